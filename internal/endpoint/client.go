@@ -1,0 +1,190 @@
+// Package endpoint asks an OpenAI-compatible server about itself. It sends no
+// load; the runner and tag discovery share it so that both read one address,
+// one key and one /metrics page the same way.
+package endpoint
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// MaxReply is the limit on one reply, /metrics page or stream event.
+const MaxReply = 16 << 20
+
+const askTimeout = 30 * time.Second
+
+// A Client talks to one server. It is safe for concurrent use.
+type Client struct {
+	base    *url.URL // without /v1, credentials or a trailing slash
+	metrics *url.URL
+	header  http.Header
+	secrets []string
+	http    *http.Client
+}
+
+// Options are the parts of a Client beyond its address.
+type Options struct {
+	APIKey     string
+	Headers    map[string]string
+	MetricsURL string // default: /metrics on the server
+}
+
+// New returns a client for address, which may lack its scheme, end in /v1 or a
+// completions route, and say 0.0.0.0 for loopback. It does not connect.
+func New(address string, options Options) (*Client, error) {
+	base, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	for _, suffix := range []string{"/", "/chat/completions", "/completions", "/v1"} {
+		base.Path = strings.TrimSuffix(base.Path, suffix)
+	}
+	client := &Client{base: base, header: http.Header{}, http: &http.Client{
+		Timeout:   askTimeout,
+		Transport: &http.Transport{DisableKeepAlives: true},
+		// A redirect could lead to a host that the user never named.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	client.authorize(options)
+	client.metrics = base.JoinPath("metrics")
+	if options.MetricsURL != "" {
+		if client.metrics, err = parseAddress(options.MetricsURL); err != nil {
+			return nil, err
+		}
+		if client.metrics.Path == "" {
+			client.metrics.Path = "/metrics"
+		}
+		client.rememberSecretsIn(client.metrics)
+	}
+	return client, nil
+}
+
+func parseAddress(address string) (*url.URL, error) {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		// The address stays out of the message, since it may hold a password.
+		return nil, fmt.Errorf("the URL is not an http or https address such as http://localhost:8000")
+	}
+	if ip := net.ParseIP(parsed.Hostname()); ip != nil && ip.IsUnspecified() {
+		parsed.Host = strings.TrimSuffix(net.JoinHostPort("127.0.0.1", parsed.Port()), ":")
+	}
+	return parsed, nil
+}
+
+// authorize moves every credential into the headers and remembers it for Scrub.
+func (c *Client) authorize(options Options) {
+	c.rememberSecretsIn(c.base)
+	if options.APIKey != "" {
+		c.header.Set("Authorization", "Bearer "+options.APIKey)
+		c.secrets = append(c.secrets, options.APIKey)
+	}
+	if user := c.base.User; user != nil {
+		password, _ := user.Password()
+		(&http.Request{Header: c.header}).SetBasicAuth(user.Username(), password)
+		c.base.User = nil
+	}
+	for name, value := range options.Headers {
+		c.header.Set(name, value)
+		c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
+	}
+}
+
+func (c *Client) rememberSecretsIn(address *url.URL) {
+	if password, ok := address.User.Password(); ok {
+		c.secrets = append(c.secrets, password)
+	}
+	for _, values := range address.Query() {
+		c.secrets = append(c.secrets, values...)
+	}
+}
+
+// Shorter values, such as a header's "1", would blank out ordinary words.
+const shortestSecret = 4
+
+// Scrub removes this client's credentials from text that a server or the HTTP
+// library wrote, since either may echo them.
+func (c *Client) Scrub(text string) string {
+	for _, secret := range c.secrets {
+		if len(secret) >= shortestSecret {
+			text = strings.ReplaceAll(text, secret, "<redacted>")
+		}
+	}
+	return text
+}
+
+// String returns the server's address without credentials or query.
+func (c *Client) String() string {
+	return printable(c.base)
+}
+
+func printable(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+}
+
+// URL returns the address of a route such as "/v1/completions". Its query may
+// hold a secret, so it is for requests and not for messages.
+func (c *Client) URL(route string) *url.URL {
+	address := *c.base
+	address.Path += route
+	return &address
+}
+
+// Header returns a copy of the headers that every request carries.
+func (c *Client) Header() http.Header {
+	return c.header.Clone()
+}
+
+// Get returns the body of a route. Any status but 200 is a *StatusError.
+func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
+	return c.ask(ctx, http.MethodGet, c.URL(route), nil)
+}
+
+// Post sends body as JSON and otherwise behaves as Get.
+func (c *Client) Post(ctx context.Context, route string, body any) ([]byte, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return c.ask(ctx, http.MethodPost, c.URL(route), encoded)
+}
+
+func (c *Client) ask(ctx context.Context, method string, address *url.URL, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, c.unreachable(address, err)
+	}
+	if address.Host == c.base.Host { // the key is for the server, not for a metrics host
+		request.Header = c.Header()
+		request.Host = c.header.Get("Host")
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.unreachable(address, err)
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
+	switch {
+	case err != nil:
+		return nil, c.unreachable(address, err)
+	case len(reply) > MaxReply:
+		return nil, fmt.Errorf("%s: the reply is over the limit of 16 MiB", printable(address))
+	case response.StatusCode != http.StatusOK:
+		return nil, c.Refusal(response.StatusCode, reply)
+	}
+	return reply, nil
+}

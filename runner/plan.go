@@ -1,0 +1,89 @@
+// Package runner measures an OpenAI-compatible endpoint: a plan in, rows out.
+// It stores nothing and prints nothing.
+package runner
+
+import (
+	"time"
+
+	"perfdb/schema"
+)
+
+// Limits of a plan.
+const (
+	MaxConcurrency = 100_000
+	MaxPoints      = 10_000
+)
+
+// A Plan is everything that one run sends. Zero values mean the defaults that
+// their comments give.
+type Plan struct {
+	URLs         []string // requests go to each in turn
+	Model        string   // default: the one served
+	API          string   // schema.APICompletions (default) or schema.APIChat
+	APIKey       string
+	Headers      map[string]string
+	ExtraBody    map[string]any // merged over each request's body
+	MetricsURL   string         // default: /metrics of each URL
+	StallTimeout time.Duration  // how long the whole server may be silent; default 10 minutes
+
+	Points []Point
+	Repeat int    // passes over all the points; default 1
+	Seed   uint64 // fixes lengths and arrivals, never the prompts' first tokens
+
+	SLO     []schema.Rule // gives goodput
+	FindMax bool          // search each point's load for the most that holds SLO
+
+	KVTokens       int  // the server's KV capacity; default: from /metrics
+	IgnoreCapacity bool // run decode cells that exceed it
+}
+
+// A Point is one workload and how long to offer it.
+type Point struct {
+	Phase  string // schema.PhaseServe (default), PhasePrefill or PhaseDecode
+	Input  Length
+	Output Length
+
+	Concurrency int     // streams of a closed loop; with Rate, a cap, where 0 is none
+	Rate        float64 // requests a second of an open loop; 0 for a closed loop
+	Arrival     string  // ArrivalPoisson (default), ArrivalConstant or ArrivalGamma
+	Burstiness  float64 // the shape of gamma arrivals: 1 is Poisson, less is burstier
+
+	Requests int           // default: whole waves, at least 4 and at least 32 requests
+	Duration time.Duration // stop sending after this; in the decode phase, the window
+	Warmup   *int          // unmeasured requests of this shape; nil sends a few short ones
+
+	Dataset         string // DatasetRandom (default), DatasetText, or a JSONL or ShareGPT file
+	PrefixTokens    int    // how much of each prompt is shared within its group
+	PrefixGroups    int    // default 1
+	DistinctPrompts bool   // in the decode phase, give each stream its own prompt
+}
+
+// Values of Point.Arrival.
+const (
+	ArrivalPoisson  = "poisson"
+	ArrivalConstant = "constant"
+	ArrivalGamma    = "gamma"
+)
+
+// The built-in values of Point.Dataset.
+const (
+	DatasetRandom = "random"
+	DatasetText   = "text"
+)
+
+// A Length is a number of tokens, fixed or drawn for each request. The zero
+// Length leaves it to a dataset file.
+type Length struct {
+	Tokens int    // the fixed length, or the mean
+	Shape  string // "" for fixed, or ShapeUniform, ShapeNormal or ShapeLognormal
+	StdDev float64
+	Min    int // draws are clamped to Min and Max; a Max of 0 is no bound
+	Max    int
+}
+
+// Values of Length.Shape.
+const (
+	ShapeUniform   = "uniform"
+	ShapeNormal    = "normal"
+	ShapeLognormal = "lognormal"
+)

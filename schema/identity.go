@@ -1,0 +1,94 @@
+package schema
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+const idBytes = 8
+
+var runIDPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+// NewRunID returns a random id for a run that is about to be measured.
+func NewRunID() string {
+	return HashID(rand.Text())
+}
+
+// ValidRunID reports whether id is 16 lower-case hex digits, and so safe as a
+// file name.
+func ValidRunID(id string) bool {
+	return runIDPattern.MatchString(id)
+}
+
+// HashID returns 16 hex digits that depend only on the JSON form of parts.
+// It panics on a part that JSON cannot hold.
+func HashID(parts ...any) string {
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(parts); err != nil {
+		panic(fmt.Sprintf("schema.HashID: %v", err))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:idBytes])
+}
+
+// Derive recomputes the columns that follow from the others. Stored rows carry
+// its ids, so what they hash must never change.
+func (r *Result) Derive() {
+	r.Setup.Identify()
+	r.Workload.Identify()
+	if r.OutputTokS != nil {
+		r.OutputTokSPerGPU = nil
+		if r.GPUCount != nil && *r.GPUCount > 0 {
+			r.OutputTokSPerGPU = new(*r.OutputTokS / float64(*r.GPUCount))
+		}
+	}
+	if r.UserTokS == nil && r.TPOTP50 != nil && *r.TPOTP50 > 0 {
+		r.UserTokS = new(1000 / *r.TPOTP50)
+	}
+}
+
+// Identify sets ConfigID, SetupID and BaseModel from the other fields.
+func (s *Setup) Identify() {
+	s.BaseModel = BaseModel(s.Model)
+	// A default that is spelt out is the same choice as one left unsaid.
+	s.ConfigID = HashID(
+		strings.ToLower(s.Engine), s.Model, cmp.Or(s.ModelRevision, "main"),
+		strings.ToLower(s.Quantization), cmp.Or(s.KVCacheDtype, "auto"),
+		s.GPU, s.GPUCount, orOne(s.TP), orOne(s.DP), orOne(s.PP),
+		s.SpeedFlags(), s.SpeedEnv())
+	s.SetupID = HashID(s.ConfigID, s.EngineVersion, shortCommit(s.EngineCommit), s.Image, s.Driver)
+}
+
+// Identify sets WorkloadID from the other fields.
+func (w *Workload) Identify() {
+	var rate any
+	if w.Rate != nil {
+		rate = finiteOrNull(*w.Rate)
+	}
+	w.WorkloadID = HashID(w.Phase, w.API, w.Dataset, w.InputTokens, w.OutputTokens,
+		w.Concurrency, rate, nullIf(len(w.Options) == 0, w.Options))
+}
+
+func orOne(size *int) int {
+	if size == nil {
+		return 1
+	}
+	return *size
+}
+
+// shortCommit cuts a commit to git's shortest usual abbreviation, so that two
+// spellings of one commit give one setup.
+func shortCommit(commit string) string {
+	return strings.ToLower(commit[:min(len(commit), 7)])
+}
+
+// SameCommit reports whether two known commits agree as far as both go.
+func SameCommit(a, b string) bool {
+	n := min(len(a), len(b))
+	return n > 0 && strings.EqualFold(a[:n], b[:n])
+}

@@ -1,0 +1,49 @@
+package schema
+
+import "time"
+
+// A Request is one measured request. It holds no prompt or reply text.
+type Request struct {
+	RunID        string   `json:"run_id" doc:"joins results, with point and repeat"`
+	Point        int      `json:"point"`
+	Repeat       int      `json:"repeat"`
+	Index        int      `json:"request" doc:"its place in the order of sending, from 0"`
+	Status       string   `json:"status" doc:"ok, failed, or cancelled by perfdb at the end of a decode window"`
+	StartMS      *float64 `json:"start_ms" doc:"when it was sent, from the point's start"`
+	TTFT         *float64 `json:"ttft_ms" doc:"NULL if no token came"`
+	TPOT         *float64 `json:"tpot_ms" doc:"NULL with fewer than two tokens"`
+	E2E          *float64 `json:"e2e_ms" doc:"to the last token, or to the failure"`
+	ITLMax       *float64 `json:"itl_max_ms" doc:"the longest gap between two chunks"`
+	ScheduleLag  *float64 `json:"schedule_lag_ms" doc:"how long after its due time it was sent"`
+	InputTokens  *int     `json:"input_tokens" doc:"as the server counted them"`
+	OutputTokens *int     `json:"output_tokens" doc:"as the server counted them"`
+	CachedTokens *int     `json:"cached_tokens" doc:"prompt tokens from the prefix cache, where the server says"`
+	Chunks       *int     `json:"chunks" doc:"stream events that carried tokens"`
+	FinishReason string   `json:"finish_reason" doc:"length, stop, …"`
+	Error        string   `json:"error" doc:"why it failed"`
+}
+
+// A Sample is one reading of the server's /metrics. Counters cover the
+// server's whole life and all its clients, summed over its engines.
+type Sample struct {
+	RunID            string    `json:"run_id" doc:"joins results, with point and repeat"`
+	Point            int       `json:"point"`
+	Repeat           int       `json:"repeat"`
+	SampledAt        time.Time `json:"sampled_at"`
+	ElapsedS         float64   `json:"elapsed_s" doc:"from the point's start"`
+	Running          *int      `json:"running" doc:"requests in the batch"`
+	Waiting          *int      `json:"waiting" doc:"requests in the queue"`
+	KVUsage          *float64  `json:"kv_usage" doc:"KV cache use of the fullest engine, 0 to 1"`
+	Preemptions      *int      `json:"preemptions_total" doc:"a counter over the server's life, as are those below"`
+	PromptTokens     *int      `json:"prompt_tokens_total"`
+	GenerationTokens *int      `json:"generation_tokens_total"`
+	PrefixQueries    *int      `json:"prefix_queries_total" doc:"in tokens"`
+	PrefixHits       *int      `json:"prefix_hits_total" doc:"in tokens"`
+}
+
+// A Bundle is every row of one run. Only Results is never empty.
+type Bundle struct {
+	Results  []Result
+	Requests []Request
+	Samples  []Sample
+}

@@ -1,0 +1,63 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+const kibi = 1024
+
+// ParseTokens reads a count such as "128", "8K" or "1M". In either letter case,
+// K is 1,024 and M is 1,024 K.
+func ParseTokens(text string) (int, error) {
+	digits, scale := strings.ToUpper(strings.TrimSpace(text)), 1.0
+	if rest, ok := strings.CutSuffix(digits, "K"); ok {
+		digits, scale = rest, kibi
+	} else if rest, ok := strings.CutSuffix(digits, "M"); ok {
+		digits, scale = rest, kibi*kibi
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	count := number * scale
+	if err != nil || count < 0 || count > math.MaxInt32 || count != math.Trunc(count) {
+		return 0, fmt.Errorf("%q is not a whole count such as 128 or 8K", text)
+	}
+	return int(count), nil
+}
+
+// FormatTokens writes whole multiples of 1,024 from 4K up as ParseTokens reads
+// them, and any other count in digits.
+func FormatTokens(count int) string {
+	if count >= 4*kibi && count%kibi == 0 {
+		return strconv.Itoa(count/kibi) + "K"
+	}
+	return strconv.Itoa(count)
+}
+
+// Label names a workload in a few characters, as "128→2048 c=960" or
+// "decode 8K→4K c=32". A length that is unknown is "?".
+func (w Workload) Label() string {
+	var words []string
+	if w.Phase != "" && w.Phase != PhaseServe {
+		words = append(words, w.Phase)
+	}
+	length := func(count *int) string {
+		if count == nil {
+			return "?"
+		}
+		return FormatTokens(*count)
+	}
+	if w.Phase == PhasePrefill {
+		words = append(words, length(w.InputTokens))
+	} else {
+		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
+	}
+	if w.Concurrency != nil {
+		words = append(words, "c="+strconv.Itoa(*w.Concurrency))
+	}
+	if w.Rate != nil {
+		words = append(words, strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64)+"/s")
+	}
+	return strings.Join(words, " ")
+}
