@@ -1,0 +1,99 @@
+package sim
+
+import (
+	"container/list"
+	"hash/maphash"
+)
+
+const blockSize = 16
+
+var blockSeed = maphash.MakeSeed()
+
+// blockHashes names each full block of a prompt by all that leads up to its end.
+func blockHashes(prompt []int, salt string) []uint64 {
+	hashes := make([]uint64, len(prompt)/blockSize)
+	var link struct {
+		parent uint64
+		tokens [blockSize]int
+	}
+	link.parent = maphash.String(blockSeed, salt)
+	for i := range hashes {
+		copy(link.tokens[:], prompt[i*blockSize:])
+		hashes[i] = maphash.Comparable(blockSeed, link)
+		link.parent = hashes[i]
+	}
+	return hashes
+}
+
+func blocksFor(tokens int) int { return (tokens + blockSize - 1) / blockSize }
+
+// A kvCache accounts for one engine's blocks. A prompt's full blocks are shared
+// between requests, and stay cached after the last one until room is needed.
+type kvCache struct {
+	capacity int
+	used     int // blocks that running requests hold, a shared one counted once
+	blocks   map[uint64]*block
+	idle     list.List // of cached blocks that no request holds, next to go first
+}
+
+type block struct {
+	hash    uint64
+	holders int
+	idle    *list.Element
+}
+
+// A lease is what one request holds.
+type lease struct {
+	shared  []*block
+	private int
+	hits    int // how many of shared were cached already
+}
+
+// acquire takes total blocks, the first of which have the given hashes. It
+// returns false, and changes nothing, if they do not fit.
+func (c *kvCache) acquire(hashes []uint64, total int) (lease, bool) {
+	needed := total
+	for _, hash := range hashes {
+		if b := c.blocks[hash]; b == nil || b.holders == 0 {
+			break
+		}
+		needed--
+	}
+	if c.used+needed > c.capacity {
+		return lease{}, false
+	}
+	c.used += needed
+	l := lease{shared: make([]*block, len(hashes)), private: total - len(hashes)}
+	for i, hash := range hashes {
+		b := c.blocks[hash]
+		if b == nil {
+			b = &block{hash: hash}
+			c.blocks[hash] = b
+		} else {
+			l.hits++
+		}
+		if b.idle != nil {
+			c.idle.Remove(b.idle)
+			b.idle = nil
+		}
+		b.holders++
+		l.shared[i] = b
+	}
+	for c.used+c.idle.Len() > c.capacity {
+		delete(c.blocks, c.idle.Remove(c.idle.Front()).(*block).hash)
+	}
+	return l, true
+}
+
+// release frees a prompt from its end, so that it is evicted from its end and
+// what stays cached is always a prefix.
+func (c *kvCache) release(l lease) {
+	c.used -= l.private
+	for i := len(l.shared) - 1; i >= 0; i-- {
+		b := l.shared[i]
+		if b.holders--; b.holders == 0 {
+			b.idle = c.idle.PushBack(b)
+			c.used--
+		}
+	}
+}
