@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -107,4 +110,61 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
 	}
+}
+
+// inBubble runs a test on a fake clock and in-memory connections, so that times
+// are exact however busy the machine is.
+func inBubble(t *testing.T, config Config, test func(*testing.T, *client)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s, pipes := New(config), make(pipeListener)
+		server, transport := &http.Server{Handler: s, ReadHeaderTimeout: time.Hour}, &http.Transport{DialContext: pipes.dial}
+		go func() { _ = server.Serve(pipes) }()
+		defer s.Close()
+		defer server.Close()
+		test(t, &client{Server: s, t: t, url: "http://sim", http: &http.Client{Transport: transport}})
+	})
+}
+
+type pipeListener chan net.Conn
+
+func (l pipeListener) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	l <- far
+	return near, nil
+}
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if conn, open := <-l; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Close() error   { close(l); return nil }
+func (l pipeListener) Addr() net.Addr { return &net.TCPAddr{} }
+
+// staggered sends completions gap apart and returns the wait for their replies.
+func (c *client) staggered(gap time.Duration, bodies ...string) (wait func() []reply) {
+	replies := make([]reply, len(bodies))
+	var all sync.WaitGroup
+	for i, body := range bodies {
+		all.Go(func() { replies[i] = c.post(completionsPath, body) })
+		time.Sleep(gap)
+	}
+	return func() []reply {
+		all.Wait()
+		return replies
+	}
+}
+
+// metric returns the values of a family's series, joined with spaces.
+func (c *client) metric(name string) string {
+	var values []string
+	for _, line := range c.get("/metrics").lines {
+		if strings.HasPrefix(line, "vllm:"+name+"{") {
+			values = append(values, strings.TrimSuffix(line[strings.LastIndex(line, " ")+1:], ".0"))
+		}
+	}
+	return strings.Join(values, " ")
 }
