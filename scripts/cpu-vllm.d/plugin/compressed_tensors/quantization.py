@@ -1,0 +1,3 @@
+"""The names that vLLM imports from here."""
+
+QuantizationArgs = QuantizationStrategy = QuantizationType = object
