@@ -1,0 +1,177 @@
+package launch
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	flagStart    = regexp.MustCompile(`^(--[A-Za-z]|-[A-Za-z]{1,5}\d?($|[\s=."']))`)
+	optimization = regexp.MustCompile(`^-O=?(\d)$`)
+)
+
+// isFlag takes neither -1 nor a random key that starts with a dash for a flag.
+func isFlag(text string) bool {
+	return flagStart.MatchString(text)
+}
+
+// A flagSet collects one server's arguments.
+type flagSet struct {
+	engine string
+	model  string
+	values map[string]string
+	dotted map[string]map[string]any // --x.a.b 1, by x
+}
+
+func newFlagSet(engine string) *flagSet {
+	return &flagSet{engine: engine, values: map[string]string{}, dotted: map[string]map[string]any{}}
+}
+
+func parseFlags(engine string, args []string, env map[string]string) Command {
+	set := newFlagSet(engine)
+	for len(args) > 0 {
+		end := 1
+		for end < len(args) && !isFlag(args[end]) {
+			end++
+		}
+		if isFlag(args[0]) {
+			set.add(args[0], args[1:end])
+		} else {
+			set.positional(args[:end])
+		}
+		args = args[end:]
+	}
+	return set.command(env)
+}
+
+func (f *flagSet) command(env map[string]string) Command {
+	for name, tree := range f.dotted {
+		f.values[name] = compactJSON(tree)
+	}
+	model := cmp.Or(f.model, f.values["model"])
+	delete(f.values, "model")
+	return Command{Engine: f.engine, Model: model, Flags: f.values, Env: env}
+}
+
+func (f *flagSet) lacksModel() bool {
+	return f.engine != "" && f.engine != Sim && f.model == "" && f.values["model"] == ""
+}
+
+func (f *flagSet) positional(words []string) {
+	if len(words) > 0 && f.lacksModel() {
+		f.model = words[0]
+	}
+}
+
+// add takes a flag and the words up to the next one.
+func (f *flagSet) add(word string, following []string) {
+	if match := optimization.FindStringSubmatch(word); match != nil {
+		word = "--optimization-level=" + match[1]
+	}
+	spelling, value, attached := strings.Cut(word, "=")
+	spelling, keys, isDotted := strings.Cut(spelling, ".")
+	if attached {
+		following = slices.Concat([]string{value}, following)
+	}
+	name, negated := f.longName(spelling)
+	count := f.valueCount(name, following)
+	if negated && !attached {
+		count = 0
+	} else if attached {
+		count = max(count, 1)
+	}
+	value = strings.Join(following[:count], " ")
+	if spelling == "-O" && (isDotted || strings.HasPrefix(value, "{")) {
+		name = "compilation-config" // what -O stood for at first
+	}
+	switch {
+	case isDotted:
+		f.setDotted(name, keys, value)
+	case count == 0:
+		f.values[name] = strconv.FormatBool(!negated)
+	case negated:
+		f.values[name] = strconv.FormatBool(strings.EqualFold(value, "false"))
+	default:
+		f.values[name] = canonicalValue(f.engine, name, value)
+	}
+	f.positional(following[count:])
+}
+
+// valueCount says how many of the words after a flag are its own. The rest can
+// only be the model.
+func (f *flagSet) valueCount(name string, following []string) int {
+	switch {
+	case len(following) == 0:
+		return 0
+	case name == "model":
+		return 1
+	case isSwitch(name) && !isBool(following[0]) && f.lacksModel():
+		return 0
+	case f.lacksModel() && !slices.Contains(listFlags, name) && !strings.HasPrefix(following[0], "{"):
+		return 1
+	}
+	return len(following)
+}
+
+// longName returns a flag's canonical name, and whether it was the --no- form.
+func (f *flagSet) longName(spelling string) (name string, negated bool) {
+	spelling = strings.ReplaceAll(spelling, "_", "-")
+	if long := cmp.Or(engineAliases[f.engine][spelling], commonAliases[spelling]); long != "" {
+		return long, false
+	}
+	name, negated = strings.CutPrefix(strings.TrimLeft(spelling, "-"), "no-")
+	if f.engine == VLLM && strings.HasPrefix(spelling, "--") {
+		name = unabbreviate(name)
+	}
+	return name, negated
+}
+
+func unabbreviate(name string) string {
+	var matches []string
+	for _, known := range slices.Concat(vllmSwitches, vllmOptions) {
+		if known == name {
+			return name
+		}
+		if strings.HasPrefix(known, name) {
+			matches = append(matches, known)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	return name
+}
+
+func isSwitch(name string) bool {
+	return strings.HasPrefix(name, "enable-") || strings.HasPrefix(name, "disable-") || slices.Contains(vllmSwitches, name)
+}
+
+// setDotted stores --name.a.b value. A last key that ends in + appends to a list.
+func (f *flagSet) setDotted(name, keys, value string) {
+	if f.dotted[name] == nil {
+		f.dotted[name] = map[string]any{}
+	}
+	tree := f.dotted[name]
+	path := strings.Split(keys, ".")
+	for _, key := range path[:len(path)-1] {
+		branch, ok := tree[key].(map[string]any)
+		if !ok {
+			branch = map[string]any{}
+			tree[key] = branch
+		}
+		tree = branch
+	}
+	key, appends := strings.CutSuffix(path[len(path)-1], "+")
+	if !appends {
+		tree[key] = dottedValue(value)
+		return
+	}
+	list, _ := tree[key].([]any)
+	for item := range strings.SplitSeq(value, ",") {
+		list = append(list, item)
+	}
+	tree[key] = list
+}

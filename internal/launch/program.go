@@ -1,0 +1,107 @@
+package launch
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The words that start each server, from the program's base name or Python module on.
+var servers = map[string]string{
+	"vllm serve":                         VLLM,
+	"vllm.entrypoints.cli.main serve":    VLLM,
+	"vllm.entrypoints.openai.api_server": VLLM,
+	"vllm.entrypoints.api_server":        VLLM,
+	"sglang serve":                       SGLang,
+	"sglang.launch_server":               SGLang,
+	"llama-server":                       LlamaCpp,
+	"trtllm-serve serve":                 TRTLLM,
+	"trtllm-serve":                       TRTLLM,
+	"perfdb sim":                         Sim,
+}
+
+var (
+	vllmClients = []string{"bench", "chat", "complete", "run-batch"}
+	assignment  = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+	python      = regexp.MustCompile(`(?i)^python[\d.]*t?$`)
+	shell       = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
+	scriptFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+)
+
+// serverAt returns the engine that words start, and its arguments.
+func serverAt(words []string) (engine string, args []string) {
+	if len(words) == 0 {
+		return "", nil
+	}
+	program := path.Base(words[0])
+	if len(words) > 1 {
+		if engine := servers[program+" "+words[1]]; engine != "" {
+			return engine, words[2:]
+		}
+	}
+	return servers[program], words[1:]
+}
+
+// ServerEngine returns the engine that a process with these arguments is, or "".
+// Unlike ParseArgs it does not look through wrappers: sudo, ssh and docker are
+// not servers, whatever they were asked to run.
+func ServerEngine(argv []string) string {
+	if len(argv) > 0 && python.MatchString(path.Base(argv[0])) {
+		argv = argv[1:]
+		for len(argv) > 1 && strings.HasPrefix(argv[0], "-") {
+			if argv[0] == "-W" || argv[0] == "-X" {
+				argv = argv[1:]
+			}
+			argv = argv[1:]
+		}
+	}
+	engine, _ := serverAt(argv)
+	return engine
+}
+
+// parseWords looks for the server behind any wrappers (sudo, env, nohup, uv run,
+// numactl, srun), which saves knowing the options of each.
+func parseWords(words []string, inherited map[string]string) (Command, error) {
+	if len(words) == 0 {
+		return Command{}, errors.New("it holds no command")
+	}
+	env := cloneEnv(inherited)
+	for i, word := range words {
+		program, rest := path.Base(word), words[i+1:]
+		if engine, args := serverAt(words[i:]); engine != "" {
+			return parseFlags(engine, args, env), nil
+		}
+		if args, ok := containerArgs(program, rest); ok {
+			return parseContainerRun(args, env)
+		}
+		if script, ok := shellScript(program, rest); ok {
+			return parseScript(tidy(script), env)
+		}
+		if program == "vllm" && len(rest) > 0 && slices.Contains(vllmClients, rest[0]) {
+			return Command{}, errClient
+		}
+		if match := assignment.FindStringSubmatch(word); match != nil {
+			env[match[1]] = match[2]
+		}
+	}
+	return parseFlags("", words, cloneEnv(inherited)), nil
+}
+
+// shellScript returns the text after a shell's -c.
+func shellScript(program string, args []string) (string, bool) {
+	if !shell.MatchString(program) {
+		return "", false
+	}
+	at := slices.IndexFunc(args, scriptFlag.MatchString)
+	if at < 0 {
+		return "", false
+	}
+	for _, arg := range args[at+1:] {
+		if !strings.HasPrefix(arg, "-") {
+			return arg, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,181 @@
+package launch
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	quotedPattern = `\\"(?:[^\\]|\\[^"])*\\"|"(?:[^"\\]|\\.)*"|'[^']*'`
+	// A quote inside a word opens a string only if that closes within the word.
+	// Otherwise it ends a string around the whole command.
+	piecePattern = `\$\([^)]*\)|\$\{[^}]*\}|<[\w ./-]+>|\\[^"\r\n]|[^\s"'\\;&|>]|[;&|]+[^\s;&|"']`
+	wordPattern  = `(?:` + quotedPattern + `|` + piecePattern + `)(?:` + piecePattern + `|"[^\s",][^\s"]*"|'[^\s',][^\s']*')*`
+)
+
+var (
+	anyName = regexp.MustCompile(`[\w-][\w.-]*`)
+
+	shellValue  = regexp.MustCompile(`^(?:` + wordPattern + `|\\?["'][^\n]+)`)
+	quotedValue = regexp.MustCompile(`^(?:` + quotedPattern + `)`)
+	listValue   = regexp.MustCompile(`^\[[^\]]*\]`)
+	queryValue  = regexp.MustCompile(`^[^\s&#"']+`)
+	fieldValue  = regexp.MustCompile(`^(?i:(?:bearer|basic|token) +)?[^\s"',}]+`)
+
+	// Between a flag and its values: blanks and continuations, or the punctuation of a list.
+	flagGap     = regexp.MustCompile(`^(?:["']?,\s*|["']?\s*\n\s*- +|["']?(?:[ \t]|\\[ \t]*\r?\n)+)`)
+	fieldGap    = regexp.MustCompile(`^(?:\\?["'])?(?:[ \t]*:[ \t]*|[ \t]+=[ \t]+)`)
+	endOfValues = regexp.MustCompile(`^(?:\d?>|#|< )`)
+	noValue     = regexp.MustCompile(`^(?i:none|null|true|false)(?:$|[\s,})])`)
+	reference   = regexp.MustCompile(`\$\{?(\w+)`)
+
+	urlPassword   = regexp.MustCompile(`(://[^\s/:@"']*:)[^\s/"']+@`)
+	urlToken      = regexp.MustCompile(`(https?://)[^\s/:@"']+@`)
+	loginPassword = regexp.MustCompile(`(\blogin\b[^\n;&|]* -p[ =]?)` + wordPattern)
+	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}|AKIA[A-Z0-9]{16})`)
+	bearerToken   = regexp.MustCompile(`\b(Bearer +)[\w.~+/=-]{8,}`)
+)
+
+// Redact hides the secrets in a command or any other text: the values of flags,
+// variables, headers and keys with a secret's name, credentials in URLs, and
+// tokens of well-known shapes. The text need not be valid shell.
+func Redact(text string) string {
+	r := redactor{holders: map[string]bool{}}
+	clean := r.redactNamed(text)
+	if len(r.holders) > 0 { // K=secret; vllm serve --api-key $K
+		clean = r.redactNamed(text)
+	}
+	clean = urlPassword.ReplaceAllString(clean, "${1}"+Redacted+"@")
+	clean = urlToken.ReplaceAllString(clean, "${1}"+Redacted+"@")
+	clean = loginPassword.ReplaceAllString(clean, "${1}"+Redacted)
+	clean = bearerToken.ReplaceAllString(clean, "${1}"+Redacted)
+	return knownToken.ReplaceAllString(clean, Redacted)
+}
+
+type redactor struct {
+	holders map[string]bool // variables that a secret value refers to
+}
+
+type span struct{ start, end int }
+
+func (r redactor) redactNamed(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range anyName.FindAllStringIndex(text, -1) {
+		if at[0] < done {
+			continue
+		}
+		for _, secret := range r.valuesOf(text, span{at[0], at[1]}) {
+			if secret.start == secret.end {
+				continue
+			}
+			for _, match := range reference.FindAllStringSubmatch(text[secret.start:secret.end], -1) {
+				r.holders[match[1]] = true
+			}
+			out.WriteString(text[done:secret.start] + Redacted)
+			done = secret.end
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// valuesOf finds the secrets that follow a name.
+func (r redactor) valuesOf(text string, at span) []span {
+	name, rest := text[at.start:at.end], text[at.end:]
+	before := text[max(at.start-1, 0):at.start]
+	assigned := strings.HasPrefix(rest, "=")
+	if assigned && (before == "?" || before == "&") && (IsSecret(name) || isSecretParameter(name)) {
+		return matchAt(queryValue, text, at.end+1)
+	}
+	if !assigned && name[0] != '-' && !fieldGap.MatchString(rest) || !IsSecret(name) && !r.holders[name] {
+		return nil
+	}
+	switch {
+	case assigned:
+		value := assignedValue(text, at.end+1, before)
+		if len(value) == 1 && takesSeveral(name) {
+			return append(value, flagValues(text, value[0].end, true)...)
+		}
+		return value
+	case name[0] == '-':
+		return flagValues(text, at.end, takesSeveral(name))
+	case before == "/" || before == "{" && strings.HasPrefix(rest, ":-"): // an image's tag, or ${NAME:-default}
+		return defaultValue(text, at.end, before)
+	}
+	start := at.end + len(fieldGap.FindString(rest))
+	if noValue.MatchString(text[start:]) {
+		return nil
+	}
+	return firstMatchAt(text, start, quotedValue, listValue, fieldValue)
+}
+
+func isSecretParameter(name string) bool {
+	name = strings.ToLower(name)
+	return name == "key" || name == "sig" || name == "code" || strings.HasSuffix(name, "signature")
+}
+
+func defaultValue(text string, start int, before string) []span {
+	if before == "/" {
+		return nil
+	}
+	return firstMatchAt(text, start+len(":-"), quotedValue, fieldValue)
+}
+
+// assignedValue finds the value of NAME=value, which reaches to the closing
+// quote where the name follows an opening one.
+func assignedValue(text string, start int, before string) []span {
+	if noValue.MatchString(text[start:]) {
+		return nil
+	}
+	if before == `"` || before == "'" {
+		value, _, closed := strings.Cut(text[start:], before)
+		if closed && value != "" && !strings.Contains(value, " -") && !strings.HasSuffix(value, `\`) {
+			return []span{{start, start + len(value)}}
+		}
+	}
+	return firstMatchAt(text, start, listValue, shellValue)
+}
+
+func flagValues(text string, from int, several bool) []span {
+	var values []span
+	for {
+		gap := flagGap.FindString(text[from:])
+		start := from + len(gap)
+		if gap == "" || isFlag(strings.TrimLeft(text[start:], `"'`)) || endOfValues.MatchString(text[start:]) {
+			return values
+		}
+		pattern := shellValue
+		if strings.Contains(gap, ",") && quotedValue.MatchString(text[start:]) {
+			pattern = quotedValue
+		}
+		value := matchAt(pattern, text, start)
+		values = append(values, value...)
+		if len(value) == 0 || !several {
+			return values
+		}
+		from = value[0].end
+	}
+}
+
+func firstMatchAt(text string, start int, patterns ...*regexp.Regexp) []span {
+	for _, pattern := range patterns {
+		if found := matchAt(pattern, text, start); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// matchAt returns the span that pattern matches at start, inside its quotes if
+// it is one string.
+func matchAt(pattern *regexp.Regexp, text string, start int) []span {
+	value := pattern.FindString(text[start:])
+	if value == "" {
+		return nil
+	}
+	quote := 0
+	if quotedValue.FindString(value) == value {
+		quote = strings.IndexAny(value, `"'`) + 1
+	}
+	return []span{{start + quote, start + len(value) - quote}}
+}

@@ -1,0 +1,47 @@
+package launch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	// Matched against a name's lower-case words, joined by dashes.
+	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
+		`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
+		`|.-key$|(^|-)(auth|pat|bearer|hft)$|(db|user|proxy|admin)-pass$`)
+	// A name that ends so says where a secret is, or what kind.
+	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|allow-credentials$|(cache|sort|routing|topology)-key$`)
+	// Beside one of these, "token" is a piece of text.
+	textTokenWords = strings.Fields(`eos bos pad unk sep cls mask stop start end first last next per inter max min num
+		batched output input prompt special image video audio think prefill decode total mean median`)
+)
+
+// IsSecret reports whether a flag, variable, header or JSON key of this name
+// holds a credential.
+func IsSecret(name string) bool {
+	words := nameWord.FindAllString(name, -1)
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+	}
+	joined := strings.Join(words, "-")
+	switch {
+	case joined == "" || aboutSecret.MatchString(joined):
+		return false
+	case secretName.MatchString(joined) || abbreviates(joined, "api-k", "api-key") || abbreviates(joined, "hf-t", "hf-token"):
+		return true
+	}
+	return words[len(words)-1] == "token" &&
+		!slices.ContainsFunc(words, func(word string) bool { return slices.Contains(textTokenWords, word) })
+}
+
+func abbreviates(name, shortest, full string) bool {
+	return strings.HasPrefix(name, shortest) && strings.HasPrefix(full, name)
+}
+
+// takesSeveral reports whether every word up to the next flag is a secret.
+func takesSeveral(flag string) bool {
+	return strings.HasPrefix(flag, "--api")
+}

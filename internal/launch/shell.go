@@ -1,0 +1,232 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	// What editors and web pages put in the place of plain characters.
+	typography = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ",
+		"“", `"`, "”", `"`, "‘", "'", "’", "'", " —", " --", " –", " --")
+	fence      = regexp.MustCompile("(?m)^[ \t]*(```|~~~)([a-z-]*[ \t]*$)?|```[ \t]*$")
+	inlineCode = regexp.MustCompile("^`([^`]+)`$")
+	prompt     = regexp.MustCompile(`(?m)^[ \t]*(\([\w.-]+\) )?([$%❯>]|\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) +`)
+	// A blank or a comment after the backslash would end the command early.
+	continuation = regexp.MustCompile(`\\([ \t]+(#.*)?)?\n([ \t]*(#.*)?\n)*`)
+	flattened    = regexp.MustCompile(` \\ +(-)`)
+	flagLine     = regexp.MustCompile(`^\s*--?[A-Za-z]`)
+	placeholder  = regexp.MustCompile(`<([A-Za-z](?:[\w ./-]*\w)?)>`)
+	escape       = regexp.MustCompile(`(?s)\\(.)`)
+	quoteEscape  = regexp.MustCompile("\\\\([$`\"\\\\])")
+	// Private-use characters carry a placeholder's brackets past the shell parser.
+	unmask = strings.NewReplacer("\ue000", "<", "\ue001", ">")
+)
+
+// tidy removes what pasting adds to a command.
+func tidy(text string) string {
+	text = typography.Replace(strings.ToValidUTF8(text, "\ufffd"))
+	text = strings.TrimSpace(fence.ReplaceAllString(text, ""))
+	text = inlineCode.ReplaceAllString(text, "$1")
+	text = prompt.ReplaceAllString(text, "")
+	text = continuation.ReplaceAllString(text, "\\\n")
+	text = flattened.ReplaceAllString(text, " $1")
+	return strings.TrimSpace(strings.TrimSuffix(text, `\`))
+}
+
+// joinFlagLines restores lost backslashes: no command starts with a flag.
+func joinFlagLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range len(lines) - 1 {
+		if flagLine.MatchString(lines[i+1]) && !strings.HasSuffix(lines[i], `\`) {
+			lines[i], _, _ = strings.Cut(" "+lines[i], " #")
+			lines[i] += ` \`
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// A script follows the variables that shell text sets and collects its commands.
+type script struct {
+	source   string
+	values   map[string]string
+	exported map[string]bool
+	budget   int // bytes that variables may still expand to
+	calls    []call
+}
+
+type call struct {
+	words []string
+	env   map[string]string
+}
+
+func parseScript(text string, env map[string]string) (Command, error) {
+	s, err := readScript(text, env)
+	if err != nil {
+		return Command{}, err
+	}
+	var best *Command
+	failure := errors.New("it holds no command")
+	for _, call := range s.calls {
+		command, err := parseWords(call.words, call.env)
+		switch {
+		case err != nil:
+			failure = err
+		case command.Engine != "":
+			return command, nil
+		case best == nil || len(command.Flags) >= len(best.Flags):
+			best = &command
+		}
+	}
+	if best == nil || errors.Is(failure, errClient) {
+		return Command{}, failure
+	}
+	return *best, nil
+}
+
+func readScript(text string, env map[string]string) (*script, error) {
+	s := &script{values: cloneEnv(env), exported: map[string]bool{}, budget: maxText}
+	for name := range env {
+		s.exported[name] = true
+	}
+	text = placeholder.ReplaceAllString(text, "\ue000$1\ue001")
+	s.source = joinFlagLines(text)
+	file, err := syntax.NewParser().Parse(strings.NewReader(s.source), "")
+	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
+		return nil, fmt.Errorf("line %d: %s; check its quotes and brackets", parseErr.Pos.Line(), parseErr.Text)
+	} else if err != nil {
+		return nil, err
+	}
+	syntax.Walk(file, s.visit)
+	return s, nil
+}
+
+func (s *script) visit(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.DeclClause:
+		for _, assign := range node.Args {
+			if assign.Name != nil {
+				s.assign(assign)
+				s.exported[assign.Name.Value] = s.exported[assign.Name.Value] || node.Variant.Value == "export"
+			}
+		}
+	case *syntax.CallExpr:
+		s.call(node)
+	default:
+		return true
+	}
+	return false
+}
+
+func (s *script) assign(assign *syntax.Assign) {
+	if assign.Naked {
+		return
+	}
+	value := s.value(assign)
+	if assign.Append {
+		value = s.values[assign.Name.Value] + value
+	}
+	s.values[assign.Name.Value] = value
+}
+
+// value ends each element of an array with NUL, which separates words.
+func (s *script) value(assign *syntax.Assign) string {
+	if assign.Array == nil {
+		return strings.ReplaceAll(s.expand(assign.Value), "\x00", " ")
+	}
+	var elements strings.Builder
+	for _, element := range assign.Array.Elems {
+		elements.WriteString(s.expand(element.Value) + "\x00")
+	}
+	return elements.String()
+}
+
+func (s *script) call(node *syntax.CallExpr) {
+	if len(node.Args) == 0 {
+		for _, assign := range node.Assigns {
+			s.assign(assign)
+		}
+		return
+	}
+	next := call{env: map[string]string{}}
+	for name, exported := range s.exported {
+		if value, set := s.values[name]; set && exported {
+			next.env[name] = value
+		}
+	}
+	for _, assign := range node.Assigns {
+		next.env[assign.Name.Value] = s.value(assign)
+	}
+	for _, word := range node.Args {
+		next.words = append(next.words, strings.FieldsFunc(s.expand(word), func(r rune) bool { return r == 0 })...)
+	}
+	if len(next.words) > 0 && next.words[0] == "unset" {
+		for _, name := range next.words[1:] {
+			delete(s.values, name)
+		}
+	}
+	s.calls = append(s.calls, next)
+}
+
+// expand removes a word's quotes and fills in the variables that the text itself
+// has set. Whatever else a shell would compute stays as it is written.
+func (s *script) expand(word *syntax.Word) string {
+	if word == nil {
+		return ""
+	}
+	// ps and logs print JSON without the quotes that protected it.
+	if text := s.text(word); strings.HasPrefix(text, `{"`) || strings.HasSuffix(text, `":`) || strings.HasSuffix(text, `",`) || strings.HasSuffix(text, `"}`) {
+		return unmask.Replace(text)
+	}
+	return unmask.Replace(s.expandParts(word.Parts, false))
+}
+
+func (s *script) expandParts(parts []syntax.WordPart, quoted bool) string {
+	var out strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if quoted {
+				out.WriteString(quoteEscape.ReplaceAllString(part.Value, "$1"))
+			} else {
+				out.WriteString(escape.ReplaceAllString(part.Value, "$1"))
+			}
+		case *syntax.SglQuoted:
+			out.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			out.WriteString(s.expandParts(part.Parts, true))
+		case *syntax.ParamExp:
+			out.WriteString(s.variable(part, quoted))
+		default:
+			out.WriteString(s.text(part))
+		}
+	}
+	return out.String()
+}
+
+func (s *script) variable(reference *syntax.ParamExp, quoted bool) string {
+	text := s.text(reference)
+	if reference.Param == nil {
+		return text
+	}
+	name := reference.Param.Value
+	value, set := s.values[name]
+	plain := reference.Short || text == "${"+name+"}" || text == "${"+name+"[@]}" ||
+		value != "" && strings.HasPrefix(text, "${"+name+":-")
+	if !set || !plain || len(value) > s.budget {
+		return text
+	}
+	s.budget -= len(value)
+	if quoted {
+		return value
+	}
+	return strings.NewReplacer(" ", "\x00", "\t", "\x00", "\n", "\x00").Replace(value)
+}
+
+func (s *script) text(node syntax.Node) string {
+	return s.source[node.Pos().Offset():min(int(node.End().Offset()), len(s.source))]
+}
