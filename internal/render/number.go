@@ -1,0 +1,64 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// Unknown stands for NULL in a table.
+const Unknown = "–"
+
+// Number writes a measurement with at least three significant figures and
+// grouped thousands: 18,093, 219, 13.2, 0.512.
+func Number(x float64) string {
+	size := math.Abs(x)
+	switch {
+	case size >= 99.95 && size < math.MaxInt64:
+		return humanize.Comma(int64(math.Round(x)))
+	case size >= 9.995:
+		return strconv.FormatFloat(x, 'f', 1, 64)
+	case size >= 0.9995:
+		return strconv.FormatFloat(x, 'f', 2, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 3, 64)
+}
+
+// Optional writes a measurement that may be NULL.
+func Optional(x *float64) string {
+	if x == nil {
+		return Unknown
+	}
+	return Number(*x)
+}
+
+// Count writes a number of things, as "1 run" or "1,200 runs".
+func Count(n int, singular string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, "")
+}
+
+// Timestamp writes a time to the minute, in the local zone.
+func Timestamp(t time.Time) string {
+	if t.IsZero() {
+		return Unknown
+	}
+	return t.Local().Format("2006-01-02 15:04")
+}
+
+// Span writes a length of time as people say it: "4.2 s", "3 min 20 s", "2 h 5 min".
+func Span(d time.Duration) string {
+	switch seconds := int(d.Round(time.Second).Seconds()); {
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case seconds < 120:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
+	}
+}

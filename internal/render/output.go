@@ -1,0 +1,126 @@
+// Package render writes what commands print: tables, JSON, CSV, Markdown and
+// progress. Whatever text it is given stays text in each of them.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// A Format is a value of --format.
+type Format string
+
+// The formats of every command that prints rows.
+const (
+	FormatTable    Format = "table"
+	FormatJSON     Format = "json"
+	FormatCSV      Format = "csv"
+	FormatMarkdown Format = "markdown"
+)
+
+// Width is the number of columns that tables fit.
+const Width = 100
+
+// An Output is a stream and how to write to it. It remembers the first failed
+// write, so that a caller prints freely and checks Err once.
+type Output struct {
+	Format Format
+	Color  bool
+	out    io.Writer
+	err    error
+}
+
+// New returns an Output without colour.
+func New(out io.Writer, format Format) *Output {
+	return &Output{Format: format, out: out}
+}
+
+// Write passes bytes through as they are.
+func (o *Output) Write(data []byte) (int, error) {
+	if o.err != nil {
+		return 0, o.err
+	}
+	var n int
+	n, o.err = o.out.Write(data)
+	return n, o.err
+}
+
+// Err returns the first error of any write.
+func (o *Output) Err() error { return o.err }
+
+func (o *Output) fail(err error) {
+	if o.err == nil {
+		o.err = err
+	}
+}
+
+// ForPeople reports whether the format is a table or Markdown, which have room
+// for headings and sentences.
+func (o *Output) ForPeople() bool {
+	return o.Format == FormatTable || o.Format == FormatMarkdown
+}
+
+// JSON writes value as one indented document.
+func (o *Output) JSON(value any) {
+	encoder := json.NewEncoder(o)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	o.fail(encoder.Encode(value))
+}
+
+// Heading starts a section.
+func (o *Output) Heading(text string) {
+	if o.Format == FormatMarkdown {
+		fmt.Fprintf(o, "### %s\n\n", escapeMarkdown(text))
+		return
+	}
+	fmt.Fprintln(o, o.paint(Bold, Printable(text)))
+}
+
+// Line writes one sentence, which is a paragraph of its own in Markdown.
+func (o *Output) Line(style Style, text string) {
+	if o.Format == FormatMarkdown {
+		fmt.Fprintf(o, "%s\n\n", markdownCell(Cell{text, style}))
+		return
+	}
+	fmt.Fprintln(o, o.paint(style, Printable(text)))
+}
+
+// Gap separates two sections. Markdown's blocks end in a gap already.
+func (o *Output) Gap() {
+	if o.Format != FormatMarkdown {
+		fmt.Fprintln(o)
+	}
+}
+
+// Code writes lines that are meant to be copied, in a fence that they cannot close.
+func (o *Output) Code(language, text string) {
+	var lines []string
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		lines = append(lines, Printable(line))
+	}
+	text = strings.Join(lines, "\n")
+	if o.Format != FormatMarkdown {
+		fmt.Fprintln(o, text)
+		return
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	fmt.Fprintf(o, "%s%s\n%s\n%[1]s\n\n", fence, language, text)
+}
+
+// Warnings writes each doubt on a line of its own. It is meant for standard error.
+func (o *Output) Warnings(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(o, o.paint(Doubtful, "warning:"), Printable(warning))
+	}
+}
+
+// Notef writes a remark that is no doubt about a number. It is meant for standard error.
+func (o *Output) Notef(format string, args ...any) {
+	fmt.Fprintln(o, Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,70 @@
+package render
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A Style is what a piece of text means to a reader. It shows only in colour,
+// except Bold, which Markdown has too.
+type Style string
+
+// The styles, as ANSI codes.
+const (
+	Plain    Style = ""
+	Bold     Style = "1"
+	Faint    Style = "2"
+	Bad      Style = "31"
+	Good     Style = "32"
+	Doubtful Style = "33"
+)
+
+func (o *Output) paint(style Style, text string) string {
+	if !o.Color || style == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Printable spells out the characters that a terminal would obey, line breaks
+// among them, as Go escapes.
+func Printable(text string) string {
+	obeyed := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, obeyed) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if obeyed(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+var (
+	// An underscore inside a word, as in output_tok_s, has no meaning.
+	markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b")
+	markdownBlock  = regexp.MustCompile(`^(#|[-+]\s)`)
+)
+
+func escapeMarkdown(text string) string {
+	text = markdownSyntax.ReplaceAllStringFunc(Printable(text), func(syntax string) string {
+		return `\` + strings.Join(strings.Split(syntax, ""), `\`)
+	})
+	return markdownBlock.ReplaceAllString(text, `\$1`)
+}
+
+// escapeFormula keeps a spreadsheet from running a text cell. A leading
+// apostrophe is escaped too, so that dropping one always restores the text.
+func escapeFormula(text string) string {
+	if text != "" && strings.ContainsRune("=+-@'\t\r", rune(text[0])) {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"perfdb/schema"
+)
+
+// Edit applies correct to every row of the stored runs, recomputes the derived
+// columns and replaces each results file atomically. If correct fails on any
+// row, no run changes. Columns that this build does not know are kept.
+func (w *Warehouse) Edit(runIDs []string, correct func(*schema.Result) error) error {
+	return w.change(runIDs, Stored, func(space *workspace) error {
+		return space.rewrite(w.dir, runIDs, func(row *schema.Result) error {
+			err := correct(row)
+			row.Derive()
+			return err
+		})
+	})
+}
+
+// change runs apply in a new workspace under the warehouse's lock, once every
+// run is known to be in the given state.
+func (w *Warehouse) change(runIDs []string, state State, apply func(*workspace) error) error {
+	space, err := w.newWorkspace()
+	if err != nil {
+		return w.explain(err)
+	}
+	defer space.release()
+	return w.locked(func() error {
+		if i := slices.IndexFunc(runIDs, func(runID string) bool { return w.StateOf(runID) != state }); i >= 0 {
+			place := map[State]string{Stored: "warehouse", Trashed: "trash of"}[state]
+			err = fmt.Errorf("run %s is not in %s %s", runIDs[i], place, w.dir)
+		} else {
+			err = apply(space)
+		}
+		// Whatever happened, each run's files must end up together.
+		if err := space.reuniteMoved(); err != nil {
+			return w.explain(err)
+		}
+		return errors.Join(err, os.RemoveAll(space.dir))
+	})
+}
+
+// rewrite replaces the runs' results files under root with their next versions.
+func (s *workspace) rewrite(root string, runIDs []string, edit func(*schema.Result) error) error {
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	var refusal error
+	for _, runID := range runIDs {
+		err := copyEdited(runFile(root, results, runID), runFile(s.path(draftDir), results, runID), func(row *schema.Result) error {
+			// Versions are ordered by this time, whatever the machines' clocks say.
+			if row.UpdatedAt = row.UpdatedAt.Add(time.Microsecond); now.After(row.UpdatedAt) {
+				row.UpdatedAt = now
+			}
+			refusal = edit(row)
+			return refusal
+		})
+		if refusal != nil {
+			return refusal
+		} else if err != nil {
+			return s.warehouse.explain(err)
+		}
+	}
+	return s.warehouse.explain(moveFiles(s.path(draftDir), root, results, runIDs))
+}
+
+func copyEdited(from, to string, edit func(*schema.Result) error) error {
+	var out *parquetFile
+	err := scanBatches(from, func(old arrow.RecordBatch) error {
+		batch, err := editBatch(old, edit)
+		if err == nil && out == nil {
+			out, err = createParquet(to, batch.Schema(), propertiesOf(schema.Results))
+		}
+		if err != nil {
+			return err
+		}
+		return out.write(batch)
+	})
+	if out != nil {
+		return errors.Join(err, out.finish())
+	} else if err == nil {
+		return fmt.Errorf("%s has no rows", filepath.Base(from))
+	}
+	return err
+}
+
+func editBatch(old arrow.RecordBatch, edit func(*schema.Result) error) (arrow.RecordBatch, error) {
+	rows, err := fromBatch(schema.Results, old)
+	if err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		if err := edit(&rows[i]); err != nil {
+			return nil, err
+		}
+	}
+	known := toBatch(schema.Results, rows)
+	defer known.Release()
+	fields, columns := known.Schema().Fields(), slices.Clone(known.Columns())
+	for i, field := range old.Schema().Fields() {
+		if _, ok := schema.Results.Column(field.Name); !ok {
+			fields, columns = append(fields, field), append(columns, old.Column(i))
+		}
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, old.NumRows()), nil
+}

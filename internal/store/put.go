@@ -1,0 +1,127 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"perfdb/schema"
+)
+
+// A State says where a run is.
+type State int
+
+// The states of a run.
+const (
+	Absent State = iota
+	Stored
+	Trashed
+)
+
+// StateOf says where a run is.
+func (w *Warehouse) StateOf(runID string) State {
+	switch {
+	case !schema.ValidRunID(runID):
+		return Absent
+	case exists(runFile(w.dir, results, runID)):
+		return Stored
+	case exists(runFile(w.path(trashDir), results, runID)):
+		return Trashed
+	}
+	return Absent
+}
+
+// Writing a small file is mostly waiting for fsync.
+const parallelWrites = 8
+
+// Put stores whole runs: all that are new, or on an error none. It returns the
+// state that each had before, so only those that were Absent were added. It
+// sets the rows' derived columns in place, and updated_at where that is NULL.
+func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
+	before := make([]State, len(runs))
+	fresh := map[string]int{}
+	for i, run := range runs {
+		runID, err := prepare(run)
+		if err != nil {
+			return nil, err
+		}
+		if _, twice := fresh[runID]; twice {
+			before[i] = Stored
+		} else if before[i] = w.StateOf(runID); before[i] == Absent {
+			fresh[runID] = i
+		}
+	}
+	if len(fresh) == 0 {
+		return before, nil
+	}
+	duplicates, err := w.add(func(draft string) error {
+		var writes errgroup.Group
+		writes.SetLimit(parallelWrites)
+		for _, i := range fresh {
+			writes.Go(func() error { return writeBundle(draft, runs[i]) })
+		}
+		return writes.Wait()
+	})
+	if err != nil {
+		return nil, w.explain(err)
+	}
+	for _, runID := range duplicates { // another process was faster
+		before[fresh[runID]] = Stored
+	}
+	return before, nil
+}
+
+// add publishes the table folders that write fills under draft.
+func (w *Warehouse) add(write func(draft string) error) (duplicates []string, err error) {
+	space, err := w.newWorkspace()
+	if err != nil {
+		return nil, err
+	}
+	if err := write(space.path(draftDir)); err != nil {
+		return nil, errors.Join(err, space.discard())
+	}
+	defer space.release()
+	if err := space.seal(); err != nil {
+		return nil, err
+	}
+	err = w.locked(func() error {
+		duplicates, err = space.publish()
+		return err
+	})
+	return duplicates, err
+}
+
+func prepare(run schema.Bundle) (runID string, err error) {
+	if len(run.Results) == 0 {
+		return "", errors.New("a run needs at least one result")
+	}
+	runID = run.Results[0].RunID
+	if slices.ContainsFunc(run.Results, func(row schema.Result) bool { return row.RunID != runID }) {
+		return "", fmt.Errorf("run %s holds rows of another run", runID)
+	}
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	for i := range run.Results {
+		if run.Results[i].UpdatedAt.IsZero() {
+			run.Results[i].UpdatedAt = now
+		}
+		run.Results[i].Derive()
+	}
+	for i := range run.Requests {
+		run.Requests[i].RunID = runID
+	}
+	for i := range run.Samples {
+		run.Samples[i].RunID = runID
+	}
+	return runID, checkRunID(runID)
+}
+
+func writeBundle(root string, run schema.Bundle) error {
+	runID := run.Results[0].RunID
+	return errors.Join(
+		writeRows(schema.Requests, runFile(root, schema.Requests.Name, runID), run.Requests),
+		writeRows(schema.Samples, runFile(root, schema.Samples.Name, runID), run.Samples),
+		writeRows(schema.Results, runFile(root, results, runID), run.Results))
+}

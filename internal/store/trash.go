@@ -1,0 +1,88 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"perfdb/schema"
+)
+
+// Remove moves stored runs to the trash.
+func (w *Warehouse) Remove(runIDs []string) error {
+	return w.change(runIDs, Stored, func(space *workspace) error {
+		if err := space.announceMove(w.dir, runIDs); err != nil {
+			return err
+		}
+		return w.explain(moveFiles(w.dir, w.path(trashDir), results, runIDs))
+	})
+}
+
+// Restore brings runs back from the trash.
+func (w *Warehouse) Restore(runIDs []string) error {
+	trash := w.path(trashDir)
+	return w.change(runIDs, Trashed, func(space *workspace) error {
+		if err := space.announceMove(trash, runIDs); err != nil {
+			return err
+		}
+		for _, table := range tables {
+			if err := moveFiles(trash, w.dir, table, runIDs); err != nil {
+				return w.explain(err)
+			}
+		}
+		return nil
+	})
+}
+
+// Trash returns the first row of each run in the trash, oldest run first. Its
+// updated_at is the time of the removal. Unreadable files are left out.
+func (w *Warehouse) Trash() ([]schema.Result, error) {
+	files, _, err := listFiles(w.path(trashDir, results))
+	var firsts []schema.Result
+	for _, file := range files {
+		if rows, err := readRows(schema.Results, file.Path); err == nil && len(rows) > 0 {
+			firsts = append(firsts, rows[0])
+		}
+	}
+	schema.SortResults(firsts)
+	return firsts, err
+}
+
+// announceMove notes the runs for reuniteMoved and gives them a new version.
+func (s *workspace) announceMove(root string, runIDs []string) error {
+	err := os.Mkdir(s.path(movingDir), dirMode)
+	for _, runID := range runIDs {
+		if err == nil {
+			err = os.WriteFile(s.path(movingDir, runID), nil, fileMode)
+		}
+	}
+	if err == nil {
+		err = errors.Join(syncPath(s.path(movingDir)), syncPath(s.dir))
+	}
+	if err != nil {
+		return s.warehouse.explain(err)
+	}
+	return s.rewrite(root, runIDs, func(*schema.Result) error { return nil })
+}
+
+// reuniteMoved puts the announced runs' detail files beside their results files.
+func (s *workspace) reuniteMoved() error {
+	entries, err := os.ReadDir(s.path(movingDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	w := s.warehouse
+	byState := map[State][]string{}
+	for _, entry := range entries {
+		state := w.StateOf(entry.Name())
+		byState[state] = append(byState[state], entry.Name())
+	}
+	for _, table := range detailTables {
+		err = errors.Join(err,
+			moveFiles(w.dir, w.path(trashDir), table, byState[Trashed]),
+			moveFiles(w.path(trashDir), w.dir, table, byState[Stored]))
+	}
+	return err
+}
