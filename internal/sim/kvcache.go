@@ -3,6 +3,7 @@ package sim
 import (
 	"container/list"
 	"hash/maphash"
+	"slices"
 )
 
 const blockSize = 16
@@ -89,8 +90,7 @@ func (c *kvCache) acquire(hashes []uint64, total int) (lease, bool) {
 // what stays cached is always a prefix.
 func (c *kvCache) release(l lease) {
 	c.used -= l.private
-	for i := len(l.shared) - 1; i >= 0; i-- {
-		b := l.shared[i]
+	for _, b := range slices.Backward(l.shared) {
 		if b.holders--; b.holders == 0 {
 			b.idle = c.idle.PushBack(b)
 			c.used--
