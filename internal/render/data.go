@@ -1,11 +1,14 @@
 package render
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,19 +18,38 @@ import (
 // booleans, numbers, times, and maps and lists of those. JSON is an array of
 // objects, and it and CSV keep every digit.
 func (o *Output) Data(columns []string, rows [][]any) {
+	o.Stream(columns, slices.Values(rows))
+}
+
+// Stream is Data for rows that need not fit in memory as JSON or CSV.
+func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
 	switch o.Format {
 	case FormatJSON:
-		objects := make([]object, len(rows))
-		keys := distinct(columns)
-		for i, row := range rows {
-			objects[i] = object{keys, row}
-		}
-		o.JSON(objects)
+		o.jsonArray(distinct(columns), rows)
 	case FormatCSV:
 		o.csv(columns, rows)
 	default:
 		o.dataTable(columns, rows)
 	}
+}
+
+func (o *Output) jsonArray(keys []string, rows iter.Seq[[]any]) {
+	out := bufio.NewWriter(o)
+	var element bytes.Buffer
+	encoder := json.NewEncoder(&element)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("  ", "  ")
+	opening, closing := "[\n  ", "[]"
+	for row := range rows {
+		element.Reset()
+		if o.fail(encoder.Encode(object{keys, row})); o.err != nil {
+			return
+		}
+		fmt.Fprintf(out, "%s%s", opening, bytes.TrimSpace(element.Bytes()))
+		opening, closing = ",\n  ", "\n]"
+	}
+	fmt.Fprintln(out, closing)
+	o.fail(out.Flush())
 }
 
 // distinct renames repeated columns as DuckDB does, since a JSON reader would keep only one.
@@ -71,14 +93,14 @@ func compactJSON(value any) (string, error) {
 	return strings.TrimSuffix(encoded.String(), "\n"), err
 }
 
-func (o *Output) csv(columns []string, rows [][]any) {
+func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {
 	writer := csv.NewWriter(o)
 	record := make([]string, len(columns))
 	for i, column := range columns {
 		record[i] = escapeFormula(column)
 	}
 	o.fail(writer.Write(record))
-	for _, row := range rows {
+	for row := range rows {
 		for i, value := range row {
 			if text, isText := value.(string); isText {
 				record[i] = escapeFormula(text)
@@ -86,7 +108,9 @@ func (o *Output) csv(columns []string, rows [][]any) {
 				record[i] = o.exactText(value)
 			}
 		}
-		o.fail(writer.Write(record))
+		if o.fail(writer.Write(record)); o.err != nil {
+			return
+		}
 	}
 	writer.Flush()
 }
@@ -107,12 +131,12 @@ func (o *Output) exactText(value any) string {
 	return text
 }
 
-func (o *Output) dataTable(columns []string, rows [][]any) {
+func (o *Output) dataTable(columns []string, rows iter.Seq[[]any]) {
 	table := Table{Columns: make([]Column, len(columns))}
 	for i, name := range columns {
 		table.Columns[i].Title = name
 	}
-	for _, row := range rows {
+	for row := range rows {
 		cells := make([]Cell, len(row))
 		for i, value := range row {
 			cells[i] = o.dataCell(value)

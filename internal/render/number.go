@@ -36,6 +36,22 @@ func Optional(x *float64) string {
 	return Number(*x)
 }
 
+// OptionalInt writes a count that may be NULL.
+func OptionalInt(n *int) string {
+	if n == nil {
+		return Unknown
+	}
+	return humanize.Comma(int64(*n))
+}
+
+// Millis writes a latency that may be NULL, with its unit.
+func Millis(ms *float64) string {
+	if ms == nil {
+		return Unknown
+	}
+	return Number(*ms) + " ms"
+}
+
 // Count writes a number of things, as "1 run" or "1,200 runs".
 func Count(n int, singular string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, "")

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"perfdb/internal/render"
+	"perfdb/internal/store"
+	"perfdb/query"
+	"perfdb/schema"
+)
+
+// surroundings are what a process is given, so that tests and the demo can give their own.
+type surroundings struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	now            func() time.Time
+}
+
+// An environment is what one command runs in. It opens the warehouse on first use.
+type environment struct {
+	surroundings
+	out *render.Output // results, on standard output; execute checks its error
+	log *render.Output // warnings and notes, on standard error
+
+	parsed       bool // the command line was understood
+	dbFlag       string
+	queryOptions query.Options
+	store        *store.Warehouse
+	db           *query.DB
+	warned       map[string]bool
+}
+
+func newEnvironment(around surroundings) *environment {
+	env := &environment{surroundings: around, warned: map[string]bool{}}
+	env.out, env.log = env.newOutput(around.stdout), env.newOutput(around.stderr)
+	env.queryOptions.ReadFile = env.readFileRef
+	return env
+}
+
+func (e *environment) newOutput(stream io.Writer) *render.Output {
+	output := render.New(stream, render.FormatTable)
+	output.Color = isTerminal(stream) && e.getenv("NO_COLOR") == "" && e.getenv("TERM") != "dumb"
+	return output
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// warehouse opens the warehouse, and publishes what a crash left staged in it.
+func (e *environment) warehouse() (*store.Warehouse, error) {
+	if e.store != nil {
+		return e.store, nil
+	}
+	workDir, _ := os.Getwd() // a deleted folder has no .perfdb above it
+	dir, err := store.Locate(e.dbFlag, workDir, e.getenv)
+	if err != nil {
+		return nil, err
+	}
+	if e.store, err = store.Open(dir); err != nil {
+		return nil, err
+	}
+	recovered, err := e.store.Recover()
+	for _, run := range recovered {
+		e.log.Notef("recovered the finished points of %s (%s), whose process had died", run.Name, run.RunID)
+	}
+	if err != nil {
+		e.log.Warnings(err.Error())
+	}
+	return e.store, nil
+}
+
+// query returns the warehouse as it was at its first use. A command that reads,
+// writes and reads again calls Refresh on it.
+func (e *environment) query() (*query.DB, error) {
+	if e.db != nil {
+		return e.db, nil
+	}
+	warehouse, err := e.warehouse()
+	if err == nil {
+		e.db, err = query.Open(warehouse.Dir(), e.queryOptions)
+	}
+	return e.db, err
+}
+
+// selectRuns returns every run of a REF.
+func (e *environment) selectRuns(ctx context.Context, ref string) (schema.Selection, error) {
+	db, err := e.query()
+	if err != nil {
+		return schema.Selection{}, err
+	}
+	return db.Select(ctx, ref)
+}
+
+// listRuns returns a page of a REF's runs, and how many it has in all.
+func (e *environment) listRuns(ctx context.Context, ref string, page query.Page) ([][]schema.Result, int, error) {
+	db, err := e.query()
+	if err != nil {
+		return nil, 0, err
+	}
+	return db.List(ctx, ref, page)
+}
+
+// newestRun returns the rows of a REF's newest run, and says if it left others out.
+func (e *environment) newestRun(ctx context.Context, ref string) ([]schema.Result, error) {
+	if ref == "" {
+		return nil, usageErrorf("the REF is empty")
+	}
+	runs, total, err := e.listRuns(ctx, ref, query.Page{Limit: 1})
+	if err != nil {
+		return nil, err
+	} else if len(runs) == 0 { // removed this very moment
+		return nil, fmt.Errorf("%w %q", query.ErrNoMatch, ref)
+	}
+	if total > 1 {
+		e.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before", ref, render.Count(total, "run"))
+	}
+	return runs[0], nil
+}
+
+// requireWholeWarehouse fails if the queries so far have skipped a file. A gate
+// calls it after reading, since the file may hold the run that would fail.
+func (e *environment) requireWholeWarehouse() error {
+	if e.db == nil || len(e.db.Problems()) == 0 {
+		return nil
+	}
+	for _, problem := range e.db.Problems() {
+		e.warned[problem] = true
+	}
+	return fmt.Errorf("the warehouse has files that cannot be used, so a run may be missing; perfdb verify says how to repair them:\n%s",
+		strings.Join(e.db.Problems(), "\n"))
+}
+
+// warnOfSkippedFiles names each skipped file once.
+func (e *environment) warnOfSkippedFiles() {
+	for _, problem := range e.db.Problems() {
+		if !e.warned[problem] {
+			e.warned[problem] = true
+			e.log.Warnings("skipped " + problem)
+		}
+	}
+}
+
+func (e *environment) close() error {
+	var err error
+	if e.db != nil {
+		e.warnOfSkippedFiles()
+		err = e.db.Close()
+	}
+	if e.out.Err() != nil {
+		err = errors.Join(err, fmt.Errorf("write output: %w", e.out.Err()))
+	}
+	return err
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/render"
+)
+
+// bindFormat adds --format and --json, which set env.out.Format. A command may
+// accept formats of its own beside the usual four.
+func bindFormat(command *cobra.Command, env *environment, own ...render.Format) {
+	names := []string{string(render.FormatTable), string(render.FormatJSON), string(render.FormatCSV), string(render.FormatMarkdown)}
+	for _, format := range own {
+		names = append(names, string(format))
+	}
+	choices := strings.Join(names, ", ")
+	command.Flags().Func("format", "the output's `format`: "+choices, func(name string) error {
+		if name = strings.ToLower(name); name == "md" {
+			name = string(render.FormatMarkdown)
+		}
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("choose one of %s", choices)
+		}
+		env.out.Format = render.Format(name)
+		return nil
+	})
+	command.Flags().BoolFunc("json", "short for --format json", func(value string) error {
+		if value != "false" {
+			env.out.Format = render.FormatJSON
+		}
+		return nil
+	})
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+// execute runs one command line and returns its exit code.
+func execute(ctx context.Context, args []string, around surroundings) int {
+	env := newEnvironment(around)
+	root := newRoot(env)
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if closeErr := env.close(); err == nil {
+		err = closeErr
+	}
+	return env.exit(ctx, command, err)
+}
+
+func newRoot(env *environment) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "perfdb",
+		Short: "Measure LLM serving, keep the evidence, and stop it from regressing",
+		Long: `perfdb measures an LLM endpoint, stores the results as Parquet with the setup that
+produced them, tells a real change from noise, and derives thresholds to gate on.`,
+		Example: `  perfdb demo
+  perfdb run --name tuned --isl 128 --osl 2048 --concurrency 960
+  perfdb compare tp8-ref tuned
+  perfdb baseline tuned --out gate.json
+  perfdb check latest --against gate.json`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			// Cobra checks these only after this hook.
+			if err := command.ValidateRequiredFlags(); err != nil {
+				return err
+			} else if err := command.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			env.parsed = true
+			return nil
+		},
+	}
+	root.SetIn(env.stdin)
+	root.SetOut(env.out)
+	root.SetErr(env.stderr)
+	root.PersistentFlags().StringVar(&env.dbFlag, "db", "",
+		"the warehouse's `folder` (default: $PERFDB_DB, the nearest .perfdb, or ~/.local/share/perfdb)")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Measure")// demo
+	// run
+	// import
+	// sim
+
+	group("Read")// list
+	// show
+	// sql
+	// report
+	// serve
+
+	group("Judge")// compare
+	// baseline
+	// check
+	// history
+
+	group("Keep")// tag
+	// rm
+	// verify
+	// push
+	// pull
+	// ddl
+
+	return root
+}

@@ -1,0 +1,88 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// Rows writes whole rows of results, with every column, as JSON or CSV.
+func (o *Output) Rows(rows []schema.Result) {
+	o.Stream(schema.Results.Names(), func(yield func([]any) bool) {
+		for i := range rows {
+			if !yield(schema.Results.Values(&rows[i])) {
+				return
+			}
+		}
+	})
+}
+
+// Points writes what a person reads first of one run's rows: a line for each,
+// with its main metrics.
+func (o *Output) Points(rows []schema.Result) {
+	table := Table{Columns: []Column{
+		{Title: "workload"}, {Title: "repeat", Right: true}, {Title: "status"},
+		{Title: "requests", Right: true}, {Title: "failed", Right: true},
+		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "per user", Right: true},
+		{Title: "good req/s", Right: true},
+		{Title: "TTFT p50", Right: true}, {Title: "TTFT p99", Right: true}, {Title: "TPOT p50", Right: true},
+	}}
+	repeated := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Repeat > 0 })
+	troubled := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Status != schema.StatusOK })
+	for _, row := range rows {
+		var repeat, status, failed Cell
+		if repeated {
+			repeat.Text = strconv.Itoa(row.Repeat)
+		}
+		if troubled {
+			status = Cell{strings.ReplaceAll(row.Status, "_", " "), statusStyles[row.Status]}
+		}
+		if row.Failed != nil && *row.Failed > 0 {
+			failed = Cell{OptionalInt(row.Failed), Bad}
+		}
+		prompt, output := row.InputTokS, row.OutputTokS
+		if row.Phase == schema.PhasePrefill {
+			output = nil
+		} else if output != nil {
+			prompt = nil
+		}
+		table.Rows = append(table.Rows, []Cell{
+			{Text: row.Label()}, repeat, status, {Text: OptionalInt(row.Completed)}, failed,
+			{Text: Optional(prompt)}, {Text: Optional(output)}, {Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
+			{Text: Millis(row.TTFTP50)}, {Text: Millis(row.TTFTP99)}, {Text: Millis(row.TPOTP50)},
+		})
+	}
+	table.DropEmptyColumns()
+	o.Table(table)
+}
+
+var statusStyles = map[string]Style{schema.StatusFailed: Bad, schema.StatusOverCapacity: Faint}
+
+// PointWarnings gathers the rows' warnings, each once, with the points that it is about.
+func PointWarnings(rows []schema.Result) []string {
+	var texts []string
+	labels, all := map[string][]string{}, map[string]bool{}
+	for _, row := range rows {
+		label := row.Label()
+		all[label] = true
+		for _, text := range row.Warnings {
+			if labels[text] == nil {
+				texts = append(texts, text)
+			}
+			if !slices.Contains(labels[text], label) {
+				labels[text] = append(labels[text], label)
+			}
+		}
+	}
+	for i, text := range texts {
+		if about := labels[text]; len(about) > 3 && len(about) < len(all) {
+			texts[i] = fmt.Sprintf("%s and %d more points: %s", about[0], len(about)-1, text)
+		} else if len(about) < len(all) {
+			texts[i] = strings.Join(about, ", ") + ": " + text
+		}
+	}
+	return texts
+}

@@ -1,0 +1,129 @@
+// Package query reads a warehouse: the runs that a REF selects, and any SQL
+// over the tables results, runs, requests and samples.
+package query
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"perfdb/internal/store"
+	"perfdb/schema"
+)
+
+// Options are what a caller may add to a DB.
+type Options struct {
+	// ReadFile, if set, makes the path of a file or folder a REF.
+	ReadFile func(ctx context.Context, path string) ([]schema.Result, error)
+	// MemoryLimit caps DuckDB's memory, as "1GB". The default is 80% of the machine's.
+	MemoryLimit string
+}
+
+// A DB sees a warehouse as it was at the first query, or the first after
+// Refresh. It is not safe for concurrent use.
+type DB struct {
+	warehouse *store.Warehouse
+	options   Options
+
+	pool *sql.DB
+	conn *sql.Conn // one, so that a user's settings and tables last; nil until DuckDB is needed
+
+	pack         *os.File
+	distrustPack bool
+
+	files    map[string][]store.File // what each table's view reads, once it has one
+	problems []store.Problem
+}
+
+// Open prepares to read the warehouse in dir, which need not exist. DuckDB
+// starts with the first query.
+func Open(dir string, options Options) (*DB, error) {
+	warehouse, err := store.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{warehouse: warehouse, options: options, files: map[string][]store.File{}}, nil
+}
+
+// Refresh makes the next query see the runs that have been added, corrected or
+// removed since.
+func (db *DB) Refresh() {
+	clear(db.files)
+	db.problems = nil
+}
+
+// Problems names the files that the queries so far have skipped, each with its cause.
+func (db *DB) Problems() []string {
+	problems := make([]string, len(db.problems))
+	for i, problem := range db.problems {
+		problems[i] = problem.String()
+	}
+	slices.Sort(problems)
+	return problems
+}
+
+// Close ends DuckDB.
+func (db *DB) Close() error {
+	defer db.closePack()
+	if db.conn == nil {
+		return nil
+	}
+	return errors.Join(db.conn.Close(), db.pool.Close())
+}
+
+func (db *DB) start(ctx context.Context) error {
+	if db.conn != nil {
+		return nil
+	}
+	settings := url.Values{
+		"autoinstall_known_extensions": {"false"},
+		"temp_directory":               {filepath.Join(os.TempDir(), "perfdb-spill-"+rand.Text())},
+		// That cache goes by path, and the pack's path is a descriptor's number.
+		"enable_external_file_cache": {"false"},
+	}
+	if db.options.MemoryLimit != "" {
+		settings.Set("memory_limit", db.options.MemoryLimit)
+	}
+	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+	if err != nil {
+		return fmt.Errorf("start DuckDB: %w", err)
+	}
+	db.pool = sql.OpenDB(connector)
+	if db.conn, err = db.pool.Conn(ctx); err != nil {
+		return errors.Join(err, db.pool.Close())
+	}
+	_, err = db.conn.ExecContext(ctx, "SET TimeZone = 'UTC'")
+	return err
+}
+
+// exec runs one of the embedded statements.
+func (db *DB) exec(ctx context.Context, name string, data statementData) error {
+	_, err := db.conn.ExecContext(ctx, statement(name, data))
+	return err
+}
+
+// column runs a query of one column.
+func column[T any](ctx context.Context, db *DB, text string, args ...any) ([]T, error) {
+	rows, err := db.conn.QueryContext(ctx, text, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var value T
+		if err := rows.Scan(&value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, rows.Err()
+}

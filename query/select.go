@@ -1,0 +1,191 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"perfdb/schema"
+)
+
+// Select returns every run that a REF stands for.
+func (db *DB) Select(ctx context.Context, ref string) (schema.Selection, error) {
+	runs, err := db.resolve(ctx, ref, Page{})
+	if err != nil {
+		return schema.Selection{}, err
+	}
+	rows, err := db.read(ctx, runs)
+	return schema.Selection{Ref: ref, Single: runs.single, Rows: rows}, err
+}
+
+// A Page is a part of a list of runs. The zero Page is all of it, newest first.
+type Page struct {
+	SortBy    string // a column of results; a run sorts by its highest value
+	Ascending bool   // of SortBy
+	Skip      int
+	Limit     int // 0 is none
+}
+
+// List returns the rows of each run on one page of those that a REF selects,
+// and how many it selects in all. An empty REF is the whole warehouse.
+func (db *DB) List(ctx context.Context, ref string, page Page) (runs [][]schema.Result, total int, err error) {
+	if _, ok := schema.Results.Column(page.SortBy); !ok && page.SortBy != "" {
+		return nil, 0, fmt.Errorf("cannot sort by %q, which is no column of results", page.SortBy)
+	}
+	var all found
+	if ref == "" {
+		all, err = db.find(ctx, everything, page)
+	} else {
+		all, err = db.resolve(ctx, ref, page)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	shown := all.part(max(page.Skip, 0), cmp.Or(max(page.Limit, 0), math.MaxInt))
+	rows, err := db.read(ctx, shown)
+	byID := map[string][]schema.Result{}
+	for _, run := range schema.SplitRuns(rows) {
+		byID[run[0].RunID] = run
+	}
+	for _, runID := range shown.runIDs {
+		if run, ok := byID[runID]; ok {
+			runs = append(runs, run)
+		}
+	}
+	return runs, len(all.runIDs), err
+}
+
+// Enough launches to know a workload's noise; more would only slow a comparison.
+const relatedRows = 200
+
+// Related returns the warehouse's recent rows that share model, GPU and
+// workload with any of rows, in the order of schema.SortResults.
+func (db *DB) Related(ctx context.Context, rows []schema.Result) ([]schema.Result, error) {
+	workloads := map[[2]string]map[string]bool{}
+	for _, row := range rows {
+		hardware := [2]string{row.Model, row.GPU}
+		if workloads[hardware] == nil {
+			workloads[hardware] = map[string]bool{}
+		}
+		workloads[hardware][row.WorkloadID] = true
+	}
+	var alternatives []condition
+	for hardware, ids := range workloads {
+		alternatives = append(alternatives, join("AND",
+			where("coalesce(model, '') = ? AND coalesce(gpu, '') = ?", hardware[0], hardware[1]),
+			oneOf("workload_id", slices.Collect(maps.Keys(ids)))))
+	}
+	if len(alternatives) == 0 {
+		return nil, nil
+	}
+	related := join("OR", alternatives...)
+	runIDs, err := db.texts(ctx, statement("recent_runs", statementData{Where: related.where, Limit: relatedRows}), related.args...)
+	if err != nil || len(runIDs) == 0 {
+		return nil, err
+	}
+	return db.rows(ctx, join("AND", related, oneOf("run_id", runIDs)))
+}
+
+// Names returns the distinct names of the warehouse's runs, in order.
+func (db *DB) Names(ctx context.Context) ([]string, error) {
+	return db.texts(ctx, statement("names", statementData{}))
+}
+
+func (db *DB) texts(ctx context.Context, text string, args ...any) (texts []string, err error) {
+	err = db.despiteDamage(ctx, nil, func() error {
+		texts, err = column[string](ctx, db, text, args...)
+		return err
+	})
+	return texts, err
+}
+
+// find returns the runs with a row that matches.
+func (db *DB) find(ctx context.Context, matches condition, page Page) (found, error) {
+	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC"}
+	if page.Ascending {
+		data.Direction = "ASC"
+	}
+	runIDs, err := db.texts(ctx, statement("run_ids", data), matches.args...)
+	return found{runIDs: runIDs, source: new(where(statement("matching_runs", data), matches.args...))}, err
+}
+
+// Up to this many runs, naming them lets DuckDB skip the others' rows unread.
+const shortList = 200
+
+func (db *DB) read(ctx context.Context, runs found) ([]schema.Result, error) {
+	switch {
+	case runs.fromFile != nil && runs.single:
+		return slices.DeleteFunc(runs.fromFile, func(row schema.Result) bool { return !slices.Contains(runs.runIDs, row.RunID) }), nil
+	case runs.fromFile != nil:
+		return runs.fromFile, nil
+	case len(runs.runIDs) == 0:
+		return nil, nil
+	case runs.source != nil && len(runs.runIDs) > shortList:
+		return db.rows(ctx, *runs.source)
+	}
+	return db.rows(ctx, oneOf("run_id", runs.runIDs))
+}
+
+func (db *DB) rows(ctx context.Context, matches condition) (rows []schema.Result, err error) {
+	text := statement("rows", statementData{Columns: resultColumns, Where: matches.where})
+	err = db.despiteDamage(ctx, nil, func() error {
+		rows, err = db.scanResults(ctx, text, matches.args)
+		return err
+	})
+	schema.SortResults(rows)
+	return rows, err
+}
+
+func (db *DB) scanResults(ctx context.Context, text string, args []any) ([]schema.Result, error) {
+	cursor, err := db.conn.QueryContext(ctx, text, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer cursor.Close()
+	var rows []schema.Result
+	values, targets := scanTargets(len(resultColumns))
+	for cursor.Next() {
+		if err := cursor.Scan(targets...); err != nil {
+			return nil, err
+		}
+		rows = append(rows, schema.Result{})
+		for i, column := range schema.Results.Columns {
+			if err := column.Set(&rows[len(rows)-1], fieldValue(values[i])); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rows, cursor.Err()
+}
+
+func scanTargets(count int) (values, targets []any) {
+	values, targets = make([]any, count), make([]any, count)
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	return values, targets
+}
+
+// fieldValue gives the driver's maps and lists the types of a row's fields.
+func fieldValue(value any) any {
+	switch value := value.(type) {
+	case duckdb.OrderedMap:
+		entries, values := make(map[string]string, value.Len()), value.Values()
+		for i, key := range value.Keys() {
+			entries[key.(string)], _ = values[i].(string)
+		}
+		return entries
+	case []any:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i], _ = item.(string)
+		}
+		return items
+	}
+	return value
+}

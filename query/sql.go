@@ -1,0 +1,82 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Rows is the answer to a query. It must be closed before the DB is used again.
+type Rows struct {
+	Columns []string
+	types   []string
+	cursor  *sql.Rows
+	err     error
+}
+
+var (
+	word          = regexp.MustCompile(`\w+`)
+	catalogueWord = regexp.MustCompile(`^(tables|information_schema|duckdb_\w+)$`)
+)
+
+// SQL runs any DuckDB statements and returns the rows of the last, which may
+// refer to params as $name.
+func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*Rows, error) {
+	var args []any
+	for name, value := range params {
+		args = append(args, sql.Named(name, value))
+	}
+	words := word.FindAllString(strings.ToLower(text), -1)
+	// A long list of files makes a slow view, so only those named are created.
+	details := slices.DeleteFunc(slices.Clone(detailTables), func(table string) bool {
+		return !slices.Contains(words, table) && !slices.ContainsFunc(words, catalogueWord.MatchString)
+	})
+	rows := &Rows{}
+	err := db.despiteDamage(ctx, details, func() (err error) {
+		rows.cursor, err = db.conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // Rows.Close does
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns, err := rows.cursor.ColumnTypes()
+	for _, column := range columns {
+		rows.Columns, rows.types = append(rows.Columns, column.Name()), append(rows.types, column.DatabaseTypeName())
+	}
+	rows.err = err
+	return rows, nil
+}
+
+// All yields each row once, as values that encoding/json can write: nil, bool,
+// int64, float64, json.Number, string, time.Time, []any and map[string]any.
+func (r *Rows) All() iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		values, targets := scanTargets(len(r.Columns))
+		for r.err == nil && r.cursor.Next() {
+			if r.err = r.cursor.Scan(targets...); r.err != nil {
+				return
+			}
+			row := make([]any, len(values))
+			for i, value := range values {
+				row[i] = plainValue(value, r.types[i])
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Close returns the error that ended All early, if any did.
+func (r *Rows) Close() error {
+	if r.err == nil {
+		r.err = r.cursor.Err()
+	}
+	if err := r.cursor.Close(); r.err == nil {
+		r.err = err
+	}
+	return r.err
+}

@@ -1,0 +1,85 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"text/template"
+
+	"perfdb/internal/store"
+	"perfdb/schema"
+	sqlfiles "perfdb/sql"
+)
+
+// statementData is what the templates in sql/ may refer to.
+type statementData struct {
+	Table      string
+	Columns    []columnType
+	RunColumns []columnType
+	Files      []store.File
+	Pack       string
+	Stale      []int64
+
+	Where     string
+	SortBy    string
+	Direction string
+	Limit     int
+}
+
+type columnType struct {
+	Name  string
+	Kind  string
+	group string
+}
+
+var tableColumns = map[string][]columnType{
+	schema.Results.Name:  columnsOf(schema.Results),
+	schema.Requests.Name: columnsOf(schema.Requests),
+	schema.Samples.Name:  columnsOf(schema.Samples),
+}
+
+var (
+	results       = schema.Results.Name
+	resultColumns = tableColumns[results]
+)
+
+func columnsOf[T any](table schema.Table[T]) []columnType {
+	columns := make([]columnType, len(table.Columns))
+	for i, column := range table.Columns {
+		columns[i] = columnType{column.Name, string(column.Kind), column.Group}
+	}
+	return columns
+}
+
+var statements = sync.OnceValue(func() *template.Template {
+	functions := template.FuncMap{"quote": quote, "path": quotePath, "names": quoteNames}
+	return template.Must(template.New("").Funcs(functions).ParseFS(sqlfiles.Files, "*.sql"))
+})
+
+// statement fills one of the embedded templates. It panics on a fault in them.
+func statement(name string, data statementData) string {
+	var text strings.Builder
+	if err := statements().ExecuteTemplate(&text, name, data); err != nil {
+		panic(fmt.Sprintf("query: %v", err))
+	}
+	return text.String()
+}
+
+func quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+var globSyntax = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// quotePath quotes a path for DuckDB's readers, which take it for a pattern.
+func quotePath(path string) string {
+	return quote(globSyntax.Replace(path))
+}
+
+func quoteNames(columns []columnType) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = `"` + column.Name + `"`
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,118 @@
+package query
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"perfdb/internal/store"
+)
+
+// Files read by one statement. One bad file costs a search through its chunk.
+const chunkFiles = 512
+
+// needResults creates the views results and runs, from the pack and from the
+// files that it does not hold.
+func (db *DB) needResults(ctx context.Context) error {
+	if _, ok := db.files[results]; ok {
+		return nil
+	}
+	if err := db.start(ctx); err != nil {
+		return err
+	}
+	files, problems, err := db.warehouse.Files(results)
+	if err != nil {
+		return err
+	}
+	db.problems = problems
+	unclaimed := db.openPack(ctx)
+	var packed, loose []store.File
+	for _, file := range files {
+		if unclaimed[file.Stamp] {
+			packed = append(packed, file)
+			delete(unclaimed, file.Stamp)
+		} else {
+			loose = append(loose, file)
+		}
+	}
+	if loose, err = db.loadLoose(ctx, loose); err != nil {
+		return err
+	}
+	views := statementData{RunColumns: runColumns()}
+	if len(packed) > 0 {
+		views.Pack, views.Stale = descriptorPath(db.pack), slices.Collect(maps.Keys(unclaimed))
+	}
+	if err := db.exec(ctx, "results_views", views); err != nil {
+		return err
+	}
+	if worthRepacking(len(loose)+len(unclaimed), len(files)) {
+		db.repack(ctx)
+	}
+	db.files[results] = append(packed, loose...)
+	return nil
+}
+
+func runColumns() []columnType {
+	return slices.DeleteFunc(slices.Clone(resultColumns), func(c columnType) bool {
+		return c.group != "Run" && c.group != "Setup"
+	})
+}
+
+// loadLoose reads results files into memory and returns those that hold their run.
+func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, error) {
+	if err := db.exec(ctx, "create_loose", statementData{Columns: resultColumns}); err != nil || len(files) == 0 {
+		return nil, err
+	}
+	readable, err := db.sift(ctx, "insert_loose", results, files)
+	if err != nil {
+		return nil, err
+	}
+	misnamed, err := db.stamps(ctx, "delete_misnamed", statementData{})
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := db.stamps(ctx, "loose_stamps", statementData{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(readable, func(file store.File) bool {
+		if misnamed[file.Stamp] {
+			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "its run_id column differs from its name"})
+		} else if !loaded[file.Stamp] {
+			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "it has no rows"})
+		}
+		return !loaded[file.Stamp]
+	}), nil
+}
+
+func (db *DB) stamps(ctx context.Context, name string, data statementData) (map[int64]bool, error) {
+	stamps, err := column[int64](ctx, db, statement(name, data))
+	set := make(map[int64]bool, len(stamps))
+	for _, stamp := range stamps {
+		set[stamp] = true
+	}
+	return set, err
+}
+
+// needDetails creates the view of requests or samples. A file whose run has no
+// results file is left out, since that run does not exist, or not yet.
+func (db *DB) needDetails(ctx context.Context, table string) error {
+	if _, ok := db.files[table]; ok {
+		return nil
+	}
+	files, problems, err := db.warehouse.Files(table)
+	if err != nil {
+		return err
+	}
+	db.problems = append(db.problems, problems...)
+	exists := make(map[string]bool, len(db.files[results]))
+	for _, file := range db.files[results] {
+		exists[file.RunID] = true
+	}
+	return db.createDetailView(ctx, table, slices.DeleteFunc(files, func(file store.File) bool { return !exists[file.RunID] }))
+}
+
+func (db *DB) createDetailView(ctx context.Context, table string, files []store.File) error {
+	db.files[table] = files
+	return db.exec(ctx, "detail_view", statementData{Table: table, Columns: tableColumns[table], Files: files})
+}
