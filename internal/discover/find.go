@@ -3,9 +3,13 @@ package discover
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"perfdb/internal/endpoint"
+	"perfdb/internal/launch"
 	"perfdb/schema"
 )
 
@@ -24,8 +28,104 @@ func (f Found) Launch(url, name string) string {
 
 // Find learns the setup behind an endpoint. Every source is optional, so it
 // cannot fail; stated should have passed Validate.
-func Find(_ context.Context, _ *endpoint.Client, servedModel string, stated Stated) Found {
-	found := Found{Setup: schema.Setup{ServedModel: servedModel}, LaunchID: strings.TrimSpace(stated.LaunchID)}
-	found.Warnings = Fill(&found.Setup, stated)
+func Find(ctx context.Context, client *endpoint.Client, servedModel string, stated Stated) Found {
+	return find(ctx, client, servedModel, stated, thisMachine{})
+}
+
+func find(ctx context.Context, client *endpoint.Client, servedModel string, stated Stated, host machine) Found {
+	var found Found
+	given, err := stated.launch()
+	if err != nil {
+		found.Warnings = append(found.Warnings, err.Error())
+	}
+	said := askServer(ctx, client, servedModel)
+	local := inspectLocal(ctx, host, client.URL(""), said)
+	seen := observedLaunch(local.command, stated.StartCmd)
+	if seen == nil && given == nil && said.TP == nil {
+		said.addFingerprint(ctx, client)
+	}
+	found.Warnings = slices.Concat(found.Warnings, local.warnings, flagConflicts(given, local.command, said))
+
+	observed := merge(said.Setup, local.checkpoint, seen.explicit())
+	if given != nil && said.Engine != launch.Sim {
+		given.inherit(seen)
+	}
+	// What answers is the engine, whatever command the user has for its workers.
+	typed := merge(stated.columns(), forget(said.Setup, isNotIdentity), given.explicit())
+	recorded := cmp.Or(given, seen)
+	observed = forget(observed, func(column, _ string) bool { return column == "flags" && given != nil })
+	setup := merge(typed, observed, recorded.implied())
+
+	hardware, warnings := local.hardware(ctx, host, setup)
+	found.Setup = derive(merge(typed, observed, hardware, setup))
+	found.Warnings = slices.Concat(found.Warnings, warnings,
+		conflicts(typed, merge(observed, hardware, from(originSizes, schema.Setup{GPUCount: gpusInUse(found.Setup)}))))
+	if said.adapter != "" {
+		found.Setup.Model += "+" + said.adapter
+		found.Setup.Identify()
+	}
+	if hint := Missing(found.Setup); hint != "" {
+		found.Warnings = append(found.Warnings, hint)
+	}
+	found.LaunchID = cmp.Or(strings.TrimSpace(stated.LaunchID), launchID(said, local, given))
 	return found
+}
+
+func isNotIdentity(column, _ string) bool {
+	return column != "engine" && column != "served_model"
+}
+
+// observedLaunch prefers the server's process to the command that started it,
+// which may be a script, but takes the image from that command.
+func observedLaunch(process *launched, startCmd string) *launched {
+	command, err := launch.Parse(startCmd)
+	switch {
+	case err != nil:
+		return process
+	case process == nil:
+		return &launched{Command: command, origin: OriginLaunch}
+	}
+	both := *process
+	both.inherit(&launched{Command: command})
+	return &both
+}
+
+// launchID prefers /metrics, which gives one id from any client machine.
+func launchID(said serverFacts, local localServer, given *launched) string {
+	switch {
+	case said.started > 0:
+		return schema.HashID("metrics", said.started, said.Model)
+	case local.life != "":
+		return schema.HashID("process", local.life)
+	case given != nil && given.started != "":
+		return schema.HashID("container", given.started, given.Text)
+	}
+	return ""
+}
+
+// flagConflicts says where the launch that the user gave is not the one that is
+// running, as when it was pasted from an earlier experiment.
+func flagConflicts(given, process *launched, said serverFacts) []string {
+	if given == nil || said.Engine == launch.Sim {
+		return nil
+	}
+	var differences []string
+	mine := (&schema.Setup{Flags: given.Flags}).SpeedFlags()
+	running := said.flags
+	_, unreadFile := given.Flags["config"]
+	whole := process != nil && given.Engine != "" && !unreadFile
+	if process != nil {
+		running = (&schema.Setup{Flags: process.Flags}).SpeedFlags()
+	}
+	for _, name := range slices.Sorted(maps.Keys(overlay(mine, running))) {
+		a, b := mine[name], running[name]
+		if a == b || a == "auto" || a != literal(a) || !whole && (a == "" || b == "") {
+			continue
+		}
+		differences = append(differences, fmt.Sprintf("--%s is %s there and %s on the server", name, cmp.Or(a, "unset"), cmp.Or(b, "unset")))
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return []string{"the launch that you gave is recorded, but " + strings.Join(differences, "; ")}
 }
