@@ -55,10 +55,12 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 			root.AddCommand(command)
 		}
 	}
-	group("Measure")// demo
-	// run
-	// import
-	// sim
+	group("Measure",
+		// demo
+		// run
+		// import
+		newSimCommand(env),
+	)
 
 	group("Read")// list
 	// show

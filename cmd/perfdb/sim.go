@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"perfdb/internal/sim"
+)
+
+type simOptions struct {
+	config   sim.Config
+	host     string
+	port     uint16
+	fixed    sim.Fixed
+	fault    string
+	dialects []string
+}
+
+var simFaults = []string{string(sim.HTTPError), string(sim.StreamError), string(sim.Cut), string(sim.NoFinish), string(sim.Silence)}
+
+var simDialects = map[string]func(*sim.Dialect){
+	"reasoning":             func(d *sim.Dialect) { d.TextIn = sim.Reasoning },
+	"reasoning-content":     func(d *sim.Dialect) { d.TextIn = sim.ReasoningContent },
+	"tool-calls":            func(d *sim.Dialect) { d.TextIn = sim.ToolCalls },
+	"early-role":            func(d *sim.Dialect) { d.EarlyRole = true },
+	"keep-alive":            func(d *sim.Dialect) { d.KeepAlive = time.Second },
+	"no-usage":              func(d *sim.Dialect) { d.NoUsage = true },
+	"no-tokenize":           func(d *sim.Dialect) { d.NoTokenize = true },
+	"no-metrics":            func(d *sim.Dialect) { d.NoMetrics = true },
+	"no-token-ids":          func(d *sim.Dialect) { d.NoTokenIDs = true },
+	"no-ignore-eos":         func(d *sim.Dialect) { d.NoIgnoreEOS = true },
+	"refuse-unknown-fields": func(d *sim.Dialect) { d.RefuseUnknownFields = true },
+}
+
+// Each engine is a goroutine and a set of series on /metrics.
+const mostSimEngines = 1024
+
+func newSimCommand(env *environment) *cobra.Command {
+	options := simOptions{config: sim.Config{}.WithDefaults()}
+	command := &cobra.Command{
+		Use:   "sim [MODEL]",
+		Short: "Serve a simulated vLLM, to try perfdb without a GPU",
+		Long: `Serve vLLM's protocol over a timing model. No model runs, so the numbers say nothing
+about any hardware; rows measured on it have engine = 'perfdb-sim'.
+
+It prints its URL and serves until it is interrupted.`,
+		Example: `  perfdb sim --port 8000 &
+  perfdb run --name trial --isl 128 --osl 64 --concurrency 8
+
+  perfdb sim --max-num-seqs 16 --kv-tokens 65536     # requests queue
+  perfdb sim --ttft 120ms --tpot 10ms                # the same timing under any load
+  perfdb sim --fault cut --fault-every 10            # one stream in ten breaks`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				options.config.Model = args[0]
+			}
+			if err := options.validate(command.Flags()); err != nil {
+				return err
+			}
+			return options.run(command.Context(), env)
+		},
+	}
+	options.bind(command.Flags())
+	return command
+}
+
+func (o *simOptions) bind(flags *pflag.FlagSet) {
+	c := &o.config
+	flags.SortFlags = false
+	flags.StringVar(&o.host, "host", "127.0.0.1", "the `address` to listen on")
+	flags.Uint16Var(&o.port, "port", 8000, "the `port`; 0 picks a free one")
+	flags.StringVar(&c.ServedName, "served-model-name", "", "the `name` that requests use (default: MODEL, or sim-model)")
+	flags.StringVar(&c.APIKey, "api-key", "", "the `key` that guards /v1")
+	flags.IntVar(&c.MaxModelLen, "max-model-len", c.MaxModelLen, "the limit on prompt plus max_tokens")
+	flags.IntVar(&c.MaxNumSeqs, "max-num-seqs", c.MaxNumSeqs, "requests that one engine runs at once")
+	flags.IntVar(&c.KVTokens, "kv-tokens", c.KVTokens, "tokens in one engine's KV cache")
+	flags.IntVar(&c.Engines, "data-parallel-size", c.Engines, "engines, each with its own queue and cache")
+	flags.BoolVar(&c.NoPrefixCaching, "no-enable-prefix-caching", false, "turn the prefix cache off")
+	flags.BoolVar(&c.PromptTokensDetails, "enable-prompt-tokens-details", false, "add cached_tokens to usage")
+	flags.IntVar(&c.TokensPerChunk, "stream-interval", c.TokensPerChunk, "tokens a chunk; the first token goes alone")
+	flags.IntVar(&c.EOSAfter, "eos-after", c.EOSAfter, "the length of an answer without ignore_eos")
+	flags.DurationVar(&c.Timing.Base, "step-time", c.Timing.Base, "the cost of any step")
+	flags.DurationVar(&c.Timing.PerSeq, "time-per-seq", c.Timing.PerSeq, "added to a step for each running request")
+	flags.DurationVar(&c.Timing.PerPrefillToken, "time-per-prefill-token", c.Timing.PerPrefillToken, "added to a step for each uncached prompt token")
+	flags.DurationVar(&o.fixed.TTFT, "ttft", 0, "a fixed time to the first token, in place of the batching model")
+	flags.DurationVar(&o.fixed.PerToken, "tpot", 0, "a fixed time per further token, in place of the batching model")
+	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(simFaults, ", "))
+	flags.IntVar(&c.Fault.Every, "fault-every", 1, "fail every `N`th request")
+	flags.IntVar(&c.Fault.After, "fault-after", 0, "let the first `K` requests pass")
+	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+simDialectNames())
+}
+
+func simDialectNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(simDialects)), ", ")
+}
+
+func (o *simOptions) validate(flags *pflag.FlagSet) error {
+	if err := checkSimNumbers(flags); err != nil {
+		return err
+	}
+	anyOf := func(names ...string) bool { return slices.ContainsFunc(names, flags.Changed) }
+	switch fixed := anyOf("ttft", "tpot"); {
+	case fixed && anyOf("step-time", "time-per-seq", "time-per-prefill-token"):
+		return usageErrorf("--ttft and --tpot replace the batching model; leave out --step-time, --time-per-seq and --time-per-prefill-token")
+	case fixed || o.config.Timing == sim.Timing{}: // in a Config, no cost at all would mean the defaults
+		o.config.Fixed = &o.fixed
+	}
+	switch {
+	case o.config.Engines > mostSimEngines:
+		return usageErrorf("--data-parallel-size is over the limit of %d", mostSimEngines)
+	case o.fault == "" && anyOf("fault-every", "fault-after"), o.fault != "" && !slices.Contains(simFaults, o.fault):
+		return usageErrorf("--fault must be one of %s", strings.Join(simFaults, ", "))
+	}
+	o.config.Fault.Kind = sim.FaultKind(o.fault)
+	for _, name := range o.dialects {
+		apply := simDialects[strings.ToLower(strings.TrimSpace(name))]
+		if apply == nil {
+			return usageErrorf("unknown --dialect %q; choose from %s", name, simDialectNames())
+		}
+		textIn := o.config.Dialect.TextIn
+		if apply(&o.config.Dialect); textIn != sim.Content && textIn != o.config.Dialect.TextIn {
+			return usageErrorf("--dialect takes only one of reasoning, reasoning-content and tool-calls")
+		}
+	}
+	return nil
+}
+
+func checkSimNumbers(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		kind, value := flag.Value.Type(), flag.Value.String()
+		switch {
+		case (kind == "int" || kind == "duration") && strings.HasPrefix(value, "-"):
+			err = usageErrorf("--%s is %s; it cannot be negative", flag.Name, value)
+		case kind == "int" && value == "0" && flag.Name != "fault-after":
+			err = usageErrorf("--%s is 0; give 1 or more", flag.Name)
+		}
+	})
+	return err
+}
+
+func (o *simOptions) run(ctx context.Context, env *environment) error {
+	server, err := sim.Listen(net.JoinHostPort(o.host, strconv.Itoa(int(o.port))), o.config)
+	if err != nil {
+		return fmt.Errorf("%w; choose another --host or --port (0 picks a free port)", err)
+	}
+	defer server.Close()
+	fmt.Fprintln(env.out, server.URL)
+	env.log.Notef("serving %s with simulated timings; Ctrl-C stops it", o.config.WithDefaults().ServedName)
+	<-ctx.Done()
+	return nil
+}
