@@ -1,0 +1,44 @@
+package judge
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"perfdb/schema"
+)
+
+// baselineFormat rises when a reader of today's files would misread the new ones.
+const baselineFormat = 1
+
+// ParseBaseline reads a baseline file, and refuses one that would check nothing.
+func ParseBaseline(data []byte) (*Baseline, error) {
+	var b Baseline
+	if err := json.Unmarshal(data, &b); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		}
+		return nil, fmt.Errorf("%w; write it again with `perfdb baseline REF --out FILE`", err)
+	}
+	if b.Format != baselineFormat {
+		return nil, fmt.Errorf("the baseline has format %d, and this perfdb reads format %d; "+
+			"upgrade perfdb, or write it again with `perfdb baseline REF --out FILE`", b.Format, baselineFormat)
+	}
+	if len(b.Limits) == 0 {
+		return nil, errors.New("the baseline has no limits, so it would check nothing")
+	}
+	for i := range b.Limits {
+		limit := &b.Limits[i]
+		metric, err := schema.MetricNamed(limit.Metric)
+		if err != nil {
+			return nil, fmt.Errorf("limit %d: %w", i+1, err)
+		}
+		if (limit.Min == nil) == (limit.Max == nil) {
+			return nil, fmt.Errorf("limit %d, on %s, needs either a min or a max", i+1, metric.Name)
+		}
+		limit.Metric = metric.Name
+		limit.Identify() // people edit these files, and not their ids
+	}
+	return &b, nil
+}

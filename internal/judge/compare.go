@@ -1,0 +1,230 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"perfdb/schema"
+)
+
+// CompareOptions adjusts Compare. The zero value gives the defaults.
+type CompareOptions struct {
+	Metrics []schema.Metric // by default throughput, TTFT p50 and p99, and TPOT p50
+	Ignore  []string        // workload parts that need not agree, from ParseIgnore
+	PerGPU  bool            // pair on load per GPU, and divide throughput by GPUs
+	Noise   float64         // if above zero, the scatter between launches: 0.02 is 2%
+	Gate    bool            // correct over all rows at once, and fill Comparison.Gate
+	// History is other rows of the warehouse, to learn the noise from. Those of
+	// other models, GPUs or workloads, and the sides' own, are skipped.
+	History []schema.Result
+}
+
+// A Comparison holds one or more candidates against a reference.
+type Comparison struct {
+	Sides       []Side       `json:"sides"` // the reference first
+	Differences []Difference `json:"differences"`
+	Rows        []Row        `json:"rows"`
+	Overall     []Overall    `json:"overall"`
+	EqualSpeed  []EqualSpeed `json:"equal_user_speed"`
+	Unpaired    []Unpaired   `json:"unpaired"`
+	Summary     []string     `json:"summary"` // a sentence for each candidate
+	Gate        *GateResult  `json:"gate,omitempty"`
+	NoiseGiven  bool         `json:"-"`
+	Remarks
+}
+
+// A Row is one metric of one candidate at one of the reference's points.
+type Row struct {
+	Ref string `json:"ref"`
+	schema.Workload
+	PairedWith *schema.Workload `json:"candidate_workload,omitempty"` // where it is not the same
+	Estimate
+}
+
+// Overall is a metric's geometric mean over several points.
+type Overall struct {
+	Ref    string `json:"ref"`
+	Points int    `json:"points"`
+	Estimate
+}
+
+// Unpaired is a point that one side has and the other lacks.
+type Unpaired struct {
+	Ref     string `json:"ref"`
+	Against string `json:"against"`
+	schema.Workload
+}
+
+// A GateResult says whether a comparison is free of regressions.
+type GateResult struct {
+	Passed  bool     `json:"passed"`
+	Reasons []string `json:"reasons"` // why not
+}
+
+type pair struct{ reference, candidate point }
+
+// A duel is the comparison of one candidate with the reference.
+type duel struct {
+	*Comparison
+	options              CompareOptions
+	reference, candidate *Side
+	pairing              pairing
+	past                 past
+	doubts               digest
+	unchecked            []string // what a gate should have tested and could not
+}
+
+// Compare holds each later selection against the first.
+func Compare(selections []schema.Selection, options CompareOptions) (*Comparison, error) {
+	if len(selections) < 2 {
+		return nil, errors.New("a comparison needs a reference and at least one candidate")
+	}
+	c := &Comparison{
+		Rows: []Row{}, Overall: []Overall{}, EqualSpeed: []EqualSpeed{}, Unpaired: []Unpaired{},
+		NoiseGiven: options.Noise > 0, Remarks: noRemarks(),
+	}
+	var err error
+	if c.Sides, err = chooseSides(selections, &c.Remarks); err != nil {
+		return nil, err
+	}
+	setups := make([]schema.Setup, len(c.Sides))
+	for i, side := range c.Sides {
+		if setups[i] = side.Setup; options.PerGPU && gpus(&side.Setup) == 0 {
+			return nil, fmt.Errorf("--per-gpu needs the GPU count of %s; set it with: perfdb tag %[1]s gpu_count=N", side.Ref)
+		}
+	}
+	c.Differences = Differences(setups...)
+	var unchecked []string
+	for i := range c.Sides[1:] {
+		d := duel{Comparison: c, options: options, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
+		if err := d.run(); err != nil {
+			return nil, err
+		}
+		unchecked = append(unchecked, d.unchecked...)
+	}
+	c.decide(options.Gate)
+	for _, side := range c.Sides[1:] {
+		c.Summary = append(c.Summary, c.sentence(side.Ref))
+	}
+	if options.Gate {
+		reasons := append(c.regressions(), unchecked...)
+		c.Gate = &GateResult{Passed: len(reasons) == 0, Reasons: reasons}
+	}
+	return c, nil
+}
+
+func (d *duel) run() error {
+	pairs, err := d.pairPoints()
+	if err != nil {
+		return err
+	}
+	d.past = newPast(d.options.History, d.reference, d.candidate)
+	first := len(d.Rows)
+	for _, p := range pairs {
+		d.doubtPair(p)
+		d.addRows(p)
+	}
+	rows := d.Rows[first:]
+	if err := d.requireData(rows); err != nil {
+		return err
+	}
+	d.addOverall(rows)
+	d.addEqualSpeed()
+	d.doubtSides()
+	for _, line := range d.doubts.lines() {
+		d.warnf("%s", line)
+	}
+	if d.candidate.newest().RunStatus == schema.RunInterrupted {
+		d.unchecked = append(d.unchecked, fmt.Sprintf("the newest run of %s was interrupted", d.candidate.Ref))
+	}
+	return nil
+}
+
+func (d *duel) pairPoints() ([]pair, error) {
+	as, bs := d.reference.points, d.candidate.points
+	d.pairing = pairing{ignore: d.options.Ignore, anyDataset: true}
+	if d.options.PerGPU {
+		d.pairing.gpus = [2]int{gpus(&d.reference.Setup), gpus(&d.candidate.Setup)}
+	}
+	var pairs []pair
+	taken := make([]bool, len(bs))
+	for i, j := range d.pairing.match(as, bs) {
+		if j < 0 {
+			d.Unpaired = append(d.Unpaired, Unpaired{d.reference.Ref, d.candidate.Ref, as[i].Workload})
+			continue
+		}
+		pairs, taken[j] = append(pairs, pair{as[i], bs[j]}), true
+	}
+	for j := range bs {
+		if !taken[j] {
+			d.Unpaired = append(d.Unpaired, Unpaired{d.candidate.Ref, d.reference.Ref, bs[j].Workload})
+		}
+	}
+	if len(pairs) == 0 {
+		return nil, d.noPairError()
+	}
+	return pairs, nil
+}
+
+func (d *duel) noPairError() error {
+	start := fmt.Sprintf("%s and %s have no workload in common", d.reference.Ref, d.candidate.Ref)
+	obstacles := d.pairing.obstacles(d.reference.points, d.candidate.points)
+	if len(obstacles) == 0 {
+		return fmt.Errorf("%s: with what is unknown or ignored, their points (%s against %s) could pair in more than one way; "+
+			"measure both at the same workload", start, labels(d.reference.points), labels(d.candidate.points))
+	}
+	text, parts := describeMismatches(obstacles)
+	perGPU := d.pairing
+	perGPU.gpus = [2]int{gpus(&d.reference.Setup), gpus(&d.candidate.Setup)}
+	if d.gpuCountsDiffer() && len(perGPU.obstacles(d.reference.points, d.candidate.points)) == 0 {
+		return fmt.Errorf("%s: they differ in %s; their load per GPU is the same, so try --per-gpu, or --ignore %s", start, text, parts)
+	}
+	return fmt.Errorf("%s: they differ in %s; --ignore %s compares them anyway", start, text, parts)
+}
+
+func labels(points []point) string {
+	texts := make([]string, len(points))
+	for i, p := range points {
+		texts[i] = p.Label()
+	}
+	return some(texts)
+}
+
+func (d *duel) gpuCountsDiffer() bool {
+	a, b := gpus(&d.reference.Setup), gpus(&d.candidate.Setup)
+	return a != b && a > 0 && b > 0
+}
+
+func (d *duel) measures(w schema.Workload) []measure {
+	measures := measuresOf(d.options.Metrics)
+	if len(measures) == 0 {
+		if measures = defaultMeasures(w); d.gpuCountsDiffer() && !d.options.PerGPU {
+			return slices.Insert(measures, 0, measures[0].overGPUs())
+		}
+	}
+	if d.options.PerGPU {
+		for i := range measures {
+			measures[i] = measures[i].overGPUs()
+		}
+	}
+	return slices.CompactFunc(measures, func(a, b measure) bool { return a.Name == b.Name })
+}
+
+// requireData refuses a comparison that has nothing to say of a metric that was asked for.
+func (d *duel) requireData(rows []Row) error {
+	if slices.ContainsFunc(rows, func(r Row) bool { return r.Metric == MetricStatus }) {
+		return nil
+	}
+	for _, metric := range d.options.Metrics {
+		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
+			return fmt.Errorf("%s and %s do not both have %s at any point; `perfdb show REF --json` lists what each has",
+				d.reference.Ref, d.candidate.Ref, metric.Name)
+		}
+	}
+	if len(rows) == 0 {
+		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
+			"`perfdb show REF` tells whether their points failed, and --metric names another", d.reference.Ref, d.candidate.Ref)
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package judge
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// doubtPair warns of whatever besides the setup could explain a change at one point.
+func (d *duel) doubtPair(p pair) {
+	at := p.reference.Label()
+	for _, m := range d.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload) {
+		d.doubts.addf("", "paired although the workloads differ in %s", m)
+	}
+	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
+	if before.Total > 0 && after.Total > 0 {
+		a, b := float64(before.Total)/float64(len(p.reference.rows)), float64(after.Total)/float64(len(p.candidate.rows))
+		if !d.options.PerGPU && apart(a, b, 0.25) {
+			d.doubts.addf(at, "the request counts differ (%.0f against %.0f), and ramp and drain weigh more in a short run", a, b)
+		}
+		if math.Abs(before.Rate()-after.Rate()) >= 0.001 {
+			d.doubts.addf(at, "the failure rates differ (%.1f%% against %.1f%%), and failed requests count in no latency",
+				100*before.Rate(), 100*after.Rate())
+		}
+	}
+	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.PrefixHitRate }); ok && math.Abs(a-b) > 0.05 {
+		d.doubts.addf(at, "the prefix cache hits differ (%.0f%% against %.0f%% of prompt tokens)", 100*a, 100*b)
+	}
+	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.MeanOutputTokens }); ok && apart(a, b, lengthTolerance) {
+		d.doubts.addf(at, "the replies differ in length (%.0f against %.0f tokens)", a, b)
+	}
+	if keepsUp(p.reference) && keepsUp(p.candidate) {
+		d.doubts.addf(at, "both sides keep up with the offered rate, so throughput says little; go by latency")
+	}
+	p.reference.addWarnings(&d.doubts, d.reference.Ref+": ")
+	p.candidate.addWarnings(&d.doubts, d.candidate.Ref+": ")
+}
+
+func (p pair) means(column func(*schema.Result) *float64) (reference, candidate float64, ok bool) {
+	reference, hasReference := p.reference.mean(column)
+	candidate, hasCandidate := p.candidate.mean(column)
+	return reference, candidate, hasReference && hasCandidate
+}
+
+func apart(a, b, share float64) bool { return math.Abs(a-b) > share*max(a, b) }
+
+// keepsUp allows for the drain at the end, which lowers the rate that is served.
+func keepsUp(p point) bool {
+	served, ok := p.mean(func(r *schema.Result) *float64 { return r.RequestPerS })
+	return ok && p.Rate != nil && served >= 0.9**p.Rate
+}
+
+// doubtSides warns where the two sides were not measured or recorded alike.
+func (d *duel) doubtSides() {
+	differ := func(column func(*schema.Result) string) (a, b string, differs bool) {
+		a, b = d.reference.distinct(column), d.candidate.distinct(column)
+		return a, b, a != b && a != "" && b != ""
+	}
+	if a, b, differs := differ(func(r *schema.Result) string { return r.Source }); differs {
+		d.warnf("the source tools differ (%s against %s); tools make prompts and time requests in their own ways", a, b)
+	}
+	if a, b, differs := differ(func(r *schema.Result) string { return r.TokenSource }); differs {
+		d.warnf("token_source differs (%s against %s), so the sides count tokens differently", a, b)
+	}
+	for _, sides := range [][2]*Side{{d.reference, d.candidate}, {d.candidate, d.reference}} {
+		if !flagsKnown(&sides[0].Setup) && flagsKnown(&sides[1].Setup) {
+			d.warnf("the flags of %s are unknown, so those listed for %s may not be differences", sides[0].Ref, sides[1].Ref)
+		}
+	}
+}
+
+func (s *Side) distinct(column func(*schema.Result) string) string {
+	var values []string
+	for _, p := range s.points {
+		for _, row := range p.rows {
+			if value := column(row); value != "" {
+				values = appendNew(values, value)
+			}
+		}
+	}
+	slices.Sort(values)
+	return strings.Join(values, " and ")
+}

@@ -1,0 +1,186 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"perfdb/internal/stats"
+	"perfdb/schema"
+)
+
+// A point is the rows of one workload in any number of runs, oldest first.
+type point struct {
+	schema.Workload
+	rows []*schema.Result
+}
+
+// pointsOf returns the points of runs in order of phase, lengths and load.
+func pointsOf(runs ...run) []point {
+	var points []point
+	index := map[string]int{}
+	for _, r := range runs {
+		for i := range r {
+			at, seen := index[r[i].WorkloadID]
+			if !seen {
+				at, index[r[i].WorkloadID] = len(points), len(points)
+				points = append(points, point{Workload: r[i].Workload})
+			}
+			points[at].rows = append(points[at].rows, &r[i])
+		}
+	}
+	slices.SortFunc(points, func(a, b point) int {
+		return cmp.Or(cmp.Compare(b.Phase, a.Phase), // serve, prefill, decode
+			compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
+			compareKnown(a.Concurrency, b.Concurrency), compareKnown(a.Rate, b.Rate),
+			cmp.Compare(a.WorkloadID, b.WorkloadID))
+	})
+	return points
+}
+
+func compareKnown[T int | float64](a, b *T) int {
+	return cmp.Compare(orZero(a), orZero(b))
+}
+
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
+	}
+	return *value
+}
+
+// A group is the values of one measure in one launch or one run.
+type group struct {
+	key    string
+	rows   []*schema.Result
+	values []float64
+}
+
+func launchKey(row *schema.Result) string {
+	if row.LaunchID == "" {
+		return fmt.Sprintf("%s/%d/%d", row.RunID, row.Point, row.Repeat)
+	}
+	return row.LaunchID
+}
+
+func (p point) launches(m measure) []group { return p.groups(m, launchKey) }
+
+func (p point) runs(m measure) []group {
+	return p.groups(m, func(row *schema.Result) string { return row.RunID })
+}
+
+func (p point) groups(m measure, keyOf func(*schema.Result) string) []group {
+	var groups []group
+	index := map[string]int{}
+	for _, row := range p.rows {
+		value, ok := m.of(row)
+		if !ok {
+			continue
+		}
+		key := keyOf(row)
+		at, seen := index[key]
+		if !seen {
+			at, index[key] = len(groups), len(groups)
+			groups = append(groups, group{key: key})
+		}
+		groups[at].rows, groups[at].values = append(groups[at].rows, row), append(groups[at].values, value)
+	}
+	return groups
+}
+
+func (p point) launchCount() int {
+	keys := map[string]bool{}
+	for _, row := range p.rows {
+		keys[launchKey(row)] = true
+	}
+	return len(keys)
+}
+
+// averages returns one value per group.
+func averages(groups []group) []float64 {
+	values := make([]float64, len(groups))
+	for i, g := range groups {
+		values[i] = average(g.values)
+	}
+	return values
+}
+
+// center gives each group the same weight. It is nil where there is none.
+func center(groups []group) *float64 {
+	if len(groups) == 0 {
+		return nil
+	}
+	return new(average(averages(groups)))
+}
+
+func hasZero(g group) bool { return !positive(g.values) }
+
+func sampleOf(launches []group) stats.Sample {
+	sample := make(stats.Sample, len(launches))
+	for i, launch := range launches {
+		sample[i] = logs(launch.values)
+	}
+	return sample
+}
+
+// acrossPoints returns, for each launch that measured every point, the mean of
+// its logarithms there.
+func acrossPoints(points []point, m measure) (means []float64, everyLaunch bool) {
+	var order []string
+	values := map[string][]float64{}
+	for _, p := range points {
+		for _, launch := range slices.DeleteFunc(p.launches(m), hasZero) {
+			if values[launch.key] == nil {
+				order = append(order, launch.key)
+			}
+			values[launch.key] = append(values[launch.key], math.Log(average(launch.values)))
+		}
+	}
+	for _, key := range order {
+		if len(values[key]) == len(points) {
+			means = append(means, stats.Mean(values[key]))
+		}
+	}
+	return means, len(means) == len(order)
+}
+
+// status is that of the newest run at the point: ok if any repeat was.
+func (p point) status() string {
+	newest := p.rows[len(p.rows)-1]
+	for _, row := range p.rows {
+		if row.RunID == newest.RunID && row.Status == schema.StatusOK {
+			return schema.StatusOK
+		}
+	}
+	return cmp.Or(newest.Status, schema.StatusFailed)
+}
+
+func tallyOf(rows []*schema.Result) stats.Tally {
+	var tally stats.Tally
+	for _, row := range rows {
+		tally.Failed += orZero(row.Failed)
+		tally.Total += orZero(row.Failed) + orZero(row.Completed)
+	}
+	return tally
+}
+
+// mean averages a column over the rows that have it.
+func (p point) mean(column func(*schema.Result) *float64) (float64, bool) {
+	var values []float64
+	for _, row := range p.rows {
+		if value := column(row); value != nil {
+			values = append(values, *value)
+		}
+	}
+	return stats.Mean(values), len(values) > 0
+}
+
+// addWarnings passes on what the rows say about themselves.
+func (p point) addWarnings(to *digest, prefix string) {
+	for _, row := range p.rows {
+		for _, warning := range row.Warnings {
+			to.addf(p.Label(), "%s%s", prefix, warning)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"perfdb/schema"
+)
+
+// A Side is the runs of one setup that a REF stands for in a comparison.
+type Side struct {
+	Ref      string       `json:"ref"`
+	RunIDs   []string     `json:"run_ids"`
+	Launches int          `json:"launches"` // the most at any point
+	Setup    schema.Setup `json:"setup"`
+
+	runs   []run
+	points []point
+}
+
+func (s *Side) newest() *schema.Result { return &s.runs[len(s.runs)-1][0] }
+
+// chooseSides keeps a run from being compared with itself, and then narrows
+// each selection to its newest run's setup.
+func chooseSides(selections []schema.Selection, remarks *Remarks) ([]Side, error) {
+	sides := make([]Side, len(selections))
+	for i, selection := range selections {
+		if slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Ref == selection.Ref }) {
+			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0", selection.Ref)
+		}
+		if sides[i] = (Side{Ref: selection.Ref, runs: sortedRuns(selection)}); len(sides[i].runs) == 0 {
+			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
+		}
+	}
+	for i := range sides {
+		for j := range sides {
+			if i != j && selections[j].Single {
+				if err := sides[i].giveUp(&sides[j], remarks); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for i := 1; i < len(sides); i++ {
+		wider, narrower := &sides[0], &sides[i]
+		if len(narrower.runs) > len(wider.runs) {
+			wider, narrower = narrower, wider
+		}
+		if err := wider.giveUp(narrower, remarks); err != nil {
+			return nil, err
+		}
+	}
+	for i := range sides {
+		sides[i].narrow(remarks)
+	}
+	return sides, nil
+}
+
+// giveUp drops the runs that other has too.
+func (s *Side) giveUp(other *Side, remarks *Remarks) error {
+	taken := map[string]bool{}
+	for _, r := range other.runs {
+		taken[r.id()] = true
+	}
+	shared, own := partition(s.runs, func(r run) bool { return taken[r.id()] })
+	if len(own) == 0 {
+		return fmt.Errorf("%s and %s are the same %s (%s), and nothing is left to compare with; measure again or name another",
+			s.Ref, other.Ref, count(len(shared), "run"), some(idsOf(shared)))
+	}
+	if s.runs = own; len(shared) > 0 {
+		remarks.notef("%s: left out %s, which is on the side of %s", s.Ref, some(idsOf(shared)), other.Ref)
+	}
+	return nil
+}
+
+func (s *Side) narrow(remarks *Remarks) {
+	s.Setup = s.newest().Setup
+	var others []run
+	s.runs, others = partition(s.runs, func(r run) bool { return r[0].SetupID == s.Setup.SetupID })
+	if len(others) > 0 {
+		remarks.notef("%s: left out %s with another setup than the newest (%s)",
+			s.Ref, count(len(others), "run"), differingKeys(s.Setup, others))
+	}
+	if cut, _ := partition(s.runs, interrupted); len(cut) > 0 {
+		remarks.warnf("%s includes the finished points of an interrupted run: %s", s.Ref, some(idsOf(cut)))
+	}
+	s.RunIDs, s.points = idsOf(s.runs), pointsOf(s.runs...)
+	for _, p := range s.points {
+		s.Launches = max(s.Launches, p.launchCount())
+	}
+	remarks.warnOfUnknownFlags(s.Ref, &s.Setup, s.points)
+}
+
+func interrupted(r run) bool { return r[0].RunStatus == schema.RunInterrupted }

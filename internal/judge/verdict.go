@@ -1,0 +1,183 @@
+package judge
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"perfdb/internal/stats"
+)
+
+// alpha is the chance of any false finding, better or worse, in one family of tests.
+const alpha = 0.05
+
+// A family is the tests that share one error budget.
+type family struct{ rows, overall []*Estimate }
+
+// decide gives the verdicts. A family is one candidate's metric or, for a gate, everything.
+func (c *Comparison) decide(gate bool) {
+	families := map[[2]string]*family{}
+	familyOf := func(ref, metric string) *family {
+		key := [2]string{ref, metric}
+		if gate {
+			key = [2]string{}
+		}
+		if families[key] == nil {
+			families[key] = &family{}
+		}
+		return families[key]
+	}
+	for i := range c.Rows {
+		if row := &c.Rows[i]; row.change != nil {
+			f := familyOf(row.Ref, row.Metric)
+			f.rows = append(f.rows, &row.Estimate)
+		}
+	}
+	for i := range c.Overall {
+		f := familyOf(c.Overall[i].Ref, c.Overall[i].Metric)
+		f.overall = append(f.overall, &c.Overall[i].Estimate)
+	}
+	for _, f := range families {
+		budget := alpha
+		if len(f.overall) > 0 {
+			budget /= 2
+		}
+		decideTogether(f.rows, budget)
+		decideTogether(f.overall, budget)
+	}
+}
+
+func decideTogether(estimates []*Estimate, budget float64) {
+	p := make([]float64, len(estimates))
+	for i, e := range estimates {
+		p[i] = e.change.P()
+	}
+	for i, significant := range stats.Holm(p, budget) {
+		e, share := estimates[i], budget/float64(len(p))
+		e.DetectablePct = new(e.measure.lossPct(e.change.Detectable(share)))
+		switch {
+		case significant && e.change.Matters():
+			e.Verdict = e.measure.direction(e.change.Diff)
+		case e.change.Negligible():
+			e.Verdict = Same
+		default:
+			e.Verdict, e.LaunchesToSettle = Inconclusive, e.change.LaunchesToSettle(share)
+		}
+	}
+}
+
+// regressions names each candidate's metrics that are worse anywhere.
+func (c *Comparison) regressions() []string {
+	reasons := []string{}
+	for _, side := range c.Sides[1:] {
+		var metrics []string
+		for _, row := range c.Rows {
+			if row.Ref == side.Ref && row.Verdict == Worse {
+				metrics = appendNew(metrics, row.Metric)
+			}
+		}
+		for _, overall := range c.Overall {
+			if overall.Ref == side.Ref && overall.Verdict == Worse {
+				metrics = appendNew(metrics, overall.Metric)
+			}
+		}
+		if len(metrics) > 0 {
+			reasons = append(reasons, fmt.Sprintf("%s is worse in %s", side.Ref, strings.Join(metrics, ", ")))
+		}
+	}
+	return reasons
+}
+
+// headlines returns one estimate per metric of a candidate: the geometric mean
+// where there is one.
+func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
+	for _, row := range c.Rows {
+		seen := slices.ContainsFunc(estimates, func(e Estimate) bool { return e.Metric == row.Metric })
+		if row.Ref != ref || row.measure.Name == "" || seen {
+			continue
+		}
+		e := row.Estimate
+		if i := slices.IndexFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && o.Metric == row.Metric }); i >= 0 {
+			e, points = c.Overall[i].Estimate, max(points, c.Overall[i].Points)
+		}
+		estimates = append(estimates, e)
+	}
+	return estimates, points
+}
+
+// sentence gives every loss, but only the first gains.
+func (c *Comparison) sentence(ref string) string {
+	const mostGains = 2
+	estimates, points := c.headlines(ref)
+	var findings []string
+	for _, e := range estimates {
+		if e.Verdict == Worse || e.Verdict == Better && len(findings) < mostGains {
+			findings = append(findings, e.phrase())
+		}
+	}
+	text := strings.Join(findings, ", ")
+	if len(findings) == 0 && len(estimates) > 0 {
+		text = noFinding(estimates)
+	}
+	if points > 1 {
+		text += fmt.Sprintf(" over %d points", points)
+	}
+	before, after := c.exceptions(ref, estimates)
+	clauses := slices.DeleteFunc([]string{before, text, after}, func(s string) bool { return s == "" })
+	return fmt.Sprintf("%s vs %s: %s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "))
+}
+
+func noFinding(estimates []Estimate) string {
+	switch first := estimates[0]; {
+	case !slices.ContainsFunc(estimates, func(e Estimate) bool { return e.Verdict != Same }):
+		return "the same within ±3%"
+	case first.Verdict == Same:
+		return "the same " + first.measure.Label + ", and no clear change in the rest"
+	default:
+		return "no clear change (" + first.phrase() + " may be noise)"
+	}
+}
+
+// exceptions says what the headlines hide: points that broke or began to work,
+// and points that are worse in a metric whose mean is not.
+func (c *Comparison) exceptions(ref string, headlines []Estimate) (outcomes, losses string) {
+	broke, mended, worse := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, row := range c.Rows {
+		switch {
+		case row.Ref != ref:
+		case row.measure.Name == "" && row.Verdict == Worse:
+			broke[row.WorkloadID] = true
+		case row.measure.Name == "":
+			mended[row.WorkloadID] = true
+		case row.Verdict == Worse:
+			if !slices.ContainsFunc(headlines, func(e Estimate) bool { return e.Metric == row.Metric && e.Verdict == Worse }) {
+				worse[row.WorkloadID] = true
+			}
+		}
+	}
+	switch {
+	case len(broke) > 0:
+		outcomes = "worse, with new failures at " + count(len(broke), "point")
+	case len(mended) > 0:
+		outcomes = "fewer failures at " + count(len(mended), "point")
+	}
+	if len(worse) > 0 {
+		losses = "worse at " + count(len(worse), "point")
+	}
+	return outcomes, losses
+}
+
+// phrase writes a small change in percent and a large one as a factor.
+func (e Estimate) phrase() string {
+	ratio, label := *e.Candidate / *e.Reference, e.measure.Label
+	switch {
+	case ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
+		return fmt.Sprintf("%s %.3g → %.3g", label, *e.Reference, *e.Candidate)
+	case ratio >= 2:
+		return fmt.Sprintf("%.1f× higher %s", ratio, label)
+	case ratio <= 0.5:
+		return fmt.Sprintf("%.1f× lower %s", 1/ratio, label)
+	}
+	return fmt.Sprintf("%+.1f%% %s", 100*(ratio-1), label)
+}

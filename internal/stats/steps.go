@@ -1,0 +1,203 @@
+package stats
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// window is how many values on each side speak for a step. It keeps a slow
+	// drift in a long series from adding up to one.
+	window = 30
+	// stepAlpha is shared among a series' positions. Neighbouring tests overlap,
+	// so a flat series shows a step less often than this.
+	stepAlpha = 0.025
+	// A level lasts this many values, or one fewer at either end of the series.
+	shortestLevel = 3
+	// spikeSDs is how far a spike stands from both of its neighbours.
+	spikeSDs = 4
+	// wanderBlock is the stretch over which a series' wander is measured.
+	wanderBlock = 10
+)
+
+// A Step is a lasting change in a series.
+type Step struct {
+	At   int     // the first value of the new level
+	From float64 // the level just before
+	Diff float64 // the level just after − From
+}
+
+// Steps finds the lasting changes of at least 1% in a series, and the single
+// spikes that it set aside to do so.
+func Steps(values []float64) (steps []Step, spikes []int) {
+	kept, spikes := splitSpikes(values)
+	s := newSeries(Pick(values, kept))
+	cuts := s.settle(slices.Concat([]int{0}, s.split(0, len(kept)), []int{len(kept)}))
+	for i := 1; i < len(cuts)-1; i++ {
+		diff, _, _ := s.contrast(cuts[i-1], cuts[i], cuts[i+1])
+		from := Mean(Pick(values, kept[max(cuts[i-1], cuts[i]-window):cuts[i]]))
+		steps = append(steps, Step{At: kept[cuts[i]], From: from, Diff: diff})
+	}
+	return steps, spikes
+}
+
+// splitSpikes sets aside the values that stand far from both neighbours. Where
+// over a tenth do, they are a second mode of the noise, and stay.
+func splitSpikes(values []float64) (kept, spikes []int) {
+	n := len(values)
+	if n < 5 {
+		return span(0, n), nil
+	}
+	far := max(spikeSDs*lagSD(values, 1), leastChange)
+	for i, value := range values {
+		before, after := i-1, i+1
+		if i == 0 {
+			before = 2
+		} else if i == n-1 {
+			after = n - 3
+		}
+		if value > max(values[before], values[after])+far || value < min(values[before], values[after])-far {
+			spikes = append(spikes, i)
+		} else {
+			kept = append(kept, i)
+		}
+	}
+	if len(spikes) > max(2, n/10) {
+		return span(0, n), nil
+	}
+	return kept, spikes
+}
+
+// lagSD estimates the scatter of values from the differences between those lag
+// apart. It uses the median, which a few steps or spikes do not move.
+func lagSD(values []float64, lag int) float64 {
+	const medianOfHalfNormal = 0.6745
+	gaps := make([]float64, len(values)-lag)
+	for i := range gaps {
+		gaps[i] = math.Abs(values[i+lag] - values[i])
+	}
+	return median(gaps) / medianOfHalfNormal / math.Sqrt2
+}
+
+// A series answers questions about any stretch of values in constant time.
+type series struct {
+	sums, squares []float64 // of the values before each position
+	wander        float64   // the variance that it adds to a contrast, per value in it
+}
+
+func newSeries(values []float64) series {
+	s := series{sums: make([]float64, len(values)+1), squares: make([]float64, len(values)+1)}
+	for i, value := range values {
+		value -= values[0] // small numbers keep the squares exact
+		s.sums[i+1], s.squares[i+1] = s.sums[i]+value, s.squares[i]+value*value
+	}
+	s.wander = s.measureWander(values)
+	return s
+}
+
+func (s series) len() int { return len(s.sums) - 1 }
+
+// measureWander treats as a random walk whatever the means of neighbouring
+// blocks differ by beyond the scatter from one value to the next. Real machines
+// drift, and a test that ignores this finds steps everywhere. A short series
+// cannot show it.
+func (s series) measureWander(values []float64) float64 {
+	const beyondChance = 2
+	if s.len() < 10*wanderBlock {
+		return 0
+	}
+	means := make([]float64, s.len()-wanderBlock+1)
+	for i := range means {
+		means[i], _ = s.stretch(i, i+wanderBlock)
+	}
+	ofMeans, ofValues := lagSD(means, wanderBlock), lagSD(values, 1)
+	seen, expected := ofMeans*ofMeans, ofValues*ofValues/wanderBlock
+	if seen < beyondChance*expected {
+		return 0
+	}
+	return (seen - expected) / wanderBlock
+}
+
+func (s series) stretch(from, to int) (mean float64, spread Spread) {
+	sum, n := s.sums[to]-s.sums[from], float64(to-from)
+	return sum / n, Spread{Squares: s.squares[to] - s.squares[from] - sum*sum/n, DF: to - from - 1}
+}
+
+// contrast is a t test of the values on either side of at, within from and to.
+func (s series) contrast(from, at, to int) (diff, t float64, df int) {
+	from, to = max(from, at-window), min(to, at+window)
+	before, left := s.stretch(from, at)
+	after, right := s.stretch(at, to)
+	spread := left.Plus(right)
+	se := spread.SD() * math.Sqrt(1/float64(at-from)+1/float64(to-at))
+	se = math.Sqrt(se*se + s.wander*float64(to-from))
+	return after - before, math.Abs(after-before) / se, spread.DF
+}
+
+// bestCut returns the likeliest place for a step between from and to, or 0
+// where there is no room for one.
+func (s series) bestCut(from, to int) int {
+	first, last := from+shortestLevel, to-shortestLevel
+	if from == 0 {
+		first--
+	}
+	if to == s.len() {
+		last++
+	}
+	best, bestT := 0, -1.0
+	for at := first; at <= last; at++ {
+		if _, t, _ := s.contrast(from, at, to); t > bestT {
+			best, bestT = at, t
+		}
+	}
+	return best
+}
+
+// split is binary segmentation. It cuts generously, because a level that
+// comes and goes shows clearly only once both of its ends are cut.
+func (s series) split(from, to int) []int {
+	const worthACloserLook = 2
+	at := s.bestCut(from, to)
+	if at == 0 {
+		return nil
+	}
+	if diff, t, _ := s.contrast(from, at, to); t < worthACloserLook || math.Abs(diff) < leastChange/2 {
+		return nil
+	}
+	return slices.Concat(s.split(from, at), []int{at}, s.split(at, to))
+}
+
+// settle removes the weakest cut until all that remain are steps. The first and
+// last of cuts are the ends of the series.
+func (s series) settle(cuts []int) []int {
+	doubts := make([]float64, len(cuts))
+	for i := 1; i < len(cuts)-1; i++ {
+		doubts[i] = s.doubt(cuts[i-1], cuts[i], cuts[i+1])
+	}
+	for {
+		weakest := slices.Index(doubts, slices.Max(doubts))
+		if doubts[weakest] <= 1 {
+			return cuts
+		}
+		cuts, doubts = slices.Delete(cuts, weakest, weakest+1), slices.Delete(doubts, weakest, weakest+1)
+		first, last := max(weakest-1, 1), min(weakest, len(cuts)-2)
+		for i := first; i <= last; i++ {
+			cuts[i] = s.bestCut(cuts[i-1], cuts[i+1])
+		}
+		for i := max(first-1, 1); i <= min(last+1, len(cuts)-2); i++ {
+			doubts[i] = s.doubt(cuts[i-1], cuts[i], cuts[i+1])
+		}
+	}
+}
+
+// doubt is above 1 for a cut that is too small or too likely to be chance.
+func (s series) doubt(from, at, to int) float64 {
+	diff, t, df := s.contrast(from, at, to)
+	doubt := twoSidedP(t, df) * float64(s.len()) / stepAlpha
+	// Two cuts can fence in any run of luck, so a short level between two others
+	// had as many more chances as it could have had lengths.
+	if from > 0 || to < s.len() {
+		doubt *= shortestLevel
+	}
+	return max(doubt, leastChange/math.Abs(diff))
+}
