@@ -25,6 +25,8 @@ type Options struct {
 	ReadFile func(ctx context.Context, path string) ([]schema.Result, error)
 	// MemoryLimit caps DuckDB's memory, as "1GB". The default is 80% of the machine's.
 	MemoryLimit string
+	// Trash reads the removed runs instead of the stored ones.
+	Trash bool
 }
 
 // A DB sees a warehouse as it was at the first query, or the first after
@@ -49,6 +51,9 @@ func Open(dir string, options Options) (*DB, error) {
 	warehouse, err := store.Open(dir)
 	if err != nil {
 		return nil, err
+	}
+	if options.Trash {
+		warehouse = warehouse.TrashView()
 	}
 	return &DB{warehouse: warehouse, options: options, files: map[string][]store.File{}}, nil
 }

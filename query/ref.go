@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,9 @@ func (db *DB) noMatch(ctx context.Context, ref string) error {
 		return err
 	}
 	hint := suggest.Hint(ref, names)
-	if len(names) == 0 {
+	if db.options.Trash {
+		hint = cmp.Or(hint, "; perfdb list --trash shows the removed runs")
+	} else if len(names) == 0 {
 		hint = fmt.Sprintf(": warehouse %s is empty; add runs with perfdb run or perfdb import, or choose another with --db", db.warehouse.Dir())
 	} else if hint == "" {
 		hint = "; perfdb list shows the runs"

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/schema"
 )
 
 // Rows is the answer to a query. It must be closed before the DB is used again.
@@ -36,6 +38,9 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	})
 	rows := &Rows{}
 	err := db.despiteDamage(ctx, details, func() (err error) {
+		if err := db.needDefinitions(ctx, words); err != nil {
+			return err
+		}
 		rows.cursor, err = db.conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // Rows.Close does
 		return err
 	})
@@ -48,6 +53,20 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	}
 	rows.err = err
 	return rows, nil
+}
+
+// Each is defined, by the statement of its name, when a query first mentions it.
+var definitions = []string{"points", "is_plumbing"}
+
+func (db *DB) needDefinitions(ctx context.Context, words []string) error {
+	for _, name := range definitions {
+		if slices.Contains(words, name) {
+			if err := db.exec(ctx, name, statementData{Patterns: schema.PlumbingFlags()}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // All yields each row once, as values that encoding/json can write: nil, bool,

@@ -19,6 +19,7 @@ type statementData struct {
 	Files      []store.File
 	Pack       string
 	Stale      []int64
+	Patterns   []string
 
 	Where     string
 	SortBy    string

@@ -27,14 +27,14 @@ func ParseKey(text string) (Key, error) {
 	if full, ok := keyAliases[name]; ok {
 		name = full
 	}
+	if name == "baseline" && entry == "" { // the one tag that perfdb itself reads
+		name, entry = "tags", name
+	}
 	column, ok := Results.Column(name)
 	switch {
 	case !ok:
-		hint := suggest.Hint(name, Results.Names())
-		if hint == "" {
-			hint = fmt.Sprintf("; write tags.%[1]s for a tag or flags.%[1]s for a launch flag", text)
-		}
-		return Key{}, fmt.Errorf("unknown column %q%s", text, hint)
+		return Key{}, fmt.Errorf("unknown column %[1]q (a tag is written tags.%[1]s, a launch flag flags.%[1]s)%[2]s",
+			text, suggest.Hint(name, Results.Names()))
 	case column.Kind == Map && entry == "":
 		return Key{}, fmt.Errorf("%s is a map; name an entry, as %[1]s.NAME", name)
 	case column.Kind != Map && entry != "":

@@ -38,6 +38,9 @@ var plumbingVariables = []string{
 	"CUDA_VERSION", "NCCL_VERSION", "CUDNN_VERSION", "CUBLAS_VERSION", "PYTORCH_VERSION",
 }
 
+// PlumbingFlags returns the patterns of the flags that do not affect speed.
+func PlumbingFlags() []string { return slices.Clone(plumbingFlags) }
+
 // VariableAffectsSpeed reports whether an environment variable of the server
 // is worth recording and belongs to its config.
 func VariableAffectsSpeed(name string) bool {

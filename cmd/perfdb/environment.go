@@ -53,7 +53,7 @@ func (e *environment) newOutput(stream io.Writer) *render.Output {
 }
 
 func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
+	file, ok := stream.(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

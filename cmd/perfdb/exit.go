@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/launch"
-	"perfdb/internal/render"
 )
 
 // Exit codes, on which scripts depend.
@@ -58,14 +57,16 @@ func (e *environment) exit(ctx context.Context, command *cobra.Command, err erro
 		code = exitUsage
 	}
 	if !errors.Is(err, errReported) {
-		prefix := strings.ReplaceAll(command.CommandPath(), " ", ": ") + ": "
-		for line := range strings.SplitSeq(strings.TrimSpace(launch.Redact(err.Error())), "\n") {
-			fmt.Fprintln(e.stderr, prefix+render.Printable(strings.ReplaceAll(line, "\t", "  ")))
-			prefix = ""
-		}
+		e.printError(strings.ReplaceAll(command.CommandPath(), " ", ": ")+": ", err)
 	}
 	if code == exitUsage && !e.parsed {
 		e.log.Notef("See '%s --help'.", command.CommandPath())
 	}
 	return code
+}
+
+func (e *environment) printError(prefix string, err error) {
+	for line := range strings.SplitSeq(prefix+strings.TrimSpace(launch.Redact(err.Error())), "\n") {
+		e.log.Notef("%s", strings.ReplaceAll(line, "\t", "  "))
+	}
 }

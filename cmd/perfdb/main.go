@@ -12,8 +12,31 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	os.Exit(execute(ctx, os.Args[1:], surroundings{ //nolint:gocritic // stop has nothing left to do at exit
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
-	}))
+	code := execute(ctx, os.Args[1:], surroundings{
+		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
+	})
+	stop()
+	os.Exit(code)
+}
+
+// standardInput gives up a read on a signal, which would otherwise go unheeded
+// until the input ends.
+type standardInput struct{ ctx context.Context }
+
+func (standardInput) Fd() uintptr { return os.Stdin.Fd() }
+
+func (in standardInput) Read(into []byte) (int, error) {
+	var n int
+	buffer, done := make([]byte, min(len(into), 64<<10)), make(chan error, 1)
+	go func() {
+		var err error
+		n, err = os.Stdin.Read(buffer)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(into, buffer[:n]), err
+	case <-in.ctx.Done():
+		return 0, in.ctx.Err()
+	}
 }

@@ -62,23 +62,15 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newSimCommand(env),
 	)
 
-	group("Read")// list
-	// show
-	// sql
-	// report
-	// serve
-
-	group("Judge")// compare
-	// baseline
-	// check
-	// history
-
-	group("Keep")// tag
-	// rm
-	// verify
-	// push
-	// pull
-	// ddl
-
+	group("Read",
+		newListCommand(env),
+		newShowCommand(env),
+		newSQLCommand(env),
+	)
+	group("Judge")
+	group("Keep",
+		newTagCommand(env),
+		newRmCommand(env),
+	)
 	return root
 }

@@ -15,14 +15,13 @@ import (
 // Fill completes a setup without I/O. What setup holds is kept, with a warning
 // where stated differs. Its gaps are filled from stated, then from the launch
 // command (setup's own, if it has one), then from the model's name. Columns
-// that follow from others, such as gpu_count, and the ids are recomputed, so
-// Fill with an empty Stated also suits a setup that was just corrected.
+// that follow from others, such as gpu_count, and the ids are recomputed.
 func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 	command, err := stated.launch()
 	if err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	own := forget(*setup, func(_, origin string) bool { return origin == originSizes || origin == originModelName })
+	own := forget(*setup, isDerived)
 	warnings = append(warnings, conflicts(own, merge(stated.columns(), command.explicit()))...)
 	if own.LaunchCmd != "" {
 		// A command that cannot be read is still worth keeping as text.
@@ -36,6 +35,13 @@ func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 	*setup = derive(merge(own, stated.columns(), command.explicit(), command.implied()))
 	return warnings
 }
+
+// Rederive recomputes what follows from a column that was just corrected.
+func Rederive(setup *schema.Setup) {
+	*setup = derive(forget(*setup, isDerived))
+}
+
+func isDerived(_, origin string) bool { return origin == originSizes || origin == originModelName }
 
 // SetLaunch replaces a setup's launch command, with the flags and the columns
 // that came from the old one. Columns that the user typed stay. Empty text

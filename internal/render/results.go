@@ -24,7 +24,7 @@ func (o *Output) Rows(rows []schema.Result) {
 // with its main metrics.
 func (o *Output) Points(rows []schema.Result) {
 	table := Table{Columns: []Column{
-		{Title: "workload"}, {Title: "repeat", Right: true}, {Title: "status"},
+		{Title: "workload", Whole: true}, {Title: "repeat", Right: true}, {Title: "status"},
 		{Title: "requests", Right: true}, {Title: "failed", Right: true},
 		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "per user", Right: true},
 		{Title: "good req/s", Right: true},
@@ -38,7 +38,7 @@ func (o *Output) Points(rows []schema.Result) {
 			repeat.Text = strconv.Itoa(row.Repeat)
 		}
 		if troubled {
-			status = Cell{strings.ReplaceAll(row.Status, "_", " "), statusStyles[row.Status]}
+			status = Cell{statusText(row.Status), statusStyles[row.Status]}
 		}
 		if row.Failed != nil && *row.Failed > 0 {
 			failed = Cell{OptionalInt(row.Failed), Bad}
@@ -58,6 +58,8 @@ func (o *Output) Points(rows []schema.Result) {
 	table.DropEmptyColumns()
 	o.Table(table)
 }
+
+func statusText(status string) string { return strings.ReplaceAll(status, "_", " ") }
 
 var statusStyles = map[string]Style{schema.StatusFailed: Bad, schema.StatusOverCapacity: Faint}
 

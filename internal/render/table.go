@@ -22,6 +22,7 @@ type Table struct {
 type Column struct {
 	Title string
 	Right bool // for numbers, which are never wrapped or cut
+	Whole bool // for other text that is never wrapped, such as ids and dates
 	Cut   bool // may lose its end where the table is too wide; other text wraps
 }
 
@@ -148,7 +149,7 @@ func (t Table) fittedWidths() []int {
 		}
 	}
 	narrow(narrowestCut, func(c Column) bool { return c.Cut })
-	narrow(narrowestWraps, func(c Column) bool { return !c.Right })
+	narrow(narrowestWraps, func(c Column) bool { return !c.Right && !c.Whole })
 	return widths
 }
 

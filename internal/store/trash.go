@@ -34,18 +34,9 @@ func (w *Warehouse) Restore(runIDs []string) error {
 	})
 }
 
-// Trash returns the first row of each run in the trash, oldest run first. Its
-// updated_at is the time of the removal. Unreadable files are left out.
-func (w *Warehouse) Trash() ([]schema.Result, error) {
-	files, _, err := listFiles(w.path(trashDir, results))
-	var firsts []schema.Result
-	for _, file := range files {
-		if rows, err := readRows(schema.Results, file.Path); err == nil && len(rows) > 0 {
-			firsts = append(firsts, rows[0])
-		}
-	}
-	schema.SortResults(firsts)
-	return firsts, err
+// TrashView returns the trash as a warehouse, for reading only.
+func (w *Warehouse) TrashView() *Warehouse {
+	return &Warehouse{dir: w.path(trashDir)}
 }
 
 // announceMove notes the runs for reuniteMoved and gives them a new version.

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/render"
+	"perfdb/schema"
+)
+
+type showOptions struct {
+	matrix bool
+	metric string
+}
+
+func newShowCommand(env *environment) *cobra.Command {
+	var options showOptions
+	command := &cobra.Command{
+		Use:   "show REF",
+		Short: "Show a run with its setup",
+		Long:  "Show the newest run of a REF: its setup, how each tag was learnt, and its results.\n\n" + refHelp,
+		Example: `  perfdb show latest
+  perfdb show nightly~1 --json
+  perfdb show h200-gemma4-31b --matrix`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return options.run(command.Context(), env, args[0])
+		},
+	}
+	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
+	command.Flags().StringVar(&options.metric, "metric", "output_tok_s", "the `metric` in the cells of --matrix")
+	bindFormat(command, env)
+	return command
+}
+
+func (o *showOptions) run(ctx context.Context, env *environment, ref string) error {
+	metric, err := schema.MetricNamed(o.metric)
+	if err != nil {
+		return withCode(exitUsage, err)
+	}
+	rows, err := env.newestRun(ctx, ref)
+	if err != nil {
+		return err
+	}
+	switch {
+	case !env.out.ForPeople():
+		env.out.Rows(rows)
+	case o.matrix:
+		grids := render.Grids(rows)
+		if len(grids) == 0 {
+			return fmt.Errorf("%s has no closed-loop point with a known context and concurrency, so no matrix; leave out --matrix", ref)
+		}
+		env.out.Heading(render.Title(rows[0]))
+		env.out.Matrix(grids, metric)
+	default:
+		env.out.Setup(rows[0])
+		env.out.Gap()
+		env.out.Points(rows)
+	}
+	env.log.Warnings(render.PointWarnings(rows)...)
+	return nil
+}

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"perfdb/internal/render"
+	"perfdb/internal/suggest"
+	"perfdb/query"
+)
+
+const (
+	// --query without a name. A name after it then arrives as the argument.
+	unnamedQuery = "?"
+	// A table is laid out in memory, and nobody reads further.
+	tableRows = 10_000
+)
+
+type sqlOptions struct {
+	file, named string
+	params      []string
+}
+
+func newSQLCommand(env *environment) *cobra.Command {
+	var options sqlOptions
+	command := &cobra.Command{
+		Use:   "sql [QUERY]",
+		Short: "Query the warehouse with DuckDB",
+		Long: `Run any DuckDB SQL over the tables results, runs, points, requests and samples and the
+table macro compare(a, b). The SQL comes from the argument, --file, --query or standard
+input; in a terminal with none of them, from a prompt.`,
+		Example: `  perfdb sql "select name, flags['max-num-seqs'], output_tok_s from results"
+  perfdb sql "from compare('tp8-ref', 'tuned')" --format csv
+  perfdb sql --query
+  perfdb sql --query cost --param price=2.50
+  perfdb sql`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return options.run(command.Context(), env, args)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&options.file, "file", "f", "", "read the SQL from this `file`")
+	flags.StringVar(&options.named, "query", "", "run the query of this `name`; without one, list them")
+	flags.Lookup("query").NoOptDefVal = unnamedQuery
+	flags.StringArrayVar(&options.params, "param", nil, "give $name in the SQL a value, as `name=value`")
+	flags.StringVar(&env.queryOptions.MemoryLimit, "memory", "", "cap DuckDB's memory at this `size`, as 1GB")
+	command.MarkFlagsMutuallyExclusive("file", "query")
+	bindFormat(command, env)
+	return command
+}
+
+func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) error {
+	params := map[string]string{}
+	for _, param := range o.params {
+		name, value, ok := strings.Cut(param, "=")
+		if !ok {
+			return usageErrorf("--param %q has no value; write name=value", param)
+		}
+		params[strings.TrimPrefix(name, "$")] = value
+	}
+	if o.named == unnamedQuery && len(args) == 1 {
+		o.named, args = args[0], nil
+	}
+	var text string
+	var err error
+	switch {
+	case len(args) == 1 && (o.file != "" || o.named != ""):
+		return usageErrorf("give the SQL as an argument, by --file or by --query, but only one of them")
+	case o.named == unnamedQuery:
+		listNamedQueries(env.out)
+		return nil
+	case o.named != "":
+		text, err = namedQuery(o.named, params)
+	case len(args) == 1 && args[0] != "-":
+		text = args[0]
+	case o.file == "" && len(args) == 0 && isTerminal(env.stdin):
+		return promptSQL(ctx, env)
+	default:
+		text, err = readSQL(env, o.file)
+	}
+	if err != nil {
+		return err
+	} else if strings.TrimSpace(text) == "" {
+		return usageErrorf("the SQL is empty; try: perfdb sql 'select name, output_tok_s from results'")
+	}
+	return runSQL(ctx, env, text, params)
+}
+
+func readSQL(env *environment, path string) (string, error) {
+	source := env.stdin
+	if path != "" && path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		source = file
+	}
+	text, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	return string(text), err
+}
+
+func listNamedQueries(out *render.Output) {
+	table := render.Table{Columns: []render.Column{{Title: "query"}, {Title: "params"}, {Title: "summary"}}}
+	var rows [][]any
+	for _, named := range query.NamedQueries() {
+		params := strings.Join(slices.Sorted(maps.Keys(named.Params)), ", ")
+		table.Add(named.Name, params, named.Summary)
+		rows = append(rows, []any{named.Name, named.Params, named.Summary, named.SQL})
+	}
+	if out.ForPeople() {
+		out.Table(table)
+	} else {
+		out.Data([]string{"query", "params", "summary", "sql"}, rows)
+	}
+}
+
+func namedQuery(name string, params map[string]string) (string, error) {
+	var names []string
+	for _, named := range query.NamedQueries() {
+		if names = append(names, named.Name); !strings.EqualFold(named.Name, name) {
+			continue
+		}
+		for param, meaning := range named.Params {
+			if params[param] == "" {
+				return "", usageErrorf("query %s needs --param %s=…: %s", name, param, meaning)
+			}
+		}
+		for param := range params {
+			if named.Params[param] == "" {
+				return "", usageErrorf("query %s has no parameter %q", name, param)
+			}
+		}
+		return named.SQL, nil
+	}
+	return "", usageErrorf("no query is named %q (there are %s)%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
+}
+
+func runSQL(ctx context.Context, env *environment, text string, params map[string]string) error {
+	db, err := env.query()
+	if err != nil {
+		return err
+	}
+	rows, err := db.SQL(ctx, text, params)
+	if err != nil {
+		return err
+	}
+	count := 0
+	env.out.Stream(rows.Columns, func(yield func([]any) bool) {
+		for row := range rows.All() {
+			if count++; count > tableRows && env.out.Format == render.FormatTable || !yield(row) {
+				return
+			}
+		}
+	})
+	if err := rows.Close(); err != nil {
+		return fmt.Errorf("read the answer: %w", err)
+	}
+	if count > tableRows && env.out.Format == render.FormatTable {
+		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all", render.Count(tableRows, "row")))
+	}
+	return nil
+}

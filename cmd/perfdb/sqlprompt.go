@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+	"github.com/peterh/liner"
+
+	"perfdb/internal/launch"
+	"perfdb/schema"
+)
+
+// promptSQL reads and runs statements until the input ends. Ctrl-C ends only
+// the statement, so the prompt heeds the other signals by itself.
+func promptSQL(ctx context.Context, env *environment) error {
+	if _, err := env.query(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	editor := liner.NewLiner()
+	defer editor.Close()
+	editor.SetCtrlCAborts(true)
+	editor.SetMultiLineMode(true)
+	editor.SetTabCompletionStyle(liner.TabPrints)
+	editor.SetWordCompleter(completeSQL)
+	history := historyFile(env.getenv)
+	if text, err := os.ReadFile(history); err == nil {
+		_, _ = editor.ReadHistory(bytes.NewReader(text)) // a prompt works without
+	}
+	env.log.Notef("Tables: results, runs, points, requests, samples. End with ; to run. Tab completes, Ctrl-D leaves.")
+	for {
+		text, err := readStatement(ctx, editor)
+		switch {
+		case errors.Is(err, liner.ErrPromptAborted):
+			continue
+		case errors.Is(err, io.EOF):
+			env.log.Gap()
+			return nil
+		case err != nil:
+			return err
+		}
+		remember(editor, history, text)
+		answer(ctx, env, text)
+	}
+}
+
+var farewell = regexp.MustCompile(`(?i)^\s*(\.?exit|\.?quit|\\q)\s*;?\s*$`)
+
+func readStatement(ctx context.Context, editor *liner.State) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		for prompt := "perfdb> "; !strings.HasSuffix(strings.TrimSpace(text), ";") || inQuotes(text); {
+			line, err := editor.Prompt(prompt)
+			if err == nil && text == "" && farewell.MatchString(line) {
+				err = io.EOF
+			}
+			if err != nil {
+				done <- err
+				return
+			}
+			if text = strings.TrimLeft(text+"\n"+line, " \n"); text != "" {
+				prompt = "     …> "
+			}
+		}
+		done <- nil
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", withCode(exitInterrupted, errReported)
+	}
+}
+
+// A string, a quoted name or a comment.
+var sqlSpan = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
+
+func inQuotes(text string) bool {
+	return strings.ContainsAny(sqlSpan.ReplaceAllString(text, ""), `'"`)
+}
+
+func answer(ctx context.Context, env *environment, text string) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	env.db.Refresh()
+	err := runSQL(ctx, env, text, nil)
+	env.warnOfSkippedFiles()
+	if ctx.Err() != nil {
+		env.log.Notef(" cancelled")
+	} else if err != nil {
+		env.printError("", err)
+	}
+}
+
+func historyFile(getenv func(string) string) string {
+	state := getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		state = filepath.Join("/", getenv("HOME"), ".local", "state")
+	}
+	return filepath.Join(state, "perfdb", "sql_history")
+}
+
+// remember adds a statement to the history as one line, unless it may hold a secret.
+func remember(editor *liner.State, path, text string) {
+	if launch.Redact(text) != text || strings.Contains(strings.ToLower(text), "secret") {
+		return
+	}
+	text = sqlSpan.ReplaceAllStringFunc(text, func(span string) string {
+		if strings.HasPrefix(span, "--") {
+			return "" // on one line, it would hide the rest
+		}
+		return span
+	})
+	editor.AppendHistory(strings.ReplaceAll(text, "\n", " "))
+	var lines bytes.Buffer
+	if _, err := editor.WriteHistory(&lines); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = renameio.WriteFile(path, lines.Bytes(), 0o600) // a prompt works without
+	}
+}
+
+var lastWord = regexp.MustCompile(`\w*$`)
+
+// completeSQL offers tables after FROM or JOIN, and columns elsewhere.
+func completeSQL(line string, position int) (head string, completions []string, tail string) {
+	head, tail = string([]rune(line)[:position]), string([]rune(line)[position:])
+	typed := lastWord.FindString(head)
+	head = strings.TrimSuffix(head, typed)
+	names := slices.Concat(schema.Results.Names(), schema.Requests.Names(), schema.Samples.Names())
+	if before := strings.Fields(strings.ToLower(head)); len(before) > 0 && slices.Contains([]string{"from", "join", "describe", "summarize"}, before[len(before)-1]) {
+		names = []string{schema.Results.Name, "runs", "points", schema.Requests.Name, schema.Samples.Name, "compare("}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, strings.ToLower(typed)) })
+	slices.Sort(names)
+	return head, slices.Compact(names), tail
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/correct"
+	"perfdb/internal/render"
+	"perfdb/schema"
+)
+
+func newTagCommand(env *environment) *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use:   "tag REF KEY=VALUE…",
+		Short: "Correct the name, setup or tags of runs",
+		Long: `Correct the name, the setup's columns or the tags of every run of a REF. What is not
+named stays, an empty value removes, and measurements never change. An imported run's
+input_tokens, output_tokens, concurrency and rate can be corrected too.`,
+		Example: `  perfdb tag latest name=tuned tags.pr=280
+  perfdb tag old-results gpu=H200 gpu_count=8 --yes
+  perfdb tag 3fa9c1 launch_cmd='vllm serve Qwen/Qwen3-32B-FP8 -tp 2'
+  perfdb tag nightly~0 tags.baseline=accept`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			return tag(command.Context(), env, args[0], args[1:], yes)
+		},
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "change several runs without asking")
+	return command
+}
+
+func tag(ctx context.Context, env *environment, ref string, args []string, yes bool) error {
+	changes, err := correct.Parse(args)
+	if err != nil {
+		return withCode(exitUsage, err)
+	}
+	runs, err := env.storedRuns(ctx, ref)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if err := correct.Check(changes, run); err != nil {
+			return err
+		}
+	}
+	if len(runs) > 1 && !yes {
+		if err := env.confirm("Change", runs); err != nil {
+			return err
+		}
+	}
+	err = env.store.Edit(runIDs(runs), func(row *schema.Result) error { return correct.Apply(changes, row) })
+	if err == nil {
+		env.log.Notef("changed %s", render.Count(len(runs), "run"))
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"perfdb/schema"
+)
+
+// A Grid holds the rows of one run that differ only in context and concurrency.
+type Grid struct {
+	Workload      schema.Workload // what they share
+	Contexts      []int           // ascending, as are Concurrencies
+	Concurrencies []int
+	cells         map[[2]int][]schema.Result
+}
+
+// Grids sorts a run's rows into grids. It leaves out rows with an unknown
+// context or concurrency, and those of an open loop.
+func Grids(rows []schema.Result) []Grid {
+	var grids []Grid
+	index := map[string]int{}
+	for _, row := range rows {
+		if row.InputTokens == nil || row.Concurrency == nil || row.Rate != nil {
+			continue
+		}
+		shared := row.Workload
+		shared.InputTokens, shared.Concurrency = nil, nil
+		shared.Identify()
+		if _, ok := index[shared.WorkloadID]; !ok {
+			index[shared.WorkloadID] = len(grids)
+			grids = append(grids, Grid{Workload: shared, cells: map[[2]int][]schema.Result{}})
+		}
+		cells, at := grids[index[shared.WorkloadID]].cells, [2]int{*row.InputTokens, *row.Concurrency}
+		cells[at] = append(cells[at], row)
+	}
+	for i, grid := range grids {
+		grids[i].Contexts, grids[i].Concurrencies = grid.axis(0), grid.axis(1)
+	}
+	return grids
+}
+
+func (g Grid) axis(dimension int) []int {
+	values := map[int]bool{}
+	for at := range g.cells {
+		values[at[dimension]] = true
+	}
+	return slices.Sorted(maps.Keys(values))
+}
+
+// Cell returns a metric's mean over a cell's repeats, or nil, and the cell's
+// status: ok if any repeat is, and empty where the cell was not part of the run.
+func (g Grid) Cell(context, concurrency int, metric schema.Metric) (mean *float64, status string) {
+	sum, count := 0.0, 0.0
+	for _, row := range g.cells[[2]int{context, concurrency}] {
+		if status != schema.StatusOK {
+			status = row.Status
+		}
+		if value, ok := metric.Of(&row); ok {
+			sum, count = sum+value, count+1
+		}
+	}
+	if count == 0 {
+		return nil, status
+	}
+	return new(sum / count), status
+}
+
+// Eight columns of "capacity" fit the width.
+const gridColumns = 8
+
+var (
+	medianTTFT  = schema.Metric{Name: "ttft_p50_ms"}
+	promptSpeed = schema.Metric{Name: "input_tok_s"}
+)
+
+// Matrix writes each grid with metric in its cells, and prefill as a list.
+func (o *Output) Matrix(grids []Grid, metric schema.Metric) {
+	for _, grid := range grids {
+		o.Gap()
+		if grid.Workload.Phase == schema.PhasePrefill {
+			o.prefill(grid)
+			continue
+		}
+		title := fmt.Sprintf("%s (%s) and median TTFT, by context and requests at once", metric.Label, metric.Unit)
+		if reply := grid.Workload.OutputTokens; reply != nil {
+			title += "; replies of " + OptionalInt(reply) + " tokens"
+		}
+		o.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
+		over := false
+		for concurrencies := range slices.Chunk(grid.Concurrencies, gridColumns) {
+			over = o.grid(grid, concurrencies, metric) || over
+		}
+		if over {
+			o.Line(Faint, "Over capacity: not run, since that many requests at that context exceed the server's KV cache.")
+		}
+	}
+}
+
+func (o *Output) prefill(grid Grid) {
+	o.Heading("prefill: prompt throughput (tok/s) and median TTFT, by context")
+	table := Table{Columns: []Column{{Title: "context"}, {Title: "at once", Right: true}, {Title: "tok/s", Right: true}, {Title: "TTFT", Right: true}}}
+	for _, context := range grid.Contexts {
+		for _, concurrency := range grid.Concurrencies {
+			speed, status := grid.Cell(context, concurrency, promptSpeed)
+			ttft, _ := grid.Cell(context, concurrency, medianTTFT)
+			if status == schema.StatusOK {
+				table.Add(schema.FormatTokens(context), strconv.Itoa(concurrency), Optional(speed), Millis(ttft))
+			} else if status != "" {
+				table.Add(schema.FormatTokens(context), strconv.Itoa(concurrency), statusText(status), "")
+			}
+		}
+	}
+	o.Table(table)
+}
+
+// grid gives each context two lines in a terminal, and one in Markdown.
+func (o *Output) grid(grid Grid, concurrencies []int, metric schema.Metric) (over bool) {
+	table := Table{Columns: []Column{{Title: "context"}}}
+	for _, concurrency := range concurrencies {
+		table.Columns = append(table.Columns, Column{Title: strconv.Itoa(concurrency), Right: true})
+	}
+	for _, context := range grid.Contexts {
+		upper, lower := []Cell{{schema.FormatTokens(context), Bold}}, []Cell{{}}
+		for _, concurrency := range concurrencies {
+			value, status := grid.Cell(context, concurrency, metric)
+			ttft, _ := grid.Cell(context, concurrency, medianTTFT)
+			first, second := Cell{Text: Optional(value)}, Cell{Style: Faint}
+			switch {
+			case status == schema.StatusOverCapacity && o.Format == FormatMarkdown:
+				over, first.Text = true, "Over capacity"
+			case status == schema.StatusOverCapacity:
+				over, first, second.Text = true, Cell{"over", Faint}, "capacity"
+			case status == schema.StatusFailed:
+				first = Cell{status, Bad}
+			case ttft != nil && o.Format == FormatMarkdown:
+				first.Text += " (" + Millis(ttft) + ")"
+			case ttft != nil:
+				second.Text = Millis(ttft)
+			}
+			upper, lower = append(upper, first), append(lower, second)
+		}
+		if table.Rows = append(table.Rows, upper); o.Format != FormatMarkdown {
+			table.Rows = append(table.Rows, lower)
+		}
+	}
+	o.Table(table)
+	return over
+}

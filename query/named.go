@@ -1,0 +1,45 @@
+package query
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	sqlfiles "perfdb/sql"
+)
+
+// A Named is a query that ships with perfdb.
+type Named struct {
+	Name    string
+	Summary string
+	Params  map[string]string // what each $name in SQL means
+	SQL     string
+}
+
+// NamedQueries lists them in order of name.
+func NamedQueries() []Named {
+	paths, _ := fs.Glob(sqlfiles.Files, "queries/*.sql") // the pattern is a constant
+	queries := make([]Named, len(paths))
+	for i, file := range paths {
+		text, err := sqlfiles.Files.ReadFile(file)
+		if err != nil {
+			panic(fmt.Sprintf("query: %v", err))
+		}
+		queries[i] = parseNamed(strings.TrimSuffix(path.Base(file), ".sql"), string(text))
+	}
+	return queries
+}
+
+// A file opens with its summary, then a line "-- $name: meaning" for each parameter.
+func parseNamed(name, text string) Named {
+	first, rest, _ := strings.Cut(text, "\n")
+	named := Named{Name: name, Summary: strings.TrimPrefix(first, "-- "), Params: map[string]string{}, SQL: text}
+	for line := range strings.Lines(rest) {
+		if declaration, ok := strings.CutPrefix(strings.TrimSpace(line), "-- $"); ok {
+			param, meaning, _ := strings.Cut(declaration, ": ")
+			named.Params[param] = meaning
+		}
+	}
+	return named
+}

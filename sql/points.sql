@@ -1,0 +1,22 @@
+-- What the named queries share: one row for each name, setup and workload, with
+-- the medians of its rows, so that one lucky run wins nothing.
+{{define "points"}}
+CREATE VIEW IF NOT EXISTS points AS
+SELECT name, setup_id, workload_id,
+  any_value(coalesce(base_model, served_model)) AS model, any_value(results.model) AS checkpoint,
+  any_value(quantization) AS quantization, any_value(gpu) AS gpu, any_value(gpu_count) AS gpus,
+  any_value([engine, engine_version, left(engine_commit, 7), image, driver]) AS stack,
+  any_value(flags) AS flags, any_value(env) AS env,
+  any_value(phase) AS phase, any_value(input_tokens) AS isl, any_value(output_tokens) AS osl,
+  any_value(concurrency) AS concurrency, any_value(rate) AS rate,
+  count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s,
+  median(ttft_p50_ms) AS ttft_p50_ms, median(tpot_p50_ms) AS tpot_p50_ms
+FROM results
+WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0
+GROUP BY name, setup_id, workload_id
+{{end}}
+
+-- Whether a flag says where a server runs, and not how fast.
+{{define "is_plumbing"}}
+CREATE MACRO IF NOT EXISTS is_plumbing(flag) AS {{range .Patterns}}flag GLOB {{quote .}} OR {{end}}false
+{{end}}
