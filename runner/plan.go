@@ -48,7 +48,7 @@ type Point struct {
 	Arrival     string  // ArrivalPoisson (default), ArrivalConstant or ArrivalGamma
 	Burstiness  float64 // the shape of gamma arrivals: 1 is Poisson, less is burstier
 
-	Requests int           // default: whole waves, at least 4 and at least 32 requests
+	Requests int           // default: see WithDefaults
 	Duration time.Duration // stop sending after this; in the decode phase, the window
 	Warmup   *int          // unmeasured requests of this shape; nil sends a few short ones
 

@@ -5,13 +5,16 @@ package endpoint
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,13 +31,19 @@ type Client struct {
 	header  http.Header
 	secrets []string
 	http    *http.Client
+	dial    DialFunc
 }
+
+// A DialFunc opens a connection, as net.Dialer's DialContext does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 
 // Options are the parts of a Client beyond its address.
 type Options struct {
 	APIKey     string
 	Headers    map[string]string
-	MetricsURL string // default: /metrics on the server
+	MetricsURL string   // default: /metrics on the server
+	Secrets    []string // more for Scrub to remove, such as keys in a request's body
+	Dial       DialFunc // default: the network
 }
 
 // New returns a client for address, which may lack its scheme, end in /v1 or a
@@ -47,9 +56,13 @@ func New(address string, options Options) (*Client, error) {
 	for _, suffix := range []string{"/", "/chat/completions", "/completions", "/v1"} {
 		base.Path = strings.TrimSuffix(base.Path, suffix)
 	}
-	client := &Client{base: base, header: http.Header{}, http: &http.Client{
+	dial := options.Dial
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	client := &Client{base: base, header: http.Header{}, secrets: slices.Clone(options.Secrets), dial: dial, http: &http.Client{
 		Timeout:   askTimeout,
-		Transport: &http.Transport{DisableKeepAlives: true},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		// A redirect could lead to a host that the user never named.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -93,6 +106,7 @@ func (c *Client) authorize(options Options) {
 	if user := c.base.User; user != nil {
 		password, _ := user.Password()
 		(&http.Request{Header: c.header}).SetBasicAuth(user.Username(), password)
+		c.secrets = append(c.secrets, strings.TrimPrefix(c.header.Get("Authorization"), "Basic "))
 		c.base.User = nil
 	}
 	for name, value := range options.Headers {
@@ -145,6 +159,25 @@ func (c *Client) URL(route string) *url.URL {
 func (c *Client) Header() http.Header {
 	return c.header.Clone()
 }
+
+// Connect opens a connection to the server, with TLS where its address says so.
+func (c *Client) Connect(ctx context.Context) (net.Conn, error) {
+	socket, err := c.dial(ctx, "tcp", net.JoinHostPort(c.base.Hostname(), cmp.Or(c.base.Port(), defaultPorts[c.base.Scheme])))
+	if err != nil {
+		return nil, c.unreachable(c.base, err)
+	}
+	if c.base.Scheme == "http" {
+		return socket, nil
+	}
+	secure := tls.Client(socket, &tls.Config{ServerName: c.base.Hostname()})
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = socket.Close() // the handshake's error is the one to report
+		return nil, c.unreachable(c.base, err)
+	}
+	return secure, nil
+}
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // Get returns the body of a route. Any status but 200 is a *StatusError.
 func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {

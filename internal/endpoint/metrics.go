@@ -26,7 +26,7 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 		return nil, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(page))
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(withoutBuckets(page)))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not Prometheus text: %s", printable(c.metrics), c.Scrub(err.Error()))
 	}
@@ -46,6 +46,18 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 		}
 	}
 	return metrics, nil
+}
+
+// withoutBuckets drops most of a page before it is parsed, which happens on the
+// cores that time the streams.
+func withoutBuckets(page []byte) []byte {
+	kept := make([]byte, 0, len(page))
+	for line := range bytes.Lines(page) {
+		if name, _, _ := bytes.Cut(line, []byte("{")); !bytes.HasSuffix(name, []byte("_bucket")) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }
 
 // First returns the series of the first name that the page has. Engines rename

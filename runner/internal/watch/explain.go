@@ -1,0 +1,124 @@
+package watch
+
+import (
+	"fmt"
+
+	"perfdb/schema"
+)
+
+// Traffic is what the client knows of a point, to hold the counters against.
+type Traffic struct {
+	AtLeast, AtMost int      // output tokens that the server made for it; an AtMost of 0 is unknown
+	HitRate         *float64 // from the replies' own usage
+	Cold            bool     // its prompts share nothing
+	TemplateShare   float64  // of its prompt tokens, those that all requests have in common anyway
+}
+
+type counter func(*reading) *int
+
+var (
+	preemptions counter = func(r *reading) *int { return r.Preemptions }
+	prompted    counter = func(r *reading) *int { return r.PromptTokens }
+	generated   counter = func(r *reading) *int { return r.GenerationTokens }
+	queries     counter = func(r *reading) *int { return r.PrefixQueries }
+	hits        counter = func(r *reading) *int { return r.PrefixHits }
+)
+
+// growth is nil where either end is unknown.
+func (r *Recording) growth(of counter) *int {
+	if !r.hasFirst || !r.hasLast {
+		return nil
+	}
+	first, last := of(&r.readings[0]), of(&r.readings[len(r.readings)-1])
+	if first == nil || last == nil {
+		return nil
+	}
+	return new(*last - *first)
+}
+
+func (r *Recording) isOneProcess() bool {
+	for i := 1; i < len(r.readings); i++ {
+		before, after := &r.readings[i-1], &r.readings[i]
+		if before.processes != after.processes {
+			return false
+		}
+		for _, of := range []counter{preemptions, prompted, generated, queries, hits} {
+			if orZero(of(after)) < orZero(of(before)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Counters may trail the streams by a step, so they agree only to within this.
+const counterSlack = 0.1
+
+func warn(row *schema.Result, format string, values ...any) {
+	row.Warnings = append(row.Warnings, fmt.Sprintf(format, values...))
+}
+
+// Explain adds the server's side to a row, and leaves NULL what it cannot trust.
+func (r *Recording) Explain(row *schema.Result, traffic Traffic) {
+	row.PrefixHitRate = traffic.HitRate
+	const unrecorded = "so the server's counters are not recorded; point --metrics-url at the one server, or give each its own --url"
+	switch made := r.growth(generated); {
+	case !r.isOneProcess():
+		warn(row, "/metrics came from more than one process (a load balancer, or a restart), "+unrecorded)
+	case made != nil && float64(*made) < (1-counterSlack)*float64(traffic.AtLeast):
+		warn(row, "/metrics counted %d of this point's %d output tokens, "+unrecorded, *made, traffic.AtLeast)
+	default:
+		shared := made != nil && traffic.AtMost > 0 && float64(*made) > (1+counterSlack/2)*float64(traffic.AtMost)+16
+		if shared {
+			warn(row, "other traffic shares the server: it made %d output tokens, about %d of them for other clients", *made, *made-traffic.AtMost)
+		}
+		r.explainPressure(row)
+		if row.PrefixHitRate == nil && !shared {
+			row.PrefixHitRate = r.hitRate()
+		}
+	}
+	if rate := row.PrefixHitRate; rate != nil && traffic.Cold && *rate > traffic.TemplateShare+0.05 {
+		warn(row, "the prefix cache held %.0f%% of prompts that were meant to be cold, which flatters TTFT", *rate*100)
+	}
+}
+
+// hitRate is nil where vLLM looked a prompt up more than once, as it does for a
+// request that is preempted or finds no room.
+func (r *Recording) hitRate() *float64 {
+	asked, found, prompts := r.growth(queries), r.growth(hits), r.growth(prompted)
+	if orZero(asked) == 0 || found == nil || orZero(r.growth(preemptions)) > 0 ||
+		prompts != nil && float64(*asked) > (1+counterSlack)*float64(*prompts) {
+		return nil
+	}
+	return new(float64(*found) / float64(*asked))
+}
+
+const fullCache = 0.98
+
+func (r *Recording) explainPressure(row *schema.Result) {
+	during := r.readings
+	if r.hasFirst {
+		during = during[1:]
+	}
+	if r.hasLast {
+		during = during[:len(during)-1]
+	}
+	queued, longestQueue := 0, 0
+	for _, reading := range during {
+		if usage := reading.KVUsage; usage != nil && (row.KVUsageMax == nil || *usage > *row.KVUsageMax) {
+			row.KVUsageMax = usage
+		}
+		if waiting := orZero(reading.Waiting); waiting > 0 {
+			queued, longestQueue = queued+1, max(longestQueue, waiting)
+		}
+	}
+	row.Preemptions = r.growth(preemptions)
+	if count := orZero(row.Preemptions); count > 0 {
+		warn(row, "the KV cache ran out and the server preempted requests %d times, which lengthens TTFT and the gaps between tokens", count)
+	} else if row.KVUsageMax != nil && *row.KVUsageMax >= fullCache {
+		warn(row, "the KV cache was %.0f%% full, which limits the batch", *row.KVUsageMax*100)
+	}
+	if queued >= 3 && 2*queued > len(during) {
+		warn(row, "the server had a queue most of the time, of up to %d requests; TTFT includes that wait", longestQueue)
+	}
+}

@@ -1,0 +1,177 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"perfdb/internal/endpoint"
+)
+
+var (
+	errTooLong  = errors.New("a stream event is over the limit of 16 MiB")
+	errEndless  = errors.New("the stream ran far past max_tokens")
+	errNoFinish = errors.New("the stream ended with no finish reason")
+)
+
+// A stream turns the events of one response into its Reply.
+type stream struct {
+	Call
+	Reply
+	server *endpoint.Client
+	conn   *conn
+	long   []byte // a line that outgrew the reader's buffer
+	spread []byte // an event whose JSON is spread over several data lines
+}
+
+// read consumes events up to [DONE] or the end of the body.
+func (s *stream) read(lines *bufio.Reader) error {
+	for {
+		line, err := s.nextLine(lines)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if done, failure := s.handleLine(bytes.TrimSpace(line)); failure != nil {
+			return failure
+		} else if done || err != nil {
+			return s.verdict()
+		}
+	}
+}
+
+func (s *stream) nextLine(lines *bufio.Reader) ([]byte, error) {
+	line, err := lines.ReadSlice('\n')
+	if err == nil {
+		return line, nil
+	}
+	for s.long = append(s.long[:0], line...); errors.Is(err, bufio.ErrBufferFull); s.long = append(s.long, line...) {
+		if len(s.long) > endpoint.MaxReply {
+			return nil, errTooLong
+		}
+		line, err = lines.ReadSlice('\n')
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("the connection was cut: %w", cause(err))
+	}
+	line = s.long
+	if len(line) > keptLine {
+		s.long = nil
+	}
+	return line, err
+}
+
+// vLLM echoes the prompt in a stream's first event. A line that long is let go,
+// so that open streams do not each hold a copy.
+const keptLine = 64 << 10
+
+// handleLine ignores comments and unknown fields: a keep-alive is not progress.
+func (s *stream) handleLine(line []byte) (done bool, err error) {
+	if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+		data = bytes.TrimSpace(data)
+		if string(data) == "[DONE]" {
+			return true, nil
+		}
+		return false, s.handleData(data)
+	}
+	if len(line) == 0 && len(s.spread) > 0 {
+		return false, fmt.Errorf("a stream event is not JSON: %s", s.server.ErrorMessage(s.spread))
+	}
+	if data, ok := bytes.CutPrefix(line, []byte("error:")); ok { // older llama.cpp
+		return false, s.errorEvent(data)
+	}
+	return false, nil
+}
+
+func (s *stream) handleData(data []byte) error {
+	if len(s.spread) > 0 {
+		data = append(s.spread, data...)
+	}
+	e, ok := scanEvent(data)
+	switch {
+	case !ok && len(data) > endpoint.MaxReply:
+		return errTooLong
+	case !ok:
+		s.spread = append(s.spread[:0], data...)
+		return nil
+	case e.failed:
+		return s.errorEvent(data)
+	}
+	s.spread = nil
+	s.record(&e)
+	// A chunk holds a token or part of one; twice the limit leaves room for parsers.
+	if s.Chunks > 2*s.Asked+1024 {
+		return errEndless
+	}
+	return nil
+}
+
+func (s *stream) errorEvent(data []byte) error {
+	return fmt.Errorf("error in the stream: %s", s.server.ErrorMessage(data))
+}
+
+func (s *stream) record(e *event) {
+	s.Meter.Events.Add(1)
+	if s.carriesTokens(e) {
+		s.recordTokens(e, s.conn.readAt)
+	}
+	if len(e.finish) > 0 {
+		s.Finish = string(e.finish)
+	}
+	// Counts only grow, and some servers fill the chunks in between with zeros.
+	s.Usage.Prompt = max(s.Usage.Prompt, e.usage.Prompt)
+	s.Usage.Completion = max(s.Usage.Completion, e.usage.Completion)
+	s.Usage.Cached = max(s.Usage.Cached, e.usage.Cached)
+}
+
+// carriesTokens also accepts a chunk without text whose count has grown, since a
+// token may be half a character. The total that closes a stream is no such chunk.
+func (s *stream) carriesTokens(e *event) bool {
+	if e.text {
+		return true
+	}
+	if e.usage.Completion <= max(s.Usage.Completion, 0) {
+		return false
+	}
+	return s.Chunks == 0 || e.choice && (s.RunningUsage || len(e.finish) == 0 && s.Finish == "")
+}
+
+func (s *stream) recordTokens(e *event, at time.Time) {
+	if s.Chunks == 0 {
+		s.First = at
+		if s.OnFirstToken != nil {
+			s.OnFirstToken(at.Sub(s.Sent))
+		}
+	} else {
+		gap := at.Sub(s.Last)
+		s.LongestGap = max(s.LongestGap, gap)
+		if s.Gaps != nil {
+			s.Gaps.Add(float64(gap) / float64(time.Millisecond))
+		}
+	}
+	s.Last = at
+	s.Chunks++
+
+	fresh := 1
+	if e.usage.Completion > 0 {
+		fresh = max(e.usage.Completion-s.Counted, 0)
+		s.RunningUsage = s.RunningUsage || e.choice && len(e.finish) == 0
+	}
+	s.Counted += fresh
+	s.Meter.Tokens.Add(int64(fresh))
+	if s.Meter.WindowOpen.Load() {
+		s.InWindow += fresh
+	}
+}
+
+func (s *stream) verdict() error {
+	switch s.Finish {
+	case "":
+		return errNoFinish
+	case "abort", "error":
+		return fmt.Errorf("the server ended the stream with the finish reason %q", s.Finish)
+	}
+	return nil
+}
