@@ -104,7 +104,7 @@ func TestIDsNeverChange(t *testing.T) {
 	setup := identifiedSetup(func(*Setup) {})
 	workload := Workload{Phase: PhaseServe, API: APIChat, InputTokens: new(128), OutputTokens: new(2048), Concurrency: new(960)}
 	workload.Identify()
-	if got := setup.ConfigID + " " + setup.SetupID + " " + workload.WorkloadID; got != "PINNED" {
+	if got := setup.ConfigID + " " + setup.SetupID + " " + workload.WorkloadID; got != "b7a1af6d16a0ccd2 4c6634d316714c14 3ecb590121e37ad8" {
 		t.Errorf("the ids are %s", got)
 	}
 }

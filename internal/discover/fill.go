@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -22,6 +23,9 @@ func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 		warnings = append(warnings, err.Error())
 	}
 	own := forget(*setup, isDerived)
+	if checkpoint := command.explicit().Model; checkpoint != "" && own.Model != checkpoint && command.hasServedName(own.Model) {
+		own.ServedModel, own.Model = own.Model, "" // a client knows a model only by its served name
+	}
 	warnings = append(warnings, conflicts(own, merge(stated.columns(), command.explicit()))...)
 	if own.LaunchCmd != "" {
 		// A command that cannot be read is still worth keeping as text.
@@ -76,14 +80,14 @@ func (l *launched) explicit() schema.Setup {
 	env := maps.Clone(l.Env)
 	maps.DeleteFunc(env, func(name, _ string) bool { return !schema.VariableAffectsSpeed(name) })
 	servedName, _, _ := strings.Cut(l.Flags["served-model-name"], " ")
-	return from(l.origin, schema.Setup{
-		Engine: l.Engine, Image: literal(l.Image), LaunchCmd: l.Text, Flags: l.Flags, Env: env,
+	return merge(from(cmp.Or(l.imageOrigin, l.origin), schema.Setup{Image: literal(l.Image)}), from(l.origin, schema.Setup{
+		Engine: l.Engine, LaunchCmd: l.Text, Flags: l.Flags, Env: env,
 		Model: literal(l.Model), ModelRevision: literal(l.Flags["revision"]), ServedModel: literal(servedName),
 		KVCacheDtype: literal(l.Flags["kv-cache-dtype"]),
 		TP:           size(l.Flags["tensor-parallel-size"]),
 		DP:           size(l.Flags["data-parallel-size"]),
 		PP:           size(l.Flags["pipeline-parallel-size"]),
-	})
+	}))
 }
 
 var (
@@ -105,11 +109,16 @@ func (l *launched) implied() schema.Setup {
 		}))
 }
 
+// whole reports whether the command shows every flag of its server.
+func (l *launched) whole() bool {
+	_, unreadFile := l.Flags["config"]
+	return l.Engine != "" && !l.Partial && !unreadFile
+}
+
 // defaultSize is 1 where the command is whole and does not set the flag.
 func (l *launched) defaultSize(flag string) *int {
 	_, set := l.Flags[flag]
-	_, unreadFile := l.Flags["config"]
-	if set || unreadFile || !slices.Contains([]string{launch.VLLM, launch.SGLang, launch.TRTLLM}, l.Engine) {
+	if set || !l.whole() || !slices.Contains([]string{launch.VLLM, launch.SGLang, launch.TRTLLM}, l.Engine) {
 		return nil
 	}
 	return new(1)
@@ -117,8 +126,7 @@ func (l *launched) defaultSize(flag string) *int {
 
 // derive adds the columns that follow from the others.
 func derive(setup schema.Setup) schema.Setup {
-	setup = merge(setup,
-		from(originServedName, schema.Setup{Model: setup.ServedModel}))
+	setup = merge(setup, from(originServedName, schema.Setup{Model: setup.ServedModel}))
 	setup = merge(setup,
 		from(originModelName, schema.Setup{Quantization: precisionOfName(setup.Model)}),
 		from(originSizes, schema.Setup{GPUCount: gpusInUse(setup)}))

@@ -66,6 +66,19 @@ func TestFillKeepsWhatAFileCarries(t *testing.T) {
 	})
 }
 
+func TestLaunchRevealsTheModelBehindAServedName(t *testing.T) {
+	setup := schema.Setup{Model: "gemma"}
+	wantWarnings(t, Fill(&setup, Stated{LaunchCmd: "vllm serve org/g-int4 --served-model-name gemma"}))
+	wantColumns(t, setup, pairs{"model": "org/g-int4 (launch command)", "served_model": "gemma", "quantization": "int4 (model name)"})
+}
+
+func TestRederiveFollowsACorrection(t *testing.T) {
+	setup := filled(t, Stated{LaunchCmd: "vllm serve m-FP8 -tp 2"})
+	setup.TP, setup.Model, setup.Origins["started_at"] = new(4), "m", "file time"
+	Rederive(&setup)
+	wantColumns(t, setup, pairs{"gpu_count": "4 (tp × dp × pp)", "quantization": "", "started_at": " (file time)"})
+}
+
 func TestSetLaunch(t *testing.T) {
 	setup := filled(t, Stated{LaunchCmd: "NCCL_ALGO=Ring vllm serve a-FP8 -tp 8 --kv-cache-dtype fp8", GPU: "H200"})
 	if err := SetLaunch(&setup, "vllm serve 'b"); err == nil || setup.Model != "a-FP8" {

@@ -86,7 +86,7 @@ func observedLaunch(process *launched, startCmd string) *launched {
 		return &launched{Command: command, origin: OriginLaunch}
 	}
 	both := *process
-	both.inherit(&launched{Command: command})
+	both.inherit(&launched{Command: command, origin: OriginLaunch})
 	return &both
 }
 
@@ -112,8 +112,7 @@ func flagConflicts(given, process *launched, said serverFacts) []string {
 	var differences []string
 	mine := (&schema.Setup{Flags: given.Flags}).SpeedFlags()
 	running := said.flags
-	_, unreadFile := given.Flags["config"]
-	whole := process != nil && given.Engine != "" && !unreadFile
+	whole := process != nil && process.whole() && given.whole()
 	if process != nil {
 		running = (&schema.Setup{Flags: process.Flags}).SpeedFlags()
 	}

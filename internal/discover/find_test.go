@@ -176,7 +176,7 @@ func TestStartCommandOnlyFillsGaps(t *testing.T) {
 	host := newMachine(t, h100+h100)
 	address := host.server(serveLine, vllmRoutes(1))
 	stated := Stated{StartCmd: "docker run vllm/vllm-openai:v0.9.0 org/Big-FP8 -tp 4"}
-	wantColumns(t, host.find(address, "big", stated).Setup, pairs{"tp": "2 (process)", "image": "vllm/vllm-openai:v0.9.0 (process)"})
+	wantColumns(t, host.find(address, "big", stated).Setup, pairs{"tp": "2 (process)", "image": "vllm/vllm-openai:v0.9.0 (launch command)"})
 	wantColumns(t, host.find(host.forwarder("ssh", address), "big", stated).Setup, pairs{"tp": "4 (launch command)", "gpu": ""})
 
 	script := host.find(address, "big", Stated{LaunchCmd: "./serve.sh"})

@@ -108,12 +108,14 @@ func owningServer(all map[int32]running, pid int32) int32 {
 // serves reports whether the command can be the one behind an endpoint. A
 // tunnel of another user's looks just like Docker's proxy.
 func (l *launched) serves(said serverFacts) bool {
-	if names := l.Flags["served-model-name"]; names != "" && said.adapter == "" && l.Engine == launch.VLLM &&
-		!slices.Contains(strings.Fields(names), said.ServedModel) {
+	if l.Engine == launch.VLLM && l.Flags["served-model-name"] != "" && said.adapter == "" && !l.hasServedName(said.ServedModel) {
 		return false
 	}
-	return l.Model == "" || said.Model == "" || agree("model", l.Model, said.Model) ||
-		slices.Contains(strings.Fields(l.Flags["served-model-name"]), said.Model)
+	return l.Model == "" || said.Model == "" || agree("model", l.Model, said.Model) || l.hasServedName(said.Model)
+}
+
+func (l *launched) hasServedName(name string) bool {
+	return slices.Contains(strings.Fields(l.Flags["served-model-name"]), name)
 }
 
 func (s *localServer) mergeConfig(read func(string) []byte) {

@@ -47,9 +47,10 @@ func from(origin string, setup schema.Setup) schema.Setup {
 }
 
 // merge takes each column, with its origin, from the first source that knows it.
-func merge(sources ...schema.Setup) schema.Setup {
-	merged := schema.Result{Setup: schema.Setup{Origins: map[string]string{}}}
-	for _, source := range sources {
+func merge(first schema.Setup, others ...schema.Setup) schema.Setup {
+	merged := schema.Result{Setup: first}
+	merged.Origins = overlay(first.Origins, nil)
+	for _, source := range others {
 		row := schema.Result{Setup: source}
 		for _, column := range learnt {
 			value := column.Get(&row)

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -78,16 +79,26 @@ func parseSetupFrom(text []byte) (*launched, error) {
 	return server, nil
 }
 
-// readDocuments reads JSON, or the documents of a YAML manifest. The parsers'
-// messages would quote the text, secrets and all.
+// The parsers' own messages would quote the text, secrets and all.
+var errUnreadable = errors.New("it is not whole JSON or YAML; " + setupFromHint)
+
+// readDocuments reads one JSON value after another, or a YAML manifest.
 func readDocuments(text string) ([]gjson.Result, error) {
-	if gjson.Valid(text) {
-		return []gjson.Result{gjson.Parse(text)}, nil
+	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+		return readManifest(text)
 	}
-	unreadable := errors.New("it is not whole JSON or YAML; " + setupFromHint)
-	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") {
-		return nil, unreadable
+	var documents []gjson.Result
+	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return nil, errUnreadable
+		}
+		documents = append(documents, gjson.ParseBytes(value))
 	}
+	return documents, nil
+}
+
+func readManifest(text string) ([]gjson.Result, error) {
 	var documents []gjson.Result
 	for _, part := range documentBreak.Split(text, -1) {
 		// Aliases can expand without bound, and kubectl writes none.
@@ -96,7 +107,7 @@ func readDocuments(text string) ([]gjson.Result, error) {
 		}
 		converted, err := yaml.YAMLToJSON([]byte(part))
 		if err != nil {
-			return nil, unreadable
+			return nil, errUnreadable
 		}
 		documents = append(documents, gjson.ParseBytes(converted))
 	}

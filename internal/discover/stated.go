@@ -85,9 +85,10 @@ func (s Stated) launch() (*launched, error) {
 // A launched is a server's command, with what its source knows beside it.
 type launched struct {
 	launch.Command
-	origin  string
-	gpu     string // the accelerator that a pod asks for
-	started string // when a container started
+	origin      string
+	imageOrigin string // where it is not origin
+	gpu         string // the accelerator that a pod asks for
+	started     string // when a container started
 }
 
 // inherit completes l from another account of the same launch, which may be nil.
@@ -98,7 +99,7 @@ func (l *launched) inherit(other *launched) {
 	l.Env = overlay(other.Env, l.Env)
 	l.gpu, l.started = other.gpu, other.started
 	if l.Image == "" {
-		l.Image = other.Image
+		l.Image, l.imageOrigin = other.Image, other.origin
 	}
 	if l.Engine == "" { // a wrapper script shows only some of the server's flags
 		l.Engine, l.Flags = other.Engine, overlay(other.Flags, l.Flags)

@@ -32,19 +32,49 @@ func newFlagSet(engine string) *flagSet {
 
 func parseFlags(engine string, args []string, env map[string]string) Command {
 	set := newFlagSet(engine)
+	partial := false
 	for len(args) > 0 {
 		end := 1
 		for end < len(args) && !isFlag(args[end]) {
 			end++
 		}
+		words := set.withoutStrayVariables(args[:end])
+		partial = partial || len(words) < end
 		if isFlag(args[0]) {
-			set.add(args[0], args[1:end])
+			set.add(args[0], words[1:])
 		} else {
-			set.positional(args[:end])
+			set.positional(words)
 		}
 		args = args[end:]
 	}
-	return set.command(env)
+	command := set.command(env)
+	command.Partial = partial
+	return command
+}
+
+// withoutStrayVariables takes a flag with the words after it, or the words before
+// the first flag, and drops each variable that is neither a value nor the model.
+func (f *flagSet) withoutStrayVariables(words []string) []string {
+	expected := 0
+	if isFlag(words[0]) {
+		spelling, _, attached := strings.Cut(words[0], "=")
+		name, negated := f.longName(spelling)
+		switch {
+		case slices.Contains(listFlags, name):
+			return words
+		case attached || negated || isSwitch(name):
+			expected = 1
+		default:
+			expected = 2
+		}
+	}
+	if f.lacksModel() && !strings.HasPrefix(words[0]+"=", "--model=") {
+		expected++
+	}
+	expected = min(expected, len(words))
+	return slices.Concat(words[:expected], slices.DeleteFunc(slices.Clone(words[expected:]), func(word string) bool {
+		return strings.HasPrefix(word, "$")
+	}))
 }
 
 func (f *flagSet) command(env map[string]string) Command {

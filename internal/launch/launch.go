@@ -38,6 +38,10 @@ type Command struct {
 	// it affects speed.
 	Env  map[string]string
 	Text string
+
+	// Partial says that a variable which the text does not set, such as $ARGS,
+	// stands where flags could.
+	Partial bool
 }
 
 var errClient = errors.New("it runs a vLLM client, not a server; give the `vllm serve` command")

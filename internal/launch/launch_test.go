@@ -71,6 +71,7 @@ func TestValues(t *testing.T) {
 		"-O3":                                 {"optimization-level": "3"},
 		"-O 3":                                {"optimization-level": "3"},
 		"-O=3":                                {"optimization-level": "3"},
+		"-tp 8 $MORE --enforce-eager $EXTRA":  {"tensor-parallel-size": "8", "enforce-eager": "true"},
 		"--new-thing a --newer":               {"new-thing": "a", "newer": "true"},
 		"--api-key <redacted> --port 1":       {"api-key": Redacted, "port": "1"},
 		"--port $PORT --seed $(date +%s)":     {"port": "$PORT", "seed": "$(date +%s)"},
