@@ -1,0 +1,106 @@
+package render
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/mattn/go-runewidth"
+)
+
+func printed(format Format, print func(*Output)) string {
+	var text strings.Builder
+	print(New(&text, format))
+	return text.String()
+}
+
+func TestDataInEachFormat(t *testing.T) {
+	rows := [][]any{
+		{"a|b", 1234.56789, time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC), map[string]string{"k": "<v>"}},
+		{"=1+1", int64(-2), nil, nil},
+	}
+	for format, want := range map[Format]string{
+		FormatTable: `name        x  at                    x
+a|b   1234.57  2026-03-04T05:06:07Z  {"k":"<v>"}
+=1+1       -2  NULL                  NULL
+`,
+		FormatCSV: `name,x,at,x
+a|b,1234.56789,2026-03-04T05:06:07Z,"{""k"":""<v>""}"
+'=1+1,-2,,
+`,
+		FormatMarkdown: `| name | x | at | x |
+|---|--:|---|---|
+| a\|b | 1234.57 | 2026-03-04T05:06:07Z | {"k":"\<v\>"} |
+| =1+1 | -2 | NULL | NULL |
+
+`,
+		FormatJSON: `[
+  {
+    "name": "a|b",
+    "x": 1234.56789,
+    "at": "2026-03-04T05:06:07Z",
+    "x_1": {
+      "k": "<v>"
+    }
+  },
+  {
+    "name": "=1+1",
+    "x": -2,
+    "at": null,
+    "x_1": null
+  }
+]
+`,
+	} {
+		if diff := cmp.Diff(want, printed(format, func(o *Output) { o.Data([]string{"name", "x", "at", "x"}, rows) })); diff != "" {
+			t.Errorf("%s: %s", format, diff)
+		}
+	}
+	if got := printed(FormatJSON, func(o *Output) { o.Data([]string{"x"}, nil) }); got != "[]\n" {
+		t.Errorf("no rows: %q", got)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const text = "\x1b[31m\u202e\r\n<b>[x](y)"
+	print := func(o *Output) { o.Data([]string{text}, [][]any{{text}}) }
+	for _, format := range []Format{FormatTable, FormatMarkdown} {
+		if got := printed(format, print); strings.ContainsAny(got, "\x1b\u202e\r") || format == FormatMarkdown && strings.Contains(got, "<b>") {
+			t.Errorf("%s: %q", format, got)
+		}
+	}
+	var objects []map[string]string
+	if err := json.Unmarshal([]byte(printed(FormatJSON, print)), &objects); err != nil || objects[0][text] != text {
+		t.Errorf("JSON: %v, %v", objects, err)
+	}
+	for _, formula := range []string{"=a", "+a", "-a", "@a", "\t=a", "'a"} {
+		got := printed(FormatCSV, func(o *Output) { o.Data([]string{formula}, [][]any{{formula}}) })
+		if records, err := csv.NewReader(strings.NewReader(got)).ReadAll(); err != nil || records[0][0] != "'"+formula || records[1][0] != "'"+formula {
+			t.Errorf("CSV: %q", got)
+		}
+	}
+}
+
+func TestWideTextFitsAndLosesNothing(t *testing.T) {
+	long := strings.Repeat("模型x", 60)
+	got := printed(FormatTable, func(o *Output) { o.Data([]string{"a", "b"}, [][]any{{long, long}}) })
+	for line := range strings.Lines(got) {
+		if width := runewidth.StringWidth(line); width > Width {
+			t.Errorf("a line of %d columns", width)
+		}
+	}
+	if count := strings.Count(got, "x"); count != 120 {
+		t.Errorf("%d of 120 letters are left", count)
+	}
+}
+
+func TestNumber(t *testing.T) {
+	for x, want := range map[float64]string{18093.4: "18,093", 99.96: "100", 13.24: "13.2", 9.996: "10.0", 1: "1.00", 0.51234: "0.512", 0: "0", -219: "-219"} {
+		if got := Number(x); got != want {
+			t.Errorf("%v: %s, want %s", x, got, want)
+		}
+	}
+}
