@@ -1,0 +1,158 @@
+// Package spec turns flags, spec files, presets and inference-perf configs into
+// a plan. Each is first reduced to settings, which are text with its place of
+// origin, so one parser reads every value and every error can say where it is.
+// Nothing in a spec is executed.
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Spec is what the user asked to be measured. The zero Spec is a bare `perfdb run`.
+type Spec struct {
+	// Notes say where perfdb will differ from the tool that the file was written for.
+	Notes []string
+	// Recorded is set in the spec of a stored run.
+	Recorded Recorded
+
+	top       settings
+	workloads []settings // each over the workload keys of top; none means one
+}
+
+// settings are by Key.Name.
+type settings map[string]setting
+
+type setting struct {
+	texts []string
+	where string // the flag, or the file, line and key
+	typed bool   // it came from the command line
+}
+
+func (s setting) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", s.where, fmt.Errorf(format, args...))
+}
+
+func (s settings) has(name string) bool {
+	_, ok := s[name]
+	return ok
+}
+
+// over returns s with what only base says added.
+func (s settings) over(base settings) settings {
+	merged := settings{}
+	maps.Copy(merged, base)
+	maps.Copy(merged, s)
+	return merged
+}
+
+// Get returns the values of a key that is not a workload's, and where they came from.
+func (s Spec) Get(name string) (texts []string, where string) {
+	return s.top[name].texts, s.top[name].where
+}
+
+// WithFlags returns the spec with the command line's values, by Key.Name, in
+// place of its own. Headers, tags and sweep variables are added to its own.
+func (s Spec) WithFlags(flags map[string][]string) (Spec, error) {
+	s.top = s.top.over(nil)
+	load := settings{}
+	for _, key := range Keys {
+		texts, ok := flags[key.Name]
+		if !ok || key.Name == keyStage {
+			continue
+		}
+		given := key.setting(texts, "--"+key.Name)
+		given.typed = true
+		switch {
+		case key.Group == GroupWorkload:
+			load[key.Name] = given
+		case key.Kind == Pairs && key.Name != keySweep:
+			given.texts = slices.Concat(s.top[key.Name].texts, given.texts)
+			fallthrough
+		default:
+			s.top[key.Name] = given
+		}
+	}
+	workloads := withPhases(s.inherited(), load)
+	for i, workload := range workloads {
+		workloads[i] = override(workload, load)
+	}
+	if stages := flags[keyStage]; len(stages) > 0 {
+		base := override(s.topWorkload(), load)
+		workloads = nil
+		for _, text := range stages {
+			stage, err := parseStage(text)
+			if err != nil {
+				return Spec{}, err
+			}
+			workloads = append(workloads, override(base, stage))
+		}
+	}
+	maps.DeleteFunc(s.top, func(name string, _ setting) bool { return isWorkloadKey(name) })
+	s.workloads = workloads
+	return s, nil
+}
+
+func (s Spec) topWorkload() settings {
+	workload := s.top.over(nil)
+	maps.DeleteFunc(workload, func(name string, _ setting) bool { return !isWorkloadKey(name) })
+	return workload
+}
+
+// inherited returns each workload with what the top level says for all of them.
+func (s Spec) inherited() []settings {
+	top := s.topWorkload()
+	if len(s.workloads) == 0 {
+		return []settings{top}
+	}
+	var workloads []settings
+	for _, workload := range s.workloads {
+		workloads = append(workloads, workload.over(top))
+	}
+	return workloads
+}
+
+// withPhases lets --phase choose among workloads that each have their own,
+// as in `context-matrix --phase decode`, instead of turning all into that one.
+func withPhases(workloads []settings, flags settings) []settings {
+	var chosen []settings
+	for _, phase := range flags[keyPhase].texts {
+		before := len(chosen)
+		for _, workload := range workloads {
+			if slices.Equal(workload[keyPhase].texts, []string{phase}) {
+				chosen = append(chosen, workload)
+			}
+		}
+		if len(chosen) == before {
+			return workloads
+		}
+	}
+	if len(chosen) == 0 {
+		return workloads
+	}
+	delete(flags, keyPhase)
+	return chosen
+}
+
+// rivals are the settings that a flag takes the place of, beside its own.
+var rivals = map[string][]string{
+	keyRequests:    {keyDuration},
+	keyDuration:    {keyRequests},
+	keyConcurrency: {keyPerGPU},
+	keyPerGPU:      {keyConcurrency},
+}
+
+func override(workload, flags settings) settings {
+	kept := workload.over(nil)
+	for name := range flags {
+		for _, rival := range rivals[name] {
+			delete(kept, rival)
+		}
+	}
+	if flags.has(keyRate) && !workload.has(keyRate) { // a closed loop's streams are no cap
+		delete(kept, keyConcurrency)
+		delete(kept, keyPerGPU)
+	}
+	return flags.over(kept)
+}

@@ -1,0 +1,117 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const maxVariants = 1000
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	plainWord    = regexp.MustCompile(`^[\w.+:/=@-]*$`) // a shell reads it as it is, in quotes or not
+)
+
+// A Variant is one setup of a sweep: a value for each variable.
+type Variant struct {
+	names  []string
+	Values map[string]string
+}
+
+// Label is as "n=256,kv=fp8", and empty without a sweep.
+func (v Variant) Label() string {
+	return strings.Join(v.pairs(), ",")
+}
+
+func (v Variant) pairs() []string {
+	var pairs []string
+	for _, name := range v.names {
+		pairs = append(pairs, name+"="+v.Values[name])
+	}
+	return pairs
+}
+
+// Fill replaces each variable's {name} in text.
+func (v Variant) Fill(text string) string {
+	var replacements []string
+	for _, name := range v.names {
+		replacements = append(replacements, "{"+name+"}", v.Values[name])
+	}
+	return strings.NewReplacer(replacements...).Replace(text)
+}
+
+// For returns the spec with the variant's values filled in, and added as tags.
+func (s Spec) For(v Variant) Spec {
+	fill := func(from settings) settings {
+		filled := settings{}
+		for name, value := range from {
+			value.texts = slices.Clone(value.texts)
+			for i, text := range value.texts {
+				value.texts[i] = v.Fill(text)
+			}
+			filled[name] = value
+		}
+		return filled
+	}
+	s.top = fill(s.top)
+	delete(s.top, keySweep)
+	s.workloads = slices.Clone(s.workloads)
+	for i, workload := range s.workloads {
+		s.workloads[i] = fill(workload)
+	}
+	if len(v.names) > 0 {
+		tags := s.top["tag"]
+		tags.texts = append(v.pairs(), tags.texts...)
+		s.top["tag"] = tags
+	}
+	return s
+}
+
+// Variants returns the product of the sweep's lists, or one empty Variant
+// where there is no sweep.
+func (s Spec) Variants() ([]Variant, error) {
+	sweep := s.top[keySweep]
+	variants := []Variant{{Values: map[string]string{}}}
+	for _, text := range sweep.texts {
+		name, values, err := parseVariable(text, sweep.typed)
+		switch {
+		case err != nil:
+			return nil, sweep.errorf("%w", err)
+		case slices.Contains(variants[0].names, name):
+			return nil, sweep.errorf("%s is given twice; list its values once, as %[1]s=1,2", name)
+		case len(variants)*len(values) > maxVariants:
+			return nil, sweep.errorf("over the limit of %d setups", maxVariants)
+		}
+		var product []Variant
+		for _, variant := range variants {
+			for _, value := range values {
+				next := Variant{append(slices.Clone(variant.names), name), maps.Clone(variant.Values)}
+				next.Values[name] = value
+				product = append(product, next)
+			}
+		}
+		variants = product
+	}
+	return variants, nil
+}
+
+func parseVariable(text string, typed bool) (name string, values []string, err error) {
+	name, list, ok := strings.Cut(text, "=")
+	if name = strings.TrimSpace(name); !ok || !variableName.MatchString(name) {
+		return "", nil, fmt.Errorf("%q is not a name and its values, such as n=128,256", text)
+	}
+	values = splitList(list)
+	if len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
+		return "", nil, fmt.Errorf("%s has a value twice; --repeat measures a setup again", name)
+	}
+	for _, value := range values {
+		// The value becomes part of a shell command, and a file is only data.
+		if !typed && !plainWord.MatchString(value) {
+			return "", nil, fmt.Errorf("%q has characters that a shell obeys; give it with --sweep on the command line", value)
+		}
+	}
+	return name, values, nil
+}
