@@ -1,0 +1,104 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// finishedOnThisLaunch returns the rows that the runner is to skip, with their
+// repeats counted as it counts them.
+func (r *recorder) finishedOnThisLaunch() []schema.Result {
+	var rows []schema.Result
+	for _, row := range r.finished {
+		if row.Repeat -= r.firstRepeat; row.Repeat >= 0 && row.Repeat < r.plan().Repeat {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// hasFinished reports whether the launch has nothing left to measure. A search
+// has no count of points, so it is over only where a later one has begun.
+func (r *recorder) hasFinished() bool {
+	plan := r.plan()
+	if plan.FindMax {
+		return slices.ContainsFunc(r.finished, func(row schema.Result) bool { return row.Repeat >= r.firstRepeat+plan.Repeat })
+	}
+	return len(r.finishedOnThisLaunch()) >= len(plan.Points)*plan.Repeat
+}
+
+// earlierWasServed is false where every launch of the earlier run failed, so
+// that its setup is only what the start command says.
+func (r *recorder) earlierWasServed() bool {
+	return slices.ContainsFunc(r.Earlier, func(row schema.Result) bool { return row.Failed != nil })
+}
+
+// takeOver copies the earlier run's rows into this one. Requests and samples
+// name their own points, so they all travel with the first.
+func (r *recorder) takeOver() error {
+	if len(r.Earlier) == 0 {
+		return nil
+	}
+	runID := r.Earlier[0].RunID
+	var samples []schema.Sample
+	err := r.warehouse.ScanSamples(runID, func(rows ...schema.Sample) error {
+		samples = append(samples, rows...)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = r.warehouse.ScanRequests(runID, func(rows ...schema.Request) error {
+		for _, row := range rows {
+			if err := r.staged.AddRequest(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, row := range r.Earlier {
+		if err == nil {
+			err, samples = r.stage(row, samples), nil
+		}
+	}
+	r.tookOver = err == nil
+	return err
+}
+
+// differences names what makes two setups two, or is "" where they are one.
+func differences(before, now schema.Setup) string {
+	if before.SetupID == now.SetupID {
+		return ""
+	}
+	was, is := identifying(before), identifying(now)
+	keys := maps.Clone(was)
+	maps.Copy(keys, is)
+	var changes []string
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if was[key] != is[key] {
+			changes = append(changes, fmt.Sprintf("%s was %s and is %s", key, cmp.Or(was[key], "unset"), cmp.Or(is[key], "unset")))
+		}
+	}
+	return cmp.Or(strings.Join(changes, ", "), "its setup_id is another")
+}
+
+func identifying(setup schema.Setup) map[string]string {
+	values := map[string]string{}
+	row := schema.Result{Setup: setup}
+	for _, column := range schema.Results.Columns {
+		skip := column.Group != "Setup" || column.Kind == schema.Map || strings.HasSuffix(column.Name, "_id") || column.Name == "launch_cmd"
+		if value := column.Get(&row); value != nil && !skip {
+			values[column.Name] = fmt.Sprint(value)
+		}
+	}
+	for name, value := range setup.SpeedFlags() {
+		values["--"+name] = value
+	}
+	maps.Copy(values, setup.SpeedEnv())
+	return values
+}
