@@ -151,7 +151,7 @@ func (d document) add(to settings, entry node, inWorkload bool) error {
 }
 
 func (k Key) namesFile(text string) bool {
-	return k.Name == keyDataset && isFile(text) || k.Name == "setup-from" && text != "-"
+	return k.Name == keyDataset && isFile(text) || k.Name == "setup-from" && text != "" && !strings.ContainsAny(text[:1], "-{[")
 }
 
 // texts returns a YAML value as the key's flag would be given it.

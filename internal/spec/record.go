@@ -85,7 +85,8 @@ func (k Key) jsonValue(text string) any {
 
 // public returns the texts as they may be stored or shown.
 func (k Key) public(texts []string) []string {
-	if k.Name == keyAPIKey {
+	// A stored run may come from anyone, so it never names a bucket to write to.
+	if k.Name == keyAPIKey || k.Name == "push" || k.Name == "setup-from" && !slices.ContainsFunc(texts, k.namesFile) {
 		return nil
 	}
 	var public []string
@@ -94,7 +95,7 @@ func (k Key) public(texts []string) []string {
 		switch {
 		case k.Name == keyHeader && isPair:
 			text = name + ": " + launch.RedactPair(name, value)
-		case k.Name == keyURL || k.Name == "metrics-url" || k.Name == "push":
+		case k.Name == keyURL || k.Name == "metrics-url":
 			text = launch.RedactURL(text)
 		case k.Kind == Object:
 			text = string(launch.RedactJSON([]byte(text)))

@@ -70,6 +70,17 @@ func (s Spec) For(v Variant) Spec {
 	return s
 }
 
+// AsRun returns a stored spec as its own run had it, with the sweep's values filled in.
+func (s Spec) AsRun() Spec {
+	variant := Variant{Values: map[string]string{}}
+	for _, pair := range splitList(s.Recorded.Variant) {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			variant.names, variant.Values[name] = append(variant.names, name), value
+		}
+	}
+	return s.For(variant)
+}
+
 // Variants returns the product of the sweep's lists, or one empty Variant
 // where there is no sweep.
 func (s Spec) Variants() ([]Variant, error) {

@@ -1,0 +1,122 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"perfdb/runner"
+	"perfdb/schema"
+)
+
+const barSteps = 1000
+
+// A Meter shows a run as it goes: a line for each finished point and, on a
+// terminal, a bar for the one under way. It must be closed.
+type Meter struct {
+	log      *Output
+	terminal bool
+	said     map[string]bool
+
+	state   atomic.Pointer[runner.Progress] // the bar reads it from its own goroutine
+	drawing *mpb.Progress
+	bar     *mpb.Bar
+}
+
+// NewMeter returns a Meter that writes to log, which is standard error.
+func NewMeter(log *Output, terminal bool) *Meter {
+	return &Meter{log: log, terminal: terminal, said: map[string]bool{}}
+}
+
+// Note writes a remark.
+func (m *Meter) Note(text string) {
+	m.Close()
+	m.log.Notef("%s", text)
+}
+
+// Warn writes a doubt, once however many launches raise it.
+func (m *Meter) Warn(text string) {
+	if !m.said[text] {
+		m.said[text] = true
+		m.Close()
+		m.log.Warnings(text)
+	}
+}
+
+// Progress moves the bar.
+func (m *Meter) Progress(state runner.Progress) {
+	m.state.Store(&state)
+	if !m.terminal {
+		return
+	}
+	if m.bar == nil {
+		m.drawing = mpb.New(mpb.WithOutput(m.log.out), mpb.WithAutoRefresh())
+		m.bar = m.drawing.AddBar(barSteps, mpb.BarWidth(20),
+			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Workload.Label() })),
+			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return liveFigures(m.state.Load()) })))
+	}
+	m.bar.SetCurrent(min(barSteps-1, int64(state.Fraction*barSteps))) // a full bar would end itself
+}
+
+func (m *Meter) step() string {
+	state := m.state.Load()
+	switch {
+	case state == nil || state.Steps == 1:
+		return ""
+	case state.Steps == 0:
+		return fmt.Sprintf("[%d] ", state.Step)
+	}
+	return fmt.Sprintf("[%d/%d] ", state.Step, state.Steps)
+}
+
+func liveFigures(state *runner.Progress) string {
+	if state.WarmUp {
+		return "warming up"
+	}
+	figures := []string{Number(state.OutputTokS) + " tok/s"}
+	if state.TTFT > 0 {
+		figures = append(figures, "TTFT "+Millis(&state.TTFT))
+	}
+	figures = append(figures, fmt.Sprintf("%d done", state.Completed))
+	if state.Failed > 0 {
+		figures = append(figures, fmt.Sprintf("%d failed", state.Failed))
+	}
+	return strings.Join(append(figures, state.Elapsed.Round(time.Second).String()), "  ")
+}
+
+// Point replaces the bar with the point's main figures.
+func (m *Meter) Point(row schema.Result) {
+	m.Note(m.step() + row.Label() + ": " + pointFigures(row))
+	m.state.Store(nil)
+}
+
+func pointFigures(row schema.Result) string {
+	if row.Status != schema.StatusOK {
+		return strings.ReplaceAll(row.Status, "_", " ")
+	}
+	text := Optional(row.OutputTokS) + " tok/s"
+	if row.Phase == schema.PhasePrefill {
+		text = Optional(row.InputTokS) + " prompt tok/s"
+	}
+	text += ", TTFT p50 " + Millis(row.TTFTP50)
+	if row.Failed != nil && *row.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", *row.Failed)
+	}
+	if row.DurationS != nil {
+		text += " (" + Span(time.Duration(*row.DurationS*float64(time.Second))) + ")"
+	}
+	return text
+}
+
+// Close removes the bar. The Meter may still be used.
+func (m *Meter) Close() {
+	if m.bar != nil {
+		m.bar.Abort(true)
+		m.drawing.Wait()
+		m.bar = nil
+	}
+}
