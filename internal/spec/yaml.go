@@ -6,10 +6,15 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
-const maxFile = 4 << 20
+const (
+	maxFile  = 4 << 20
+	maxDepth = 100
+)
 
 var errTooLarge = errors.New("over the limit of 4 MiB, aliases expanded")
 
@@ -68,7 +73,11 @@ func (n node) plain() any {
 }
 
 func parseYAML(text []byte) (node, error) {
-	file, err := parser.ParseBytes(text, 0)
+	tokens := lexer.Tokenize(string(text))
+	if err := checkDepth(tokens); err != nil {
+		return node{}, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own message quotes the lines around, secrets and all.
 		return node{}, fmt.Errorf("line %d: not valid YAML: %s", syntax.GetToken().Position.Line, syntax.GetMessage())
@@ -91,6 +100,26 @@ func parseYAML(text []byte) (node, error) {
 		}
 	}
 	return root, nil
+}
+
+// checkDepth spares the parser, whose memory grows with the square of the depth.
+func checkDepth(tokens token.Tokens) error {
+	brackets, dashes := 0, 0
+	for _, next := range tokens {
+		switch next.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		}
+		if dashes++; next.Type != token.SequenceEntryType {
+			dashes = 0
+		}
+		if brackets+dashes > maxDepth {
+			return fmt.Errorf("line %d: nested deeper than the limit of %d", next.Position.Line, maxDepth)
+		}
+	}
+	return nil
 }
 
 type anchors map[string]node

@@ -1,0 +1,72 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"perfdb/schema"
+)
+
+// FromRows returns the nearest spec to a run that another tool measured: the
+// lengths and loads of its points. It reports false where a point lacks them.
+func FromRows(rows []schema.Result) (Spec, bool) {
+	s := Spec{top: settings{}}
+	if rows[0].API == schema.APIChat {
+		s.top["api"] = setting{texts: []string{schema.APIChat}}
+	}
+	for i, row := range rows {
+		if i > 0 && row.Point == rows[i-1].Point {
+			continue
+		}
+		workload := workloadOf(row, rows[0].Point == rows[len(rows)-1].Point)
+		if !workload.has(keyInput) || row.Phase != schema.PhasePrefill && (row.OutputTokens == nil || row.Concurrency == nil && row.Rate == nil) {
+			return Spec{}, false
+		}
+		s.workloads = append(s.workloads, workload)
+	}
+	for _, list := range []string{keyRate, keyConcurrency, keyInput} {
+		s.workloads = joinLists(s.workloads, list)
+	}
+	return s, true
+}
+
+func workloadOf(row schema.Result, withCount bool) settings {
+	workload := settings{keyPhase: {texts: []string{row.Phase}}}
+	set := func(name string, count *int) {
+		if count != nil {
+			workload[name] = setting{texts: []string{schema.FormatTokens(*count)}}
+		}
+	}
+	set(keyInput, row.InputTokens)
+	if row.Phase == schema.PhasePrefill {
+		return workload
+	}
+	set(keyOutput, row.OutputTokens)
+	set(keyConcurrency, row.Concurrency)
+	if row.Rate != nil {
+		workload[keyRate] = setting{texts: []string{strconv.FormatFloat(*row.Rate, 'f', -1, 64)}}
+	}
+	if withCount && row.Phase == schema.PhaseServe && row.Completed != nil && *row.Completed > 0 {
+		set(keyRequests, row.Completed)
+	}
+	return workload
+}
+
+// joinLists makes one workload of neighbours that differ only in one list.
+func joinLists(workloads []settings, list string) []settings {
+	var joined []settings
+	for _, workload := range workloads {
+		if len(joined) > 0 && workload.has(list) && joined[len(joined)-1].has(list) {
+			last := joined[len(joined)-1]
+			alike := workload.over(nil)
+			alike[list] = last[list]
+			if maps.EqualFunc(last, alike, func(a, b setting) bool { return slices.Equal(a.texts, b.texts) }) {
+				last[list] = setting{texts: slices.Concat(last[list].texts, workload[list].texts)}
+				continue
+			}
+		}
+		joined = append(joined, workload)
+	}
+	return joined
+}
