@@ -57,7 +57,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	}
 	group("Measure",
 		// demo
-		// run
+		newRunCommand(env),
 		// import
 		newSimCommand(env),
 	)

@@ -28,12 +28,11 @@ func (r *runRequest) dryRun(env *environment) error {
 		if err != nil {
 			return err
 		}
-		workloads, err := experiment.Workloads(job.Plan)
-		if err != nil {
+		if err := job.CheckDatasets(); err != nil {
 			return err
 		}
 		for i, point := range job.Points {
-			points = append(points, plannedPoint{run.Labels.Name, &job, i, workloads[i], experiment.Estimate(job.Plan, point)})
+			points = append(points, plannedPoint{run.Labels.Name, &job, i, point.Workload(job.Plan), experiment.Estimate(job.Plan, point)})
 		}
 	}
 	if env.out.ForPeople() {
@@ -62,7 +61,7 @@ func printPlanData(out *render.Output, points []plannedPoint) {
 			column, _ := schema.Results.Column(name)
 			row = append(row, column.Get(&schema.Result{Workload: p.Workload}))
 		}
-		rows = append(rows, append(row, orNull(p.Requests), orNull(p.job.Points[p.index].Duration.Seconds()), p.job.Repeat, p.OverCapacity, p.Time.Seconds()))
+		rows = append(rows, append(row, orNull(p.Requests), orNull(p.job.Points[p.index].WithDefaults().Duration.Seconds()), p.job.Repeat, p.OverCapacity, p.Time.Seconds()))
 	}
 	columns := append([]string{"name", "model", "point"}, workloadColumns...)
 	out.Data(append(columns, "requests", "duration_s", "repeats", "over_capacity", "estimated_s"), rows)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -102,7 +103,7 @@ func (o *runOptions) addRun(env *environment, request *runRequest, variant spec.
 	stored := request.spec
 	stored.Recorded.Start, stored.Recorded.Stop, stored.Recorded.Variant = o.start, o.stop, variant.Label()
 	run.Stated = setup.stated
-	run.Labels = schema.Run{Name: setup.name, Tags: setup.tags, Spec: stored.JSON(), SourceVersion: version()}
+	run.Labels = schema.Run{Name: setup.name, Tags: setup.tags, Spec: stored.JSON(), SourceVersion: buildVersion()}
 	if label := variant.Label(); label != "" {
 		run.Labels.Name = cmp.Or(setup.name, "sweep") + "/" + launch.Redact(label)
 	}
@@ -140,4 +141,12 @@ func withPortOf(start string, s spec.Spec) (spec.Spec, error) {
 		return s, nil
 	}
 	return s.WithFlags(map[string][]string{"url": {"http://localhost:" + port}})
+}
+
+// buildVersion is the tag or commit that perfdb was built from, or "".
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return ""
 }

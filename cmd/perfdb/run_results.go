@@ -1,15 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"perfdb/internal/experiment"
 	"perfdb/internal/render"
+	"perfdb/runner"
 	"perfdb/schema"
 )
 
@@ -18,28 +17,20 @@ func (r *runRequest) printResults(env *environment, runs [][]schema.Result) {
 		env.out.Rows(slices.Concat(runs...))
 	}
 	for i, rows := range runs {
+		prose := env.log
 		if env.out.ForPeople() {
-			if i > 0 {
+			if prose = env.out; i > 0 {
 				env.out.Gap()
 			}
-			env.out.Heading(runTitle(rows[0]))
-			env.out.Points(rows)
+			env.out.Heading(render.Title(rows[0]))
+			env.out.Results(rows)
+		}
+		if job, err := r.runs[0].Spec.Job(1); err == nil && job.FindMax && rows[0].RunStatus == schema.RunComplete {
+			prose.Answers(runner.Answers(rows, job.SLO))
 		}
 		env.log.Warnings(render.PointWarnings(rows)...)
+		env.log.Notef("stored as run %s in %s", rows[0].RunID, env.store.Dir())
 	}
-}
-
-// runTitle is as "tuned (3fa9c1d2e4b5a697): Qwen3-8B, fp8, 8 × H200, vllm 0.10.2".
-func runTitle(row schema.Result) string {
-	title := "run " + row.RunID
-	if row.Name != "" {
-		title = fmt.Sprintf("%s (%s)", row.Name, row.RunID)
-	}
-	facts := []string{cmp.Or(row.BaseModel, row.Model), row.Quantization, render.Hardware(row.Setup), strings.TrimSpace(row.Engine + " " + row.EngineVersion)}
-	if facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0 {
-		title += ": " + strings.Join(facts, ", ")
-	}
-	return title
 }
 
 // conclude does what follows a finished experiment, and chooses its error.

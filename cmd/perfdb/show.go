@@ -12,6 +12,7 @@ import (
 
 type showOptions struct {
 	matrix bool
+	recipe bool
 	metric string
 }
 
@@ -23,7 +24,8 @@ func newShowCommand(env *environment) *cobra.Command {
 		Long:  "Show the newest run of a REF: its setup, how each tag was learnt, and its results.\n\n" + refHelp,
 		Example: `  perfdb show latest
   perfdb show nightly~1 --json
-  perfdb show h200-gemma4-31b --matrix`,
+  perfdb show h200-gemma4-31b --matrix
+  perfdb show tuned --recipe >> README.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return options.run(command.Context(), env, args[0])
@@ -31,7 +33,9 @@ func newShowCommand(env *environment) *cobra.Command {
 	}
 	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
 	command.Flags().StringVar(&options.metric, "metric", "output_tok_s", "the `metric` in the cells of --matrix")
+	command.Flags().BoolVar(&options.recipe, "recipe", false, "print hardware, launch command, the perfdb run line and results as Markdown")
 	bindFormat(command, env)
+	command.MarkFlagsMutuallyExclusive("recipe", "matrix")
 	return command
 }
 
@@ -47,6 +51,9 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	switch {
 	case !env.out.ForPeople():
 		env.out.Rows(rows)
+	case o.recipe:
+		showRecipe(env, rows)
+		return nil
 	case o.matrix:
 		grids := render.Grids(rows)
 		if len(grids) == 0 {

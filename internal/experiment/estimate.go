@@ -25,6 +25,7 @@ type Forecast struct {
 
 // Estimate foresees one pass over a point, without contacting the server.
 func Estimate(plan runner.Plan, point runner.Point) Forecast {
+	point = point.WithDefaults()
 	const unknownLength = 256 // of a dataset's rows
 	input, output := float64(cmp.Or(point.Input.Tokens, unknownLength)), float64(cmp.Or(point.Output.Tokens, unknownLength))
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e9) * float64(time.Second)) }

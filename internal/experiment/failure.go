@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"perfdb/internal/discover"
 	"perfdb/internal/launch"
@@ -15,18 +14,22 @@ import (
 func (r *recorder) recordFailure(cause error, logTail string) {
 	r.reportLog(cause, logTail)
 	extra, _ := json.Marshal(map[string]string{"server_log": r.clients[0].Scrub(logTail)}) // text always encodes
-	workloads, _ := Workloads(r.plan())                                                    // newRecorder has read them
-	finished := r.finishedOnThisLaunch()
-	if r.job.FindMax { // a search numbers its points as it goes
-		workloads = append(make([]schema.Workload, len(finished)), workloads[0])
+	measured, searched := map[int]bool{}, 0
+	for _, row := range r.finished {
+		if searched = max(searched, row.Point+1); r.isOnThisLaunch(&row) {
+			measured[row.Point] = true
+		}
 	}
-	for point, workload := range workloads {
-		if slices.ContainsFunc(finished, func(row schema.Result) bool { return row.Point == point }) {
+	for index, point := range r.job.Points {
+		if r.job.FindMax && len(measured) > 0 { // a search numbers its points as it goes
+			index += searched
+		}
+		if measured[index] {
 			continue
 		}
 		r.unserved = append(r.unserved, schema.Result{
-			Position: schema.Position{Point: point, Repeat: r.firstRepeat, LaunchID: r.launchID},
-			Workload: workload,
+			Position: schema.Position{Point: index, Repeat: r.firstRepeat, LaunchID: r.launchID},
+			Workload: point.Workload(r.job.Plan),
 			Outcome:  schema.Outcome{Status: schema.StatusFailed, Warnings: []string{"not measured: " + launch.Redact(cause.Error())}},
 			Evidence: schema.Evidence{Extra: string(extra)},
 		})

@@ -51,9 +51,10 @@ func (e Experiment) newRecorder(run Run) (*recorder, error) {
 	if r.job, err = run.Spec.Job(max(1, run.Stated.GPUs)); err != nil {
 		return nil, err
 	}
-	// This reads the datasets, so a bad line is found before a server is started.
-	if _, err := Workloads(r.job.Plan); err != nil {
-		return nil, err
+	if run.Start != "" { // a bad line should not cost a launch
+		if err := r.job.CheckDatasets(); err != nil {
+			return nil, err
+		}
 	}
 	var urls []string
 	for _, url := range r.job.URLs {
@@ -68,19 +69,6 @@ func (e Experiment) newRecorder(run Run) (*recorder, error) {
 	r.labels.Host, _ = os.Hostname() // unknown is NULL
 	r.staged, err = e.Warehouse.Begin(r.labels.RunID)
 	return r, err
-}
-
-// Workloads returns the workload of each of a plan's points.
-func Workloads(plan runner.Plan) ([]schema.Workload, error) {
-	var workloads []schema.Workload
-	for _, point := range plan.Points {
-		workload, err := point.Workload(plan)
-		if err != nil {
-			return nil, err
-		}
-		workloads = append(workloads, workload)
-	}
-	return workloads, nil
 }
 
 // plan is what the server that is up is to be sent.
@@ -114,7 +102,7 @@ func (r *recorder) measure(ctx context.Context) error {
 	}
 	defer r.staged.DropRequests()
 	return prepared.Run(ctx, &sink{recorder: r, cancelled: ctx.Done()},
-		runner.Options{Progress: r.observer.Progress, Finished: r.finishedOnThisLaunch()})
+		runner.Options{Progress: r.observer.Progress, Finished: r.finishedSoFar()})
 }
 
 func (r *recorder) scaleToGPUs(ctx context.Context, gpus *int) (*runner.Runner, error) {

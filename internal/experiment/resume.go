@@ -10,16 +10,18 @@ import (
 	"perfdb/schema"
 )
 
-// finishedOnThisLaunch returns the rows that the runner is to skip, with their
-// repeats counted as it counts them.
-func (r *recorder) finishedOnThisLaunch() []schema.Result {
-	var rows []schema.Result
-	for _, row := range r.finished {
-		if row.Repeat -= r.firstRepeat; row.Repeat >= 0 && row.Repeat < r.plan().Repeat {
-			rows = append(rows, row)
-		}
+// finishedSoFar counts repeats from this launch, as the runner does. It has the
+// rows of other launches too, by which a search numbers its points alike.
+func (r *recorder) finishedSoFar() []schema.Result {
+	rows := slices.Clone(r.finished)
+	for i := range rows {
+		rows[i].Repeat -= r.firstRepeat
 	}
 	return rows
+}
+
+func (r *recorder) isOnThisLaunch(row *schema.Result) bool {
+	return row.Repeat >= r.firstRepeat && row.Repeat < r.firstRepeat+r.plan().Repeat
 }
 
 // hasFinished reports whether the launch has nothing left to measure. A search
@@ -29,7 +31,13 @@ func (r *recorder) hasFinished() bool {
 	if plan.FindMax {
 		return slices.ContainsFunc(r.finished, func(row schema.Result) bool { return row.Repeat >= r.firstRepeat+plan.Repeat })
 	}
-	return len(r.finishedOnThisLaunch()) >= len(plan.Points)*plan.Repeat
+	left := len(plan.Points) * plan.Repeat
+	for i := range r.finished {
+		if r.isOnThisLaunch(&r.finished[i]) {
+			left--
+		}
+	}
+	return left <= 0
 }
 
 // earlierWasServed is false where every launch of the earlier run failed, so

@@ -43,22 +43,9 @@ func (o *Output) Recipe(rows []schema.Result, command string) {
 	if run.RunStatus == schema.RunInterrupted {
 		o.Line(Doubtful, "The run was interrupted, so points are missing.")
 	}
-	o.recipeResults(rows)
+	o.Results(rows)
 	for _, warning := range PointWarnings(rows) {
 		o.Line(Doubtful, "Note: "+warning)
-	}
-}
-
-func (o *Output) recipeResults(rows []schema.Result) {
-	isCell := func(row schema.Result) bool { return row.Phase != schema.PhaseServe }
-	cells := slices.DeleteFunc(slices.Clone(rows), func(row schema.Result) bool { return !isCell(row) })
-	if grids := Grids(cells); len(grids) > 0 {
-		throughput, _ := schema.MetricNamed("output_tok_s") // it is in the catalogue
-		o.Matrix(grids, throughput)
-		rows = slices.DeleteFunc(slices.Clone(rows), isCell)
-	}
-	if len(rows) > 0 {
-		o.Points(rows)
 	}
 }
 

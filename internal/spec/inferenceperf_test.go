@@ -106,10 +106,7 @@ func TestPublishedConfigs(t *testing.T) {
 			t.Fatal(err)
 		}
 		index, _ := strconv.Atoi(fields[1])
-		workload, err := job.Points[index].Workload(job.Plan)
-		if err != nil {
-			t.Fatal(err)
-		}
+		workload := job.Points[index].Workload(job.Plan)
 		column, _ := schema.Results.Column(fields[2])
 		if got := fmt.Sprint(column.Get(&schema.Result{Setup: schema.Setup{Model: job.Model}, Workload: workload})); got != fields[3] {
 			t.Errorf("%s: got %s", line, got)
