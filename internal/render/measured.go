@@ -13,7 +13,7 @@ func (o *Output) Results(rows []schema.Result) {
 	isServed := func(row schema.Result) bool { return row.Phase == schema.PhaseServe }
 	cells := slices.DeleteFunc(slices.Clone(rows), isServed)
 	grids := Grids(cells)
-	if !slices.ContainsFunc(grids, func(g Grid) bool { return len(g.axis(0)) > 1 && len(g.axis(1)) > 1 }) {
+	if !slices.ContainsFunc(grids, func(g Grid) bool { return len(g.Contexts) > 1 && len(g.Concurrencies) > 1 }) {
 		o.Points(rows)
 		return
 	}

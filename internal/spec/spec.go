@@ -154,5 +154,8 @@ func override(workload, flags settings) settings {
 		delete(kept, keyConcurrency)
 		delete(kept, keyPerGPU)
 	}
+	if slices.ContainsFunc(flags[keyDataset].texts, isFile) { // its prompts are sent as they are
+		delete(kept, keyInput)
+	}
 	return flags.over(kept)
 }

@@ -96,6 +96,7 @@ var pointCases = []struct{ source, flags, want string }{
 	{"", "--phase prefill,decode --isl 8K --concurrency 1,2 --duration 2s", "prefill 8192/0 c0; decode 8192/128 c1 2s; decode 8192/128 c2 2s"},
 	{"", "--isl 7 --stage 'rate=5 duration=1m' --stage 'isl=9 concurrency=2,3'", "7/128 c0 r5 1m0s; 9/128 c2; 9/128 c3"},
 	{"", "--dataset /data/mine.jsonl", "0/0 c16"},
+	{"chat-1k-1k", "--dataset /data/mine.jsonl --concurrency 2", "0/1024 c2"},
 	{"aicr", "", "128/128 c64"},
 	{"aicr", "--concurrency 3", "128/128 c3"},
 	{"long-output", "--concurrency 960", "128/2048 c960"},
@@ -119,7 +120,7 @@ func TestPoints(t *testing.T) {
 const everything = `--url http://a:1,http://b:2 --model 'my model' --api chat --header 'X-Team: a b' --extra-body '{"top_k":1,"stop":["it'"'"'s"]}'
 	--stall-timeout 1m --pause 2s --repeat 3 --seed 18446744073709551615 --slo 'ttft_p99_ms<=500,tpot_p50_ms<=50' --find-max
 	--kv-tokens 600K --ignore-capacity --isl lognormal:100:20.5:80..2K --osl 5..9 --rate 3 --burstiness 0.5 --warmup 0
-	--prefix-tokens 64 --prefix-groups 2 --stage 'dataset="/data/my set.jsonl" requests=7' --stage dataset=text`
+	--stage 'dataset="/data/my set.jsonl" requests=7' --stage 'dataset=text prefix-tokens=64 prefix-groups=2' `
 
 func TestAStoredSpecAndItsCommandRepeatThePlan(t *testing.T) {
 	cases := append(pointCases, struct{ source, flags, want string }{flags: strings.ReplaceAll(everything, "\n", "")})
@@ -209,7 +210,7 @@ func TestSecretsAreNotStored(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const text = "---\r\n# café\r\nisl: 7  \r\n\r\nduration: 90\r\ndataset: rows.jsonl\r\nengine_commit: 0123e4\r\n"
+	const text = "---\r\n# café\r\nosl: 7  \r\n\r\nduration: 90\r\ndataset: rows.jsonl\r\nengine_commit: 0123e4\r\n"
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
@@ -230,7 +231,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		commit, where := s.Get("engine-commit")
 		point := job.Points[0]
-		if point.Input.Tokens != 7 || point.Duration != 90*time.Second || point.Dataset != filepath.Join(dir, "rows.jsonl") ||
+		if point.Output.Tokens != 7 || point.Duration != 90*time.Second || point.Dataset != filepath.Join(dir, "rows.jsonl") ||
 			commit[0] != "0123e4" || !strings.Contains(where, "line 7") {
 			t.Errorf("%+v, commit %s at %s", point, commit, where)
 		}
