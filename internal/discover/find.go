@@ -109,6 +109,9 @@ func flagConflicts(given, process *launched, said serverFacts) []string {
 	if given == nil || said.Engine == launch.Sim {
 		return nil
 	}
+	if given.Engine != "" && said.Engine != "" && said.Engine != dynamo && given.Engine != said.Engine {
+		return []string{fmt.Sprintf("the launch that you gave is recorded, but it starts %s and the server is %s", given.Engine, said.Engine)}
+	}
 	var differences []string
 	mine := (&schema.Setup{Flags: given.Flags}).SpeedFlags()
 	running := said.flags

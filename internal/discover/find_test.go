@@ -169,6 +169,9 @@ func TestUserWinsWithAWarning(t *testing.T) {
 
 	found = host.find(host.forwarder("ssh", address), "big", Stated{GPU: "H100", LaunchCmd: "vllm serve org/Big-FP8 --max-model-len 8K --no-enable-prefix-caching"})
 	wantWarnings(t, found.Warnings, "--enable-prefix-caching is false there and true on the server; --max-model-len is 8192 there and 4096")
+
+	found = host.find(address, "big", Stated{LaunchCmd: "sglang serve org/Big-FP8"})
+	wantWarnings(t, found.Warnings, "it starts sglang and the server is vllm")
 }
 
 func TestStartCommandOnlyFillsGaps(t *testing.T) {
