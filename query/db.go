@@ -27,6 +27,8 @@ type Options struct {
 	MemoryLimit string
 	// Trash reads the removed runs instead of the stored ones.
 	Trash bool
+	// Indexing, if set, is called before a wait for many files that the cache lacks.
+	Indexing func(files int)
 }
 
 // A DB sees a warehouse as it was at the first query, or the first after

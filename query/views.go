@@ -8,8 +8,12 @@ import (
 	"perfdb/internal/store"
 )
 
-// Files read by one statement. One bad file costs a search through its chunk.
-const chunkFiles = 512
+const (
+	// Files read by one statement. One bad file costs a search through its chunk.
+	chunkFiles = 512
+	// Reading this many takes seconds.
+	slowFiles = 1000
+)
 
 // needResults creates the views results and runs, from the pack and from the
 // files that it does not hold.
@@ -34,6 +38,9 @@ func (db *DB) needResults(ctx context.Context) error {
 		} else {
 			loose = append(loose, file)
 		}
+	}
+	if len(loose) >= slowFiles && db.options.Indexing != nil {
+		db.options.Indexing(len(loose))
 	}
 	if loose, err = db.loadLoose(ctx, loose); err != nil {
 		return err

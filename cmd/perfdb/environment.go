@@ -43,6 +43,7 @@ func newEnvironment(around surroundings) *environment {
 	env := &environment{surroundings: around, warned: map[string]bool{}}
 	env.out, env.log = env.newOutput(around.stdout), env.newOutput(around.stderr)
 	env.queryOptions.ReadFile = env.readFileRef
+	env.queryOptions.Indexing = func(files int) { env.log.Notef("indexing %s…", render.Count(files, "new run")) }
 	return env
 }
 
