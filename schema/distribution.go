@@ -20,6 +20,12 @@ func percentile(d distribution, p float64) float64 {
 	return below + (above-below)*(position-math.Floor(position))
 }
 
+// Percentile returns the pth percentile of sorted values, by the rule of the
+// stored latencies. It needs at least one value.
+func Percentile(ascending []float64, p float64) float64 {
+	return percentile(sortedValues(ascending), p)
+}
+
 // describe returns the mean and the stored percentiles, all nil for an empty set.
 func describe(d distribution) (mean, p50, p90, p95, p99 *float64) {
 	if d.count() == 0 {

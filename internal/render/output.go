@@ -30,6 +30,7 @@ type Output struct {
 	Color  bool
 	out    io.Writer
 	err    error
+	blocks *[]Block // where Blocks is collecting
 }
 
 // New returns an Output without colour.
@@ -72,6 +73,9 @@ func (o *Output) JSON(value any) {
 
 // Heading starts a section.
 func (o *Output) Heading(text string) {
+	if o.kept(Block{Heading: text}) {
+		return
+	}
 	if o.Format == FormatMarkdown {
 		fmt.Fprintf(o, "### %s\n\n", escapeMarkdown(text))
 		return
@@ -81,6 +85,9 @@ func (o *Output) Heading(text string) {
 
 // Line writes one sentence, which is a paragraph of its own in Markdown.
 func (o *Output) Line(style Style, text string) {
+	if o.kept(Block{Line: Cell{text, style}}) {
+		return
+	}
 	if o.Format == FormatMarkdown {
 		fmt.Fprintf(o, "%s\n\n", markdownCell(Cell{text, style}))
 		return
@@ -97,6 +104,9 @@ func (o *Output) Gap() {
 
 // Code writes lines that are meant to be copied, in a fence that they cannot close.
 func (o *Output) Code(language, text string) {
+	if o.kept(Block{Code: text}) {
+		return
+	}
 	var lines []string
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		lines = append(lines, Printable(line))

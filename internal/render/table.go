@@ -62,6 +62,9 @@ const (
 
 // Table writes t as Markdown if that is the format, and otherwise within Width columns.
 func (o *Output) Table(t Table) {
+	if o.kept(Block{Table: &t}) {
+		return
+	}
 	if o.Format == FormatMarkdown {
 		o.markdownTable(t)
 		return

@@ -1,0 +1,46 @@
+package judge
+
+import (
+	"perfdb/schema"
+)
+
+// A Profile is what some runs measured at one workload.
+type Profile struct {
+	schema.Workload
+	point point
+}
+
+// Profiles pools rows by workload, in order of phase, lengths and load.
+func Profiles(rows []schema.Result) []Profile {
+	var profiles []Profile
+	for _, p := range pointsOf(sortedRuns(schema.Selection{Rows: rows})...) {
+		profiles = append(profiles, Profile{p.Workload, p})
+	}
+	return profiles
+}
+
+// Center returns the value that a comparison gives for these runs: the
+// geometric mean over their launches. It is nil where none has the metric.
+func (p Profile) Center(metric schema.Metric) *float64 {
+	return center(p.point.launches(measureOf(metric)))
+}
+
+// Launches counts the lives of the server that measured the workload.
+func (p Profile) Launches() int { return p.point.launchCount() }
+
+// Newest returns the last row at the workload.
+func (p Profile) Newest() *schema.Result { return p.point.rows[len(p.point.rows)-1] }
+
+// Frontier returns the pairs of speed per user and throughput that no other
+// beats on both counts, fastest for a user first.
+func Frontier(pairs [][2]float64) [][2]float64 {
+	all := make(curve, len(pairs))
+	for i, pair := range pairs {
+		all[i] = tradeoff{pair[0], pair[1]}
+	}
+	var best [][2]float64
+	for _, t := range all.frontier() {
+		best = append(best, [2]float64{t.speed, t.throughput})
+	}
+	return best
+}
