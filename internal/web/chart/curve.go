@@ -1,0 +1,113 @@
+package chart
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// A Point is a value on a Curve. One with a Tip gets the curve's shape.
+type Point struct {
+	X, Y  float64
+	Label string // written beside it where there is room
+	Ring  bool
+	Hint
+}
+
+// A Curve is points joined in their order.
+type Curve struct {
+	Look
+	Points []Point
+	Filled bool // down to the axis
+}
+
+const (
+	markRadius = 4
+	// Beyond this many, points are thinned to what the width can show.
+	manyPoints = 400
+)
+
+func (c Curve) extend(x, y *span) {
+	for _, p := range c.Points {
+		x.add(p.X)
+		y.add(p.Y)
+	}
+}
+
+func (c Curve) draw(s *surface) {
+	var line []vg.Point
+	var marked []Point
+	for _, p := range c.Points {
+		if at := s.at(p); s.Contains(at) { // which a zero on a logarithmic axis is not
+			if line = append(line, at); p.Tip != "" {
+				marked = append(marked, p)
+			}
+		}
+	}
+	if line = outline(line); len(line) == 0 {
+		return
+	}
+	s.inSeries("series", c.Ink, func() {
+		if c.Filled {
+			s.FillPolygon(wash{c.Ink, 0.12}, append(slices.Clip(line), vg.Point{X: line[len(line)-1].X, Y: s.Min.Y}, vg.Point{X: line[0].X, Y: s.Min.Y}))
+		}
+		if c.Line != NoLine && len(line) > 1 {
+			s.StrokeLines(c.Line.style(c.Ink), line)
+		}
+		radius := min(max(s.Size().X/vg.Length(len(marked)+1)/3, 1.8), markRadius)
+		for _, p := range marked {
+			c.mark(s, p, radius)
+		}
+	})
+}
+
+func (s *surface) at(p Point) vg.Point { return vg.Point{X: s.x(p.X), Y: s.y(p.Y)} }
+
+func (c Curve) mark(s *surface, p Point, radius vg.Length) {
+	at, reach := s.at(p), radius+1
+	if c.Shape == NoShape {
+		radius = markRadius
+	}
+	s.hinted(p.Hint, func() {
+		if p.Ring {
+			reach = markRadius + 4
+			s.SetLineStyle(Thin.style(Text))
+			s.Stroke(Circle.path(at, reach))
+		}
+		s.glyph(c.Shape, c.Ink, at, radius, c.Hollow)
+	})
+	if c.Shape != NoShape {
+		s.taken = append(s.taken, vg.Rectangle{Min: at.Sub(vg.Point{X: reach, Y: reach}), Max: at.Add(vg.Point{X: reach, Y: reach})})
+	}
+	if p.Label == "" {
+		return
+	}
+	s.labels = append(s.labels, label{text: p.Label, ink: Muted, places: func(width vg.Length) []vg.Point {
+		right, left, up, down := at.X+reach+3, at.X-reach-3-width, at.Y+9, at.Y-9
+		return []vg.Point{{X: right, Y: up}, {X: left, Y: down}, {X: right, Y: down}, {X: left, Y: up}}
+	}})
+}
+
+// outline keeps, of many points that share a pixel column, the lowest and the highest.
+func outline(line []vg.Point) []vg.Point {
+	if len(line) <= manyPoints {
+		return line
+	}
+	var kept []vg.Point
+	for start := 0; start < len(line); {
+		end, low, high := start, start, start
+		for ; end < len(line) && math.Abs(float64(line[end].X-line[start].X)) < 1; end++ {
+			if line[end].Y < line[low].Y {
+				low = end
+			} else if line[end].Y > line[high].Y {
+				high = end
+			}
+		}
+		if kept = append(kept, line[min(low, high)]); low != high {
+			kept = append(kept, line[max(low, high)])
+		}
+		start = end
+	}
+	return kept
+}
