@@ -12,8 +12,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"perfdb/internal/store"
 	"perfdb/schema"
@@ -59,6 +61,9 @@ func Open(dir string, options Options) (*DB, error) {
 	}
 	return &DB{warehouse: warehouse, options: options, files: map[string][]store.File{}}, nil
 }
+
+// DuckDBVersion returns the version of the DuckDB that is linked in, without starting it.
+func DuckDBVersion() string { return strings.TrimPrefix(mapping.LibraryVersion(), "v") }
 
 // Refresh makes the next query see the runs that have been added, corrected or
 // removed since.

@@ -29,6 +29,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
   perfdb compare tp8-ref tuned
   perfdb baseline tuned --out gate.json
   perfdb check latest --against gate.json`,
+		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
@@ -56,7 +57,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		}
 	}
 	group("Measure",
-		// demo
+		newDemoCommand(env),
 		newRunCommand(env),
 		// import
 		newSimCommand(env),
@@ -72,5 +73,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newTagCommand(env),
 		newRmCommand(env),
 	)
+	root.AddCommand(newVersionCommand(env))
+	addCompletions(root, env)
 	return root
 }

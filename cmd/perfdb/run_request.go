@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -103,7 +102,7 @@ func (o *runOptions) addRun(env *environment, request *runRequest, variant spec.
 	stored := request.spec
 	stored.Recorded.Start, stored.Recorded.Stop, stored.Recorded.Variant = o.start, o.stop, variant.Label()
 	run.Stated = setup.stated
-	run.Labels = schema.Run{Name: setup.name, Tags: setup.tags, Spec: stored.JSON(), SourceVersion: buildVersion()}
+	run.Labels = schema.Run{Name: setup.name, Tags: setup.tags, Spec: stored.JSON(), SourceVersion: version}
 	if label := variant.Label(); label != "" {
 		run.Labels.Name = cmp.Or(setup.name, "sweep") + "/" + launch.Redact(label)
 	}
@@ -141,12 +140,4 @@ func withPortOf(start string, s spec.Spec) (spec.Spec, error) {
 		return s, nil
 	}
 	return s.WithFlags(map[string][]string{"url": {"http://localhost:" + port}})
-}
-
-// buildVersion is the tag or commit that perfdb was built from, or "".
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return ""
 }
