@@ -68,7 +68,12 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newShowCommand(env),
 		newSQLCommand(env),
 	)
-	group("Judge")
+	group("Judge",
+		newCompareCommand(env),
+		newBaselineCommand(env),
+		newCheckCommand(env),
+		newHistoryCommand(env),
+	)
 	group("Keep",
 		newTagCommand(env),
 		newRmCommand(env),

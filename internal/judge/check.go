@@ -3,11 +3,9 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"perfdb/internal/stats"
 	"perfdb/schema"
 )
 
@@ -20,6 +18,8 @@ type Gate struct {
 	Now      time.Time
 	// Problems that the caller has found already; any of them fails the gate.
 	Problems []string
+	// NoHistory means that a baseline was asked for and there is none yet, so the gate cannot pass.
+	NoHistory bool
 }
 
 // A Check is a gate's verdict on one run.
@@ -30,6 +30,7 @@ type Check struct {
 	StartedAt    *time.Time `json:"started_at"`
 	EngineCommit *string    `json:"engine_commit"`
 	Against      string     `json:"against,omitempty"`
+	NoHistory    bool       `json:"no_history"`
 	Rows         []CheckRow `json:"rows"`
 	Problems     []string   `json:"problems"` // what fails the gate whatever the rows say
 	Remarks
@@ -59,7 +60,8 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	head := &newest[0]
 	c := &Check{
 		RunID: head.RunID, Name: head.Name, EngineCommit: nullable([]string{head.EngineCommit})[0], Setup: head.Setup,
-		Against: g.Against, Rows: []CheckRow{}, Problems: append([]string{}, g.Problems...), Remarks: noRemarks(),
+		Against: g.Against, NoHistory: g.NoHistory,
+		Rows: []CheckRow{}, Problems: append([]string{}, g.Problems...), Remarks: noRemarks(),
 	}
 	if len(runs) > 1 {
 		c.notef("%s: checked the newest of %d runs", selection.Ref, len(runs))
@@ -68,6 +70,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	points := pointsOf(newest)
 	var doubts digest
 	if g.Baseline != nil {
+		c.Notes, c.Warnings = append(c.Notes, g.Baseline.Notes...), append(c.Warnings, g.Baseline.Warnings...)
 		c.checkSetup(g.Baseline)
 		c.checkLimits(g.Baseline.Limits, points, &doubts)
 	}
@@ -78,14 +81,34 @@ func (g Gate) Check(selection schema.Selection) *Check {
 		if tally := tallyOf(p.rows); tally.Failed > 0 {
 			doubts.addf(p.Label(), "%d of %d requests failed, and they count in no latency", tally.Failed, tally.Total)
 		}
+		if g.NoHistory && p.status() == schema.StatusFailed {
+			c.failf("every request failed at %s", p.Label())
+		}
 		p.addWarnings(&doubts, "")
 	}
 	c.Warnings = append(c.Warnings, doubts.lines()...)
-	if len(c.Rows) == 0 && len(c.Problems) == 0 {
+	if len(c.Rows) == 0 && len(c.Problems) == 0 && !g.NoHistory {
 		c.failf("there are no limits, so nothing was checked")
 	}
-	c.Passed = len(c.Problems) == 0 && c.Failed() == 0
+	c.Passed = len(c.Reasons()) == 0 && !g.NoHistory
 	return c
+}
+
+// Undecided reports whether only the lack of history keeps the run from passing.
+func (c *Check) Undecided() bool { return c.NoHistory && len(c.Reasons()) == 0 }
+
+// Reasons says what fails the gate.
+func (c *Check) Reasons() []string {
+	var failed []string
+	for _, row := range c.Rows {
+		if !row.Passed {
+			failed = append(failed, row.Metric+" at "+row.Label())
+		}
+	}
+	if len(failed) == 0 {
+		return c.Problems
+	}
+	return append(slices.Clone(c.Problems), some(failed))
 }
 
 // Failed counts the rows that did not pass.
@@ -141,105 +164,5 @@ func (c *Check) checkSetup(b *Baseline) {
 	}
 	if slices.Contains(b.RunIDs, c.RunID) {
 		c.warnf("run %s is one of those that the limits come from, so a pass says little; check a newer run", c.RunID)
-	}
-}
-
-func (c *Check) checkLimits(limits []Limit, points []point, doubts *digest) {
-	var wanted []point
-	byPoint := map[string][]Limit{}
-	for _, limit := range limits {
-		if byPoint[limit.WorkloadID] == nil {
-			wanted = append(wanted, point{Workload: limit.Workload})
-		}
-		byPoint[limit.WorkloadID] = append(byPoint[limit.WorkloadID], limit)
-	}
-	covered := make([]bool, len(points))
-	for i, j := range (pairing{}).match(wanted, points) {
-		limits := byPoint[wanted[i].WorkloadID]
-		if j < 0 {
-			c.addMissing(limits)
-			if text, _ := describeMismatches(pairing{}.obstacles(wanted[i:i+1], points)); text != "" {
-				doubts.addf(wanted[i].Label(), "the run's nearest point differs from the limits' in %s", text)
-			}
-			continue
-		}
-		covered[j] = true
-		for _, m := range (pairing{}).mismatches(&wanted[i].Workload, &points[j].Workload) {
-			doubts.addf("", "checked although the limits' workload and the run's differ in %s", m)
-		}
-		c.checkPoint(limits, points[j])
-	}
-	for j, p := range points {
-		if !covered[j] {
-			doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
-		}
-	}
-}
-
-func (c *Check) addMissing(limits []Limit) {
-	for _, limit := range limits {
-		c.Rows = append(c.Rows, CheckRow{
-			Workload: limit.Workload, Metric: limit.Metric, Bound: limit.Bound, Reason: "the run lacks this point",
-		})
-	}
-}
-
-func (c *Check) checkPoint(limits []Limit, p point) {
-	var before stats.Tally
-	for _, limit := range limits {
-		metric, err := schema.MetricNamed(limit.Metric)
-		if err != nil {
-			c.failf("%v", err)
-			continue
-		}
-		row := checkValue(p, measureOf(metric), limit.Bound)
-		row.Provisional, row.CatchesPct = limit.Provisional, limit.CatchesPct
-		if c.Rows = append(c.Rows, row); limit.Requests > before.Total {
-			before = stats.Tally{Failed: limit.FailedRequests, Total: limit.Requests}
-		}
-	}
-	now := tallyOf(p.rows)
-	if before.Total == 0 && limits[0].N > 0 {
-		before.Total = now.Total // launches that report no counts are taken to have worked
-	}
-	if p.status() == schema.StatusOK && now.ClearlyAbove(before) {
-		c.Rows = append(c.Rows, CheckRow{
-			Workload: p.Workload, Metric: MetricFailures, Value: new(100 * now.Rate()), Bound: Bound{Max: new(100 * before.Rate())},
-			Reason: strconv.Itoa(now.Failed) + " of " + count(now.Total, "request") + " failed",
-		})
-	}
-}
-
-func checkValue(p point, m measure, bound Bound) CheckRow {
-	row := CheckRow{Workload: p.Workload, Metric: m.Name, Bound: bound, Value: center(p.launches(m))}
-	if i := slices.IndexFunc(p.rows, func(r *schema.Result) bool { return r.Status != schema.StatusOK }); i >= 0 {
-		row.Reason = "the point is " + p.rows[i].Status
-		if p.status() == schema.StatusOK {
-			row.Reason = "a repeat is " + p.rows[i].Status
-		}
-		return row
-	}
-	if row.Value == nil {
-		row.Reason = "the run lacks this metric"
-		return row
-	}
-	room := bound.room(*row.Value)
-	if row.Passed = room >= 0; bound.Value() > 0 {
-		row.HeadroomPct = new(100 * room / bound.Value())
-	}
-	return row
-}
-
-// checkRule skips a prefill or decode point without the metric, as long as another point has it.
-func (c *Check) checkRule(rule schema.Rule, points []point, doubts *digest) {
-	m := measureOf(rule.Metric)
-	measured := slices.ContainsFunc(points, func(p point) bool { return len(p.launches(m)) > 0 })
-	for _, p := range points {
-		row := checkValue(p, m, BoundOf(rule))
-		if measured && row.Value == nil && p.status() == schema.StatusOK && p.Phase != schema.PhaseServe {
-			doubts.addf(p.Label(), "%s is not checked where the phase has no such metric", rule)
-			continue
-		}
-		c.Rows = append(c.Rows, row)
 	}
 }

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/judge"
+	"perfdb/schema"
+)
+
+type compareOptions struct {
+	judge.CompareOptions
+	long bool
+}
+
+func newCompareCommand(env *environment) *cobra.Command {
+	var options compareOptions
+	command := &cobra.Command{
+		Use:   "compare A B...",
+		Short: "Say what differs between setups, and whether B is better than A",
+		Long: `Compare each candidate with the reference A: what differs between the setups, then each
+metric's change, 95% interval and verdict (better, worse, same or inconclusive).
+
+Each side is the runs that have the setup of its newest run. The unit of evidence is a launch
+of the server; with too few of them, here or in the warehouse's history, the noise is assumed
+and the row is provisional.
+
+` + refHelp,
+		Example: `  perfdb compare tp8-ref tuned
+  perfdb compare nightly latest --fail-on-regression --format markdown
+  perfdb compare tp4 tp8 --per-gpu --metric output_tok_s,ttft_p99_ms
+  perfdb compare ./before.json ./after.json --ignore concurrency`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: func(command *cobra.Command, refs []string) (err error) {
+			if options.Ignore, err = judge.ParseIgnore(options.Ignore); err != nil {
+				return usageErrorf("--ignore: %w", err)
+			}
+			return options.run(command.Context(), env, refs)
+		},
+	}
+	bindMetrics(command, &options.Metrics, "the `metrics` to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
+	bindPercent(command, &options.Noise, "noise", "the scatter between launches, as a `percentage`, in place of what is assumed or measured")
+	flags := command.Flags()
+	flags.StringSliceVar(&options.Ignore, "ignore", nil, "pair points although these `parts` of the workload differ, as concurrency or api")
+	flags.BoolVar(&options.PerGPU, "per-gpu", false, "pair on load per GPU, and compare throughput per GPU")
+	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse")
+	flags.BoolVar(&options.long, "long", false, "give values and intervals also for a matrix or several candidates")
+	bindFormat(command, env)
+	return command
+}
+
+// compareRefs prints the default comparison of REFs, of which the first is the reference.
+func (e *environment) compareRefs(ctx context.Context, refs ...string) error {
+	if e.db != nil {
+		e.db.Refresh()
+	}
+	return compareOptions{}.run(ctx, e, refs)
+}
+
+func (o compareOptions) run(ctx context.Context, env *environment, refs []string) error {
+	var sides []schema.Selection
+	var rows []schema.Result
+	for _, ref := range refs {
+		side, err := env.selectRuns(ctx, ref)
+		if err != nil {
+			return err
+		}
+		sides, rows = append(sides, side), append(rows, side.Rows...)
+	}
+	db, err := env.query()
+	if err != nil {
+		return err
+	}
+	if o.History, err = db.Related(ctx, rows); err != nil {
+		return err
+	}
+	if o.Gate {
+		if err := env.requireWholeWarehouse(); err != nil {
+			return err
+		}
+	}
+	comparison, err := judge.Compare(sides, o.CompareOptions)
+	if err != nil {
+		return err
+	}
+	env.log.Remarks(comparison.Remarks)
+	env.out.Comparison(comparison, o.long)
+	if o.Gate && !comparison.Gate.Passed {
+		return env.gateFailed(comparison.Gate.Reasons)
+	}
+	return nil
+}

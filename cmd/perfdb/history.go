@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/judge"
+	"perfdb/schema"
+)
+
+func newHistoryCommand(env *environment) *cobra.Command {
+	var metrics []schema.Metric
+	command := &cobra.Command{
+		Use:   "history REF",
+		Short: "Chart a metric over time, and find where it changed",
+		Long: `Chart a metric over every run of a REF. Each lasting change is reported at its first run,
+with its size, the range of commits and whatever else differs from the run before.
+
+` + refHelp,
+		Example: `  perfdb history nightly
+  perfdb history nightly --metric ttft_p99_ms
+  perfdb history 'gpu=H200*,model=*Qwen3-32B*' --json`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			selection, err := env.selectRuns(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			history, err := judge.NewHistory(selection, metrics)
+			if err != nil {
+				return err
+			}
+			env.log.Remarks(history.Remarks)
+			env.out.History(history)
+			return nil
+		},
+	}
+	bindMetrics(command, &metrics, "the `metrics` to follow (default: output_tok_s, or input_tok_s for prefill)")
+	bindFormat(command, env)
+	return command
+}

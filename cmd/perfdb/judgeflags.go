@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"perfdb/schema"
+)
+
+// bindMetrics adds --metric, which takes a list and may be repeated.
+func bindMetrics(command *cobra.Command, metrics *[]schema.Metric, usage string) {
+	command.Flags().Func("metric", usage, func(list string) error {
+		for name := range strings.SplitSeq(list, ",") {
+			metric, err := schema.MetricNamed(name)
+			if err != nil {
+				return err
+			}
+			*metrics = append(*metrics, metric)
+		}
+		return nil
+	})
+}
+
+// bindPercent adds a flag that takes "45%" and stores 0.45.
+func bindPercent(command *cobra.Command, share *float64, name, usage string) {
+	command.Flags().Func(name, usage, func(text string) error {
+		digits, hasSign := strings.CutSuffix(strings.TrimSpace(text), "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		switch {
+		case err != nil || !(percent > 0 && percent < 100):
+			return errors.New("give a percentage above 0 and below 100, as 5%")
+		case !hasSign && percent < 1:
+			return fmt.Errorf("write %.4g%% or %g%%, whichever is meant", 100*percent, percent)
+		}
+		*share = percent / 100
+		return nil
+	})
+}
+
+var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
+
+// parseAge reads a Go duration, or a number of days or weeks.
+func parseAge(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	hours := time.Duration(1)
+	if parts := daysOrWeeks.FindStringSubmatch(text); parts != nil {
+		text, hours = parts[1]+"h", map[string]time.Duration{"d": 24, "w": 7 * 24}[parts[2]]
+	}
+	age, err := time.ParseDuration(text)
+	if err != nil || age <= 0 {
+		return 0, errors.New("give a time above 0, as 90m, 12h or 7d")
+	}
+	return age * hours, nil
+}
+
+// replaceFile writes a user's file whole or not at all, through a link and with its permissions.
+func replaceFile(path string, data []byte) error {
+	var err error
+	if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
+		err = os.WriteFile(path, data, 0o666) // a pipe or device cannot be replaced
+	} else if target, linkErr := filepath.EvalSymlinks(path); linkErr == nil {
+		err = renameio.WriteFile(target, data, 0o666)
+	} else {
+		err = renameio.WriteFile(path, data, 0o666)
+	}
+	if cause, ok := errors.AsType[*os.PathError](err); ok {
+		err = cause.Err // its path is a temporary file's
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package judge
+
+import (
+	"slices"
+	"strconv"
+
+	"perfdb/internal/stats"
+	"perfdb/schema"
+)
+
+func (c *Check) checkLimits(limits []Limit, points []point, doubts *digest) {
+	var wanted []point
+	byPoint := map[string][]Limit{}
+	for _, limit := range limits {
+		if byPoint[limit.WorkloadID] == nil {
+			wanted = append(wanted, point{Workload: limit.Workload})
+		}
+		byPoint[limit.WorkloadID] = append(byPoint[limit.WorkloadID], limit)
+	}
+	covered := make([]bool, len(points))
+	for i, j := range (pairing{}).match(wanted, points) {
+		limits := byPoint[wanted[i].WorkloadID]
+		if j < 0 {
+			c.addMissing(limits)
+			if text, _ := describeMismatches(pairing{}.obstacles(wanted[i:i+1], points)); text != "" {
+				doubts.addf(wanted[i].Label(), "the run's nearest point differs from the limits' in %s", text)
+			}
+			continue
+		}
+		covered[j] = true
+		for _, m := range (pairing{}).mismatches(&wanted[i].Workload, &points[j].Workload) {
+			doubts.addf("", "checked although the limits' workload and the run's differ in %s", m)
+		}
+		c.checkPoint(limits, points[j])
+	}
+	for j, p := range points {
+		if !covered[j] {
+			doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
+		}
+	}
+}
+
+func (c *Check) addMissing(limits []Limit) {
+	for _, limit := range limits {
+		c.Rows = append(c.Rows, CheckRow{
+			Workload: limit.Workload, Metric: limit.Metric, Bound: limit.Bound, Reason: "the run lacks this point",
+		})
+	}
+}
+
+func (c *Check) checkPoint(limits []Limit, p point) {
+	var before stats.Tally
+	for _, limit := range limits {
+		metric, err := schema.MetricNamed(limit.Metric)
+		if err != nil {
+			c.failf("%v", err)
+			continue
+		}
+		row := checkValue(p, measureOf(metric), limit.Bound)
+		row.Provisional, row.CatchesPct = limit.Provisional, limit.CatchesPct
+		if c.Rows = append(c.Rows, row); limit.Requests > before.Total {
+			before = stats.Tally{Failed: limit.FailedRequests, Total: limit.Requests}
+		}
+	}
+	now := tallyOf(p.rows)
+	if before.Total == 0 && limits[0].N > 0 {
+		before.Total = now.Total // launches that report no counts are taken to have worked
+	}
+	if p.status() == schema.StatusOK && now.ClearlyAbove(before) {
+		c.Rows = append(c.Rows, CheckRow{
+			Workload: p.Workload, Metric: MetricFailures, Value: new(100 * now.Rate()), Bound: Bound{Max: new(100 * before.Rate())},
+			Reason: strconv.Itoa(now.Failed) + " of " + count(now.Total, "request") + " failed",
+		})
+	}
+}
+
+func checkValue(p point, m measure, bound Bound) CheckRow {
+	row := CheckRow{Workload: p.Workload, Metric: m.Name, Bound: bound, Value: center(p.launches(m))}
+	if i := slices.IndexFunc(p.rows, func(r *schema.Result) bool { return r.Status != schema.StatusOK }); i >= 0 {
+		row.Reason = "the point is " + p.rows[i].Status
+		if p.status() == schema.StatusOK {
+			row.Reason = "a repeat is " + p.rows[i].Status
+		}
+		return row
+	}
+	if row.Value == nil {
+		row.Reason = "the run lacks this metric"
+		return row
+	}
+	room := bound.room(*row.Value)
+	if row.Passed = room >= 0; bound.Value() > 0 {
+		row.HeadroomPct = new(100 * room / bound.Value())
+	}
+	return row
+}
+
+// checkRule skips a prefill or decode point without the metric, as long as another point has it.
+func (c *Check) checkRule(rule schema.Rule, points []point, doubts *digest) {
+	m := measureOf(rule.Metric)
+	measured := slices.ContainsFunc(points, func(p point) bool { return len(p.launches(m)) > 0 })
+	for _, p := range points {
+		row := checkValue(p, m, BoundOf(rule))
+		if measured && row.Value == nil && p.status() == schema.StatusOK && p.Phase != schema.PhaseServe {
+			doubts.addf(p.Label(), "%s is not checked where the phase has no such metric", rule)
+			continue
+		}
+		c.Rows = append(c.Rows, row)
+	}
+}

@@ -1,0 +1,270 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"perfdb/internal/judge"
+	"perfdb/schema"
+)
+
+// A comparisonView lays out one comparison.
+type comparisonView struct {
+	out *Output
+	*judge.Comparison
+	titles map[string]string // of each REF, short enough to head a column
+	label  func(schema.Workload) string
+	marked bool // a table has marks in place of the verdicts' names
+}
+
+// Comparison writes what differs between the setups, the changes, and a
+// sentence for each candidate. With long, every row has its values and
+// interval, where a matrix or several candidates would get only a mark.
+func (o *Output) Comparison(c *judge.Comparison, long bool) {
+	switch o.Format {
+	case FormatJSON:
+		o.JSON(c)
+		return
+	case FormatCSV:
+		o.comparisonCSV(c)
+		return
+	}
+	v := comparisonView{out: o, Comparison: c, label: labeller(c.Rows)}
+	v.setups()
+	if len(c.Sides) > 2 && !long && !isMatrix(v.rowsOf(c.Sides[1].Ref)) {
+		v.sideBySide()
+	} else {
+		for _, side := range c.Sides[1:] {
+			v.candidate(side.Ref, long)
+		}
+	}
+	v.equalSpeed()
+	v.footnotes()
+	for _, sentence := range c.Summary {
+		o.paragraph(Bold, sentence)
+	}
+	v.gate()
+	o.pastedRemarks(c.Remarks)
+}
+
+func (o *Output) comparisonCSV(c *judge.Comparison) {
+	var rows [][]any
+	add := func(ref string, workload []any, e judge.Estimate) {
+		rows = append(rows, slices.Concat([]any{ref}, workload, []any{
+			e.Metric, e.Reference, e.Candidate, e.ChangePct, e.LowPct, e.HighPct, e.NReference, e.NCandidate, string(e.Verdict), e.Provisional,
+		}))
+	}
+	for _, row := range c.Rows {
+		add(row.Ref, withWorkload(row.Workload), row.Estimate)
+	}
+	for _, overall := range c.Overall {
+		add(overall.Ref, withWorkload(schema.Workload{WorkloadID: "overall"}), overall.Estimate)
+	}
+	o.Data(slices.Concat([]string{"ref"}, workloadKeys, []string{
+		"metric", "reference", "candidate", "change_pct", "low_pct", "high_pct", "n_reference", "n_candidate", "verdict", "provisional",
+	}), rows)
+}
+
+// labeller tells apart the workloads that have one label.
+func labeller(rows []judge.Row) func(schema.Workload) string {
+	ids, ambiguous := map[string]string{}, map[string]bool{}
+	for _, row := range rows {
+		if id, seen := ids[row.Label()]; seen && id != row.WorkloadID {
+			ambiguous[row.Label()] = true
+		}
+		ids[row.Label()] = row.WorkloadID
+	}
+	return func(w schema.Workload) string {
+		if ambiguous[w.Label()] {
+			return joinKnown(" ", w.Label(), w.API, w.Dataset, ShortID(w.WorkloadID))
+		}
+		return w.Label()
+	}
+}
+
+func isOutcome(row judge.Row) bool {
+	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
+}
+
+// rowsOf returns a candidate's rows that are about a metric.
+func (v *comparisonView) rowsOf(ref string) []judge.Row {
+	return slices.DeleteFunc(slices.Clone(v.Rows), func(row judge.Row) bool { return row.Ref != ref || isOutcome(row) })
+}
+
+func (v *comparisonView) setups() {
+	var setups []schema.Setup
+	for _, side := range v.Sides {
+		setups = append(setups, side.Setup)
+	}
+	if shared := setupLine(setups...); shared != "" {
+		v.out.paragraph(Plain, shared)
+	}
+	v.chooseTitles()
+	if len(v.Differences) == 0 {
+		v.out.Line(Plain, "The recorded setups do not differ.")
+		v.out.Gap()
+		return
+	}
+	v.out.Gap()
+	const sidesAcross = 4
+	if len(v.Sides) > sidesAcross && len(v.Differences) <= sidesAcross {
+		v.out.Table(v.differences(0, len(v.Sides)).transposed())
+		v.out.Gap()
+		return
+	}
+	for from := 0; from < len(v.Sides); from += sidesAcross {
+		v.out.Table(v.differences(from, min(from+sidesAcross, len(v.Sides))))
+		v.out.Gap()
+	}
+}
+
+// chooseTitles gives letters, and says so, where two REFs would not fit above their numbers.
+func (v *comparisonView) chooseTitles() {
+	const room = 30
+	v.titles = map[string]string{}
+	reference, candidate := v.Sides[0].Ref, v.Sides[1].Ref
+	for _, side := range v.Sides {
+		v.titles[side.Ref] = side.Ref
+	}
+	if len(v.Sides) == 2 && v.out.Format != FormatMarkdown && runewidth.StringWidth(Printable(reference+candidate)) > room {
+		v.titles[reference], v.titles[candidate] = "A", "B"
+		v.out.paragraph(Plain, "A: "+reference)
+		v.out.paragraph(Plain, "B: "+candidate)
+	}
+}
+
+func (v *comparisonView) differences(from, to int) Table {
+	table := Table{Columns: []Column{{Title: "what differs"}}}
+	for _, side := range v.Sides[from:to] {
+		table.Columns = append(table.Columns, Column{Title: v.titles[side.Ref]})
+	}
+	for _, difference := range v.Differences {
+		row := []Cell{{Text: difference.Key}}
+		for _, value := range difference.Values[from:to] {
+			if value == nil {
+				row = append(row, Cell{Unknown, Faint})
+			} else {
+				row = append(row, Cell{Text: cmp.Or(*value, `""`)})
+			}
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (t Table) transposed() Table {
+	turned := Table{Columns: t.Columns[:1:1]}
+	for _, row := range t.Rows {
+		turned.Columns = append(turned.Columns, Column{Title: row[0].Text})
+	}
+	for c, column := range t.Columns[1:] {
+		cells := []Cell{{Text: column.Title}}
+		for _, row := range t.Rows {
+			cells = append(cells, row[c+1])
+		}
+		turned.Rows = append(turned.Rows, cells)
+	}
+	return turned
+}
+
+func byMetric(row judge.Row) string   { return row.Metric }
+func byWorkload(row judge.Row) string { return row.WorkloadID }
+
+func (v *comparisonView) overallOf(ref, metric string) (judge.Overall, bool) {
+	i := slices.IndexFunc(v.Overall, func(o judge.Overall) bool { return o.Ref == ref && o.Metric == metric })
+	if i < 0 {
+		return judge.Overall{}, false
+	}
+	return v.Overall[i], true
+}
+
+func (v *comparisonView) candidate(ref string, long bool) {
+	rows := v.rowsOf(ref)
+	if len(rows) == 0 {
+		return
+	}
+	if !long && isMatrix(rows) {
+		for _, ofMetric := range grouped(rows, byMetric) {
+			v.changeGrid(ofMetric)
+		}
+		return
+	}
+	table := Table{Columns: []Column{
+		{}, {Title: v.titles[v.Sides[0].Ref], Right: true}, {Title: v.titles[ref], Right: true}, {Title: "change", Right: true},
+		{Title: "95% interval", Right: true}, {Title: "launches", Right: true}, {Title: "verdict", Whole: true},
+	}}
+	if len(grouped(rows, byWorkload)) == 1 {
+		table.Columns[0].Title = v.pairLabel(rows[0])
+		for _, row := range rows {
+			table.Rows = append(table.Rows, estimateCells(row.Metric, row.Estimate))
+		}
+	} else {
+		for _, ofMetric := range grouped(rows, byMetric) {
+			v.addMetric(&table, ofMetric)
+		}
+	}
+	v.out.Table(table)
+	v.out.Gap()
+}
+
+func (v *comparisonView) addMetric(table *Table, rows []judge.Row) {
+	heading := make([]Cell, len(table.Columns))
+	heading[0] = Cell{rows[0].Metric, Bold}
+	table.Rows = append(table.Rows, heading)
+	for _, row := range rows {
+		table.Rows = append(table.Rows, estimateCells("  "+v.pairLabel(row), row.Estimate))
+	}
+	if overall, ok := v.overallOf(rows[0].Ref, rows[0].Metric); ok {
+		table.Rows = append(table.Rows, estimateCells("  geometric mean", overall.Estimate))
+	}
+}
+
+// pairLabel adds the candidate's load where it is not the reference's.
+func (v *comparisonView) pairLabel(row judge.Row) string {
+	if row.PairedWith != nil && loadLabel(*row.PairedWith) != loadLabel(row.Workload) {
+		return v.label(row.Workload) + " vs " + loadLabel(*row.PairedWith)
+	}
+	return v.label(row.Workload)
+}
+
+func estimateCells(name string, e judge.Estimate) []Cell {
+	style := verdictStyles[e.Verdict]
+	return []Cell{
+		{Text: name}, {Text: Optional(e.Reference)}, {Text: Optional(e.Candidate)}, {optionalPercent(e.ChangePct), style},
+		{intervalText(e), Faint}, {fmt.Sprintf("%d, %d", e.NReference, e.NCandidate), Faint}, {string(e.Verdict) + star(e.Provisional), style},
+	}
+}
+
+func intervalText(e judge.Estimate) string {
+	if e.LowPct == nil {
+		return Unknown
+	}
+	return strings.TrimSuffix(Percent(*e.LowPct), "%") + " to " + Percent(*e.HighPct)
+}
+
+func star(provisional bool) string {
+	if provisional {
+		return "*"
+	}
+	return ""
+}
+
+func (v *comparisonView) equalSpeed() {
+	for _, rows := range grouped(v.EqualSpeed, func(e judge.EqualSpeed) string { return e.Ref + "\n" + e.Metric }) {
+		v.out.paragraph(Bold, rows[0].Metric+" at equal speed per user, read off the concurrency sweeps")
+		table := Table{Columns: []Column{
+			{Title: "workload"}, {Title: "user_tok_s", Right: true}, {Title: v.titles[v.Sides[0].Ref], Right: true},
+			{Title: v.titles[rows[0].Ref], Right: true}, {Title: "change", Right: true},
+		}}
+		for _, row := range rows {
+			table.Add(row.Label(), Number(row.UserTokS), Number(row.Reference), Number(row.Candidate), Percent(row.ChangePct))
+		}
+		table.onceEach(0)
+		v.out.Table(table)
+		v.out.Gap()
+	}
+}

@@ -1,0 +1,151 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"perfdb/internal/judge"
+	"perfdb/schema"
+)
+
+// shapeLabel is a workload's label without its load.
+func shapeLabel(w schema.Workload) string {
+	w.Concurrency, w.Rate = nil, nil
+	return w.Label()
+}
+
+func loadLabel(w schema.Workload) string {
+	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(w.Label(), shapeLabel(w))), "?")
+}
+
+func byShape(row judge.Row) string { return shapeLabel(row.Workload) }
+func byLoad(row judge.Row) string  { return loadLabel(row.Workload) }
+
+// isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.
+func isMatrix(rows []judge.Row) bool {
+	shapes, loads, points := len(grouped(rows, byShape)), len(grouped(rows, byLoad)), len(grouped(rows, byWorkload))
+	cells := len(grouped(rows, func(row judge.Row) string { return row.Label() }))
+	return shapes > 1 && loads > 1 && cells == points && (2*points > shapes*loads || points > 12)
+}
+
+// markedChange is a cell in which a mark stands for the verdict.
+func (v *comparisonView) markedChange(e judge.Estimate) Cell {
+	v.marked = true
+	return Cell{optionalPercent(e.ChangePct) + " " + verdictMarks[e.Verdict] + star(e.Provisional), verdictStyles[e.Verdict]}
+}
+
+// changeGrid writes one candidate's changes in one metric as lengths × load.
+func (v *comparisonView) changeGrid(rows []judge.Row) {
+	const loadsAcross = 7
+	ref, metric := rows[0].Ref, rows[0].Metric
+	v.out.paragraph(Bold, fmt.Sprintf("%s, %s vs %s", metric, v.titles[ref], v.titles[v.Sides[0].Ref]))
+	loads := grouped(rows, byLoad)
+	slices.SortStableFunc(loads, func(a, b []judge.Row) int {
+		return slices.Compare(loadOrder(a[0].Workload), loadOrder(b[0].Workload))
+	})
+	for part := range slices.Chunk(loads, loadsAcross) {
+		table := Table{Columns: []Column{{Title: "workload"}}}
+		for _, ofLoad := range part {
+			table.Columns = append(table.Columns, Column{Title: byLoad(ofLoad[0]), Right: true})
+		}
+		for _, ofShape := range grouped(rows, byShape) {
+			cells := []Cell{{Text: byShape(ofShape[0])}}
+			for _, column := range table.Columns[1:] {
+				cell := Cell{Unknown, Faint}
+				if i := slices.IndexFunc(ofShape, func(row judge.Row) bool { return byLoad(row) == column.Title }); i >= 0 {
+					cell = v.markedChange(ofShape[i].Estimate)
+				}
+				cells = append(cells, cell)
+			}
+			table.Rows = append(table.Rows, cells)
+		}
+		v.out.Table(table)
+	}
+	if overall, ok := v.overallOf(ref, metric); ok {
+		v.out.Line(verdictStyles[overall.Verdict], fmt.Sprintf("geometric mean of %d points: %s (%s), %s%s", overall.Points,
+			optionalPercent(overall.ChangePct), intervalText(overall.Estimate), overall.Verdict, star(overall.Provisional)))
+	}
+	v.out.Gap()
+}
+
+func loadOrder(w schema.Workload) []float64 {
+	order := make([]float64, 2)
+	if w.Rate != nil {
+		order[0] = *w.Rate
+	}
+	if w.Concurrency != nil {
+		order[1] = float64(*w.Concurrency)
+	}
+	return order
+}
+
+// sideBySide writes a table for each point, and one for their geometric mean, with a row for each side.
+func (v *comparisonView) sideBySide() {
+	for _, rows := range grouped(slices.DeleteFunc(slices.Clone(v.Rows), isOutcome), byWorkload) {
+		v.sides(v.label(rows[0].Workload), rows, true)
+	}
+	var means []judge.Row
+	for _, overall := range v.Overall {
+		means = append(means, judge.Row{Ref: overall.Ref, Estimate: overall.Estimate})
+	}
+	// Candidates may pair at different points, so the reference has no one mean.
+	v.sides("geometric mean", means, false)
+}
+
+func (v *comparisonView) sides(title string, rows []judge.Row, withValues bool) {
+	const metricsAcross = 4
+	for metrics := range slices.Chunk(grouped(rows, byMetric), metricsAcross) {
+		table := Table{Columns: []Column{{Title: title}}}
+		for _, ofMetric := range metrics {
+			table.Columns = append(table.Columns, Column{Title: ofMetric[0].Metric, Right: true}, Column{Right: true})
+		}
+		for i, side := range v.Sides {
+			if i > 0 || withValues {
+				table.Rows = append(table.Rows, v.sideCells(side.Ref, metrics, withValues))
+			}
+		}
+		if !withValues {
+			for c := len(table.Columns) - 1; c > 0; c -= 2 {
+				table.Columns[c].Title = table.Columns[c-1].Title
+			}
+			table.DropEmptyColumns()
+		}
+		v.out.Table(table.tightened())
+		v.out.Gap()
+	}
+}
+
+func (v *comparisonView) sideCells(ref string, metrics [][]judge.Row, withValues bool) []Cell {
+	cells := []Cell{{Text: ref}}
+	for _, rows := range metrics {
+		var value, change Cell
+		if i := slices.IndexFunc(rows, func(row judge.Row) bool { return row.Ref == ref }); i >= 0 {
+			value.Text, change = Optional(rows[i].Candidate), v.markedChange(rows[i].Estimate)
+		} else if value.Text = Unknown; ref == v.Sides[0].Ref {
+			value.Text = Optional(rows[0].Reference)
+		}
+		if !withValues {
+			value.Text = ""
+		}
+		cells = append(cells, value, change)
+	}
+	return cells
+}
+
+// tightened joins each untitled column to the one before, so that one title can span both.
+func (t Table) tightened() Table {
+	widths := t.naturalWidths()
+	for c := len(t.Columns) - 1; c > 0; c-- {
+		if t.Columns[c].Title != "" {
+			continue
+		}
+		t.Columns = slices.Delete(t.Columns, c, c+1)
+		for r, row := range t.Rows {
+			row[c-1] = Cell{fmt.Sprintf("%s %*s", row[c-1].Text, widths[c], row[c].Text), row[c].Style}
+			t.Rows[r] = slices.Delete(row, c, c+1)
+		}
+	}
+	return t
+}

@@ -1,0 +1,206 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"perfdb/internal/judge"
+)
+
+// More series than this get a line each in place of a chart.
+const mostCharts = 4
+
+// History writes each series as a chart, and its lasting changes with what else changed there.
+func (o *Output) History(h *judge.History) {
+	switch {
+	case o.Format == FormatJSON:
+		o.JSON(h)
+		return
+	case o.Format == FormatCSV:
+		o.historyCSV(h)
+		return
+	case len(h.Series) > mostCharts:
+		o.Table(sparklineTable(h))
+		o.Gap()
+		o.changes(h.Changes, true)
+	default:
+		for i, series := range h.Series {
+			if i > 0 {
+				o.Gap()
+			}
+			o.seriesChart(h, series)
+		}
+	}
+	o.pastedRemarks(h.Remarks)
+}
+
+func (o *Output) historyCSV(h *judge.History) {
+	var rows [][]any
+	for _, series := range h.Series {
+		changes := map[string]*float64{}
+		for _, change := range h.ChangesIn(series) {
+			changes[change.RunID] = &change.ChangePct
+		}
+		for _, p := range series.Points {
+			var started, commit any
+			if p.StartedAt != nil {
+				started = *p.StartedAt
+			}
+			if p.EngineCommit != nil {
+				commit = *p.EngineCommit
+			}
+			rows = append(rows, withWorkload(series.Workload, series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID]))
+		}
+	}
+	o.Data(slices.Concat(workloadKeys, []string{"metric", "run_id", "started_at", "engine_commit", "value", "spike", "change_pct"}), rows)
+}
+
+func (o *Output) seriesChart(h *judge.History, s judge.Series) {
+	changes, newest := h.ChangesIn(s), s.Points[len(s.Points)-1]
+	o.paragraph(Bold, fmt.Sprintf("%s at %s: %s of %s, the newest %s",
+		s.Metric, s.Label(), Count(len(s.Points), "run"), h.Ref, Number(newest.Value)))
+	o.Code("", chart(s.Points, changes))
+	o.Gap()
+	o.changes(changes, false)
+	var spikes []string
+	for _, p := range s.Points {
+		if p.Spike {
+			spikes = append(spikes, ShortID(p.RunID)+" ("+Number(p.Value)+")")
+		}
+	}
+	if len(spikes) > 0 {
+		o.paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-6):], ", "))
+	}
+	if newest.Spike {
+		o.paragraph(Doubtful, "The newest run stands apart from those before it; another will tell whether that lasts.")
+	} else if len(changes) == 0 && len(s.Points) < 10 {
+		o.paragraph(Faint, "So few runs show only large changes; perfdb compare tests two setups.")
+	}
+}
+
+func (o *Output) changes(changes []judge.Change, named bool) {
+	if len(changes) == 0 {
+		o.Line(Plain, "No lasting change.")
+		return
+	}
+	table := Table{Columns: []Column{
+		{Title: "series"}, {Title: "first run", Whole: true}, {Title: "started", Whole: true},
+		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
+	}}
+	for _, c := range changes {
+		series, level := "", Number(c.Before)+" → "+Number(c.After)
+		if named {
+			series, level = c.Metric+" "+c.Label(), ""
+		}
+		table.Rows = append(table.Rows, []Cell{
+			{Text: series}, {Text: "▲ " + ShortID(c.RunID)}, {Text: dayOf(c.StartedAt)},
+			{Percent(c.ChangePct) + " " + string(c.Verdict), verdictStyles[c.Verdict]}, {Text: level}, {Text: causes(c)},
+		})
+	}
+	table.DropEmptyColumns()
+	o.Table(table)
+}
+
+func dayOf(t *time.Time) string {
+	if t == nil {
+		return Unknown
+	}
+	return t.Local().Format(time.DateOnly)
+}
+
+func causes(c judge.Change) string {
+	var parts []string
+	if c.CommitRange != "" {
+		from, to, _ := strings.Cut(c.CommitRange, "..")
+		parts = append(parts, "commits "+from[:min(len(from), 12)]+".."+to[:min(len(to), 12)])
+	}
+	for _, difference := range c.Differences {
+		if difference.Key != "engine_commit" || c.CommitRange == "" {
+			parts = append(parts, difference.String())
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing that was recorded")
+}
+
+// valueRange leaves out spikes, which would flatten the rest, and spans at
+// least 2%, so that a flat series looks flat.
+func valueRange(points []judge.Observation) (low, high float64) {
+	low, high = math.Inf(1), 0
+	for _, p := range points {
+		if !p.Spike {
+			low, high = min(low, p.Value), max(high, p.Value)
+		}
+	}
+	middle := (low + high) / 2
+	return min(low, 0.99*middle), max(high, 1.01*middle)
+}
+
+// band places a value in one of n bands, from 0 at the bottom.
+func band(value, low, high float64, n int) int {
+	return int(math.Round(min(max((value-low)/(high-low), 0), 1) * float64(n-1)))
+}
+
+// chart plots runs evenly from left to right, with a mark on the axis at each change.
+func chart(points []judge.Observation, changes []judge.Change) string {
+	const height, widest, narrowest, spacing = 9, 84, 24, 4
+	width := min(widest, max(narrowest, spacing*len(points)))
+	low, high := valueRange(points)
+	canvas := make([][]rune, height)
+	for y := range canvas {
+		canvas[y] = []rune(strings.Repeat(" ", width))
+	}
+	axis := []rune(strings.Repeat("─", width))
+	for i, p := range points {
+		x, mark := i*(width-1)/max(len(points)-1, 1), '•'
+		if len(points) <= width {
+			x = i * ((width - 1) / max(len(points)-1, 1))
+		}
+		if p.Spike {
+			mark = '×'
+		}
+		canvas[height-1-band(p.Value, low, high, height)][x] = mark
+		if slices.ContainsFunc(changes, func(c judge.Change) bool { return c.RunID == p.RunID }) {
+			axis[x] = '▲'
+		}
+		if i == len(points)-1 {
+			axis = axis[:max(x+1, min(narrowest, width))]
+		}
+	}
+	ticks := map[int]string{0: Number(high), height / 2: Number((low + high) / 2), height - 1: Number(low)}
+	margin := max(len(ticks[0]), len(ticks[height-1]))
+	var lines []string
+	for y, row := range canvas {
+		edge := "│"
+		if ticks[y] != "" {
+			edge = "┤"
+		}
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%*s %s %s", margin, ticks[y], edge, string(row)), " "))
+	}
+	first, last := dayOf(points[0].StartedAt), dayOf(points[len(points)-1].StartedAt)
+	return strings.Join(append(lines, fmt.Sprintf("%*s └─%s", margin, "", string(axis)),
+		fmt.Sprintf("%*s   %-*s%s", margin, "", len(axis)-len(time.DateOnly), first, last)), "\n")
+}
+
+func sparklineTable(h *judge.History) Table {
+	const width = 40
+	bars := []rune("▁▂▃▄▅▆▇█")
+	table := Table{Columns: []Column{
+		{Title: "workload"}, {Title: "metric", Whole: true}, {Title: "runs", Right: true},
+		{Title: fmt.Sprintf("the last %d at most", width), Whole: true}, {Title: "newest", Right: true},
+	}}
+	for _, s := range h.Series {
+		recent := s.Points[max(0, len(s.Points)-width):]
+		low, high := valueRange(recent)
+		var line []rune
+		for _, p := range recent {
+			line = append(line, bars[band(p.Value, low, high, len(bars))])
+		}
+		table.Add(s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line), Number(recent[len(recent)-1].Value))
+	}
+	table.onceEach(0)
+	return table
+}
