@@ -155,12 +155,17 @@ func writeRows[T any](table schema.Table[T], path string, rows []T) error {
 }
 
 // scanBatches calls visit with each batch of a file, valid during the call.
-func scanBatches(path string, visit func(arrow.RecordBatch) error) (err error) {
+func scanBatches(path string, visit func(arrow.RecordBatch) error) error {
 	in, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
+	return scanOpen(in, visit)
+}
+
+func scanOpen(in *os.File, visit func(arrow.RecordBatch) error) (err error) {
+	path := in.Name()
 	defer func() {
 		// Arrow panics on some damaged pages.
 		if cause := recover(); cause != nil {

@@ -41,19 +41,23 @@ func (w *Warehouse) TrashView() *Warehouse {
 
 // announceMove notes the runs for reuniteMoved and gives them a new version.
 func (s *workspace) announceMove(root string, runIDs []string) error {
+	if err := s.noteMoving(runIDs); err != nil {
+		return s.warehouse.explain(err)
+	}
+	return s.rewrite(root, runIDs, func(*schema.Result) error { return nil })
+}
+
+func (s *workspace) noteMoving(runIDs []string) error {
 	err := os.Mkdir(s.path(movingDir), dirMode)
 	for _, runID := range runIDs {
 		if err == nil {
 			err = os.WriteFile(s.path(movingDir, runID), nil, fileMode)
 		}
 	}
-	if err == nil {
-		err = errors.Join(syncPath(s.path(movingDir)), syncPath(s.dir))
-	}
 	if err != nil {
-		return s.warehouse.explain(err)
+		return err
 	}
-	return s.rewrite(root, runIDs, func(*schema.Result) error { return nil })
+	return errors.Join(syncPath(s.path(movingDir)), syncPath(s.dir))
 }
 
 // reuniteMoved puts the announced runs' detail files beside their results files.

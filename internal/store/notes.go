@@ -1,0 +1,80 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// What a warehouse notes about sharing.
+const (
+	remoteFile = "REMOTE"           // the URL that push and pull use by default
+	lackingDir = "without-requests" // an empty file for each run that came without its request rows
+)
+
+// Remote returns the remembered URL, or "".
+func (w *Warehouse) Remote() (string, error) {
+	text, err := os.ReadFile(w.path(remoteFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return strings.TrimSpace(string(text)), err
+}
+
+// SetRemote remembers a URL.
+func (w *Warehouse) SetRemote(address string) error {
+	if err := w.create(); err != nil {
+		return w.explain(err)
+	}
+	return w.explain(renameio.WriteFile(w.path(remoteFile), []byte(address+"\n"), fileMode, renameio.WithTempDir(w.dir)))
+}
+
+// LacksRequestsNote returns the file whose presence says that a run's request
+// rows are not expected here.
+func (w *Warehouse) LacksRequestsNote(runID string) string { return w.path(lackingDir, runID) }
+
+func (w *Warehouse) noteLacksRequests(runIDs []string) error {
+	if len(runIDs) == 0 {
+		return nil
+	}
+	err := os.MkdirAll(w.path(lackingDir), dirMode)
+	for _, runID := range runIDs {
+		if err == nil {
+			err = os.WriteFile(w.LacksRequestsNote(runID), nil, fileMode)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return syncPath(w.path(lackingDir))
+}
+
+// IsWarehouse reports whether perfdb has stored runs in dir itself, as opposed
+// to having pushed them there.
+func IsWarehouse(dir string) bool { return exists(filepath.Join(dir, lockFile)) }
+
+// Abandoned lists the folders in staging/ that no process holds. After Recover,
+// they are those that it could not finish.
+func (w *Warehouse) Abandoned() []string {
+	var dirs []string
+	for _, space := range w.abandoned() {
+		dirs = append(dirs, space.dir)
+	}
+	return dirs
+}
+
+// Check decodes a run's file of one table. Without one, the error is fs.ErrNotExist.
+func (w *Warehouse) Check(table, runID string) error {
+	if err := checkRunID(runID); err != nil {
+		return err
+	}
+	_, err := checkFile(w.dir, table, runID, nil)
+	return err
+}
+
+// PathOf says where a run's file of one table belongs.
+func (w *Warehouse) PathOf(table, runID string) string { return runFile(w.dir, table, runID) }
