@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"perfdb/internal/render"
+)
+
+// A timing is the median of a command's runs.
+type timing struct {
+	elapsed time.Duration
+	peakMB  float64
+	output  string
+}
+
+func (t timing) String() string {
+	if t.elapsed < 10*time.Second {
+		return render.Number(float64(t.elapsed.Milliseconds())) + " ms"
+	}
+	return render.Number(t.elapsed.Seconds()) + " s"
+}
+
+func (t timing) over(other timing) string {
+	return render.Number(float64(t.elapsed)/float64(other.elapsed)) + "×"
+}
+
+// timeCommand runs a command in dir, which is also its warehouse.
+func timeCommand(runs int, dir, program string, args ...string) (timing, error) {
+	timings := make([]timing, runs)
+	for i := range timings {
+		var stderr bytes.Buffer
+		command := exec.Command(program, args...)
+		command.Dir, command.Stderr = dir, &stderr
+		command.Env = append(command.Environ(), "PERFDB_DB="+dir)
+		start := time.Now()
+		output, err := command.Output()
+		if err != nil {
+			return timing{}, fmt.Errorf("%s: %w\n%s", command, err, &stderr)
+		}
+		peakKB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+		timings[i] = timing{time.Since(start), float64(peakKB) / 1024, string(output)}
+	}
+	slices.SortFunc(timings, func(a, b timing) int { return int(a.elapsed - b.elapsed) })
+	return timings[runs/2], nil
+}
