@@ -117,7 +117,7 @@ func (o *runOptions) cutShort(ctx context.Context, outcome experiment.Outcome, c
 	if ctx.Err() != nil {
 		code, cause = exitInterrupted, withoutCancellation(cause)
 	}
-	cause = errors.Join(append(outcome.LaunchFailures, cause)...)
+	cause = errors.Join(outcome.LaunchFailures, cause)
 	if points == 0 {
 		return withCode(code, cause)
 	}

@@ -97,8 +97,7 @@ func (r *runRequest) printPlan(out *render.Output, points []plannedPoint) {
 	}
 	out.Line(render.Bold, fmt.Sprintf("%s on %s: about %s", summary, cmp.Or(job.Model, "the served model"), render.Span(total-job.Pause)))
 	if assumed {
-		out.Line(render.Faint, fmt.Sprintf("~ assumes %s prompt tok/s, and %d tok/s for each stream.",
-			render.Number(experiment.AssumedPromptTokS), experiment.AssumedUserTokS))
+		out.Line(render.Faint, "~ assumes "+experiment.Assumptions+".")
 	}
 	if r.runs[0].Start != "" {
 		out.Line(render.Faint, fmt.Sprintf("Add the time to start the server, %s.", render.Count(len(r.runs)*job.Repeat, "time")))

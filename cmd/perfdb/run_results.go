@@ -42,8 +42,8 @@ func failureOf(outcome experiment.Outcome) error {
 	rows := slices.Concat(outcome.Runs...)
 	failed := slices.DeleteFunc(slices.Clone(rows), func(row schema.Result) bool { return row.Status != schema.StatusFailed })
 	if len(failed) == 0 {
-		return errors.Join(outcome.LaunchFailures...)
+		return outcome.LaunchFailures
 	}
-	return errors.Join(append(outcome.LaunchFailures,
-		fmt.Errorf("%d of %s failed, and are stored so; the warnings say why", len(failed), render.Count(len(rows), "point")))...)
+	return errors.Join(outcome.LaunchFailures,
+		fmt.Errorf("%d of %s failed, and are stored so; the warnings say why", len(failed), render.Count(len(rows), "point")))
 }

@@ -11,8 +11,12 @@ import (
 // The speeds that an estimate assumes of a server that it has not seen: a
 // mid-sized model on one recent GPU.
 const (
-	AssumedPromptTokS = 10_000
-	AssumedUserTokS   = 50
+	promptTokS    = 10_000
+	stepSeconds   = 0.015
+	streamSeconds = 0.0001
+
+	// Assumptions says the same to the user.
+	Assumptions = "10,000 prompt tok/s, and 15 ms a token plus 0.1 ms for each open stream"
 )
 
 // A Forecast is what a point will send, and roughly how long that takes.
@@ -29,7 +33,7 @@ func Estimate(plan runner.Plan, point runner.Point) Forecast {
 	const unknownLength = 256 // of a dataset's rows
 	input, output := float64(cmp.Or(point.Input.Tokens, unknownLength)), float64(cmp.Or(point.Output.Tokens, unknownLength))
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e9) * float64(time.Second)) }
-	prefill, streams := input/AssumedPromptTokS, float64(max(1, point.Concurrency))
+	prefill, streams := input/promptTokS, float64(max(1, point.Concurrency))
 	forecast := Forecast{Requests: point.Requests, Time: point.Duration}
 	switch {
 	case point.Phase == schema.PhaseDecode && plan.KVTokens > 0 && !plan.IgnoreCapacity && streams*(input+output) > float64(plan.KVTokens):
@@ -42,7 +46,7 @@ func Estimate(plan runner.Plan, point runner.Point) Forecast {
 		forecast.Time, forecast.Assumed = seconds(float64(point.Requests)*prefill), true
 	default:
 		waves := max(1, float64(point.Requests)/streams)
-		forecast.Time, forecast.Assumed = seconds(float64(point.Requests)*prefill+waves*output/AssumedUserTokS), true
+		forecast.Time, forecast.Assumed = seconds(float64(point.Requests)*prefill+waves*output*(stepSeconds+streams*streamSeconds)), true
 	}
 	if point.Duration > 0 {
 		forecast.Time = min(forecast.Time, point.Duration)

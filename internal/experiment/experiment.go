@@ -50,8 +50,8 @@ type Observer interface {
 // An Outcome is what an experiment left in the warehouse.
 type Outcome struct {
 	Runs [][]schema.Result // as stored; a run with no finished point is absent
-	// LaunchFailures say why a server did not start or died, each with its log's tail.
-	LaunchFailures []error
+	// LaunchFailures says why servers did not start or died, each with its log's tail.
+	LaunchFailures error
 }
 
 // Conduct measures the runs. Whatever its error, the finished points are
@@ -75,7 +75,7 @@ func (e Experiment) Conduct(ctx context.Context) (Outcome, error) {
 		if len(rows) > 0 {
 			outcome.Runs = append(outcome.Runs, rows)
 		}
-		outcome.LaunchFailures = append(outcome.LaunchFailures, recorder.launchFailures...)
+		outcome.LaunchFailures = errors.Join(outcome.LaunchFailures, recorder.launchFailure)
 		err = errors.Join(err, publishErr)
 	}
 	return outcome, err

@@ -42,7 +42,9 @@ func (r *recorder) reportLog(cause error, logTail string) {
 	if logTail != "" {
 		cause = fmt.Errorf("%w; the end of the server's log:\n%s", cause, r.clients[0].Scrub(logTail))
 	}
-	r.launchFailures = append(r.launchFailures, cause)
+	if r.launchFailure == nil { // one log a setup is enough to read; the rows keep the others
+		r.launchFailure = cause
+	}
 }
 
 // stageUnserved stores the points of failed launches. Where no server ever

@@ -34,7 +34,7 @@ type recorder struct {
 	complete bool
 	fatal    error // ends a sweep, as a failed launch does not
 
-	launchFailures []error
+	launchFailure error
 
 	// Of the launch under way:
 	firstRepeat  int

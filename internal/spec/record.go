@@ -108,13 +108,16 @@ func (k Key) public(texts []string) []string {
 }
 
 // Command returns a `perfdb run` line, without secrets, that offers the same
-// load. It leaves out where the server was and what became of the results.
-func (s Spec) Command() string {
+// load under a name. It leaves out where the server was and what it ran on.
+func (s Spec) Command(name string) string {
 	workloads := s.inherited()
 	for i := range workloads {
 		workloads[i] = withDefaults(workloads[i])
 	}
 	var flags []string
+	if name != "" {
+		flags = append(flags, "--name "+quote(name))
+	}
 	stages := make([][]string, len(workloads))
 	for _, key := range Keys {
 		texts := key.public(s.top[key.Name].texts)
@@ -125,7 +128,7 @@ func (s Spec) Command() string {
 				key.addToStages(stages, workloads)
 				continue
 			}
-		case key.Group >= GroupSetup && key.Name != "name", key.Name == keyURL, key.Name == "metrics-url":
+		case key.Group >= GroupSetup, key.Name == keyURL, key.Name == "metrics-url":
 			continue
 		}
 		flags = append(flags, key.flags(texts)...)

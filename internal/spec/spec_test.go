@@ -133,10 +133,10 @@ func TestAStoredSpecAndItsCommandRepeatThePlan(t *testing.T) {
 		if diff := cmp.Diff(want, jobOf(t, s.JSON(), "")); diff != "" {
 			t.Errorf("%s\n%s", s.JSON(), diff)
 		}
-		got := jobOf(t, "", strings.TrimPrefix(s.Command(), "perfdb run"))
+		got := jobOf(t, "", strings.TrimPrefix(s.Command(""), "perfdb run"))
 		got.URLs = want.URLs
 		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s\n%s", s.Command(), diff)
+			t.Errorf("%s\n%s", s.Command(""), diff)
 		}
 	}
 }
@@ -201,7 +201,7 @@ func TestSecretsAreNotStored(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Recorded.Start = "HF_TOKEN=hunter2j vllm serve m"
-	if text := s.JSON() + s.Command(); strings.Contains(text, "hunter2") || !strings.Contains(text, "blue") {
+	if text := s.JSON() + s.Command(""); strings.Contains(text, "hunter2") || !strings.Contains(text, "blue") {
 		t.Error(text)
 	}
 	if got := errorOf(s.JSON(), ""); !strings.Contains(got, "secret was not stored") {
@@ -296,7 +296,7 @@ func TestFromRowsJoinsLists(t *testing.T) {
 		}
 	}
 	s, _ := FromRows(rows)
-	if got, want := s.Command(), "perfdb run --phase decode --input-tokens 8K,100 --output-tokens 5 --concurrency 1,2"; got != want {
+	if got, want := s.Command(""), "perfdb run --phase decode --input-tokens 8K,100 --output-tokens 5 --concurrency 1,2"; got != want {
 		t.Errorf("got %s", got)
 	}
 	rows[3].Concurrency = nil
