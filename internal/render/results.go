@@ -67,9 +67,15 @@ var statusStyles = map[string]Style{schema.StatusFailed: Bad, schema.StatusOverC
 func PointWarnings(rows []schema.Result) []string {
 	var texts []string
 	labels, all := map[string][]string{}, map[string]bool{}
+	skipped := 0
 	for _, row := range rows {
 		label := row.Label()
 		all[label] = true
+		if row.Status == schema.StatusOverCapacity {
+			if skipped++; skipped > 1 { // half a matrix would say the same in other figures
+				continue
+			}
+		}
 		for _, text := range row.Warnings {
 			if labels[text] == nil {
 				texts = append(texts, text)
