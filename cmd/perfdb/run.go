@@ -94,6 +94,13 @@ func (o *runOptions) run(ctx context.Context, env *environment, args []string) e
 	if err != nil {
 		return err
 	}
+	for _, member := range request.members {
+		if member.against != "" {
+			if err := env.validateAgainst(ctx, member.against); err != nil {
+				return fmt.Errorf("--check: %w", err)
+			}
+		}
+	}
 	meter := render.NewMeter(env.log, env.log.Color)
 	outcome, err := experiment.Experiment{Runs: request.runs, Warehouse: warehouse, Observer: meter, Now: env.now}.Conduct(ctx)
 	meter.Close()

@@ -19,9 +19,13 @@ import (
 // A runRequest is a command line of `perfdb run`, understood and checked.
 type runRequest struct {
 	spec spec.Spec
-	runs []experiment.Run
-	// done holds the runs of a resumed sweep that were complete already.
-	done [][]schema.Result
+	runs []experiment.Run // those to measure
+	members []sweepMember // one for each setup, in the sweep's order
+}
+
+type sweepMember struct {
+	against string          // of --check
+	rows    []schema.Result // set from the start where a resumed sweep has completed it
 }
 
 func (o *runOptions) request(ctx context.Context, env *environment, args []string) (*runRequest, error) {
@@ -84,11 +88,18 @@ func (o *runOptions) variants(s spec.Spec) ([]spec.Variant, error) {
 }
 
 func (o *runOptions) addRun(env *environment, request *runRequest, variant spec.Variant, earlier []schema.Result) error {
+	run := experiment.Run{Spec: request.spec.For(variant), Start: variant.Fill(o.start), Stop: variant.Fill(o.stop), Earlier: earlier}
+	against, _ := run.Spec.Get("check")
+	member := sweepMember{against: strings.Join(against, "")}
+	if len(against) > 0 && member.against == "" { // as from an unset variable
+		return usageErrorf("--check is empty; give a baseline file, an overlay or a REF")
+	}
 	if len(earlier) > 0 && earlier[0].RunStatus == schema.RunComplete {
-		request.done = append(request.done, earlier)
+		member.rows = earlier
+	}
+	if request.members = append(request.members, member); member.rows != nil {
 		return nil
 	}
-	run := experiment.Run{Spec: request.spec.For(variant), Start: variant.Fill(o.start), Stop: variant.Fill(o.stop), Earlier: earlier}
 	setup, err := readSetup(env, run.Spec)
 	if err != nil {
 		return err

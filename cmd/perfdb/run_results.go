@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"perfdb/internal/experiment"
+	"perfdb/internal/judge"
 	"perfdb/internal/render"
 	"perfdb/runner"
 	"perfdb/schema"
@@ -33,9 +35,54 @@ func (r *runRequest) printResults(env *environment, runs [][]schema.Result) {
 	}
 }
 
-// conclude does what follows a finished experiment, and chooses its error.
-func (r *runRequest) conclude(_ context.Context, _ *environment, outcome experiment.Outcome) error {
-	return failureOf(outcome)
+// conclude compares a sweep's setups and gates each run, and chooses the error.
+func (r *runRequest) conclude(ctx context.Context, env *environment, outcome experiment.Outcome) error {
+	if results := env.out; !results.ForPeople() { // standard output stays one document
+		env.out = env.log
+		defer func() { env.out = results }()
+	}
+	measured := outcome.Runs
+	for i := range r.members {
+		if r.members[i].rows == nil && len(measured) > 0 {
+			r.members[i].rows, measured = measured[0], measured[1:]
+		}
+	}
+	r.compareSetups(ctx, env)
+	gateErr := r.gate(ctx, env)
+	return cmp.Or(failureOf(outcome), gateErr)
+}
+
+// compareSetups uses only this sweep's runs, whose launches took turns, and not
+// older ones of the same names.
+func (r *runRequest) compareSetups(ctx context.Context, env *environment) {
+	var sides []schema.Selection
+	for _, member := range r.members {
+		if slices.ContainsFunc(member.rows, func(row schema.Result) bool { return row.Status == schema.StatusOK }) {
+			sides = append(sides, schema.Selection{Ref: member.rows[0].Name, Single: true, Rows: member.rows})
+		}
+	}
+	if len(sides) < 2 {
+		return
+	}
+	env.out.Gap()
+	if err := (compareOptions{}).compare(ctx, env, sides); err != nil { // the runs are stored all the same
+		env.log.Warnings("the setups are not compared: " + err.Error())
+	}
+}
+
+// gate checks every run. A lack of history gives way to any other outcome.
+func (r *runRequest) gate(ctx context.Context, env *environment) (worst error) {
+	for _, member := range r.members {
+		if member.against == "" {
+			continue
+		}
+		env.out.Gap()
+		err := env.gateRun(ctx, member.rows[0].RunID, member.against)
+		if err != nil && (worst == nil || errors.Is(worst, judge.ErrNoHistory)) {
+			worst = err
+		}
+	}
+	return worst
 }
 
 func failureOf(outcome experiment.Outcome) error {

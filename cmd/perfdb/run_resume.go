@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -18,15 +18,11 @@ func (o *runOptions) loadInterrupted(ctx context.Context, env *environment) (spe
 	if err := o.refuseNewLoad(); err != nil {
 		return spec.Spec{}, nil, err
 	}
-	rows, err := env.newestRun(ctx, o.resume)
-	if errors.Is(err, query.ErrNoMatch) {
-		if runs, _, _ := env.listRuns(ctx, "name="+o.resume+"/*", query.Page{Limit: 1}); len(runs) > 0 {
-			rows, err = runs[0], nil // it is a sweep's name
-		}
+	runs, _, err := env.listRuns(ctx, o.resume, query.Page{Limit: 1})
+	if err != nil || len(runs) == 0 {
+		return spec.Spec{}, nil, cmp.Or(err, query.ErrNoMatch)
 	}
-	if err != nil {
-		return spec.Spec{}, nil, err
-	}
+	rows := runs[0]
 	if rows[0].Source != schema.SourcePerfdb || env.store.StateOf(rows[0].RunID) != store.Stored {
 		return spec.Spec{}, nil, fmt.Errorf("%s is not a run that perfdb measured into this warehouse, so it cannot be resumed", o.resume)
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -90,7 +89,8 @@ func (b bench) rows(line string) (rows []schema.Result) {
 func (b bench) holds(query, want string) {
 	b.Helper()
 	stdout, _ := b.exits(0, `sql --format csv "`+query+`"`)
-	if got := strings.Join(strings.Fields(stdout)[1:], " "); got != want {
+	_, rows, _ := strings.Cut(stdout, "\n")
+	if got := strings.Join(strings.Fields(rows), " "); got != want {
 		b.Errorf("%s\n got %s\nwant %s", query, got, want)
 	}
 }
@@ -192,5 +192,27 @@ func TestContextMatrixPreset(t *testing.T) {
 	b.exits(0, "run context-matrix --url $URL --duration 50ms --requests 1", "251K", "capacity")
 	b.holds("select phase, status, count(*) from results group by all order by all", "decode,ok,25 decode,over_capacity,23 prefill,ok,7")
 	b.holds("select max(concurrency) from results where phase = 'decode' and status = 'ok' group by input_tokens order by input_tokens", "32 16 16 8 4 2")
-	b.holds("select input_tokens, mean_input_tokens from results where point = 6", fmt.Sprint(262_144, ",", 262_143))
+	b.holds("select input_tokens, mean_input_tokens from results where point = 6", "262144,262143")
+}
+
+func TestRunChecksWhatItStored(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	const nightly = "run --url $URL --name nightly --concurrency 4" + quickLoad
+	slow := b.serve(sim.Config{Record: true, Fixed: &sim.Fixed{TTFT: 400 * time.Millisecond, PerToken: time.Millisecond}})
+	b.exits(1, nightly+"--check $DIR/missing.json", "does not exist")
+	if len(slow.Requests()) > 0 {
+		t.Error("load was sent before the gate was read")
+	}
+	b.serve(sim.Config{Fixed: &sim.Fixed{TTFT: 100 * time.Millisecond, PerToken: time.Millisecond}})
+	b.exits(exitNoHistory, nightly+"--check nightly")
+	b.exits(0, "baseline nightly --metric ttft_p50_ms --margin 90% --out $DIR/gate.json")
+
+	b.serve(sim.Config{Fixed: &sim.Fixed{TTFT: time.Millisecond, PerToken: time.Millisecond}})
+	if rows := b.rows(nightly + "--check $DIR/gate.json"); len(rows) != 1 { // the check stays out of the JSON
+		t.Errorf("%d rows", len(rows))
+	}
+	b.variables["URL"] = slow.URL
+	b.exits(exitGateFailed, nightly+"--check $DIR/gate.json", "ttft_p50_ms")
+	b.holds("select count(*) from runs", "3")
 }
