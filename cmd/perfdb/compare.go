@@ -50,23 +50,23 @@ and the row is provisional.
 	return command
 }
 
-// compareRefs prints the default comparison of REFs, of which the first is the reference.
-func (e *environment) compareRefs(ctx context.Context, refs ...string) error {
-	if e.db != nil {
-		e.db.Refresh()
-	}
-	return compareOptions{}.run(ctx, e, refs)
-}
-
 func (o compareOptions) run(ctx context.Context, env *environment, refs []string) error {
 	var sides []schema.Selection
-	var rows []schema.Result
 	for _, ref := range refs {
 		side, err := env.selectRuns(ctx, ref)
 		if err != nil {
 			return err
 		}
-		sides, rows = append(sides, side), append(rows, side.Rows...)
+		sides = append(sides, side)
+	}
+	return o.compare(ctx, env, sides)
+}
+
+// compare prints the comparison of each side with the first.
+func (o compareOptions) compare(ctx context.Context, env *environment, sides []schema.Selection) error {
+	var rows []schema.Result
+	for _, side := range sides {
+		rows = append(rows, side.Rows...)
 	}
 	db, err := env.query()
 	if err != nil {

@@ -18,9 +18,9 @@ import (
 
 // A runRequest is a command line of `perfdb run`, understood and checked.
 type runRequest struct {
-	spec spec.Spec
-	runs []experiment.Run // those to measure
-	members []sweepMember // one for each setup, in the sweep's order
+	spec    spec.Spec
+	runs    []experiment.Run // those to measure
+	members []sweepMember    // one for each setup, in the sweep's order
 }
 
 type sweepMember struct {

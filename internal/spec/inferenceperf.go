@@ -60,7 +60,9 @@ func (c *config) checkKeys(section node, prefix, known, unsupported string) {
 		switch {
 		case !entry.isSet() || slices.Contains(strings.Fields(known), entry.key):
 		case slices.Contains(strings.Fields(unsupported), entry.key):
-			c.refuse(entry, prefix+entry.key, "remove it to measure without it")
+			if entry.text != "0" && !strings.EqualFold(entry.text, "false") { // a saved config spells out what is off
+				c.refuse(entry, prefix+entry.key, "remove it to measure without it")
+			}
 		default:
 			c.fail(entry, "unknown key %s%s%s", prefix, entry.key, suggest.Hint(entry.key, strings.Fields(known)))
 		}
@@ -118,7 +120,7 @@ func (c *config) server(server node) {
 }
 
 func (c *config) api(api node) {
-	c.checkKeys(api, "api.", "type streaming headers", "slo_unit slo_tpot_header slo_ttft_header response_format")
+	c.checkKeys(api, "api.", "type streaming headers", "slo_unit slo_tpot_header slo_ttft_header response_format session_id_header_key session_token_header_key")
 	if kind := api.get("type"); kind.isSet() {
 		if _, err := parseAPI(kind.text); err != nil {
 			c.refuse(kind, "api.type "+kind.text, "use completion or chat")
@@ -135,8 +137,9 @@ func (c *config) api(api node) {
 
 func (c *config) load(load node) {
 	c.checkKeys(load, "load.",
-		"type stages interval request_timeout num_workers worker_max_concurrency worker_max_tcp_connections base_seed",
-		"sweep trace circuit_breakers lora_traffic_split")
+		"type stages interval request_timeout num_workers worker_max_concurrency worker_max_tcp_connections base_seed "+
+			"request_retry_backoff_sec stage_teardown_grace_seconds",
+		"sweep trace circuit_breakers lora_traffic_split request_retries")
 	kind, stages := load.get("type"), load.get("stages")
 	if !slices.Contains([]string{"", "constant", "poisson", "concurrent"}, kind.text) {
 		c.refuse(kind, "load.type "+kind.text, "use constant, poisson or concurrent")
@@ -154,8 +157,10 @@ func (c *config) load(load node) {
 	}
 	c.carry(c.spec.top, "seed", load.get("base_seed"))
 	c.carry(c.spec.top, "pause", load.get("interval"))
-	if load.get("request_timeout").isSet() {
-		c.note("load.request_timeout has no effect: perfdb waits for a slow request while the server is sending (--stall-timeout)")
+	for _, timeout := range []string{"request_timeout", "stage_teardown_grace_seconds"} {
+		if load.get(timeout).isSet() {
+			c.note("load.%s has no effect: perfdb waits for a slow request while the server is sending (--stall-timeout)", timeout)
+		}
 	}
 }
 

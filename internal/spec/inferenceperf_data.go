@@ -11,7 +11,7 @@ import (
 
 func (c *config) data(data node) {
 	c.checkKeys(data, "data.", "type path input_distribution output_distribution shared_prefix",
-		"trace otel_trace_replay weka_trace_replay conversation_replay multimodal visionarena corpus_file_path")
+		"trace otel_trace_replay weka_trace_replay conversation_replay multimodal visionarena corpus_file_path synthetic_agentic use_chat_template")
 	top, kind := c.spec.top, data.get("type")
 	input, output := data.get("input_distribution"), data.get("output_distribution")
 	switch kind.text {
@@ -75,11 +75,8 @@ func (c *config) length(value node, offset int) string {
 func (c *config) sharedPrefix(shared node) {
 	c.checkKeys(shared, "data.shared_prefix.",
 		"num_groups num_unique_system_prompts num_prompts_per_group num_users_per_system_prompt "+
-			"system_prompt_len question_len output_len enable_multi_turn_chat seed",
-		"question_distribution output_distribution multimodal")
-	if turns := shared.get("enable_multi_turn_chat"); turns.isSet() && !c.isFalse(turns) {
-		c.refuse(turns, "data.shared_prefix.enable_multi_turn_chat", "set it to false")
-	}
+			"system_prompt_len question_len output_len seed",
+		"question_distribution output_distribution multimodal enable_multi_turn_chat")
 	prefixLength := shared.get("system_prompt_len")
 	if prefixLength.shape == mapping {
 		c.refuse(prefixLength, "a distribution for data.shared_prefix.system_prompt_len", "give one length")

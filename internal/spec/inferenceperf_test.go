@@ -36,7 +36,7 @@ func TestInferencePerfLoads(t *testing.T) {
 
 func TestInferencePerfSettingsCarryOver(t *testing.T) {
 	job := jobOf(t, `
-load: {interval: 5, base_seed: 77, stages: [{rate: 1, duration: 4}]}
+load: {interval: 5, request_retries: 0, base_seed: 77, stages: [{rate: 1, duration: 4}]}
 api: {type: chat, streaming: true, headers: {x-team: blue}}
 server: {base_url: "http://0.0.0.0:9", model_name: m, api_key: k, ignore_eos: false}
 data:
@@ -63,6 +63,7 @@ report: {goodput: {constraints: {ttft: 0.5}}}
 func TestInferencePerfRefusalsNameTheSetting(t *testing.T) {
 	for config, want := range map[string]string{
 		someData + "load: {sweep: {type: linear}}":                             "line 2: load.sweep would change the load",
+		someData + "load: {request_retries: 2}":                                "load.request_retries",
 		someData + "load: {type: trace_replay}":                                "load.type trace_replay",
 		someData + "load: {lora_traffic_split: [{name: a}]}":                   "load.lora_traffic_split",
 		someData + "load: {stagse: [1]}":                                       "did you mean stages?",

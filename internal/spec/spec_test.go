@@ -249,7 +249,7 @@ func TestContextMatrixHasEveryCell(t *testing.T) {
 }
 
 func TestPresetsAndExamplesAreValid(t *testing.T) {
-	examples, _ := filepath.Glob("../../examples/*.yaml")
+	examples, _ := filepath.Glob("../../examples/*.y*ml")
 	if len(examples) == 0 {
 		t.Fatal("no examples")
 	}
