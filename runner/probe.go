@@ -22,7 +22,7 @@ const (
 type prober struct {
 	*Runner
 	lexicon *prompt.Lexicon
-	guessed bool // the server would not tokenize
+	guessed bool // the server's tokenizer was of no use
 }
 
 func (r *Runner) learnDialect(ctx context.Context) error {
@@ -178,7 +178,7 @@ func (p prober) stock(ctx context.Context, s *source, trial wire.Reply) {
 		counted = p.countWithoutUsage(ctx, s.corpus)
 	}
 	if s.estimated = !d.tokenIDs && (p.guessed || counted <= 0); s.estimated {
-		p.note("the server does not tokenize, so prompt lengths are estimated")
+		p.note("the server's /tokenize is missing or of no use, so prompt lengths are estimated")
 		if counted > 0 {
 			s.tokensPerUnit = p.slope(ctx, d, s.corpus, counted)
 		}

@@ -97,7 +97,7 @@ const (
 	// Half of the 10% error that the warning has to precede.
 	tolerableShare = 0.05
 	// Any system's timers and wake-ups are this uncertain.
-	delayFloorMS, lagFloorMS = 1.0, 5.0
+	delayFloorMS, lagFloorMS = 2.0, 5.0
 )
 
 // warnOfClient says where the client may have measured itself.
@@ -112,9 +112,9 @@ func (m *measurement) warnOfClient(l *load, client watch.ClientReport) {
 	if delay > delayFloorMS && (exceeds(delay, tolerableShare, row.TTFTP50) || exceeds(delay, 0.5, row.ITLMean)) {
 		signs = append(signs, fmt.Sprintf("read replies about %.1f ms late", delay))
 	}
-	yardstick := row.E2EP50 // in a closed loop, lag is time that a stream stands idle
-	if m.point.Rate > 0 {
-		yardstick = row.TTFTP50
+	yardstick := row.E2EP50                     // in a closed loop, lag is time that a stream stands idle
+	if m.point.Rate > 0 && row.TTFTP50 != nil { // in an open one, it bunches arrivals
+		yardstick = new(max(*row.TTFTP50, 1000/m.point.Rate))
 	}
 	if lag := row.ScheduleLagP99; lag != nil && l.held == 0 && l.window == nil && *lag > lagFloorMS && exceeds(*lag, 2*tolerableShare, yardstick) {
 		signs = append(signs, fmt.Sprintf("sent requests up to %.0f ms late", *lag))

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -9,8 +10,8 @@ import (
 // `vllm bench serve`. It keeps about 64 bytes a request. The zero value is
 // ready, and it is not safe for concurrent use.
 type Summary struct {
-	// SLO, if set, gives goodput. Each rule on TTFT, TPOT or end-to-end latency
-	// is applied to every request, whichever statistic the rule names.
+	// SLO, if set, gives goodput. Each rule on TTFT, TPOT, end-to-end latency or
+	// user_tok_s is applied to every request, whichever statistic the rule names.
 	SLO []Rule
 
 	completed, failed, good int
@@ -79,19 +80,34 @@ func appendKnown(values []float64, value *float64) []float64 {
 	return append(values, *value)
 }
 
+// perRequest gives one request's value for a family of metrics.
+var perRequest = map[string]func(*Request) *float64{
+	"ttft": func(r *Request) *float64 { return r.TTFT },
+	"tpot": func(r *Request) *float64 { return r.TPOT },
+	"e2e":  func(r *Request) *float64 { return r.E2E },
+	"user": func(r *Request) *float64 {
+		if r.TPOT == nil {
+			return nil
+		}
+		return new(1000 / *r.TPOT)
+	},
+}
+
+func metricFamily(rule Rule) string {
+	family, _, _ := strings.Cut(rule.Metric.Name, "_")
+	return family
+}
+
+func judgesRequests(rule Rule) bool {
+	return perRequest[metricFamily(rule)] != nil
+}
+
 func (s *Summary) meetsSLO(r *Request) bool {
 	for _, rule := range s.SLO {
-		var value *float64
-		switch family, _, _ := strings.Cut(rule.Metric.Name, "_"); family {
-		case "ttft":
-			value = r.TTFT
-		case "tpot":
-			value = r.TPOT
-		case "e2e":
-			value = r.E2E
-		}
-		if value != nil && !rule.Holds(*value) {
-			return false
+		if of := perRequest[metricFamily(rule)]; of != nil {
+			if value := of(r); value != nil && !rule.Holds(*value) {
+				return false
+			}
 		}
 	}
 	return true
@@ -120,7 +136,7 @@ func (s *Summary) Fill(row *Result, durationS float64) {
 
 func (s *Summary) fillThroughput(row *Result, durationS float64) {
 	row.RequestPerS = new(float64(s.completed) / durationS)
-	if len(s.SLO) > 0 {
+	if slices.ContainsFunc(s.SLO, judgesRequests) {
 		row.GoodputPerS = new(float64(s.good) / durationS)
 	}
 	if s.openMS > 0 {

@@ -20,12 +20,12 @@ var noUsage = Usage{-1, -1, -1}
 
 // scanEvent picks the few fields that matter out of a JSON object, without
 // allocating. It follows the structure, so text that looks like a key cannot
-// mislead it, but it does not validate the values that it skips.
-func scanEvent(data []byte) (e event, ok bool) {
-	e.usage = noUsage
-	s := scanner{data: data}
+// mislead it, but it does not validate the values that it skips. It appends to
+// holes the places of a pattern's.
+func scanEvent(data []byte, holes []hole) (event, []hole, bool) {
+	e, s := event{usage: noUsage}, scanner{data: data, holes: holes}
 	if s.peek() != '{' {
-		return e, false
+		return e, holes, false
 	}
 	for key, more := s.firstKey(); more; key, more = s.nextKey() {
 		switch string(key) {
@@ -41,7 +41,7 @@ func scanEvent(data []byte) (e event, ok bool) {
 			s.skip()
 		}
 	}
-	return e, !s.broken && len(bytes.TrimSpace(data[s.at:])) == 0
+	return e, s.holes, !s.broken && len(bytes.TrimSpace(data[s.at:])) == 0
 }
 
 func (e *event) scanChoices(s *scanner) {
@@ -57,7 +57,7 @@ func (e *event) scanChoices(s *scanner) {
 	for key, more := s.firstKey(); more; key, more = s.nextKey() {
 		switch string(key) {
 		case "text":
-			e.text = s.filled() || e.text
+			e.scanHole(s, textHole)
 		case "delta":
 			e.scanDelta(s)
 		case "finish_reason":
@@ -76,7 +76,7 @@ func (e *event) scanDelta(s *scanner) {
 	for key, more := s.firstKey(); more; key, more = s.nextKey() {
 		switch string(key) {
 		case "content", "reasoning", "reasoning_content", "tool_calls":
-			e.text = s.filled() || e.text
+			e.scanHole(s, textHole)
 		default:
 			s.skip()
 		}
@@ -89,7 +89,9 @@ func (e *event) scanUsage(s *scanner) {
 		case "prompt_tokens":
 			e.usage.Prompt = s.count()
 		case "completion_tokens":
-			e.usage.Completion = s.count()
+			e.scanHole(s, completionHole)
+		case "total_tokens":
+			e.scanHole(s, ignoredHole)
 		case "prompt_tokens_details":
 			e.scanDetails(s)
 		default:

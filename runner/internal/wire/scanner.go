@@ -12,6 +12,7 @@ type scanner struct {
 	data   []byte
 	at     int
 	broken bool
+	holes  []hole
 }
 
 func (s *scanner) fail() {
@@ -109,11 +110,26 @@ func (s *scanner) filled() bool {
 
 // count returns a value that is a plausible number of tokens, and -1 for any other.
 func (s *scanner) count() int {
-	number, err := strconv.ParseFloat(string(s.skip()), 64)
+	text := s.skip()
+	if small, ok := parseSmall(text); ok {
+		return small
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
 	if err != nil || !(number >= 0 && number <= math.MaxInt32) {
 		return -1
 	}
 	return int(number)
+}
+
+// parseSmall reads the usual count, up to nine digits, faster than strconv can.
+func parseSmall(text []byte) (number int, ok bool) {
+	for _, digit := range text {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		number = 10*number + int(digit-'0')
+	}
+	return number, len(text) > 0 && len(text) <= 9
 }
 
 // skip passes over one value and returns its text.

@@ -21,10 +21,11 @@ var (
 type stream struct {
 	Call
 	Reply
-	server *endpoint.Client
-	conn   *conn
-	long   []byte // a line that outgrew the reader's buffer
-	spread []byte // an event whose JSON is spread over several data lines
+	server  *endpoint.Client
+	conn    *conn
+	pattern pattern
+	long    []byte // a line that outgrew the reader's buffer
+	spread  []byte // an event whose JSON is spread over several data lines
 }
 
 // read consumes events up to [DONE] or the end of the body.
@@ -89,7 +90,7 @@ func (s *stream) handleData(data []byte) error {
 	if len(s.spread) > 0 {
 		data = append(s.spread, data...)
 	}
-	e, ok := scanEvent(data)
+	e, ok := s.pattern.read(data)
 	switch {
 	case !ok && len(data) > endpoint.MaxReply:
 		return errTooLong
