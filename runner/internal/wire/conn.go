@@ -143,8 +143,13 @@ func (p *pool) newest() *conn {
 	return c
 }
 
+// closeAll looks at each connection first, so that a probe's can show a server
+// that hangs up unannounced before a measured request does.
 func (p *pool) closeAll() {
 	for c := p.newest(); c != nil; c = p.newest() {
+		if time.Since(c.readAt) <= maxIdle && hungUp(c.socket) {
+			p.distrust()
+		}
 		c.close()
 	}
 }
