@@ -57,17 +57,25 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 }
 
 // Each is defined, by the statement of its name, when a query first mentions it.
-var definitions = []string{"points", "is_plumbing"}
+var definitions = []string{"points", "is_plumbing", "compare"}
 
 func (db *DB) needDefinitions(ctx context.Context, words []string) error {
 	for _, name := range definitions {
 		if slices.Contains(words, name) {
-			if err := db.exec(ctx, name, statementData{Patterns: schema.PlumbingFlags()}); err != nil {
+			if err := db.exec(ctx, name, statementData{Patterns: schema.PlumbingFlags(), Columns: metricColumns()}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func metricColumns() []columnType {
+	var columns []columnType
+	for _, metric := range schema.Metrics() {
+		columns = append(columns, columnType{Name: metric.Name})
+	}
+	return columns
 }
 
 // All yields each row once, as values that encoding/json can write: nil, bool,

@@ -86,8 +86,8 @@ func (o *baselineOptions) run(ctx context.Context, env *environment, ref string)
 	if forAicr {
 		return o.runAicr(env, selection, baseline)
 	}
-	env.log.Remarks(baseline.Remarks)
 	env.out.Baseline(baseline)
+	env.log.Remarks(baseline.Remarks)
 	return o.save(env, baseline)
 }
 
@@ -168,12 +168,12 @@ func (o *baselineOptions) runAicr(env *environment, selection schema.Selection, 
 		}
 	}
 	baseline.Warnings = slices.Concat(baseline.Warnings, block.Warnings, warnings)
-	env.log.Remarks(baseline.Remarks)
 	if env.out.Format == formatAicr {
 		fmt.Fprint(env.out, yaml)
 	} else {
 		env.out.Baseline(baseline)
 	}
+	env.log.Remarks(baseline.Remarks)
 	if !bytes.Equal(updated, text) {
 		if err := replaceFile(o.update, updated); err != nil {
 			return err

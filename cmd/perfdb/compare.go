@@ -84,8 +84,7 @@ func (o compareOptions) compare(ctx context.Context, env *environment, sides []s
 	if err != nil {
 		return err
 	}
-	env.log.Remarks(comparison.Remarks)
-	env.out.Comparison(comparison, o.long)
+	env.out.Comparison(comparison, o.long, env.log)
 	if o.Gate && !comparison.Gate.Passed {
 		return env.gateFailed(comparison.Gate.Reasons)
 	}

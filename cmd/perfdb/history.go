@@ -29,8 +29,8 @@ with its size, the range of commits and whatever else differs from the run befor
 			if err != nil {
 				return err
 			}
-			env.log.Remarks(history.Remarks)
 			env.out.History(history)
+			env.log.Remarks(history.Remarks)
 			return nil
 		},
 	}

@@ -58,17 +58,17 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	if err != nil {
 		return nil, err
 	}
-	var doubts digest
+	var alarms, doubts digest
 	used := map[string]bool{}
 	for _, t := range tracks {
 		limit := t.limit(options.Margin, gateAlpha/float64(len(tracks)))
-		t.explain(&limit, &doubts)
+		t.explain(&limit, &alarms, &doubts, len(points) == 1)
 		b.Limits = append(b.Limits, limit)
 		for _, row := range t.keptRows() {
 			used[row.RunID] = true
 		}
 	}
-	b.Warnings = append(b.Warnings, doubts.lines()...)
+	b.Warnings = append(append(b.Warnings, alarms.lines()...), doubts.lines()...)
 	for _, r := range runs {
 		if used[r.id()] {
 			b.RunIDs, b.Sources = append(b.RunIDs, r.id()), appendNew(b.Sources, r[0].Source)

@@ -163,6 +163,6 @@ func (c *Check) checkSetup(b *Baseline) {
 		c.warnf("the run's config is not the baseline's: %s", some(changes))
 	}
 	if slices.Contains(b.RunIDs, c.RunID) {
-		c.warnf("run %s is one of those that the limits come from, so a pass says little; check a newer run", c.RunID)
+		c.warnf("run %s is one of those that the limits come from, so a pass says little", c.RunID)
 	}
 }

@@ -76,7 +76,7 @@ func (d *digest) lines() []string {
 	var lines []string
 	for _, text := range d.texts[:min(len(d.texts), most)] {
 		if places := d.places[text]; places[0] != "" {
-			text += " (at " + some(places) + ")"
+			text += " (" + some(places) + ")"
 		}
 		lines = append(lines, text)
 	}

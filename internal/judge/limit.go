@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -115,13 +116,20 @@ func (t track) limit(margin, alpha float64) Limit {
 	return limit
 }
 
-// explain says which launches the limit does not rest on, and why.
-func (t track) explain(limit *Limit, doubts *digest) {
-	at := t.point.Label() + " " + t.measure.Name
+// explain says which launches the limit does not rest on, and why. A regression
+// goes among the alarms, so that lesser doubts cannot crowd it out.
+func (t track) explain(limit *Limit, alarms, doubts *digest, onlyPoint bool) {
+	at := t.measure.Name
+	if !onlyPoint {
+		at += " at " + t.point.Label()
+	}
 	firstRun := func(launch int) string { return t.launches[launch].rows[0].RunID }
 	if from := t.level.Regressed; from > 0 {
-		doubts.addf(at, "a regression of %+.1f%% has lasted since run %s, and the limit keeps the earlier level; "+
-			"to accept it: perfdb tag %[2]s baseline=accept", t.measure.lossPct(-t.level.Loss), firstRun(from))
+		alarms.addf(fmt.Sprintf("%+.1f%% %s", t.measure.lossPct(-t.level.Loss), at),
+			"the limits keep the level from before a regression; `perfdb tag %s baseline=accept` accepts it from that run on", firstRun(from))
+	}
+	if t.point.status() != schema.StatusOK {
+		alarms.addf(t.point.Label(), "the newest run is %s, and the limits keep the earlier level", t.point.status())
 	}
 	if from := t.level.Improved; from > 0 {
 		doubts.addf(at, "a lasting improvement began at run %s, so earlier runs are left out", firstRun(from))
@@ -129,11 +137,7 @@ func (t track) explain(limit *Limit, doubts *digest) {
 	for _, id := range limit.Outliers {
 		doubts.addf(at, "run %s is an outlier and is left out", id)
 	}
-	if t.point.status() != schema.StatusOK {
-		doubts.addf(t.point.Label(), "the newest run is %s, and the limits keep the earlier level", t.point.status())
-	}
 	if limit.NoisePct > 200*t.measure.assumedNoise() {
-		doubts.addf(at, "the launches scatter over twice as much as is usual, which widens the limit; "+
-			"see `perfdb history`, and tag a bad run baseline=exclude")
+		doubts.addf(at, "the launches scatter over twice as much as is usual; see `perfdb history`, and tag a bad run baseline=exclude")
 	}
 }

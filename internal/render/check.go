@@ -126,7 +126,7 @@ func (o *Output) checkVerdict(c *judge.Check) {
 			}
 		}
 		if len(estimates) > 0 {
-			o.paragraph(Faint, "It could have missed up to "+blindSpots(estimates)+".")
+			o.paragraph(Faint, couldMiss+blindSpots(estimates)+".")
 		}
 	}
 	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {

@@ -21,10 +21,13 @@ type comparisonView struct {
 	marked bool // a table has marks in place of the verdicts' names
 }
 
-// Comparison writes what differs between the setups, the changes, and a
-// sentence for each candidate. With long, every row has its values and
-// interval, where a matrix or several candidates would get only a mark.
-func (o *Output) Comparison(c *judge.Comparison, long bool) {
+// Comparison writes what differs between the setups, the changes, the remarks
+// to log, and a sentence for each candidate. With long, every row has its values
+// and interval, where a matrix or several candidates would get only a mark.
+func (o *Output) Comparison(c *judge.Comparison, long bool, log *Output) {
+	if !o.ForPeople() {
+		log.Remarks(c.Remarks)
+	}
 	switch o.Format {
 	case FormatJSON:
 		o.JSON(c)
@@ -44,6 +47,7 @@ func (o *Output) Comparison(c *judge.Comparison, long bool) {
 	}
 	v.equalSpeed()
 	v.footnotes()
+	log.Remarks(c.Remarks)
 	for _, sentence := range c.Summary {
 		o.paragraph(Bold, sentence)
 	}

@@ -87,11 +87,15 @@ func (v *comparisonView) sideBySide() {
 		v.sides(v.label(rows[0].Workload), rows, true)
 	}
 	var means []judge.Row
+	title := "geometric mean"
 	for _, overall := range v.Overall {
 		means = append(means, judge.Row{Ref: overall.Ref, Estimate: overall.Estimate})
+		if own, _ := v.overallOf(v.Sides[1].Ref, overall.Metric); own.Points != overall.Points {
+			title = "geometric mean (over unequal points)"
+		}
 	}
 	// Candidates may pair at different points, so the reference has no one mean.
-	v.sides("geometric mean", means, false)
+	v.sides(title, means, false)
 }
 
 func (v *comparisonView) sides(title string, rows []judge.Row, withValues bool) {

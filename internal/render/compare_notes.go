@@ -79,7 +79,7 @@ func provisionalNote(all []judge.Estimate, given bool) string {
 		noises = append(noises, ofMetric[0].Metric+" "+strings.Join(span, "–")+"%")
 	}
 	return fmt.Sprintf("* provisional: too few launches to measure the noise, so it is assumed (%s). "+
-		"%s of each setup would measure it.", strings.Join(noises, ", "), Count(more, "more launch"))
+		"%s of each setup would measure it.", strings.Join(noises, ", "), english.Plural(more, "more launch", "more launches"))
 }
 
 func inconclusiveNote(all []judge.Estimate) string {
@@ -121,11 +121,13 @@ func (v *comparisonView) gate() {
 	}
 	v.out.Line(Good, "✓ No regression found.")
 	if missed := blindSpots(atPoint); missed != "" && len(overall) == 0 {
-		v.out.paragraph(Plain, "It could have missed up to "+missed+".")
+		v.out.paragraph(Plain, couldMiss+missed+".")
 	} else if missed != "" {
-		v.out.paragraph(Plain, "It could have missed up to "+missed+" at one point, or "+blindSpots(overall)+" at all.")
+		v.out.paragraph(Plain, couldMiss+missed+" at one point, or "+blindSpots(overall)+" across all points.")
 	}
 }
+
+const couldMiss = "It could have missed a regression of up to "
 
 // blindSpots gives each metric's largest regression that might have gone unseen.
 func blindSpots(all []judge.Estimate) string {

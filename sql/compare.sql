@@ -1,0 +1,77 @@
+-- compare(name_a, name_b) gives the changes of `perfdb compare name_a name_b` for every metric,
+-- without intervals and verdicts. internal/judge chooses runs, pairs points and averages alike.
+{{define "compare"}}
+CREATE MACRO IF NOT EXISTS compare(name_a, name_b) AS TABLE
+WITH sides(side, wanted) AS (VALUES ('a', name_a), ('b', name_b)),
+
+-- Each name's runs that have the setup of its newest.
+chosen AS (
+  SELECT side, results.* FROM sides JOIN results ON results.name = wanted
+  QUALIFY setup_id = first_value(setup_id) OVER (
+    PARTITION BY side ORDER BY started_at DESC NULLS LAST, run_id DESC)),
+
+-- A point works if any repeat of its newest run did.
+shapes AS (
+  SELECT side, workload_id, phase, api, dataset, input_tokens, output_tokens, concurrency, rate,
+    coalesce(list_sort(map_entries(workload_options)), []) AS options, status = 'ok' AS works
+  FROM chosen
+  QUALIFY row_number() OVER (
+    PARTITION BY side, workload_id ORDER BY started_at DESC NULLS LAST, run_id DESC, status = 'ok' DESC) = 1),
+
+loose AS (FROM shapes QUALIFY count(*) OVER (PARTITION BY workload_id) = 1),
+
+-- Workloads that differ only by what one side does not know, lengths within 5%, or the dataset.
+near AS (
+  SELECT a.workload_id AS a_id, b.workload_id AS b_id,
+    (a.phase IS DISTINCT FROM b.phase)::INT + (a.api IS DISTINCT FROM b.api)::INT
+      + (a.dataset IS DISTINCT FROM b.dataset)::INT
+      + {{template "length_gap" "input_tokens"}} + {{template "length_gap" "output_tokens"}}
+      + CASE WHEN (coalesce(a.concurrency, a.rate) IS NULL) = (coalesce(b.concurrency, b.rate) IS NULL)
+          THEN 0 ELSE 2 END AS cost
+  FROM loose a, loose b
+  WHERE a.side = 'a' AND b.side = 'b'
+    AND coalesce(a.phase = b.phase, true) AND coalesce(a.api = b.api, true)
+    AND (coalesce(a.dataset = b.dataset, true)
+      OR a.input_tokens + a.output_tokens + b.input_tokens + b.output_tokens IS NOT NULL)
+    AND (a.input_tokens + b.input_tokens IS NULL OR {{template "length_gap" "input_tokens"}} <= 0.05)
+    AND (a.output_tokens + b.output_tokens IS NULL OR {{template "length_gap" "output_tokens"}} <= 0.05)
+    AND (coalesce(a.concurrency, a.rate) IS NULL OR coalesce(b.concurrency, b.rate) IS NULL
+      OR a.concurrency IS NOT DISTINCT FROM b.concurrency AND a.rate IS NOT DISTINCT FROM b.rate)
+    AND (a.options = b.options OR a.dataset IS DISTINCT FROM b.dataset
+      AND [o FOR o IN a.options IF o.key NOT LIKE 'dataset%'] = [o FOR o IN b.options IF o.key NOT LIKE 'dataset%'])),
+
+-- Equal workloads pair, and so do near ones that are each other's single closest.
+pairs AS (
+  SELECT workload_id AS a_id, workload_id AS b_id FROM shapes GROUP BY workload_id HAVING count(*) = 2
+  UNION ALL
+  SELECT a_id, b_id FROM near
+  QUALIFY count(*) OVER (PARTITION BY a_id ORDER BY cost) = 1 AND count(*) OVER (PARTITION BY b_id ORDER BY cost) = 1),
+
+launches AS (
+  SELECT side, workload_id, metric, {{template "average" "value"}} AS value
+  FROM (UNPIVOT (FROM chosen WHERE status = 'ok') ON {{names .Columns}} INTO NAME metric VALUE value)
+  GROUP BY side, workload_id, metric, coalesce(launch_id, concat_ws('/', run_id, point, "repeat"))),
+
+centers AS (
+  SELECT side, workload_id, metric, {{template "average" "value"}} AS value, count(*) AS n
+  FROM launches SEMI JOIN (FROM shapes WHERE works) USING (side, workload_id)
+  GROUP BY side, workload_id, metric)
+
+SELECT w.workload_id, w.phase, w.input_tokens, w.output_tokens, w.concurrency, w.rate, a.metric,
+  a.value AS reference, b.value AS candidate, 100 * (b.value / nullif(a.value, 0) - 1) AS change_pct,
+  a.n AS n_reference, b.n AS n_candidate
+FROM pairs
+JOIN shapes w ON w.side = 'a' AND w.workload_id = a_id
+JOIN centers a ON a.side = 'a' AND a.workload_id = a_id
+JOIN centers b ON b.side = 'b' AND b.workload_id = b_id AND b.metric = a.metric
+ORDER BY w.phase DESC, w.input_tokens, w.output_tokens, w.concurrency, w.rate, w.workload_id,
+  list_position([{{range .Columns}}{{quote .Name}}, {{end}}], a.metric)
+{{end}}
+
+-- The geometric mean; with a zero among the values, the arithmetic one.
+{{define "average"}}CASE WHEN min({{.}}) > 0 THEN exp(avg(ln(greatest({{.}}, 1e-300)))) ELSE avg({{.}}) END{{end}}
+
+-- How far apart two lengths are, as a share of the longer: 1 where only one is known.
+{{define "length_gap" -}}
+coalesce(abs(a.{{.}} - b.{{.}}) / greatest(a.{{.}}, b.{{.}}, 1), (a.{{.}} IS DISTINCT FROM b.{{.}})::INT)
+{{- end}}
