@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -129,7 +130,7 @@ func TestSetupFrom(t *testing.T) {
 	for name, text := range map[string]string{
 		"docker": inspected, "one object": inspected[1 : len(inspected)-1], "from PowerShell": utf16, "with a BOM": "\ufeff" + pod,
 		"replicas": `{"items":[` + pod + "," + pod + `]}`, "JSON lines": pod + "\n" + pod + "\n",
-		"manifest": manifest, "CRLF": strings.ReplaceAll(manifest, "\n", "\r\n"),
+		"manifest": manifest, "from Helm": "---\n# Source: a.yaml\n---\n" + manifest + "---\n", "CRLF": strings.ReplaceAll(manifest, "\n", "\r\n"),
 		"config only": `{"Image":"vllm/vllm-openai:v0.11.0","Env":["NCCL_ALGO=Ring"],"Entrypoint":["vllm","serve"],"Cmd":["org/m","-tp","2"]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,6 +149,10 @@ func TestSetupFrom(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
+	bomb := []byte("a0: &a0 [x, x]\n")
+	for i := range 50 {
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
 	for want, stated := range map[string]Stated{
 		"--gpus is -1":                         {GPUs: -1},
 		`"main" is not a commit`:               {EngineCommit: "main"},
@@ -155,7 +160,9 @@ func TestValidate(t *testing.T) {
 		"--setup-from: it describes no":        {SetupFrom: []byte{}},
 		"no container; give the output of":     {SetupFrom: []byte("[]")},
 		"not whole JSON":                       {SetupFrom: []byte(inspected[:150])},
-		"aliases":                              {SetupFrom: []byte("a: &a [1]\nb: *a")},
+		"aliases expanded":                     {SetupFrom: bomb},
+		"20,000 YAML tokens":                   {SetupFrom: []byte("a: " + strings.Repeat("[", 30_000))},
+		"line 2 is not valid YAML":             {SetupFrom: []byte("a: 1\nkey: 'hunter2")},
 		"different servers":                    {SetupFrom: []byte("[" + pod + "," + strings.Replace(pod, "size=2", "size=4", 1) + "]")},
 		"none of its 2 containers runs a serv": {SetupFrom: []byte(strings.ReplaceAll(pod, "vllm", "web"))},
 	} {

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -8,12 +9,8 @@ import (
 	"io"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/token"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,9 +43,9 @@ type container struct {
 // parseSetupFrom finds the one server among the containers that text describes.
 // Replicas with the same command count as one.
 func parseSetupFrom(text []byte) (*launched, error) {
-	documents, err := readDocuments(string(text))
+	documents, err := readDocuments(text)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; %s", err, setupFromHint)
 	}
 	var containers []container
 	for _, document := range documents {
@@ -79,42 +76,30 @@ func parseSetupFrom(text []byte) (*launched, error) {
 	return server, nil
 }
 
-// The parsers' own messages would quote the text, secrets and all.
-var errUnreadable = errors.New("it is not whole JSON or YAML; " + setupFromHint)
-
 // readDocuments reads one JSON value after another, or a YAML manifest.
-func readDocuments(text string) ([]gjson.Result, error) {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+func readDocuments(text []byte) ([]gjson.Result, error) {
+	if start := bytes.TrimSpace(text); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return readManifest(text)
 	}
 	var documents []gjson.Result
-	for decoder := json.NewDecoder(strings.NewReader(text)); decoder.More(); {
+	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
 		var value json.RawMessage
-		if decoder.Decode(&value) != nil {
-			return nil, errUnreadable
+		if err := decoder.Decode(&value); err != nil {
+			return nil, fmt.Errorf("it is not whole JSON: %w", err)
 		}
 		documents = append(documents, gjson.ParseBytes(value))
 	}
 	return documents, nil
 }
 
-func readManifest(text string) ([]gjson.Result, error) {
-	var documents []gjson.Result
-	for _, part := range documentBreak.Split(text, -1) {
-		// Aliases can expand without bound, and kubectl writes none.
-		if slices.ContainsFunc(lexer.Tokenize(part), func(t *token.Token) bool { return t.Type == token.AliasType }) {
-			return nil, errors.New("it has YAML aliases; " + setupFromHint)
-		}
-		converted, err := yaml.YAMLToJSON([]byte(part))
-		if err != nil {
-			return nil, errUnreadable
-		}
-		documents = append(documents, gjson.ParseBytes(converted))
+func readManifest(text []byte) ([]gjson.Result, error) {
+	documents, err := launch.DecodeYAML(text)
+	if err != nil {
+		return nil, err
 	}
-	return documents, nil
+	converted, err := json.Marshal(documents)
+	return gjson.ParseBytes(converted).Array(), err
 }
-
-var documentBreak = regexp.MustCompile(`(?m)^---\s*$`)
 
 func containersIn(document gjson.Result) []container {
 	if items := document.Get("items"); items.IsArray() {

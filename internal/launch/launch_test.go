@@ -147,6 +147,7 @@ func TestServerEngine(t *testing.T) {
 		"/env/bin/python3.11 /env/bin/vllm serve m":              VLLM,
 		"python -X dev -u -m vllm.entrypoints.openai.api_server": VLLM,
 		"/usr/bin/perfdb sim":                                    Sim,
+		"./perfdb-linux-amd64 sim":                               Sim,
 		"python /env/bin/vllm bench serve":                       "",
 		"ssh -L 8000:localhost:8000 box vllm serve m":            "",
 		"sudo vllm serve m":                                      "",

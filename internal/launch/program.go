@@ -36,6 +36,9 @@ func serverAt(words []string) (engine string, args []string) {
 		return "", nil
 	}
 	program := path.Base(words[0])
+	if strings.Contains(program, "perfdb") { // as downloaded, such as perfdb-linux-amd64
+		program = "perfdb"
+	}
 	if len(words) > 1 {
 		if engine := servers[program+" "+words[1]]; engine != "" {
 			return engine, words[2:]
