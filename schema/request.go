@@ -5,7 +5,7 @@ import "time"
 // A Request is one measured request. It holds no prompt or reply text.
 type Request struct {
 	RunID        string   `json:"run_id" doc:"joins results, with point and repeat"`
-	Point        int      `json:"point"`
+	Point        int      `json:"point" doc:"as in results"`
 	Repeat       int      `json:"repeat"`
 	Index        int      `json:"request" doc:"its place in the order of sending, from 0"`
 	Status       string   `json:"status" doc:"ok, failed, or cancelled by perfdb at the end of a decode window"`
@@ -27,14 +27,14 @@ type Request struct {
 // server's whole life and all its clients, summed over its engines.
 type Sample struct {
 	RunID            string    `json:"run_id" doc:"joins results, with point and repeat"`
-	Point            int       `json:"point"`
+	Point            int       `json:"point" doc:"as in results"`
 	Repeat           int       `json:"repeat"`
-	SampledAt        time.Time `json:"sampled_at"`
+	SampledAt        time.Time `json:"sampled_at" doc:"when it was read"`
 	ElapsedS         float64   `json:"elapsed_s" doc:"from the point's start"`
 	Running          *int      `json:"running" doc:"requests in the batch"`
 	Waiting          *int      `json:"waiting" doc:"requests in the queue"`
 	KVUsage          *float64  `json:"kv_usage" doc:"KV cache use of the fullest engine, 0 to 1"`
-	Preemptions      *int      `json:"preemptions_total" doc:"a counter over the server's life, as are those below"`
+	Preemptions      *int      `json:"preemptions_total" doc:"counters over the server's life"`
 	PromptTokens     *int      `json:"prompt_tokens_total"`
 	GenerationTokens *int      `json:"generation_tokens_total"`
 	PrefixQueries    *int      `json:"prefix_queries_total" doc:"in tokens"`

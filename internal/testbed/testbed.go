@@ -25,7 +25,7 @@ var (
 )
 
 // Run returns the nth run of one fixed series, named "setup-" and n/RunsPerName.
-// It has three points, with 2% of noise between runs.
+// It has three points of 16 requests, with 2% of noise between runs.
 func Run(n int) schema.Bundle {
 	group := n / RunsPerName
 	random := rand.New(rand.NewPCG(uint64(n), 0))
@@ -57,7 +57,9 @@ func Run(n int) schema.Bundle {
 		tpot := (8 + 0.2*float64(concurrency)) / (1 + 0.05*float64(group%5)) * math.Exp(0.02*random.NormFloat64())
 		var summary schema.Summary
 		for _, request := range Requests(random, 16, tpot) {
+			request.Point = point
 			summary.Add(&request, nil)
+			bundle.Requests = append(bundle.Requests, request)
 		}
 		summary.Fill(&row, 16*128*tpot/1000/float64(concurrency))
 		row.TokenSource = schema.TokensFromUsage
@@ -83,7 +85,7 @@ func Requests(random *rand.Rand, count int, tpot float64) []schema.Request {
 	return requests
 }
 
-// Fill stores the first count runs of the series in the warehouse in dir.
+// Fill stores the first count runs of the series, without their requests, in the warehouse in dir.
 func Fill(dir string, count int) error {
 	warehouse, err := store.Open(dir)
 	if err != nil {
@@ -96,7 +98,7 @@ func Fill(dir string, count int) error {
 	for chunk := range slices.Chunk(numbers, 2000) {
 		bundles := make([]schema.Bundle, len(chunk))
 		for i, n := range chunk {
-			bundles[i] = Run(n)
+			bundles[i].Results = Run(n).Results
 		}
 		if _, err := warehouse.Put(bundles...); err != nil {
 			return err
