@@ -59,7 +59,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	group("Measure",
 		newDemoCommand(env),
 		newRunCommand(env),
-		// import
+		newImportCommand(env),
 		newSimCommand(env),
 	)
 

@@ -1,0 +1,77 @@
+// Package ingest reads other tools' benchmark results, tables and perfdb's own
+// output into schema rows. A format is recognised by content, and every figure
+// lands in the column that has its meaning, whatever the tool calls it.
+//
+// Nothing is stored or executed, and secrets are dropped. A run's id depends
+// only on the values read, so reading it twice gives the same id.
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"perfdb/schema"
+)
+
+// MaxFileSize is the limit on one input, in bytes.
+const MaxFileSize = 2 << 30
+
+var (
+	// ErrUnknownFormat marks an input that is no result file.
+	ErrUnknownFormat = errors.New("no known format")
+	// ErrNoMeasurement marks an input of a known format that adds no run, such
+	// as a config, a template, or a second copy of the file beside it.
+	ErrNoMeasurement = errors.New("no measurement")
+
+	errTooLarge = errors.New("it is over the limit of 2 GiB; split it, or import the summary beside it")
+)
+
+// A File is what one input held. Either Runs or Err is set.
+type File struct {
+	Path   string // for a run that is spread over several files, their folder
+	Format string // as people call it, such as "vllm bench serve JSON"
+	Runs   []schema.Bundle
+	Notes  []string // what the reader left out or had to assume
+	// Err wraps ErrUnknownFormat or ErrNoMeasurement, or else says where and
+	// how the input is damaged. It does not repeat Path.
+	Err error
+
+	rows []placedRow
+}
+
+// A placedRow points into File.Runs, and knows its position in the file.
+type placedRow struct {
+	row      *schema.Result
+	position int
+}
+
+// Rows returns the results of every run in the order that the file has them,
+// which may interleave runs.
+func (f File) Rows() []schema.Result {
+	placed := slices.SortedStableFunc(slices.Values(f.rows), func(a, b placedRow) int {
+		return cmp.Compare(a.position, b.position)
+	})
+	rows := make([]schema.Result, len(placed))
+	for i, p := range placed {
+		rows[i] = *p.row
+	}
+	return rows
+}
+
+// Read reads one input. Its runs are named after name, a file's name, unless
+// the input or the options name them. Where it has no date, they started now.
+func Read(r io.Reader, name string, options Options) File {
+	d := &draft{path: name, name: stem(name), modified: time.Now()}
+	if d.settings, d.err = options.check(); d.err == nil {
+		d.read(r)
+	}
+	return d.finish()
+}
+
+func atLine(line int, err error) error {
+	return fmt.Errorf("line %d: %w", line, err)
+}

@@ -1,0 +1,96 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const (
+	// A data set has millions of records; this many without a result end the search.
+	maxUnknownRecords = 1000
+	// Scripts wrap results in an object, or in a list inside one.
+	maxWrapping = 2
+)
+
+func (d *draft) readJSON(r io.Reader) error {
+	stream := newJSONStream(r)
+	var unknown []int // lines
+	for d.format != "" || len(unknown) < maxUnknownRecords {
+		record, err := stream.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return d.endJSON(unknown)
+		case errors.Is(err, errRecordTooLarge) && d.format == "":
+			return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
+		case err != nil:
+			return err
+		}
+		known, err := d.readRecord(record)
+		if err != nil {
+			return err
+		}
+		if !known {
+			unknown = append(unknown, record.line())
+		}
+	}
+	return d.endJSON(unknown)
+}
+
+func (d *draft) endJSON(unknown []int) error {
+	if d.format == "" {
+		return fmt.Errorf("%w: it is JSON, but not that of a tool that perfdb reads", ErrUnknownFormat)
+	}
+	for _, line := range unknown {
+		d.notef("line %d: skipped a record of no known format", line)
+	}
+	return nil
+}
+
+func (d *draft) readRecord(record *node) (known bool, err error) {
+	format := formatOf(record)
+	if format == nil {
+		return d.readWrapped(record, maxWrapping)
+	}
+	d.format = format.name
+	format.read(d, record)
+	return true, record.document.err
+}
+
+func formatOf(record *node) *jsonFormat {
+	for i := range jsonFormats {
+		if record.IsObject() && jsonFormats[i].matches(record) {
+			return &jsonFormats[i]
+		}
+	}
+	return nil
+}
+
+// readWrapped reads the tools' results inside a record of no known format.
+func (d *draft) readWrapped(wrapper *node, depth int) (known bool, err error) {
+	for _, inner := range wrapper.all() {
+		found := false
+		switch format := formatOf(inner); {
+		case format == nil && depth > 1:
+			found, err = d.readWrapped(inner, depth-1)
+		case format != nil && format.name != rowsJSON.name:
+			found, err = true, d.readAgain(inner)
+		}
+		if known = known || found; err != nil {
+			return known, err
+		}
+	}
+	return known, nil
+}
+
+// readAgain streams a wrapped record, since condense paths start at the top.
+func (d *draft) readAgain(inner *node) error {
+	record, err := newJSONStream(strings.NewReader(inner.Raw)).next()
+	if err != nil {
+		return err
+	}
+	record.document.outer = inner
+	_, err = d.readRecord(record)
+	return err
+}

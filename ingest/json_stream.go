@@ -1,0 +1,234 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/transform"
+)
+
+// maxRecordSize limits what is held of one record, apart from condensed values.
+const maxRecordSize = 64 << 20
+
+var errRecordTooLarge = errors.New("it holds a JSON value over the limit of 64 MiB")
+
+// A condenser returns the JSON that stands in for a bulky value.
+type condenser func(value []byte) []byte
+
+func dropped([]byte) []byte { return []byte("null") }
+
+// A rule is a node in the tree of the formats' condense paths.
+type rule struct {
+	below    map[string]*rule
+	condense condenser
+}
+
+func condenseRules() *rule {
+	root := &rule{below: map[string]*rule{}}
+	for _, format := range jsonFormats {
+		for path, condense := range format.condense {
+			at := root
+			for step := range strings.SplitSeq(path, ".") {
+				if at.below[step] == nil {
+					at.below[step] = &rule{below: map[string]*rule{}}
+				}
+				at = at.below[step]
+			}
+			at.condense = condense
+		}
+	}
+	return root
+}
+
+// A jsonStream cuts a stream of JSON into records. A record keeps its line
+// breaks, so that a value in it can be traced to its line.
+type jsonStream struct {
+	decoder *jsontext.Decoder
+	lines   *lineCounter
+	budget  *limitedReader
+	rules   *rule
+	inArray bool
+
+	record []byte
+	line   int // on which record ends
+	kept   int // bytes of record that were not condensed
+}
+
+func newJSONStream(r io.Reader) *jsonStream {
+	budget := &limitedReader{r: transform.NewReader(r, &finiteJSON{}), left: maxRecordSize, err: errRecordTooLarge}
+	lines := &lineCounter{r: budget, line: 1}
+	return &jsonStream{
+		decoder: jsontext.NewDecoder(lines, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+		lines:   lines, budget: budget, rules: condenseRules(),
+	}
+}
+
+// next returns the next record, or io.EOF.
+func (s *jsonStream) next() (*node, error) {
+	for {
+		kind := s.decoder.PeekKind()
+		if opens, closes := kind == '[' && !s.inArray, kind == ']' && s.inArray; !opens && !closes {
+			break
+		}
+		if _, err := s.decoder.ReadToken(); err != nil {
+			return nil, s.explain(err)
+		}
+		s.inArray = !s.inArray
+	}
+	first := s.lines.at(s.decoder.InputOffset())
+	s.record, s.line, s.kept = s.record[:0], first, 0
+	if err := s.copy(s.rules); err != nil {
+		return nil, s.explain(err)
+	}
+	return newRecord(string(s.record), first), nil
+}
+
+// copy appends the next value to the record. It descends only where a rule does.
+func (s *jsonStream) copy(r *rule) error {
+	if r != nil && r.condense == nil {
+		switch kind := s.decoder.PeekKind(); {
+		case kind == '{':
+			return s.copyMembers(r, '{', '}')
+		case kind == '[' && r.below["#"] != nil:
+			return s.copyMembers(r, '[', ']')
+		}
+	}
+	value, err := s.decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	if r != nil && r.condense != nil {
+		value = r.condense(value)
+	} else if s.kept += len(value); s.kept > maxRecordSize {
+		return errRecordTooLarge
+	}
+	s.write(value)
+	return nil
+}
+
+func (s *jsonStream) copyMembers(r *rule, opening, closing byte) error {
+	if _, err := s.decoder.ReadToken(); err != nil {
+		return err
+	}
+	s.write([]byte{opening})
+	for n := 0; s.decoder.PeekKind() != jsontext.Kind(closing); n++ {
+		if n > 0 {
+			s.record = append(s.record, ',')
+		}
+		inner := r.below["#"]
+		if opening == '{' {
+			name, err := s.decoder.ReadValue()
+			if err != nil {
+				return err
+			}
+			inner = r.below[string(name[1:len(name)-1])]
+			s.kept += len(name)
+			s.record = append(append(s.record, name...), ':')
+		}
+		if err := s.copy(inner); err != nil {
+			return err
+		}
+	}
+	s.record = append(s.record, closing)
+	_, err := s.decoder.ReadToken()
+	return err
+}
+
+// write appends what was just read, so that it ends on its line.
+func (s *jsonStream) write(value []byte) {
+	end := s.lines.at(s.decoder.InputOffset())
+	for range end - s.line - bytes.Count(value, []byte{'\n'}) {
+		s.record = append(s.record, '\n')
+	}
+	s.record, s.line = append(s.record, value...), end
+	s.budget.left = maxRecordSize
+}
+
+func (s *jsonStream) explain(err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		end := s.decoder.InputOffset() + int64(len(bytes.TrimRight(s.decoder.UnreadBuffer(), " \t\r\n")))
+		return atLine(s.lines.at(end), errors.New("the file ends inside a JSON value; it was cut short, or is still being written"))
+	case ok:
+		return atLine(s.lines.at(syntax.ByteOffset), errors.New("this is not valid JSON: "+syntax.Err.Error()))
+	case errors.Is(err, errRecordTooLarge):
+		return errRecordTooLarge
+	case errors.Is(err, errTooLarge):
+		return errTooLarge
+	}
+	return err
+}
+
+// A lineCounter turns rising offsets into line numbers.
+type lineCounter struct {
+	r      io.Reader
+	offset int64  // of unseen's first byte
+	unseen []byte // read, but beyond the last offset asked for
+	line   int
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.unseen = append(c.unseen, p[:n]...)
+	return n, err
+}
+
+func (c *lineCounter) at(offset int64) int {
+	n := max(0, min(offset-c.offset, int64(len(c.unseen))))
+	c.line += bytes.Count(c.unseen[:n], []byte{'\n'})
+	c.unseen, c.offset = c.unseen[n:], c.offset+n
+	return c.line
+}
+
+// finiteJSON turns the bare NaN and Infinity that Python writes into null.
+type finiteJSON struct {
+	transform.NopResetter
+	inString, escaped bool
+}
+
+func (f *finiteJSON) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		room := min(len(src)-nSrc, len(dst)-nDst)
+		plain := f.plainPrefix(src[nSrc : nSrc+room])
+		nDst += copy(dst[nDst:], src[nSrc:nSrc+plain])
+		if nSrc += plain; nSrc == len(src) {
+			break
+		}
+		switch rest := src[nSrc:]; {
+		case len(dst)-nDst < len("null"):
+			return nDst, nSrc, transform.ErrShortDst
+		case len(rest) < len("-Infinity") && !atEOF:
+			return nDst, nSrc, transform.ErrShortSrc
+		}
+		replacement, length := src[nSrc:nSrc+1], 1
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if bytes.HasPrefix(src[nSrc:], []byte(word)) {
+				replacement, length = []byte("null"), len(word)
+			}
+		}
+		nDst += copy(dst[nDst:], replacement)
+		nSrc += length
+	}
+	return nDst, nSrc, nil
+}
+
+// plainPrefix returns the length of what precedes a byte that may start such a word.
+func (f *finiteJSON) plainPrefix(data []byte) int {
+	for i, c := range data {
+		switch {
+		case f.escaped:
+			f.escaped = false
+		case c == '"':
+			f.inString = !f.inString
+		case f.inString:
+			f.escaped = c == '\\'
+		case c == 'N' || c == 'I' || c == '-':
+			return i
+		}
+	}
+	return len(data)
+}

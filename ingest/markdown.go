@@ -1,0 +1,107 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var markdownTables = logFormat{
+	name: "Markdown table",
+	open: func(d *draft) lineReader { return &markdownReader{draft: d} },
+}
+
+var (
+	markdownRule   = regexp.MustCompile(`(?m)^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
+	markdownEscape = regexp.MustCompile("\\\\([[:punct:]])")
+)
+
+// A markdownReader reads the tables that have a metric among their headings.
+type markdownReader struct {
+	*draft
+	page     matrixPage
+	previous string
+	current  *table
+	fenced   bool // the current table's rows end in a bar
+}
+
+func (m *markdownReader) line(number int, text string) error {
+	above := m.previous
+	m.previous = text
+	switch {
+	case !strings.Contains(text, "|"):
+		if strings.TrimSpace(text) == "" {
+			m.previous = above
+			return nil // a blank line among the rows is forgiven
+		}
+		m.page.read(strings.TrimSpace(text))
+		return m.end(number)
+	case strings.Contains(text, "-") && markdownRule.MatchString(text):
+		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header
+			m.current.rows = m.current.rows[:len(m.current.rows)-1]
+		}
+		err := m.end(number)
+		m.begin(above, text)
+		return err
+	case m.current != nil:
+		m.current.rows = append(m.current.rows, tableRow{number, []string{text}})
+	}
+	return nil
+}
+
+func (m *markdownReader) begin(header, rule string) {
+	headings := splitRow(header)
+	// Text that was copied from a page may run into the header.
+	if len(headings) == len(splitRow(rule))+1 && !strings.HasPrefix(strings.TrimSpace(header), "|") {
+		headings = headings[1:]
+	}
+	if m.namesMetric(headings) {
+		m.current = &table{headings: headings, pointIsUsual: true}
+		m.fenced = strings.HasSuffix(strings.TrimSpace(header), "|")
+	}
+}
+
+func (m *markdownReader) end(int) error {
+	if m.current == nil {
+		return nil
+	}
+	source := *m.current
+	m.current = nil
+	for i, row := range source.rows {
+		cells, err := m.cellsOf(row.cells[0], len(source.headings))
+		if err != nil {
+			return atLine(row.line, err)
+		}
+		source.rows[i].cells = cells
+	}
+	if m.page.seen {
+		return m.page.add(m.draft, source)
+	}
+	return m.addTable(source)
+}
+
+// cellsOf pads a short row, as Markdown does.
+func (m *markdownReader) cellsOf(line string, width int) ([]string, error) {
+	cells := splitRow(line)
+	switch {
+	case len(cells) > width && strings.Join(cells[width:], "") != "":
+		return nil, fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
+	case m.fenced && !strings.HasSuffix(strings.TrimSpace(line), "|"):
+		return nil, errors.New("the row does not end in a bar as its header does; it may be cut short")
+	}
+	return append(cells, make([]string, width)...)[:width], nil
+}
+
+func splitRow(line string) []string {
+	const bar = "\x00"
+	line = strings.ReplaceAll(strings.TrimLeft(strings.TrimSpace(line), "> "), `\|`, bar)
+	cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(markdownEscape.ReplaceAllString(strings.TrimSpace(cell), "$1"), bar, "|")
+		if cells[i] == "NULL" {
+			cells[i] = ""
+		}
+	}
+	return cells
+}

@@ -1,0 +1,192 @@
+package ingest
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/araddon/dateparse"
+	"github.com/tidwall/gjson"
+
+	"perfdb/internal/launch"
+)
+
+// A node is a JSON value, or the absence of one. Its methods take paths such as
+// "successes.count", and use the first that is not null. A value of the wrong
+// type reads as absent, and leaves an error on the document.
+type node struct {
+	gjson.Result
+	document *document
+	members  map[string]gjson.Result // an object's, once one was asked for
+	used     map[string]bool
+}
+
+type document struct {
+	text      string
+	firstLine int
+	outer     *node // where text was cut from, if it was
+	err       error
+}
+
+func newRecord(text string, line int) *node {
+	return &node{Result: gjson.Parse(text), document: &document{text: text, firstLine: line}}
+}
+
+func (n *node) line() int {
+	first := n.document.firstLine
+	if n.document.outer != nil {
+		first = n.document.outer.line()
+	}
+	return first + strings.Count(n.document.text[:min(n.Index, len(n.document.text))], "\n")
+}
+
+func (n *node) fail(err error) {
+	if n.document.err == nil {
+		n.document.err = atLine(n.line(), err)
+	}
+}
+
+func (n *node) lookUp(path string) gjson.Result {
+	if !n.IsObject() {
+		return n.Get(path)
+	}
+	if n.members == nil {
+		n.members, n.used = map[string]gjson.Result{}, map[string]bool{}
+		n.ForEach(func(name, value gjson.Result) bool {
+			n.members[name.Str] = value
+			return true
+		})
+	}
+	if name, rest, nested := strings.Cut(path, "."); nested {
+		return n.members[name].Get(rest)
+	}
+	return n.members[path]
+}
+
+// has reports whether every path exists, if only as null.
+func (n *node) has(paths ...string) bool {
+	for _, path := range paths {
+		if !n.lookUp(path).Exists() {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *node) find(paths []string) (found *node, path string) {
+	found = &node{document: n.document}
+	for _, candidate := range paths {
+		value := n.lookUp(candidate)
+		if n.used != nil && value.Exists() {
+			n.used[candidate] = true
+		}
+		if value.Type != gjson.Null && path == "" {
+			found.Result, path = value, candidate
+		}
+	}
+	return found, path
+}
+
+func (n *node) get(paths ...string) *node {
+	found, _ := n.find(paths)
+	return found
+}
+
+// all yields an object's members by name, or an array's elements by index.
+func (n *node) all() iter.Seq2[string, *node] {
+	return func(yield func(string, *node) bool) {
+		if n.Type == gjson.JSON {
+			n.ForEach(func(key, value gjson.Result) bool {
+				return yield(key.String(), &node{Result: value, document: n.document})
+			})
+		}
+	}
+}
+
+func (n *node) text(paths ...string) string {
+	if value := n.get(paths...); value.Type != gjson.JSON {
+		return strings.Clone(value.String()) // so that the document can be freed
+	}
+	return ""
+}
+
+func (n *node) number(paths ...string) *float64 {
+	value, path := n.find(paths)
+	if path == "" || value.Type == gjson.String && isBlank(value.Str) {
+		return nil
+	}
+	x, err := value.Num, error(nil)
+	if value.Type != gjson.Number {
+		x, err = strconv.ParseFloat(value.Str, 64)
+	}
+	if err != nil {
+		value.fail(fmt.Errorf("%s is %.40s, not a number", path, launch.Redact(value.Raw)))
+		return nil
+	}
+	return finite(x)
+}
+
+func (n *node) count(paths ...string) *int {
+	x := n.number(paths...)
+	if x != nil && (*x < 0 || *x > maxCount) {
+		value, path := n.find(paths)
+		value.fail(fmt.Errorf("%s is %s, not a count", path, value.Raw))
+		return nil
+	}
+	return rounded(x)
+}
+
+// time reads Unix seconds or a date. One without a zone is taken as UTC.
+func (n *node) time(paths ...string) time.Time {
+	value := n.get(paths...)
+	if value.Type == gjson.Number {
+		return unixTime(value.Num)
+	}
+	parsed, err := time.Parse("20060102-150405", value.Str)
+	if err != nil {
+		parsed, _ = dateparse.ParseStrict(value.Str) // a date is a tag, and a result is whole without one
+	}
+	return storable(parsed)
+}
+
+// rest returns the members that hold one value and that nothing has asked for.
+func (n *node) rest() map[string]any {
+	rest := map[string]any{}
+	for name, value := range n.all() {
+		if !n.used[name] && value.Type != gjson.JSON && value.Type != gjson.Null && !math.IsInf(value.Num, 0) {
+			rest[name] = value.Value()
+		}
+	}
+	return rest
+}
+
+// stats reads a distribution whose keys follow pattern, as "%s_ttft_ms". Each
+// value is multiplied by toMS.
+func (n *node) stats(pattern string, toMS float64) stats {
+	var found stats
+	for i, spellings := range [...][]string{{"mean", "avg"}, {"median", "p50"}, {"p90"}, {"p95"}, {"p99"}} {
+		paths := make([]string, len(spellings))
+		for j, spelling := range spellings {
+			paths[j] = strings.Replace(pattern, "%s", spelling, 1)
+		}
+		found[i] = scaled(n.number(paths...), toMS)
+	}
+	return found
+}
+
+// statsIn reads a distribution whose unit is its member of that name.
+func (n *node) statsIn(unitKey string) stats {
+	if !n.IsObject() {
+		return stats{}
+	}
+	name := strings.TrimSuffix(n.text(unitKey), "/token")
+	unit, ok := unitNamed(name)
+	if !ok || unit.kind != kindTime {
+		n.fail(fmt.Errorf("a latency's %s is %.20q, not a unit of time", unitKey, name))
+		return stats{}
+	}
+	return n.stats("%s", unit.factor)
+}

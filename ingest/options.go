@@ -1,0 +1,96 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"perfdb/internal/discover"
+	"perfdb/schema"
+)
+
+// Options say how to read an input and what it leaves out. The zero value is
+// ready. Errors name a field by its flag of `perfdb import`.
+type Options struct {
+	// Encoding is a name such as "windows-1252"; the default is UTF-8. A
+	// byte-order mark overrides it.
+	Encoding string
+	// Decimal is "point" or "comma", for tables in which 1,030 could be either.
+	Decimal string
+	// DateOrder is "dmy" or "mdy", for tables in which 03/04/2026 could be either.
+	DateOrder string
+	// Map gives table headings their column, as "ttft_p50_ms", "tags.pr" or
+	// "extra". A unit for bare numbers may follow, as "ttft_p50_ms:s".
+	Map map[string]string
+
+	// The rest fill in what an input lacks, and never change a run's id.
+	Name          string
+	Tags          map[string]string
+	StartedAt     time.Time
+	Model         string
+	Engine        string
+	EngineVersion string
+	EngineCommit  string
+	Quantization  string
+	GPU           string
+	GPUs          int
+	LaunchCmd     string
+	SetupFrom     []byte // the JSON of `docker inspect` or of a pod
+	LaunchID      string
+	Workload      schema.Workload
+
+	// Stored, if set, reports whether the caller has a run already. Where a run
+	// has gained points since, they become a run of their own.
+	Stored func(runID string) bool
+}
+
+// Validate reports the first option that cannot be used.
+func (o Options) Validate() error {
+	_, err := o.check()
+	return err
+}
+
+// settings are options that passed their checks.
+type settings struct {
+	Options
+	encoding encoding.Encoding
+	mapped   map[string]field // by squeezed heading
+}
+
+func (o Options) check() (*settings, error) {
+	s := &settings{Options: o, mapped: map[string]field{}}
+	var err error
+	if s.encoding, err = htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); err != nil {
+		return nil, fmt.Errorf("--encoding %q is unknown; try utf-8, utf-16le or windows-1252", o.Encoding)
+	}
+	for _, choice := range []struct {
+		flag, value string
+		allowed     []string
+	}{
+		{"--decimal", o.Decimal, []string{decimalPoint, decimalComma}},
+		{"--date-order", o.DateOrder, []string{dayFirst, monthFirst}},
+		{"--phase", o.Workload.Phase, []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode}},
+		{"--api", o.Workload.API, []string{schema.APICompletions, schema.APIChat}},
+	} {
+		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
+			return nil, fmt.Errorf("%s takes %s, not %q", choice.flag, listOf(choice.allowed, "or"), choice.value)
+		}
+	}
+	for heading, target := range o.Map {
+		if s.mapped[squeeze(heading)], err = mappedField(heading, target); err != nil {
+			return nil, fmt.Errorf("--map '%s=%s': %w", heading, target, err)
+		}
+	}
+	return s, s.stated().Validate()
+}
+
+func (s *settings) stated() discover.Stated {
+	return discover.Stated{
+		LaunchCmd: s.LaunchCmd, SetupFrom: s.SetupFrom, Model: s.Model, GPU: s.GPU, GPUs: s.GPUs,
+		Quantization: s.Quantization, EngineCommit: s.EngineCommit, LaunchID: s.LaunchID,
+	}
+}

@@ -1,0 +1,44 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perfdb/schema"
+)
+
+// rowsJSON is objects keyed by perfdb's column names, as its --json writes them.
+var rowsJSON = jsonFormat{
+	name: "JSON rows",
+	matches: func(record *node) bool {
+		return record.has("run_id", "status", "workload_id") ||
+			slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return record.has(metric.Name) })
+	},
+	read: readJSONRow,
+}
+
+func readJSONRow(d *draft, record *node) {
+	var headings, cells []string
+	for name, value := range record.all() {
+		headings = append(headings, name)
+		switch value.Type {
+		case gjson.Null:
+			cells = append(cells, "")
+		case gjson.String:
+			cells = append(cells, value.Str)
+		default:
+			cells = append(cells, strings.TrimSpace(value.Raw))
+		}
+	}
+	// Rows nearly always share their keys, and working out headings is the slow part.
+	if d.lastRows == nil || !slices.Equal(headings, d.lastRows.headings) {
+		d.lastRows = d.newTableReader(headings)
+		d.lastRows.numbers.decimal = decimalPoint
+		d.lastRows.noteAssumptions()
+	}
+	if err := d.lastRows.addRow(cells); err != nil {
+		record.fail(err)
+	}
+}

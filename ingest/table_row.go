@@ -1,0 +1,135 @@
+package ingest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"perfdb/internal/launch"
+	"perfdb/schema"
+)
+
+var summaryLabels = []string{"total", "totals", "sum", "average", "avg", "mean", "median", "grandtotal"}
+
+func (t *tableReader) addRow(cells []string) error {
+	if !t.exported {
+		for i, cell := range cells {
+			cells[i] = plainText(cell)
+		}
+	}
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	if first < 0 || t.isHeader(cells) {
+		return nil
+	}
+	if t.fields[first].column() != "name" && slices.Contains(summaryLabels, squeeze(cells[first])) {
+		t.notef("skipped the row %q, which sums up the others", cells[first])
+		return nil
+	}
+	row, err := t.readRow(cells)
+	if err != nil {
+		return err
+	}
+	if row.Status == "" && !hasMetric(&row) && valueOr(row.Failed, 0) == 0 && valueOr(row.Completed, 1) != 0 {
+		t.notef("skipped the row %.40q, which has no metric", launch.Redact(cells[first]))
+		return nil
+	}
+	if !t.exported {
+		row.Source = cmp.Or(row.Source, "table")
+		settle(&row)
+	}
+	return t.group(row)
+}
+
+func (t *tableReader) isHeader(cells []string) bool {
+	return slices.EqualFunc(cells, t.fields, func(cell string, f field) bool { return cell == "" || strings.EqualFold(cell, f.heading) })
+}
+
+func (t *tableReader) readRow(cells []string) (schema.Result, error) {
+	row := t.base
+	row.Tags, row.Flags, row.Env, row.Origins = maps.Clone(row.Tags), maps.Clone(row.Flags), maps.Clone(row.Env), maps.Clone(row.Origins)
+	extra := map[string]any{}
+	for i, f := range t.fields {
+		text := t.cellText(cells, i)
+		var err error
+		switch {
+		case text == "" || f.clock:
+		case !t.exported && strings.ContainsRune(text, '\uFFFD'):
+			err = errors.New("is not valid text; give its encoding, as --encoding windows-1252")
+		case f.column() == "":
+			extra[f.heading] = t.extraValue(text)
+		default:
+			err = t.readCell(&row, f, text)
+		}
+		if errors.Is(err, errNotNumber) {
+			err = fmt.Errorf("%w; correct it, or give --map '%s=extra'", err, f.heading)
+		}
+		if err != nil {
+			return row, fmt.Errorf("%.40q under %q %w", launch.RedactPair(f.heading, text), f.heading, err)
+		}
+	}
+	if !t.exported {
+		t.interpret(&row, extra)
+	}
+	if t.adjust != nil {
+		t.adjust(&row)
+	}
+	mergeExtra(&row, extra)
+	return row, nil
+}
+
+// cellText is empty for NULL, and joins a date to the time of day in another column.
+func (t *tableReader) cellText(cells []string, i int) string {
+	text, f := cells[i], t.fields[i]
+	isName := f.column() == "name" && !strings.ContainsAny(text, "-—–/") // such as "none"
+	if isBlank(text) && !isName && (!t.exported || f.key.Column.Kind != schema.Text) {
+		return ""
+	}
+	if f.column() == "started_at" {
+		if clock := slices.IndexFunc(t.fields, func(f field) bool { return f.clock }); clock >= 0 {
+			return strings.TrimSpace(text + " " + cells[clock])
+		}
+	}
+	return text
+}
+
+// interpret moves the values whose meaning depends on the rest of their row.
+func (t *tableReader) interpret(row *schema.Result, extra map[string]any) {
+	loose := func(column string) bool {
+		return slices.ContainsFunc(t.fields, func(f field) bool { return f.column() == column && !f.stated })
+	}
+	// In a phase of its own, the total over all requests counts that phase's tokens.
+	switch phase := cmp.Or(row.Phase, t.Workload.Phase); {
+	case phase == schema.PhaseDecode && loose("total_tok_s") && row.OutputTokS == nil:
+		row.OutputTokS, row.TotalTokS = row.TotalTokS, nil
+	case phase == schema.PhasePrefill && loose("total_tok_s") && row.InputTokS == nil:
+		row.InputTokS, row.TotalTokS = row.TotalTokS, nil
+	case phase == schema.PhasePrefill && loose("output_tok_s") && row.InputTokS == nil:
+		row.InputTokS, row.OutputTokS = row.OutputTokS, nil
+	}
+	if loose("output_tokens") && row.OutputTokens != nil && row.OutputTokS != nil && row.DurationS != nil {
+		all := *row.OutputTokS * *row.DurationS
+		if valueOr(row.Completed, 0) != 1 && math.Abs(float64(*row.OutputTokens)-all) < 0.02*all {
+			extra["total_output_tokens"], row.OutputTokens = *row.OutputTokens, nil
+		}
+	}
+	if row.OutputTokS == nil && row.GPUCount != nil {
+		row.OutputTokS = scaled(row.OutputTokSPerGPU, float64(*row.GPUCount))
+	}
+	maps.DeleteFunc(row.Tags, func(name, _ string) bool { return launch.IsSecret(name) })
+}
+
+// mergeExtra adds values to what a column named extra held.
+func mergeExtra(row *schema.Result, values map[string]any) {
+	if len(values) == 0 && (row.Extra == "" || json.Valid([]byte(row.Extra))) {
+		return
+	}
+	if row.Extra != "" && (!strings.HasPrefix(row.Extra, "{") || json.Unmarshal([]byte(row.Extra), &values) != nil) {
+		values["extra"] = row.Extra
+	}
+	row.Extra = extraOf(values)
+}
