@@ -19,6 +19,9 @@ const originFileTime = "file time"
 func (d *draft) complete(r *run, modified time.Time) {
 	shared := r.rows[0]
 	d.completeSetup(&shared.Setup, r.exported)
+	if r.exported {
+		modified = time.Time{}
+	}
 	d.completeRun(&shared, modified)
 	for i := range r.rows {
 		row := &r.rows[i]

@@ -13,7 +13,9 @@ import (
 var rowsJSON = jsonFormat{
 	name: "JSON rows",
 	matches: func(record *node) bool {
-		return record.has("run_id", "status", "workload_id") ||
+		placed := record.has("concurrency") || record.has("input_tokens") || record.has("rate") || record.has("workload_id")
+		return placed && slices.Contains([]string{schema.StatusFailed, schema.StatusOverCapacity}, record.text("status")) ||
+			record.has("run_id", "status", "workload_id") ||
 			slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return record.has(metric.Name) })
 	},
 	read: readJSONRow,
