@@ -16,6 +16,13 @@ import (
 // nothing else, and returns at most limit rows. It takes the DB's access to
 // other files away for good, so it must be the DB's last query.
 func (db *DB) Confined(ctx context.Context, text string, limit int) (*Rows, error) {
+	if db.trino != nil {
+		copied, err := db.resultsCopy(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return copied.Confined(ctx, text, limit)
+	}
 	if err := db.start(ctx); err != nil {
 		return nil, err
 	} else if err := db.requireSelect(ctx, text); err != nil {

@@ -59,6 +59,9 @@ func hasType(err error, types ...duckdb.ErrorType) bool {
 // despiteDamage runs a query over the tables named, and once more if it failed
 // on a damaged file that could be left out.
 func (db *DB) despiteDamage(ctx context.Context, tables []string, query func() error) error {
+	if db.trino != nil {
+		return db.askTrino(ctx, query)
+	}
 	attempt := func() error {
 		err := db.needResults(ctx)
 		for _, table := range tables {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
+	"github.com/trinodb/trino-go-client/trino"
 
 	"perfdb/internal/store"
 	"perfdb/schema"
@@ -29,6 +30,9 @@ type Options struct {
 	MemoryLimit string
 	// Trash reads the removed runs instead of the stored ones.
 	Trash bool
+	// Trino, if set, is the URL of a cluster whose tables are read in place of the
+	// warehouse, as http://HOST:8080/CATALOG/SCHEMA. DDL defines them.
+	Trino string
 	// Indexing, if set, is called before a wait for many files that the cache lacks.
 	Indexing func(files int)
 }
@@ -41,6 +45,10 @@ type DB struct {
 
 	pool *sql.DB
 	conn *sql.Conn // one, so that a user's settings and tables last; nil until DuckDB is needed
+
+	trino  *trino.Config // where conn is a cluster's
+	copied *DB           // see resultsCopy
+	isCopy bool
 
 	pack         *os.File
 	distrustPack bool
@@ -59,7 +67,15 @@ func Open(dir string, options Options) (*DB, error) {
 	if options.Trash {
 		warehouse = warehouse.TrashView()
 	}
-	return &DB{warehouse: warehouse, options: options, files: map[string][]store.File{}}, nil
+	db := &DB{warehouse: warehouse, options: options, files: map[string][]store.File{}}
+	if options.Trino != "" {
+		if options.Trash {
+			return nil, errors.New("a cluster has no trash; pull, and look in the warehouse's")
+		} else if db.trino, err = trinoConfig(options.Trino); err != nil {
+			return nil, err
+		}
+	}
+	return db, nil
 }
 
 // DuckDBVersion returns the version of the DuckDB that is linked in, without starting it.
@@ -88,7 +104,7 @@ func (db *DB) Close() error {
 	if db.conn == nil {
 		return nil
 	}
-	return errors.Join(db.conn.Close(), db.pool.Close())
+	return errors.Join(db.closeCopy(), db.conn.Close(), db.pool.Close())
 }
 
 func (db *DB) start(ctx context.Context) error {

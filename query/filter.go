@@ -76,7 +76,7 @@ func parseFilter(text string) (condition, error) {
 func match(key schema.Key, value string) (condition, error) {
 	expression := `"` + key.Column.Name + `"`
 	if key.Column.Kind == schema.Map {
-		expression += "[" + quote(key.Entry) + "]"
+		expression = "try(" + expression + "[" + quote(key.Entry) + "])" // Trino fails on a missing key
 	}
 	switch kind := key.Column.Kind; {
 	case value == "":

@@ -144,6 +144,8 @@ func (db *DB) noMatch(ctx context.Context, ref string) error {
 	hint := suggest.Hint(ref, names)
 	if db.options.Trash {
 		hint = cmp.Or(hint, "; perfdb list --trash shows the removed runs")
+	} else if len(names) == 0 && db.trino != nil {
+		hint = ": the tables of " + db.trinoName() + " are empty; perfdb push fills them"
 	} else if len(names) == 0 {
 		hint = fmt.Sprintf(": warehouse %s is empty; add runs with perfdb run or perfdb import, or choose another with --db", db.warehouse.Dir())
 	} else if hint == "" {

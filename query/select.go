@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -180,6 +181,14 @@ func fieldValue(value any) any {
 			entries[key.(string)], _ = values[i].(string)
 		}
 		return entries
+	case map[string]any: // Trino's
+		entries := make(map[string]string, len(value))
+		for key, item := range value {
+			entries[key], _ = item.(string)
+		}
+		return entries
+	case time.Time:
+		return value.UTC()
 	case []any:
 		items := make([]string, len(value))
 		for i, item := range value {

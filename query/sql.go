@@ -17,6 +17,7 @@ type Rows struct {
 	types   []string
 	cursor  *sql.Rows
 	err     error
+	explain func(error) error // may be nil
 }
 
 var (
@@ -25,8 +26,11 @@ var (
 )
 
 // SQL runs any DuckDB statements and returns the rows of the last, which may
-// refer to params as $name.
+// refer to params as $name. With Options.Trino, the statements are Trino's.
 func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*Rows, error) {
+	if db.trino != nil {
+		return db.trinoSQL(ctx, text, params)
+	}
 	var args []any
 	for name, value := range params {
 		args = append(args, sql.Named(name, value))
@@ -48,12 +52,16 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	if err != nil {
 		return nil, err
 	}
-	columns, err := rows.cursor.ColumnTypes()
-	for _, column := range columns {
-		rows.Columns, rows.types = append(rows.Columns, column.Name()), append(rows.types, column.DatabaseTypeName())
-	}
-	rows.err = err
+	rows.describe()
 	return rows, nil
+}
+
+func (r *Rows) describe() {
+	columns, err := r.cursor.ColumnTypes()
+	for _, column := range columns {
+		r.Columns, r.types = append(r.Columns, column.Name()), append(r.types, column.DatabaseTypeName())
+	}
+	r.err = err
 }
 
 // Each is defined, by the statement of its name, when a query first mentions it.
@@ -105,6 +113,9 @@ func (r *Rows) Close() error {
 	}
 	if err := r.cursor.Close(); r.err == nil {
 		r.err = err
+	}
+	if r.explain != nil {
+		return r.explain(r.err)
 	}
 	return r.err
 }

@@ -53,7 +53,7 @@ func columnsOf[T any](table schema.Table[T]) []columnType {
 }
 
 var statements = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"quote": quote, "path": quotePath, "names": quoteNames}
+	functions := template.FuncMap{"quote": quote, "path": quotePath, "names": quoteNames, "sparkQuote": quoteForSpark}
 	return template.Must(template.New("").Funcs(functions).ParseFS(sqlfiles.Files, "*.sql"))
 })
 

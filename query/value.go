@@ -11,14 +11,22 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/trinodb/trino-go-client/trino"
 )
 
 // plainValue turns what the driver gives into what Rows.All promises. The
 // driver has one Go type for several SQL types, which sqlType tells apart.
 func plainValue(value any, sqlType string) any {
 	switch value := value.(type) {
-	case nil, bool, int64, string:
+	case nil, bool, int64, json.Number:
 		return value
+	case string:
+		if sqlType == "DECIMAL" { // Trino's
+			return json.Number(value)
+		}
+		return value
+	case trino.Row:
+		return plainRow(value)
 	case float64:
 		if math.IsNaN(value) || math.IsInf(value, 0) { // JSON has neither
 			return strconv.FormatFloat(value, 'g', -1, 64)

@@ -107,6 +107,9 @@ func (db *DB) needDetails(ctx context.Context, table string) error {
 	if _, ok := db.files[table]; ok {
 		return nil
 	}
+	if db.isCopy {
+		return errNotCopied
+	}
 	files, problems, err := db.warehouse.Files(table)
 	if err != nil {
 		return err

@@ -53,6 +53,9 @@ func list(ctx context.Context, env *environment, ref string, page query.Page) er
 	if total == 0 && env.out.ForPeople() && env.queryOptions.Trash {
 		env.log.Notef("the trash is empty")
 		return nil
+	} else if total == 0 && env.out.ForPeople() && env.queryOptions.Trino != "" {
+		env.log.Notef("the cluster's tables have no runs; perfdb push fills them")
+		return nil
 	} else if total == 0 && env.out.ForPeople() {
 		env.log.Notef("warehouse %s has no runs; add some with perfdb run or perfdb import, or try perfdb demo", env.store.Dir())
 		return nil

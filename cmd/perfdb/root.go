@@ -40,7 +40,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 				return err
 			}
 			env.parsed = true
-			return nil
+			return checkTrinoUse(command, env)
 		},
 	}
 	root.SetIn(env.stdin)
@@ -48,6 +48,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	root.SetErr(env.stderr)
 	root.PersistentFlags().StringVar(&env.dbFlag, "db", "",
 		"the warehouse's `folder` (default: $PERFDB_DB, the nearest .perfdb, or ~/.local/share/perfdb)")
+	bindTrino(root, env)
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -77,6 +78,12 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	group("Keep",
 		newTagCommand(env),
 		newRmCommand(env),
+		newVerifyCommand(env),
+	)
+	group("Share",
+		newPushCommand(env),
+		newPullCommand(env),
+		newDDLCommand(env),
 	)
 	root.AddCommand(newVersionCommand(env))
 	addCompletions(root, env)

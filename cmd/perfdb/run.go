@@ -20,6 +20,7 @@ type runOptions struct {
 	start, stop string
 	resume      string
 	dryRun      bool
+	push        pushFlag
 }
 
 func newRunCommand(env *environment) *cobra.Command {
@@ -78,11 +79,15 @@ func (o *runOptions) bind(command *cobra.Command) {
 	flags.StringVar(&o.start, "start", "", "a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
 	flags.StringVar(&o.stop, "stop", "", "a shell `command` that stops it, where ending its processes does not, as with a container")
 	flags.StringVar(&o.resume, "resume", "", "continue the interrupted run or sweep that this `REF` selects")
+	o.push.bind(command)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the points and estimate the time, without contacting the server")
 }
 
 func (o *runOptions) run(ctx context.Context, env *environment, args []string) error {
-	request, err := o.request(ctx, env, args)
+	request, err := o.request(ctx, env, o.push.takeURL(args))
+	if err == nil {
+		err = o.push.validate(env)
+	}
 	if err != nil {
 		return err
 	}
@@ -108,10 +113,11 @@ func (o *runOptions) run(ctx context.Context, env *environment, args []string) e
 		env.db.Refresh()
 	}
 	request.printResults(env, outcome.Runs)
+	pushErr := o.push.send(ctx, env, outcome.Runs)
 	if err != nil {
-		return o.cutShort(ctx, outcome, err)
+		return errors.Join(o.cutShort(ctx, outcome, err), pushErr)
 	}
-	return request.conclude(ctx, env, outcome)
+	return withPushFailure(request.conclude(ctx, env, outcome), pushErr)
 }
 
 // cutShort says what an experiment that did not finish has kept, and how to go on.

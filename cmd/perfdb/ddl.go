@@ -1,0 +1,52 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/remote"
+	"perfdb/query"
+)
+
+func newDDLCommand(env *environment) *cobra.Command {
+	var options query.DDLOptions
+	command := &cobra.Command{
+		Use:   "ddl",
+		Short: "Print the tables over a bucket for Trino, Spark or DuckDB",
+		Long: `Print the statements that define results, runs, requests and samples over the files that
+push has uploaded. They copy no data. Run them again after an upgrade that adds columns.`,
+		Example: `  perfdb ddl --dialect trino --location s3://team-bucket/perfdb
+  perfdb ddl | perfdb sql --trino http://trino:8080
+  perfdb ddl --dialect spark --location s3a://team-bucket/perfdb
+  perfdb ddl --dialect duckdb --location /mnt/team/perfdb | duckdb team.duckdb`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return printDDL(env, options) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Dialect, "dialect", "trino", "the `engine`: trino, spark or duckdb")
+	flags.StringVar(&options.Location, "location", "", "the `URL` that runs are pushed to (default: the remembered remote)")
+	flags.StringVar(&options.Catalog, "catalog", "", "the `name` of Trino's Hive catalog (default: hive)")
+	flags.StringVar(&options.Schema, "schema", "", "the `name` of the tables' schema (default: perfdb)")
+	_ = command.RegisterFlagCompletionFunc("dialect", cobra.FixedCompletions([]string{"trino", "spark", "duckdb"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return command
+}
+
+func printDDL(env *environment, options query.DDLOptions) error {
+	options.Dialect = strings.ToLower(options.Dialect)
+	if !remote.IsForeign(options.Location) {
+		location, err := env.locateRemote(options.Location)
+		if err != nil {
+			return err
+		}
+		if options.Location = location.String(); options.Dialect == "duckdb" && location.Folder() != "" {
+			options.Location = location.Folder()
+		}
+	}
+	text, err := query.DDL(options)
+	if err != nil {
+		return withCode(exitUsage, err)
+	}
+	env.out.Code("sql", text)
+	return nil
+}

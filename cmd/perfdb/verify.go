@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/render"
+	"perfdb/internal/verify"
+)
+
+func newVerifyCommand(env *environment) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Read every file, and name what is damaged, missing or orphaned",
+		Long: `Read every file of the warehouse and its trash, and recompute the summaries of measured
+runs from their request rows. Each finding comes with the way to repair it, and makes the
+exit code 1.`,
+		Example: `  perfdb verify
+  perfdb verify --db /mnt/team/perfdb --json`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return verifyWarehouse(command.Context(), env) },
+	}
+	bindFormat(command, env)
+	return command
+}
+
+func verifyWarehouse(ctx context.Context, env *environment) error {
+	warehouse, err := env.warehouse()
+	if err != nil {
+		return err
+	}
+	counter := render.NewCounter(env.log, env.log.Color)
+	report, err := verify.Warehouse(ctx, warehouse, func(done, total int) { counter.Set(done, total, "") })
+	counter.Close()
+	if err != nil {
+		return err
+	}
+	printFindings(env.out, report.Findings)
+	checked := fmt.Sprintf("%s in %s (%s read, %s recomputed)", render.Count(report.Runs, "run"), warehouse.Dir(),
+		render.Count(report.Files, "file"), render.Count(report.Recomputed, "point"))
+	if len(report.Findings) > 0 {
+		return fmt.Errorf("%s among the %s", render.Count(len(report.Findings), "finding"), checked)
+	} else if env.out.ForPeople() {
+		env.out.Line(render.Good, "nothing is wrong with the "+checked)
+	}
+	return nil
+}
+
+func printFindings(out *render.Output, findings []verify.Finding) {
+	if out.ForPeople() {
+		for _, finding := range findings {
+			out.Line(render.Bad, finding.Kind+": "+finding.Path)
+			out.Line(render.Plain, "  "+finding.Problem)
+			out.Line(render.Plain, "  repair: "+finding.Repair)
+		}
+		return
+	}
+	rows := make([][]any, len(findings))
+	for i, finding := range findings {
+		if rows[i] = []any{finding.Kind, finding.Path, nil, finding.Problem, finding.Repair}; finding.RunID != "" {
+			rows[i][2] = finding.RunID
+		}
+	}
+	out.Data([]string{"kind", "path", "run_id", "problem", "repair"}, rows)
+}

@@ -1,0 +1,200 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"perfdb/internal/store"
+)
+
+// PushOptions narrow and watch a push.
+type PushOptions struct {
+	Only     []string // run ids; nil is all, the trash included
+	Progress Progress
+}
+
+type push struct {
+	*Bucket
+	*tally
+	from    *store.Warehouse
+	touched map[string]bool // runs whose objects in the table folders were changed
+}
+
+// Push adds what the bucket lacks of the warehouse's runs, corrections and
+// removals, and finishes what any earlier push left undone.
+func (b *Bucket) Push(ctx context.Context, from *store.Warehouse, options PushOptions) (Report, error) {
+	p := &push{b, newTally(options.Progress), from, map[string]bool{}}
+	x, err := p.send(ctx, options.Only)
+	return p.finish(x), err
+}
+
+func (p *push) send(ctx context.Context, runIDs []string) (x *index, err error) {
+	if runIDs == nil {
+		if runIDs, err = p.localRuns(); err != nil {
+			return nil, err
+		}
+	}
+	runIDs = slices.Compact(slices.Sorted(slices.Values(runIDs)))
+	if err := p.claim(ctx); err != nil {
+		return nil, err
+	}
+	if x, err = p.survey(ctx); err != nil {
+		return nil, err
+	}
+	local := make([]*run, len(runIDs))
+	for i, runID := range runIDs {
+		local[i] = x.run(runID)
+	}
+	p.total = len(local)
+	if err := p.each(ctx, local, p.sendRun); err != nil {
+		return x, err
+	}
+	others := slices.DeleteFunc(x.runIDs(), func(runID string) bool {
+		_, here := slices.BinarySearch(runIDs, runID)
+		return here
+	})
+	return p.settleAll(ctx, x, others)
+}
+
+// claim checks the bucket's format, and states it if the bucket is new.
+func (b *Bucket) claim(ctx context.Context) error {
+	if stated, err := b.checkFormat(ctx); stated || err != nil {
+		return err
+	}
+	return b.putText(ctx, formatKey, fmt.Sprintln(store.Format))
+}
+
+func (b *Bucket) putText(ctx context.Context, key, text string) error {
+	return b.put(ctx, key, "", 0, func() io.Reader { return strings.NewReader(text) })
+}
+
+func (p *push) localRuns() ([]string, error) {
+	var runIDs []string
+	for _, place := range []*store.Warehouse{p.from, p.from.TrashView()} {
+		files, problems, err := place.Files(results)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			runIDs = append(runIDs, file.RunID)
+		}
+		for _, problem := range problems {
+			p.report.Warnings = append(p.report.Warnings, "skipped "+problem.String())
+		}
+	}
+	return runIDs, nil
+}
+
+// sendRun logs the version last, since that makes the run exist.
+func (p *push) sendRun(ctx context.Context, r *run) error {
+	defer p.step()
+	file, err := p.from.Snapshot(results, r.id)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	version, logged := r.logged(file)
+	if !logged {
+		if version, err = file.Check(); err != nil {
+			return damagedHere(file, err)
+		}
+	}
+	change := store.Unchanged
+	if !version.Removed {
+		if change, err = p.sendDetails(ctx, r); err != nil {
+			return err
+		}
+	}
+	behind := len(r.versions) > 0 && r.newest().Compare(version) > 0
+	if !logged {
+		if !behind {
+			change = changeTo(r, version)
+		}
+		// A version that has lost is logged too, so that no correction vanishes.
+		if err := p.putFile(ctx, versionKey(r.id, version), file); err != nil {
+			return err
+		}
+		r.versions = append(r.versions, version)
+	}
+	p.record(func(report *Report) {
+		if change != store.Unchanged {
+			report.Changes[r.id] = change
+		}
+		if behind {
+			report.Behind++
+		}
+	})
+	return p.settle(ctx, r)
+}
+
+func changeTo(r *run, version store.Version) store.Change {
+	known := len(r.versions) > 0
+	visible := known && !r.newest().Removed
+	switch {
+	case version.Removed && visible:
+		return store.Removed
+	case version.Removed:
+		return store.Unchanged
+	case visible:
+		return store.Corrected
+	case known:
+		return store.Restored
+	}
+	return store.Added
+}
+
+func (p *push) sendDetails(ctx context.Context, r *run) (change store.Change, err error) {
+	for _, table := range detailTables {
+		if r.has(table) {
+			continue
+		}
+		if err := p.sendDetail(ctx, r, table); err != nil {
+			return change, err
+		} else if r.has(table) {
+			change = store.Completed
+		}
+	}
+	return change, nil
+}
+
+// sendDetail logs the checksum first, so that whichever of two uploads stays has one.
+func (p *push) sendDetail(ctx context.Context, r *run, table string) error {
+	file, err := p.from.Snapshot(table, r.id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Check(); err != nil {
+		return damagedHere(file, err)
+	}
+	if !slices.Contains(r.sums[table], file.Sum) {
+		if err := p.putText(ctx, sumKey(r.id, table, file.Sum), ""); err != nil {
+			return err
+		}
+	}
+	p.touch(r)
+	if err := p.putFile(ctx, runKey(table, r.id), file); err != nil {
+		return err
+	}
+	r.objects[table] = object{file.Size, file.Sum}
+	return nil
+}
+
+func (p *push) putFile(ctx context.Context, key string, file *store.Snapshot) error {
+	err := p.put(ctx, key, file.Sum, file.Size, file.Content)
+	if err == nil {
+		p.moved(file.Size)
+	}
+	return err
+}
+
+func damagedHere(file *store.Snapshot, err error) error {
+	return fmt.Errorf("%s is %w; perfdb verify says how to repair it", file.Path(), err)
+}

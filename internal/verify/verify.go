@@ -1,0 +1,181 @@
+// Package verify reads every file of a warehouse and says what is wrong with
+// it. It changes nothing.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"perfdb/internal/store"
+	"perfdb/schema"
+)
+
+// The kinds of Finding.
+const (
+	Damaged      = "damaged"      // it cannot be read, or holds another run
+	Inconsistent = "inconsistent" // a summary does not follow from its request rows
+	Missing      = "missing"
+	Orphaned     = "orphaned" // it belongs to no run
+)
+
+// A Finding is one thing wrong.
+type Finding struct {
+	Kind    string
+	Path    string
+	RunID   string // "" where the path names none
+	Problem string
+	Repair  string
+}
+
+// A Report covers the warehouse and its trash.
+type Report struct {
+	Findings    []Finding // in order of path
+	Runs, Files int
+	Recomputed  int // points whose summaries were checked against their request rows
+}
+
+func (r *Report) add(part Report) {
+	r.Findings = append(r.Findings, part.Findings...)
+	r.Runs, r.Files, r.Recomputed = r.Runs+part.Runs, r.Files+part.Files, r.Recomputed+part.Recomputed
+}
+
+var tables = []string{schema.Results.Name, schema.Requests.Name, schema.Samples.Name}
+
+// Warehouse checks every run. Other processes may go on writing meanwhile.
+// The calls of progress never overlap.
+func Warehouse(ctx context.Context, warehouse *store.Warehouse, progress func(done, total int)) (Report, error) {
+	runIDs, report, err := survey(warehouse)
+	if err != nil {
+		return report, err
+	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	done := 0
+	for _, runID := range runIDs {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			part := checkRun(warehouse, runID)
+			if len(part.Findings) > 0 { // it may have been caught halfway through a change
+				warehouse.Steady(func() { part = checkRun(warehouse, runID) })
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			report.add(part)
+			done++
+			progress(done, len(runIDs))
+			return nil
+		})
+	}
+	err = cmp.Or(group.Wait(), ctx.Err())
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(a.Path, b.Path) })
+	return report, err
+}
+
+// survey returns every run that has a file, and finds what belongs to none.
+func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err error) {
+	seen := map[string]bool{}
+	for _, place := range []*store.Warehouse{warehouse, warehouse.TrashView()} {
+		for _, table := range tables {
+			files, problems, err := place.Files(table)
+			if err != nil {
+				return nil, report, err
+			}
+			for _, file := range files {
+				seen[file.RunID] = true
+			}
+			for _, problem := range problems {
+				report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: problem.Path, Problem: problem.Cause,
+					Repair: "move it out of the warehouse or, if it is a run's file, name it after its run_id"})
+			}
+		}
+	}
+	var abandoned []string
+	warehouse.Steady(func() { abandoned = warehouse.Abandoned() })
+	for _, dir := range abandoned {
+		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a process that died left it, and it could not be published",
+			Repair: "make the warehouse writable and run any perfdb command; if that warns of a damaged point, delete that point's files"})
+	}
+	return slices.Sorted(maps.Keys(seen)), report, nil
+}
+
+// A check looks at one run's files in the warehouse, or in its trash.
+type check struct {
+	Report
+	place *store.Warehouse
+	runID string
+}
+
+func checkRun(warehouse *store.Warehouse, runID string) Report {
+	stored, trashed := check{place: warehouse, runID: runID}, check{place: warehouse.TrashView(), runID: runID}
+	trashed.files()
+	if present, sound := stored.files(); sound[schema.Results.Name] {
+		stored.Runs++
+		stored.rows(present[schema.Requests.Name], sound[schema.Requests.Name])
+	}
+	stored.add(trashed.Report)
+	return stored.Report
+}
+
+func (c *check) find(kind, table, problem, repair string) {
+	c.Findings = append(c.Findings, Finding{kind, c.place.PathOf(table, c.runID), c.runID, problem, repair})
+}
+
+const fetchAgain = "perfdb pull, or copy it from a backup"
+
+func (c *check) files() (present, sound map[string]bool) {
+	present, sound = map[string]bool{}, map[string]bool{}
+	for _, table := range tables {
+		err := c.place.Check(table, c.runID)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		c.Files++
+		present[table], sound[table] = true, err == nil
+		switch {
+		case !present[schema.Results.Name]:
+			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise delete this file")
+		case errors.Is(err, fs.ErrPermission):
+			c.find(Damaged, table, "permission denied", "make it readable")
+		case err != nil:
+			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), "delete it, then "+fetchAgain+otherSource[table])
+		}
+	}
+	return present, sound
+}
+
+var otherSource = map[string]string{schema.Results.Name: "; an imported run can be imported again"}
+
+func (c *check) rows(hasRequests, soundRequests bool) {
+	rows, err := c.place.Results(c.runID)
+	switch {
+	case err != nil:
+		c.find(Damaged, schema.Results.Name, err.Error(), "delete it, then "+fetchAgain)
+	case soundRequests:
+		c.summaries(rows)
+	case !hasRequests && slices.ContainsFunc(rows, hasRequestRows):
+		note := c.place.LacksRequestsNote(c.runID)
+		if _, err := os.Stat(note); err != nil {
+			c.find(Missing, schema.Requests.Name, fmt.Sprintf("run %s was measured with request rows", rows[0].Name),
+				fetchAgain+"; to do without them, create the empty file "+note)
+		}
+	}
+}
+
+// hasRequestRows is false for imports, which mostly come without any.
+func hasRequestRows(row schema.Result) bool {
+	return row.Source == schema.SourcePerfdb && (row.Completed != nil && *row.Completed > 0 || row.Failed != nil && *row.Failed > 0)
+}
