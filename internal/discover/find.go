@@ -44,7 +44,10 @@ func find(ctx context.Context, client *endpoint.Client, servedModel string, stat
 	if seen == nil && given == nil && said.TP == nil {
 		said.addFingerprint(ctx, client)
 	}
-	found.Warnings = slices.Concat(found.Warnings, local.warnings, flagConflicts(given, local.command, said))
+	if given == nil { // otherwise the user has made up for what the process hides
+		found.Warnings = append(found.Warnings, local.warnings...)
+	}
+	found.Warnings = append(found.Warnings, flagConflicts(given, local.command, said)...)
 
 	observed := merge(said.Setup, local.checkpoint, seen.explicit())
 	if given != nil && said.Engine != launch.Sim {

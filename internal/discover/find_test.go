@@ -80,7 +80,9 @@ func TestDockerProxyFallsBackToTheOnlyServer(t *testing.T) {
 func TestUnreadableListener(t *testing.T) {
 	host := newMachine(t, h100+h100)
 	host.unreadable = true
-	found := host.find(host.server(serveLine, vllmRoutes(1)), "big", Stated{})
+	address := host.server(serveLine, vllmRoutes(1))
+	wantWarnings(t, host.find(address, "big", Stated{LaunchCmd: serveLine}).Warnings)
+	found := host.find(address, "big", Stated{})
 	wantColumns(t, found.Setup, pairs{"tp": "2 (only server process)", "gpu": "NVIDIA H100 80GB HBM3 (nvidia-smi)", "env": ""})
 	wantWarnings(t, found.Warnings, "variables of the server")
 
