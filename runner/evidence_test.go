@@ -57,7 +57,7 @@ func TestCountersThatCannotBeTrustedAreNull(t *testing.T) {
 }
 
 func TestAStarvedClientSaysSo(t *testing.T) {
-	simulated := sim.New(sim.Config{Fixed: &sim.Fixed{TTFT: 20 * time.Millisecond, PerToken: time.Millisecond}})
+	simulated := sim.New(sim.Config{Fixed: &sim.Fixed{TTFT: 20 * time.Millisecond, PerToken: time.Nanosecond}})
 	defer simulated.Close()
 	server := httptest.NewServer(simulated)
 	defer server.Close()

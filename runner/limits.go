@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"perfdb/schema"
 )
@@ -50,6 +51,18 @@ func (r *Runner) isTrimmed(point Point) bool {
 
 func (r *Runner) trimNote() string {
 	return fmt.Sprintf("the %s prefill prompt is trimmed to %d tokens, to leave room for one output token", schema.FormatTokens(r.contextLimit), r.contextLimit-1)
+}
+
+func (r *Runner) settleCapacity() {
+	switch decodes := slices.ContainsFunc(r.plan.Points, func(p Point) bool { return p.Phase == schema.PhaseDecode }); {
+	case r.plan.KVTokens > 0:
+		r.cache.Tokens = r.plan.KVTokens
+	case !decodes || r.plan.IgnoreCapacity:
+	case r.cache.Tokens == 0:
+		r.note("the server's KV capacity is unknown, so every decode cell is run; give it with --kv-tokens")
+	case r.cache.MayBeHigh:
+		r.note("the KV capacity of %d tokens is a sum over data-parallel engines; if each reports the total, as vLLM 0.10 does, give the true one with --kv-tokens", r.cache.Tokens)
+	}
 }
 
 // overCapacity says why a decode cell is not run, or returns "".

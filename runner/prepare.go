@@ -206,10 +206,6 @@ func (r *Runner) findMetrics(ctx context.Context) (err error) {
 	} else if err != nil {
 		r.note("the server's metrics are not recorded (%v); if they are elsewhere, give --metrics-url", err)
 	}
-	r.cache.Tokens = cmp.Or(r.plan.KVTokens, r.cache.Tokens)
-	decodes := slices.ContainsFunc(r.plan.Points, func(p Point) bool { return p.Phase == schema.PhaseDecode })
-	if decodes && r.cache.Tokens == 0 && !r.plan.IgnoreCapacity {
-		r.note("the server's KV capacity is unknown, so every decode cell is run; give it with --kv-tokens")
-	}
+	r.settleCapacity()
 	return nil
 }

@@ -26,6 +26,7 @@ type tally struct {
 	firstSend, lastEnd time.Time
 	requests           int
 	completed, failed  int
+	uncertain          int // requests whose TTFT may hold a delay of the client's
 	causes             map[string]int
 	input, output      miss
 	countedChunks      bool
@@ -79,6 +80,9 @@ func (t *tally) add(row schema.Request, q request, reply *wire.Reply, gaps *sche
 		t.output.add(q.output, row.OutputTokens)
 	}
 	t.addPrompt(&row, q)
+	if !reply.Certain {
+		t.uncertain++
+	}
 	t.countedChunks = t.countedChunks || !hasUsage(reply)
 	if w != nil {
 		t.countedChunks = t.countedChunks || reply.Chunks > 1 && !reply.RunningUsage

@@ -108,7 +108,7 @@ func (m *measurement) warnOfClient(l *load, client watch.ClientReport) {
 	if client.CPU != nil && *client.CPU > busyCPU {
 		signs = append(signs, fmt.Sprintf("used %.0f%% of its cores", *client.CPU*100))
 	}
-	delay := milliseconds(client.Delay)
+	delay := milliseconds(client.Delay) * float64(l.tally.uncertain) / float64(l.tally.requests-l.tally.failed)
 	if delay > delayFloorMS && (exceeds(delay, tolerableShare, row.TTFTP50) || exceeds(delay, 0.5, row.ITLMean)) {
 		signs = append(signs, fmt.Sprintf("read replies about %.1f ms late", delay))
 	}

@@ -77,8 +77,7 @@ func (g *Gaps) Add(ms float64) {
 	g.n++
 	g.sum += ms
 	if len(g.pending) == maxPendingGaps {
-		g.settle(g.pending)
-		g.pending = g.pending[:0]
+		g.settlePending()
 	}
 }
 
@@ -86,6 +85,11 @@ func (g *Gaps) Add(ms float64) {
 func (g *Gaps) Reset() {
 	clear(g.buckets)
 	g.pending, g.n, g.sum = g.pending[:0], 0, 0
+}
+
+func (g *Gaps) settlePending() {
+	g.settle(g.pending)
+	g.pending = g.pending[:0]
 }
 
 func (g *Gaps) settle(buckets []uint32) {
@@ -97,7 +101,6 @@ func (g *Gaps) settle(buckets []uint32) {
 	}
 }
 
-// absorb adds other's gaps, and leaves none of them pending.
 func (g *Gaps) absorb(other *Gaps) {
 	g.settle(other.pending)
 	for bucket, n := range other.buckets {
@@ -111,8 +114,8 @@ func (g *Gaps) count() int { return g.n }
 
 func (g *Gaps) mean() float64 { return g.sum / float64(g.n) }
 
-// ranked sees settled gaps only.
 func (g *Gaps) ranked(position int) float64 {
+	g.settlePending()
 	buckets := make([]uint32, 0, len(g.buckets))
 	for bucket := range g.buckets {
 		buckets = append(buckets, bucket)

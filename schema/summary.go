@@ -7,7 +7,7 @@ import (
 )
 
 // A Summary turns a point's requests into its metrics, with the definitions of
-// `vllm bench serve`. It keeps about 64 bytes a request. The zero value is
+// `vllm bench serve`. It keeps 48 bytes a request. The zero value is
 // ready, and it is not safe for concurrent use.
 type Summary struct {
 	// SLO, if set, gives goodput. Each rule on TTFT, TPOT, end-to-end latency or
@@ -16,8 +16,8 @@ type Summary struct {
 
 	completed, failed, good int
 	input, output           tokenTotal
-	ttft, tpot, e2e, lag    []float64
-	gaps                    Gaps
+	ttft, tpot, e2e         []float64
+	gaps, lag               Gaps
 	streams                 []stream
 	openMS                  float64
 	lastStart               float64
@@ -42,7 +42,9 @@ type stream struct {
 // A failed request adds no latency and no tokens. A cancelled one adds the
 // latencies that it lived to show.
 func (s *Summary) Add(r *Request, gaps *Gaps) {
-	s.lag = appendKnown(s.lag, r.ScheduleLag)
+	if r.ScheduleLag != nil {
+		s.lag.Add(*r.ScheduleLag)
+	}
 	if r.E2E != nil {
 		s.openMS += *r.E2E
 	}
@@ -117,8 +119,8 @@ func (s *Summary) meetsSLO(r *Request) bool {
 // lasted durationS seconds. Where every request failed, the metrics stay NULL.
 func (s *Summary) Fill(row *Result, durationS float64) {
 	row.DurationS, row.Completed, row.Failed = &durationS, new(s.completed), new(s.failed)
-	if len(s.lag) > 0 {
-		row.ScheduleLagP99 = new(percentile(sorted(s.lag), 99))
+	if s.lag.count() > 0 {
+		row.ScheduleLagP99 = new(percentile(&s.lag, 99))
 	}
 	if s.completed == 0 && len(s.ttft) == 0 {
 		row.Status = StatusFailed

@@ -39,7 +39,7 @@ func (m *mean) value() time.Duration { return m.sum / time.Duration(max(m.n, 1))
 // A ClientReport is how the client fared.
 type ClientReport struct {
 	CPU   *float64      // the share of its cores; nil for too short a time
-	Delay time.Duration // what the client is likely to have added to a TTFT
+	Delay time.Duration // how late a first token is likely to have been read
 }
 
 // StartClient returns nil if the system has no pipe to spare.

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ type Server struct {
 type Cache struct {
 	Tokens           int // over all engines; 0 if unknown
 	PrefixCachingOff bool
+	// MayBeHigh is set where Tokens adds up several engines' counts of blocks: vLLM
+	// 0.10 labels each data-parallel engine with the total.
+	MayBeHigh bool
 }
 
 // FindServer reads each page once. An error comes with a Server that records nothing.
@@ -71,6 +75,7 @@ func toCache(metrics endpoint.Metrics) (cache Cache) {
 			cache.Tokens += tokens
 		} else {
 			cache.Tokens += number("num_gpu_blocks") * number("block_size")
+			cache.MayBeHigh = cache.MayBeHigh || cmp.Or(engine.Labels["engine"], "0") != "0"
 		}
 		cache.PrefixCachingOff = cache.PrefixCachingOff || engine.Labels["enable_prefix_caching"] == "False"
 	}

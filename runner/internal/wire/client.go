@@ -44,9 +44,12 @@ type Meter struct {
 // A Reply is what came of a Call.
 type Reply struct {
 	Sent        time.Time // just before connecting or writing
-	First, Last time.Time // when the first and last chunks with tokens were read
+	First, Last time.Time // when the first and last chunks with tokens arrived
 	Ended       time.Time
 	LongestGap  time.Duration
+	// Certain means that no delay in the client can be part of First − Sent: the
+	// connection was open, and the kernel timed the first chunk apart from the next.
+	Certain bool
 
 	Chunks       int // events that carried tokens
 	Counted      int // tokens in them: by running usage, else one each
@@ -129,6 +132,7 @@ func (c *Client) exchange(ctx context.Context, s *stream) error {
 		s.conn = newConn(socket)
 	}
 	socket := s.conn
+	socket.readAt = s.Sent
 	stop := context.AfterFunc(ctx, socket.close)
 	reusable, err := c.converse(s)
 	if stop() && reusable {

@@ -115,6 +115,9 @@ func (s *stream) errorEvent(data []byte) error {
 
 func (s *stream) record(e *event) {
 	s.Meter.Events.Add(1)
+	if s.Chunks == 1 && s.conn.readAt.Equal(s.First) {
+		s.Certain = false
+	}
 	if s.carriesTokens(e) {
 		s.recordTokens(e, s.conn.readAt)
 	}
@@ -141,7 +144,7 @@ func (s *stream) carriesTokens(e *event) bool {
 
 func (s *stream) recordTokens(e *event, at time.Time) {
 	if s.Chunks == 0 {
-		s.First = at
+		s.First, s.Certain = at, s.conn.stamped && s.conn.reused
 		if s.OnFirstToken != nil {
 			s.OnFirstToken(at.Sub(s.Sent))
 		}
