@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"perfdb/internal/suggest"
 )
@@ -17,7 +18,9 @@ type Metric struct {
 }
 
 // Metrics lists every metric, in column order.
-func Metrics() []Metric {
+func Metrics() []Metric { return slices.Clone(catalogue()) }
+
+var catalogue = sync.OnceValue(func() []Metric {
 	var metrics []Metric
 	for _, column := range Results.Columns {
 		if better := column.tag.Get("better"); better != "" {
@@ -30,12 +33,12 @@ func Metrics() []Metric {
 		}
 	}
 	return metrics
-}
+})
 
 // MetricNamed finds a metric by its column's name, in any letter case. The
 // error suggests the nearest names.
 func MetricNamed(name string) (Metric, error) {
-	metrics := Metrics()
+	metrics := catalogue()
 	names := make([]string, len(metrics))
 	for i, metric := range metrics {
 		names[i] = metric.Name

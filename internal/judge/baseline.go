@@ -111,7 +111,7 @@ func (b *Baseline) chooseRuns(all []run, options BaselineOptions) ([]run, error)
 	b.Setup = runs[len(runs)-1][0].Setup
 	sameConfig := func(r run) bool { return r[0].ConfigID == b.Setup.ConfigID }
 	_, others := partition(runs, sameConfig)
-	keep("with another config than the newest ("+differingKeys(b.Setup, others)+")", sameConfig)
+	keep("with another config than the newest ("+differingKeys(b.Setup, others, beyondConfig...)+")", sameConfig)
 	for _, r := range runs {
 		if value, ok := r[0].Tags[baselineTag]; ok && value != tagAccept {
 			b.warnf("run %s has the tag baseline=%s, which does nothing; the values are accept and exclude", r.id(), value)

@@ -93,8 +93,11 @@ func entryDifferences(column string, sides ...map[string]string) []Difference {
 	return differences
 }
 
+// The telling columns that are no part of a config.
+var beyondConfig = []string{"gpu_memory_gb", "power_limit_w", "engine_version", "engine_commit", "image", "driver"}
+
 // differingKeys names what sets other runs apart from a setup.
-func differingKeys(setup schema.Setup, others []run) string {
+func differingKeys(setup schema.Setup, others []run, except ...string) string {
 	var keys []string
 	seen := map[string]bool{}
 	for _, other := range others {
@@ -103,7 +106,9 @@ func differingKeys(setup schema.Setup, others []run) string {
 		}
 		seen[other[0].SetupID] = true
 		for _, difference := range Differences(setup, other[0].Setup) {
-			keys = appendNew(keys, difference.Key)
+			if !slices.Contains(except, difference.Key) {
+				keys = appendNew(keys, difference.Key)
+			}
 		}
 	}
 	return some(keys)

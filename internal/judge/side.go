@@ -64,8 +64,8 @@ func (s *Side) giveUp(other *Side, remarks *Remarks) error {
 	}
 	shared, own := partition(s.runs, func(r run) bool { return taken[r.id()] })
 	if len(own) == 0 {
-		return fmt.Errorf("%s and %s are the same %s (%s), and nothing is left to compare with; measure again or name another",
-			s.Ref, other.Ref, count(len(shared), "run"), some(idsOf(shared)))
+		return fmt.Errorf("%s has no run that %s does not have too (%s), and a run is never compared with itself; measure again or name another",
+			s.Ref, other.Ref, some(idsOf(shared)))
 	}
 	if s.runs = own; len(shared) > 0 {
 		remarks.notef("%s: left out %s, which is on the side of %s", s.Ref, some(idsOf(shared)), other.Ref)

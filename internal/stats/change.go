@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 )
 
 const (
@@ -177,17 +178,15 @@ func (c Change) LaunchesToMeasure() int {
 // significant at level alpha or negligible, if it and the noise stayed as they
 // are. It returns MostLaunches where that many or more are needed.
 func (c Change) LaunchesToSettle(alpha float64) int {
-	for more := 1; more < MostLaunches; more++ {
+	return 1 + sort.Search(MostLaunches-1, func(i int) bool {
+		more := i + 1
 		se, df := c.se*c.unitError(more)/c.unitError(0), c.df
 		if df != known {
 			df += 2 * more
 		}
 		room := sameWithin - math.Abs(c.Diff)
-		if c.Matters() && twoSidedP(c.Diff/se, df) <= alpha || room > 0 && twoSidedP(room/se, df) <= 0.05 {
-			return more
-		}
-	}
-	return MostLaunches
+		return c.Matters() && twoSidedP(c.Diff/se, df) <= alpha || room > 0 && twoSidedP(room/se, df) <= 0.05
+	})
 }
 
 // Holm reports which p-values are significant if the chance of any false

@@ -29,6 +29,15 @@ type Level struct {
 // improvements but not through its regressions, sudden or slow. The assumed
 // noise keeps a value that is merely unusual from being called an outlier.
 func BestLevel(values []float64, assumed float64) Level {
+	if at := earlyFall(values, assumed); at > 0 {
+		level := BestLevel(values[:at], assumed)
+		if at > 1 && at == len(values)-1 {
+			level.Outliers = append(level.Outliers, at)
+		} else {
+			level.Regressed, level.Loss = at, Mean(values[at:])-Mean(Pick(values, level.Kept))
+		}
+		return level
+	}
 	var level Level
 	for _, part := range levels(values) {
 		kept, outliers := splitOutliers(values, part, assumed)
@@ -52,6 +61,19 @@ func BestLevel(values []float64, assumed float64) Level {
 	}
 	level.dropDrift(values)
 	return level
+}
+
+// earlyFall returns the position from which every value fails the provisional
+// limit of the first few, or 0. So few cannot show a step by their own scatter.
+// A single first value is a level only until enough others make it an outlier.
+func earlyFall(values []float64, assumed float64) int {
+	for at := 1; at < min(len(values), EnoughLaunches); at++ {
+		floor := Mean(values[:at]) - Predict(values[:at], assumed, outlierAlpha).Distance
+		if slices.Max(values[at:]) < floor && (at > 1 || len(values) <= EnoughLaunches) {
+			return at
+		}
+	}
+	return 0
 }
 
 // dropDrift keeps the start of a level that slopes downward.

@@ -27,7 +27,7 @@ type Step struct {
 	Diff float64 // the level just after − From
 }
 
-// Steps finds the lasting changes of at least 1% in a series, and the single
+// Steps finds the lasting changes of clearly 1% or more in a series, and the single
 // spikes that it set aside to do so.
 func Steps(values []float64) (steps []Step, spikes []int) {
 	kept, spikes := splitSpikes(values)
@@ -194,10 +194,12 @@ func (s series) settle(cuts []int) []int {
 func (s series) doubt(from, at, to int) float64 {
 	diff, t, df := s.contrast(from, at, to)
 	doubt := twoSidedP(t, df) * float64(s.len()) / stepAlpha
-	// Two cuts can fence in any run of luck, so a short level between two others
-	// had as many more chances as it could have had lengths.
+	// Two cuts can fence in a run of luck, so a cut beside another needs more proof.
 	if from > 0 || to < s.len() {
 		doubt *= shortestLevel
 	}
-	return max(doubt, leastChange/math.Abs(diff))
+	// In a long series many wobbles just reach 1%, so the size must hold at the
+	// low end of its interval.
+	const standardErrors = 2
+	return max(doubt, leastChange/max(math.Abs(diff)*(1-standardErrors/max(t, 1)), leastSD))
 }
