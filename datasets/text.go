@@ -1,3 +1,5 @@
+// Package datasets holds the data that is built into perfdb: presets, the words
+// of prompts, and published results.
 package datasets
 
 import (

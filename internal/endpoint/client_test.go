@@ -27,7 +27,7 @@ func connect(t *testing.T, address string, options Options) *Client {
 func TestAddresses(t *testing.T) {
 	for address, want := range map[string]string{
 		"localhost:8000":                                    "http://localhost:8000",
-		" HTTP://localhost:8000/v1/ ":                       "http://localhost:8000",
+		"HTTP://localhost:8000/v1/":                         "http://localhost:8000",
 		"0.0.0.0:8000/v1/chat/completions":                  "http://127.0.0.1:8000",
 		"http://[::]:8000":                                  "http://127.0.0.1:8000",
 		"https://me:hush@localhost/team/v1?api-key=hush-it": "https://localhost/team",

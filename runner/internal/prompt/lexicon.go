@@ -98,5 +98,5 @@ func splitAt(ids []int, separator int) (groups [][]int) {
 
 // isMark reports whether a word is punctuation, which follows without a space.
 func isMark(word string) bool {
-	return len(word) == 1 && strings.Contains(".,?", word)
+	return word == "." || word == "," || word == "?"
 }

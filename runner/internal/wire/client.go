@@ -132,7 +132,7 @@ func (c *Client) exchange(ctx context.Context, s *stream) error {
 		s.conn = newConn(socket)
 	}
 	socket := s.conn
-	socket.readAt = s.Sent
+	socket.readAt, socket.asked = s.Sent, true
 	stop := context.AfterFunc(ctx, socket.close)
 	reusable, err := c.converse(s)
 	if stop() && reusable {
@@ -149,7 +149,7 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	_ = c.write(s.conn, s.Body)
 	response, err := s.conn.readResponse() //nolint:bodyclose // closing would drain it; the connection is closed instead
 	if err != nil {
-		if s.conn.reused {
+		if s.conn.pooled {
 			c.pool.distrust()
 		}
 		return false, fmt.Errorf("the connection was cut before a reply: %w", cause(err))

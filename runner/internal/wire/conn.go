@@ -17,7 +17,8 @@ type conn struct {
 	source arrivalReader
 	raw    *bufio.Reader // the socket's bytes
 	lines  *bufio.Reader // the current body, without its chunked framing
-	reused bool
+	pooled bool          // it was open before its present request
+	asked  bool          // it has carried a request
 
 	readAt     time.Time // when the latest bytes arrived; it never goes back
 	stamped    bool      // see arrival

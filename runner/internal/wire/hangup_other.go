@@ -2,7 +2,5 @@
 
 package wire
 
-import "net"
-
 // hungUp cannot look without waiting here, which leaves the limit on idle time.
-func hungUp(net.Conn) bool { return false }
+func (*conn) hungUp() bool { return false }

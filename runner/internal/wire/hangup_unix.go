@@ -5,13 +5,14 @@ package wire
 import (
 	"crypto/tls"
 	"errors"
-	"net"
 	"syscall"
 )
 
-// hungUp reports, without waiting, whether an idle socket has anything to read:
-// its end, an error, or a farewell.
-func hungUp(socket net.Conn) bool {
+// hungUp reports, without waiting, whether an idle connection has anything to
+// read: its end, an error, or a farewell. Before its first request, what waits
+// there is no farewell but a TLS session ticket.
+func (c *conn) hungUp() bool {
+	socket := c.socket
 	if secure, ok := socket.(*tls.Conn); ok {
 		socket = secure.NetConn()
 	}
@@ -23,10 +24,14 @@ func hungUp(socket net.Conn) bool {
 	if err != nil {
 		return true
 	}
+	var waiting int
 	var peekErr error
 	err = raw.Read(func(fd uintptr) bool {
-		_, _, peekErr = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
+		waiting, _, peekErr = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
 		return true
 	})
+	if err == nil && peekErr == nil && waiting > 0 {
+		return c.asked
+	}
 	return err != nil || !errors.Is(peekErr, syscall.EAGAIN)
 }

@@ -25,7 +25,7 @@ func (p *pool) distrust() {
 func (p *pool) put(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.reused = true
+	c.pooled = true
 	p.idle = append(p.idle, c)
 	for len(p.idle) > 0 && time.Since(p.idle[0].readAt) > maxIdle {
 		p.idle[0].close()
@@ -55,7 +55,7 @@ func (p *pool) take() *conn {
 	case c == nil:
 		return nil
 	case p.distrusted.Load() || time.Since(c.readAt) > maxIdle:
-	case hungUp(c.socket):
+	case c.hungUp():
 		p.distrust()
 	default:
 		return c
@@ -80,7 +80,7 @@ func (p *pool) newest() *conn {
 // that hangs up unannounced before a measured request does.
 func (p *pool) closeAll() {
 	for c := p.newest(); c != nil; c = p.newest() {
-		if time.Since(c.readAt) <= maxIdle && hungUp(c.socket) {
+		if time.Since(c.readAt) <= maxIdle && c.hungUp() {
 			p.distrust()
 		}
 		c.close()

@@ -144,7 +144,7 @@ func (s *stream) carriesTokens(e *event) bool {
 
 func (s *stream) recordTokens(e *event, at time.Time) {
 	if s.Chunks == 0 {
-		s.First, s.Certain = at, s.conn.stamped && s.conn.reused
+		s.First, s.Certain = at, s.conn.stamped && s.conn.pooled
 		if s.OnFirstToken != nil {
 			s.OnFirstToken(at.Sub(s.Sent))
 		}
