@@ -68,6 +68,8 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newListCommand(env),
 		newShowCommand(env),
 		newSQLCommand(env),
+		newReportCommand(env),
+		newServeCommand(env),
 	)
 	group("Judge",
 		newCompareCommand(env),

@@ -8,6 +8,17 @@ import (
 	"perfdb/schema"
 )
 
+// RepeatCommand returns the `perfdb run` line that offers a run's load again, or
+// "" where the run does not say what that was.
+func RepeatCommand(rows []schema.Result) string {
+	if stored, err := Parse("the spec", []byte(rows[0].Spec)); err == nil && rows[0].Source == schema.SourcePerfdb {
+		return stored.AsRun().Command(rows[0].Name)
+	} else if nearest, ok := FromRows(rows); ok {
+		return nearest.Command(rows[0].Name)
+	}
+	return ""
+}
+
 // FromRows returns the nearest spec to a run that another tool measured: the
 // lengths and loads of its points. It reports false where a point lacks them.
 func FromRows(rows []schema.Result) (Spec, bool) {

@@ -18,6 +18,7 @@ type Scale int
 // The scales. Log and Ratio leave out what is not above zero.
 const (
 	FromZero Scale = iota
+	Roomy          // from zero, with room for labels at the top
 	Linear         // around the values
 	Log
 	Ratio // logarithmic around 1, and labelled as a change in percent
@@ -118,6 +119,8 @@ func (s Scale) divide(low, high, count float64) (from, to float64, ticks []Tick)
 		return from, to, logTicks(from, to, count, s)
 	case FromZero:
 		from, to = min(low, 0), high*1.06
+	case Roomy:
+		from, to = min(low, 0), high*1.16
 	case Linear:
 		room := max((high-low)*0.18, math.Abs(high)*0.01)
 		if from, to = low-room, high+room; low >= 0 {

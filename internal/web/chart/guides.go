@@ -22,6 +22,27 @@ func (b Band) draw(s *surface) {
 func (s *surface) clampX(x float64) vg.Length { return min(max(s.x(x), s.Min.X), s.Max.X) }
 func (s *surface) clampY(y float64) vg.Length { return min(max(s.y(y), s.Min.Y), s.Max.Y) }
 
+// A Stretch is a part of the X axis, named at the top where there is room.
+type Stretch struct {
+	From, To     float64
+	Label, Brief string
+}
+
+func (t Stretch) extend(x, _ *span) { x.add(t.From, t.To) }
+
+func (t Stretch) draw(s *surface) {
+	from, to, style := s.x(t.From), s.x(t.To), centred(textStyle(Muted, smallSize))
+	if from > s.Min.X+1 {
+		s.StrokeLine2(Thin.style(Faint), from, s.Min.Y, from, s.Max.Y)
+	}
+	for _, label := range []string{t.Label, t.Brief} {
+		if style.Width(label) < to-from-4 {
+			s.FillText(style, vg.Point{X: (from + to) / 2, Y: s.Max.Y - 8}, label)
+			return
+		}
+	}
+}
+
 // A Rule is a line across the plot, with a label where there is room.
 type Rule struct {
 	At       float64

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/web"
+	"perfdb/schema"
+)
+
+type reportOptions struct {
+	web.ReportOptions
+	out, chart, slo string
+	format          string // html, svg or png
+}
+
+func newReportCommand(env *environment) *cobra.Command {
+	var options reportOptions
+	command := &cobra.Command{
+		Use:   "report [REF...]",
+		Short: "Write the charts of some runs as one HTML file",
+		Long: `Write one HTML file that works offline, on every run of the REFs or of the warehouse. It has
+the charts that the data supports, and each setup's launch command, versions and run ids.
+With several REFs it starts with their comparison, in which the first is the reference.
+
+--chart writes one chart as SVG or PNG: comparison, frontier, latency, heatmap, prefill, ttft,
+tpot, itl, timeline, kv or history. Further ones of a kind are frontier-2 and so on.
+
+` + refHelp,
+		Example: `  perfdb report tp8-ref tuned --out report.html
+  perfdb report 'gpu=H200*' --slo 'ttft_p99_ms<=500'
+  perfdb report tp8-ref tuned --chart comparison --out change.png
+  perfdb report nightly --chart history --out history.svg`,
+		RunE: func(command *cobra.Command, refs []string) error {
+			if err := options.validate(refs); err != nil {
+				return withCode(exitUsage, err)
+			}
+			return options.run(command.Context(), env, refs)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&options.out, "out", "o", "", "the `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
+	flags.StringVar(&options.chart, "chart", "", "write only the chart of this `name`")
+	flags.StringVar(&options.Title, "title", "", "the report's `heading` (default: its REFs)")
+	flags.StringVar(&options.slo, "slo", "", "latency `limits` to draw, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
+	bindMetrics(command, &options.Compare.Metrics, "the `metrics` of the comparison and the history")
+	bindPercent(command, &options.Compare.Noise, "noise", "the scatter between launches as a `percentage`, as for compare")
+	flags.StringSliceVar(&options.Compare.Ignore, "ignore", nil, "`parts` of the workload that may differ, as for compare")
+	flags.BoolVar(&options.Compare.PerGPU, "per-gpu", false, "pair and compare per GPU, as for compare")
+	return command
+}
+
+func (o *reportOptions) validate(refs []string) (err error) {
+	if slices.Contains(refs, "") {
+		return errors.New("a REF is empty; give none for the whole warehouse")
+	}
+	if o.Compare.Ignore, err = judge.ParseIgnore(o.Compare.Ignore); err != nil {
+		return fmt.Errorf("--ignore: %w", err)
+	}
+	if o.slo != "" {
+		if o.SLO, err = schema.ParseRules(o.slo); err != nil {
+			return fmt.Errorf("--slo: %w", err)
+		} else if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return rule.Metric.HigherIsBetter }) {
+			return errors.New("--slo is drawn on the latency charts, so it takes only latencies, as ttft_p99_ms<=500")
+		}
+	}
+	name := "report"
+	if o.format = "html"; o.chart != "" {
+		name, o.format = o.chart, "svg"
+	}
+	o.out = cmp.Or(o.out, name+"."+o.format)
+	switch extension := strings.ToLower(filepath.Ext(o.out)); {
+	case extension == ".svg" || extension == ".png":
+		o.format = extension[1:]
+	case o.out == "-":
+	case o.chart != "":
+		return fmt.Errorf("--chart writes SVG or PNG, so end --out in .svg or .png, not %q", o.out)
+	case extension != ".html" && extension != ".htm":
+		return fmt.Errorf("--out is %q; end it in .html, or with --chart in .svg or .png", o.out)
+	}
+	return nil
+}
+
+func (o *reportOptions) run(ctx context.Context, env *environment, refs []string) error {
+	warehouse, err := openForPages(env)
+	if err != nil {
+		return err
+	}
+	document, err := web.NewReport(ctx, warehouse, refs, o.ReportOptions)
+	if err != nil {
+		return err
+	}
+	env.log.Warnings(document.Warnings...)
+	document.WarnOfSkipped(warehouse.Problems()) // the file is read far from standard error
+	var file bytes.Buffer
+	if o.format == "html" {
+		err = document.WriteHTML(&file)
+	} else {
+		err = document.WriteChart(&file, o.chart, o.format)
+	}
+	if err != nil && o.format != "html" && o.chart == "" {
+		return withCode(exitUsage, err)
+	} else if err != nil {
+		return err
+	}
+	if o.out == "-" {
+		_, _ = file.WriteTo(env.out) // which keeps its error
+		return nil
+	}
+	if err := replaceFile(o.out, file.Bytes()); err != nil {
+		return err
+	}
+	env.log.Notef("wrote %s (%s)", o.out, humanize.Bytes(uint64(file.Len())))
+	return nil
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/web"
+	"perfdb/query"
+)
+
+type serveOptions struct {
+	web.ServerOptions
+	host   string
+	port   uint16
+	limits sqlLimits
+}
+
+func newServeCommand(env *environment) *cobra.Command {
+	var options serveOptions
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve a read-only dashboard of the warehouse",
+		Long: `Serve a dashboard: a table of runs to filter and compare, a page for each run, charts, history
+and SQL. It changes nothing, every view has a URL to share, and a new run appears on reload.
+
+It listens on loopback. Any other address needs a token, which a browser asks for as the
+password. It prints its URL and serves until it is interrupted.`,
+		Example: `  perfdb serve
+  perfdb serve --db ~/team-results --port 9000
+  PERFDB_TOKEN=$(cat token) perfdb serve --host 0.0.0.0 --allow-host perf.example.com`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Token = cmp.Or(options.Token, env.getenv("PERFDB_TOKEN"))
+			if err := options.limits.validate(); err != nil {
+				return withCode(exitUsage, err)
+			}
+			return options.run(command.Context(), env)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.host, "host", "127.0.0.1", "the `address` to listen on")
+	flags.Uint16Var(&options.port, "port", 8470, "the `port`; 0 picks a free one")
+	flags.StringVar(&options.Token, "token", "", "the `secret` that readers must give (default: $PERFDB_TOKEN)")
+	flags.StringSliceVar(&options.Hosts, "allow-host", nil, "further host `names` to answer to, such as a proxy's")
+	options.limits.bind(flags)
+	command.AddCommand(newAnswerCommand(env))
+	return command
+}
+
+func (o *serveOptions) run(ctx context.Context, env *environment) error {
+	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(o.host, strconv.Itoa(int(o.port))))
+	if err != nil {
+		return usageErrorf("--host takes an address without a port, as 127.0.0.1: %w", err)
+	} else if !address.IP.IsLoopback() && o.Token == "" {
+		return usageErrorf("others can reach %q, so it needs a token: set PERFDB_TOKEN or give --token", o.host)
+	}
+	env.queryOptions.ReadFile = nil // a reader's REF must not name this machine's files
+	warehouse, err := openForPages(env)
+	if err != nil {
+		return err
+	}
+	socket, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; --port chooses another", err)
+	}
+	shown := o.host
+	if o.Hosts = append(o.Hosts, o.host); !address.IP.IsLoopback() {
+		machine, _ := os.Hostname() // without it, the addresses still work
+		if o.Hosts = append(o.Hosts, machine); address.IP == nil || address.IP.IsUnspecified() {
+			shown = cmp.Or(machine, "localhost")
+		}
+		env.log.Warnings("the token and the pages travel unencrypted; outside a trusted network, put a TLS proxy in front")
+	}
+	o.Ask, o.Examples = o.limits.asker(warehouse.files.Dir()), sqlExamples()
+	env.log.Notef("serving %s; Ctrl-C stops it", warehouse.files.Dir())
+	fmt.Fprintf(env.out, "http://%s/\n", net.JoinHostPort(shown, strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)))
+	return serveUntilDone(ctx, socket, &http.Server{
+		Handler: web.NewHandler(warehouse, o.ServerOptions), BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: log.New(env.stderr, "", 0),
+	})
+}
+
+// serveUntilDone waits for the pages under way, which ctx has cancelled, so that the warehouse can be closed.
+func serveUntilDone(ctx context.Context, socket net.Listener, server *http.Server) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(socket) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace) // what remains is a browser's spare connection
+	return nil
+}
+
+func sqlExamples() (examples []web.Example) {
+	for _, named := range query.NamedQueries() {
+		if len(named.Params) == 0 {
+			examples = append(examples, web.Example{Name: named.Name, Summary: named.Summary, SQL: named.SQL})
+		}
+	}
+	return examples
+}
