@@ -65,22 +65,18 @@ func (b *Bucket) name(key string) string { return b.location.String() + "/" + ke
 
 func isNotFound(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
 
-// An object is what a listing says of one.
-type object struct {
-	size int64
-	sum  string // "" if the bucket does not say; under some kinds of encryption it is no MD5
-}
-
-// list returns the objects in a folder of the bucket, by their names in it.
-func (b *Bucket) list(ctx context.Context, folder string) (map[string]object, error) {
+// list returns the names in a folder of the bucket, each with its checksum. That
+// is "" if the bucket does not say, and under some kinds of encryption no MD5.
+func (b *Bucket) list(ctx context.Context, folder string) (map[string]string, error) {
 	pageSize := 1000
 	if dir := b.location.Folder(); dir != "" {
-		if err := checkReadable(dir, folder); err != nil {
+		entries, err := countEntries(dir, folder)
+		if err != nil {
 			return nil, err
 		}
-		pageSize = 1 << 30 // the driver reads the whole folder for each page
+		pageSize += entries // the driver reads the whole folder for each page
 	}
-	objects := map[string]object{}
+	objects := map[string]string{}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		err := b.retry(ctx, "list", folder, func(ctx context.Context, _ func(time.Duration)) error {
 			page, next, err := b.objects.ListPage(ctx, token, pageSize, &blob.ListOptions{Prefix: folder + "/"})
@@ -88,7 +84,7 @@ func (b *Bucket) list(ctx context.Context, folder string) (map[string]object, er
 				return err
 			}
 			for _, listed := range page {
-				objects[listed.Key[min(len(folder)+1, len(listed.Key)):]] = object{listed.Size, hex.EncodeToString(listed.MD5)}
+				objects[listed.Key[min(len(folder)+1, len(listed.Key)):]] = hex.EncodeToString(listed.MD5)
 			}
 			token = next
 			return nil

@@ -54,15 +54,13 @@ func prepareFolder(dir string) error {
 	return nil
 }
 
-// checkReadable is needed because the file driver lists an unreadable folder as empty.
-func checkReadable(dir, folder string) error {
-	file, err := os.Open(filepath.Join(dir, folder))
+// countEntries fails on an unreadable folder, which the file driver lists as empty.
+func countEntries(dir, folder string) (int, error) {
+	entries, err := os.ReadDir(filepath.Join(dir, folder))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+		return 0, nil
 	}
-	return file.Close()
+	return len(entries), err
 }
 
 // writeInFolder adds the fsync that the file driver leaves out.

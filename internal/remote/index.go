@@ -56,7 +56,7 @@ type run struct {
 	id       string
 	versions []store.Version
 	sums     map[string][]string // by table; two imports of one file may differ in their bytes
-	objects  map[string]object   // by folder
+	objects  map[string]string   // the listed checksum, by folder
 }
 
 func (r *run) newest() store.Version { return slices.MaxFunc(r.versions, store.Version.Compare) }
@@ -86,7 +86,7 @@ type index struct {
 
 func (x *index) run(runID string) *run {
 	if x.runs[runID] == nil {
-		x.runs[runID] = &run{id: runID, sums: map[string][]string{}, objects: map[string]object{}}
+		x.runs[runID] = &run{id: runID, sums: map[string][]string{}, objects: map[string]string{}}
 	}
 	return x.runs[runID]
 }
@@ -95,7 +95,7 @@ func (x *index) runIDs() []string { return slices.Sorted(maps.Keys(x.runs)) }
 
 // survey lists the log last, so that it explains every object seen before.
 func (b *Bucket) survey(ctx context.Context) (*index, error) {
-	listings := make([]map[string]object, len(runFolders))
+	listings := make([]map[string]string, len(runFolders))
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, folder := range runFolders {
 		group.Go(func() (err error) {

@@ -198,9 +198,16 @@ func (p *pull) fetchDetail(ctx context.Context, delivery *store.Delivery, r *run
 	return false, nil
 }
 
-func (p *pull) fetch(ctx context.Context, delivery *store.Delivery, table, runID, key string, sums []string) (version store.Version, err error) {
-	var size int64
-	err = p.get(ctx, key, func(content io.Reader) (err error) {
+func (p *pull) fetch(ctx context.Context, delivery *store.Delivery, table, runID, key string, sums []string) (store.Version, error) {
+	version, size, err := p.download(ctx, delivery, table, runID, key, sums)
+	if err == nil {
+		p.moved(size)
+	}
+	return version, err
+}
+
+func (b *Bucket) download(ctx context.Context, delivery *store.Delivery, table, runID, key string, sums []string) (version store.Version, size int64, err error) {
+	err = b.get(ctx, key, func(content io.Reader) (err error) {
 		version, err = delivery.Add(table, runID, sums, func(file io.Writer) (err error) {
 			size, err = io.Copy(file, content)
 			return err
@@ -208,11 +215,9 @@ func (p *pull) fetch(ctx context.Context, delivery *store.Delivery, table, runID
 		return err
 	})
 	if errors.Is(err, store.ErrDamaged) {
-		return version, p.damagedThere(key, err)
-	} else if err == nil {
-		p.moved(size)
+		err = b.damagedThere(key, err)
 	}
-	return version, err
+	return version, size, err
 }
 
 // compareWith reports on a version that only this machine has.

@@ -93,6 +93,9 @@ func (p *push) localRuns() ([]string, error) {
 // sendRun logs the version last, since that makes the run exist.
 func (p *push) sendRun(ctx context.Context, r *run) error {
 	defer p.step()
+	if err := p.adopt(ctx, r); err != nil {
+		return err
+	}
 	file, err := p.from.Snapshot(results, r.id)
 	if err != nil {
 		return err
@@ -148,43 +151,61 @@ func changeTo(r *run, version store.Version) store.Change {
 	return store.Added
 }
 
-func (p *push) sendDetails(ctx context.Context, r *run) (change store.Change, err error) {
-	for _, table := range detailTables {
-		if r.has(table) {
+// adopt logs a results file that came into the bucket by other means, which
+// would otherwise be overwritten even if it is the later one.
+func (p *push) adopt(ctx context.Context, r *run) error {
+	if len(r.versions) > 0 || !r.in(results) {
+		return nil
+	}
+	delivery, err := p.from.Receive() // only for its checks: nothing is declared arrived
+	if err != nil {
+		return err
+	}
+	key := runKey(results, r.id)
+	version, _, err := p.download(ctx, delivery, results, r.id, key, nil)
+	if _, endErr := delivery.Commit(); err != nil || endErr != nil {
+		return errors.Join(err, endErr)
+	}
+	r.versions = append(r.versions, version)
+	return p.copy(ctx, key, versionKey(r.id, version), version.Sum)
+}
+
+// sendDetails checks every file before it sends any.
+func (p *push) sendDetails(ctx context.Context, r *run) (store.Change, error) {
+	files := map[string]*store.Snapshot{}
+	for _, table := range slices.DeleteFunc(slices.Clone(detailTables), r.has) {
+		file, err := p.from.Snapshot(table, r.id)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
+		} else if err != nil {
+			return store.Unchanged, err
 		}
-		if err := p.sendDetail(ctx, r, table); err != nil {
-			return change, err
-		} else if r.has(table) {
-			change = store.Completed
+		defer file.Close()
+		if _, err := file.Check(); err != nil {
+			return store.Unchanged, damagedHere(file, err)
 		}
+		files[table] = file
+	}
+	change := store.Unchanged
+	for table, file := range files {
+		if err := p.sendDetail(ctx, r, table, file); err != nil {
+			return store.Unchanged, err
+		}
+		change = store.Completed
 	}
 	return change, nil
 }
 
 // sendDetail logs the checksum first, so that whichever of two uploads stays has one.
-func (p *push) sendDetail(ctx context.Context, r *run, table string) error {
-	file, err := p.from.Snapshot(table, r.id)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := file.Check(); err != nil {
-		return damagedHere(file, err)
-	}
+func (p *push) sendDetail(ctx context.Context, r *run, table string, file *store.Snapshot) error {
 	if !slices.Contains(r.sums[table], file.Sum) {
 		if err := p.putText(ctx, sumKey(r.id, table, file.Sum), ""); err != nil {
 			return err
 		}
 	}
 	p.touch(r)
-	if err := p.putFile(ctx, runKey(table, r.id), file); err != nil {
-		return err
-	}
-	r.objects[table] = object{file.Size, file.Sum}
-	return nil
+	r.objects[table] = file.Sum
+	return p.putFile(ctx, runKey(table, r.id), file)
 }
 
 func (p *push) putFile(ctx context.Context, key string, file *store.Snapshot) error {

@@ -76,7 +76,7 @@ type failure struct {
 
 func (f *failure) Unwrap() error { return f.cause }
 
-var sdkNoise = regexp.MustCompile(`blob (\(key "[^"]*"\) )?\(code=\w+\): |operation error \w+: \w+, |https response error |RequestID: [^,]*, |HostID: [^,]*, |StatusCode: 0, |api error `)
+var sdkNoise = regexp.MustCompile(`blob (\(key "[^"]*"\) )?\(code=\w+\): |operation error \w+: \w+, |https response error |RequestID: [^,]*, |HostID: [^,]*, |StatusCode: 0, |api error |get identity: get credentials: `)
 
 func (f *failure) Error() string {
 	cause := f.cause
@@ -97,7 +97,7 @@ var advice = []struct {
 }{
 	{regexp.MustCompile(`NoSuchBucket|bucket doesn't exist`), "check the bucket's name, or create it"},
 	{regexp.MustCompile(`(?i)region must be set|Invalid region|PermanentRedirect|AuthorizationHeaderMalformed`), "give the bucket's region, as AWS_REGION or ?region= in the URL"},
-	{regexp.MustCompile(`get credentials|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken`), "check the credentials: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
+	{regexp.MustCompile(`get credentials|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken`), "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
 	{regexp.MustCompile(`AccessDenied|code=PermissionDenied`), "pull needs the rights to list and read, and push also to write and delete"},
 }
 

@@ -87,7 +87,7 @@ func (p *push) present(ctx context.Context, r *run) error {
 func (p *push) isCurrent(ctx context.Context, r *run) (bool, error) {
 	listed, exists := r.objects[results]
 	// With one version, no other can have been written.
-	if !exists || len(r.versions) == 1 || listed.sum == r.newest().Sum {
+	if !exists || len(r.versions) == 1 || listed == r.newest().Sum {
 		return exists, nil
 	}
 	var sum string

@@ -12,7 +12,7 @@ import (
 type position struct{ point, repeat int }
 
 // summaries holds a run's results against its request rows.
-func (c *check) summaries(rows []schema.Result) {
+func (c *inspection) summaries(rows []schema.Result) {
 	summaries := map[position]*schema.Summary{}
 	for _, row := range rows {
 		summaries[position{row.Point, row.Repeat}] = &schema.Summary{}

@@ -112,15 +112,15 @@ func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err err
 	return slices.Sorted(maps.Keys(seen)), report, nil
 }
 
-// A check looks at one run's files in the warehouse, or in its trash.
-type check struct {
+// An inspection looks at one run's files in the warehouse, or in its trash.
+type inspection struct {
 	Report
 	place *store.Warehouse
 	runID string
 }
 
 func checkRun(warehouse *store.Warehouse, runID string) Report {
-	stored, trashed := check{place: warehouse, runID: runID}, check{place: warehouse.TrashView(), runID: runID}
+	stored, trashed := inspection{place: warehouse, runID: runID}, inspection{place: warehouse.TrashView(), runID: runID}
 	trashed.files()
 	if present, sound := stored.files(); sound[schema.Results.Name] {
 		stored.Runs++
@@ -130,13 +130,13 @@ func checkRun(warehouse *store.Warehouse, runID string) Report {
 	return stored.Report
 }
 
-func (c *check) find(kind, table, problem, repair string) {
+func (c *inspection) find(kind, table, problem, repair string) {
 	c.Findings = append(c.Findings, Finding{kind, c.place.PathOf(table, c.runID), c.runID, problem, repair})
 }
 
 const fetchAgain = "perfdb pull, or copy it from a backup"
 
-func (c *check) files() (present, sound map[string]bool) {
+func (c *inspection) files() (present, sound map[string]bool) {
 	present, sound = map[string]bool{}, map[string]bool{}
 	for _, table := range tables {
 		err := c.place.Check(table, c.runID)
@@ -159,7 +159,7 @@ func (c *check) files() (present, sound map[string]bool) {
 
 var otherSource = map[string]string{schema.Results.Name: "; an imported run can be imported again"}
 
-func (c *check) rows(hasRequests, soundRequests bool) {
+func (c *inspection) rows(hasRequests, soundRequests bool) {
 	rows, err := c.place.Results(c.runID)
 	switch {
 	case err != nil:
