@@ -46,7 +46,14 @@ The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return datasets.PresetNames(), cobra.ShellCompDirectiveDefault
 		},
-		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			for name, value := range map[string]string{"start": o.start, "stop": o.stop, "resume": o.resume} {
+				if value == "" && command.Flags().Changed(name) { // as from an unset variable
+					return usageErrorf("--%s is empty", name)
+				}
+			}
+			return o.run(command.Context(), env, args)
+		},
 	}
 	o.bind(command)
 	bindFormat(command, env)

@@ -118,7 +118,12 @@ func (r *recorder) launch(ctx context.Context, repeat int) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, server.stop(r.clients)) }()
+	defer func() {
+		if ctx.Err() != nil {
+			r.observer.Note("stopping the server")
+		}
+		err = errors.Join(err, server.stop(r.clients))
+	}()
 
 	r.launchID, r.failedPoints = schema.HashID(r.labels.RunID, repeat), 0
 	failure := server.awaitHealthy(ctx, r.clients, r.job.ReadyTimeout)

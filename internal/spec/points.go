@@ -104,12 +104,12 @@ func parseConcurrency(text string) (int, error) {
 }
 
 // inPhase drops what the phase has no use for, since one set of flags may
-// serve several phases. A phase that is alone keeps everything, and so is
-// refused by the runner where the user asked for the impossible.
+// serve several phases. A phase that is alone keeps its load, so that the runner
+// can refuse a decode at a rate.
 func (g grid) inPhase(phase string, alone bool) grid {
 	g.base.Phase = phase
 	if phase == schema.PhasePrefill {
-		g.outputs = nil
+		g.outputs, g.concurrencies, g.rates = nil, nil, nil // one request at a time, for one token
 	}
 	if alone {
 		return g
@@ -122,7 +122,7 @@ func (g grid) inPhase(phase string, alone bool) grid {
 	}
 	switch phase {
 	case schema.PhasePrefill:
-		g.concurrencies, g.base.Duration = nil, 0
+		g.base.Duration = 0
 	case schema.PhaseDecode:
 		g.base.Requests = 0
 	}
