@@ -93,6 +93,9 @@ func (o *runOptions) bind(command *cobra.Command) {
 func (o *runOptions) run(ctx context.Context, env *environment, args []string) error {
 	request, err := o.request(ctx, env, o.push.takeURL(args))
 	if err == nil {
+		if o.resume == "" { // a stored spec may come from anyone
+			o.push.defaultTo(request.spec)
+		}
 		err = o.push.validate(env)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/remote"
+	"perfdb/internal/spec"
 	"perfdb/schema"
 )
 
@@ -39,6 +40,19 @@ func (f *pushFlag) takeURL(args []string) (rest []string) {
 		}
 	}
 	return rest
+}
+
+// defaultTo takes the spec's push, which is a URL or true, where there was no flag.
+func (f *pushFlag) defaultTo(s spec.Spec) {
+	texts, _ := s.Get("push")
+	if *f != "" || len(texts) == 0 {
+		return
+	}
+	if on, err := spec.ParseSwitch(texts[0]); err != nil {
+		*f = pushFlag(texts[0])
+	} else if on {
+		*f = rememberedRemote
+	}
 }
 
 func (f pushFlag) transfer() transfer {

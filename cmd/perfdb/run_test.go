@@ -216,3 +216,13 @@ func TestRunChecksWhatItStored(t *testing.T) {
 	b.exits(exitGateFailed, nightly+"--check $DIR/gate.json", "ttft_p50_ms")
 	b.holds("select count(*) from runs", "3")
 }
+
+func TestASpecMayPush(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.serve(sim.Config{})
+	b.write("spec.yaml", "name: shared\npush: file://"+b.variables["DIR"]+"/bucket")
+	b.exits(0, "run $DIR/spec.yaml --url $URL"+quickLoad)
+	b.exits(0, "pull file://$DIR/bucket --db $DIR/other")
+	b.exits(0, "show shared --db $DIR/other")
+}

@@ -99,7 +99,7 @@ func (c *config) number(value node, fallback float64) float64 {
 }
 
 func (c *config) isFalse(value node) bool {
-	on, err := parseSwitch(value.text)
+	on, err := ParseSwitch(value.text)
 	if value.isSet() && err != nil {
 		c.fail(value, "%s: %w", value.key, err)
 	}
@@ -108,7 +108,7 @@ func (c *config) isFalse(value node) bool {
 
 func (c *config) server(server node) {
 	c.checkKeys(server, "server.", "type base_url model_name ignore_eos api_key", "cert_path key_path")
-	if kind := server.get("type"); kind.text == "mock" {
+	if kind := server.get("type"); kind.word() == "mock" {
 		c.refuse(kind, "server.type mock", "perfdb sim starts a simulated server")
 	}
 	c.carry(c.spec.top, keyURL, server.get("base_url"))
@@ -141,7 +141,7 @@ func (c *config) load(load node) {
 			"request_retry_backoff_sec stage_teardown_grace_seconds",
 		"sweep trace circuit_breakers lora_traffic_split request_retries")
 	kind, stages := load.get("type"), load.get("stages")
-	if !slices.Contains([]string{"", "constant", "poisson", "concurrent"}, kind.text) {
+	if !slices.Contains([]string{"", "constant", "poisson", "concurrent"}, kind.word()) {
 		c.refuse(kind, "load.type "+kind.text, "use constant, poisson or concurrent")
 	}
 	if stages.shape != sequence || !stages.isSet() {
@@ -149,7 +149,7 @@ func (c *config) load(load node) {
 	}
 	for _, stage := range stages.items {
 		c.checkKeys(stage, "load.stages.", "rate duration num_requests concurrency_level", "")
-		if kind.text == "concurrent" {
+		if kind.word() == "concurrent" {
 			c.spec.workloads = append(c.spec.workloads, c.closedStage(stage))
 		} else {
 			c.spec.workloads = append(c.spec.workloads, c.openStage(stage, load))
@@ -185,7 +185,7 @@ func (c *config) openStage(stage, load node) settings {
 	workload := settings{}
 	c.carry(workload, keyRate, rate)
 	requests := int(c.number(rate, 0) * c.number(duration, 0))
-	if load.get("type").text == "poisson" {
+	if load.get("type").word() == "poisson" {
 		c.carry(workload, keyDuration, duration)
 	} else {
 		c.set(workload, keyRequests, duration, strconv.Itoa(requests))

@@ -14,19 +14,19 @@ func (c *config) data(data node) {
 		"trace otel_trace_replay weka_trace_replay conversation_replay multimodal visionarena corpus_file_path synthetic_agentic use_chat_template")
 	top, kind := c.spec.top, data.get("type")
 	input, output := data.get("input_distribution"), data.get("output_distribution")
-	switch kind.text {
+	switch kind.word() {
 	case "random", "synthetic":
 		if !input.isSet() || !output.isSet() {
 			c.fail(kind, "data.type %s needs input_distribution and output_distribution", kind.text)
 		}
 		c.set(top, keyInput, input, c.length(input, 0))
 		c.set(top, keyOutput, output, c.length(output, 0))
-		if kind.text == "synthetic" {
+		if kind.word() == "synthetic" {
 			c.set(top, keyDataset, kind, runner.DatasetText)
 		}
 	case "shared_prefix":
 		c.sharedPrefix(data.get("shared_prefix"))
-	case "shareGPT":
+	case "sharegpt":
 		if !data.get("path").isSet() {
 			c.refuse(kind, "data.type shareGPT without data.path", "perfdb downloads nothing, so name the file")
 		}
@@ -52,7 +52,7 @@ func (c *config) length(value node, offset int) string {
 		deviation = math.Sqrt(c.number(variance, 0))
 	}
 	bounds := fmt.Sprintf("%d..%d", max(1, least), most)
-	shape := cmp.Or(value.get("type").text, runner.ShapeNormal)
+	shape := cmp.Or(value.get("type").word(), runner.ShapeNormal)
 	switch {
 	case shape == "fixed":
 		return strconv.Itoa(mean)

@@ -24,7 +24,7 @@ func TestInferencePerfLoads(t *testing.T) {
 	for config, want := range map[string]string{
 		someLoad + someData: "64/9 c8 n40",
 		"load: {stages: [{rate: 2.5, duration: 3}, {rate: 4, duration: 10}]}\n" + someData:                    "64/9 c0 r2.5 n7; 64/9 c0 r4 n40",
-		"load: {type: poisson, stages: [{rate: 2, duration: 30}]}\n" + someData:                               "64/9 c0 r2 30s",
+		"load: {type: Poisson, stages: [{rate: 2, duration: 30}]}\n" + someData:                               "64/9 c0 r2 30s",
 		"load: {num_workers: 2, worker_max_concurrency: 5, stages: [{rate: 9, duration: 9}]}\n" + someData:    "64/9 c10 r9 n81",
 		someLoad + "data: {type: shared_prefix, shared_prefix: {system_prompt_len: 200, question_len: 30}}\n": "230/50 c8 n40",
 	} {

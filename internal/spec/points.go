@@ -73,7 +73,7 @@ func (r *reader) grid(gpus int) grid {
 			Dataset:         one(r, keyDataset, parseText),
 			PrefixTokens:    one(r, "prefix-tokens", countFrom(0)),
 			PrefixGroups:    one(r, "prefix-groups", countFrom(1)),
-			DistinctPrompts: one(r, "distinct-prompts", parseSwitch),
+			DistinctPrompts: one(r, "distinct-prompts", ParseSwitch),
 		},
 		inputs:        all(r, keyInput, parseLength),
 		outputs:       all(r, keyOutput, parseLength),

@@ -77,7 +77,7 @@ func (k Key) jsonValue(text string) any {
 		k.Kind == Object && json.Valid([]byte(text)):
 		return json.RawMessage(text)
 	case k.Kind == Switch:
-		on, _ := parseSwitch(text) // Job has refused any other word
+		on, _ := ParseSwitch(text) // Job has refused any other word
 		return on
 	}
 	return text
@@ -160,7 +160,7 @@ func (k Key) flags(texts []string) []string {
 	}
 	var flags []string
 	for _, text := range texts {
-		if on, _ := parseSwitch(text); k.Kind == Switch && on {
+		if on, _ := ParseSwitch(text); k.Kind == Switch && on {
 			flags = append(flags, "--"+k.Name)
 		} else if k.Kind != Switch && (k.Name != keyPhase || text != "serve") {
 			flags = append(flags, "--"+k.Name+" "+quote(text))

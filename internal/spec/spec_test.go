@@ -88,7 +88,9 @@ func outline(job Job) string {
 	return strings.Join(points, "; ")
 }
 
-var pointCases = []struct{ source, flags, want string }{
+type pointCase struct{ source, flags, want string }
+
+var pointCases = []pointCase{
 	{"", "", "1024/128 c16"},
 	{"", "--isl 8K,1k --osl 5 --concurrency 1 --concurrency 2", "8192/5 c1; 8192/5 c2; 1024/5 c1; 1024/5 c2"},
 	{"", "--rate 5,2.5/s --duration 30", "1024/128 c0 r5 30s; 1024/128 c0 r2.5 30s"},
@@ -123,8 +125,7 @@ const everything = `--url http://a:1,http://b:2 --model 'my model' --api chat --
 	--stage 'dataset="/data/my set.jsonl" requests=7' --stage 'dataset=text prefix-tokens=64 prefix-groups=2' `
 
 func TestAStoredSpecAndItsCommandRepeatThePlan(t *testing.T) {
-	cases := append(pointCases, struct{ source, flags, want string }{flags: strings.ReplaceAll(everything, "\n", "")})
-	for _, c := range cases {
+	for _, c := range append(pointCases, pointCase{flags: strings.ReplaceAll(everything, "\n", "")}) {
 		s, err := build(c.source, c.flags)
 		if err != nil {
 			t.Fatal(err)

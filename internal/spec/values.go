@@ -126,7 +126,8 @@ func parseDuration(text string) (time.Duration, error) {
 	return span, err
 }
 
-func parseSwitch(text string) (bool, error) {
+// ParseSwitch reads true or false in any of YAML's spellings.
+func ParseSwitch(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":
 		return true, nil

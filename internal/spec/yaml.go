@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -47,6 +48,9 @@ func (n node) get(key string) node {
 	}
 	return node{key: key, line: n.line}
 }
+
+// word is a scalar that names one of a few choices.
+func (n node) word() string { return strings.ToLower(strings.TrimSpace(n.text)) }
 
 func (n node) isSet() bool {
 	return n.shape == scalar || len(n.items) > 0
