@@ -128,14 +128,24 @@ func warningLadder(ctx context.Context, b *bench) {
 	all := b.measure(ctx, ttftErrorPercent, trials...)
 	b.table("Where perfdb warns of itself, at 50 tokens a second", all, streamsColumn, ttftColumn, truthColumn,
 		figure("TTFT p50 error %", ttftErrorPercent), figure("TPOT p50 error %", tpotErrorPercent), serverColumn, warnedColumn)
-	b.atMost("the largest error in percent with no warning", all.worst(unwarnedError), 10)
+	if all.worst(errorPercent) <= allowedPercent {
+		b.out.Line(render.Plain, "No load made perfdb misread by 10%, so this run does not test the warning.")
+		return
+	}
+	b.atMost("the largest error in percent with no warning", all.worst(unwarnedError), allowedPercent)
+}
+
+const allowedPercent = 10
+
+func errorPercent(r result) float64 {
+	return max(math.Abs(ttftErrorPercent(r)), math.Abs(tpotErrorPercent(r)))
 }
 
 func unwarnedError(r result) float64 {
 	if r.warned {
 		return 0
 	}
-	return max(math.Abs(ttftErrorPercent(r)), math.Abs(tpotErrorPercent(r)))
+	return errorPercent(r)
 }
 
 // lag is the worse of what the client admits and what the server saw.
