@@ -2,7 +2,8 @@ package ingest
 
 import (
 	"cmp"
-	"strings"
+	"path/filepath"
+	"slices"
 
 	"perfdb/schema"
 )
@@ -23,7 +24,17 @@ var aiperfJSON = jsonFormat{
 }
 
 func readAIPerf(d *draft, r *node) {
+	config := r.get("input_config")
+	load, pooled := d.aiperfLoad(config)
+	if load == nil {
+		return
+	}
 	row := aiperfFigures(r)
+	if pooled {
+		row.Warnings = []string{"it pools several phases of load"}
+	} else {
+		row.Concurrency, row.Rate = load.count("concurrency"), load.number("request_rate", "rate")
+	}
 	row.Source, row.SourceVersion = sourceGenAIPerf, r.text("aiperf_version")
 	if r.has("was_cancelled") || r.has("aiperf_version") || r.has("benchmark_duration") {
 		row.Source = sourceAIPerf
@@ -39,15 +50,50 @@ func readAIPerf(d *draft, r *node) {
 		}
 	}
 	if cause := r.text("error_summary.0.error_details.type"); cause != "" {
-		row.Warnings = []string{strings.TrimSpace("requests failed with " + r.text("error_summary.0.error_details.code") + " " + failureCause(cause))}
+		row.Warnings = append(row.Warnings, "requests failed: "+failureCause(r.text("error_summary.0.error_details.code")+" "+cause))
 	}
-	aiperfConfig(&row, r.get("input_config"))
+	aiperfConfig(&row, config)
 	for _, endpoint := range r.get("telemetry_data.endpoints").all() {
 		for _, gpu := range endpoint.get("gpus").all() {
 			row.GPU = cmp.Or(row.GPU, gpu.text("gpu_name"))
 		}
 	}
 	d.add(nil, row)
+}
+
+// aiperfPhase returns NAME for a file in phases/NAME, where AIPerf reports each
+// phase again, warm-up included. Nothing in the file tells them apart.
+func (d *draft) aiperfPhase() string {
+	if folder := filepath.Dir(d.path); filepath.Base(filepath.Dir(folder)) == "phases" {
+		return filepath.Base(folder)
+	}
+	return ""
+}
+
+// aiperfLoad finds the load that a report measured. It is nil for a report that adds nothing.
+func (d *draft) aiperfLoad(config *node) (load *node, pooled bool) {
+	var measured []*node
+	for _, phase := range config.get("phases").all() {
+		if phase.text("kind", "name") != "warmup" && !phase.get("exclude_from_results").Bool() {
+			measured = append(measured, phase)
+		}
+	}
+	own := slices.IndexFunc(measured, func(phase *node) bool { return phase.text("name") == d.aiperfPhase() })
+	switch nested := config.get("loadgen", "perf_analyzer.stimulus"); {
+	case nested.IsObject():
+		return nested, false
+	case measured == nil:
+		return config, false
+	case d.aiperfPhase() == "":
+		return measured[0], len(measured) > 1
+	case own < 0:
+		d.nothing = "it is AIPerf's warm-up"
+	case d.inFolder && len(measured) == 1:
+		d.nothing = "it repeats AIPerf's report of the whole run"
+	default:
+		return measured[own], false
+	}
+	return nil, false
 }
 
 // aiperfFigures reads the metrics, in which inter-token latency is TPOT.
@@ -62,7 +108,8 @@ func aiperfFigures(r *node) (row schema.Result) {
 	row.OutputTokS, row.TotalTokS = average("output_token_throughput"), average("total_token_throughput")
 	row.RequestPerS, row.GoodputPerS = average("request_throughput"), cmp.Or(average("goodput"), average("request_goodput"))
 	row.InputTokS = remainder(row.TotalTokS, row.OutputTokS)
-	row.MeanInputTokens, row.MeanOutputTokens = average("input_sequence_length"), average("output_sequence_length")
+	row.MeanInputTokens = r.number("input_sequence_length.avg", "num_input_token.avg")
+	row.MeanOutputTokens = r.number("output_sequence_length.avg", "num_output_token.avg")
 	of := func(name string) stats { return r.get(name).statsIn("unit") }
 	row.Latency = latencies{
 		ttft: of("time_to_first_token"), tpot: of("inter_token_latency"), itl: of("inter_chunk_latency"), e2e: of("request_latency"),
@@ -78,16 +125,6 @@ func aiperfConfig(row *schema.Result, config *node) {
 	case schema.APIChat, schema.APICompletions:
 		row.API = api
 	}
-	load := config
-	if nested := config.get("loadgen", "perf_analyzer.stimulus"); nested.IsObject() {
-		load = nested
-	}
-	for _, phase := range config.get("phases").all() {
-		if phase.text("kind", "name") != "warmup" {
-			load = phase
-		}
-	}
-	row.Concurrency, row.Rate = load.count("concurrency"), load.number("request_rate", "rate")
 	row.InputTokens = positive(config.count("datasets.0.prompts.isl.mean", "datasets.0.prompts.isl.value", "input.prompt.input_tokens.mean"))
 	row.OutputTokens = config.count("datasets.0.prompts.osl.mean", "datasets.0.prompts.osl.value", "input.prompt.output_tokens.mean")
 	// GenAI-Perf writes its default lengths even beside a file of prompts, and -1 for none.
@@ -98,45 +135,4 @@ func aiperfConfig(row *schema.Result, config *node) {
 	if config.get("endpoint.use_server_token_count").Bool() {
 		row.TokenSource = schema.TokensFromUsage
 	}
-}
-
-// aiperfRecords is profile_export.jsonl, with a line for each request.
-var aiperfRecords = jsonFormat{
-	name:    "AIPerf requests",
-	matches: func(r *node) bool { return r.has("metadata.request_start_ns", "metrics") },
-	read:    readAIPerfRecord,
-}
-
-func readAIPerfRecord(d *draft, r *node) {
-	log := d.requestLog(sourceAIPerf)
-	meta, values := r.get("metadata"), r.get("metrics")
-	if meta.text("benchmark_phase") == "warmup" {
-		return
-	}
-	milliseconds := func(name string) *float64 {
-		metric := values.get(name)
-		if u := units[metric.text("unit")]; u.kind == kindTime {
-			return scaled(metric.number("value"), u.factor)
-		}
-		return nil
-	}
-	request := schema.Request{
-		Status: schema.StatusOK, StartMS: ratio(meta.number("request_start_ns"), new(1e6)),
-		TTFT: milliseconds("time_to_first_token"), TPOT: milliseconds("inter_token_latency"), E2E: milliseconds("request_latency"),
-		InputTokens: values.count("input_sequence_length.value"), OutputTokens: values.count("output_sequence_length.value"),
-	}
-	if failure := r.get("error"); failure.IsObject() {
-		request.Status = schema.StatusFailed
-		request.Error = failureCause(failure.text("code") + " " + failure.text("type"))
-	}
-	log.gaps.Reset()
-	if chunks := values.get("inter_chunk_latency"); chunks.text("unit") == "ms" {
-		count, longest := 1, 0.0
-		for _, gap := range chunks.get("value").all() {
-			count, longest = count+1, max(longest, valueOr(finite(gap.Num), 0))
-			log.gaps.Add(valueOr(finite(gap.Num), 0))
-		}
-		request.Chunks, request.ITLMax = &count, &longest
-	}
-	log.add(request, &log.gaps)
 }

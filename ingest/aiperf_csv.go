@@ -12,10 +12,11 @@ import (
 
 // aiperfCSV is a table of distributions, a table of single values and then GPU telemetry.
 var aiperfCSV = textFormat{
-	name:    "AIPerf CSV",
-	limit:   maxRecordSize,
-	matches: func(_ *draft, head string) bool { return aiperfHeader.MatchString(withLineFeeds(withoutColours(head))) },
-	read:    readAIPerfCSV,
+	name: "AIPerf CSV",
+	matches: func(_ *draft, head string) bool {
+		return aiperfHeader.MatchString(withLineFeeds(withoutColours(head[:min(len(head), 2000)])))
+	},
+	read: readAIPerfCSV,
 }
 
 var (
@@ -25,6 +26,10 @@ var (
 
 // readAIPerfCSV gives the figures the shape of the JSON, and reads that.
 func readAIPerfCSV(d *draft, text string) error {
+	if d.inFolder && d.aiperfPhase() != "" {
+		d.nothing = "it repeats the JSON beside it"
+		return nil
+	}
 	rows, err := aiperfRows(withLineFeeds(withoutColours(text)))
 	if err != nil {
 		return err

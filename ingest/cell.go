@@ -102,13 +102,20 @@ func readCountedGPUs(row *schema.Result, text string) bool {
 	return err == nil
 }
 
-// readPairs reads a JSON object, or "a=1, b=2" as DuckDB prints a map.
+// readPairs reads a JSON object, flags as they are typed, or "a=1, b=2" as DuckDB prints a map.
 func readPairs(pairs map[string]string, text string) (map[string]string, error) {
 	if gjson.Valid(text) && strings.HasPrefix(text, "{") {
 		for name, value := range gjson.Parse(strings.Clone(text)).Map() {
 			pairs = with(pairs, name, value.String())
 		}
 		return pairs, nil
+	}
+	if strings.HasPrefix(text, "-") {
+		command, err := launch.Parse("vllm serve " + text)
+		for name, value := range command.Flags {
+			pairs = with(pairs, name, value)
+		}
+		return pairs, err
 	}
 	for _, pair := range pairSeparator.Split(strings.Trim(text, "{}"), -1) {
 		name, value, ok := strings.Cut(pair, "=")

@@ -63,6 +63,11 @@ func parseQuantity(text string) (q quantity, ok bool) {
 	return q, true
 }
 
+func isQuantity(cell string) bool {
+	_, ok := parseQuantity(plainText(cell))
+	return ok
+}
+
 // readings returns the digits' value with a decimal point and with a decimal
 // comma, or nil where they cannot be read so.
 func (q quantity) readings() (point, comma *float64) {

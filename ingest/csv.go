@@ -12,8 +12,7 @@ import (
 )
 
 var delimitedTable = textFormat{
-	name:  "CSV",
-	limit: MaxFileSize,
+	name: "CSV",
 	matches: func(d *draft, head string) bool {
 		return d.findHeader(head).delimiter != 0
 	},
@@ -35,25 +34,39 @@ type header struct {
 // it. A line of prose with commas has none.
 func (s *settings) findHeader(text string) header {
 	text = withLineFeeds(text[:min(len(text), headSize)])
-	if markdownRule.MatchString(text) {
-		return header{}
-	}
 	at := header{line: 1}
 	for line := range strings.Lines(text) {
-		widest := 0
-		for _, delimiter := range delimiters {
-			reader := newCSVReader(text[at.offset:], delimiter)
-			headings, _ := reader.Read() // a line that is not CSV has no headings
-			if len(headings) > widest && !slices.ContainsFunc(headings, isPlainNumber) && s.namesMetric(headings) && hasValues(reader, len(headings)) {
-				widest, at.delimiter = len(headings), delimiter
-			}
-		}
+		at.delimiter = s.delimiterOf(line, text[at.offset:])
 		if at.delimiter != 0 || at.line > maxTitleLines {
 			break
 		}
 		at.offset, at.line = at.offset+len(line), at.line+1
 	}
+	if at.delimiter == 0 || at.line == 1 && at.delimiter != '|' {
+		return at
+	}
+	for line := range strings.Lines(text) {
+		if isMarkdownRule(strings.TrimSpace(line)) {
+			return header{}
+		}
+	}
 	return at
+}
+
+// delimiterOf returns what splits line into the most headings, if it is a header.
+func (s *settings) delimiterOf(line, rest string) (best rune) {
+	widest := 0
+	for _, delimiter := range delimiters {
+		if !strings.ContainsRune(line, delimiter) && (delimiter != ',' || len(line) > 40) || isEmptyRow(line) {
+			continue
+		}
+		reader := newCSVReader(rest, delimiter)
+		headings, _ := reader.Read() // a line that is not CSV has no headings
+		if len(headings) > widest && !slices.ContainsFunc(headings, isPlainNumber) && s.hasValues(reader, len(headings)) && s.namesMetric(headings) {
+			widest, best = len(headings), delimiter
+		}
+	}
+	return best
 }
 
 // isPlainNumber tells a row of values, such as "output_tok_s,4937", from a header.
@@ -64,24 +77,22 @@ func isPlainNumber(cell string) bool {
 
 func isEmptyRow(line string) bool { return strings.Trim(line, " \t\r\n,;|") == "" }
 
-// hasValues reports whether one of the next rows has a number, or there is none.
-func hasValues(reader *csv.Reader, width int) bool {
-	for read := 0; read < 10; {
+// hasValues reports whether what follows a header of this width looks like its rows.
+func (s *settings) hasValues(reader *csv.Reader, width int) bool {
+	for read := 0; read < min(width, 5); {
 		cells, err := reader.Read()
 		if err != nil {
-			return read == 0 && width > 1
+			return read == 0 && width > 1 // damaged, or a header alone
 		}
 		if isEmptyRow(strings.Join(cells, "")) {
 			continue
 		}
-		read++
-		if len(cells) >= min(width, 2) && slices.ContainsFunc(cells, func(cell string) bool {
-			_, isNumber := parseQuantity(plainText(cell))
-			return isNumber || statusWords[squeeze(cell)] != ""
-		}) {
+		switch read++; {
+		case len(cells) >= min(width, 2) && slices.ContainsFunc(cells, isQuantity):
 			return true
-		}
-		if len(cells) == width && width > 1 && read == 1 && !strings.Contains(cells[0], " ") {
+		case len(cells) > width && s.namesMetric(cells): // the real header, under a title
+			return false
+		case len(cells) == width && width > 1 && !strings.ContainsAny(cells[0], " ("):
 			return true
 		}
 	}
@@ -105,7 +116,7 @@ func newCSVReader(text string, delimiter rune) *csv.Reader {
 
 func readDelimited(d *draft, text string) error {
 	at := d.findHeader(text)
-	text = withoutColours(withLineFeeds(text)[at.offset:])
+	text = withLineFeeds(text)[at.offset:]
 	if at.delimiter == '\t' {
 		d.format = "TSV"
 	}
@@ -114,7 +125,7 @@ func readDelimited(d *draft, text string) error {
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return d.addTable(source)
+			return d.addDelimited(source)
 		}
 		if damage, ok := errors.AsType[*csv.ParseError](err); ok {
 			return atLine(at.line-1+damage.StartLine, damage.Err)
@@ -124,6 +135,22 @@ func readDelimited(d *draft, text string) error {
 			return atLine(at.line-1+line, err)
 		}
 	}
+}
+
+var requestHeadings = strings.Fields("request requestid reqid requestindex requestno requestnumber")
+
+// addDelimited turns away what has a metric's name among its headings only by chance.
+func (d *draft) addDelimited(source table) error {
+	t := d.newTableReader(source.headings)
+	if !slices.ContainsFunc(t.fields, func(f field) bool { return f.isMetric() && f.guess == "" }) {
+		if slices.ContainsFunc(source.headings, func(heading string) bool { return slices.Contains(requestHeadings, squeeze(heading)) }) {
+			return fmt.Errorf("%w: its rows are single requests, and a table needs a row for each point", ErrUnknownFormat)
+		}
+		if !t.hasFigures(source.rows) {
+			return ErrUnknownFormat
+		}
+	}
+	return d.addTable(source)
 }
 
 var escapedFormula = regexp.MustCompile(`^'[-=+@'\t\r]`)

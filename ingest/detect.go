@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -54,8 +55,7 @@ func (d *draft) readAs(head string, r io.Reader) error {
 			continue
 		}
 		var text strings.Builder
-		tooLarge := fmt.Errorf("it is over the limit of %d MiB for %s", format.limit>>20, format.name)
-		if _, err := io.Copy(&text, &limitedReader{r: r, left: format.limit, err: tooLarge}); err != nil {
+		if _, err := io.Copy(&text, &limitedReader{r: r, left: cmp.Or(format.limit, MaxFileSize), err: cmp.Or(format.tooLarge, errTooLarge)}); err != nil {
 			return err
 		}
 		d.format = format.name
@@ -69,6 +69,9 @@ func (d *draft) readAs(head string, r io.Reader) error {
 
 // isLog looks for a marker outside quotes, where it cannot be part of JSON or CSV.
 func isLog(head string) bool {
+	if strings.HasPrefix(head, "run_id,") { // perfdb's CSV, whose cells may say anything
+		return false
+	}
 	for line := range strings.Lines(strings.ToLower(head)) {
 		for _, format := range logFormats {
 			if format.marker != "" && strings.Contains(line, format.marker) && !strings.Contains(line, `"`) {

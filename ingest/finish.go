@@ -65,6 +65,9 @@ func (d *draft) identify(r *run) []*run {
 		parts = append(parts, r.part(from, from+length, runID))
 		from += length
 	}
+	if len(parts) > 1 {
+		d.notef("its first points were stored before; those added since are a run of their own")
+	}
 	return parts
 }
 

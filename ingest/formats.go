@@ -17,6 +17,7 @@ var (
 		guidellmJSON,
 		inferenceMaxJSON,
 		llmdReport,
+		llmdFirstReport,
 		llmperfJSON,
 		aicrReport,
 		rowsJSON,
@@ -30,6 +31,7 @@ var (
 	textFormats = []textFormat{
 		yamlText,
 		aiperfCSV,
+		guidellmCSV,
 		delimitedTable,
 	}
 )
@@ -60,10 +62,11 @@ type lineReader interface {
 
 // A textFormat is recognised by the start of a file, and reads all of it.
 type textFormat struct {
-	name    string
-	matches func(d *draft, head string) bool
-	limit   int64
-	read    func(d *draft, text string) error
+	name     string
+	matches  func(d *draft, head string) bool
+	limit    int64 // if lower than MaxFileSize
+	tooLarge error
+	read     func(d *draft, text string) error
 }
 
 // rank is a format's position in the lists.

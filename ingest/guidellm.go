@@ -25,6 +25,17 @@ var guidellmJSON = jsonFormat{
 	},
 }
 
+// guidellmCSV is known only so that it is not taken for a damaged table.
+var guidellmCSV = textFormat{
+	name: "GuideLLM CSV",
+	matches: func(_ *draft, head string) bool {
+		return strings.HasPrefix(head, "Run Info,Run Info,") || strings.HasPrefix(head, "Type,Run Id,Id,")
+	},
+	read: func(*draft, string) error {
+		return fmt.Errorf("%w: it is GuideLLM's CSV; import the JSON that GuideLLM wrote with it", ErrUnknownFormat)
+	},
+}
+
 func readGuideLLM(d *draft, r *node) {
 	var rows []schema.Result
 	var requests []schema.Request

@@ -20,6 +20,7 @@ type field struct {
 	stated  bool       // the heading is a column's name, or was mapped
 	guess   string     // what was assumed, for a note
 	lengths bool       // holds both lengths, as "128/2048"
+	secret  bool       // is dropped
 	clock   bool       // holds the time of day of the date in another column
 }
 
@@ -58,7 +59,7 @@ func squeeze(text string) string {
 // Headings as people and scripts write them: the words joined, without a unit.
 var (
 	headingsOf = spellings(map[string]string{
-		"name":                 "run runname label experiment scenario",
+		"name":                 "run runname label experiment scenario config configuration setup variant",
 		"started_at":           "date datetime timestamp started starttime rundate",
 		"model":                "modelid modelname checkpoint",
 		"engine":               "framework inferenceengine",
@@ -98,7 +99,7 @@ var (
 	})
 	latencyFamilies = spellings(map[string]string{
 		"ttft": "ttft timetofirsttoken firsttokenlatency",
-		"tpot": "tpot timeperoutputtoken timebetweentokens",
+		"tpot": "tpot timeperoutputtoken timebetweentokens tbt",
 		"itl":  "itl intertokenlatency",
 		"e2e":  "e2e e2el e2elatency endtoend endtoendlatency requestlatency latency",
 	})

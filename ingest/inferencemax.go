@@ -13,7 +13,7 @@ import (
 
 var inferenceMaxJSON = jsonFormat{
 	name:    "InferenceMAX JSON",
-	matches: func(r *node) bool { return r.has("hw", "conc", "tput_per_gpu") },
+	matches: func(r *node) bool { return r.has("hw", "conc") && r.text("tput_per_gpu") != "" },
 	read:    readInferenceMax,
 }
 

@@ -14,27 +14,34 @@ import (
 )
 
 // A report's name, with its prefix, is all that says which stage it is.
-var reportName = regexp.MustCompile(`^(.*?)(stage_(\d{1,6})|summary|adapter_.*)_lifecycle_metrics\.json$`)
+var reportName = regexp.MustCompile(`^(.*?)(stage_(\d{1,6})|summary|per_request|adapter_.*)_lifecycle_metrics\.json$`)
 
 // A reportSet is the files that one run of inference-perf wrote.
 type reportSet struct {
-	stages map[int]*draft
-	pooled []*draft // the summary and the adapters, which count the stages' requests again
+	stages   map[int]*draft
+	requests []*draft
+	pooled   []*draft // the summary and the adapters, which count the stages' requests again
 }
 
 // joinInferencePerf makes one run of a folder's stages and config.
 func joinInferencePerf(folder []*draft) {
 	sets := map[string]*reportSet{}
+	setOf := func(prefix string) *reportSet {
+		if sets[prefix] == nil {
+			sets[prefix] = &reportSet{stages: map[int]*draft{}}
+		}
+		return sets[prefix]
+	}
 	for _, d := range folder {
 		match := reportName.FindStringSubmatch(d.base())
 		damaged := d.err != nil && !errors.Is(d.err, ErrUnknownFormat)
+		if match != nil && match[2] == "per_request" && d.requests != nil {
+			setOf(match[1]).requests = []*draft{d}
+		}
 		if match == nil || !damaged && (d.format != inferencePerfReport.name || len(d.runs) != 1) {
 			continue
 		}
-		if sets[match[1]] == nil {
-			sets[match[1]] = &reportSet{stages: map[int]*draft{}}
-		}
-		set := sets[match[1]]
+		set := setOf(match[1])
 		switch stage, err := strconv.Atoi(match[3]); {
 		case err == nil:
 			set.stages[stage] = d
@@ -63,7 +70,7 @@ func (s *reportSet) join() *draft {
 	}
 	all := slices.Concat(stages, s.pooled)
 	if i := slices.IndexFunc(stages, func(d *draft) bool { return d.err != nil }); i >= 0 {
-		for _, d := range all {
+		for _, d := range slices.Concat(all, s.requests) {
 			d.withdraw("its run is incomplete until %s is mended or removed", stages[i].base())
 		}
 		return nil
@@ -77,7 +84,7 @@ func (s *reportSet) join() *draft {
 			whole.place(whole.runs[0], d.runs[0].rows[0])
 			d.absorb()
 		} else if len(stages) > 0 || strings.HasSuffix(whole.base(), "summary_lifecycle_metrics.json") {
-			d.withdraw("it pools requests that %s and its like count already", whole.base())
+			d.withdraw("it pools requests that the reports beside it count already")
 		}
 	}
 	return whole

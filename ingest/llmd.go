@@ -2,29 +2,29 @@ package ingest
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"perfdb/internal/launch"
 	"perfdb/schema"
 )
 
-var llmdReport = jsonFormat{
-	name: "llm-d benchmark report",
-	matches: func(r *node) bool {
-		return r.has("version", "scenario", "metrics.requests") || r.has("version", "results.request_performance.aggregate")
-	},
-	read: readLLMD,
-	condense: map[string]condenser{
-		"results.request_performance.time_series": dropped,
-		"results.observability":                   dropped,
-	},
-}
+// The two versions are two formats, since both are often written for one run.
+var (
+	llmdReport = jsonFormat{
+		name:    "llm-d report",
+		matches: func(r *node) bool { return r.has("version", "results.request_performance.aggregate") },
+		read:    readLLMD,
+		condense: map[string]condenser{
+			"results.request_performance.time_series": dropped,
+			"results.observability":                   dropped,
+		},
+	}
+	llmdFirstReport = jsonFormat{
+		name:    "llm-d report 0.1",
+		matches: func(r *node) bool { return r.has("version", "scenario", "metrics.requests") },
+		read:    readLLMD,
+	}
+)
 
 func readLLMD(d *draft, r *node) {
 	var row schema.Result
@@ -48,7 +48,9 @@ func readLLMD(d *draft, r *node) {
 			row.DurationS = new(span.Seconds())
 		}
 	}
-	d.add(nil, row)
+	if hasMetric(&row) || valueOr(row.Failed, 0) > 0 {
+		d.add(nil, row)
+	}
 }
 
 func llmdMetrics(row *schema.Result, m *node, harness string) {
@@ -66,6 +68,10 @@ func llmdMetrics(row *schema.Result, m *node, harness string) {
 		found.tpot, found.itl = found.itl, stats{}
 	}
 	row.Latency = found.columns()
+	implied := ratio(remainder(row.E2EMean, row.TTFTMean), new(valueOr(row.MeanOutputTokens, 0)-1))
+	if harness == "inference-perf" && implied != nil && valueOr(row.TPOTMean, *implied) < 0.7**implied {
+		row.Warnings = []string{"TPOT and ITL are too low for the other latencies: older inference-perf divides by stream events, not tokens"}
+	}
 }
 
 func llmdLoad(load *node) schema.Workload {
@@ -91,93 +97,4 @@ func llmdHarnessLoad(load *node) (w schema.Workload) {
 		w.Concurrency, w.Rate = args.count("max_concurrency"), args.number("request_rate")
 	}
 	return w
-}
-
-// An llmdServer is one engine of a deployment, which may have several.
-type llmdServer struct {
-	accelerator, args *node
-	replicas          int
-}
-
-func llmdHosts(scenario *node) schema.Setup {
-	var servers []llmdServer
-	for i, accelerator := range scenario.get("host.accelerator").all() {
-		servers = append(servers, llmdServer{accelerator, scenario.get("platform.engine." + i + ".args"), 1})
-	}
-	setup := llmdSetup(servers)
-	setup.Model, setup.Quantization = scenario.text("model.name"), strings.ToLower(scenario.text("model.quantization"))
-	setEngine(&setup, scenario.text("platform.engine.0.name"), scenario.text("platform.engine.0.version"))
-	return setup
-}
-
-func llmdStack(stack *node) schema.Setup {
-	var servers []llmdServer
-	first := stack.get("none")
-	for _, part := range stack.all() {
-		if engine := part.get("standardized"); engine.text("kind") == "inference_engine" {
-			if servers == nil {
-				first = engine
-			}
-			servers = append(servers, llmdServer{engine.get("accelerator"), part.get("native.args"), valueOr(engine.count("replicas"), 1)})
-		}
-	}
-	setup := llmdSetup(servers)
-	setup.Model = first.text("model.name")
-	setEngine(&setup, first.text("tool"), first.text("tool_version"))
-	return setup
-}
-
-// setEngine files a name or a version that is really an image as one.
-func setEngine(setup *schema.Setup, name, version string) {
-	for column, value := range map[*string]string{&setup.Engine: strings.ToLower(name), &setup.EngineVersion: version} {
-		if !strings.Contains(value, "/") && !isBlank(value) {
-			*column = value
-		}
-	}
-	for _, value := range []string{name, version} {
-		if strings.Contains(value, "/") {
-			setup.Image = value
-		}
-	}
-}
-
-// llmdSetup counts the GPUs of every server, and keeps the sizes and flags if the servers agree.
-func llmdSetup(servers []llmdServer) (setup schema.Setup) {
-	if len(servers) == 0 {
-		return setup
-	}
-	first, gpus, replicas := servers[0], 0, 0
-	var models []string
-	for _, server := range servers {
-		gpus += server.replicas * valueOr(server.accelerator.count("count"), 0)
-		replicas += server.replicas
-		models = append(models, server.accelerator.text("model"))
-	}
-	slices.Sort(models)
-	setup.GPU, setup.GPUCount = strings.Join(slices.DeleteFunc(slices.Compact(models), isBlank), " + "), &gpus
-	if !slices.ContainsFunc(servers, func(s llmdServer) bool {
-		return s.accelerator.Raw != first.accelerator.Raw || s.args.Raw != first.args.Raw
-	}) {
-		sizes := first.accelerator.get("parallelism")
-		setup.TP, setup.DP, setup.PP = sizes.count("tp"), sizes.count("dp"), sizes.count("pp")
-		setup.GPUMemoryGB, setup.Flags = first.accelerator.number("memory"), llmdFlags(first.args)
-	}
-	if replicas > 1 {
-		setup.Flags = with(setup.Flags, "servers", strconv.Itoa(replicas))
-	}
-	return setup
-}
-
-func llmdFlags(args *node) map[string]string {
-	argv := []string{"vllm", "serve"}
-	values := args.Map()
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if flag := "--" + strings.TrimLeft(name, "-"); values[name].Type == gjson.Null || values[name].String() == "" {
-			argv = append(argv, flag)
-		} else {
-			argv = append(argv, flag+"="+values[name].String())
-		}
-	}
-	command, _ := launch.ParseArgs(argv, nil) // arguments that cannot be read stay unknown
-	return command.Flags
 }

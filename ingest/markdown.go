@@ -13,9 +13,13 @@ var markdownTables = logFormat{
 }
 
 var (
-	markdownRule   = regexp.MustCompile(`(?m)^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
+	markdownRule   = regexp.MustCompile(`^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
 	markdownEscape = regexp.MustCompile("\\\\([[:punct:]])")
 )
+
+func isMarkdownRule(line string) bool {
+	return strings.Trim(line, "|-: \t>") == "" && markdownRule.MatchString(line)
+}
 
 // A markdownReader reads the tables that have a metric among their headings.
 type markdownReader struct {
@@ -37,7 +41,7 @@ func (m *markdownReader) line(number int, text string) error {
 		}
 		m.page.read(strings.TrimSpace(text))
 		return m.end(number)
-	case strings.Contains(text, "-") && markdownRule.MatchString(text):
+	case isMarkdownRule(text):
 		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header
 			m.current.rows = m.current.rows[:len(m.current.rows)-1]
 		}
@@ -68,12 +72,17 @@ func (m *markdownReader) end(int) error {
 	}
 	source := *m.current
 	m.current = nil
+	var damage error
 	for i, row := range source.rows {
 		cells, err := m.cellsOf(row.cells[0], len(source.headings))
-		if err != nil {
-			return atLine(row.line, err)
+		if source.rows[i].cells = cells; err != nil && damage == nil {
+			damage = atLine(row.line, err)
 		}
-		source.rows[i].cells = cells
+	}
+	if !m.newTableReader(source.headings).hasFigures(source.rows) {
+		return nil
+	} else if damage != nil {
+		return damage
 	}
 	if m.page.seen {
 		return m.page.add(m.draft, source)
@@ -82,15 +91,15 @@ func (m *markdownReader) end(int) error {
 }
 
 // cellsOf pads a short row, as Markdown does.
-func (m *markdownReader) cellsOf(line string, width int) ([]string, error) {
-	cells := splitRow(line)
+func (m *markdownReader) cellsOf(line string, width int) (cells []string, err error) {
+	cells = splitRow(line)
 	switch {
 	case len(cells) > width && strings.Join(cells[width:], "") != "":
-		return nil, fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
+		err = fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
 	case m.fenced && !strings.HasSuffix(strings.TrimSpace(line), "|"):
-		return nil, errors.New("the row does not end in a bar as its header does; it may be cut short")
+		err = errors.New("the row does not end in a bar as its header does; it may be cut short")
 	}
-	return append(cells, make([]string, width)...)[:width], nil
+	return append(cells, make([]string, width)...)[:width], err
 }
 
 func splitRow(line string) []string {

@@ -123,7 +123,7 @@ func (n *node) number(paths ...string) *float64 {
 		x, err = strconv.ParseFloat(value.Str, 64)
 	}
 	if err != nil {
-		value.fail(fmt.Errorf("%s is %.40s, not a number", path, launch.Redact(value.Raw)))
+		value.fail(fmt.Errorf("%s is %.40s, not a number", path, launch.Redact(strings.Join(strings.Fields(value.Raw), " "))))
 		return nil
 	}
 	return finite(x)

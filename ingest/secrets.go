@@ -14,7 +14,10 @@ import (
 
 // extraOf writes the column extra, without the members that hold a secret.
 func extraOf(values map[string]any) string {
-	maps.DeleteFunc(values, func(name string, value any) bool { return launch.IsSecret(name) || value == "" })
+	maps.DeleteFunc(values, func(name string, value any) bool {
+		text, isText := value.(string)
+		return isText && (text == "" || launch.IsSecret(name))
+	})
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

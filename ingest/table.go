@@ -48,6 +48,7 @@ func (d *draft) newTableReader(headings []string) *tableReader {
 		if f.heading == "" {
 			f.heading = fmt.Sprintf("column %d", i+1)
 		}
+		f.secret = f.column() == "" && launch.IsSecret(f.heading)
 		earlier, twice := taken[f.key.String()]
 		switch {
 		case f.column() == "":
@@ -120,6 +121,9 @@ func (t *tableReader) learn(source table) {
 		if squeeze(f.heading) == "time" && !f.stated && len(cells) > 0 {
 			t.learnTime(i, cells[0])
 		}
+		if t.isMisnamed(f, cells) {
+			t.fields[i] = field{heading: f.heading}
+		}
 		switch t.fields[i].key.Column.Kind {
 		case schema.Int, schema.Float:
 			numbers = append(numbers, cells...)
@@ -131,6 +135,26 @@ func (t *tableReader) learn(source table) {
 		t.numbers.learn(numbers)
 	}
 	t.dateOrder = cmp.Or(t.dateOrder, dateOrderOf(dates))
+}
+
+// isMisnamed reports whether a column only looks like one of numbers, as "Prompt"
+// over prompts does. A metric, or a column under its own name, is damaged instead.
+func (t *tableReader) isMisnamed(f field, cells []string) bool {
+	generic := !f.stated || f.column() == "point" || f.column() == "repeat"
+	return f.key.Column.Kind == schema.Int && generic && len(cells) > 0 &&
+		!slices.ContainsFunc(cells, func(cell string) bool { return cell[0] >= '0' && cell[0] <= '9' || isQuantity(cell) })
+}
+
+// hasFigures reports whether any metric has a number, which a table in prose need not.
+func (t *tableReader) hasFigures(rows []tableRow) bool {
+	for i, f := range t.fields {
+		if f.isMetric() && slices.ContainsFunc(rows, func(row tableRow) bool {
+			return isQuantity(row.cells[i]) || statusWords[squeeze(row.cells[i])] != ""
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 const maxLearningRows = 5000
@@ -153,7 +177,7 @@ func (t *tableReader) noteAssumptions() {
 		switch {
 		case f.guess != "":
 			t.notef("read %q as %s; --map '%s=COLUMN' says otherwise", f.heading, f.guess, f.heading)
-		case f.column() == "" && launch.IsSecret(f.heading):
+		case f.secret:
 			t.notef("dropped %q, which holds secrets", f.heading)
 		case f.column() == "" && !f.stated && !f.clock:
 			unmapped = append(unmapped, f.heading)

@@ -60,6 +60,7 @@ func (t *tableReader) readRow(cells []string) (schema.Result, error) {
 		case text == "" || f.clock:
 		case !t.exported && strings.ContainsRune(text, '\uFFFD'):
 			err = errors.New("is not valid text; give its encoding, as --encoding windows-1252")
+		case f.secret:
 		case f.column() == "":
 			extra[f.heading] = t.extraValue(text)
 		default:

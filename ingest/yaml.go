@@ -19,7 +19,7 @@ const maxYAMLSize = 4 << 20
 // yamlText is a YAML document of one of the JSON formats.
 var yamlText = textFormat{
 	name:  "YAML",
-	limit: maxYAMLSize,
+	limit: maxYAMLSize, tooLarge: errYAMLTooLarge,
 	matches: func(_ *draft, head string) bool {
 		return yamlStart.MatchString(head) && (yamlResult.MatchString(head) || yamlConfig.MatchString(head))
 	},
@@ -31,7 +31,7 @@ var (
 	yamlResult = regexp.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|^\s+(request_performance|time_to_first_token|guidellm_version):`)
 	yamlConfig = regexp.MustCompile(`(?m)^load:\s`)
 
-	errYAMLTooLarge = errors.New("it is over the limit of 4 MiB for YAML, aliases expanded; import the JSON beside it")
+	errYAMLTooLarge = fmt.Errorf("%w: it is YAML over the limit of 4 MiB, aliases expanded; import the same report as JSON", ErrUnknownFormat)
 )
 
 func readYAML(d *draft, text string) error {

@@ -148,13 +148,14 @@ func reportFiles(env *environment, files []ingest.File, paths []string) (refused
 
 func (o *importOptions) store(warehouse *store.Warehouse, files []ingest.File) (*imported, error) {
 	outcome := &imported{dryRun: o.dryRun, dir: warehouse.Dir()}
-	seen := map[string]bool{}
+	seen := map[string]int{}
 	for _, file := range files {
 		for _, run := range file.Runs {
-			if runID := run.Results[0].RunID; !seen[runID] {
-				seen[runID], outcome.runs = true, append(outcome.runs, run)
-			} else {
-				outcome.twice++
+			at, twice := seen[run.Results[0].RunID]
+			if !twice {
+				seen[run.Results[0].RunID], outcome.runs = len(outcome.runs), append(outcome.runs, run)
+			} else if outcome.twice++; outcome.runs[at].Requests == nil {
+				outcome.runs[at].Requests = run.Requests
 			}
 		}
 	}

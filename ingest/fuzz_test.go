@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/transform"
+
+	"perfdb/schema"
+)
+
+// fuzzFrom mutates the fixtures that match. Whatever is read must be fit to store.
+func fuzzFrom(f *testing.F, patterns ...string) {
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(filepath.Join("testdata", pattern))
+		if len(paths) == 0 {
+			f.Fatalf("no fixture matches %s", pattern)
+		}
+		for _, path := range paths {
+			f.Add(fixture(f, filepath.Base(path)))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file := readText(text, Options{})
+		if (file.Err == nil) == (len(file.Runs) == 0) {
+			t.Fatalf("%d runs and the error %v", len(file.Runs), file.Err)
+		}
+		for _, row := range file.Rows() {
+			if !schema.ValidRunID(row.RunID) || row.Extra != "" && !json.Valid([]byte(row.Extra)) {
+				t.Fatalf("the id %q or the extra %q", row.RunID, row.Extra)
+			}
+			if _, err := json.Marshal(row); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
+
+func FuzzVLLM(f *testing.F)          { fuzzFrom(f, "vllm*.json") }
+func FuzzSGLang(f *testing.F)        { fuzzFrom(f, "sglang.jsonl") }
+func FuzzConsole(f *testing.F)       { fuzzFrom(f, "*-console.log") }
+func FuzzInferencePerf(f *testing.F) { fuzzFrom(f, "inference-perf*") }
+func FuzzDecodeBench(f *testing.F)   { fuzzFrom(f, "llm-inference-bench.json") }
+func FuzzAIPerf(f *testing.F)        { fuzzFrom(f, "aiperf*", "genai-perf*.json") }
+func FuzzAIPerfCSV(f *testing.F)     { fuzzFrom(f, "genai-perf.csv") }
+func FuzzGuideLLM(f *testing.F)      { fuzzFrom(f, "guidellm.json") }
+func FuzzInferenceMax(f *testing.F)  { fuzzFrom(f, "inferencemax.json") }
+func FuzzLLMD(f *testing.F)          { fuzzFrom(f, "llm-d.yaml") }
+func FuzzMLPerf(f *testing.F)        { fuzzFrom(f, "mlperf.txt") }
+func FuzzLLMPerf(f *testing.F)       { fuzzFrom(f, "llmperf.json") }
+func FuzzAICR(f *testing.F)          { fuzzFrom(f, "aicr*") }
+func FuzzMarkdown(f *testing.F)      { fuzzFrom(f, "matrix.txt") }
+
+func FuzzTable(f *testing.F) {
+	f.Add("Date;Time;ISL/OSL;GPUs;flags;tags;extra;TTFT\n14.03.2026;10:00;8K/1K;8x H100;-tp 2;a=1;{};1,03 s\n")
+	fuzzFrom(f, "table.csv")
+}
+
+func FuzzRows(f *testing.F) {
+	rows, _ := json.Marshal(Builtin()[1].Rows())
+	f.Add(string(rows))
+	fuzzFrom(f)
+}
+
+// What is valid JSON without Python's NaN and Infinity must pass through untouched.
+func FuzzFiniteJSON(f *testing.F) {
+	f.Add(`{"a": "NaN \" Infinity \\", "b": -1e-5, "c": [` + strings.Repeat("-1,", 100) + `0]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, _, err := transform.String(&finiteJSON{}, text); err != nil || json.Valid([]byte(text)) && got != text {
+			t.Fatalf("got %q and the error %v", got, err)
+		}
+	})
+}
