@@ -39,7 +39,7 @@ type programs struct {
 	peers, tokenizer            string
 }
 
-func (p *programs) bind() {
+func (p *programs) bindPaths() {
 	cache := filepath.Join(os.Getenv("HOME"), ".cache")
 	engines := cmp.Or(os.Getenv("PERFDB_ENGINES"), filepath.Join(cache, "perfdb-engines"))
 	flag.StringVar(&p.perfdb, "perfdb", "./perfdb", "the path of the program to measure")
@@ -49,8 +49,8 @@ func (p *programs) bind() {
 	flag.StringVar(&p.tokenizer, "tokenizer", filepath.Join(engines, "tiny"), "the folder of the tokenizer with which peers make prompts")
 }
 
-// resolve makes the paths absolute, since each run has its own working folder.
-func (p *programs) resolve() (err error) {
+// resolvePaths makes the paths absolute, since each run has its own working folder.
+func (p *programs) resolvePaths() (err error) {
 	for _, path := range []*string{&p.perfdb, &p.rust, &p.cpuVLLM, &p.peers, &p.tokenizer} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err

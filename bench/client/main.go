@@ -86,7 +86,7 @@ func (b *bench) parseFlags() ([]scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.programs.bind()
+	b.bindPaths()
 	flag.IntVar(&b.serverCPU, "server-cpu", first, "the CPU of the server")
 	flag.IntVar(&b.clientCPU, "client-cpu", last, "the CPU of every process of a client")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies streams, rates and requests; 0.02 tries the harness quickly")
@@ -112,7 +112,7 @@ func (b *bench) parseFlags() ([]scenario, error) {
 		log.Print("leaving out vllm-bench; give its binary with -vllm-bench")
 		b.clients = slices.DeleteFunc(b.clients, rustBench.is)
 	}
-	if err := b.programs.resolve(); err != nil {
+	if err := b.resolvePaths(); err != nil {
 		return nil, err
 	}
 	return choose("-scenarios", *scenarioNames, scenarios)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -85,7 +86,7 @@ func (s *Server) answer(c *conn, received int64) {
 	recorder := httptest.NewRecorder()
 	c.request.Body = io.NopCloser(bytes.NewReader(c.in))
 	s.others.ServeHTTP(recorder, c.request)
-	response := recorder.Result() //nolint:bodyclose // Write closes it
+	response := recorder.Result()
 	response.ContentLength = int64(recorder.Body.Len())
 	var wire bytes.Buffer
 	_ = response.Write(&wire) // a buffer cannot fail
@@ -123,7 +124,7 @@ func (s *Server) write(c *conn, data []byte) {
 	}
 	// The clipped capacity keeps append from writing into a shared reply.
 	if rest := s.send(c, data); len(rest) > 0 {
-		c.unsent = rest[:len(rest):len(rest)]
+		c.unsent = slices.Clip(rest)
 		s.await(c, unix.EPOLLOUT)
 	}
 }
