@@ -135,6 +135,8 @@ func (r *recorder) launch(ctx context.Context, repeat int) (err error) {
 		return errors.Join(r.fatal, ctx.Err())
 	case failure != nil:
 		r.recordFailure(failure, server.logTail())
+	case server.crash() != nil:
+		r.reportLog(fmt.Errorf("the server ended while it was measured (%w)", server.crash()), server.logTail())
 	case r.failedPoints > 0:
 		r.reportLog(errors.New("every request of a point failed"), server.logTail())
 	}

@@ -108,6 +108,16 @@ func (s *server) died() error {
 	return nil
 }
 
+// crash returns the start command's failure, or nil while it runs.
+func (s *server) crash() error {
+	select {
+	case <-s.exited:
+		return s.exitErr
+	default:
+		return nil
+	}
+}
+
 // stop ends the server, and is not to be interrupted.
 func (s *server) stop(clients []*endpoint.Client) error {
 	stopErr := s.runStopCommand()
