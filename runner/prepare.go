@@ -188,9 +188,9 @@ func (r *Runner) explain(server *endpoint.Client, step string, err error) error 
 	case isUnreachable(err):
 		return fmt.Errorf("%w; start the server, or give its address with --url", err)
 	case denied && r.plan.APIKey == "":
-		return fmt.Errorf("%s wants an API key (%w); give it with --api-key or OPENAI_API_KEY", server, err)
+		return fmt.Errorf("%s wants an API key (%w); give it with OPENAI_API_KEY or --api-key", server, err)
 	case denied:
-		return fmt.Errorf("%s refused the API key (%w); check --api-key or OPENAI_API_KEY", server, err)
+		return fmt.Errorf("%s refused the API key (%w); check OPENAI_API_KEY or --api-key", server, err)
 	}
 	return fmt.Errorf("%s %s: %w; check that --url is an OpenAI-compatible server that is ready, or name the model with --model", step, server, err)
 }

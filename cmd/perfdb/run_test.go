@@ -126,7 +126,7 @@ func TestRunKeepsSecretsOffDiskAndScreen(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.serve(sim.Config{APIKey: "hunter2-key"})
-	b.exits(1, "run --url $URL"+quickLoad, "--api-key")
+	b.exits(1, "run --url $URL"+quickLoad, "--api-key", "OPENAI_API_KEY")
 	b.variables["OPENAI_API_KEY"] = "hunter2-key"
 	stdout, stderr := b.exits(0, `run --json --url $URL?token=hunter2-query --header 'X-Api-Key: hunter2-header'
 		--launch-cmd 'HF_TOKEN=hunter2-env vllm serve m --api-key hunter2-key'`+quickLoad, `"status": "ok"`)

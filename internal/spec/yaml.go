@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +16,7 @@ import (
 const (
 	maxFile  = 4 << 20
 	maxDepth = 100
+	maxKeys  = 1000
 )
 
 var errTooLarge = errors.New("over the limit of 4 MiB, aliases expanded")
@@ -78,7 +80,7 @@ func (n node) plain() any {
 
 func parseYAML(text []byte) (node, error) {
 	tokens := lexer.Tokenize(string(text))
-	if err := checkDepth(tokens); err != nil {
+	if err := cmp.Or(checkDepth(tokens), checkWidth(tokens)); err != nil {
 		return node{}, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -121,6 +123,30 @@ func checkDepth(tokens token.Tokens) error {
 		}
 		if brackets+dashes > maxDepth {
 			return fmt.Errorf("line %d: nested deeper than the limit of %d", next.Position.Line, maxDepth)
+		}
+	}
+	return nil
+}
+
+// checkWidth does the same for its time, which grows with the square of a map's keys.
+func checkWidth(tokens token.Tokens) error {
+	type block struct{ column, keys int }
+	var open []block
+	for _, next := range tokens {
+		isKey := next.NextType() == token.MappingValueType
+		if !isKey && next.Type != token.SequenceEntryType {
+			continue
+		}
+		for len(open) > 0 && open[len(open)-1].column > next.Position.Column {
+			open = open[:len(open)-1]
+		}
+		if len(open) == 0 || open[len(open)-1].column < next.Position.Column {
+			open = append(open, block{column: next.Position.Column})
+		}
+		if last := &open[len(open)-1]; isKey {
+			if last.keys++; last.keys > maxKeys {
+				return fmt.Errorf("line %d: over the limit of %d keys in one map", next.Position.Line, maxKeys)
+			}
 		}
 	}
 	return nil
