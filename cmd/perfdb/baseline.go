@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"os"
 	"slices"
 	"time"
 
@@ -100,13 +100,13 @@ func (o *baselineOptions) validate(forAicr bool) error {
 			return usageErrorf("aicr would never read a limit on %s; it gates output_tok_s and ttft_p99_ms", metric.Name)
 		}
 	}
-	if text, _ := readGateFile(o.out); aicr.IsOverlay(text) { // a file that cannot be read is no overlay
-		return usageErrorf("--out would replace the overlay %s with JSON; --update edits an overlay", o.out)
+	if info, err := os.Stat(o.out); err == nil && info.Mode().IsRegular() {
+		if text, _ := readGateFile(o.out); aicr.IsOverlay(text) { // a file that cannot be read is no overlay
+			return usageErrorf("--out would replace the overlay %s with JSON; --update edits an overlay", o.out)
+		}
 	}
 	return nil
 }
-
-var plainWord = regexp.MustCompile(`^[\w-]+$|[~=]`)
 
 // parseSince reads an age, a date in the local zone, or a REF, which stands for the start of its oldest run.
 func (e *environment) parseSince(ctx context.Context, text string) (time.Time, error) {
@@ -116,7 +116,7 @@ func (e *environment) parseSince(ctx context.Context, text string) (time.Time, e
 	if age, err := parseAge(text); err == nil {
 		return e.now().Add(-age), nil
 	}
-	if runs, err := e.selectRuns(ctx, text); err == nil && plainWord.MatchString(text) && !runs.Rows[0].StartedAt.IsZero() {
+	if runs, err := e.selectRuns(ctx, text); err == nil && !runs.Rows[0].StartedAt.IsZero() {
 		return runs.Rows[0].StartedAt, nil
 	}
 	if _, err := dateparse.ParseStrict(text); errors.Is(err, dateparse.ErrAmbiguousMMDD) {

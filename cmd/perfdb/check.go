@@ -112,8 +112,7 @@ func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*j
 		return nil, err
 	}
 	check := gate.Check(schema.Selection{Ref: ref, Rows: rows})
-	env.log.Remarks(check.Remarks)
-	env.out.Check(check)
+	env.out.Check(check, env.log)
 	switch {
 	case check.Passed:
 		return check, nil

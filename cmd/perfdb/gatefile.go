@@ -23,7 +23,7 @@ const maxBaselineSize = 256 << 20
 
 // readGateFile returns the text of an overlay or a baseline, and nil for any other file.
 func readGateFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return nil, err
 	}
 	file, err := os.Open(path)

@@ -84,7 +84,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 		if g.NoHistory && p.status() == schema.StatusFailed {
 			c.failf("every request failed at %s", p.Label())
 		}
-		p.addWarnings(&doubts, "")
+		p.addWarnings(&doubts, p.Label(), "")
 	}
 	c.Warnings = append(c.Warnings, doubts.lines()...)
 	if len(c.Rows) == 0 && len(c.Problems) == 0 && !g.NoHistory {

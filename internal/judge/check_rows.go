@@ -17,21 +17,23 @@ func (c *Check) checkLimits(limits []Limit, points []point, doubts *digest) {
 		}
 		byPoint[limit.WorkloadID] = append(byPoint[limit.WorkloadID], limit)
 	}
+	var missing []point
 	covered := make([]bool, len(points))
 	for i, j := range (pairing{}).match(wanted, points) {
 		limits := byPoint[wanted[i].WorkloadID]
 		if j < 0 {
 			c.addMissing(limits)
-			if text, _ := describeMismatches(pairing{}.obstacles(wanted[i:i+1], points)); text != "" {
-				doubts.addf(wanted[i].Label(), "the run's nearest point differs from the limits' in %s", text)
-			}
+			missing = append(missing, wanted[i])
 			continue
 		}
 		covered[j] = true
-		for _, m := range (pairing{}).mismatches(&wanted[i].Workload, &points[j].Workload) {
-			doubts.addf("", "checked although the limits' workload and the run's differ in %s", m)
+		for _, excuse := range excuses(pairing{}.mismatches(&wanted[i].Workload, &points[j].Workload), "the baseline", "the run") {
+			doubts.addf("", "checked although %s", excuse)
 		}
 		c.checkPoint(limits, points[j])
+	}
+	if text, _ := describeMismatches(pairing{}.obstacles(missing, points)); text != "" {
+		c.warnf("the missing point and the run's nearest differ in %s", text)
 	}
 	for j, p := range points {
 		if !covered[j] {

@@ -122,7 +122,7 @@ func (d *duel) run() error {
 	d.past = newPast(d.options.History, d.reference, d.candidate)
 	first := len(d.Rows)
 	for _, p := range pairs {
-		d.doubtPair(p)
+		d.doubtPair(p, len(pairs) == 1)
 		d.addRows(p)
 	}
 	rows := d.Rows[first:]

@@ -180,8 +180,8 @@ func TestAGateFailsWhateverTheNumbersSay(t *testing.T) {
 func TestPairing(t *testing.T) {
 	for _, c := range []struct{ a, b, ignore, warning, err string }{
 		{a: "isl=1024", b: "isl=1000", warning: "input_tokens (1024 against 1000)"},
-		{b: "api=", warning: "api (chat against unknown)"},
-		{b: "concurrency=", warning: "concurrency (16 against unknown)"},
+		{b: "api=", warning: "b does not know its api"},
+		{b: "concurrency=", warning: "b does not know its concurrency or rate"},
 		{b: "dataset=text", warning: "dataset (random against text)"},
 		{b: "concurrency=32", ignore: "Concurrency", warning: "concurrency (16 against 32)"},
 		{b: "isl=256", ignore: "isl", warning: "input_tokens (128 against 256)"},

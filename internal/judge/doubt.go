@@ -9,10 +9,13 @@ import (
 )
 
 // doubtPair warns of whatever besides the setup could explain a change at one point.
-func (d *duel) doubtPair(p pair) {
+func (d *duel) doubtPair(p pair, onlyPair bool) {
 	at := p.reference.Label()
-	for _, m := range d.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload) {
-		d.doubts.addf("", "paired although the workloads differ in %s", m)
+	if onlyPair {
+		at = ""
+	}
+	for _, excuse := range excuses(d.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload), d.reference.Ref, d.candidate.Ref) {
+		d.doubts.addf("", "paired although %s", excuse)
 	}
 	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
 	if before.Total > 0 && after.Total > 0 {
@@ -34,8 +37,8 @@ func (d *duel) doubtPair(p pair) {
 	if keepsUp(p.reference) && keepsUp(p.candidate) {
 		d.doubts.addf(at, "both sides keep up with the offered rate, so throughput says little; go by latency")
 	}
-	p.reference.addWarnings(&d.doubts, d.reference.Ref+": ")
-	p.candidate.addWarnings(&d.doubts, d.candidate.Ref+": ")
+	p.reference.addWarnings(&d.doubts, at, d.reference.Ref+": ")
+	p.candidate.addWarnings(&d.doubts, at, d.candidate.Ref+": ")
 }
 
 func (p pair) means(column func(*schema.Result) *float64) (reference, candidate float64, ok bool) {

@@ -177,10 +177,10 @@ func (p point) mean(column func(*schema.Result) *float64) (float64, bool) {
 }
 
 // addWarnings passes on what the rows say about themselves.
-func (p point) addWarnings(to *digest, prefix string) {
+func (p point) addWarnings(to *digest, place, prefix string) {
 	for _, row := range p.rows {
 		for _, warning := range row.Warnings {
-			to.addf(p.Label(), "%s%s", prefix, warning)
+			to.addf(place, "%s%s", prefix, warning)
 		}
 	}
 }

@@ -122,29 +122,32 @@ func TestRateOfFalseVerdictsInOneTest(t *testing.T) {
 				continue
 			}
 			t.Run(fmt.Sprintf("n=%d,cv=%g", n, cv), func(t *testing.T) {
-				l := newLab(t)
-				var worse, covered, peer rate
-				for range trials(int(75_000 * cv)) {
-					a, b := l.launch(setup{name: "a", cv: cv}, n), l.launch(setup{name: "b", cv: cv}, n)
-					row := l.compare(a, b, CompareOptions{Metrics: onlyThroughput}).Rows[0]
-					// With the sides swapped, better is worse, so each trial counts as two.
-					worse.add(row.Verdict == Worse)
-					worse.add(row.Verdict == Better)
-					if !row.Provisional {
-						covered.add(*row.LowPct <= 0 && *row.HighPct >= 0)
-					}
-					if trials(1) > 1 {
-						peer.add(benchstatFindsWorse(a, b, outputThroughput))
-					}
-				}
-				if l.want("worse", worse, 0, 3); n >= 3 {
-					l.want("interval covers", covered, 93, 97)
-				}
-				if peer.total > 0 {
-					t.Log("benchstat:", peer)
-				}
+				newLab(t).oneTest(n, cv)
 			})
 		}
+	}
+}
+
+func (l *lab) oneTest(n int, cv float64) {
+	var worse, covered, peer rate
+	for range trials(int(75_000 * cv)) {
+		a, b := l.launch(setup{name: "a", cv: cv}, n), l.launch(setup{name: "b", cv: cv}, n)
+		row := l.compare(a, b, CompareOptions{Metrics: onlyThroughput}).Rows[0]
+		// With the sides swapped, better is worse, so each trial counts as two.
+		worse.add(row.Verdict == Worse)
+		worse.add(row.Verdict == Better)
+		if !row.Provisional {
+			covered.add(*row.LowPct <= 0 && *row.HighPct >= 0)
+		}
+		if trials(1) > 1 {
+			peer.add(benchstatFindsWorse(a, b, outputThroughput))
+		}
+	}
+	if l.want("worse", worse, 0, 3); n >= 3 {
+		l.want("interval covers", covered, 93, 97)
+	}
+	if peer.total > 0 {
+		l.Log("benchstat:", peer)
 	}
 }
 

@@ -174,10 +174,18 @@ func (e Estimate) phrase() string {
 	switch {
 	case ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
 		return fmt.Sprintf("%s %.3g → %.3g", label, *e.Reference, *e.Candidate)
-	case ratio >= 2:
-		return fmt.Sprintf("%.1f× higher %s", ratio, label)
-	case ratio <= 0.5:
-		return fmt.Sprintf("%.1f× lower %s", 1/ratio, label)
+	case ratio < 2 && ratio > 0.5 && e.measure.HigherIsBetter:
+		return fmt.Sprintf("%+.1f%% %s", 100*(ratio-1), label)
 	}
-	return fmt.Sprintf("%+.1f%% %s", 100*(ratio-1), label)
+	direction, factor := "higher", max(ratio, 1/ratio)
+	if ratio < 1 {
+		direction = "lower"
+	}
+	switch {
+	case factor < 2: // a bare sign leaves open whether a latency is better
+		return fmt.Sprintf("%.1f%% %s %s", 100*math.Abs(ratio-1), direction, label)
+	case factor < 10:
+		return fmt.Sprintf("%.1f× %s %s", factor, direction, label)
+	}
+	return fmt.Sprintf("%.0f× %s %s", factor, direction, label)
 }

@@ -9,8 +9,12 @@ import (
 	"perfdb/internal/judge"
 )
 
-// Check writes which run was checked, each rule with its value and headroom, and the verdict.
-func (o *Output) Check(c *judge.Check) {
+// Check writes which run was checked, each rule with its value and headroom, the
+// remarks to log, and the verdict.
+func (o *Output) Check(c *judge.Check, log *Output) {
+	if !o.ForPeople() {
+		log.Remarks(c.Remarks)
+	}
 	switch o.Format {
 	case FormatJSON:
 		o.JSON(c)
@@ -35,6 +39,7 @@ func (o *Output) Check(c *judge.Check) {
 		o.Table(ruleTable(c.Rows))
 		o.Gap()
 	}
+	log.Remarks(c.Remarks)
 	for _, problem := range c.Problems {
 		o.paragraph(Bad, "✗ "+problem)
 	}

@@ -229,10 +229,12 @@ func (v *comparisonView) addMetric(table *Table, rows []judge.Row) {
 
 // pairLabel adds the candidate's load where it is not the reference's.
 func (v *comparisonView) pairLabel(row judge.Row) string {
-	if row.PairedWith != nil && loadLabel(*row.PairedWith) != loadLabel(row.Workload) {
-		return v.label(row.Workload) + " vs " + loadLabel(*row.PairedWith)
+	if row.PairedWith == nil || loadLabel(*row.PairedWith) == loadLabel(row.Workload) {
+		return v.label(row.Workload)
+	} else if loadLabel(row.Workload) == "?" {
+		return v.label(row.Workload) + " c=? vs " + loadLabel(*row.PairedWith)
 	}
-	return v.label(row.Workload)
+	return v.label(row.Workload) + " vs " + loadLabel(*row.PairedWith)
 }
 
 func estimateCells(name string, e judge.Estimate) []Cell {

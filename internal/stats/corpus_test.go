@@ -43,7 +43,7 @@ func TestStepsOnLabelledSeries(t *testing.T) {
 			values = append(values, math.Log(value))
 		}
 		steps, _ := Steps(values)
-		t.Logf("%s: labelled %s, found %v", label[0], label[1], steps)
+		t.Logf("%s: labelled %s, found %d", label[0], label[1], len(steps))
 		found += len(steps)
 		for text := range strings.SplitSeq(label[1], ",") {
 			at, err := strconv.Atoi(text)

@@ -51,9 +51,10 @@ func splitSpikes(values []float64) (kept, spikes []int) {
 	far := max(spikeSDs*lagSD(values, 1), leastChange)
 	for i, value := range values {
 		before, after := i-1, i+1
-		if i == 0 {
+		switch i {
+		case 0:
 			before = 2
-		} else if i == n-1 {
+		case n - 1:
 			after = n - 3
 		}
 		if value > max(values[before], values[after])+far || value < min(values[before], values[after])-far {
