@@ -17,11 +17,7 @@ import (
 // other files away for good, so it must be the DB's last query.
 func (db *DB) Confined(ctx context.Context, text string, limit int) (*Rows, error) {
 	if db.trino != nil {
-		copied, err := db.resultsCopy(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return copied.Confined(ctx, text, limit)
+		return nil, errors.New("a query cannot be confined on a Trino cluster")
 	}
 	if err := db.start(ctx); err != nil {
 		return nil, err

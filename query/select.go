@@ -135,33 +135,14 @@ func (db *DB) read(ctx context.Context, runs found) ([]schema.Result, error) {
 func (db *DB) rows(ctx context.Context, matches condition) (rows []schema.Result, err error) {
 	text := statement("rows", statementData{Columns: resultColumns, Where: matches.where})
 	err = db.despiteDamage(ctx, nil, func() error {
-		rows, err = db.scanResults(ctx, text, matches.args)
-		return err
+		rows = nil
+		return scanTable(ctx, db.conn, schema.Results, where(text, matches.args...), func(row schema.Result) error {
+			rows = append(rows, row)
+			return nil
+		})
 	})
 	schema.SortResults(rows)
 	return rows, err
-}
-
-func (db *DB) scanResults(ctx context.Context, text string, args []any) ([]schema.Result, error) {
-	cursor, err := db.conn.QueryContext(ctx, text, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer cursor.Close()
-	var rows []schema.Result
-	values, targets := scanTargets(len(resultColumns))
-	for cursor.Next() {
-		if err := cursor.Scan(targets...); err != nil {
-			return nil, err
-		}
-		rows = append(rows, schema.Result{})
-		for i, column := range schema.Results.Columns {
-			if err := column.Set(&rows[len(rows)-1], fieldValue(values[i])); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return rows, cursor.Err()
 }
 
 func scanTargets(count int) (values, targets []any) {

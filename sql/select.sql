@@ -21,3 +21,5 @@ WHERE age <= {{.Limit}}
 {{end}}
 
 {{define "names"}}SELECT DISTINCT name FROM results WHERE name IS NOT NULL ORDER BY name{{end}}
+
+{{define "run_details"}}SELECT {{names .Columns}} FROM {{.Table}} WHERE run_id = ? ORDER BY point, "repeat", {{.SortBy}}{{end}}

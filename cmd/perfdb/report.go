@@ -92,7 +92,7 @@ func (o *reportOptions) validate(refs []string) (err error) {
 }
 
 func (o *reportOptions) run(ctx context.Context, env *environment, refs []string) error {
-	warehouse, err := openForPages(env)
+	warehouse, err := openForPages(ctx, env)
 	if err != nil {
 		return err
 	}

@@ -16,16 +16,17 @@ import (
 // A pageWarehouse is the warehouse as web reads it.
 type pageWarehouse struct {
 	*query.DB
+	ctx   context.Context // the command's
 	files *store.Warehouse
 }
 
-func openForPages(env *environment) (pageWarehouse, error) {
+func openForPages(ctx context.Context, env *environment) (pageWarehouse, error) {
 	files, err := env.warehouse()
 	if err != nil {
 		return pageWarehouse{}, err
 	}
 	db, err := env.query()
-	return pageWarehouse{db, files}, err
+	return pageWarehouse{db, ctx, files}, err
 }
 
 func (w pageWarehouse) Select(ctx context.Context, ref string) (schema.Selection, error) {
@@ -46,11 +47,11 @@ func (w pageWarehouse) List(ctx context.Context, ref string, page web.Page) ([][
 }
 
 func (w pageWarehouse) ScanRequests(runID string, visit func(...schema.Request) error) error {
-	return w.files.ScanRequests(runID, visit)
+	return w.DB.ScanRequests(w.ctx, runID, visit)
 }
 
 func (w pageWarehouse) ScanSamples(runID string, visit func(...schema.Sample) error) error {
-	return w.files.ScanSamples(runID, visit)
+	return w.DB.ScanSamples(w.ctx, runID, visit)
 }
 
 // A list to choose from is of no use beyond this length.

@@ -123,7 +123,7 @@ func (o *runOptions) run(ctx context.Context, env *environment, args []string) e
 		env.db.Refresh()
 	}
 	request.printResults(env, outcome.Runs)
-	pushErr := o.push.send(ctx, env, outcome.Runs)
+	pushErr := o.push.send(ctx, env, request.runs, outcome.Runs)
 	if err != nil {
 		return errors.Join(o.cutShort(ctx, outcome, err), pushErr)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/experiment"
 	"perfdb/internal/remote"
 	"perfdb/internal/spec"
 	"perfdb/schema"
@@ -71,16 +72,23 @@ func (f pushFlag) validate(env *environment) error {
 	return err
 }
 
-func (f pushFlag) send(ctx context.Context, env *environment, runs [][]schema.Result) error {
-	if f == "" || len(runs) == 0 {
+// send uploads the measured runs, and the removal of those that they took over.
+func (f pushFlag) send(ctx context.Context, env *environment, planned []experiment.Run, measured [][]schema.Result) error {
+	if f == "" || len(measured) == 0 {
 		return nil
+	}
+	changed := runIDs(measured)
+	for _, run := range planned {
+		if len(run.Earlier) > 0 {
+			changed = append(changed, run.Earlier[0].RunID)
+		}
 	}
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), pushAfterSignal)
 		defer cancel()
 	}
-	if err := f.transfer().push(ctx, env, env.log, runIDs(runs)); err != nil {
+	if err := f.transfer().push(ctx, env, env.log, changed); err != nil {
 		return fmt.Errorf("push: %w\nthe results are safe in %s; perfdb push uploads them later", err, env.store.Dir())
 	}
 	return nil

@@ -64,7 +64,7 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 		return usageErrorf("others can reach %q, so it needs a token: set PERFDB_TOKEN or give --token", o.host)
 	}
 	env.queryOptions.ReadFile = nil // a reader's REF must not name this machine's files
-	warehouse, err := openForPages(env)
+	warehouse, err := openForPages(ctx, env)
 	if err != nil {
 		return err
 	}

@@ -58,8 +58,10 @@ func (b *Bucket) watch(ctx context.Context, op operation) error {
 func mayPass(err error) bool {
 	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
 		return false
+	} else if _, triedAlready := errors.AsType[*retry.MaxAttemptsError](err); triedAlready {
+		return false
 	}
-	for _, lasting := range []error{errSilent, store.ErrDamaged, syscall.ENOSPC, syscall.ECONNREFUSED} {
+	for _, lasting := range []error{errSilent, store.ErrDamaged, syscall.ENOSPC} {
 		if errors.Is(err, lasting) {
 			return false
 		}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -124,7 +123,7 @@ func checkRun(warehouse *store.Warehouse, runID string) Report {
 	trashed.files()
 	if present, sound := stored.files(); sound[schema.Results.Name] {
 		stored.Runs++
-		stored.rows(present[schema.Requests.Name], sound[schema.Requests.Name])
+		stored.rows(present, sound)
 	}
 	stored.add(trashed.Report)
 	return stored.Report
@@ -159,23 +158,30 @@ func (c *inspection) files() (present, sound map[string]bool) {
 
 var otherSource = map[string]string{schema.Results.Name: "; an imported run can be imported again"}
 
-func (c *inspection) rows(hasRequests, soundRequests bool) {
+func (c *inspection) rows(present, sound map[string]bool) {
 	rows, err := c.place.Results(c.runID)
-	switch {
-	case err != nil:
+	if err != nil {
 		c.find(Damaged, schema.Results.Name, err.Error(), "delete it, then "+fetchAgain)
-	case soundRequests:
+		return
+	}
+	if sound[schema.Requests.Name] {
 		c.summaries(rows)
-	case !hasRequests && slices.ContainsFunc(rows, hasRequestRows):
-		note := c.place.LacksRequestsNote(c.runID)
-		if _, err := os.Stat(note); err != nil {
-			c.find(Missing, schema.Requests.Name, fmt.Sprintf("run %s was measured with request rows", rows[0].Name),
-				fetchAgain+"; to do without them, create the empty file "+note)
-		}
+	}
+	note := c.place.LacksRequestsNote(c.runID)
+	// Imports mostly come without other files.
+	if _, err := os.Stat(note); err == nil || rows[0].Source != schema.SourcePerfdb {
+		return
+	}
+	if !present[schema.Requests.Name] && slices.ContainsFunc(rows, sentRequests) {
+		c.find(Missing, schema.Requests.Name, "run "+rows[0].Name+" was measured with request rows",
+			fetchAgain+"; to do without them, create the empty file "+note)
+	}
+	if !present[schema.Samples.Name] && slices.ContainsFunc(rows, func(row schema.Result) bool { return row.KVUsageMax != nil }) {
+		c.find(Missing, schema.Samples.Name, "run "+rows[0].Name+" was measured with samples of /metrics",
+			fetchAgain+"; to do without them, create the empty file "+note)
 	}
 }
 
-// hasRequestRows is false for imports, which mostly come without any.
-func hasRequestRows(row schema.Result) bool {
-	return row.Source == schema.SourcePerfdb && (row.Completed != nil && *row.Completed > 0 || row.Failed != nil && *row.Failed > 0)
+func sentRequests(row schema.Result) bool {
+	return row.Completed != nil && *row.Completed > 0 || row.Failed != nil && *row.Failed > 0
 }

@@ -1,0 +1,90 @@
+package query
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"perfdb/internal/store"
+	"perfdb/internal/testbed"
+)
+
+func TestTrinoURL(t *testing.T) {
+	for address, want := range map[string]string{
+		"http://trino:8080":                   "http://perfdb@trino:8080 hive.perfdb",
+		"http://ada@trino:8080/lake/":         "http://ada@trino:8080 lake.perfdb",
+		"https://trino/lake/bench":            "https://perfdb@trino lake.bench",
+		"http://trino?catalog=a&schema=b":     "http://perfdb@trino a.b",
+		"http://ada:hunter2@trino":            "TLS",
+		"trino:8080":                          "write Trino's URL",
+		"https://ada:hunter2@trino:port/hive": "write Trino's URL",
+	} {
+		config, err := trinoConfig(address)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = config.ServerURI + " " + config.Catalog + "." + config.Schema
+		}
+		if !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: %s, want %s", address, got, want)
+		}
+	}
+}
+
+func TestStatementsAreSplitOutsideTextAndComments(t *testing.T) {
+	text := "select 'it''s; $a', \"$path\", $a /* ; */;; -- $b;\nselect $b || $a; -- done"
+	got := fmt.Sprintf("%q", must(splitStatements(text, map[string]string{"a": "1", "b": "';"})))
+	if want := `[{"select 'it''s; $a', \"$path\", ? /* ; */" ["1"]} {" -- $b;\nselect ? || ?" ["';" "1"]}]`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	for text, want := range map[string]string{"select $c": "$c has no value", "-- nothing\n;": "no statement"} {
+		if _, err := splitStatements(text, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestWhatRunsOnACopyOfResults(t *testing.T) {
+	for _, named := range NamedQueries() {
+		if !usesDuckDBDefinitions(named.SQL) {
+			t.Errorf("query %s would be sent to Trino", named.Name)
+		}
+	}
+	for text, want := range map[string]bool{
+		"FROM Compare ('a', 'b')": true, "select count(*) as points from results where name = 'from points' -- compare(": false,
+	} {
+		if usesDuckDBDefinitions(text) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
+	}
+}
+
+func TestDuckDBReadsAFolderThroughItsDDL(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "it's [a] model=x")
+	run := testbed.Run(0)
+	run.Requests = testbed.Requests(rand.New(rand.NewPCG(1, 1)), 7, 10)
+	summaryOnly := testbed.Run(1)
+	summaryOnly.Requests = nil
+	must(must(store.Open(dir)).Put(run, summaryOnly))
+	// The last view is over samples, which this warehouse lacks.
+	text, _, _ := strings.Cut(must(DDL(DDLOptions{Dialect: "duckdb", Location: dir})), "CREATE OR REPLACE VIEW samples")
+	db := open(t, filled(t, 0))
+	ask(t, db, text)
+	if got := fmt.Sprint(count(t, db, "perfdb.results where model <> 'x'"), count(t, db, "perfdb.runs"), count(t, db, "perfdb.requests")); got != "6 2 7" {
+		t.Errorf("results, runs and requests: %s", got)
+	}
+}
+
+func TestDDLKeepsTextAsText(t *testing.T) {
+	for dialect, want := range map[string]string{
+		"trino": `external_location = 's3://b/it''s/requests'`, "spark": `LOCATION 's3://b/it\'s/requests'`,
+	} {
+		if text := must(DDL(DDLOptions{Dialect: dialect, Location: "s3://b/it's/"})); !strings.Contains(text, want) {
+			t.Errorf("%s: no %s in\n%s", dialect, want, text)
+		}
+	}
+	if _, err := DDL(DDLOptions{Dialect: "trino", Schema: "a; drop"}); err == nil {
+		t.Error("a schema's name was not checked")
+	}
+}
