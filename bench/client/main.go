@@ -91,7 +91,7 @@ func (b *bench) parseFlags() ([]scenario, error) {
 	flag.IntVar(&b.clientCPU, "client-cpu", last, "the CPU of every process of a client")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies streams, rates and requests; 0.02 tries the harness quickly")
 	flag.IntVar(&b.rounds, "rounds", 1, "interleaved rounds of each scenario; a row is the median run by its table's main figure")
-	flag.DurationVar(&b.limit, "limit", 75*time.Second, "ends a client's run after this time")
+	flag.DurationVar(&b.limit, "limit", 90*time.Second, "ends a client's run after this time")
 	flag.StringVar(&b.dir, "dir", "", "keeps each run's command, log and result in this folder")
 	scenarioNames := flag.String("scenarios", keys(scenarios), "which to run")
 	clientNames := flag.String("clients", keys(clients), "which to run, where a scenario has them")
