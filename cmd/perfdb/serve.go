@@ -72,6 +72,11 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return fmt.Errorf("%w; --port chooses another", err)
 	}
+	defer socket.Close()
+	// Now, since a browser that gave up on a long first page would cancel the indexing too.
+	if _, err := warehouse.Names(ctx); err != nil {
+		return err
+	}
 	shown := o.host
 	if o.Hosts = append(o.Hosts, o.host); !address.IP.IsLoopback() {
 		machine, _ := os.Hostname() // without it, the addresses still work

@@ -19,7 +19,7 @@ const (
 	// Beyond this many candidates, only their means over the points are drawn.
 	mostDetailedCandidates = 2
 	// A table with more rows starts folded.
-	shortTable = 24
+	shortTable = 12
 )
 
 // compare adds the comparison, or says why there is none, since the other charts may still help.
@@ -220,9 +220,12 @@ var verdictStyles = map[judge.Verdict]render.Style{judge.Better: render.Good, ju
 func changeTiles(headlines []change) (tiles []tile) {
 	for _, c := range first(headlines, 6) {
 		tiles = append(tiles, tile{
-			Label: capitalized(c.label), Value: c.percent(), Unit: c.verdict(), Style: verdictStyles[c.Verdict],
+			Label: capitalized(c.label), Value: c.percent(), Unit: string(c.Verdict), Style: verdictStyles[c.Verdict],
 			Detail: render.Optional(c.Reference) + " → " + render.Optional(c.Candidate) + " " + describe(c.Metric).Unit,
 		})
+		if c.Provisional {
+			tiles[len(tiles)-1].Detail += " · provisional"
+		}
 	}
 	return tiles
 }

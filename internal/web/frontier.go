@@ -55,7 +55,7 @@ func (r *report) frontierFigure(p panel) *figure {
 		metric, title = outputThroughput, "Output against speed per user"
 	}
 	f := &figure{Name: "frontier", Chart: chart.Chart{
-		Title: title, Subtitle: p.subtitle(), X: chart.Axis{Label: axisLabel(userSpeed)}, Y: chart.Axis{Label: axisLabel(metric)},
+		Title: title, Subtitle: p.subtitle(), X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(metric)},
 	}}
 	place := func(point judge.Profile) [2]float64 {
 		return [2]float64{*point.Center(userSpeed), *point.Center(metric)}
@@ -89,7 +89,7 @@ func (r *report) frontierFigure(p panel) *figure {
 		curve := chart.Curve{Look: f.Legend[i].Look}
 		for _, point := range spread(s.points, mostCurvePoints) {
 			drawn := draw(s, f.Legend[i].Label, point)
-			if drawn.Ring || p.pointCount() <= 24 {
+			if drawn.Ring || p.pointCount() <= 30 {
 				drawn.Label = loadLabel(point.Workload)
 			}
 			curve.Points = append(curve.Points, drawn)

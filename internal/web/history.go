@@ -91,7 +91,7 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 	f := &figure{Name: "history", Wide: true, Chart: chart.Chart{
 		Title: capitalized(metric.Label) + " at " + series.Label(), Height: historyChartHeight,
 		X: chart.Axis{Label: "runs by start time, evenly spaced", Scale: chart.Tight, Ticks: dateTicks(series.Points)},
-		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Linear},
+		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Loose},
 	}}
 	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
 	spikes := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}}
@@ -115,7 +115,7 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 	spikes.Points = spread(spikes.Points, mostListedChanges)
 	end := float64(len(series.Points)) - 0.5
 	f.Add(chart.Stretch{From: -0.5, To: end})
-	addLimit(f, series, baseline, places, end)
+	addLimit(f, series, baseline, end)
 	addSteps(f, changes, places, end)
 	if f.Add(runs, spikes); len(spikes.Points) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: "spike", Look: spikes.Look})
@@ -139,8 +139,8 @@ func observationTip(metric schema.Metric, o judge.Observation, change judge.Chan
 	return tip
 }
 
-// addLimit shades from the baseline's centre to its limit, from the first run that it rests on.
-func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, places map[string]float64, end float64) {
+// addLimit shades from the baseline's centre to its limit.
+func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end float64) {
 	if baseline == nil {
 		return
 	}
@@ -148,17 +148,12 @@ func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, places m
 	if i < 0 {
 		return
 	}
-	limit, from := baseline.Limits[i], end
-	for _, runID := range baseline.RunIDs {
-		if at, ok := places[runID]; ok {
-			from = min(from, at-0.5)
-		}
-	}
-	edge, word := limit.Value(), map[bool]string{true: "floor", false: "ceiling"}[limit.Min != nil]
-	label := fmt.Sprintf("baseline %s, down to its %s of %s", render.Number(limit.Center), word, render.Number(edge))
+	limit, from := baseline.Limits[i], -0.5
+	edge, word := limit.Value(), "floor"
 	if limit.Min == nil {
-		label = strings.Replace(label, "down", "up", 1)
+		word = "ceiling"
 	}
+	label := fmt.Sprintf("today's baseline: %s, %s %s", render.Number(limit.Center), word, render.Number(edge))
 	if limit.Provisional {
 		label += " (provisional)"
 	}
@@ -181,11 +176,31 @@ func addSteps(f *figure, changes []judge.Change, places map[string]float64, end 
 	for _, change := range slices.Backward(changes[max(0, len(changes)-mostLabelledSteps):]) {
 		f.Add(chart.Rule{
 			At: places[change.RunID] - 0.5, Vertical: true, Ink: verdictLooks[change.Verdict].Ink, Line: chart.Dashed,
-			Label: render.Percent(change.ChangePct) + ": " + render.Causes(change),
+			Label: stepLabel(change),
 		})
 	}
 	f.Add(level)
 	f.Legend = append(f.Legend, chart.Key{Label: "lasting level", Look: level.Look})
+}
+
+// stepLabel has the change, and below it the first things that changed with it.
+func stepLabel(change judge.Change) string {
+	var causes []string
+	for _, difference := range change.Differences {
+		if difference.Key != "engine_commit" {
+			causes = append(causes, difference.String())
+		}
+	}
+	label := render.Percent(change.ChangePct)
+	if from, to, ok := strings.Cut(change.CommitRange, ".."); ok {
+		label += " in " + render.ShortID(from) + ".." + render.ShortID(to)
+	} else if len(causes) == 0 {
+		causes = []string{render.Causes(change)}
+	}
+	if len(causes) > 2 {
+		causes = []string{causes[0], fmt.Sprintf("and %d more", len(causes)-1)}
+	}
+	return lines(label, lines(causes...))
 }
 
 func dateTicks(points []judge.Observation) []chart.Tick {
@@ -220,7 +235,7 @@ func (r *report) changeTable(history *judge.History) []block {
 	}
 	slices.SortStableFunc(changes, func(a, b judge.Change) int { return startOf(b).Compare(startOf(a)) })
 	table := block{Block: render.Block{Table: &render.Table{Columns: []render.Column{
-		{Title: "first run", Whole: true}, {Title: "started", Whole: true}, {Title: "workload", Whole: true}, {Title: "metric"},
+		{Title: "first run", Whole: true}, {Title: "started", Whole: true}, {Title: "workload", Whole: true}, {Title: "metric", Whole: true},
 		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
 	}}}, LeftOut: max(len(changes)-mostListedChanges, 0)}
 	for _, c := range first(changes, mostListedChanges) {

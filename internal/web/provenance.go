@@ -22,7 +22,7 @@ func (r *report) resultsSection() *section {
 			Blocks: blocks(func(o *render.Output) { o.Points(r.runs[0]) }),
 		}}}
 	}
-	return &section{ID: "runs", Title: "Runs", Below: r.runTable(r.runs)}
+	return r.runsSection()
 }
 
 func (r *report) warnOfRun(prefix string, run []schema.Result) {
@@ -34,15 +34,17 @@ func (r *report) warnOfRun(prefix string, run []schema.Result) {
 	}
 }
 
-func (r *report) runTable(runs [][]schema.Result) []block {
-	newest := slices.Clone(runs[max(0, len(runs)-mostListedRuns):])
+func (r *report) runsSection() *section {
+	newest := slices.Clone(r.runs[max(0, len(r.runs)-mostListedRuns):])
 	slices.Reverse(newest)
 	table := blocks(func(o *render.Output) { o.Runs(newest) })
-	table[0].LeftOut = len(runs) - len(newest)
+	table[0].LeftOut = len(r.runs) - len(newest)
 	for _, run := range newest {
 		table[0].Links = append(table[0].Links, r.runLink(run[0].RunID))
 	}
-	return table
+	return &section{ID: "runs", Title: "Runs", Folds: []fold{
+		{Title: render.Count(len(r.runs), "run"), Detail: "newest first", Open: len(r.runs) <= shortTable, Blocks: table},
+	}}
 }
 
 func (r *report) provenanceSection() *section {

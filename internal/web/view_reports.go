@@ -208,7 +208,7 @@ func (s *server) history(r *http.Request, p *page) error {
 		return err
 	}
 	report.add(charts)
-	report.add(&section{ID: "runs", Title: "Runs", Below: report.runTable(report.runs)})
+	report.add(report.runsSection())
 	p.Document = report.Document
 	p.Title, p.About = "History of "+f.Refs[0], render.Count(len(report.runs), "run")
 	p.Command = command(slices.Concat([]string{"history", f.Refs[0]}, flags)...)

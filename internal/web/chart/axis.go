@@ -20,6 +20,7 @@ const (
 	FromZero Scale = iota
 	Roomy          // from zero, with room for labels at the top
 	Linear         // around the values
+	Loose          // around the values, with room for labels
 	Log
 	Ratio // logarithmic around 1, and labelled as a change in percent
 	Tight // linear, from the least value to the greatest
@@ -65,13 +66,12 @@ func (s *span) add(values ...float64) {
 
 // apply styles and fills an axis of about this length. No name is wider than widest.
 func (a Axis) apply(to *plot.Axis, values span, length vg.Length, d direction, widest vg.Length) {
-	to.Label.TextStyle, to.Tick.Label = restyle(to.Label.TextStyle), restyle(to.Tick.Label)
-	to.Label.Text, to.Label.Padding = fit(to.Label.TextStyle, a.Label, length+40), 8
+	to.Tick.Label = restyle(to.Tick.Label)
 	to.LineStyle, to.Tick.LineStyle, to.Padding = draw.LineStyle{}, draw.LineStyle{}, 5
 	if values.low > values.high {
 		values.low, values.high = 1, 1
 	}
-	count := max(float64(length)/85, 3)
+	count := max(float64(length)/95, 3)
 	if d == vertical {
 		count = max(float64(length)/48, 3)
 	}
@@ -92,7 +92,11 @@ func (a Axis) apply(to *plot.Axis, values span, length vg.Length, d direction, w
 	}
 	ticks = slices.DeleteFunc(ticks, func(t Tick) bool { return t.Value < to.Min || t.Value > to.Max })
 	if d == horizontal {
-		ticks = thin(ticks, to, length)
+		// Outward from no change, on an axis that has it.
+		middle := slices.IndexFunc(ticks, func(t Tick) bool { return a.Scale == Ratio && t.Label == "0%" })
+		left := slices.Clone(ticks[:middle+1])
+		slices.Reverse(left)
+		ticks = append(thin(ticks[max(middle, 0):], to, length), thin(left, to, length)[min(len(left), 1):]...)
 	}
 	to.Tick.Marker = plot.ConstantTicks(ticks)
 }
@@ -121,8 +125,11 @@ func (s Scale) divide(low, high, count float64) (from, to float64, ticks []Tick)
 		from, to = min(low, 0), high*1.06
 	case Roomy:
 		from, to = min(low, 0), high*1.16
-	case Linear:
-		room := max((high-low)*0.18, math.Abs(high)*0.01)
+	case Linear, Loose:
+		room := max((high-low)*0.06, math.Abs(high)*0.01)
+		if s == Loose {
+			room *= 4
+		}
 		if from, to = low-room, high+room; low >= 0 {
 			from = max(from, 0)
 		}
@@ -165,10 +172,12 @@ func logTicks(from, to, count float64, scale Scale) []Tick {
 			values[i]++
 		}
 	}
-	if decades := math.Log10(to / from); decades > 0.75 {
+	if decades := math.Log10(to / from); decades > 0.6 {
 		steps := []float64{1, 2, 5}
-		if decades*3 > count*1.5 {
+		if decades*3 > count*1.5 && decades > 2.2 {
 			steps = steps[:1]
+		} else if decades*3 < count*0.6 {
+			steps = []float64{1, 1.5, 2, 3, 5, 7}
 		}
 		values = nil
 		stride := math.Ceil(decades / count / 1.5)
@@ -202,12 +211,15 @@ func changeLabel(ratio float64) string {
 // thin drops each tick whose label would touch the one before, or repeat it.
 func thin(ticks []Tick, axis *plot.Axis, length vg.Length) []Tick {
 	var kept []Tick
-	free := vg.Length(math.Inf(-1))
 	for _, tick := range ticks {
-		at, half := length*vg.Length(axis.Norm(tick.Value)), axis.Tick.Label.Width(tick.Label)/2
-		if at-half >= free && (len(kept) == 0 || kept[len(kept)-1].Label != tick.Label) {
-			kept, free = append(kept, tick), at+half+8
+		if len(kept) > 0 {
+			last, style := kept[len(kept)-1], axis.Tick.Label
+			apart := length * vg.Length(math.Abs(axis.Norm(tick.Value)-axis.Norm(last.Value)))
+			if tick.Label == last.Label || apart < (style.Width(tick.Label)+style.Width(last.Label))/2+8 {
+				continue
+			}
 		}
+		kept = append(kept, tick)
 	}
 	return kept
 }

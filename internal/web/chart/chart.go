@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -44,6 +45,8 @@ const (
 	narrowWidth = 400
 	// Charts above one another start at the same x.
 	leastLeftMargin = 58
+	// The axes' labels are drawn here, since plot pads a logarithmic axis for its own.
+	labelRoom = 22
 )
 
 // Inline returns an svg element without title or background, for a page that has CSS.
@@ -96,7 +99,7 @@ func (c *Chart) height(width vg.Length) vg.Length {
 	case c.Height > 0:
 		return legend + vg.Length(c.Height)
 	}
-	return legend + min(max(width*0.42, 260), 380)
+	return legend + min(max(width*0.42, 270), 350)
 }
 
 func (c *Chart) draw(area draw.Canvas, svg *svgCanvas) {
@@ -110,14 +113,23 @@ func (c *Chart) draw(area draw.Canvas, svg *svgCanvas) {
 			area.Max.X -= intervals.margin(s.narrow)
 		}
 	}
+	whole := area
+	if area.Min.Y += labelRoom; c.Y.Label != "" {
+		area.Min.X += labelRoom
+	}
 	p := plot.New()
 	p.BackgroundColor = nil
-	c.Y.apply(&p.Y, y, area.Size().Y-50, vertical, size.X*0.38)
-	taken := widest(p.Y.Tick.Label, p.Y.Tick.Marker.Ticks(0, 0)) + 24
+	c.Y.apply(&p.Y, y, area.Size().Y-24, vertical, size.X*0.38)
+	taken := widest(p.Y.Tick.Label, p.Y.Tick.Marker.Ticks(0, 0)) + 10
 	c.X.apply(&p.X, x, area.Size().X-taken, horizontal, size.X)
-	area.Min.X += max(0, leastLeftMargin-(p.DataCanvas(area).Min.X-area.Min.X))
+	area.Min.X += max(0, leastLeftMargin-(p.DataCanvas(area).Min.X-whole.Min.X))
 	p.Add(layers{c, s})
 	p.Draw(area)
+	label, middle := centred(textStyle(Muted, fontSize)), s.Center()
+	x0 := min(middle.X, whole.Min.X+size.X-label.Width(c.X.Label)/2)
+	whole.FillText(label, vg.Point{X: x0, Y: whole.Min.Y + 8}, c.X.Label)
+	label.Rotation = math.Pi / 2
+	whole.FillText(label, vg.Point{X: whole.Min.X + 6, Y: middle.Y}, c.Y.Label)
 }
 
 // layers is the one plotter of a chart.

@@ -83,8 +83,8 @@ func (c Curve) mark(s *surface, p Point, radius vg.Length) {
 	if p.Label == "" {
 		return
 	}
-	s.labels = append(s.labels, label{text: p.Label, ink: Muted, places: func(width vg.Length) []vg.Point {
-		right, left, up, down := at.X+reach+3, at.X-reach-3-width, at.Y+9, at.Y-9
+	s.labels = append(s.labels, label{text: p.Label, ink: Muted, places: func(size vg.Point) []vg.Point {
+		right, left, up, down := at.X+reach+0.1, at.X-reach-0.1-size.X, at.Y+size.Y+2, at.Y-2
 		return []vg.Point{{X: right, Y: up}, {X: left, Y: down}, {X: right, Y: down}, {X: left, Y: up}}
 	}})
 }

@@ -70,18 +70,16 @@ func (r Rule) draw(s *surface) {
 	if r.Label == "" {
 		return
 	}
-	s.labels = append(s.labels, label{text: r.Label, ink: r.Ink, backed: true, places: func(width vg.Length) []vg.Point {
-		if !r.Vertical {
-			left, right := s.Min.X+5, s.Max.X-5-width
-			return []vg.Point{{X: left, Y: y - 9}, {X: left, Y: y + 9}, {X: right, Y: y - 9}, {X: right, Y: y + 9}}
+	s.labels = append(s.labels, label{text: r.Label, ink: r.Ink, backed: true, places: func(size vg.Point) (places []vg.Point) {
+		xs, ys := []vg.Length{s.Min.X + 3, s.Max.X - 3 - size.X}, []vg.Length{y + 2 + size.Y, y - 2}
+		if r.Vertical {
+			across := min(max(x-size.X/2, s.Min.X), s.Max.X-size.X)
+			xs, ys = []vg.Length{x + 3, x - 3 - size.X, across}, []vg.Length{s.Max.Y, s.Min.Y + size.Y, s.Max.Y - 3*labelHeight}
 		}
-		var places []vg.Point
-		across := min(max(x-width/2, s.Min.X+3), s.Max.X-3-width)
-		for _, y := range []vg.Length{s.Max.Y - 8, s.Min.Y + 8, s.Max.Y - 23, s.Min.Y + 23} {
-			places = append(places, vg.Point{X: x + 5, Y: y}, vg.Point{X: x - 5 - width, Y: y})
-		}
-		if r.Line == Dashed {
-			places = append(places, vg.Point{X: across, Y: s.Max.Y - 8}, vg.Point{X: across, Y: s.Min.Y + 8})
+		for _, x := range xs {
+			for _, y := range ys {
+				places = append(places, vg.Point{X: x, Y: y})
+			}
 		}
 		return places
 	}})

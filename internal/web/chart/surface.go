@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -116,10 +117,11 @@ func (s *surface) glyph(shape Shape, ink Ink, at vg.Point, radius vg.Length, hol
 
 // A label goes to the first of its places that is free, or nowhere.
 type label struct {
-	text   string
+	text   string // may have several lines
 	ink    Ink
 	backed bool // it hides the lines behind it
-	places func(width vg.Length) []vg.Point
+	// places returns the top left corners to try.
+	places func(size vg.Point) []vg.Point
 }
 
 const labelHeight = 13
@@ -127,22 +129,34 @@ const labelHeight = 13
 func (s *surface) placeLabels() {
 	slices.SortStableFunc(s.labels, func(a, b label) int { return rank(a) - rank(b) })
 	for _, l := range s.labels {
-		style := textStyle(l.ink, smallSize)
-		line := fit(style, l.text, min(s.Size().X-12, 330))
-		width := style.Width(line)
-		for _, at := range l.places(width) {
-			box := vg.Rectangle{Min: at.Sub(vg.Point{X: 2, Y: labelHeight / 2.0}), Max: at.Add(vg.Point{X: width + 2, Y: labelHeight / 2.0})}
-			if !s.Contains(box.Min) || !s.Contains(box.Max) || slices.ContainsFunc(s.taken, func(r vg.Rectangle) bool { return overlap(r, box) }) {
-				continue
-			}
-			if l.backed {
-				s.fillBox(wash{Paper, 0.85}, box.Min.X, box.Min.Y, box.Max.X, box.Max.Y)
-			}
-			s.FillText(style, at, line)
-			s.taken = append(s.taken, box)
-			break
+		// Where the whole has no room, its first line may.
+		if lines := strings.Split(l.text, "\n"); !s.place(l, lines) && len(lines) > 1 {
+			s.place(l, lines[:1])
 		}
 	}
+}
+
+func (s *surface) place(l label, lines []string) (placed bool) {
+	style, size := textStyle(l.ink, smallSize), vg.Point{Y: vg.Length(labelHeight * len(lines))}
+	for i := range lines {
+		lines[i] = fit(style, lines[i], min(s.Size().X*0.7, 260))
+		size.X = max(size.X, style.Width(lines[i])+4)
+	}
+	for _, at := range l.places(size) {
+		box := vg.Rectangle{Min: at.Sub(vg.Point{Y: size.Y}), Max: at.Add(vg.Point{X: size.X})}
+		if !s.Contains(box.Min) || !s.Contains(box.Max) || slices.ContainsFunc(s.taken, func(r vg.Rectangle) bool { return overlap(r, box) }) {
+			continue
+		}
+		if l.backed {
+			s.fillBox(wash{Paper, 0.85}, box.Min.X, box.Min.Y, box.Max.X, box.Max.Y)
+		}
+		for i, line := range lines {
+			s.FillText(style, at.Add(vg.Point{X: 2, Y: -labelHeight * (vg.Length(i) + 0.5)}), line)
+		}
+		s.taken = append(s.taken, box)
+		return true
+	}
+	return false
 }
 
 func rank(l label) int {
