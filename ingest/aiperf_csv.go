@@ -98,7 +98,7 @@ func aiperfValues(headings, cells []string, style *numberStyle) (map[string]any,
 	}
 	for i := 1; i < min(len(headings), len(cells)); i++ {
 		text := plainText(cells[i])
-		if isBlank(text) || strings.EqualFold(text, "inf") {
+		if name := squeeze(headings[i]); statistics[name] == "" && name != "value" || isBlank(text) || strings.EqualFold(text, "inf") {
 			continue
 		}
 		q, _ := parseQuantity(text) // what is none has no digits

@@ -34,9 +34,9 @@ func readAIPerfRecord(d *draft, r *node) {
 	log.gaps.Reset()
 	if chunks := values.get("inter_chunk_latency"); chunks.text("unit") == "ms" {
 		count, longest := 1, 0.0
-		for _, gap := range chunks.get("value").all() {
-			count, longest = count+1, max(longest, valueOr(finite(gap.Num), 0))
-			log.gaps.Add(valueOr(finite(gap.Num), 0))
+		for gap := range numbersIn(chunks.get("value").Raw) {
+			count, longest = count+1, max(longest, gap)
+			log.gaps.Add(gap)
 		}
 		request.Chunks, request.ITLMax = &count, &longest
 	}

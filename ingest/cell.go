@@ -83,7 +83,7 @@ func (t *tableReader) readText(row *schema.Result, column schema.Column[schema.R
 		}
 		return nil
 	case t.exported:
-	case column.Name == "engine" || column.Name == "quantization" || column.Name == "api":
+	case column.Name == "quantization" || column.Name == "api":
 		text = strings.ToLower(text)
 	case column.Name == "gpu" && readCountedGPUs(row, text):
 		return nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Values of Options.Decimal.
@@ -33,7 +35,7 @@ func plainText(cell string) string {
 	if strings.ContainsAny(cell, "*`<") {
 		cell = markup.ReplaceAllString(cell, " ")
 	}
-	return strings.TrimSpace(oddSpaces.Replace(cell))
+	return norm.NFC.String(strings.TrimSpace(oddSpaces.Replace(cell)))
 }
 
 func isBlank(text string) bool {

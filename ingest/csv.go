@@ -163,7 +163,13 @@ func (t *table) addRecord(d *draft, line int, cells []string) error {
 	switch width := len(t.headings); {
 	case t.headings == nil:
 		t.headings = cells[:filled]
-	case filled == 0 || strings.HasPrefix(cells[0], "#") && filled != width:
+	case filled == 0 || filled != width && strings.HasPrefix(cells[0], "#") || filled == 1 && strings.HasPrefix(cells[0], "```"):
+	case t.rows == nil && filled <= width && !slices.ContainsFunc(cells, isNoUnit):
+		for i, name := range cells[:filled] {
+			if name = strings.Trim(name, " ()[]"); name != "" && !strings.Contains(t.headings[i], "("+name+")") {
+				t.headings[i] += " (" + name + ")"
+			}
+		}
 	case filled == 1 && width > 1 && strings.Contains(strings.TrimSpace(cells[0]), " "):
 		d.notef("line %d: skipped a line of text", line)
 	case filled > width:
@@ -179,6 +185,12 @@ func (t *table) addRecord(d *draft, line int, cells []string) error {
 		t.rows = append(t.rows, tableRow{line, cells[:width]})
 	}
 	return nil
+}
+
+// isNoUnit finds the cell that shows a row under the header not to be one of units.
+func isNoUnit(cell string) bool {
+	_, isUnit := unitNamed(cell)
+	return !isUnit && strings.TrimSpace(cell) != ""
 }
 
 // unknownText says why text is no result. For what looks like a table, that is its headings.

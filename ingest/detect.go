@@ -50,6 +50,10 @@ func (d *draft) readAs(head string, r io.Reader) error {
 	case jsonStart.MatchString(head):
 		return d.readJSON(r)
 	}
+	if above := aboveJSON(head); above != "" {
+		_, _ = io.CopyN(io.Discard, r, int64(len(above))) // it is in the buffer
+		return d.readJSON(io.MultiReader(strings.NewReader(strings.Repeat("\n", strings.Count(above, "\n"))), r))
+	}
 	for _, format := range textFormats {
 		if !format.matches(d, head) {
 			continue
@@ -72,7 +76,7 @@ func isLog(head string) bool {
 	if strings.HasPrefix(head, "run_id,") { // perfdb's CSV, whose cells may say anything
 		return false
 	}
-	for line := range strings.Lines(strings.ToLower(head)) {
+	for line := range strings.Lines(strings.ReplaceAll(strings.ToLower(head), "\u00a0", " ")) {
 		for _, format := range logFormats {
 			if format.marker != "" && strings.Contains(line, format.marker) && !strings.Contains(line, `"`) {
 				return true
@@ -134,7 +138,7 @@ func eachLine(r io.Reader, visit func(number int, text string)) (int, error) {
 	for scanner.Scan() {
 		line, whole := strings.CutSuffix(scanner.Text(), "\n")
 		for piece := range strings.SplitSeq(strings.TrimRight(line, "\r"), "\r") {
-			visit(number, withoutColours(piece))
+			visit(number, strings.ReplaceAll(withoutColours(piece), "\u00a0", " "))
 		}
 		if last = number; whole {
 			number++

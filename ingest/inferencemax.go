@@ -13,7 +13,7 @@ import (
 
 var inferenceMaxJSON = jsonFormat{
 	name:    "InferenceMAX JSON",
-	matches: func(r *node) bool { return r.has("hw", "conc") && r.text("tput_per_gpu") != "" },
+	matches: func(r *node) bool { return r.has("hw", "conc", "tput_per_gpu") && !r.get("hw").IsObject() },
 	read:    readInferenceMax,
 }
 
@@ -51,7 +51,7 @@ func inferenceMaxSetup(r *node) schema.Setup {
 		Model: r.text("model"), Engine: r.text("framework"), Image: r.text("image"), Quantization: strings.ToLower(r.text("precision")),
 		GPU: strings.ToUpper(gpu), TP: r.count("tp"), PP: r.count("pp"),
 	}
-	if setup.Engine == "trt" {
+	if strings.EqualFold(setup.Engine, "trt") {
 		setup.Engine = launch.TRTLLM
 	}
 	if setup.TP != nil {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tidwall/gjson"
-
 	"perfdb/schema"
 )
 
@@ -119,16 +117,15 @@ func readInferencePerfRequest(d *draft, r *node) {
 func timeStream(request *schema.Request, times *node, gaps *schema.Gaps) (count int) {
 	var last, longest float64
 	start := valueOr(request.StartMS, 0)
-	times.ForEach(func(_, at gjson.Result) bool {
-		elapsed := at.Num*inSeconds - start
+	for at := range numbersIn(times.Raw) {
+		elapsed := at*inSeconds - start
 		if count++; count == 1 {
 			request.TTFT = positive(finite(elapsed))
-		} else if longest = max(longest, elapsed-last); gaps != nil && finite(elapsed-last) != nil {
+		} else if longest = max(longest, elapsed-last); gaps != nil && elapsed-last < math.MaxFloat32 {
 			gaps.Add(elapsed - last)
 		}
 		last = elapsed
-		return true
-	})
+	}
 	request.E2E, request.ITLMax = cmp.Or(positive(finite(last)), request.E2E), positive(finite(longest))
 	return count
 }

@@ -40,13 +40,14 @@ func TestSavingChangesNothing(t *testing.T) {
 		},
 	}
 	logs := map[string]func(string) string{
-		"colours":   aroundEachLine("\x1b[36m(task, pid=1234)\x1b[0m \x1b[1m", "\x1b[0m"),
-		"timestamp": aroundEachLine("2026-03-04T10:15:00.1Z INFO [bench.py:12]: ", ""),
-		"progress":  aroundEachLine(" 50%|█████     | 5/10 [00:01<00:01]\r", ""),
-		"quoted":    aroundEachLine(">     ", "  "),
-		"spaced":    aroundEachLine("", "\n"),
-		"JSON logs": func(text string) string { return `{"level":"info"}` + "\n" + text },
-		"late":      func(text string) string { return strings.Repeat("waiting for the server\n", 4000) + text },
+		"colours":     aroundEachLine("\x1b[36m(task, pid=1234)\x1b[0m \x1b[1m", "\x1b[0m"),
+		"timestamp":   aroundEachLine("2026-03-04T10:15:00.1Z INFO [bench.py:12]: ", ""),
+		"progress":    aroundEachLine(" 50%|█████     | 5/10 [00:01<00:01]\r", ""),
+		"quoted":      aroundEachLine(">     ", "  "),
+		"spaced":      aroundEachLine("", "\n"),
+		"hard spaces": func(text string) string { return strings.ReplaceAll(text, " ", "\u00a0") },
+		"JSON logs":   func(text string) string { return `{"level":"info"}` + "\n" + text },
+		"late":        func(text string) string { return strings.Repeat("waiting for the server\n", 4000) + text },
 	}
 	for name, rows := range fixtureRows {
 		clean := fixture(t, name)
@@ -64,6 +65,12 @@ func TestSavingChangesNothing(t *testing.T) {
 	}
 }
 
+func TestJSONUnderATitle(t *testing.T) {
+	for _, text := range []string{"// the tuned run\n" + fixture(t, "vllm.json"), "# Tuned\n\n```json\n" + fixture(t, "vllm.json") + "```\nMore text\n"} {
+		wantRows(t, readText(text, Options{}), "output_tok_s=512")
+	}
+}
+
 func TestDamageIsNamedWithItsLine(t *testing.T) {
 	result, lines, log := fixture(t, "vllm.json"), fixture(t, "vllm-appended.json"), fixture(t, "vllm-console.log")
 	for text, want := range map[string]string{
@@ -75,6 +82,7 @@ func TestDamageIsNamedWithItsLine(t *testing.T) {
 		strings.Replace(fixture(t, "aiperf.json"), `"unit": "ms"`, `"unit": "kg"`, 1):   `unit is "kg", not a unit of time`,
 		log[:strings.Index(log, "40.25")+2]:                                             "line 17: the file ends inside the result that starts on line 5",
 		strings.Replace(log, "512.00", "5l2.00", 1):                                     `line 11: output token throughput (tok/s) is "5l2.00", not a number`,
+		strings.Replace(result, "20260304-101500", "03/04/2026", 1):                     `line 2: "03/04/2026" could be 3 April or 4 March`,
 		fixture(t, "mlperf.txt")[:300]:                                                  "the file ends inside the summary",
 		strings.Replace(fixture(t, "llm-d.yaml"), "{value: 1024}", "{value: 1024}}", 1): "line 19: this is not valid YAML",
 		"Title\nname,output_tok_s\na,5\nb,fast\n":                                       `line 4: "fast" under "output_tok_s" is not a number`,

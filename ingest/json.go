@@ -12,6 +12,8 @@ const (
 	maxUnknownRecords = 1000
 	// Scripts wrap results in an object, or in a list inside one.
 	maxWrapping = 2
+	// More than this is a document in which JSON is an example.
+	maxLinesAboveJSON = 6
 )
 
 func (d *draft) readJSON(r io.Reader) error {
@@ -20,6 +22,9 @@ func (d *draft) readJSON(r io.Reader) error {
 	for d.format != "" || len(unknown) < maxUnknownRecords {
 		record, err := stream.next()
 		switch {
+		case errors.Is(err, errFenceClosed):
+			d.notef("read up to the end of the first code block")
+			return d.endJSON(unknown)
 		case errors.Is(err, io.EOF):
 			return d.endJSON(unknown)
 		case errors.Is(err, errRecordTooLarge) && d.format == "":
@@ -38,6 +43,23 @@ func (d *draft) readJSON(r io.Reader) error {
 	return d.endJSON(unknown)
 }
 
+// aboveJSON returns the title, comment or code fence in front of a result, if there is one.
+func aboveJSON(head string) string {
+	offset, number := 0, 1
+	for line := range strings.Lines(head) {
+		if jsonStart.MatchString(line) && strings.TrimSpace(line) != "" {
+			if record, err := newJSONStream(strings.NewReader(head[offset:])).next(); err == nil && formatOf(record) != nil {
+				return head[:offset]
+			}
+			break
+		}
+		if offset, number = offset+len(line), number+1; number > maxLinesAboveJSON {
+			break
+		}
+	}
+	return ""
+}
+
 func (d *draft) endJSON(unknown []int) error {
 	if d.format == "" {
 		return fmt.Errorf("%w: it is JSON, but not that of a tool that perfdb reads", ErrUnknownFormat)
@@ -53,7 +75,7 @@ func (d *draft) readRecord(record *node) (known bool, err error) {
 	if format == nil {
 		return d.readWrapped(record, maxWrapping)
 	}
-	d.format = format.name
+	d.format, record.document.dateOrder = format.name, d.DateOrder
 	format.read(d, record)
 	return true, record.document.err
 }

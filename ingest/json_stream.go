@@ -13,17 +13,22 @@ import (
 // maxRecordSize limits what is held of one record, apart from condensed values.
 const maxRecordSize = 64 << 20
 
-var errRecordTooLarge = errors.New("it holds a JSON value over the limit of 64 MiB")
+var (
+	errRecordTooLarge = errors.New("it holds a JSON value over the limit of 64 MiB")
+	errFenceClosed    = errors.New("a code fence ends the JSON")
+)
 
 // A condenser returns the JSON that stands in for a bulky value.
 type condenser func(value []byte) []byte
 
-func dropped([]byte) []byte { return []byte("null") }
+// dropped stands for no condenser at all: the value is skipped, however large.
+var dropped condenser
 
 // A rule is a node in the tree of the formats' condense paths.
 type rule struct {
 	below    map[string]*rule
 	condense condenser
+	drop     bool
 }
 
 func condenseRules() *rule {
@@ -37,7 +42,7 @@ func condenseRules() *rule {
 				}
 				at = at.below[step]
 			}
-			at.condense = condense
+			at.condense, at.drop = condense, condense == nil
 		}
 	}
 	return root
@@ -78,6 +83,9 @@ func (s *jsonStream) next() (*node, error) {
 		}
 		s.inArray = !s.inArray
 	}
+	if s.decoder.PeekKind() == 0 && !s.inArray && bytes.HasPrefix(bytes.TrimSpace(s.decoder.UnreadBuffer()), []byte("`")) {
+		return nil, errFenceClosed
+	}
 	first := s.lines.at(s.decoder.InputOffset())
 	s.record, s.line, s.kept = s.record[:0], first, 0
 	if err := s.copy(s.rules); err != nil {
@@ -90,6 +98,8 @@ func (s *jsonStream) next() (*node, error) {
 func (s *jsonStream) copy(r *rule) error {
 	if r != nil && r.condense == nil {
 		switch kind := s.decoder.PeekKind(); {
+		case r.drop:
+			return s.skip()
 		case kind == '{':
 			return s.copyMembers(r, '{', '}')
 		case kind == '[' && r.below["#"] != nil:
@@ -107,6 +117,19 @@ func (s *jsonStream) copy(r *rule) error {
 	}
 	s.write(value)
 	return nil
+}
+
+func (s *jsonStream) skip() error {
+	for depth := s.decoder.StackDepth(); ; {
+		if _, err := s.decoder.ReadToken(); err != nil {
+			return err
+		}
+		if s.decoder.StackDepth() == depth {
+			s.write([]byte("null"))
+			return nil
+		}
+		s.write(nil)
+	}
 }
 
 func (s *jsonStream) copyMembers(r *rule, opening, closing byte) error {
@@ -182,53 +205,4 @@ func (c *lineCounter) at(offset int64) int {
 	c.line += bytes.Count(c.unseen[:n], []byte{'\n'})
 	c.unseen, c.offset = c.unseen[n:], c.offset+n
 	return c.line
-}
-
-// finiteJSON turns the bare NaN and Infinity that Python writes into null.
-type finiteJSON struct {
-	transform.NopResetter
-	inString, escaped bool
-}
-
-func (f *finiteJSON) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	for nSrc < len(src) {
-		room := min(len(src)-nSrc, len(dst)-nDst)
-		plain := f.plainPrefix(src[nSrc : nSrc+room])
-		nDst += copy(dst[nDst:], src[nSrc:nSrc+plain])
-		if nSrc += plain; nSrc == len(src) {
-			break
-		}
-		switch rest := src[nSrc:]; {
-		case len(dst)-nDst < len("null"):
-			return nDst, nSrc, transform.ErrShortDst
-		case len(rest) < len("-Infinity") && !atEOF:
-			return nDst, nSrc, transform.ErrShortSrc
-		}
-		replacement, length := src[nSrc:nSrc+1], 1
-		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-			if bytes.HasPrefix(src[nSrc:], []byte(word)) {
-				replacement, length = []byte("null"), len(word)
-			}
-		}
-		nDst += copy(dst[nDst:], replacement)
-		nSrc += length
-	}
-	return nDst, nSrc, nil
-}
-
-// plainPrefix returns the length of what precedes a byte that may start such a word.
-func (f *finiteJSON) plainPrefix(data []byte) int {
-	for i, c := range data {
-		switch {
-		case f.escaped:
-			f.escaped = false
-		case c == '"':
-			f.inString = !f.inString
-		case f.inString:
-			f.escaped = c == '\\'
-		case c == 'N' || c == 'I' || c == '-':
-			return i
-		}
-	}
-	return len(data)
 }

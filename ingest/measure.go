@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"perfdb/schema"
@@ -55,6 +56,7 @@ func settle(row *schema.Result) {
 	for _, n := range []**int{&row.Concurrency, &row.OutputTokens, &row.GPUCount, &row.TP, &row.DP, &row.PP} {
 		*n = positive(*n)
 	}
+	row.Engine = strings.ToLower(row.Engine)
 	if row.Status == "" {
 		row.Status = schema.StatusOK
 		noneCompleted := row.Completed != nil && *row.Completed == 0 && row.Phase != schema.PhaseDecode
@@ -146,6 +148,9 @@ func valueOr[T any](x *T, otherwise T) T {
 }
 
 func unixTime(seconds float64) time.Time {
+	if seconds > 1e11 { // milliseconds
+		seconds /= 1000
+	}
 	if seconds <= 0 || seconds > 1e11 {
 		return time.Time{}
 	}

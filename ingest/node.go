@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/araddon/dateparse"
 	"github.com/tidwall/gjson"
 
 	"perfdb/internal/launch"
@@ -27,6 +27,7 @@ type node struct {
 type document struct {
 	text      string
 	firstLine int
+	dateOrder string
 	outer     *node // where text was cut from, if it was
 	err       error
 }
@@ -108,7 +109,7 @@ func (n *node) all() iter.Seq2[string, *node] {
 
 func (n *node) text(paths ...string) string {
 	if value := n.get(paths...); value.Type != gjson.JSON {
-		return strings.Clone(value.String()) // so that the document can be freed
+		return strings.Clone(strings.TrimSpace(value.String())) // so that the document can be freed
 	}
 	return ""
 }
@@ -139,17 +140,20 @@ func (n *node) count(paths ...string) *int {
 	return rounded(x)
 }
 
-// time reads Unix seconds or a date. One without a zone is taken as UTC.
+// time reads Unix time or a date. One without a zone is taken as UTC.
 func (n *node) time(paths ...string) time.Time {
 	value := n.get(paths...)
 	if value.Type == gjson.Number {
 		return unixTime(value.Num)
 	}
-	parsed, err := time.Parse("20060102-150405", value.Str)
-	if err != nil {
-		parsed, _ = dateparse.ParseStrict(value.Str) // a date is a tag, and a result is whole without one
+	if value.Str == "" {
+		return time.Time{}
 	}
-	return storable(parsed)
+	parsed, err := parseDate(strings.TrimSpace(value.Str), n.document.dateOrder)
+	if err != nil && !errors.Is(err, errNotDate) { // a user's own label may have replaced the date
+		value.fail(fmt.Errorf("%.40q %w", value.Str, err))
+	}
+	return parsed
 }
 
 // rest returns the members that hold one value and that nothing has asked for.
@@ -189,4 +193,15 @@ func (n *node) statsIn(unitKey string) stats {
 		return stats{}
 	}
 	return n.stats("%s", unit.factor)
+}
+
+// numbersIn yields the numbers of a flat JSON array, without a node for each.
+func numbersIn(array string) iter.Seq[float64] {
+	return func(yield func(float64) bool) {
+		for text := range strings.SplitSeq(strings.Trim(array, "[]"), ",") {
+			if x, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !yield(x) {
+				return
+			}
+		}
+	}
 }

@@ -26,7 +26,7 @@ func (t *tableReader) addRow(cells []string) error {
 	if first < 0 || t.isHeader(cells) {
 		return nil
 	}
-	if t.fields[first].column() != "name" && slices.Contains(summaryLabels, squeeze(cells[first])) {
+	if !t.exported && t != t.lastRows && slices.Contains(summaryLabels, squeeze(cells[first])) {
 		t.notef("skipped the row %q, which sums up the others", cells[first])
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -112,12 +111,10 @@ func setBurstiness(row *schema.Result, burstiness *float64) {
 func condenseGaps(value []byte) []byte {
 	count, total, longest := 0, 0.0, 0.0
 	if value[0] != '[' {
-		return dropped(value)
+		return []byte("null")
 	}
-	for text := range strings.SplitSeq(string(value[1:len(value)-1]), ",") {
-		if gap, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-			count, total, longest = count+1, total+gap, max(longest, gap)
-		}
+	for gap := range numbersIn(string(value)) {
+		count, total, longest = count+1, total+gap, max(longest, gap)
 	}
 	return fmt.Appendf(nil, "[%d,%g,%g]", count, valueOr(finite(total), 0), longest)
 }
