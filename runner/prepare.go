@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -184,7 +185,10 @@ func isUnreachable(err error) bool {
 // explain adds the way out to an error from before the load.
 func (r *Runner) explain(server *endpoint.Client, step string, err error) error {
 	denied := status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
+	case untrusted:
+		return fmt.Errorf("%w; check the host in --url, or name the certificate's issuer in SSL_CERT_FILE", err)
 	case isUnreachable(err):
 		return fmt.Errorf("%w; start the server, or give its address with --url", err)
 	case denied && r.plan.APIKey == "":

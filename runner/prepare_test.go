@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"math"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -111,6 +113,15 @@ func TestChecksBeforeLoad(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnUntrustedCertificateNamesTheWayOut(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	_, err := Prepare(t.Context(), Plan{URLs: []string{server.URL}, Points: []Point{closed(8, 8, 1, 1)}})
+	wantError(t, err, "SSL_CERT_FILE")
 }
 
 func TestChooseModel(t *testing.T) {

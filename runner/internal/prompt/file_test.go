@@ -32,7 +32,7 @@ func TestFormsOfOneFile(t *testing.T) {
 		"messages":               `{"messages":[{"role":"user","content":[{"type":"text","text":"Où?"}]}],"max_tokens":2} {"messages":[{"role":"user","content":"Why?"},{"role":"assistant","content":"No."}]}`,
 		"a batch":                `{"url":"/v1/completions","body":{"prompt":"Où?","max_tokens":2}}` + "\n" + `{"question":"Why?","answer":"No."}`,
 		"ShareGPT": `[{"conversations":[{"from":"human","value":"Où?"},{"from":"gpt","value":"Ici, là"},{"from":"human","value":"More"}]},{"conversations":[]},
-			{"conversations":[{"from":"gpt","value":"…"},{"from":"human","value":"Why?"},{"from":"gpt","value":"No."}]}]`,
+			{"conversations":[{"from":"gpt","value":"…"},{"from":" Human ","value":"Why?"},{"from":"gpt","value":"No."}]}]`,
 	} {
 		if got, err := read(t, content); err != nil || got.Hash != want.Hash {
 			t.Errorf("%s: got %+v, %v", name, got, err)
@@ -43,6 +43,7 @@ func TestFormsOfOneFile(t *testing.T) {
 func TestBadFilesNameTheLine(t *testing.T) {
 	const good = `{"prompt": "a"}` + "\n"
 	for content, want := range map[string]string{
+		good + `{"conversations": [{"from": "humain", "value": "a"}]}`: `line 2: message 1: unknown speaker "humain"`,
 		"\n":                    "has no prompts",
 		good + "plain words\n":  "line 2: not JSON",
 		good + good + `{"p`:     "line 3: not JSON",

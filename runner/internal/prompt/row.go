@@ -34,7 +34,7 @@ func asObject(value any) object {
 	fields, _ := value.(map[string]any)
 	lowered := object{}
 	for key, field := range fields {
-		lowered[strings.ToLower(key)] = field
+		lowered[strings.ToLower(strings.TrimSpace(key))] = field
 	}
 	return lowered
 }
@@ -71,7 +71,7 @@ func parseRow(value any) (row Row, err error) {
 	}
 	row.Output = (len(reply) + bytesPerToken - 1) / bytesPerToken
 	if key, length := fields.find(lengthKeys...); length != nil {
-		count, err := strconv.ParseFloat(fmt.Sprint(length), 64)
+		count, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(length)), 64)
 		if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
 			return row, fmt.Errorf("%s must be a whole number of 1 or more", key)
 		}
@@ -120,6 +120,9 @@ func parseConversation(key string, value any) (messages []Message, reply string,
 		if err != nil {
 			return nil, "", fmt.Errorf("message %d: %w", i+1, err)
 		}
+		if isLog && asked < 0 && roles[message.Role] == "" {
+			return nil, "", fmt.Errorf(`message %d: unknown speaker %q; want "human", "gpt" or "system"`, i+1, message.Role)
+		}
 		if isLog && asked < 0 && message.Role == "assistant" {
 			continue // the log was split in mid-conversation
 		}
@@ -145,7 +148,7 @@ func parseMessage(fields object) (Message, error) {
 	if name == "" {
 		return Message{}, errors.New(`want "role" and "content", or "from" and "value"`)
 	}
-	message := Message{Role: strings.ToLower(name)}
+	message := Message{Role: strings.ToLower(strings.TrimSpace(name))}
 	if role, ok := roles[message.Role]; ok {
 		message.Role = role
 	}
