@@ -9,6 +9,7 @@ FROM (SELECT *, row_number() OVER (PARTITION BY run_id ORDER BY point) AS place{
 
 {{define "ddl_trino"}}{{$schema := printf "%s.%s" .Catalog .Schema}}
 -- The tables are external, so dropping one deletes no file. Times are UTC.
+-- The view runs rounds them to milliseconds unless the catalog has hive.timestamp-precision=MICROSECONDS.
 SET SESSION {{.Catalog}}.timestamp_precision = 'MICROSECONDS';
 CREATE SCHEMA IF NOT EXISTS {{$schema}};
 {{range .Tables}}
