@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/ingest"
 	"perfdb/internal/judge"
 	"perfdb/internal/launch"
 	"perfdb/internal/render"
@@ -75,7 +76,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 func (e *environment) validateAgainst(ctx context.Context, name string) error {
 	source, err := parseAgainst(name)
 	if err == nil && source.baseline == nil && source.overlay == nil {
-		if _, err = e.selectRuns(ctx, name); errors.Is(err, query.ErrNoMatch) {
+		if _, err = e.historyOf(ctx, name); errors.Is(err, query.ErrNoMatch) {
 			e.log.Notef("%s has no runs yet, so this one will have no history to be checked against", name)
 			err = nil
 		}
@@ -132,7 +133,7 @@ func (o checkOptions) addLimits(ctx context.Context, env *environment, gate *jud
 		gate.Baseline = source.baseline
 		gate.Baseline.Remarks = judge.Remarks{} // they were for whoever wrote the file
 	case source.name != "":
-		history, err := env.selectRuns(ctx, source.name)
+		history, err := env.historyOf(ctx, source.name)
 		if damaged := env.requireWholeWarehouse(); damaged != nil {
 			return damaged
 		} else if errors.Is(err, query.ErrNoMatch) {
@@ -144,6 +145,15 @@ func (o checkOptions) addLimits(ctx context.Context, env *environment, gate *jud
 		return err
 	}
 	return nil
+}
+
+// historyOf returns the runs of an --against that is no file of limits.
+func (e *environment) historyOf(ctx context.Context, name string) (schema.Selection, error) {
+	history, err := e.selectRuns(ctx, name)
+	if errors.Is(err, ingest.ErrUnknownFormat) {
+		err = fmt.Errorf(`%s is no baseline (JSON with "limits"), no aicr overlay (kind: RecipeMetadata) and no result file`, name)
+	}
+	return history, err
 }
 
 // gateFailed gives the reasons on standard error, unless the terminal has just shown them.

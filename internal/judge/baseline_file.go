@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"perfdb/schema"
 )
@@ -14,10 +15,13 @@ const baselineFormat = 1
 
 // ParseBaseline reads a baseline file, and refuses one that would check nothing.
 func ParseBaseline(data []byte) (*Baseline, error) {
+	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
 	var b Baseline
 	if err := json.Unmarshal(data, &b); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+			err = fmt.Errorf("line %d: %w", lineAt(syntax.Offset), err)
+		} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("line %d: %s cannot be a %s", lineAt(wrong.Offset), wrong.Field, wrong.Value)
 		}
 		return nil, fmt.Errorf("%w; write it again with `perfdb baseline REF --out FILE`", err)
 	}
@@ -37,7 +41,7 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		if (limit.Min == nil) == (limit.Max == nil) {
 			return nil, fmt.Errorf("limit %d, on %s, needs either a min or a max", i+1, metric.Name)
 		}
-		limit.Metric = metric.Name
+		limit.Metric, limit.Phase = metric.Name, strings.ToLower(strings.TrimSpace(limit.Phase))
 		limit.Identify() // people edit these files, and not their ids
 	}
 	return &b, nil

@@ -158,6 +158,7 @@ func TestCheck(t *testing.T) {
 
 func TestABaselineFileThatChecksNothingIsRefused(t *testing.T) {
 	for file, want := range map[string]string{
+		`{"format": 1, "limits": [{"min": "9,000"}]}`:                        "min cannot be a string",
 		`{"format": 1, "limits": []}`:                                        "no limits",
 		`{"format": 2, "limits": [{"metric": "output_tok_s", "min": 1}]}`:    "format 2",
 		`{"format": 1, "limits": [{"metric": "output_toks", "min": 1}]}`:     "did you mean output_tok_s",

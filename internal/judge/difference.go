@@ -132,7 +132,7 @@ func SameModel(a, b string) bool {
 
 func sameGPU(a, b string) bool {
 	plain := func(name string) string {
-		return strings.NewReplacer("nvidia", "", " ", "", "-", "", "_", "").Replace(strings.ToLower(name))
+		return strings.NewReplacer("nvidia", "", "-", "", "_", "").Replace(strings.Join(strings.Fields(strings.ToLower(name)), ""))
 	}
 	return plain(a) == plain(b)
 }
