@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -152,6 +153,7 @@ func openDescriptors(t *testing.T) int {
 }
 
 func TestRealSocketsLeakNothing(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would close what leaked
 	drill := func(kind sim.FaultKind) {
 		simulated := sim.New(sim.Config{Fixed: &sim.Fixed{TTFT: time.Millisecond, PerToken: time.Millisecond}})
 		defer simulated.Close()
@@ -174,7 +176,11 @@ func TestRealSocketsLeakNothing(t *testing.T) {
 	for kind := range causes {
 		drill(kind)
 	}
-	if after := openDescriptors(t); after != before {
+	// Both ends close their sockets in the background.
+	for deadline := time.Now().Add(10 * time.Second); openDescriptors(t) > before && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if after := openDescriptors(t); after > before {
 		t.Errorf("%d descriptors are open, and %d were", after, before)
 	}
 }
