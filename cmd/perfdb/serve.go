@@ -61,7 +61,7 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return usageErrorf("--host takes an address without a port, as 127.0.0.1: %w", err)
 	} else if !address.IP.IsLoopback() && o.Token == "" {
-		return usageErrorf("others can reach %q, so it needs a token: set PERFDB_TOKEN or give --token", o.host)
+		return usageErrorf("others can reach %q, so it needs a token; set PERFDB_TOKEN, or give --token", o.host)
 	}
 	env.queryOptions.ReadFile = nil // a reader's REF must not name this machine's files
 	warehouse, err := openForPages(ctx, env)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	mostForestRows = 40
+	mostForestRows = 30
 	// Beyond this many candidates, only their means over the points are drawn.
 	mostDetailedCandidates = 2
 	// A table with more rows starts folded.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	mostFrontiers   = 7
-	mostCurvePoints = 40
+	mostFrontiers   = 6
+	mostCurvePoints = 32
 	mostGreyPoints  = 200
 )
 
@@ -139,6 +139,9 @@ func (p panel) split(notable func(judge.Profile) bool) (coloured, rest panel) {
 }
 
 func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics ...schema.Metric) chart.Hint {
+	if label == s.lengths() {
+		label = s.label
+	}
 	tip := lines(label, joinKnown(" · ", point.Label(), render.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
 	for i, metric := range metrics {
 		if value := point.Center(metric); value != nil && !slices.Contains(metrics[:i], metric) {

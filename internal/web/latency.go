@@ -14,7 +14,7 @@ import (
 	"perfdb/schema"
 )
 
-const mostLatencyPanels = 3
+const mostLatencyPanels = 2
 
 func (r *report) latencySection(panels []panel) *section {
 	s := &section{ID: "latency", Title: "Latency against load"}
