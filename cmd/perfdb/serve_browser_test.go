@@ -158,7 +158,7 @@ func TestBrowserOnTheDashboard(t *testing.T) {
 	page.wants(`location.search + " " + total.textContent + " " + compare.disabled`, "?flag=max-num-seqs%3D512 10 runs true")
 	page.do(tick(33))
 	page.follow(chromedp.Click(chromedp.CSS(".toolbar p a")))
-	page.follow(chromedp.SendKeys(chromedp.CSS("[name=gpu]"), kb.ArrowDown))
+	page.follow(chromedp.SendKeys(chromedp.CSS("[name=gpu]"), kb.ArrowDown), chromedp.Click(chromedp.CSS(".filters button")))
 	page.wants("total.textContent", "50 runs")
 	page.do(tick(4))
 	page.follow(chromedp.Click(chromedp.CSS("#compare")))

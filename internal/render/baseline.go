@@ -27,7 +27,7 @@ func (o *Output) Baseline(b *judge.Baseline) {
 		}), rows)
 		return
 	}
-	o.paragraph(Bold, joinKnown(": ", "Baseline of "+b.Ref, setupLine(b.Setup)))
+	o.paragraph(Bold, JoinKnown(": ", "Baseline of "+b.Ref, SetupLine(b.Setup)))
 	o.Gap()
 	o.Table(limitTable(b.Limits))
 	o.Gap()

@@ -1,11 +1,6 @@
 package render
 
-import (
-	"io"
-
-	"perfdb/internal/judge"
-	"perfdb/schema"
-)
+import "io"
 
 // A Block is one thing that an Output was asked to write, for a caller that lays it out itself.
 type Block struct {
@@ -29,12 +24,3 @@ func (o *Output) kept(block Block) bool {
 	}
 	return o.blocks != nil
 }
-
-// Grouped splits items by key, in order of first appearance.
-func Grouped[T any](items []T, key func(T) string) [][]T { return grouped(items, key) }
-
-// SetupLine names what setups have in common.
-func SetupLine(setups ...schema.Setup) string { return setupLine(setups...) }
-
-// Causes says what else changed at a lasting change.
-func Causes(c judge.Change) string { return causes(c) }

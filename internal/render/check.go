@@ -31,7 +31,7 @@ func (o *Output) Check(c *judge.Check, log *Output) {
 		return
 	}
 	o.paragraph(Bold, checkedRun(c))
-	if setup := setupLine(c.Setup); setup != "" {
+	if setup := SetupLine(c.Setup); setup != "" {
 		o.paragraph(Plain, setup)
 	}
 	o.Gap()
@@ -56,7 +56,7 @@ func checkedRun(c *judge.Check) string {
 	if c.EngineCommit != nil {
 		commit = "commit " + (*c.EngineCommit)[:min(len(*c.EngineCommit), 12)]
 	}
-	return joinKnown(", ", joinKnown(" ", c.Name, "run "+c.RunID), age, commit)
+	return JoinKnown(", ", JoinKnown(" ", c.Name, "run "+c.RunID), age, commit)
 }
 
 func ageText(age time.Duration) string {

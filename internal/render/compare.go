@@ -84,7 +84,7 @@ func labeller(rows []judge.Row) func(schema.Workload) string {
 	}
 	return func(w schema.Workload) string {
 		if ambiguous[w.Label()] {
-			return joinKnown(" ", w.Label(), w.API, w.Dataset, ShortID(w.WorkloadID))
+			return JoinKnown(" ", w.Label(), w.API, w.Dataset, ShortID(w.WorkloadID))
 		}
 		return w.Label()
 	}
@@ -104,7 +104,7 @@ func (v *comparisonView) setups() {
 	for _, side := range v.Sides {
 		setups = append(setups, side.Setup)
 	}
-	if shared := setupLine(setups...); shared != "" {
+	if shared := SetupLine(setups...); shared != "" {
 		v.out.paragraph(Plain, shared)
 	}
 	v.chooseTitles()
@@ -192,7 +192,7 @@ func (v *comparisonView) candidate(ref string, long bool) {
 		return
 	}
 	if !long && isMatrix(rows) {
-		for _, ofMetric := range grouped(rows, byMetric) {
+		for _, ofMetric := range Grouped(rows, byMetric) {
 			v.changeGrid(ofMetric)
 		}
 		return
@@ -201,13 +201,13 @@ func (v *comparisonView) candidate(ref string, long bool) {
 		{}, {Title: v.titles[v.Sides[0].Ref], Right: true}, {Title: v.titles[ref], Right: true}, {Title: "change", Right: true},
 		{Title: "95% interval", Right: true}, {Title: "launches", Right: true}, {Title: "verdict", Whole: true},
 	}}
-	if len(grouped(rows, byWorkload)) == 1 {
+	if len(Grouped(rows, byWorkload)) == 1 {
 		table.Columns[0].Title = v.pairLabel(rows[0])
 		for _, row := range rows {
 			table.Rows = append(table.Rows, estimateCells(row.Metric, row.Estimate))
 		}
 	} else {
-		for _, ofMetric := range grouped(rows, byMetric) {
+		for _, ofMetric := range Grouped(rows, byMetric) {
 			v.addMetric(&table, ofMetric)
 		}
 	}
@@ -260,7 +260,7 @@ func star(provisional bool) string {
 }
 
 func (v *comparisonView) equalSpeed() {
-	for _, rows := range grouped(v.EqualSpeed, func(e judge.EqualSpeed) string { return e.Ref + "\n" + e.Metric }) {
+	for _, rows := range Grouped(v.EqualSpeed, func(e judge.EqualSpeed) string { return e.Ref + "\n" + e.Metric }) {
 		v.out.paragraph(Bold, rows[0].Metric+" at equal speed per user, read off the concurrency sweeps")
 		table := Table{Columns: []Column{
 			{Title: "workload"}, {Title: "user_tok_s", Right: true}, {Title: v.titles[v.Sides[0].Ref], Right: true},

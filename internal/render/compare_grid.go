@@ -25,8 +25,8 @@ func byLoad(row judge.Row) string  { return loadLabel(row.Workload) }
 
 // isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.
 func isMatrix(rows []judge.Row) bool {
-	shapes, loads, points := len(grouped(rows, byShape)), len(grouped(rows, byLoad)), len(grouped(rows, byWorkload))
-	cells := len(grouped(rows, func(row judge.Row) string { return row.Label() }))
+	shapes, loads, points := len(Grouped(rows, byShape)), len(Grouped(rows, byLoad)), len(Grouped(rows, byWorkload))
+	cells := len(Grouped(rows, func(row judge.Row) string { return row.Label() }))
 	return shapes > 1 && loads > 1 && cells == points && (2*points > shapes*loads || points > 12)
 }
 
@@ -41,7 +41,7 @@ func (v *comparisonView) changeGrid(rows []judge.Row) {
 	const loadsAcross = 7
 	ref, metric := rows[0].Ref, rows[0].Metric
 	v.out.paragraph(Bold, fmt.Sprintf("%s, %s vs %s", metric, v.titles[ref], v.titles[v.Sides[0].Ref]))
-	loads := grouped(rows, byLoad)
+	loads := Grouped(rows, byLoad)
 	slices.SortStableFunc(loads, func(a, b []judge.Row) int {
 		return slices.Compare(loadOrder(a[0].Workload), loadOrder(b[0].Workload))
 	})
@@ -50,7 +50,7 @@ func (v *comparisonView) changeGrid(rows []judge.Row) {
 		for _, ofLoad := range part {
 			table.Columns = append(table.Columns, Column{Title: byLoad(ofLoad[0]), Right: true})
 		}
-		for _, ofShape := range grouped(rows, byShape) {
+		for _, ofShape := range Grouped(rows, byShape) {
 			cells := []Cell{{Text: byShape(ofShape[0])}}
 			for _, column := range table.Columns[1:] {
 				cell := Cell{Unknown, Faint}
@@ -83,7 +83,7 @@ func loadOrder(w schema.Workload) []float64 {
 
 // sideBySide writes a table for each point, and one for their geometric mean, with a row for each side.
 func (v *comparisonView) sideBySide() {
-	for _, rows := range grouped(slices.DeleteFunc(slices.Clone(v.Rows), isOutcome), byWorkload) {
+	for _, rows := range Grouped(slices.DeleteFunc(slices.Clone(v.Rows), isOutcome), byWorkload) {
 		v.sides(v.label(rows[0].Workload), rows, true)
 	}
 	var means []judge.Row
@@ -100,7 +100,7 @@ func (v *comparisonView) sideBySide() {
 
 func (v *comparisonView) sides(title string, rows []judge.Row, withValues bool) {
 	const metricsAcross = 4
-	for metrics := range slices.Chunk(grouped(rows, byMetric), metricsAcross) {
+	for metrics := range slices.Chunk(Grouped(rows, byMetric), metricsAcross) {
 		table := Table{Columns: []Column{{Title: title}}}
 		for _, ofMetric := range metrics {
 			table.Columns = append(table.Columns, Column{Title: ofMetric[0].Metric, Right: true}, Column{Right: true})

@@ -27,7 +27,7 @@ func (v *comparisonView) footnotes() {
 				verdictMarks[row.Verdict], row.Ref, row.Verdict, v.label(row.Workload), statusText(row.Reason)))
 		}
 	}
-	for _, points := range grouped(v.Unpaired, func(u judge.Unpaired) string { return u.Ref + "\n" + u.Against }) {
+	for _, points := range Grouped(v.Unpaired, func(u judge.Unpaired) string { return u.Ref + "\n" + u.Against }) {
 		var labels []string
 		for _, point := range points {
 			labels = append(labels, point.Label())
@@ -70,7 +70,7 @@ func provisionalNote(all []judge.Estimate, given bool) string {
 	}
 	var noises []string
 	more := 0
-	for _, ofMetric := range grouped(estimates, metricOf) {
+	for _, ofMetric := range Grouped(estimates, metricOf) {
 		low, high := math.Inf(1), 0.0
 		for _, e := range ofMetric {
 			low, high, more = min(low, *e.NoisePct), max(high, *e.NoisePct), max(more, e.LaunchesToMeasure)
@@ -88,7 +88,7 @@ func inconclusiveNote(all []judge.Estimate) string {
 		return ""
 	}
 	var needs []string
-	for _, ofMetric := range grouped(estimates, metricOf) {
+	for _, ofMetric := range Grouped(estimates, metricOf) {
 		slices.SortFunc(ofMetric, func(a, b judge.Estimate) int { return a.LaunchesToSettle - b.LaunchesToSettle })
 		typical := ofMetric[len(ofMetric)/2].LaunchesToSettle
 		need := fmt.Sprintf("%d for %s", typical, ofMetric[0].Metric)
@@ -132,7 +132,7 @@ const couldMiss = "It could have missed a regression of up to "
 // blindSpots gives each metric's largest regression that might have gone unseen.
 func blindSpots(all []judge.Estimate) string {
 	var spots []string
-	for _, estimates := range grouped(slices.DeleteFunc(all, func(e judge.Estimate) bool { return e.DetectablePct == nil }), metricOf) {
+	for _, estimates := range Grouped(slices.DeleteFunc(all, func(e judge.Estimate) bool { return e.DetectablePct == nil }), metricOf) {
 		widest := 0.0
 		for _, e := range estimates {
 			if math.Abs(*e.DetectablePct) > math.Abs(widest) {

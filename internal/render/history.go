@@ -98,7 +98,7 @@ func (o *Output) changes(changes []judge.Change, named bool) {
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{Text: series}, {Text: "▲ " + ShortID(c.RunID)}, {Text: dayOf(c.StartedAt)},
-			{Percent(c.ChangePct) + " " + string(c.Verdict), verdictStyles[c.Verdict]}, {Text: level}, {Text: causes(c)},
+			{Percent(c.ChangePct) + " " + string(c.Verdict), verdictStyles[c.Verdict]}, {Text: level}, {Text: Causes(c)},
 		})
 	}
 	table.DropEmptyColumns()
@@ -112,7 +112,8 @@ func dayOf(t *time.Time) string {
 	return t.Local().Format(time.DateOnly)
 }
 
-func causes(c judge.Change) string {
+// Causes says what else changed at a lasting change.
+func Causes(c judge.Change) string {
 	var parts []string
 	if c.CommitRange != "" {
 		from, to, _ := strings.Cut(c.CommitRange, "..")

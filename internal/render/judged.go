@@ -71,8 +71,8 @@ func (o *Output) paragraph(style Style, text string) {
 	}
 }
 
-// setupLine names what setups have in common, as "Qwen3-32B, fp8, 8× H200, vllm 0.10.2".
-func setupLine(setups ...schema.Setup) string {
+// SetupLine names what setups have in common, as "Qwen3-32B, fp8, 8× H200, vllm 0.10.2".
+func SetupLine(setups ...schema.Setup) string {
 	shared := func(part func(schema.Setup) string) string {
 		if slices.ContainsFunc(setups, func(s schema.Setup) bool { return part(s) != part(setups[0]) }) {
 			return ""
@@ -83,11 +83,12 @@ func setupLine(setups ...schema.Setup) string {
 	if engine != "" {
 		engine = strings.TrimSpace(engine + " " + shared(func(s schema.Setup) string { return s.EngineVersion }))
 	}
-	return joinKnown(", ", shared(func(s schema.Setup) string { return cmp.Or(s.BaseModel, s.ServedModel) }),
+	return JoinKnown(", ", shared(func(s schema.Setup) string { return cmp.Or(s.BaseModel, s.ServedModel) }),
 		shared(func(s schema.Setup) string { return s.Quantization }), shared(Hardware), engine)
 }
 
-func joinKnown(separator string, parts ...string) string {
+// JoinKnown joins the parts that are not empty.
+func JoinKnown(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
@@ -119,8 +120,8 @@ func (t *Table) onceEach(column int) {
 	}
 }
 
-// grouped splits items by key, in order of first appearance.
-func grouped[T any](items []T, key func(T) string) [][]T {
+// Grouped splits items by key, in order of first appearance.
+func Grouped[T any](items []T, key func(T) string) [][]T {
 	var groups [][]T
 	index := map[string]int{}
 	for _, item := range items {

@@ -48,7 +48,7 @@ func (o *Output) JUnit(c *judge.Check) {
 		// The name leaves out the limit, so that CI follows one test as the baseline moves.
 		test := junitCase{Name: row.Metric + " at " + row.Label()}
 		if test.Output = fmt.Sprintf("%s %s: %s", row.Metric, boundText(row.Bound), valueText(row)); !row.Passed {
-			test.Failure = &junitMessage{joinKnown(", ", test.Output, headroom(row))}
+			test.Failure = &junitMessage{JoinKnown(", ", test.Output, headroom(row))}
 		}
 		suite.Cases = append(suite.Cases, test)
 	}

@@ -14,7 +14,7 @@ import (
 const Unknown = "–"
 
 // Number writes a measurement with at least three significant figures and
-// grouped thousands: 18,093, 219, 13.2, 0.512.
+// Grouped thousands: 18,093, 219, 13.2, 0.512.
 func Number(x float64) string {
 	size := math.Abs(x)
 	switch {

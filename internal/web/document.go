@@ -108,7 +108,7 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 		for _, f := range s.Figures {
 			switch {
 			case !strings.EqualFold(f.Name, name):
-				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, joinKnown(": ", f.Title, f.Subtitle)))
+				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, render.JoinKnown(": ", f.Title, f.Subtitle)))
 			case format == "png":
 				return f.WritePNG(to)
 			default:
@@ -169,9 +169,9 @@ func (b block) HasHeader() bool {
 func (b block) Class(row, column int) string {
 	class, c := styleClasses[b.Table.Rows[row][column].Style], b.Table.Columns[column]
 	if c.Right {
-		return joinKnown(" ", class, "right")
+		return render.JoinKnown(" ", class, "right")
 	} else if c.Whole || len(b.Table.Rows[row][column].Text) < 32 {
 		return class
 	}
-	return joinKnown(" ", class, "wraps")
+	return render.JoinKnown(" ", class, "wraps")
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,9 +13,10 @@ import (
 )
 
 const (
-	mostFrontiers   = 6
-	mostCurvePoints = 32
-	mostGreyPoints  = 200
+	mostFrontiers      = 6
+	mostCurvePoints    = 32
+	mostLabelledPoints = 30
+	mostGreyPoints     = 200
 )
 
 func (r *report) frontierSection(panels []panel) *section {
@@ -31,8 +33,15 @@ func (r *report) frontierSection(panels []panel) *section {
 	if len(r.current()) < len(r.setups) {
 		s.Notes = append(s.Notes, "Of a name and config that ran on several versions of the software, this shows the newest.")
 	}
+	s.noteThinned(panels)
 	s.noteLeftOut(mostFrontiers, count, "models and workloads")
 	return s
+}
+
+func (s *section) noteThinned(panels []panel) {
+	if slices.ContainsFunc(slices.Concat(panels...), func(s sweep) bool { return len(s.points) > mostCurvePoints }) {
+		s.Notes = append(s.Notes, fmt.Sprintf("A curve shows at most %d of its points, evenly spread.", mostCurvePoints))
+	}
 }
 
 // having keeps the points with all of these metrics.
@@ -49,47 +58,62 @@ func (p panel) having(metrics ...schema.Metric) panel {
 	return kept
 }
 
-func (r *report) frontierFigure(p panel) *figure {
-	metric, title := outputPerGPU, "Output per GPU against speed per user"
-	if p.having(metric).pointCount() < p.pointCount() {
-		metric, title = outputThroughput, "Output against speed per user"
+// A tradeoff is a panel's points as speed per user and a throughput.
+type tradeoff struct {
+	throughput schema.Metric
+	best       [][2]float64
+}
+
+func (t tradeoff) place(point judge.Profile) [2]float64 {
+	return [2]float64{*point.Center(userSpeed), *point.Center(t.throughput)}
+}
+
+func (t tradeoff) isBest(point judge.Profile) bool { return slices.Contains(t.best, t.place(point)) }
+
+func newTradeoff(p panel) tradeoff {
+	t := tradeoff{throughput: outputPerGPU}
+	if p.having(outputPerGPU).pointCount() < p.pointCount() {
+		t.throughput = outputThroughput
 	}
-	f := &figure{Name: "frontier", Chart: chart.Chart{
-		Title: title, Subtitle: p.subtitle(), X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(metric)},
-	}}
-	place := func(point judge.Profile) [2]float64 {
-		return [2]float64{*point.Center(userSpeed), *point.Center(metric)}
+	if !p.hasOneLength() { // other lengths are other work, and beat nothing
+		return t
 	}
-	var best [][2]float64
-	if p.hasOneLength() { // other lengths are other work, and beat nothing
-		best = p.frontier(place)
-		glow := chart.Curve{Look: chart.Look{Ink: chart.Muted, Line: chart.Glow}}
-		for _, at := range best {
-			glow.Points = append(glow.Points, chart.Point{X: at[0], Y: at[1]})
-		}
-		f.Add(glow)
-	}
-	isBest := func(point judge.Profile) bool { return slices.Contains(best, place(point)) }
-	coloured, rest := p.split(isBest)
-	draw := func(s sweep, label string, point judge.Profile) chart.Point {
-		at := place(point)
-		return chart.Point{X: at[0], Y: at[1], Ring: isBest(point), Hint: r.pointHint(label, s, point, metric, userSpeed, outputThroughput, medianTTFT, tailTTFT)}
-	}
-	grey := chart.Curve{Look: chart.Look{Ink: chart.Faint, Line: chart.NoLine}}
-	for _, s := range rest {
+	var all [][2]float64
+	for _, s := range p {
 		for _, point := range s.points {
-			if len(grey.Points) < mostGreyPoints || isBest(point) {
-				grey.Points = append(grey.Points, draw(s, s.label, point))
-			}
+			all = append(all, t.place(point))
 		}
 	}
-	f.Add(grey)
-	f.Legend = coloured.keys()
+	t.best = judge.Frontier(all)
+	return t
+}
+
+func (r *report) tradeoffPoint(t tradeoff, label string, s sweep, point judge.Profile) chart.Point {
+	at := t.place(point)
+	return chart.Point{
+		X: at[0], Y: at[1], Ring: t.isBest(point),
+		Hint: r.pointHint(label, s, point, t.throughput, userSpeed, outputThroughput, medianTTFT, tailTTFT),
+	}
+}
+
+func (r *report) frontierFigure(p panel) *figure {
+	t := newTradeoff(p)
+	coloured, rest := p.split(t.isBest)
+	f := &figure{Name: "frontier", Chart: chart.Chart{
+		Title: capitalized(t.throughput.Label) + " against speed per user", Subtitle: p.subtitle(), Legend: coloured.keys(),
+		X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(t.throughput)},
+	}}
+	glow := chart.Curve{Look: chart.Look{Ink: chart.Muted, Line: chart.Glow, Hollow: true}}
+	for _, at := range t.best {
+		glow.Points = append(glow.Points, chart.Point{X: at[0], Y: at[1]})
+	}
+	grey := r.greyCurve(t, rest)
+	f.Add(glow, grey)
 	for i, s := range slices.Backward(coloured) {
 		curve := chart.Curve{Look: f.Legend[i].Look}
 		for _, point := range spread(s.points, mostCurvePoints) {
-			drawn := draw(s, f.Legend[i].Label, point)
-			if drawn.Ring || p.pointCount() <= 30 {
+			drawn := r.tradeoffPoint(t, f.Legend[i].Label, s, point)
+			if drawn.Ring || p.pointCount() <= mostLabelledPoints {
 				drawn.Label = loadLabel(point.Workload)
 			}
 			curve.Points = append(curve.Points, drawn)
@@ -99,10 +123,23 @@ func (r *report) frontierFigure(p panel) *figure {
 	if len(rest) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: greyLabel(len(grey.Points), rest), Look: grey.Look})
 	}
-	if len(best) > 0 {
-		f.Legend = append(f.Legend, chart.Key{Label: "frontier", Look: chart.Look{Ink: chart.Muted, Line: chart.Glow, Hollow: true}})
+	if len(t.best) > 0 {
+		f.Legend = append(f.Legend, chart.Key{Label: "frontier", Look: glow.Look})
 	}
 	return f
+}
+
+// greyCurve has the points of the sweeps for which no colour is left.
+func (r *report) greyCurve(t tradeoff, rest panel) chart.Curve {
+	grey := chart.Curve{Look: chart.Look{Ink: chart.Faint, Line: chart.NoLine}}
+	for _, s := range rest {
+		for _, point := range s.points {
+			if len(grey.Points) < mostGreyPoints || t.isBest(point) {
+				grey.Points = append(grey.Points, r.tradeoffPoint(t, s.label, s, point))
+			}
+		}
+	}
+	return grey
 }
 
 func greyLabel(drawn int, rest panel) string {
@@ -110,16 +147,6 @@ func greyLabel(drawn int, rest panel) string {
 		return render.OptionalInt(&drawn) + " of " + render.Count(all, "other point")
 	}
 	return render.Count(len(rest), "other curve")
-}
-
-func (p panel) frontier(place func(judge.Profile) [2]float64) [][2]float64 {
-	var all [][2]float64
-	for _, s := range p {
-		for _, point := range s.points {
-			all = append(all, place(point))
-		}
-	}
-	return judge.Frontier(all)
 }
 
 // split gives the colours to the sweeps that have a notable point, and then to the first.
@@ -134,7 +161,7 @@ func (p panel) split(notable func(judge.Profile) bool) (coloured, rest panel) {
 			rest = append(rest, s)
 		}
 	}
-	all := append(coloured, rest...) //nolint:gocritic // coloured is cut from it again
+	all := slices.Concat(coloured, rest)
 	return all[:chart.SeriesCount], all[chart.SeriesCount:]
 }
 
@@ -142,7 +169,7 @@ func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics .
 	if label == s.lengths() {
 		label = s.label
 	}
-	tip := lines(label, joinKnown(" · ", point.Label(), render.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
+	tip := lines(label, dotted(point.Label(), render.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
 	for i, metric := range metrics {
 		if value := point.Center(metric); value != nil && !slices.Contains(metrics[:i], metric) {
 			tip = lines(tip, reading(metric, *value))

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func (r *report) latencySection(panels []panel) *section {
 	count := 0
 	for _, p := range panels {
 		loaded := slices.DeleteFunc(slices.Clone(p), func(s sweep) bool { return load(s.points[0]) == 0 })
-		for _, alike := range render.Grouped(loaded, func(s sweep) string { return fmt.Sprint(s.open) }) {
+		for _, alike := range render.Grouped(loaded, sweep.loadKind) {
 			if !slices.ContainsFunc(alike, func(s sweep) bool { return len(s.points) > 1 }) {
 				continue
 			}
@@ -31,6 +30,7 @@ func (r *report) latencySection(panels []panel) *section {
 			}
 		}
 	}
+	s.noteThinned(panels)
 	s.noteLeftOut(mostLatencyPanels, count, "models and workloads")
 	return s
 }

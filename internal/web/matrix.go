@@ -70,7 +70,7 @@ func (g setupGrid) peak() (peak float64) {
 func (r *report) heatMap(g setupGrid, hottest float64) *figure {
 	f := &figure{Name: "heatmap", Wide: true, Chart: chart.Chart{
 		Title: "Output throughput (tok/s) by context and concurrency", Height: 42,
-		Subtitle: joinKnown(" · ", g.label, g.Workload.Phase+" phase, with median TTFT", about(g.setup)),
+		Subtitle: dotted(g.label, g.Workload.Phase+" phase, with median TTFT", about(g.setup)),
 		X:        chart.Axis{Label: "concurrency (requests at once)"}, Y: chart.Axis{Label: "context (tokens)"},
 	}}
 	for _, concurrency := range g.Concurrencies {
@@ -105,7 +105,7 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 	default:
 		cell.Heat, cell.Text = *value/max(hottest, 1e-9), render.Number(*value)
 		if cell.Brief = fmt.Sprintf("%.0f", *value); *value >= 1000 {
-			cell.Brief = strconv.FormatFloat(*value/1000, 'f', map[bool]int{true: 1}[*value < 9950], 64) + "k"
+			cell.Brief = fmt.Sprintf("%.3gk", *value/1000)
 		}
 		for _, metric := range []schema.Metric{outputThroughput, userSpeed, medianTTFT} {
 			if value, _ := g.Cell(context, concurrency, metric); value != nil {

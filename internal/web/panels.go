@@ -50,6 +50,13 @@ func (s sweep) lengths() string {
 	return schema.Workload{Phase: s.shape.Phase, InputTokens: s.shape.InputTokens, OutputTokens: s.shape.OutputTokens}.Label()
 }
 
+func (s sweep) loadKind() string {
+	if s.open {
+		return "by rate"
+	}
+	return "by concurrency"
+}
+
 func (p panel) setups() []*setup {
 	var setups []*setup
 	seen := map[*setup]bool{}
@@ -74,9 +81,9 @@ func (p panel) hasOneLength() bool {
 
 func (p panel) subtitle() string {
 	if p.hasOneLength() {
-		return joinKnown(" · ", p[0].lengths()+" tokens", about(p.setups()...))
+		return dotted(p[0].lengths()+" tokens", about(p.setups()...))
 	}
-	return joinKnown(" · ", p[0].label, about(p[0].setup))
+	return dotted(p[0].label, about(p[0].setup))
 }
 
 // keys names and colours the sweeps. A setup keeps its colour from chart to
@@ -103,7 +110,7 @@ func (p panel) keys() []chart.Key {
 func (p panel) whatSetsApart(s sweep) string {
 	var details []string
 	for _, part := range []func(sweep) string{
-		func(s sweep) string { return map[bool]string{true: "by rate", false: "by concurrency"}[s.open] },
+		sweep.loadKind,
 		func(s sweep) string { return s.shape.API },
 		func(s sweep) string { return s.shape.Dataset },
 		func(s sweep) string { return loadLabel(schema.Workload{Concurrency: s.shape.Concurrency}) },
@@ -115,7 +122,7 @@ func (p panel) whatSetsApart(s sweep) string {
 			details = append(details, part(s))
 		}
 	}
-	return joinKnown(", ", details...)
+	return render.JoinKnown(", ", details...)
 }
 
 func seriesKey(label string, i int) chart.Key {

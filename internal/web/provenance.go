@@ -55,7 +55,7 @@ func (r *report) provenanceSection() *section {
 			r.warnOfRun(setup.label+": ", run)
 		}
 		s.Folds = append(s.Folds, fold{
-			Title: setup.label, Detail: joinKnown(" · ", about(setup), render.Count(len(setup.runs), "run")), Open: len(r.setups) == 1,
+			Title: setup.label, Detail: dotted(about(setup), render.Count(len(setup.runs), "run")), Open: len(r.setups) == 1,
 			Blocks: blocks(func(o *render.Output) { writeProvenance(o, setup, len(r.runs) > 1) }),
 		})
 	}
@@ -88,6 +88,6 @@ func writeProvenance(o *render.Output, s *setup, withResults bool) {
 		for _, run := range slices.Backward(s.runs) {
 			ids = append(ids, run[0].RunID)
 		}
-		o.Line(render.Faint, "Run ids, newest first: "+joinKnown(", ", ids...))
+		o.Line(render.Faint, "Run ids, newest first: "+render.JoinKnown(", ", ids...))
 	}
 }

@@ -130,7 +130,7 @@ func (r *report) introduce() {
 	if len(r.runs) == 1 {
 		count = "run " + newest.RunID
 	}
-	r.Document.Title, r.About = cmp.Or(r.ReportOptions.Title, title), joinKnown(" · ", about(r.setups...), count, when)
+	r.Document.Title, r.About = cmp.Or(r.ReportOptions.Title, title), dotted(about(r.setups...), count, when)
 }
 
 func runName(run schema.Result) string { return cmp.Or(run.Name, render.ShortID(run.RunID)) }

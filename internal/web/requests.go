@@ -36,7 +36,7 @@ func (r *report) addRequestSections() {
 	}
 	r.add(&section{ID: "requests", Title: "Distributions", Figures: distributionFigures(samples)})
 	if line != nil {
-		r.add(&section{ID: "timeline", Title: "Timeline", Figures: line.figures(joinKnown(" · ", setups[0].label, about(setups[0])))})
+		r.add(&section{ID: "timeline", Title: "Timeline", Figures: line.figures(dotted(setups[0].label, about(setups[0])))})
 	}
 }
 
@@ -157,7 +157,7 @@ func distributionFigure(name, title, label string, samples []*sample, values fun
 	if f.Subtitle = "the newest run at " + shown[0].workload; shown[0].Label == shown[0].workload {
 		f.Subtitle = shown[0].label
 	}
-	if f.Subtitle = joinKnown(" · ", f.Subtitle, about(setups...)); isWideRange(ends) {
+	if f.Subtitle = dotted(f.Subtitle, about(setups...)); isWideRange(ends) {
 		f.X = chart.Axis{Label: label + " (ms, log scale)", Scale: chart.Log}
 	}
 	return f

@@ -129,7 +129,7 @@ func about(setups ...*setup) string {
 func aboutSetups(setups ...schema.Setup) string {
 	line := render.SetupLine(setups...)
 	if !strings.Contains(line, "simulated") && slices.ContainsFunc(setups, func(s schema.Setup) bool { return s.Engine == launch.Sim }) {
-		return joinKnown(", ", line, "partly simulated")
+		return render.JoinKnown(", ", line, "partly simulated")
 	}
 	return line
 }

@@ -135,7 +135,7 @@ func (s *server) fillFilters(r *http.Request, view *runsView) error {
 		slices.SortFunc(f.Values, func(a, b Value) int { return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text)) })
 		terms = append(terms, f.term())
 	}
-	view.Ref = joinKnown(",", terms...)
+	view.Ref = render.JoinKnown(",", terms...)
 	return err
 }
 
@@ -144,12 +144,16 @@ func (p page) header(column runColumn, part Page) header {
 	if column.sortBy == "" {
 		return h
 	}
-	ascending := !column.right && column.sortBy != "started_at"
-	if column.sortBy == cmp.Or(part.SortBy, "started_at") {
-		now := part.Ascending && part.SortBy != ""
-		h.Order, ascending = map[bool]string{true: "ascending", false: "descending"}[now], !now
+	order := "asc" // of a click
+	switch sorted := column.sortBy == cmp.Or(part.SortBy, "started_at"); {
+	case sorted && part.Ascending && part.SortBy != "":
+		h.Order, order = "ascending", ""
+	case sorted:
+		h.Order = "descending"
+	case column.right || column.sortBy == "started_at":
+		order = ""
 	}
-	h.Link = p.With("sort", column.sortBy, "order", map[bool]string{true: "asc"}[ascending], "page", "")
+	h.Link = p.With("sort", column.sortBy, "order", order, "page", "")
 	return h
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"strings"
 
+	"perfdb/internal/render"
 	"perfdb/schema"
 )
 
@@ -69,17 +70,10 @@ func axisLabel(metric schema.Metric) string { return metric.Label + " (" + metri
 
 func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
-func lines(parts ...string) string { return joinKnown("\n", parts...) }
+func lines(parts ...string) string { return render.JoinKnown("\n", parts...) }
 
-func joinKnown(separator string, parts ...string) string {
-	var known []string
-	for _, part := range parts {
-		if part != "" {
-			known = append(known, part)
-		}
-	}
-	return strings.Join(known, separator)
-}
+// dotted joins the parts of a subtitle.
+func dotted(parts ...string) string { return render.JoinKnown(" · ", parts...) }
 
 // spread returns at most count items, evenly spaced from the first to the last.
 func spread[T any](items []T, count int) []T {

@@ -113,8 +113,12 @@ function rememberTicks(form) {
 document.querySelectorAll(".chart").forEach(enliven);
 document.querySelectorAll("#ticks").forEach(rememberTicks);
 addEventListener("scroll", () => point(pointed?.ownerSVGElement.matches(":focus-visible") ? pointed : undefined));
-addEventListener("change", ({ target }) => target.matches("[data-submits]") && target.form.requestSubmit());
+// A choice applies at once, unless arrow keys are only passing over it.
+let byKeys = false;
+addEventListener("pointerdown", () => (byKeys = false));
+addEventListener("change", ({ target }) => !byKeys && target.matches("[data-submits]") && target.form.requestSubmit());
 addEventListener("keydown", (event) => {
+  byKeys = true;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
 });
 // An address to share needs no empty fields.

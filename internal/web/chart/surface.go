@@ -124,9 +124,15 @@ type label struct {
 	places func(size vg.Point) []vg.Point
 }
 
-const labelHeight = 13
+const (
+	labelHeight      = 13
+	mostNarrowLabels = 12
+)
 
 func (s *surface) placeLabels() {
+	if s.narrow && len(s.labels) > mostNarrowLabels {
+		s.labels = slices.DeleteFunc(s.labels, func(l label) bool { return !l.backed })
+	}
 	slices.SortStableFunc(s.labels, func(a, b label) int { return rank(a) - rank(b) })
 	for _, l := range s.labels {
 		// Where the whole has no room, its first line may.
