@@ -142,13 +142,14 @@ func (db *DB) noMatch(ctx context.Context, ref string) error {
 		return err
 	}
 	hint := suggest.Hint(ref, names)
-	if db.options.Trash {
+	switch {
+	case db.options.Trash:
 		hint = cmp.Or(hint, "; perfdb list --trash shows the removed runs")
-	} else if len(names) == 0 && db.trino != nil {
+	case len(names) == 0 && db.trino != nil:
 		hint = ": the tables of " + db.trinoName() + " are empty; perfdb push fills them"
-	} else if len(names) == 0 {
+	case len(names) == 0:
 		hint = fmt.Sprintf(": warehouse %s is empty; add runs with perfdb run or perfdb import, or choose another with --db", db.warehouse.Dir())
-	} else if hint == "" {
+	case hint == "":
 		hint = "; perfdb list shows the runs"
 	}
 	return fmt.Errorf("%w %q%s", ErrNoMatch, ref, hint)

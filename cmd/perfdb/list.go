@@ -50,13 +50,14 @@ func list(ctx context.Context, env *environment, ref string, page query.Page) er
 	if err != nil {
 		return err
 	}
-	if total == 0 && env.out.ForPeople() && env.queryOptions.Trash {
+	switch empty := total == 0 && env.out.ForPeople(); {
+	case empty && env.queryOptions.Trash:
 		env.log.Notef("the trash is empty")
 		return nil
-	} else if total == 0 && env.out.ForPeople() && env.queryOptions.Trino != "" {
+	case empty && env.queryOptions.Trino != "":
 		env.log.Notef("the cluster's tables have no runs; perfdb push fills them")
 		return nil
-	} else if total == 0 && env.out.ForPeople() {
+	case empty:
 		env.log.Notef("warehouse %s has no runs; add some with perfdb run or perfdb import, or try perfdb demo", env.store.Dir())
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +35,19 @@ func (f *pushFlag) bind(command *cobra.Command) {
 // takeURL returns the arguments without a URL that was meant for --push.
 func (f *pushFlag) takeURL(args []string) (rest []string) {
 	for _, arg := range args {
-		if *f == rememberedRemote && remote.IsURL(arg) {
+		if *f == rememberedRemote && (remote.IsURL(arg) || isFolder(arg)) {
 			*f = pushFlag(arg)
 		} else if arg != string(*f) {
 			rest = append(rest, arg)
 		}
 	}
 	return rest
+}
+
+// A path that does not exist may be a misspelt SPEC, so a new folder needs --push=./folder.
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() && remote.IsLocation(path)
 }
 
 // defaultTo takes the spec's push, which is a URL or true, where there was no flag.

@@ -42,11 +42,12 @@ func TestRunPushesWhatItMeasured(t *testing.T) {
 		t.Errorf("%d rows", len(rows))
 	}
 	b.exits(0, "run --url $URL --name shared --push"+quickLoad, "pushed 1 new run")
+	b.exits(0, "run --url $URL --name private --push $DIR"+quickLoad, "pushed 1 new run")
 	b.exits(0, "pull --db $DIR/laptop $DIR/share", "pulled 2 new runs")
 
 	b.write("blocked", "")
 	b.exits(1, "run --url $URL --name kept --check kept --push=$DIR/blocked/share"+quickLoad, "not a directory", "the results are safe in")
-	b.holds("select name, count(*) from results group by all order by 1", "kept,1 private,1 shared,2")
+	b.holds("select name, count(*) from results group by all order by 1", "kept,1 private,2 shared,2")
 }
 
 func TestVerifyAgreesWithTheRunner(t *testing.T) {

@@ -27,11 +27,12 @@ type operation func(ctx context.Context, allow func(extra time.Duration)) error
 func (b *Bucket) retry(ctx context.Context, verb, key string, op operation) error {
 	for attempt := 1; ; attempt++ {
 		err := b.watch(ctx, op)
-		if err == nil {
+		switch {
+		case err == nil:
 			return nil
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return ctx.Err()
-		} else if attempt == attempts || !mayPass(err) {
+		case attempt == attempts || !mayPass(err):
 			return &failure{verb + " " + b.name(key), err}
 		}
 		select {

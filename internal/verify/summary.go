@@ -29,10 +29,10 @@ func (c *inspection) summaries(rows []schema.Result) {
 		return nil
 	})
 	if err != nil {
-		c.find(Damaged, schema.Requests.Name, err.Error(), "delete it, then "+fetchAgain)
+		c.find(Damaged, schema.Requests.Name, err.Error(), "move it out of the warehouse, then "+fetchAgain)
 		return
 	}
-	repair := "one of the run's files was changed: delete both, then perfdb pull or copy them from a backup; or perfdb rm " + c.runID
+	repair := "one of the run's files was changed: move both out of the warehouse, then perfdb pull or copy them from a backup; or perfdb rm " + c.runID
 	if strays > 0 {
 		c.find(Inconsistent, schema.Requests.Name, fmt.Sprintf("%d of its rows belong to no point of the run", strays), repair)
 	}

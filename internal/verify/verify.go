@@ -102,8 +102,10 @@ func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err err
 			}
 		}
 	}
-	var abandoned []string
-	warehouse.Steady(func() { abandoned = warehouse.Abandoned() })
+	abandoned := warehouse.Abandoned()
+	if len(abandoned) > 0 {
+		warehouse.Steady(func() { abandoned = warehouse.Abandoned() })
+	}
 	for _, dir := range abandoned {
 		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a process that died left it, and it could not be published",
 			Repair: "make the warehouse writable and run any perfdb command; if that warns of a damaged point, delete that point's files"})
@@ -146,11 +148,11 @@ func (c *inspection) files() (present, sound map[string]bool) {
 		present[table], sound[table] = true, err == nil
 		switch {
 		case !present[schema.Results.Name]:
-			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise delete this file")
+			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise move this file out of the warehouse")
 		case errors.Is(err, fs.ErrPermission):
 			c.find(Damaged, table, "permission denied", "make it readable")
 		case err != nil:
-			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), "delete it, then "+fetchAgain+otherSource[table])
+			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), "move it out of the warehouse, then "+fetchAgain+otherSource[table])
 		}
 	}
 	return present, sound
@@ -161,7 +163,7 @@ var otherSource = map[string]string{schema.Results.Name: "; an imported run can 
 func (c *inspection) rows(present, sound map[string]bool) {
 	rows, err := c.place.Results(c.runID)
 	if err != nil {
-		c.find(Damaged, schema.Results.Name, err.Error(), "delete it, then "+fetchAgain)
+		c.find(Damaged, schema.Results.Name, err.Error(), "move it out of the warehouse, then "+fetchAgain)
 		return
 	}
 	if sound[schema.Requests.Name] {
