@@ -85,9 +85,9 @@ func (o *Output) Matrix(grids []Grid, metric schema.Metric) {
 			o.prefill(grid)
 			continue
 		}
-		title := fmt.Sprintf("%s (%s) and median TTFT, by context and requests at once", metric.Label, metric.Unit)
+		title := fmt.Sprintf("%s (%s) and TTFT p50 by context and concurrency", metric.Label, metric.Unit)
 		if reply := grid.Workload.OutputTokens; reply != nil {
-			title += "; replies of " + OptionalInt(reply) + " tokens"
+			title += ", " + OptionalInt(reply) + " tokens out"
 		}
 		o.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
 		over := false
@@ -101,7 +101,7 @@ func (o *Output) Matrix(grids []Grid, metric schema.Metric) {
 }
 
 func (o *Output) prefill(grid Grid) {
-	o.Heading("prefill: prompt throughput (tok/s) and median TTFT, by context")
+	o.Heading("prefill: prompt throughput (tok/s) and TTFT p50 by context")
 	table := Table{Columns: []Column{{Title: "context"}, {Title: "at once", Right: true}, {Title: "tok/s", Right: true}, {Title: "TTFT", Right: true}}}
 	for _, context := range grid.Contexts {
 		for _, concurrency := range grid.Concurrencies {
