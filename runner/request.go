@@ -8,8 +8,9 @@ import (
 	"perfdb/schema"
 )
 
+// milliseconds drops the nanoseconds, which are noise and would be a third of a row on disk.
 func milliseconds(length time.Duration) float64 {
-	return float64(length) / float64(time.Millisecond)
+	return float64(length.Round(time.Microsecond)) / float64(time.Millisecond)
 }
 
 // row describes a reply.

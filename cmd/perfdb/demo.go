@@ -79,7 +79,10 @@ func (d demo) play(ctx context.Context) error {
 		d.env.out.Gap()
 		d.say(step.comment)
 		err := d.command(ctx, "", step.args...).Run()
-		if failure, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || failure.ExitCode() != exitGateFailed) {
+		if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == exitGateFailed {
+			continue
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", step.args[0], err)
 		}
 	}
