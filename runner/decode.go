@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,7 +18,8 @@ var errWindowOver = errors.New("the window is over")
 // A window is the measured part of a decode cell.
 type window struct {
 	opened, closed atomic.Pointer[time.Time]
-	started        int // streams that had had a token when it opened
+	started        int     // streams that had had a token when it opened
+	chunkTokens    float64 // see weighChunks; 0 if unknown
 }
 
 // length is how long the window has been open.
@@ -48,6 +51,20 @@ func (w *window) generating(reply *wire.Reply) time.Duration {
 		return w.overlap(reply.First, reply.Last)
 	}
 	return w.overlap(reply.First, reply.Ended)
+}
+
+// countTokens turns a reply's counts of chunks into tokens, where the server gave
+// no running count: by the reply's own total or, if it was cancelled, a trial's.
+func (w *window) countTokens(reply *wire.Reply) {
+	if reply.RunningUsage || reply.Counted == 0 {
+		return
+	}
+	weight := cmp.Or(w.chunkTokens, 1)
+	if reply.Usage.Completion > 0 {
+		weight = float64(reply.Usage.Completion) / float64(reply.Counted)
+	}
+	reply.Counted = int(math.Round(float64(reply.Counted) * weight))
+	reply.InWindow = int(math.Round(float64(reply.InWindow) * weight))
 }
 
 // A sharing names the decode cells that use one prompt, so that a matrix pays for
@@ -82,6 +99,21 @@ func (m *measurement) warmPrompts(ctx context.Context, l *load) {
 		return m.requests.repeated(m.promptNumber(stream), 1)
 	})
 	m.prefill = time.Since(begun) / time.Duration(count)
+}
+
+// With so many tokens, a short first or last chunk hardly moves the mean.
+const weighedTokens = 240
+
+// weighChunks learns, once a run, how many tokens a chunk holds on a server that
+// counts them only at a reply's end, which a cancelled stream never reaches.
+func (m *measurement) weighChunks(ctx context.Context, l *load) {
+	if !m.countsAtEnd || m.chunkTokens > 0 {
+		return
+	}
+	reply := l.send(ctx, turn{}, m.requests.repeated(0, min(m.point.Output.nominal(), weighedTokens)))
+	if reply.Err == nil && reply.Chunks > 0 && reply.Usage.Completion > 0 {
+		m.chunkTokens = float64(reply.Usage.Completion) / float64(reply.Chunks)
+	}
 }
 
 // decode holds the streams open, counts tokens for the window, and cancels them.

@@ -73,6 +73,14 @@ func TestASlowRequestIsNotAFailure(t *testing.T) {
 	})
 }
 
+func TestASlowProbeIsNotAStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := simulate(t, sim.Config{Timing: sim.Timing{Base: 600 * time.Millisecond}})
+		row := server.run(Plan{StallTimeout: time.Second, Points: []Point{closed(32, 6, 1, 1)}}).Results[0]
+		near(t, "TPOT", row.TPOTP50, 600, 0.001)
+	})
+}
+
 func TestAServerThatNeverAnswers(t *testing.T) {
 	var hung atomic.Bool
 	hang := intercept("/v1/completions", func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -29,7 +29,7 @@ type load struct {
 func (m *measurement) newLoad(t *tally) *load {
 	l := &load{Runner: m.Runner, tally: t, start: time.Now()}
 	if t != nil && m.point.Phase == schema.PhaseDecode {
-		l.window = &window{}
+		l.window = &window{chunkTokens: m.chunkTokens}
 	}
 	return l
 }
@@ -63,6 +63,9 @@ func (l *load) send(ctx context.Context, t turn, q request) wire.Reply {
 	})
 	l.meter.Events.Add(1) // even a refusal shows that the server is not stalled
 	l.active.Add(-1)
+	if l.window != nil {
+		l.window.countTokens(&reply)
+	}
 	if l.tally != nil {
 		l.tally.add(l.row(t, q, &reply), q, &reply, gaps, l.window)
 	}

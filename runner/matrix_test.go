@@ -132,3 +132,24 @@ func TestDecodeStreamsStartAgainAndMayHaveTheirOwnPrompts(t *testing.T) {
 		})
 	}
 }
+
+func TestDecodeWithUsageOnlyAtTheEnd(t *testing.T) {
+	for name, output := range map[string]int{"cancelled": 4096, "finished": 150} {
+		onFakeClock(t, name, func(t *testing.T) {
+			config := sim.Config{Fixed: &sim.Fixed{TTFT: 10 * time.Millisecond, PerToken: 10 * time.Millisecond}, TokensPerChunk: 3}
+			server := simulate(t, config, refusing("/v1/completions", "continuous_usage_stats"))
+			row := server.run(planOf(cell(256, output, 4, 4*time.Second))).Results[0]
+			near(t, "rate", row.OutputTokS, 400, 0.03)
+			near(t, "per request", row.UserTokS, 100, 0.03)
+			wantMention(t, row.Warnings, "only when a reply ends")
+		})
+	}
+}
+
+func TestCapacityFromAPageWithNothingElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := simulate(t, sim.Config{}, answering("/metrics", 200, `vllm:cache_config_info{block_size="16",num_gpu_blocks="64"} 1.0`))
+		plan := Plan{MetricsURL: "localhost:8000", Points: []Point{cell(1024, 8, 1, time.Second)}}
+		wantMention(t, server.run(plan).Results[0].Warnings, "the server has 1024")
+	})
+}

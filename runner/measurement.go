@@ -82,6 +82,7 @@ func (m *measurement) warmUp(ctx context.Context) error {
 		l.closedLoop(ctx, Point{Concurrency: streams, Requests: count}, next)
 		if m.point.Phase == schema.PhaseDecode {
 			m.warmPrompts(ctx, l)
+			m.weighChunks(ctx, l)
 		}
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 
 	"perfdb/internal/endpoint"
-	"perfdb/internal/launch"
 	"perfdb/runner/internal/watch"
 	"perfdb/runner/internal/wire"
 	"perfdb/schema"
@@ -33,6 +32,7 @@ type Runner struct {
 	metrics      watch.Server
 	cache        watch.Cache
 	dialect      dialect
+	countsAtEnd  bool               // usage comes only when a reply ends
 	sources      map[string]*source // by Point.Dataset
 	markers      atomic.Uint64      // the last one used; see prompt.Span
 
@@ -90,7 +90,7 @@ func (r *Runner) closeIdle() {
 }
 
 func (p Plan) clients(dial endpoint.DialFunc) ([]*endpoint.Client, error) {
-	options := endpoint.Options{APIKey: p.APIKey, Headers: p.Headers, MetricsURL: p.MetricsURL, Secrets: secretsIn(p.ExtraBody), Dial: dial}
+	options := endpoint.Options{APIKey: p.APIKey, Headers: p.Headers, MetricsURL: p.MetricsURL, ExtraBody: p.ExtraBody, Dial: dial}
 	var clients []*endpoint.Client
 	for _, address := range p.URLs {
 		client, err := endpoint.New(address, options)
@@ -102,20 +102,6 @@ func (p Plan) clients(dial endpoint.DialFunc) ([]*endpoint.Client, error) {
 	return clients, nil
 }
 
-func secretsIn(object map[string]any) (secrets []string) {
-	for key, value := range object {
-		switch value := value.(type) {
-		case map[string]any:
-			secrets = append(secrets, secretsIn(value)...)
-		case string:
-			if launch.IsSecret(key) {
-				secrets = append(secrets, value)
-			}
-		}
-	}
-	return secrets
-}
-
 // findModel settles the model and the lowest context limit among the servers.
 func (r *Runner) findModel(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, r.plan.StallTimeout)
@@ -123,7 +109,7 @@ func (r *Runner) findModel(ctx context.Context) error {
 	r.model = r.plan.Model
 	for _, server := range r.servers {
 		served, err := server.Models(ctx)
-		if status(err) == http.StatusNotFound && r.model != "" {
+		if lacksRoute(err) && r.model != "" {
 			r.note("%s does not list its models, so the context limit is unchecked", server)
 			continue
 		} else if err != nil {
@@ -177,6 +163,21 @@ func status(err error) int {
 	return 0
 }
 
+func isDenied(err error) bool {
+	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
+}
+
+// lacksRoute reports whether a server answered, but as one that has no such route.
+func lacksRoute(err error) bool {
+	switch status(err) {
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return true
+	case 0: // a page of something else
+		return err != nil && !isUnreachable(err)
+	}
+	return false
+}
+
 func isUnreachable(err error) bool {
 	_, ok := errors.AsType[*endpoint.UnreachableError](err)
 	return ok
@@ -184,16 +185,15 @@ func isUnreachable(err error) bool {
 
 // explain adds the way out to an error from before the load.
 func (r *Runner) explain(server *endpoint.Client, step string, err error) error {
-	denied := status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case untrusted:
 		return fmt.Errorf("%w; check the host in --url, or name the certificate's issuer in SSL_CERT_FILE", err)
 	case isUnreachable(err):
 		return fmt.Errorf("%w; start the server, or give its address with --url", err)
-	case denied && r.plan.APIKey == "":
+	case isDenied(err) && r.plan.APIKey == "":
 		return fmt.Errorf("%s wants an API key (%w); give it with OPENAI_API_KEY or --api-key", server, err)
-	case denied:
+	case isDenied(err):
 		return fmt.Errorf("%s refused the API key (%w); check OPENAI_API_KEY or --api-key", server, err)
 	}
 	return fmt.Errorf("%s %s: %w; check that --url is an OpenAI-compatible server that is ready, or name the model with --model", step, server, err)

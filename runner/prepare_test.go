@@ -218,6 +218,36 @@ func TestAPassingFaultCostsNoField(t *testing.T) {
 	})
 }
 
+func TestARefusalOfEverySecondRequestCostsNoField(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests := 0
+		server := simulate(t, sim.Config{}, intercept("/v1/completions", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if requests++; requests%2 == 0 {
+				next.ServeHTTP(w, r)
+				return
+			}
+			_, _ = io.Copy(io.Discard, r.Body)
+			http.Error(w, "no", http.StatusBadRequest)
+		}))
+		if got := server.run(planOf(closed(32, 40, 1, 4))); got.notes != nil || got.Results[0].Extra != "" || *got.Results[0].Failed != 2 {
+			t.Errorf("got the notes %q and %+v", got.notes, got.Results[0])
+		}
+	})
+}
+
+func answering(path string, code int, page string) func(http.Handler) http.Handler {
+	return intercept(path, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, page, code) })
+}
+
+func TestANamedModelNeedsNoList(t *testing.T) {
+	for _, code := range []int{http.StatusOK, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented} {
+		onFakeClock(t, fmt.Sprint(code), func(t *testing.T) {
+			server := simulate(t, sim.Config{}, answering("/v1/models", code, "<html>"))
+			wantMention(t, server.mustPrepare(Plan{Model: "sim-model", Points: []Point{closed(8, 8, 1, 1)}}).Notes(), "does not list its models")
+		})
+	}
+}
+
 func TestExtrasAreSentAndSecretsAreNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := simulate(t, sim.Config{Record: true}, refusing("/v1/completions", `"max_tokens":40`))

@@ -44,6 +44,7 @@ func (r *Runner) learnDialect(ctx context.Context) error {
 	if reply.Err == nil && reply.Finish != "length" && r.dialect.forceLength == ignoreEOS {
 		p.forceLength(ctx)
 	}
+	r.countsAtEnd = reply.Usage.Completion > 0 && !reply.RunningUsage
 	for _, source := range r.sources {
 		p.stock(ctx, source, reply)
 	}
@@ -112,10 +113,10 @@ func (p prober) forceLength(ctx context.Context) {
 
 // fatal returns an error for a failure that no other request would avoid.
 func (p prober) fatal(err error) error {
-	switch code := status(err); {
+	switch {
 	case errors.Is(err, errStalled):
 		return fmt.Errorf("%s did not answer a request for %d tokens within %s; check its log, or raise --stall-timeout", p.servers[0], probeOutput, p.plan.StallTimeout)
-	case isUnreachable(err), code == http.StatusUnauthorized, code == http.StatusForbidden:
+	case isUnreachable(err), isDenied(err):
 		return p.explain(p.servers[0], "try", err)
 	}
 	return nil
@@ -147,17 +148,31 @@ func (r *Runner) probe(ctx context.Context, d dialect, corpus *prompt.Corpus, to
 	for range probeTries {
 		content := format.content(corpus.Prompt(prompt.Span{Marker: r.markers.Add(1), Tokens: tokens}))
 		reply = r.sendProbe(ctx, r.streams[0], format.body(content, probeOutput))
-		if reply.Err == nil || isRefusal(reply.Err) || errors.Is(reply.Err, errStalled) {
+		if reply.Err == nil || isDenied(reply.Err) || errors.Is(reply.Err, errStalled) {
 			break
 		}
 	}
 	return reply
 }
 
+// sendProbe waits as a load does: for as long as the server keeps sending.
 func (r *Runner) sendProbe(ctx context.Context, to *wire.Client, body [][]byte) wire.Reply {
-	ctx, cancel := context.WithTimeoutCause(ctx, r.plan.StallTimeout, errStalled)
-	defer cancel()
-	return to.Do(ctx, wire.Call{Body: body, Asked: probeOutput, Meter: &wire.Meter{}})
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	meter, done := &wire.Meter{}, make(chan wire.Reply)
+	go func() { done <- to.Do(ctx, wire.Call{Body: body, Asked: probeOutput, Meter: meter}) }()
+	silence := watchSilence(meter, r.plan.StallTimeout)
+	defer silence.ticker.Stop()
+	for {
+		select {
+		case reply := <-done:
+			return reply
+		case <-silence.ticker.C:
+			if err := silence.check(true); err != nil {
+				cancel(err)
+			}
+		}
+	}
 }
 
 // stock gives a source its corpus, and learns how many tokens the server makes

@@ -17,6 +17,7 @@ type pass struct {
 	step, steps int
 	searched    map[string]int     // the point of each workload that a search has tried
 	contexts    map[sharing]uint64 // the marker of each decode prompt that cells share
+	chunkTokens float64            // see weighChunks
 	woken       bool               // the default warm-up is done
 	draining    bool               // the server may still hold cancelled streams
 	doubted     *generator         // of the last point, if the server may have died in it

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"perfdb/runner/internal/wire"
 )
 
 var errStalled = errors.New("the server sent nothing on any stream")
@@ -14,6 +16,29 @@ const (
 	recentTicks  = 10 // what Progress.OutputTokS covers
 	shortestTick = 5 * time.Millisecond
 )
+
+// A silence is the time since a meter last counted an event.
+type silence struct {
+	meter   *wire.Meter
+	limit   time.Duration
+	ticker  *time.Ticker // when to check
+	heard   int64
+	heardAt time.Time
+}
+
+func watchSilence(meter *wire.Meter, limit time.Duration) *silence {
+	return &silence{meter: meter, limit: limit, ticker: time.NewTicker(max(min(tick, limit/4), shortestTick)), heardAt: time.Now()}
+}
+
+// check returns errStalled once requests have waited in silence for the limit.
+func (s *silence) check(waiting bool) error {
+	if events := s.meter.Events.Load(); events != s.heard || !waiting {
+		s.heardAt, s.heard = time.Now(), events
+	} else if time.Since(s.heardAt) >= s.limit {
+		return fmt.Errorf("%w for %s (--stall-timeout)", errStalled, s.limit)
+	}
+	return nil
+}
 
 // supervise runs offer and meanwhile does all that must not delay a stream: it
 // feeds the sink, reports progress and ends a stall. No stream outlives it.
@@ -31,9 +56,8 @@ func (m *measurement) supervise(parent context.Context, l *load, offer func(cont
 		offer(ctx, l)
 	}()
 
-	ticker := time.NewTicker(max(min(tick, m.plan.StallTimeout/4), shortestTick))
-	defer ticker.Stop()
-	heardAt, heard := time.Now(), int64(0)
+	silence := watchSilence(&l.meter, m.plan.StallTimeout)
+	defer silence.ticker.Stop()
 	for {
 		select {
 		case <-done:
@@ -41,13 +65,11 @@ func (m *measurement) supervise(parent context.Context, l *load, offer func(cont
 				return err
 			}
 			return l.tally.flush(m.sink)
-		case <-ticker.C:
+		case <-silence.ticker.C:
 		}
-		if events := l.meter.Events.Load(); events != heard || l.active.Load() == 0 {
-			heardAt, heard = time.Now(), events
-		} else if time.Since(heardAt) >= m.plan.StallTimeout {
+		if err := silence.check(l.active.Load() > 0); err != nil {
 			l.stalled = true
-			cancel(fmt.Errorf("%w for %s (--stall-timeout)", errStalled, m.plan.StallTimeout))
+			cancel(err)
 		}
 		if parent.Err() != nil {
 			continue

@@ -69,7 +69,9 @@ func (m *measurement) warnOfLengths(t *tally) {
 	} else if t.input.isLarge() {
 		m.warn("prompts had %s", t.input)
 	}
-	if t.countedChunks {
+	if t.countedChunks && m.point.Phase == schema.PhaseDecode && m.chunkTokens > 0 {
+		m.warn("the server counts tokens only when a reply ends, so a cancelled stream's chunks count as %.2f tokens each, as in a trial reply", m.chunkTokens)
+	} else if t.countedChunks {
 		m.warn("the server did not count its tokens, so each chunk counts as one; if chunks hold more, throughput reads low and TPOT high")
 	}
 	if t.output.isLarge() {

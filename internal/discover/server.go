@@ -64,8 +64,8 @@ func askServer(ctx context.Context, client *endpoint.Client, servedModel string)
 // add takes what is still unknown from one reply, which may echo a credential.
 func (f *serverFacts) add(client *endpoint.Client, origin string, setup schema.Setup) {
 	for _, text := range []*string{&setup.Model, &setup.ModelRevision, &setup.ServedModel, &setup.EngineVersion, &setup.KVCacheDtype} {
-		*text = launch.Redact(client.Scrub((*text)[:min(len(*text), longestTag)]))
-		*text = strings.ToValidUTF8(*text, "")
+		clean := client.ScrubName(*text)
+		*text = strings.ToValidUTF8(launch.Redact(clean[:min(len(clean), longestTag)]), "")
 	}
 	f.Setup = merge(f.Setup, from(origin, setup))
 }

@@ -14,7 +14,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 )
@@ -29,7 +28,7 @@ type Client struct {
 	base    *url.URL // without /v1, credentials or a trailing slash
 	metrics *url.URL
 	header  http.Header
-	secrets []string
+	secrets []string // longest first
 	http    *http.Client
 	dial    DialFunc
 }
@@ -41,9 +40,9 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 type Options struct {
 	APIKey     string
 	Headers    map[string]string
-	MetricsURL string   // default: /metrics on the server
-	Secrets    []string // more for Scrub to remove, such as keys in a request's body
-	Dial       DialFunc // default: the network
+	MetricsURL string         // default: /metrics on the server
+	ExtraBody  map[string]any // what requests add to their bodies, so that Scrub knows its keys
+	Dial       DialFunc       // default: the network
 }
 
 // New returns a client for address, which may lack its scheme, end in /v1 or a
@@ -60,7 +59,7 @@ func New(address string, options Options) (*Client, error) {
 	if dial == nil {
 		dial = new(net.Dialer).DialContext
 	}
-	client := &Client{base: base, header: http.Header{}, secrets: slices.Clone(options.Secrets), dial: dial, http: &http.Client{
+	client := &Client{base: base, header: http.Header{}, dial: dial, http: &http.Client{
 		Timeout:   askTimeout,
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		// A redirect could lead to a host that the user never named.
@@ -75,7 +74,7 @@ func New(address string, options Options) (*Client, error) {
 		if client.metrics.Path == "" {
 			client.metrics.Path = "/metrics"
 		}
-		client.rememberSecretsIn(client.metrics)
+		client.rememberURL(client.metrics)
 	}
 	return client, nil
 }
@@ -94,48 +93,6 @@ func parseAddress(address string) (*url.URL, error) {
 		parsed.Host = strings.TrimSuffix(net.JoinHostPort("127.0.0.1", parsed.Port()), ":")
 	}
 	return parsed, nil
-}
-
-// authorize moves every credential into the headers and remembers it for Scrub.
-func (c *Client) authorize(options Options) {
-	c.rememberSecretsIn(c.base)
-	if options.APIKey != "" {
-		c.header.Set("Authorization", "Bearer "+options.APIKey)
-		c.secrets = append(c.secrets, options.APIKey)
-	}
-	if user := c.base.User; user != nil {
-		password, _ := user.Password()
-		(&http.Request{Header: c.header}).SetBasicAuth(user.Username(), password)
-		c.secrets = append(c.secrets, strings.TrimPrefix(c.header.Get("Authorization"), "Basic "))
-		c.base.User = nil
-	}
-	for name, value := range options.Headers {
-		c.header.Set(name, value)
-		c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
-	}
-}
-
-func (c *Client) rememberSecretsIn(address *url.URL) {
-	if password, ok := address.User.Password(); ok {
-		c.secrets = append(c.secrets, password)
-	}
-	for _, values := range address.Query() {
-		c.secrets = append(c.secrets, values...)
-	}
-}
-
-// Shorter values, such as a header's "1", would blank out ordinary words.
-const shortestSecret = 4
-
-// Scrub removes this client's credentials from text that a server or the HTTP
-// library wrote, since either may echo them.
-func (c *Client) Scrub(text string) string {
-	for _, secret := range c.secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "<redacted>")
-		}
-	}
-	return text
 }
 
 // String returns the server's address without credentials or query.

@@ -57,6 +57,37 @@ func TestErrorBodies(t *testing.T) {
 	}
 }
 
+func TestEchoedCredentialsAreRemoved(t *testing.T) {
+	client := connect(t, "http://hush-user@localhost?key=hush-query&api-version=2024-06", Options{
+		APIKey:    "hush/key+1",
+		Headers:   map[string]string{"Authorization": "Token hush-header", "Cookie": "a=hush-one; b=hush-two", "X-Model": "Qwen/Qwen3-8B"},
+		ExtraBody: map[string]any{"vendor": map[string]any{"api_key": "hush-body"}},
+	})
+	echo := `hush-user hush-query hush/key+1 hush\/key+1 hush%2Fkey%2B1 hush-header hush-one hush-two hush-body ` +
+		`hf_hushhushhushhushhushhush eyJhushhush1.hushhush2.hushhush3 `
+	const plain = "Qwen/Qwen3-8B 2024-06"
+	if got := client.ErrorMessage([]byte(echo + plain)); got != strings.Repeat("<redacted> ", 11)+plain {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPlaceholderKeyLeavesNamesAlone(t *testing.T) {
+	for key, want := range map[string]string{"test": "test-model hush-key", "hush-key": "test-model <redacted>"} {
+		if got := connect(t, "localhost", Options{APIKey: key}).ScrubName("test-model hush-key"); got != want {
+			t.Errorf("with the key %q got %q", key, got)
+		}
+	}
+}
+
+func TestUntidyMetricsPages(t *testing.T) {
+	for _, page := range []string{"up 2", "up 2\r\n", "\n  up{a=\"b c\"} 2 \n", "# TYPE up gauge\n# TYPE up gauge\nup 2\n", "# TYPE up info\nup 2\n# EOF"} {
+		address := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) })
+		if metrics, err := connect(t, address, Options{}).Metrics(t.Context()); err != nil || len(metrics["up"]) != 1 || metrics["up"][0].Value != 2 {
+			t.Errorf("%q gives %v, %v", page, metrics, err)
+		}
+	}
+}
+
 func TestTheKeyStaysWithItsServer(t *testing.T) {
 	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/metrics" || r.Header.Get("Authorization") != "" {

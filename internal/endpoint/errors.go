@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"perfdb/internal/launch"
 )
 
 // A StatusError is a reply whose status is not 200.
@@ -42,6 +44,8 @@ func (c *Client) ErrorMessage(body []byte) string {
 		}
 	}
 	message = strings.Join(strings.Fields(c.Scrub(message)), " ")
+	// The server's own secrets may be there too. One that crosses the cut must be seen whole.
+	message = launch.Redact(message[:min(len(message), 2*longestMessage)])
 	if len(message) > longestMessage {
 		message = message[:longestMessage] + "…"
 	}

@@ -26,19 +26,14 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 		return nil, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(withoutBuckets(page)))
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(plainSeries(page)))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not Prometheus text: %s", printable(c.metrics), c.Scrub(err.Error()))
 	}
 	metrics := Metrics{}
 	for name, family := range families {
 		for _, metric := range family.GetMetric() {
-			if metric.Histogram != nil || metric.Summary != nil {
-				continue
-			}
-			// A series has one of the three, and the getters give 0 for the others.
-			value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue() + metric.GetUntyped().GetValue()
-			series := Series{Labels: map[string]string{}, Value: value}
+			series := Series{Labels: map[string]string{}, Value: metric.GetUntyped().GetValue()}
 			for _, label := range metric.GetLabel() {
 				series.Labels[label.GetName()] = label.GetValue()
 			}
@@ -48,16 +43,25 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 	return metrics, nil
 }
 
-// withoutBuckets drops most of a page before it is parsed, which happens on the
-// cores that time the streams.
-func withoutBuckets(page []byte) []byte {
-	kept := make([]byte, 0, len(page))
+// plainSeries drops histograms, which are most of a page that is parsed on the
+// cores that time the streams. It drops comments and mends line ends too, since
+// the parser refuses a page for a repeated # TYPE or a missing last newline.
+func plainSeries(page []byte) []byte {
+	kept := make([]byte, 0, len(page)+1)
 	for line := range bytes.Lines(page) {
-		if name, _, _ := bytes.Cut(line, []byte("{")); !bytes.HasSuffix(name, []byte("_bucket")) {
-			kept = append(kept, line...)
+		line = bytes.TrimSpace(line)
+		end := bytes.IndexAny(line, "{ \t")
+		if len(line) == 0 || line[0] == '#' || end > 0 && isOfHistogram(line[:end]) {
+			continue
 		}
+		kept = append(append(kept, line...), '\n')
 	}
 	return kept
+}
+
+func isOfHistogram(name []byte) bool {
+	suffix := string(name[bytes.LastIndexByte(name, '_')+1:])
+	return suffix == "bucket" || suffix == "sum" || suffix == "count"
 }
 
 // First returns the series of the first name that the page has. Engines rename

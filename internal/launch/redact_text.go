@@ -32,7 +32,7 @@ var (
 	urlPassword   = regexp.MustCompile(`(://[^\s/:@"']*:)[^\s/"']+@`)
 	urlToken      = regexp.MustCompile(`(https?://)[^\s/:@"']+@`)
 	loginPassword = regexp.MustCompile(`(\blogin\b[^\n;&|]* -p[ =]?)` + wordPattern)
-	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}|AKIA[A-Z0-9]{16})`)
+	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
 	bearerToken   = regexp.MustCompile(`\b(Bearer +)[\w.~+/=-]{8,}`)
 )
 

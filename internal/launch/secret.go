@@ -11,7 +11,7 @@ var (
 	// Matched against a name's lower-case words, joined by dashes.
 	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
 		`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
-		`|.-key$|(^|-)(auth|pat|bearer|hft)$|(db|user|proxy|admin)-pass$`)
+		`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$`)
 	// A name that ends so says where a secret is, or what kind.
 	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|allow-credentials$|(cache|sort|routing|topology)-key$`)
 	// Beside one of these, "token" is a piece of text.

@@ -41,10 +41,13 @@ func FindServer(ctx context.Context, clients []*endpoint.Client) (Server, Cache,
 	if err != nil {
 		return Server{}, Cache{}, err
 	}
-	if toReading(metrics).Sample == (schema.Sample{}) {
-		return Server{}, toCache(metrics), errors.New("the page has none of an engine's series")
+	switch cache := toCache(metrics); {
+	case toReading(metrics).Sample != (schema.Sample{}):
+		return server, cache, nil
+	case cache != (Cache{}): // worth reading once, but not sampling
+		return Server{}, cache, nil
 	}
-	return server, toCache(metrics), nil
+	return Server{}, Cache{}, errors.New("the page has none of an engine's series")
 }
 
 const scrapeTimeout = 5 * time.Second

@@ -160,8 +160,10 @@ func (s *stream) recordTokens(e *event, at time.Time) {
 
 	fresh := 1
 	if e.usage.Completion > 0 {
-		fresh = max(e.usage.Completion-s.Counted, 0)
 		s.RunningUsage = s.RunningUsage || e.choice && len(e.finish) == 0
+		if s.RunningUsage || s.Chunks == 1 { // a closing total holds earlier chunks' tokens too
+			fresh = max(e.usage.Completion-s.Counted, 0)
+		}
 	}
 	s.Counted += fresh
 	s.Meter.Tokens.Add(int64(fresh))
