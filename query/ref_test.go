@@ -90,7 +90,7 @@ func TestRefThatSelectsNothingSaysWhy(t *testing.T) {
 		ref, message string
 		noMatch      bool
 	}{
-		{"nigthly", "did you mean nightly?", true},
+		{"nightli", "did you mean nightly?", true},
 		{"nightly~2", "the oldest is nightly~1", true},
 		{"it's 100%", "no run matches", true},
 		{"n_ghtly", "no run matches", true},

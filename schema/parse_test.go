@@ -6,7 +6,7 @@ import (
 )
 
 func TestParseTokens(t *testing.T) {
-	for text, want := range map[string]int{"128": 128, "8K": 8192, " 251k ": 257024, "1M": 1 << 20, "0.5K": 512} {
+	for text, want := range map[string]int{"128": 128, "8K": 8192, "251 k": 257024, "1M": 1 << 20, "0.5K": 512} {
 		if got, err := ParseTokens(text); err != nil || got != want {
 			t.Errorf("%q: %d, %v", text, got, err)
 		}

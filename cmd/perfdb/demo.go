@@ -95,11 +95,11 @@ func (d demo) say(comment string) { d.env.out.Line(render.Faint, "# "+comment) }
 
 // command prints a command line and returns it, ready to start.
 func (d demo) command(ctx context.Context, suffix string, args ...string) *exec.Cmd {
-	line := "$ perfdb"
+	words := []string{"$", "perfdb"}
 	for _, arg := range args {
-		line += " " + shellWord(arg)
+		words = append(words, shellWord(arg))
 	}
-	d.env.out.Line(render.Bold, line+suffix)
+	d.env.out.Line(render.Bold, strings.Join(words, " ")+suffix)
 	command := exec.CommandContext(ctx, d.program, args...)
 	command.Args[0], command.Dir = "perfdb", d.dir
 	// The simulator has no use for the user's key.

@@ -11,9 +11,9 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-func printed(format Format, print func(*Output)) string {
+func printed(format Format, write func(*Output)) string {
 	var text strings.Builder
-	print(New(&text, format))
+	write(New(&text, format))
 	return text.String()
 }
 
@@ -66,14 +66,14 @@ a|b,1234.56789,2026-03-04T05:06:07Z,"{""k"":""<v>""}"
 
 func TestTextStaysText(t *testing.T) {
 	const text = "\x1b[31m\u202e\r\n<b>[x](y)"
-	print := func(o *Output) { o.Data([]string{text}, [][]any{{text}}) }
+	write := func(o *Output) { o.Data([]string{text}, [][]any{{text}}) }
 	for _, format := range []Format{FormatTable, FormatMarkdown} {
-		if got := printed(format, print); strings.ContainsAny(got, "\x1b\u202e\r") || format == FormatMarkdown && strings.Contains(got, "<b>") {
+		if got := printed(format, write); strings.ContainsAny(got, "\x1b\u202e\r") || format == FormatMarkdown && strings.Contains(got, "<b>") {
 			t.Errorf("%s: %q", format, got)
 		}
 	}
 	var objects []map[string]string
-	if err := json.Unmarshal([]byte(printed(FormatJSON, print)), &objects); err != nil || objects[0][text] != text {
+	if err := json.Unmarshal([]byte(printed(FormatJSON, write)), &objects); err != nil || objects[0][text] != text {
 		t.Errorf("JSON: %v, %v", objects, err)
 	}
 	for _, formula := range []string{"=a", "+a", "-a", "@a", "\t=a", "'a"} {

@@ -43,7 +43,7 @@ func (t *Table) Add(texts ...string) {
 
 // DropEmptyColumns removes the columns in which no row has anything to say.
 func (t *Table) DropEmptyColumns() {
-	for i := len(t.Columns) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t.Columns) {
 		if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" && row[i].Text != Unknown }) {
 			continue
 		}

@@ -25,7 +25,7 @@ func begun(t *testing.T) (*Warehouse, *Staged) {
 
 func wantRun(t *testing.T, w *Warehouse, status string) {
 	t.Helper()
-	rows, requests := must(w.Results(someID)), len(requestsOf(t, w, someID))
+	rows, requests := must(w.Results(someID)), len(requestsOf(t, w))
 	if len(rows) != 2 || rows[1].RunStatus != status || requests != 10000 {
 		t.Errorf("%d points, %s, with %d requests", len(rows), rows[0].RunStatus, requests)
 	}
@@ -84,7 +84,7 @@ func TestRecoveryFinishesARemoval(t *testing.T) {
 	check(t, moveFiles(w.dir, w.path(trashDir), results, []string{someID}))
 	space.release()
 	must(w.Recover())
-	if len(requestsOf(t, w, someID)) != 0 || len(requestsOf(t, w.TrashView(), someID)) != 2 {
+	if len(requestsOf(t, w)) != 0 || len(requestsOf(t, w.TrashView())) != 2 {
 		t.Error("the requests did not follow their run")
 	}
 }

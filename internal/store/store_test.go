@@ -48,8 +48,8 @@ func holding(t *testing.T, runs ...schema.Bundle) *Warehouse {
 	return w
 }
 
-func requestsOf(t *testing.T, w *Warehouse, runID string) (all []schema.Request) {
-	check(t, w.ScanRequests(runID, func(rows ...schema.Request) error {
+func requestsOf(t *testing.T, w *Warehouse) (all []schema.Request) {
+	check(t, w.ScanRequests(someID, func(rows ...schema.Request) error {
 		all = append(all, rows...)
 		return nil
 	}))
@@ -66,7 +66,7 @@ func TestEveryColumnSurvives(t *testing.T) {
 		check(t, column.Set(&run.Results[0], examples[column.Kind]))
 	}
 	w := holding(t, run)
-	if diff := cmp.Diff(run.Results, must(w.Results(someID))) + cmp.Diff(run.Requests, requestsOf(t, w, someID)); diff != "" {
+	if diff := cmp.Diff(run.Results, must(w.Results(someID))) + cmp.Diff(run.Requests, requestsOf(t, w)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -166,7 +166,7 @@ func TestRemoveAndRestoreMoveEveryFile(t *testing.T) {
 	}
 	removed := must(w.TrashView().Results(someID))[0].UpdatedAt
 	check(t, w.Restore([]string{someID}))
-	if restored := must(w.Results(someID))[0].UpdatedAt; !removed.After(stored) || !restored.After(removed) || len(requestsOf(t, w, someID)) != 2 {
+	if restored := must(w.Results(someID))[0].UpdatedAt; !removed.After(stored) || !restored.After(removed) || len(requestsOf(t, w)) != 2 {
 		t.Errorf("stored %v, removed %v, restored %v", stored, removed, restored)
 	}
 }
