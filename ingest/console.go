@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,7 +75,7 @@ func (c *consoleReader) piece(number int, text string) error {
 		c.readAbove(number, text)
 		return nil
 	}
-	if label := c.block.read(consoleLine, number, oddSpaces.Replace(text)); label != "" {
+	if label := c.block.read(consoleLine, number, strings.ReplaceAll(text, "&nbsp;", " ")); label != "" {
 		c.last, c.stray = label, 0
 	} else if c.stray++; consoleClosing.MatchString(text) || c.stray > maxStrayLines {
 		return c.closeBlock()
@@ -99,11 +100,14 @@ func (c *consoleReader) readAbove(number int, text string) {
 	}
 }
 
-var wholeLastValue = regexp.MustCompile(`\.\d\d$`)
+var (
+	lastLabels     = []string{"p99 itl (ms)", "max itl (ms)", "p99 e2el (ms)"}
+	wholeLastValue = regexp.MustCompile(`\.\d\d$`)
+)
 
 // end accepts a block without its closing rule only if nothing else can be missing.
 func (c *consoleReader) end(number int) error {
-	whole := strings.Contains("p99 itl (ms), max itl (ms), p99 e2el (ms)", c.last) && wholeLastValue.MatchString(c.block[c.last].value)
+	whole := slices.Contains(lastLabels, c.last) && wholeLastValue.MatchString(c.block[c.last].value)
 	if c.opened != 0 && !whole && !c.isTemplate() {
 		return atLine(number, fmt.Errorf("the file ends inside the result that starts on line %d; it was cut short, or is still being written", c.opened))
 	}

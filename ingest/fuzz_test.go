@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/transform"
 
 	"perfdb/schema"
@@ -22,20 +23,46 @@ func fuzzFrom(f *testing.F, patterns ...string) {
 			f.Add(fixture(f, filepath.Base(path)))
 		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		file := readText(text, Options{})
-		if (file.Err == nil) == (len(file.Runs) == 0) {
-			t.Fatalf("%d runs and the error %v", len(file.Runs), file.Err)
+	f.Fuzz(wantFitToStore)
+}
+
+func wantFitToStore(t *testing.T, text string) {
+	file := readText(text, Options{})
+	if (file.Err == nil) == (len(file.Runs) == 0) {
+		t.Fatalf("%d runs and the error %v", len(file.Runs), file.Err)
+	}
+	for _, row := range file.Rows() {
+		if !schema.ValidRunID(row.RunID) || row.Extra != "" && !json.Valid([]byte(row.Extra)) {
+			t.Fatalf("the id %q or the extra %q", row.RunID, row.Extra)
 		}
-		for _, row := range file.Rows() {
-			if !schema.ValidRunID(row.RunID) || row.Extra != "" && !json.Valid([]byte(row.Extra)) {
-				t.Fatalf("the id %q or the extra %q", row.RunID, row.Extra)
-			}
-			if _, err := json.Marshal(row); err != nil {
-				t.Fatal(err)
+		for _, metric := range metrics {
+			if value, _ := metric.Of(&row); value < 0 {
+				t.Fatalf("%s is %v in %s", metric.Name, value, text)
 			}
 		}
-	})
+	}
+}
+
+// Random bytes seldom leave JSON valid, so this gives each value in turn another type.
+func TestValuesOfTheWrongType(t *testing.T) {
+	wrong := []string{"null", `"x"`, "[[]]", "-1", "1e999"}
+	var replace func(text string, value gjson.Result)
+	replace = func(text string, value gjson.Result) {
+		value.ForEach(func(_, inner gjson.Result) bool {
+			for _, other := range wrong {
+				wantFitToStore(t, text[:inner.Index]+other+text[inner.Index+len(inner.Raw):])
+			}
+			if inner.Type == gjson.JSON {
+				replace(text, inner)
+			}
+			return true
+		})
+	}
+	for name := range fixtureRows {
+		if text := fixture(t, name); strings.Contains(name, ".json") {
+			replace(text, gjson.Parse(text))
+		}
+	}
 }
 
 func FuzzVLLM(f *testing.F)          { fuzzFrom(f, "vllm*.json") }

@@ -91,7 +91,11 @@ func (s *jsonStream) next() (*node, error) {
 	if err := s.copy(s.rules); err != nil {
 		return nil, s.explain(err)
 	}
-	return newRecord(string(s.record), first), nil
+	text := string(s.record)
+	if len(text) > headSize {
+		s.record = nil // so that a large record is held once
+	}
+	return newRecord(text, first), nil
 }
 
 // copy appends the next value to the record. It descends only where a rule does.

@@ -20,8 +20,8 @@ type llmdServer struct {
 
 func llmdHosts(scenario *node) schema.Setup {
 	var servers []llmdServer
-	for i, accelerator := range scenario.get("host.accelerator").all() {
-		servers = append(servers, llmdServer{accelerator, scenario.get("platform.engine." + i + ".args"), 1})
+	for _, accelerator := range scenario.get("host.accelerator").all() {
+		servers = append(servers, llmdServer{accelerator, scenario.get("platform.engine." + strconv.Itoa(len(servers)) + ".args"), 1})
 	}
 	setup := llmdSetup(servers)
 	setup.Model, setup.Quantization = scenario.text("model.name"), strings.ToLower(scenario.text("model.quantization"))

@@ -14,7 +14,7 @@ var markdownTables = logFormat{
 
 var (
 	markdownRule   = regexp.MustCompile(`^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
-	markdownEscape = regexp.MustCompile("\\\\([[:punct:]])")
+	markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
 )
 
 func isMarkdownRule(line string) bool {
@@ -102,12 +102,20 @@ func (m *markdownReader) cellsOf(line string, width int) (cells []string, err er
 	return append(cells, make([]string, width)...)[:width], err
 }
 
+// withoutMarkup leaves a cell with escapes alone, since its writer meant every character.
+func withoutMarkup(cell string) string {
+	if strings.Contains(cell, `\`) {
+		return strings.TrimSpace(cell)
+	}
+	return plainText(cell)
+}
+
 func splitRow(line string) []string {
 	const bar = "\x00"
 	line = strings.ReplaceAll(strings.TrimLeft(strings.TrimSpace(line), "> "), `\|`, bar)
 	cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(markdownEscape.ReplaceAllString(strings.TrimSpace(cell), "$1"), bar, "|")
+		cells[i] = strings.ReplaceAll(markdownEscape.ReplaceAllString(withoutMarkup(cell), "$1"), bar, "|")
 		if cells[i] == "NULL" {
 			cells[i] = ""
 		}

@@ -56,6 +56,9 @@ func settle(row *schema.Result) {
 	for _, n := range []**int{&row.Concurrency, &row.OutputTokens, &row.GPUCount, &row.TP, &row.DP, &row.PP} {
 		*n = positive(*n)
 	}
+	if valueOr(row.GoodputPerS, 0) < 0 { // zero is a result
+		row.GoodputPerS = nil
+	}
 	row.Engine = strings.ToLower(row.Engine)
 	if row.Status == "" {
 		row.Status = schema.StatusOK

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,8 +21,13 @@ import (
 type node struct {
 	gjson.Result
 	document *document
-	members  map[string]gjson.Result // an object's, once one was asked for
-	used     map[string]bool
+	members  []member // an object's, once one was asked for
+}
+
+type member struct {
+	name, raw string
+	index     int
+	used      bool
 }
 
 type document struct {
@@ -50,41 +56,59 @@ func (n *node) fail(err error) {
 	}
 }
 
-func (n *node) lookUp(path string) gjson.Result {
+func (n *node) split() {
+	if n.members != nil || !n.IsObject() {
+		return
+	}
+	n.members = make([]member, 0, min(len(n.Raw)/32, 64))
+	n.ForEach(func(name, value gjson.Result) bool {
+		n.members = append(n.members, member{name: name.Str, raw: value.Raw, index: value.Index})
+		return true
+	})
+}
+
+// member finds the last of that name. Building a map would cost more than the few searches.
+func (n *node) member(name string) *member {
+	n.split()
+	for i := len(n.members) - 1; i >= 0; i-- {
+		if n.members[i].name == name {
+			return &n.members[i]
+		}
+	}
+	return nil
+}
+
+func (m *member) value() gjson.Result {
+	value := gjson.Parse(m.raw)
+	value.Index = m.index
+	return value
+}
+
+func (n *node) lookUp(path string, use bool) gjson.Result {
 	if !n.IsObject() {
 		return n.Get(path)
 	}
-	if n.members == nil {
-		n.members, n.used = map[string]gjson.Result{}, map[string]bool{}
-		n.ForEach(func(name, value gjson.Result) bool {
-			n.members[name.Str] = value
-			return true
-		})
+	name, rest, nested := strings.Cut(path, ".")
+	found := n.member(name)
+	switch {
+	case found == nil:
+		return gjson.Result{}
+	case nested:
+		return found.value().Get(rest)
 	}
-	if name, rest, nested := strings.Cut(path, "."); nested {
-		return n.members[name].Get(rest)
-	}
-	return n.members[path]
+	found.used = found.used || use
+	return found.value()
 }
 
 // has reports whether every path exists, if only as null.
 func (n *node) has(paths ...string) bool {
-	for _, path := range paths {
-		if !n.lookUp(path).Exists() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(paths, func(path string) bool { return !n.lookUp(path, false).Exists() })
 }
 
-func (n *node) find(paths []string) (found *node, path string) {
-	found = &node{document: n.document}
+func (n *node) find(paths []string) (found node, path string) {
+	found.document = n.document
 	for _, candidate := range paths {
-		value := n.lookUp(candidate)
-		if n.used != nil && value.Exists() {
-			n.used[candidate] = true
-		}
-		if value.Type != gjson.Null && path == "" {
+		if value := n.lookUp(candidate, true); value.Type != gjson.Null && path == "" {
 			found.Result, path = value, candidate
 		}
 	}
@@ -93,22 +117,22 @@ func (n *node) find(paths []string) (found *node, path string) {
 
 func (n *node) get(paths ...string) *node {
 	found, _ := n.find(paths)
-	return found
+	return &found
 }
 
-// all yields an object's members by name, or an array's elements by index.
+// all yields an object's members by name, or an array's elements with no name.
 func (n *node) all() iter.Seq2[string, *node] {
 	return func(yield func(string, *node) bool) {
 		if n.Type == gjson.JSON {
 			n.ForEach(func(key, value gjson.Result) bool {
-				return yield(key.String(), &node{Result: value, document: n.document})
+				return yield(key.Str, &node{Result: value, document: n.document})
 			})
 		}
 	}
 }
 
 func (n *node) text(paths ...string) string {
-	if value := n.get(paths...); value.Type != gjson.JSON {
+	if value, _ := n.find(paths); value.Type != gjson.JSON {
 		return strings.Clone(strings.TrimSpace(value.String())) // so that the document can be freed
 	}
 	return ""
@@ -159,9 +183,10 @@ func (n *node) time(paths ...string) time.Time {
 // rest returns the members that hold one value and that nothing has asked for.
 func (n *node) rest() map[string]any {
 	rest := map[string]any{}
-	for name, value := range n.all() {
-		if !n.used[name] && value.Type != gjson.JSON && value.Type != gjson.Null && !math.IsInf(value.Num, 0) {
-			rest[name] = value.Value()
+	n.split()
+	for _, m := range n.members {
+		if value := m.value(); !m.used && value.Type != gjson.JSON && value.Type != gjson.Null && !math.IsInf(value.Num, 0) {
+			rest[m.name] = value.Value()
 		}
 	}
 	return rest

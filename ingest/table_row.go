@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"perfdb/internal/launch"
 	"perfdb/schema"
 )
@@ -17,16 +19,19 @@ import (
 var summaryLabels = []string{"total", "totals", "sum", "average", "avg", "mean", "median", "grandtotal"}
 
 func (t *tableReader) addRow(cells []string) error {
-	if !t.exported {
-		for i, cell := range cells {
+	typed := !t.exported && t != t.lastRows // by a person, perhaps
+	for i, cell := range cells {
+		if kind := t.fields[i].key.Column.Kind; !t.exported && (kind == schema.Int || kind == schema.Float || kind == schema.Time) {
 			cells[i] = plainText(cell)
+		} else if typed {
+			cells[i] = norm.NFC.String(strings.TrimSpace(withoutColours(cell)))
 		}
 	}
 	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
 	if first < 0 || t.isHeader(cells) {
 		return nil
 	}
-	if !t.exported && t != t.lastRows && slices.Contains(summaryLabels, squeeze(cells[first])) {
+	if typed && slices.Contains(summaryLabels, squeeze(cells[first])) {
 		t.notef("skipped the row %q, which sums up the others", cells[first])
 		return nil
 	}
@@ -34,7 +39,7 @@ func (t *tableReader) addRow(cells []string) error {
 	if err != nil {
 		return err
 	}
-	if row.Status == "" && !hasMetric(&row) && valueOr(row.Failed, 0) == 0 && valueOr(row.Completed, 1) != 0 {
+	if isBare(&row) {
 		t.notef("skipped the row %.40q, which has no metric", launch.Redact(cells[first]))
 		return nil
 	}
@@ -43,6 +48,12 @@ func (t *tableReader) addRow(cells []string) error {
 		settle(&row)
 	}
 	return t.group(row)
+}
+
+// isBare reports whether a row tells of neither a measurement nor a failure.
+func isBare(row *schema.Result) bool {
+	return row.Status == "" && row.Throughput == (schema.Throughput{}) && row.Latency == (schema.Latency{}) &&
+		valueOr(row.Failed, 0) == 0 && valueOr(row.Completed, 1) != 0
 }
 
 func (t *tableReader) isHeader(cells []string) bool {

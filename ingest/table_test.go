@@ -41,6 +41,7 @@ func TestHeadings(t *testing.T) {
 		{"Duration (min)", "1.5", "duration_s=90"},
 		{"Successful requests", "4000 / 4000 (0 failures)", "completed=4000"},
 		{"Hardware", "8x H100", "gpu=H100; gpu_count=8"},
+		{"Name", "<b>`a`</b> **b**", "name=<b>`a`</b> **b**"},
 		{"Precision", "FP8", "quantization=fp8"},
 		{"flags.max_num_seqs", "512", "flags.max-num-seqs=512"},
 		{"flags", "--max-num-seqs 512 -tp 2", "flags.max-num-seqs=512"},
@@ -67,6 +68,11 @@ func TestHeadings(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARowOfZerosFailed(t *testing.T) {
+	file := readText("concurrency,output_tok_s,ttft_p50_ms\n1,0,0\n2,,\n", Options{})
+	wantRows(t, file, "concurrency=1; status=failed; output_tok_s=NULL; ttft_p50_ms=NULL")
 }
 
 func TestTableSpellingsGiveOneRun(t *testing.T) {

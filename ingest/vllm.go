@@ -2,11 +2,8 @@ package ingest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
-
-	"github.com/tidwall/gjson"
 
 	"perfdb/schema"
 )
@@ -105,71 +102,4 @@ func setBurstiness(row *schema.Result, burstiness *float64) {
 	if row.Rate != nil && valueOr(burstiness, 1) != 1 {
 		row.Options = map[string]string{"arrival": "gamma", "burstiness": strconv.FormatFloat(*burstiness, 'g', -1, 64)}
 	}
-}
-
-// condenseGaps turns a request's gaps between chunks into [count, sum, longest].
-func condenseGaps(value []byte) []byte {
-	count, total, longest := 0, 0.0, 0.0
-	if value[0] != '[' {
-		return []byte("null")
-	}
-	for gap := range numbersIn(string(value)) {
-		count, total, longest = count+1, total+gap, max(longest, gap)
-	}
-	return fmt.Appendf(nil, "[%d,%g,%g]", count, valueOr(finite(total), 0), longest)
-}
-
-func condenseError(value []byte) []byte {
-	text := gjson.ParseBytes(value).Str
-	if text == "" {
-		return []byte(`""`)
-	}
-	cause, _ := json.Marshal(failureCause(text)) // a string always encodes
-	return cause
-}
-
-// servingRequests reads the parallel arrays of a detailed result, in seconds.
-func servingRequests(r *node) []schema.Request {
-	var requests []schema.Request
-	for _, length := range r.get("input_lens").all() {
-		requests = append(requests, schema.Request{Status: schema.StatusOK, InputTokens: length.count("@this")})
-	}
-	each := func(name string, read func(request *schema.Request, value *node)) {
-		i := 0
-		for _, value := range r.get(name).all() {
-			if i < len(requests) {
-				read(&requests[i], value)
-			}
-			i++
-		}
-		if i > 0 && i != len(requests) && len(requests) > 0 {
-			r.get(name).fail(fmt.Errorf("%s has %d entries for %d requests", name, i, len(requests)))
-		}
-	}
-	each("start_times", func(request *schema.Request, start *node) { request.StartMS = positive(inMS(start)) })
-	each("ttfts", func(request *schema.Request, ttft *node) { request.TTFT = positive(inMS(ttft)) })
-	each("output_lens", func(request *schema.Request, length *node) { request.OutputTokens = length.count("@this") })
-	each("errors", func(request *schema.Request, cause *node) { request.Error = cause.text("@this") })
-	each("itls", func(request *schema.Request, gaps *node) {
-		if request.TTFT != nil && gaps.IsArray() {
-			request.Chunks, request.E2E = new(int(gaps.Get("0").Int())+1), sum(request.TTFT, inMS(gaps.get("1")))
-			request.ITLMax = positive(inMS(gaps.get("2")))
-		}
-	})
-	for i := range requests {
-		request := &requests[i]
-		if request.Error != "" || valueOr(request.OutputTokens, 1) == 0 {
-			request.Status, request.OutputTokens = schema.StatusFailed, nil
-		}
-		setTPOT(request)
-	}
-	return inOrder(requests, 0)
-}
-
-// inMS reads a number of seconds.
-func inMS(seconds *node) *float64 {
-	if seconds.Type != gjson.Number {
-		return nil
-	}
-	return finite(seconds.Num * inSeconds)
 }

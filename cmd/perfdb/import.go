@@ -49,6 +49,8 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	switch {
 	case len(paths) == 0 && !o.builtin:
 		return usageErrorf("give a file, a folder, - for standard input, or --builtin")
+	case len(paths) == 0 && (o.setup.name != "" || o.setup.tags != nil):
+		return usageErrorf("the published results have their own names and tags; `perfdb tag` changes them afterwards")
 	case slices.Contains(paths, "-") && o.setup.setupFrom == "-":
 		return usageErrorf("standard input cannot be both a result and --setup-from")
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"perfdb/ingest"
+	"perfdb/internal/discover"
 	"perfdb/internal/render"
 	"perfdb/internal/store"
 	"perfdb/schema"
@@ -54,6 +55,11 @@ func (i *imported) print(env *environment, files []ingest.File) {
 		}
 	}
 	i.summarize(env.log)
+	if len(i.runs) == 1 && i.before[0] == store.Absent && env.out.ForPeople() {
+		if hint := discover.Missing(i.runs[0].Results[0].Setup); hint != "" {
+			env.log.Notef("%s", hint)
+		}
+	}
 }
 
 func (i *imported) inFileOrder(files []ingest.File) []schema.Result {

@@ -1,0 +1,81 @@
+package ingest
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perfdb/schema"
+)
+
+// condenseGaps turns a request's gaps between chunks into [count, sum, longest].
+func condenseGaps(value []byte) []byte {
+	count, total, longest := 0, 0.0, 0.0
+	if value[0] != '[' {
+		return []byte("null")
+	}
+	for gap := range numbersIn(string(value)) {
+		count, total, longest = count+1, total+gap, max(longest, gap)
+	}
+	return fmt.Appendf(nil, "[%d,%g,%g]", count, valueOr(finite(total), 0), longest)
+}
+
+func condenseError(value []byte) []byte {
+	text := gjson.ParseBytes(value).Str
+	if text == "" {
+		return []byte(`""`)
+	}
+	cause, _ := json.Marshal(failureCause(text)) // a string always encodes
+	return cause
+}
+
+// servingRequests reads the parallel arrays of a detailed result, in seconds.
+func servingRequests(r *node) []schema.Request {
+	if !r.get("input_lens").IsArray() {
+		return nil
+	}
+	requests := make([]schema.Request, r.get("input_lens.#").Int())
+	each := func(name string, read func(request *schema.Request, value gjson.Result)) {
+		array, i := r.get(name), 0
+		array.ForEach(func(_, value gjson.Result) bool {
+			if i++; i <= len(requests) {
+				read(&requests[i-1], value)
+			}
+			return true
+		})
+		if i > 0 && i != len(requests) {
+			array.fail(fmt.Errorf("%s has %d entries for %d requests", name, i, len(requests)))
+		}
+	}
+	milliseconds := func(seconds float64) *float64 { return positive(finite(seconds * inSeconds)) }
+	each("input_lens", func(request *schema.Request, n gjson.Result) { request.InputTokens = positive(rounded(&n.Num)) })
+	each("output_lens", func(request *schema.Request, n gjson.Result) { request.OutputTokens = rounded(&n.Num) })
+	each("start_times", func(request *schema.Request, start gjson.Result) { request.StartMS = milliseconds(start.Num) })
+	each("ttfts", func(request *schema.Request, ttft gjson.Result) { request.TTFT = milliseconds(ttft.Num) })
+	each("errors", func(request *schema.Request, cause gjson.Result) { request.Error = strings.Clone(cause.Str) })
+	each("itls", func(request *schema.Request, condensed gjson.Result) {
+		if gaps := slices.AppendSeq(make([]float64, 0, 3), numbersIn(condensed.Raw)); request.TTFT != nil && len(gaps) == 3 {
+			request.Chunks, request.ITLMax = new(int(gaps[0])+1), milliseconds(gaps[2])
+			request.E2E = finite(*request.TTFT + gaps[1]*inSeconds)
+		}
+	})
+	for i := range requests {
+		request := &requests[i]
+		if request.Status = schema.StatusOK; request.Error != "" || valueOr(request.OutputTokens, 1) == 0 {
+			request.Status, request.OutputTokens = schema.StatusFailed, nil
+		}
+		setTPOT(request)
+	}
+	return inOrder(requests, 0)
+}
+
+// inMS reads a number of seconds.
+func inMS(seconds *node) *float64 {
+	if seconds.Type != gjson.Number {
+		return nil
+	}
+	return finite(seconds.Num * inSeconds)
+}
