@@ -18,7 +18,7 @@ func readAIPerfRecord(d *draft, r *node) {
 	milliseconds := func(name string) *float64 {
 		metric := values.get(name)
 		if u := units[metric.text("unit")]; u.kind == kindTime {
-			return scaled(metric.number("value"), u.factor)
+			return positive(scaled(metric.number("value"), u.factor))
 		}
 		return nil
 	}
@@ -36,7 +36,7 @@ func readAIPerfRecord(d *draft, r *node) {
 		count, longest := 1, 0.0
 		for gap := range numbersIn(chunks.get("value").Raw) {
 			count, longest = count+1, max(longest, gap)
-			log.gaps.Add(gap)
+			log.gaps.Add(max(gap, 0))
 		}
 		request.Chunks, request.ITLMax = &count, &longest
 	}

@@ -65,6 +65,16 @@ func TestValuesOfTheWrongType(t *testing.T) {
 	}
 }
 
+func TestTextWithAPieceMissing(t *testing.T) {
+	for name := range fixtureRows {
+		text := fixture(t, name)
+		for at := 0; at < len(text) && !strings.Contains(name, ".json"); at += 5 {
+			wantFitToStore(t, text[:at])
+			wantFitToStore(t, text[:at]+text[min(at+7, len(text)):])
+		}
+	}
+}
+
 func FuzzVLLM(f *testing.F)          { fuzzFrom(f, "vllm*.json") }
 func FuzzSGLang(f *testing.F)        { fuzzFrom(f, "sglang.jsonl") }
 func FuzzConsole(f *testing.F)       { fuzzFrom(f, "*-console.log") }

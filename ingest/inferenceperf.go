@@ -122,7 +122,7 @@ func timeStream(request *schema.Request, times *node, gaps *schema.Gaps) (count 
 		if count++; count == 1 {
 			request.TTFT = positive(finite(elapsed))
 		} else if longest = max(longest, elapsed-last); gaps != nil && elapsed-last < math.MaxFloat32 {
-			gaps.Add(elapsed - last)
+			gaps.Add(max(elapsed-last, 0))
 		}
 		last = elapsed
 	}
