@@ -72,8 +72,8 @@ func TestEchoedCredentialsAreRemoved(t *testing.T) {
 }
 
 func TestAPlaceholderKeyLeavesNamesAlone(t *testing.T) {
-	for key, want := range map[string]string{"test": "test-model hush-key", "hush-key": "test-model <redacted>"} {
-		if got := connect(t, "localhost", Options{APIKey: key}).ScrubName("test-model hush-key"); got != want {
+	for key, want := range map[string]string{"test": "test-1234 hush-key", "1234": "test-1234 hush-key", "hush-key": "test-1234 <redacted>"} {
+		if got := connect(t, "localhost", Options{APIKey: key}).ScrubName("test-1234 hush-key"); got != want {
 			t.Errorf("with the key %q got %q", key, got)
 		}
 	}

@@ -40,9 +40,8 @@ func basicAuth(user *url.Userinfo) string {
 func (c *Client) rememberHeader(value string) {
 	c.remember(value)
 	for part := range strings.SplitSeq(value, ";") {
-		if at := strings.IndexAny(strings.TrimSpace(part), " ="); at >= 0 {
-			c.remember(strings.TrimSpace(strings.TrimSpace(part)[at+1:]))
-		}
+		part = strings.TrimSpace(part)
+		c.remember(strings.TrimSpace(part[strings.IndexAny(part, " =")+1:]))
 	}
 }
 
@@ -90,8 +89,8 @@ func (c *Client) remember(secret string) {
 // Shorter values would blank out parts of ordinary words.
 const shortestSecret = 4
 
-// A key such as "test", "vllm" or "EMPTY" is a placeholder, which a name may hold by chance.
-var placeholder = regexp.MustCompile(`^[A-Za-z]{1,7}$`)
+// A key such as "test", "EMPTY" or "1234" is a placeholder, which a name may hold by chance.
+var placeholder = regexp.MustCompile(`^([A-Za-z]{1,7}|\d{1,7})$`)
 
 // Scrub removes this client's credentials from text that a server or the HTTP
 // library wrote, since either may echo them.
@@ -102,7 +101,7 @@ func (c *Client) Scrub(text string) string {
 	return text
 }
 
-// ScrubName is Scrub for a name or version that becomes a tag.
+// ScrubName is Scrub for what identifies a run: a name, a version, a command.
 func (c *Client) ScrubName(name string) string {
 	for _, secret := range c.secrets {
 		if !placeholder.MatchString(secret) {

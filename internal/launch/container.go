@@ -27,7 +27,6 @@ func containerArgs(program string, args []string) ([]string, bool) {
 func parseContainerRun(args []string, hostEnv map[string]string) (Command, error) {
 	env := map[string]string{}
 	var entrypoint []string
-	var gpus string
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		var option, value string
 		option, value, args = containerOption(args)
@@ -40,16 +39,12 @@ func parseContainerRun(args []string, hostEnv map[string]string) (Command, error
 			}
 		case "entrypoint":
 			entrypoint = strings.Fields(value)
-		case "gpus":
-			gpus = strings.Trim(value, `"`)
 		}
 	}
 	if len(args) == 0 {
 		return Command{}, errors.New("`docker run` names no image; is a line missing?")
 	}
-	command, err := parseInImage(args[0], slices.Concat(entrypoint, args[1:]), env)
-	command.GPUs = gpus
-	return command, err
+	return parseInImage(args[0], slices.Concat(entrypoint, args[1:]), env)
 }
 
 // containerOption takes one option off args: --env K=V, --env=K=V, -e K=V, -eK=V or -it.

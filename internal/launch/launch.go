@@ -28,7 +28,6 @@ type Command struct {
 	Engine string // "" where the program is not a known server
 	Model  string
 	Image  string
-	GPUs   string // the value of a container's --gpus, such as "all" or "device=0,1"
 
 	// Flags are by long name, without the model. A switch is "true" or "false"
 	// under its positive name, several values are joined by spaces, and JSON is

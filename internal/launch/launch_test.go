@@ -110,7 +110,7 @@ func TestOtherPrograms(t *testing.T) {
 		"perfdb sim --delay 5m":                                {Engine: Sim, Flags: pairs{"delay": "5m"}},
 		"cd x; ./serve.sh --max-num-seqs 4; echo done":         {Flags: pairs{"max-num-seqs": "4"}},
 		"-tp 2 --model m":                                      {Model: "m", Flags: pairs{"tensor-parallel-size": "2"}},
-		`docker run --gpus '"device=0,1"' vllm/vllm-openai:v1`: {Engine: VLLM, Image: "vllm/vllm-openai:v1", GPUs: "device=0,1", Flags: pairs{}},
+		`docker run --gpus '"device=0,1"' vllm/vllm-openai:v1`: {Engine: VLLM, Image: "vllm/vllm-openai:v1", Flags: pairs{}},
 	} {
 		want.Text, want.Env = text, pairs{}
 		if diff := cmp.Diff(want, mustParse(t, text)); diff != "" {
