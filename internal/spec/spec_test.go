@@ -185,7 +185,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"start: touch x", "", "never runs a program"},
 		{"sweep: {n: ['1; touch x']}", "", "characters that a shell obeys"},
 		{strings.Repeat("a: 1\n", 2000), "", "limit of 1000 keys"},
-		{"workloads:\n" + strings.Repeat("- isl: 1\n  osl: 1\n", 2000) + "modle: m", "", "did you mean model?"},
+		{"workloads:\n" + strings.Repeat("- isl: 1\n  osl: 1\n", 2000) + "moddel: m", "", "did you mean model?"},
 		{bomb, "", "limit of 4 MiB"},
 		{"isl: " + strings.Repeat("[", 200_000), "", "nested"},
 		{"#" + strings.Repeat(" ", maxFile), "", "limit of 4 MiB"},
