@@ -96,7 +96,7 @@ type figure struct {
 func (f *figure) Drawings() [2]template.HTML {
 	width := 500.0
 	if f.Wide {
-		width = 1040
+		width = 1000
 	}
 	return [2]template.HTML{template.HTML(f.Inline(width)), template.HTML(f.Inline(340))}
 }

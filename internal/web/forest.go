@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/render"
 	"perfdb/internal/web/chart"
 )
 
@@ -22,7 +24,7 @@ func (r *report) forests() []*figure {
 	for _, side := range candidates {
 		versus, shared := side.Ref+" vs "+reference.Ref, aboutSetups(reference.Setup, side.Setup)
 		if headlines := r.headlines(side.Ref); len(headlines) > 0 {
-			f := forest(versus, dotted(headlines[0].where, shared), reference.Ref, headlines)
+			f := forest(versus, dotted(briefly(judge.Differences(reference.Setup, side.Setup)), headlines[0].where, shared), reference.Ref, headlines)
 			f.Height, f.Wide = 30, len(candidates) == 1
 			summaries = append(summaries, f)
 		}
@@ -38,6 +40,19 @@ func (r *report) forests() []*figure {
 		}
 	}
 	return append(summaries, details...)
+}
+
+// briefly names the first differences, for a chart that travels without their table.
+func briefly(differences []judge.Difference) string {
+	const most = 2
+	if len(differences) > most {
+		return render.Count(len(differences), "difference") + " in the setup"
+	}
+	var texts []string
+	for _, difference := range differences {
+		texts = append(texts, difference.String())
+	}
+	return strings.Join(texts, ", ")
 }
 
 // largest keeps the changes that a forest has room for, in their order.

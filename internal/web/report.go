@@ -99,8 +99,8 @@ func reportOn(ctx context.Context, warehouse Warehouse, selections []schema.Sele
 	r.introduce()
 	panels := r.panels()
 	r.add(r.frontierSection(panels))
-	r.add(r.latencySection(panels))
 	r.add(r.matrixSection())
+	r.add(r.latencySection(panels))
 	r.addRequestSections()
 	r.add(r.historySection())
 	r.add(r.resultsSection())
@@ -167,15 +167,15 @@ func (r *report) runLink(runID string) string {
 
 // command writes a command line that a shell reads as these words. It skips empty ones.
 func command(words ...string) string {
-	line := "perfdb"
+	line := []string{"perfdb"}
 	for _, word := range words {
 		quoted, err := syntax.Quote(word, syntax.LangBash)
 		if err != nil {
 			quoted = fmt.Sprintf("%q", word)
 		}
 		if word != "" {
-			line += " " + quoted
+			line = append(line, quoted)
 		}
 	}
-	return line
+	return strings.Join(line, " ")
 }

@@ -33,7 +33,7 @@ func TestReportShowsOnlyWhatTheDataSupports(t *testing.T) {
 		"only throughput": {memory{sweepRun(0, "a", bare)}, "", ""},
 		"a sweep":         {memory{sweepRun(0, "a")}, "", "frontier latency latency-2"},
 		"with requests":   {memory{detailed(onePoint(sweepRun(0, "a")))}, "", "ttft tpot itl timeline kv"},
-		"a matrix":        {memory{matrixRun(0, "a", 2, 3)}, "", "frontier latency latency-2 heatmap prefill"},
+		"a matrix":        {memory{matrixRun(0, "a", 2, 3)}, "", "frontier heatmap prefill latency latency-2"},
 		"two REFs":        {memory{detailed(onePoint(sweepRun(0, "a"))), onePoint(sweepRun(10, "b"))}, "a b", "comparison frontier ttft tpot itl"},
 		"three nights":    {memory{onePoint(sweepRun(0, "a")), onePoint(sweepRun(1, "a")), onePoint(sweepRun(2, "a"))}, "a", "history"},
 	} {
@@ -58,6 +58,7 @@ func TestComparisonAndCurvesHaveTheJudgesNumbers(t *testing.T) {
 	document := mustReport(t, warehouse, ReportOptions{}, "a", "b")
 	page, latency := htmlOf(t, document), svgOf(t, document, "latency")
 	wantTexts(t, page, want.Summary[0], "flags.max-num-seqs", "Simulated numbers", "--max-num-seqs 512", "perfdb run --name b", want.Sides[0].RunIDs[0])
+	wantTexts(t, svgOf(t, document, "comparison"), "flags.max-num-seqs 64 → 512")
 	for _, row := range want.Rows {
 		wantTexts(t, page, fmt.Sprintf("%s, %s", render.Percent(*row.ChangePct), row.Verdict),
 			fmt.Sprintf("95%% interval: %s to %s", render.Percent(*row.LowPct), render.Percent(*row.HighPct)))

@@ -63,7 +63,6 @@ var (
 	userSpeed        = metricNamed("user_tok_s")
 	medianTTFT       = metricNamed("ttft_p50_ms")
 	tailTTFT         = metricNamed("ttft_p99_ms")
-	medianTPOT       = metricNamed("tpot_p50_ms")
 )
 
 func axisLabel(metric schema.Metric) string { return metric.Label + " (" + metric.Unit + ")" }
