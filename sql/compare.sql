@@ -2,7 +2,10 @@
 -- without intervals and verdicts. internal/judge chooses runs, pairs points and averages alike.
 {{define "compare"}}
 CREATE MACRO IF NOT EXISTS compare(name_a, name_b) AS TABLE
-WITH sides(side, wanted) AS (VALUES ('a', name_a), ('b', name_b)),
+WITH sides AS (
+  SELECT side, CASE WHEN wanted IN (SELECT name FROM results) THEN wanted
+    ELSE error('compare takes the names of runs, and none is named ' || wanted) END AS wanted
+  FROM (VALUES ('a', name_a), ('b', name_b)) AS given(side, wanted)),
 
 -- Each name's runs that have the setup of its newest.
 chosen AS (
@@ -10,10 +13,11 @@ chosen AS (
   QUALIFY setup_id = first_value(setup_id) OVER (
     PARTITION BY side ORDER BY started_at DESC NULLS LAST, run_id DESC)),
 
--- A point works if any repeat of its newest run did.
+-- A point works if any run of the reference did, or any repeat of the candidate's newest run.
 shapes AS (
   SELECT side, workload_id, phase, api, dataset, input_tokens, output_tokens, concurrency, rate,
-    coalesce(list_sort(map_entries(workload_options)), []) AS options, status = 'ok' AS works
+    coalesce(list_sort(map_entries(workload_options)), []) AS options,
+    status = 'ok' OR side = 'a' AND bool_or(status = 'ok') OVER (PARTITION BY side, workload_id) AS works
   FROM chosen
   QUALIFY row_number() OVER (
     PARTITION BY side, workload_id ORDER BY started_at DESC NULLS LAST, run_id DESC, status = 'ok' DESC) = 1),

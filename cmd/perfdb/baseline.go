@@ -83,6 +83,11 @@ func (o *baselineOptions) run(ctx context.Context, env *environment, ref string)
 	if err != nil {
 		return err
 	}
+	for _, wanted := range o.concurrency {
+		if !slices.ContainsFunc(baseline.Limits, func(l judge.Limit) bool { return *l.Concurrency == wanted }) {
+			return fmt.Errorf("%s has nothing to limit at concurrency %d; `perfdb show %[1]s` lists its points", ref, wanted)
+		}
+	}
 	if forAicr {
 		return o.runAicr(env, selection, baseline)
 	}

@@ -43,9 +43,6 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
   perfdb check latest --require 'ttft_p99_ms<=500' --format markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if options.against == "" && len(options.rules) == 0 {
-				return usageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
-			}
 			check, err := options.run(command.Context(), env, args[0])
 			if options.junit != "" {
 				if junitErr := writeJUnit(options.junit, check, err); junitErr != nil {
@@ -56,7 +53,13 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.against, "against", "", "the `limits`: a baseline file, an aicr overlay, or a REF's history without this run")
+	flags.Func("against", "the `limits`: a baseline file, an aicr overlay, or a REF's history without this run", func(name string) error {
+		if name == "" || options.against != "" { // either would drop limits unnoticed
+			return errors.New("give one file or REF, and run check again for another")
+		}
+		options.against = name
+		return nil
+	})
 	flags.Func("require", "a `rule` for every point, as 'ttft_p99_ms<=500'; a list, or repeated", func(text string) error {
 		rules, err := schema.ParseRules(text)
 		options.rules = append(options.rules, rules...)
@@ -95,6 +98,9 @@ func (e *environment) gateRun(ctx context.Context, runID, against string) error 
 
 // run returns the check also where it failed, and nil where none could be made.
 func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*judge.Check, error) {
+	if o.against == "" && len(o.rules) == 0 {
+		return nil, usageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
+	}
 	source, err := parseAgainst(o.against)
 	if err != nil {
 		return nil, err
@@ -141,7 +147,7 @@ func (o checkOptions) addLimits(ctx context.Context, env *environment, gate *jud
 		} else if err != nil {
 			return err
 		}
-		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: o.metrics, Without: run[0].RunID})
+		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: o.metrics, Checked: run})
 		return err
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -86,7 +87,7 @@ func parseAgainst(name string) (against, error) {
 	switch {
 	case errors.Is(err, os.ErrNotExist) && isFile:
 		return a, fmt.Errorf("%s does not exist; write it with: perfdb baseline REF --out %[1]s", name)
-	case errors.Is(err, os.ErrNotExist) || err == nil && text == nil:
+	case errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOTDIR) || err == nil && text == nil:
 		return a, nil
 	case err != nil:
 	case aicr.IsOverlay(text):

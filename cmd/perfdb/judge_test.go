@@ -70,7 +70,7 @@ func TestCompareMacroGivesTheCommandsChanges(t *testing.T) {
 			"| input_tokens=4000 concurrency=1 output_tok_s=7 | input_tokens=4000 concurrency=2 output_tok_s=8" +
 			"| input_tokens=8000 dataset=other workload_options.dataset_hash=1 output_tok_s=3" +
 			"| input_tokens=9000 workload_options.prefix=1 output_tok_s=3 | concurrency=64 output_tok_s=300" +
-			"| concurrency= rate=4 output_tok_s=40 | concurrency=128 output_tok_s=400",
+			"| concurrency= rate=4 output_tok_s=40 | concurrency=128 status=ok,ok,failed output_tok_s=400,405,",
 		"name=b " + both +
 			"| output_tok_s=120,125,130 | concurrency=32 api= output_tok_s=190,180,185" +
 			"| input_tokens=1010 output_tok_s=20,21,22" + // nearer to 1000 than to 1040
@@ -90,7 +90,7 @@ func TestCompareMacroGivesTheCommandsChanges(t *testing.T) {
 
 	want := map[[2]string]changeRow{}
 	for _, row := range command.Rows {
-		if row.Metric != "status" {
+		if row.Metric != "status" && row.Metric != "failed_pct" {
 			want[[2]string{row.WorkloadID, row.Metric}] = row
 		}
 	}

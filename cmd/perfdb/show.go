@@ -28,11 +28,12 @@ func newShowCommand(env *environment) *cobra.Command {
   perfdb show tuned --recipe >> README.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			options.matrix = options.matrix || command.Flags().Changed("metric")
 			return options.run(command.Context(), env, args[0])
 		},
 	}
 	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
-	command.Flags().StringVar(&options.metric, "metric", "output_tok_s", "the `metric` in the cells of --matrix")
+	command.Flags().StringVar(&options.metric, "metric", "output_tok_s", "the `metric` in the cells of --matrix, which it implies")
 	command.Flags().BoolVar(&options.recipe, "recipe", false, "print hardware, launch command, the perfdb run line and results as Markdown")
 	bindFormat(command, env)
 	command.MarkFlagsMutuallyExclusive("recipe", "matrix")

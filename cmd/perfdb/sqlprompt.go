@@ -61,7 +61,7 @@ func readStatement(ctx context.Context, editor *liner.State) (string, error) {
 	var text string
 	done := make(chan error, 1)
 	go func() {
-		for prompt := "perfdb> "; !strings.HasSuffix(strings.TrimSpace(text), ";") || inQuotes(text); {
+		for prompt := "perfdb> "; !isComplete(text); {
 			line, err := editor.Prompt(prompt)
 			if err == nil && text == "" && farewell.MatchString(line) {
 				err = io.EOF
@@ -85,10 +85,21 @@ func readStatement(ctx context.Context, editor *liner.State) (string, error) {
 }
 
 // A string, a quoted name or a comment.
-var sqlSpan = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
+var sqlSpan = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)`)
 
-func inQuotes(text string) bool {
-	return strings.ContainsAny(sqlSpan.ReplaceAllString(text, ""), `'"`)
+// isComplete reports whether a semicolon ends the text, outside quotes and comments.
+func isComplete(text string) bool {
+	code := strings.TrimSpace(sqlSpan.ReplaceAllString(withoutComments(text), "x"))
+	return strings.HasSuffix(code, ";") && !strings.ContainsAny(code, `'"`) && !strings.Contains(code, "/*")
+}
+
+func withoutComments(text string) string {
+	return sqlSpan.ReplaceAllStringFunc(text, func(span string) string {
+		if span[0] == '-' || span[0] == '/' {
+			return " "
+		}
+		return span
+	})
 }
 
 func answer(ctx context.Context, env *environment, text string) {
@@ -117,13 +128,8 @@ func remember(editor *liner.State, path, text string) {
 	if launch.Redact(text) != text || strings.Contains(strings.ToLower(text), "secret") {
 		return
 	}
-	text = sqlSpan.ReplaceAllStringFunc(text, func(span string) string {
-		if strings.HasPrefix(span, "--") {
-			return "" // on one line, it would hide the rest
-		}
-		return span
-	})
-	editor.AppendHistory(strings.ReplaceAll(text, "\n", " "))
+	// On one line, a comment would hide the rest.
+	editor.AppendHistory(strings.ReplaceAll(withoutComments(text), "\n", " "))
 	var lines bytes.Buffer
 	if _, err := editor.WriteHistory(&lines); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = renameio.WriteFile(path, lines.Bytes(), 0o600) // a prompt works without

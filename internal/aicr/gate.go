@@ -86,6 +86,7 @@ func (o *Overlay) Limits(run []schema.Result) (*judge.Baseline, error) {
 	for _, t := range thresholds {
 		value, ok := o.performance.value(t.name)
 		if !ok {
+			limits.Warnings = append(limits.Warnings, fmt.Sprintf("the overlay has no %s, so %s is not checked", t.name, t.label))
 			continue
 		}
 		number, unread, err := t.parse(value)

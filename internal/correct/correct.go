@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,12 +80,28 @@ func parseChange(name, text string) (Change, error) {
 		return Change{}, fmt.Errorf("%s is part of the measurement, which never changes; name, tags and the setup's columns can", column.Name)
 	case text == "" && (column.Name == "name" || column.Name == "launch_id"):
 		return Change{}, fmt.Errorf("a run needs its %s", column.Name)
+	case holdsAnotherChange(column.Name, text):
+		return Change{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes", name, launch.Redact(text))
 	}
 	change := Change{key: key, text: launch.RedactPair(key.Entry, text)}
 	if change.value, err = parseValue(column, change.text); err != nil {
 		return Change{}, fmt.Errorf("%s: %w", column.Name, err)
 	}
 	return change, nil
+}
+
+var laterKey = regexp.MustCompile(`,\s*([\w.-]+)\s*=`)
+
+// holdsAnotherChange spots changes that are joined like a REF filter. Launch
+// options and the names of a sweep's runs have such commas by right.
+func holdsAnotherChange(column, text string) bool {
+	if slices.Contains([]string{"launch_cmd", "flags", "env"}, column) || column == "name" && strings.Contains(text, "/") {
+		return false
+	}
+	return slices.ContainsFunc(laterKey.FindAllStringSubmatch(text, -1), func(match []string) bool {
+		_, err := schema.ParseKey(match[1])
+		return err == nil
+	})
 }
 
 func parseValue(column schema.Column[schema.Result], text string) (any, error) {

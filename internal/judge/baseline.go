@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"perfdb/schema"
@@ -20,6 +21,8 @@ const (
 	tagExclude  = "exclude"
 )
 
+func steering(row *schema.Result) string { return strings.ToLower(row.Tags[baselineTag]) }
+
 // gateAlpha is the chance that an unchanged setup fails any of a baseline's limits.
 const gateAlpha = 0.01
 
@@ -28,7 +31,7 @@ type BaselineOptions struct {
 	Metrics []schema.Metric
 	Margin  float64                    // if above zero, sets the limits by hand: 0.45 is 45%
 	Since   time.Time                  // earlier runs are left out
-	Without string                     // the id of the run that is being checked
+	Checked []schema.Result            // the run that is being checked: it sets no limit, and its points get them too
 	Points  func(schema.Workload) bool // if set, chooses among the newest run's points
 }
 
@@ -94,15 +97,16 @@ func (b *Baseline) chooseRuns(all []run, options BaselineOptions) ([]run, error)
 		}
 	}
 	keep("that did not finish", func(r run) bool { return !interrupted(r) })
-	keep("tagged baseline=exclude", func(r run) bool { return r[0].Tags[baselineTag] != tagExclude })
+	keep("tagged baseline=exclude", func(r run) bool { return steering(&r[0]) != tagExclude })
 	if since := options.Since; !since.IsZero() {
 		keep("from before "+since.Format("2006-01-02 15:04"), func(r run) bool { return !r[0].StartedAt.Before(since) })
 	}
 	if fresh := acceptedOn(runs); fresh != nil {
 		keep("from before the one tagged baseline=accept", func(r run) bool { return fresh[r.id()] })
 	}
-	if runs = slices.DeleteFunc(runs, func(r run) bool { return r.id() == options.Without }); len(runs) == 0 {
-		return nil, noHistory(b.Ref, lastReason, options.Without)
+	checking := len(options.Checked) > 0
+	if runs = slices.DeleteFunc(runs, func(r run) bool { return checking && r.id() == options.Checked[0].RunID }); len(runs) == 0 {
+		return nil, noHistory(b.Ref, lastReason, checking)
 	}
 	// A night on which the server was down says nothing of which points to gate.
 	if worked, _ := partition(runs, anyPointWorked); len(worked) > 0 {
@@ -113,7 +117,7 @@ func (b *Baseline) chooseRuns(all []run, options BaselineOptions) ([]run, error)
 	_, others := partition(runs, sameConfig)
 	keep("with another config than the newest ("+differingKeys(b.Setup, others, beyondConfig...)+")", sameConfig)
 	for _, r := range runs {
-		if value, ok := r[0].Tags[baselineTag]; ok && value != tagAccept {
+		if value := steering(&r[0]); value != "" && value != tagAccept {
 			b.warnf("run %s has the tag baseline=%s, which does nothing; the values are accept and exclude", r.id(), value)
 		}
 	}
@@ -124,9 +128,9 @@ func anyPointWorked(r run) bool {
 	return slices.ContainsFunc(r, func(row schema.Result) bool { return row.Status == schema.StatusOK })
 }
 
-func noHistory(ref, reason, without string) error {
+func noHistory(ref, reason string, checking bool) error {
 	text := ref + " has no run"
-	if without != "" {
+	if checking {
 		text += " besides the one being checked"
 	}
 	if reason != "" {
@@ -139,7 +143,7 @@ func noHistory(ref, reason, without string) error {
 func acceptedOn(runs []run) map[string]bool {
 	ids := map[string]bool{}
 	for _, r := range slices.Backward(runs) {
-		if ids[r.id()] = true; r[0].Tags[baselineTag] == tagAccept {
+		if ids[r.id()] = true; steering(&r[0]) == tagAccept {
 			return ids
 		}
 	}
@@ -148,7 +152,7 @@ func acceptedOn(runs []run) map[string]bool {
 
 func (b *Baseline) choosePoints(runs []run, options BaselineOptions) []point {
 	current := map[string]bool{}
-	for _, row := range runs[len(runs)-1] {
+	for _, row := range slices.Concat(runs[len(runs)-1], options.Checked) {
 		current[row.WorkloadID] = true
 	}
 	var points, dropped []point

@@ -25,7 +25,9 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		}
 		return nil, fmt.Errorf("%w; write it again with `perfdb baseline REF --out FILE`", err)
 	}
-	if b.Format != baselineFormat {
+	if b.Format == 0 {
+		return nil, fmt.Errorf(`the baseline does not state its format; add "format": %d`, baselineFormat)
+	} else if b.Format != baselineFormat {
 		return nil, fmt.Errorf("the baseline has format %d, and this perfdb reads format %d; "+
 			"upgrade perfdb, or write it again with `perfdb baseline REF --out FILE`", b.Format, baselineFormat)
 	}
@@ -40,6 +42,9 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		}
 		if (limit.Min == nil) == (limit.Max == nil) {
 			return nil, fmt.Errorf("limit %d, on %s, needs either a min or a max", i+1, metric.Name)
+		}
+		if limit.Min != nil && *limit.Min <= 0 {
+			return nil, fmt.Errorf("limit %d, on %s, has a min that any run meets; raise it, or remove the limit", i+1, metric.Name)
 		}
 		limit.Metric, limit.Phase = metric.Name, strings.ToLower(strings.TrimSpace(limit.Phase))
 		limit.Identify() // people edit these files, and not their ids

@@ -109,7 +109,7 @@ func TestWhichRunsABaselineUses(t *testing.T) {
 	}
 
 	one := new(rowtest.Diary).Select("output_tok_s=1")
-	if _, err := NewBaseline(one, BaselineOptions{Without: one.Rows[0].RunID}); !errors.Is(err, ErrNoHistory) {
+	if _, err := NewBaseline(one, BaselineOptions{Checked: one.Rows}); !errors.Is(err, ErrNoHistory) {
 		t.Errorf("without its only run: %v", err)
 	}
 	_, err := NewBaseline(one, BaselineOptions{Metrics: metrics("output_tok_s", "itl_p99_ms")})
@@ -159,6 +159,8 @@ func TestCheck(t *testing.T) {
 func TestABaselineFileThatChecksNothingIsRefused(t *testing.T) {
 	for file, want := range map[string]string{
 		`{"format": 1, "limits": [{"min": "9,000"}]}`:                        "min cannot be a string",
+		`{"limits": [{"metric": "output_tok_s", "min": 1}]}`:                 `add "format": 1`,
+		`{"format": 1, "limits": [{"metric": "output_tok_s", "min": 0}]}`:    "any run meets",
 		`{"format": 1, "limits": []}`:                                        "no limits",
 		`{"format": 2, "limits": [{"metric": "output_tok_s", "min": 1}]}`:    "format 2",
 		`{"format": 1, "limits": [{"metric": "output_toks", "min": 1}]}`:     "did you mean output_tok_s",
@@ -182,4 +184,40 @@ func TestHistoryNamesWhatChanged(t *testing.T) {
 		t.Errorf("got %+v", change)
 	}
 	wantMention(t, h.Warnings, "failed in run 000010abcdef0123")
+}
+
+func TestAMildRegressionFailsOnEveryNight(t *testing.T) {
+	for _, c := range []struct{ steady, slow string }{
+		{steadyNights, "output_tok_s=965"},
+		{"ttft_p99_ms=100,102,98,101,99,100,103,97", "ttft_p99_ms=120"},
+	} {
+		nights := []string{c.steady}
+		for night := range 8 {
+			gate := Gate{Baseline: mustBaseline(t, BaselineOptions{}, nights...)}
+			if gate.Check((&rowtest.Diary{Days: 100}).Select(c.slow)).Passed {
+				t.Errorf("%s passes on night %d, at a limit of %g", c.slow, night+1, gate.Baseline.Limits[0].Value())
+			}
+			nights = append(nights, c.slow)
+		}
+	}
+}
+
+func TestAShortRunDoesNotNarrowTheNextCheck(t *testing.T) {
+	tonight := (&rowtest.Diary{Days: 100}).Select("| output_tok_s=100 | concurrency=64 output_tok_s=1")
+	b := mustBaseline(t, BaselineOptions{Checked: tonight.Rows}, "| output_tok_s=100 | concurrency=64 output_tok_s=400", "output_tok_s=100")
+	wantMention(t, Gate{Baseline: b}.Check(tonight).Reasons(), "output_tok_s at 128→128 c=64")
+}
+
+func TestALimitAddedByHandFindsItsPoint(t *testing.T) {
+	const written = `"phase": "serve", "api": "chat", "dataset": "random", "input_tokens": 128, "output_tokens": 128, "concurrency": 16`
+	for workload, want := range map[string]bool{`"concurrency": 16`: true, `"concurrency": 16, "input_tokens": 125`: false} {
+		b, err := ParseBaseline([]byte(`{"format": 1, "limits": [{` + written + `, "metric": "output_tok_s", "min": 9},
+			{` + workload + `, "metric": "ttft_p99_ms", "max": 500}]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if check := (Gate{Baseline: b}).Check(new(rowtest.Diary).Select("output_tok_s=10 ttft_p99_ms=100")); check.Passed != want {
+			t.Errorf("%s: passed is %t for %v", workload, check.Passed, check.Reasons())
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"perfdb/internal/stats"
 	"perfdb/schema"
 )
 
@@ -78,6 +79,9 @@ func (g Gate) Check(selection schema.Selection) *Check {
 		c.checkRule(rule, points, &doubts)
 	}
 	for _, p := range points {
+		if g.Baseline == nil && len(g.Rules) > 0 { // a rule says nothing of the requests that failed
+			c.checkFailures(p, stats.Tally{})
+		}
 		if tally := tallyOf(p.rows); tally.Failed > 0 {
 			doubts.addf(p.Label(), "%d of %d requests failed, and they count in no latency", tally.Failed, tally.Total)
 		}

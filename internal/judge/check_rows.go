@@ -22,6 +22,9 @@ func (c *Check) checkLimits(limits []Limit, points []point, doubts *digest) {
 	for i, j := range (pairing{}).match(wanted, points) {
 		limits := byPoint[wanted[i].WorkloadID]
 		if j < 0 {
+			j = partlyNamed(wanted[i], points)
+		}
+		if j < 0 {
 			c.addMissing(limits)
 			missing = append(missing, wanted[i])
 			continue
@@ -40,6 +43,16 @@ func (c *Check) checkLimits(limits []Limit, points []point, doubts *digest) {
 			doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
 		}
 	}
+}
+
+// partlyNamed finds the point of a limit that leaves parts of its workload out,
+// as one added by hand does, although other limits have taken that point.
+func partlyNamed(wanted point, points []point) int {
+	j := pairing{}.match([]point{wanted}, points)[0]
+	if j < 0 || slices.ContainsFunc(pairing{}.mismatches(&wanted.Workload, &points[j].Workload), func(m mismatch) bool { return m.a != "" }) {
+		return -1
+	}
+	return j
 }
 
 func (c *Check) addMissing(limits []Limit) {
@@ -64,9 +77,16 @@ func (c *Check) checkPoint(limits []Limit, p point) {
 			before = stats.Tally{Failed: limit.FailedRequests, Total: limit.Requests}
 		}
 	}
+	if before.Total > 0 || limits[0].N > 0 {
+		c.checkFailures(p, before)
+	}
+}
+
+// checkFailures adds a row where clearly more requests failed than before.
+func (c *Check) checkFailures(p point, before stats.Tally) {
 	now := tallyOf(p.rows)
-	if before.Total == 0 && limits[0].N > 0 {
-		before.Total = now.Total // launches that report no counts are taken to have worked
+	if before.Total == 0 {
+		before.Total = now.Total // without counts, none is taken to have failed
 	}
 	if p.status() == schema.StatusOK && now.ClearlyAbove(before) {
 		c.Rows = append(c.Rows, CheckRow{

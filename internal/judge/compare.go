@@ -152,6 +152,9 @@ func (d *duel) pairPoints() ([]pair, error) {
 	for i, j := range d.pairing.match(as, bs) {
 		if j < 0 {
 			d.Unpaired = append(d.Unpaired, Unpaired{d.reference.Ref, d.candidate.Ref, as[i].Workload})
+			if d.options.Gate {
+				d.doubts.addf(as[i].Label(), "the gate skips the points that %s lacks; `perfdb check` demands them", d.candidate.Ref)
+			}
 			continue
 		}
 		pairs, taken[j] = append(pairs, pair{as[i], bs[j]}), true
@@ -212,17 +215,24 @@ func (d *duel) measures(w schema.Workload) []measure {
 }
 
 // requireData refuses a comparison that has nothing to say of a metric that was asked for.
+// Where a point broke or began to work, that is worth showing, and only a gate fails.
 func (d *duel) requireData(rows []Row) error {
-	if slices.ContainsFunc(rows, func(r Row) bool { return r.Metric == MetricStatus }) {
+	err := d.missingData(rows)
+	if err != nil && slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name == "" }) {
+		d.unchecked = append(d.unchecked, err.Error())
 		return nil
 	}
+	return err
+}
+
+func (d *duel) missingData(rows []Row) error {
 	for _, metric := range d.options.Metrics {
 		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
 			return fmt.Errorf("%s and %s do not both have %s at any point; `perfdb show REF --json` lists what each has",
 				d.reference.Ref, d.candidate.Ref, metric.Name)
 		}
 	}
-	if len(rows) == 0 {
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name != "" }) {
 		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
 			"`perfdb show REF` tells whether their points failed, and --metric names another", d.reference.Ref, d.candidate.Ref)
 	}

@@ -293,3 +293,14 @@ func TestEqualSpeedShowsWhatOneConcurrencyHides(t *testing.T) {
 		wantNear(t, "the candidate", at.Candidate, 2000-20*at.UserTokS)
 	}
 }
+
+func TestABrokenReferenceExcusesNoCandidate(t *testing.T) {
+	const downLastNight = "status=ok,ok,ok,failed output_tok_s=100,101,99,"
+	for _, c := range [][3]string{
+		{downLastNight, "output_tok_s=50", "worse in output_tok_s"},
+		{downLastNight, "status=failed", "worse in status"},
+		{"status=failed", "output_tok_s=50", "none of the default metrics"},
+	} {
+		wantMention(t, mustCompare(t, CompareOptions{Gate: true}, c[0], c[1]).Gate.Reasons, c[2])
+	}
+}

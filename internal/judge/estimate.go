@@ -55,10 +55,10 @@ func (d *duel) addRows(p pair) {
 	if row.Estimate = outcome; changed {
 		d.Rows = append(d.Rows, row)
 	}
-	if p.reference.status() != schema.StatusOK || p.candidate.status() != schema.StatusOK {
+	if p.reference.bestStatus() != schema.StatusOK || p.candidate.status() != schema.StatusOK {
 		if !changed {
 			d.doubts.addf(row.Label(), "nothing to compare: %s is %s and %s is %s",
-				d.reference.Ref, p.reference.status(), d.candidate.Ref, p.candidate.status())
+				d.reference.Ref, p.reference.bestStatus(), d.candidate.Ref, p.candidate.status())
 		}
 		return
 	}
@@ -80,7 +80,7 @@ func (d *duel) addRows(p pair) {
 // outcomeChange judges whether a point stopped or began to work.
 func outcomeChange(p pair) (e Estimate, changed bool) {
 	e = Estimate{NReference: p.reference.launchCount(), NCandidate: p.candidate.launchCount(), Verdict: Worse}
-	was, is := p.reference.status(), p.candidate.status()
+	was, is := p.reference.bestStatus(), p.candidate.status()
 	if (was == schema.StatusOK) != (is == schema.StatusOK) {
 		if e.Metric, e.Reason = MetricStatus, fmt.Sprintf("was %s, is %s", was, is); is == schema.StatusOK {
 			e.Verdict = Better

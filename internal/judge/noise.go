@@ -30,7 +30,7 @@ func newPast(related []schema.Result, sides ...*Side) past {
 		alike := func(s *Side) bool {
 			return row.Model != "" && row.Model == s.Setup.Model && row.GPU == s.Setup.GPU && row.Engine == s.Setup.Engine
 		}
-		if !own[launchKey(row)] && row.Tags[baselineTag] != tagExclude && slices.ContainsFunc(sides, alike) {
+		if !own[launchKey(row)] && steering(row) != tagExclude && slices.ContainsFunc(sides, alike) {
 			rows = append(rows, *row)
 		}
 	}

@@ -156,6 +156,14 @@ func (p point) status() string {
 	return cmp.Or(newest.Status, schema.StatusFailed)
 }
 
+// bestStatus is ok if any run was, so that a reference's bad night excuses no candidate.
+func (p point) bestStatus() string {
+	if slices.ContainsFunc(p.rows, func(row *schema.Result) bool { return row.Status == schema.StatusOK }) {
+		return schema.StatusOK
+	}
+	return p.status()
+}
+
 func tallyOf(rows []*schema.Result) stats.Tally {
 	var tally stats.Tally
 	for _, row := range rows {

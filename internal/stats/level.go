@@ -59,8 +59,32 @@ func BestLevel(values []float64, assumed float64) Level {
 			level.Regressed, level.Loss = 0, 0
 		}
 	}
+	level.dropLateFall(values, assumed)
 	level.dropDrift(values)
 	return level
+}
+
+// dropLateFall leaves out the last few values if they all fail the limit of
+// those before. They are too few to be a step and may be too mild for outliers,
+// yet they would widen the limit enough for the next such value to pass.
+func (l *Level) dropLateFall(values []float64, assumed float64) {
+	kept := Pick(values, l.Kept)
+	for at := max(EnoughLaunches, len(kept)-EnoughLaunches); at < len(kept) && l.Regressed == 0; at++ {
+		if !fallsAt(kept, at, assumed, driftAlpha) {
+			continue
+		}
+		if at == len(kept)-1 {
+			l.Outliers = append(l.Outliers, l.Kept[at])
+		} else {
+			l.Regressed, l.Loss = l.Kept[at], Mean(kept[at:])-Mean(kept[:at])
+		}
+		l.Kept = l.Kept[:at]
+	}
+}
+
+// fallsAt reports whether every value from a position on fails the limit of those before it.
+func fallsAt(values []float64, at int, assumed, alpha float64) bool {
+	return slices.Max(values[at:]) < Mean(values[:at])-Predict(values[:at], assumed, alpha).Distance
 }
 
 // earlyFall returns the position from which every value fails the provisional
@@ -68,8 +92,7 @@ func BestLevel(values []float64, assumed float64) Level {
 // A single first value is a level only until enough others make it an outlier.
 func earlyFall(values []float64, assumed float64) int {
 	for at := 1; at < min(len(values), EnoughLaunches); at++ {
-		floor := Mean(values[:at]) - Predict(values[:at], assumed, outlierAlpha).Distance
-		if slices.Max(values[at:]) < floor && (at > 1 || len(values) <= EnoughLaunches) {
+		if fallsAt(values, at, assumed, outlierAlpha) && (at > 1 || len(values) <= EnoughLaunches) {
 			return at
 		}
 	}
