@@ -243,6 +243,8 @@ func TestUpdateRefuses(t *testing.T) {
 		{"kind: Pod\n", "", "no aicr overlay"},
 		{"kind: RecipeMetadata\n", "", "cannot be edited"},
 		{bomb, "", "4 MiB"},
+		{head + strings.Repeat("  key: 1\n", 2000), "", "1000 keys in one map"},
+		{head + "  deep: " + strings.Repeat("[", 2000), "", "nested deeper"},
 	} {
 		if _, _, err := blockOf(t, c.run, false).Update([]byte(c.overlay)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q for %s\n%.300s", err, c.want, c.run, c.overlay)

@@ -12,6 +12,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"perfdb/internal/yamllimit"
 )
 
 // MaxSize is the largest overlay, in bytes with its aliases expanded.
@@ -91,7 +93,11 @@ func parseTree(text []byte) (ast.Node, error) {
 	}
 	// The parser would count a line that ends in CRLF twice.
 	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(bom)), []byte("\r\n"), []byte("\n"))
-	file, err := parser.ParseBytes(text, 0)
+	tokens, err := yamllimit.Tokenize(string(text))
+	if err != nil {
+		return nil, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return nil, plainError(err)
 	}
