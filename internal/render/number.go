@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -54,7 +55,11 @@ func Millis(ms *float64) string {
 
 // Count writes a number of things, as "1 run" or "1,200 runs".
 func Count(n int, singular string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, "")
+	plural := "" // the library's own
+	if strings.HasSuffix(singular, "launch") {
+		plural = singular + "es"
+	}
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, plural)
 }
 
 // Timestamp writes a time to the minute, in the local zone.

@@ -104,3 +104,9 @@ func TestNumber(t *testing.T) {
 		}
 	}
 }
+
+func TestCount(t *testing.T) {
+	if got := Count(1, "launch") + ", " + Count(2, "launch") + ", " + Count(1200, "run"); got != "1 launch, 2 launches, 1,200 runs" {
+		t.Error(got)
+	}
+}
