@@ -92,5 +92,5 @@ func failureOf(outcome experiment.Outcome) error {
 		return outcome.LaunchFailures
 	}
 	return errors.Join(outcome.LaunchFailures,
-		fmt.Errorf("%d of %s failed, and are stored so; the warnings say why", len(failed), render.Count(len(rows), "point")))
+		fmt.Errorf("%d of %s failed; the stored warnings say why", len(failed), render.Count(len(rows), "point")))
 }

@@ -129,7 +129,7 @@ func TestRunKeepsSecretsOffDiskAndScreen(t *testing.T) {
 	b.exits(1, "run --url $URL"+quickLoad, "--api-key", "OPENAI_API_KEY")
 	b.variables["OPENAI_API_KEY"] = "hunter2-key"
 	stdout, stderr := b.exits(0, `run --json --url $URL?token=hunter2-query --header 'X-Api-Key: hunter2-header'
-		--launch-cmd 'HF_TOKEN=hunter2-env vllm serve m --api-key hunter2-key'`+quickLoad, `"status": "ok"`)
+		--launch-cmd 'HF_TOKEN=hunter2-env vllm serve m --api-key hunter2-key --unheard-of hunter2-key'`+quickLoad, `"status": "ok"`)
 	if strings.Contains(stdout+stderr, "hunter2") {
 		t.Error(stdout, stderr)
 	}

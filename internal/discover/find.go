@@ -26,10 +26,13 @@ func (f Found) Launch(url, name string) string {
 	return cmp.Or(f.LaunchID, schema.HashID(url, name, f.Setup.SetupID))
 }
 
-// Find learns the setup behind an endpoint. Every source is optional, so it
+// Find learns the setup behind a run's URLs. Every source is optional, so it
 // cannot fail; stated should have passed Validate.
-func Find(ctx context.Context, client *endpoint.Client, servedModel string, stated Stated) Found {
-	return find(ctx, client, servedModel, stated, thisMachine{})
+func Find(ctx context.Context, clients []*endpoint.Client, servedModel string, stated Stated) Found {
+	if len(clients) > 1 {
+		return findReplicas(ctx, clients, servedModel, stated, thisMachine{})
+	}
+	return find(ctx, clients[0], servedModel, stated, thisMachine{})
 }
 
 func find(ctx context.Context, client *endpoint.Client, servedModel string, stated Stated, host machine) Found {

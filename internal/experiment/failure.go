@@ -56,7 +56,7 @@ func (r *recorder) stageUnserved() error {
 			*r.setup = r.Earlier[0].Setup
 		} else {
 			stated := r.Stated
-			stated.LaunchCmd = cmp.Or(stated.LaunchCmd, r.Start)
+			stated.LaunchCmd = cmp.Or(stated.LaunchCmd, stated.StartCmd)
 			discover.Fill(r.setup, stated) // its doubts matter little beside a failure
 		}
 		if err := r.takeOver(); err != nil {

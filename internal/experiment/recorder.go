@@ -46,7 +46,6 @@ type recorder struct {
 func (e Experiment) newRecorder(run Run) (*recorder, error) {
 	r := &recorder{Run: run, warehouse: e.Warehouse, observer: e.Observer, labels: run.Labels}
 	r.finished = append(r.finished, run.Earlier...)
-	r.Stated.StartCmd = run.Start
 	var err error
 	if r.job, err = run.Spec.Job(max(1, run.Stated.GPUs)); err != nil {
 		return nil, err
@@ -58,12 +57,15 @@ func (e Experiment) newRecorder(run Run) (*recorder, error) {
 	}
 	var urls []string
 	for _, url := range r.job.URLs {
-		client, err := endpoint.New(url, endpoint.Options{APIKey: r.job.APIKey, Headers: r.job.Headers, MetricsURL: r.job.MetricsURL})
+		client, err := endpoint.New(url, endpoint.Options{APIKey: r.job.APIKey, Headers: r.job.Headers, MetricsURL: r.job.MetricsURL, ExtraBody: r.job.ExtraBody})
 		if err != nil {
 			return nil, err
 		}
 		r.clients, urls = append(r.clients, client), append(urls, client.String())
 	}
+	// The run's own key may stand where no name marks it, as in `serve.sh $KEY`.
+	scrub := r.clients[0].ScrubName
+	r.labels.Spec, r.Stated.LaunchCmd, r.Stated.StartCmd = scrub(r.labels.Spec), scrub(r.Stated.LaunchCmd), scrub(run.Start)
 	r.labels.RunID, r.labels.Source, r.labels.URL = schema.NewRunID(), schema.SourcePerfdb, strings.Join(urls, ",")
 	r.labels.StartedAt = e.Now().UTC().Truncate(time.Microsecond)
 	r.labels.Host, _ = os.Hostname() // unknown is NULL
@@ -85,7 +87,7 @@ func (r *recorder) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	found := discover.Find(ctx, r.clients[0], prepared.Model(), r.Stated)
+	found := discover.Find(ctx, r.clients, prepared.Model(), r.Stated)
 	if err := ctx.Err(); err != nil { // the setup may be half found
 		return err
 	}
