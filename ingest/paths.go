@@ -32,11 +32,14 @@ func ReadPaths(paths []string, options Options) []File {
 		}
 	}
 	inParallel(len(found.drafts), func(i int) { found.drafts[i].open() })
-	for _, folder := range byFolder(found.drafts) {
+	folders := byFolder(found.drafts)
+	for _, folder := range folders {
 		joinInferencePerf(folder)
+	}
+	dropCopies(found.drafts) // first, so that no requests go to a copy
+	for _, folder := range folders {
 		attachRequests(folder)
 	}
-	dropCopies(found.drafts)
 	found.drafts = slices.DeleteFunc(found.drafts, func(d *draft) bool { return d.absorbed })
 	files := make([]File, len(found.drafts))
 	inParallel(len(files), func(i int) { files[i] = found.drafts[i].finish() })
@@ -186,6 +189,9 @@ func (d *draft) originalAmong(holders map[string][]*draft) (original *draft) {
 // figures sums up each row to the two decimals that tools print, or as "" if
 // it has too little to be told from another.
 func (d *draft) figures() []string {
+	if d.requests != nil {
+		return nil
+	}
 	var all []string
 	for _, r := range d.runs {
 		for i := range r.rows {

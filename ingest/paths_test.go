@@ -57,7 +57,7 @@ func TestAIPerfFolderIsOneRun(t *testing.T) {
 	summary := fixture(t, "aiperf.json")
 	file := onlyRun(t, ReadPaths([]string{folderOf(t,
 		"profile_export_aiperf.json", summary,
-		"profile_export_aiperf.csv", "Metric,avg\nTime to First Token (ms),60.00\n\nMetric,Value\nOutput Token Throughput (tokens/sec),480.00\nRequest Throughput (requests/sec),4.00\n",
+		"profile_export_aiperf.csv", "Metric,avg\nTime to First Token (ms),60.00\n\nMetric,Value\nBenchmark Duration (sec),0.50\nRequest Count,2.00\nOutput Token Throughput (tokens/sec),480.00\nRequest Throughput (requests/sec),4.00\n",
 		"profile_export.jsonl", fixture(t, "aiperf-requests.jsonl"),
 		"phases/warmup/profile_export_aiperf.json", strings.Replace(summary, "480.0", "99.0", 1),
 		"phases/profiling/profile_export_aiperf.json", summary,

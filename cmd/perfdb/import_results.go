@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"perfdb/ingest"
 	"perfdb/internal/discover"
@@ -56,7 +57,12 @@ func (i *imported) print(env *environment, files []ingest.File) {
 	}
 	i.summarize(env.log)
 	if len(i.runs) == 1 && i.before[0] == store.Absent && env.out.ForPeople() {
-		if hint := discover.Missing(i.runs[0].Results[0].Setup); hint != "" {
+		first := i.runs[0].Results[0]
+		hint := discover.Missing(first.Setup)
+		if missing, _, found := strings.Cut(hint, ";"); found && !i.dryRun { // importing again would change nothing
+			hint = missing + "; `perfdb tag " + render.ShortID(first.RunID) + " key=value` adds them"
+		}
+		if hint != "" {
 			env.log.Notef("%s", hint)
 		}
 	}
