@@ -64,9 +64,6 @@ func (g Gate) Check(selection schema.Selection) *Check {
 		Against: g.Against, NoHistory: g.NoHistory,
 		Rows: []CheckRow{}, Problems: append([]string{}, g.Problems...), Remarks: noRemarks(),
 	}
-	if len(runs) > 1 {
-		c.notef("%s: checked the newest of %d runs", selection.Ref, len(runs))
-	}
 	c.checkRun(head, g)
 	points := pointsOf(newest)
 	var doubts digest
