@@ -34,7 +34,7 @@ push has uploaded. They copy no data. Run them again after an upgrade that adds 
 
 func printDDL(env *environment, options query.DDLOptions) error {
 	options.Dialect = strings.ToLower(options.Dialect)
-	if !remote.IsForeign(options.Location) {
+	if !remote.IsForeign(options.Location) || remote.HasCredentials(options.Location) { // which Parse refuses
 		location, err := env.locateRemote(options.Location)
 		if err != nil {
 			return err

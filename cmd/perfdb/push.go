@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +40,12 @@ func (t transfer) push(ctx context.Context, env *environment, out *render.Output
 	location, err := env.locateRemote(t.url)
 	if err != nil {
 		return err
+	}
+	// A remembered folder was there once. Made anew, it would lie on this machine's own disk.
+	if dir := location.Folder(); dir != "" && t.url == "" && env.getenv("PERFDB_REMOTE") == "" {
+		if _, err := os.Stat(dir); err != nil {
+			return fmt.Errorf("the remembered remote is out of reach (%w); check that it is mounted, or give its URL to make it anew", err)
+		}
 	}
 	report, err := t.conduct(ctx, env, location, true, func(bucket *remote.Bucket, from *store.Warehouse, progress remote.Progress) (remote.Report, error) {
 		return bucket.Push(ctx, from, remote.PushOptions{Only: runIDs, Progress: progress})

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,9 @@ func verifyWarehouse(ctx context.Context, env *environment) error {
 	warehouse, err := env.warehouse()
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(warehouse.Dir()); err != nil {
+		env.log.Warnings(fmt.Sprintf("there is no warehouse to verify (%v); check --db, and that it is mounted", err))
 	}
 	counter := render.NewCounter(env.log, env.log.Color)
 	report, err := verify.Warehouse(ctx, warehouse, func(done, total int) { counter.Set(done, total, "") })

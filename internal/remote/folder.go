@@ -20,7 +20,7 @@ import (
 // The file driver stages an object beside its target, where a killed push would
 // leave half a file for SQL engines to trip over. So objects are written here
 // and then renamed.
-const uploadsFolder = "uploads"
+const uploadsFolder = store.UploadsDir
 
 // The umask decides whether a team can share the folder.
 const dirMode = 0o777
@@ -37,7 +37,7 @@ func openFolder(dir string, create bool) (*blob.Bucket, error) {
 }
 
 func prepareFolder(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, logFolder)); err != nil && store.IsWarehouse(dir) {
+	if store.IsWarehouse(dir) {
 		return fmt.Errorf("%s is a warehouse, which only its own commands may change; push to another folder, or pull with --db %[1]s", dir)
 	}
 	for _, folder := range append([]string{logFolder, uploadsFolder, results}, detailTables...) {

@@ -85,6 +85,7 @@ func idOf(n int) string { return testbed.Run(n).Results[0].RunID }
 func measured(n int) schema.Bundle {
 	run := testbed.Run(n)
 	run.Results = run.Results[:1]
+	run.Results[0].UpdatedAt = time.Now()
 	run.Requests = testbed.Requests(mathrand.New(mathrand.NewPCG(uint64(n), 1)), 20, 10)
 	run.Samples = []schema.Sample{{Running: new(n)}}
 	var summary schema.Summary

@@ -19,7 +19,7 @@ import (
 
 const (
 	formatKey   = "FORMAT"
-	logFolder   = "log"
+	logFolder   = store.LogDir
 	trashPrefix = "trash/"
 	timeLayout  = "20060102T150405.000000Z"
 )
@@ -60,6 +60,11 @@ type run struct {
 }
 
 func (r *run) newest() store.Version { return slices.MaxFunc(r.versions, store.Version.Compare) }
+
+// exists reports whether the bucket has a version of the run, if only a removed one.
+func (r *run) exists() bool { return len(r.versions) > 0 || r.in(results) }
+
+func (r *run) removed() bool { return len(r.versions) > 0 && r.newest().Removed }
 
 func (r *run) in(folder string) bool {
 	_, ok := r.objects[folder]

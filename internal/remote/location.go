@@ -23,8 +23,10 @@ type Location struct {
 }
 
 var (
-	anyURL     = regexp.MustCompile(`^[A-Za-z][\w+.-]*://`)
-	foreignURL = regexp.MustCompile(`^(s3a|s3n|hdfs|abfss?|wasbs?|gcs|r2|local)://`)
+	anyURL = regexp.MustCompile(`^[A-Za-z][\w+.-]*://`)
+	// A secret key may hold slashes, which url.Parse takes for the end of the host.
+	withPassword = regexp.MustCompile(`^\w+://[^/:]*:.*@`)
+	foreignURL   = regexp.MustCompile(`^(s3a|s3n|hdfs|abfss?|wasbs?|gcs|r2|local)://`)
 )
 
 // IsURL reports whether text starts with a scheme.
@@ -41,13 +43,20 @@ func IsLocation(text string) bool {
 // Parse reads s3://bucket/prefix, gs://bucket/prefix, file:///folder or a folder's path.
 func Parse(text string) (Location, error) {
 	location, err := parse(strings.TrimSpace(text))
-	if err != nil {
-		return Location{}, fmt.Errorf("remote %q: %w", launch.RedactURL(text), err)
+	switch {
+	case err == nil:
+		return location, nil
+	case strings.ContainsAny(text, "@?"): // a secret may be anywhere in a URL that is wrong
+		return Location{}, fmt.Errorf("the remote's URL: %w", err)
 	}
-	return location, nil
+	return Location{}, fmt.Errorf("remote %q: %w", launch.RedactURL(text), err)
 }
 
-var errForm = errors.New("write s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder")
+var (
+	errForm        = errors.New("write s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder")
+	errEscape      = errors.New("in a URL, write % as %25 and # as %23; a folder's plain path needs neither")
+	errCredentials = errors.New("credentials do not belong in the URL, which is remembered; give them as the cloud's own tools take them, such as AWS_ACCESS_KEY_ID")
+)
 
 func parse(text string) (Location, error) {
 	if !IsLocation(text) {
@@ -55,8 +64,13 @@ func parse(text string) (Location, error) {
 	} else if !IsURL(text) {
 		return folder(text)
 	}
+	if HasCredentials(text) {
+		return Location{}, errCredentials
+	}
 	address, err := url.Parse(text)
-	if err != nil {
+	if _, unescaped := errors.AsType[url.EscapeError](err); unescaped || strings.Contains(text, "#") {
+		return Location{}, errEscape
+	} else if err != nil {
 		return Location{}, errForm
 	}
 	switch {
@@ -64,8 +78,8 @@ func parse(text string) (Location, error) {
 		return folderURL(address)
 	case address.Scheme != "s3" && address.Scheme != "gs", address.Host == "":
 		return Location{}, errForm
-	case address.User != nil, hasUser(address.Query().Get("endpoint")):
-		return Location{}, errors.New("credentials do not belong in the URL, which is remembered; give them as the cloud's own tools take them, such as AWS_ACCESS_KEY_ID")
+	case address.User != nil:
+		return Location{}, errCredentials
 	}
 	query := address.Query()
 	prefix := strings.Trim(path.Join("/", address.Path, query.Get("prefix")), "/")
@@ -73,12 +87,22 @@ func parse(text string) (Location, error) {
 	return Location{address.Scheme, address.Host, prefix, query}, nil
 }
 
-func hasUser(endpoint string) bool { return strings.Contains(endpoint, "@") }
+// HasCredentials reports whether a URL has a password, or a secret among its options.
+func HasCredentials(text string) bool {
+	place, options, _ := strings.Cut(text, "?")
+	query, _ := url.ParseQuery(options) // what it cannot read is never used
+	for name, values := range query {
+		if launch.IsSecret(name) || name == "endpoint" && strings.ContainsAny(strings.Join(values, ""), "@?") {
+			return true
+		}
+	}
+	return withPassword.MatchString(place)
+}
 
 func folderURL(address *url.URL) (Location, error) {
 	switch {
-	case address.RawQuery != "" || address.Fragment != "":
-		return Location{}, errors.New("a folder takes no options; if ? or # is part of its name, give its plain path")
+	case address.RawQuery != "" || address.ForceQuery:
+		return Location{}, errors.New("a folder takes no options; if ? is part of its name, give its plain path")
 	case address.Host == "." || address.Host == "..":
 		return folder(address.Host + address.Path)
 	case address.Host != "" && address.Host != "localhost", address.Path == "":

@@ -92,7 +92,7 @@ func (p *pull) fetchAll(ctx context.Context, x *index) error {
 	var runs []*run
 	for _, runID := range x.runIDs() {
 		r := x.runs[runID]
-		if whole := len(r.versions) > 0 || r.in(results); whole && (p.isChosen(r) || p.into.StateOf(runID) != store.Absent) {
+		if r.exists() && (p.isChosen(r) || p.into.StateOf(runID) != store.Absent) {
 			runs = append(runs, r)
 		}
 	}
@@ -167,13 +167,13 @@ func (p *pull) localVersion(r *run) (*store.Version, error) {
 func (p *pull) fetchResults(ctx context.Context, delivery *store.Delivery, r *run, here *store.Version) (*store.Version, error) {
 	if len(r.versions) == 0 { // copied there by other means, so only the file can say
 		version, err := p.fetch(ctx, delivery, results, r.id, runKey(results, r.id), nil)
-		if err != nil || here != nil && version.Compare(*here) <= 0 {
+		if err != nil || here != nil && !version.Replaces(*here) {
 			return nil, err
 		}
 		return &version, nil
 	}
 	newest := r.newest()
-	if here != nil && newest.Compare(*here) <= 0 {
+	if here != nil && !newest.Replaces(*here) {
 		return nil, nil
 	}
 	key := versionKey(r.id, newest)
@@ -225,9 +225,12 @@ func (p *pull) compareWith(here *store.Version, arrival store.Arrival, r *run) {
 	if here == nil || len(r.versions) == 0 || slices.ContainsFunc(r.versions, func(v store.Version) bool { return v.Compare(*here) == 0 }) {
 		return
 	}
-	if arrival.Version == nil {
+	switch {
+	case arrival.Version == nil:
 		p.record(func(report *Report) { report.Behind++ })
-	} else {
+	case here.IsImport():
+		p.warnf("run %s: the remote's version replaces the one imported here; check its name and tags", r.id)
+	default:
 		p.warnf("run %s: a later version replaces the one here, which was never pushed; check its tags", r.id)
 	}
 }

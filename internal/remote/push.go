@@ -113,12 +113,12 @@ func (p *push) sendRun(ctx context.Context, r *run) error {
 			return err
 		}
 	}
-	behind := len(r.versions) > 0 && r.newest().Compare(version) > 0
-	if !logged {
+	behind := len(r.versions) > 0 && r.newest().Replaces(version)
+	// A correction that has lost is logged too, so that none vanishes. A second import is not.
+	if !logged && (!behind || !version.IsImport()) {
 		if !behind {
 			change = changeTo(r, version)
 		}
-		// A version that has lost is logged too, so that no correction vanishes.
 		if err := p.putFile(ctx, versionKey(r.id, version), file); err != nil {
 			return err
 		}
@@ -136,8 +136,7 @@ func (p *push) sendRun(ctx context.Context, r *run) error {
 }
 
 func changeTo(r *run, version store.Version) store.Change {
-	known := len(r.versions) > 0
-	visible := known && !r.newest().Removed
+	visible := r.exists() && !r.removed()
 	switch {
 	case version.Removed && visible:
 		return store.Removed
@@ -145,7 +144,7 @@ func changeTo(r *run, version store.Version) store.Change {
 		return store.Unchanged
 	case visible:
 		return store.Corrected
-	case known:
+	case r.exists():
 		return store.Restored
 	}
 	return store.Added

@@ -76,7 +76,7 @@ func (t *tally) finish(x *index) Report {
 	if x != nil {
 		t.report.Warnings = append(t.report.Warnings, x.warnings()...)
 		for _, r := range x.runs {
-			if len(r.versions) == 0 && r.in(results) || len(r.versions) > 0 && !r.newest().Removed {
+			if r.exists() && !r.removed() {
 				t.report.Shared++
 			}
 		}

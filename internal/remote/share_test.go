@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"perfdb/internal/store"
 	"perfdb/schema"
@@ -129,6 +130,49 @@ func TestTwoImportsOfOneFileMayDifferInTheirBytes(t *testing.T) {
 	wantSound(t, c)
 }
 
+// importing returns a machine that has imported run 0 under a name.
+func importing(t *testing.T, name string) *store.Warehouse {
+	warehouse, run := machine(t, 0, 0), measured(0)
+	run.Results[0].Name, run.Results[0].UpdatedAt = name, time.Time{}
+	must(warehouse.Put(run))
+	return warehouse
+}
+
+func TestImportingAgainUndoesNothing(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*store.Warehouse){
+		"nothing":    func(*store.Warehouse) {},
+		"correction": func(team *store.Warehouse) { rename(t, team, 0, "tuned") },
+		"removal":    func(team *store.Warehouse) { check(t, team.Remove([]string{idOf(0)})) },
+	} {
+		// In both orders, since one of the two has the higher checksum.
+		for _, names := range [][2]string{{"one", "two"}, {"two", "one"}} {
+			bucket, team := open(t, t.TempDir()), importing(t, names[0])
+			change(team)
+			want, late := versionOf(t, team, idOf(0)), importing(t, names[1])
+			pushed(t, bucket, team)
+			wantSame(t, name+": runs behind", 1, pushed(t, bucket, late).Behind)
+			wantSame(t, name+": the bucket", filesOf(t, team), objectsOf(t, bucket))
+			wantSame(t, name+": warnings", 1, len(pulled(t, bucket, late).Warnings))
+			wantSame(t, name+": the version", want, versionOf(t, late, idOf(0)))
+		}
+	}
+}
+
+func TestFolderIsReadAsAWarehouseButNotChanged(t *testing.T) {
+	t.Parallel()
+	dir, a := t.TempDir(), machine(t, 0, 2)
+	bucket := open(t, dir)
+	pushed(t, bucket, a)
+	check(t, a.Remove([]string{idOf(0)}))
+	pushed(t, bucket, a)
+	folder := must(store.Open(dir))
+	wantSound(t, folder)
+	if err := folder.Remove([]string{idOf(1)}); err == nil || !strings.Contains(err.Error(), "only push may change") {
+		t.Errorf("a removal in the folder: %v", err)
+	}
+}
+
 func TestFolderHoldsNoSidecarAndNeedsNoTemporaryFolder(t *testing.T) {
 	dir, a := t.TempDir(), machine(t, 0, 2)
 	t.Setenv("TMPDIR", filepath.Join(dir, "absent"))
@@ -198,22 +242,32 @@ func TestDamageHereIsNotPushed(t *testing.T) {
 func TestParse(t *testing.T) {
 	t.Chdir("/")
 	for text, want := range map[string]string{
-		"s3://team":                          "s3://team",
-		" S3://team//a/b/ ":                  "s3://team/a/b",
-		"s3://team/a/../../b":                "s3://team/b",
-		"gs://team?prefix=a/":                "gs://team/a",
-		"s3://team/a b?region=eu-west-1":     "s3://team/a%20b?region=eu-west-1",
-		"file:///mnt/my%20runs/":             "file:///mnt/my%20runs",
-		"file://localhost/mnt/my runs":       "file:///mnt/my%20runs",
-		"file://./runs":                      "file:///runs",
-		"./100% sure?":                       "file:///100%25%20sure%3F",
-		"team/runs":                          "write s3://",
-		"https://team.example/runs":          "write s3://",
-		"s3:///runs":                         "write s3://",
-		"file://mnt/runs":                    "three slashes",
-		"file:///mnt/runs?metadata=":         "takes no options",
-		"s3://me:hunter2@team":               "credentials do not belong",
-		"s3://b?endpoint=http://u:hunter2@h": "credentials do not belong",
+		"s3://team":                            "s3://team",
+		" S3://team//a/b/ ":                    "s3://team/a/b",
+		"s3://team/a/../../b":                  "s3://team/b",
+		"gs://team?prefix=a/":                  "gs://team/a",
+		"s3://team/a b?region=eu-west-1":       "s3://team/a%20b?region=eu-west-1",
+		"file:///mnt/my%20runs/":               "file:///mnt/my%20runs",
+		"file://localhost/mnt/my runs":         "file:///mnt/my%20runs",
+		"file://./runs":                        "file:///runs",
+		"./100% sure?":                         "file:///100%25%20sure%3F",
+		"s3://me:hunter2/x@team":               "credentials do not belong",
+		"s3://me:1/hunter2@team":               "credentials do not belong",
+		"s3://b?secret_access_key=hunter2":     "credentials do not belong",
+		"s3://b?endpoint=http://h?sig=hunter2": "credentials do not belong",
+		"s3:/me:x/hunter2@team":                "write s3://",
+		"s3://b/me@home?kmskeyid=k":            "s3://b/me@home?kmskeyid=k",
+		"file:///mnt/a:b@c":                    "file:///mnt/a:b@c",
+		"s3://team/run#2":                      "%23",
+		"file:///mnt/100% sure":                "%25",
+		"file:///mnt/sure?":                    "takes no options",
+		"team/runs":                            "write s3://",
+		"https://team.example/runs":            "write s3://",
+		"s3:///runs":                           "write s3://",
+		"file://mnt/runs":                      "three slashes",
+		"file:///mnt/runs?metadata=":           "takes no options",
+		"s3://me:hunter2@team":                 "credentials do not belong",
+		"s3://b?endpoint=http://u:hunter2@h":   "credentials do not belong",
 	} {
 		location, err := Parse(text)
 		switch {

@@ -30,6 +30,9 @@ func (w *Warehouse) Edit(runIDs []string, correct func(*schema.Result) error) er
 // change runs apply in a new workspace under the warehouse's lock, once every
 // run is known to be in the given state.
 func (w *Warehouse) change(runIDs []string, state State, apply func(*workspace) error) error {
+	if IsRemote(w.dir) { // no pull would see the change, and a push would undo it
+		return fmt.Errorf("%s is a remote, which only push may change; pull it into a warehouse, make the change there, and push", w.dir)
+	}
 	space, err := w.newWorkspace()
 	if err != nil {
 		return w.explain(err)

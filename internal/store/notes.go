@@ -53,9 +53,20 @@ func (w *Warehouse) noteLacksRequests(runIDs []string) error {
 	return syncPath(w.path(lackingDir))
 }
 
+// The folders that a remote has, and a warehouse has not.
+const (
+	LogDir     = "log"
+	UploadsDir = "uploads"
+)
+
+// IsRemote reports whether runs are pushed to dir. It reads as a warehouse, but follows its log.
+func IsRemote(dir string) bool {
+	return exists(filepath.Join(dir, LogDir)) && exists(filepath.Join(dir, UploadsDir))
+}
+
 // IsWarehouse reports whether perfdb has stored runs in dir itself, as opposed
 // to having pushed them there.
-func IsWarehouse(dir string) bool { return exists(filepath.Join(dir, lockFile)) }
+func IsWarehouse(dir string) bool { return exists(filepath.Join(dir, lockFile)) && !IsRemote(dir) }
 
 // Abandoned lists the folders in staging/ that no process holds. After Recover,
 // they are those that it could not finish.

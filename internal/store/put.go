@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,10 +38,11 @@ const parallelWrites = 8
 
 // Put stores whole runs: all that are new, or on an error none. It returns the
 // state that each had before, so only those that were Absent were added. It
-// sets the rows' derived columns in place, and updated_at where that is NULL.
+// sets the rows' derived columns in place.
 func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 	before := make([]State, len(runs))
 	fresh := map[string]int{}
+	var exported []string // measured runs, whose request rows stayed where they were exported
 	for i, run := range runs {
 		runID, err := prepare(run)
 		if err != nil {
@@ -52,6 +52,9 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 			before[i] = Stored
 		} else if before[i] = w.StateOf(runID); before[i] == Absent {
 			fresh[runID] = i
+			if run.Results[0].Source == schema.SourcePerfdb && len(run.Requests) == 0 {
+				exported = append(exported, runID)
+			}
 		}
 	}
 	if len(fresh) == 0 {
@@ -63,7 +66,10 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 		for _, i := range fresh {
 			writes.Go(func() error { return writeBundle(draft, runs[i]) })
 		}
-		return writes.Wait()
+		if err := writes.Wait(); err != nil {
+			return err
+		}
+		return w.noteLacksRequests(exported)
 	})
 	if err != nil {
 		return nil, w.explain(err)
@@ -102,11 +108,7 @@ func prepare(run schema.Bundle) (runID string, err error) {
 	if slices.ContainsFunc(run.Results, func(row schema.Result) bool { return row.RunID != runID }) {
 		return "", fmt.Errorf("run %s holds rows of another run", runID)
 	}
-	now := time.Now().UTC().Truncate(time.Microsecond)
 	for i := range run.Results {
-		if run.Results[i].UpdatedAt.IsZero() {
-			run.Results[i].UpdatedAt = now
-		}
 		run.Results[i].Derive()
 	}
 	for i := range run.Requests {

@@ -114,8 +114,8 @@ func (d *Delivery) Arrived(arrival Arrival) {
 	d.arrivals = append(d.arrivals, arrival)
 }
 
-// Commit ends the delivery. Each run that has arrived replaces the one here if
-// its version is higher, and gets the files that it lacks. Nothing is deleted:
+// Commit ends the delivery. Each run that has arrived takes the place of a
+// version that it Replaces, and gets the files that it lacks. Nothing is deleted:
 // a removed run goes to the trash.
 func (d *Delivery) Commit() (map[string]Change, error) {
 	s, w := d.space, d.space.warehouse
@@ -200,7 +200,7 @@ func (w *Warehouse) isNewer(arrival Arrival) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("%s is %w", snapshot.Path(), err)
 	}
-	return arrival.Version.Compare(current) > 0, nil
+	return arrival.Version.Replaces(current), nil
 }
 
 // update changes the runs that are here, and leaves their other files to reuniteMoved.

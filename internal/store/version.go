@@ -32,6 +32,17 @@ func (v Version) Compare(other Version) int {
 	return cmp.Or(v.UpdatedAt.Compare(other.UpdatedAt), rank[v.Removed]-rank[other.Removed], cmp.Compare(v.Sum, other.Sum))
 }
 
+// IsImport reports whether the run is as it was imported. It has no time, so
+// that importing a file again can undo no correction or removal.
+func (v Version) IsImport() bool { return v.UpdatedAt.IsZero() }
+
+// Replaces reports whether a remote's version takes the place of the one here.
+// Of two imports, the remote's does, since the team has been using it.
+func (v Version) Replaces(here Version) bool {
+	order := v.Compare(here)
+	return order > 0 || order < 0 && here.IsImport()
+}
+
 // Checksum returns the MD5 of content in hex. It guards against accidents, and
 // is the sum that S3 and GCS list.
 func Checksum(content io.Reader) (string, error) {

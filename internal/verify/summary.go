@@ -29,7 +29,7 @@ func (c *inspection) summaries(rows []schema.Result) {
 		return nil
 	})
 	if err != nil {
-		c.find(Damaged, schema.Requests.Name, err.Error(), "move it out of the warehouse, then "+fetchAgain)
+		c.find(Damaged, schema.Requests.Name, err.Error(), replace)
 		return
 	}
 	repair := "one of the run's files was changed: move both out of the warehouse, then perfdb pull or copy them from a backup; or perfdb rm " + c.runID

@@ -118,10 +118,13 @@ type inspection struct {
 	Report
 	place *store.Warehouse
 	runID string
+	// A remote's trash has no results files.
+	resultsInLog bool
 }
 
 func checkRun(warehouse *store.Warehouse, runID string) Report {
-	stored, trashed := inspection{place: warehouse, runID: runID}, inspection{place: warehouse.TrashView(), runID: runID}
+	stored := inspection{place: warehouse, runID: runID}
+	trashed := inspection{place: warehouse.TrashView(), runID: runID, resultsInLog: store.IsRemote(warehouse.Dir())}
 	trashed.files()
 	if present, sound := stored.files(); sound[schema.Results.Name] {
 		stored.Runs++
@@ -135,7 +138,10 @@ func (c *inspection) find(kind, table, problem, repair string) {
 	c.Findings = append(c.Findings, Finding{kind, c.place.PathOf(table, c.runID), c.runID, problem, repair})
 }
 
-const fetchAgain = "perfdb pull, or copy it from a backup"
+const (
+	fetchAgain = "perfdb pull, or copy it from a backup"
+	replace    = "move it out of the warehouse, then " + fetchAgain
+)
 
 func (c *inspection) files() (present, sound map[string]bool) {
 	present, sound = map[string]bool{}, map[string]bool{}
@@ -147,12 +153,12 @@ func (c *inspection) files() (present, sound map[string]bool) {
 		c.Files++
 		present[table], sound[table] = true, err == nil
 		switch {
-		case !present[schema.Results.Name]:
+		case !present[schema.Results.Name] && !c.resultsInLog:
 			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise move this file out of the warehouse")
 		case errors.Is(err, fs.ErrPermission):
 			c.find(Damaged, table, "permission denied", "make it readable")
 		case err != nil:
-			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), "move it out of the warehouse, then "+fetchAgain+otherSource[table])
+			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), replace+otherSource[table])
 		}
 	}
 	return present, sound
@@ -163,7 +169,7 @@ var otherSource = map[string]string{schema.Results.Name: "; an imported run can 
 func (c *inspection) rows(present, sound map[string]bool) {
 	rows, err := c.place.Results(c.runID)
 	if err != nil {
-		c.find(Damaged, schema.Results.Name, err.Error(), "move it out of the warehouse, then "+fetchAgain)
+		c.find(Damaged, schema.Results.Name, err.Error(), replace)
 		return
 	}
 	if sound[schema.Requests.Name] {

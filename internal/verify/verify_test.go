@@ -77,9 +77,11 @@ func TestSoundRunsRaiseNoAlarm(t *testing.T) {
 	skipped.Results = append(skipped.Results, schema.Result{
 		Run: skipped.Results[0].Run, Position: schema.Position{Point: 2}, Outcome: schema.Outcome{Status: schema.StatusOverCapacity},
 	})
-	warehouse := holding(t, measured(0), imported, summaryOnly, decode, skipped, measured(5))
+	exported := measured(6)
+	exported.Requests, exported.Samples = nil, nil
+	warehouse := holding(t, measured(0), imported, summaryOnly, decode, skipped, measured(5), exported)
 	check(t, warehouse.Remove([]string{idOf(5)}))
-	if report := verified(t, warehouse); len(report.Findings) > 0 || report.Runs != 5 || report.Files != 16 || report.Recomputed != 6 {
+	if report := verified(t, warehouse); len(report.Findings) > 0 || report.Runs != 6 || report.Files != 17 || report.Recomputed != 6 {
 		t.Errorf("%+v", report)
 	}
 }
