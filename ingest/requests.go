@@ -101,7 +101,8 @@ func (r *run) take(requests []schema.Request) bool {
 
 // setTPOT derives a request's TPOT from its other figures.
 func setTPOT(request *schema.Request) {
-	if request.OutputTokens != nil && request.Status == schema.StatusOK {
-		request.TPOT = ratio(remainder(request.E2E, request.TTFT), new(*request.OutputTokens-1))
+	gaps := valueOr(request.OutputTokens, 0) - 1
+	if request.Status == schema.StatusOK && gaps > 0 && request.TTFT != nil && request.E2E != nil && *request.E2E >= *request.TTFT {
+		request.TPOT = finite((*request.E2E - *request.TTFT) / float64(gaps))
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"perfdb/schema"
 )
 
-// condenseGaps turns a request's gaps between chunks into [count, sum, longest].
+// condenseGaps turns a request's gaps between chunks into [count, sum, longest],
+// in no more digits than a clock gives, since the whole record is held.
 func condenseGaps(value []byte) []byte {
 	count, total, longest := 0, 0.0, 0.0
 	if value[0] != '[' {
@@ -20,7 +21,7 @@ func condenseGaps(value []byte) []byte {
 	for gap := range numbersIn(string(value)) {
 		count, total, longest = count+1, total+gap, max(longest, gap)
 	}
-	return fmt.Appendf(nil, "[%d,%g,%g]", count, valueOr(finite(total), 0), longest)
+	return fmt.Appendf(nil, "[%d,%.9g,%.7g]", count, valueOr(finite(total), 0), longest)
 }
 
 func condenseError(value []byte) []byte {
@@ -51,13 +52,15 @@ func servingRequests(r *node) []schema.Request {
 		}
 	}
 	milliseconds := func(seconds float64) *float64 { return positive(finite(seconds * inSeconds)) }
-	each("input_lens", func(request *schema.Request, n gjson.Result) { request.InputTokens = positive(rounded(&n.Num)) })
-	each("output_lens", func(request *schema.Request, n gjson.Result) { request.OutputTokens = rounded(&n.Num) })
+	whole := func(x float64) *int { return rounded(&x) }
+	each("input_lens", func(request *schema.Request, n gjson.Result) { request.InputTokens = positive(whole(n.Num)) })
+	each("output_lens", func(request *schema.Request, n gjson.Result) { request.OutputTokens = whole(n.Num) })
 	each("start_times", func(request *schema.Request, start gjson.Result) { request.StartMS = milliseconds(start.Num) })
 	each("ttfts", func(request *schema.Request, ttft gjson.Result) { request.TTFT = milliseconds(ttft.Num) })
 	each("errors", func(request *schema.Request, cause gjson.Result) { request.Error = strings.Clone(cause.Str) })
+	var gaps []float64
 	each("itls", func(request *schema.Request, condensed gjson.Result) {
-		if gaps := slices.AppendSeq(make([]float64, 0, 3), numbersIn(condensed.Raw)); request.TTFT != nil && len(gaps) == 3 {
+		if gaps = slices.AppendSeq(gaps[:0], numbersIn(condensed.Raw)); request.TTFT != nil && len(gaps) == 3 {
 			request.Chunks, request.ITLMax = new(int(gaps[0])+1), milliseconds(gaps[2])
 			request.E2E = finite(*request.TTFT + gaps[1]*inSeconds)
 		}
