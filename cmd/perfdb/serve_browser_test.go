@@ -189,7 +189,8 @@ func TestBrowserOnTheDashboard(t *testing.T) {
 		t.Errorf("query.csv is %q", file)
 	}
 
-	page.do(chromedp.EmulateViewport(375, 700))
+	page.do(chromedp.EmulateViewport(375, 700), chromedp.Navigate(d.url+"/"))
+	page.wants(`(({width, right}) => width > 0 && right <= 375)(document.querySelector(".runs tbody td:nth-last-child(2)").getBoundingClientRect())`, "true")
 	for _, target := range []string{"/", "/charts", "/compare?ref=setup-0&ref=setup-3", "/history", "/sql?q=from+results"} {
 		page.do(chromedp.Navigate(d.url + target))
 		page.wants(`location.pathname + " fits: " + (document.documentElement.scrollWidth <= 375)`, "true")

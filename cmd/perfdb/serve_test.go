@@ -94,7 +94,7 @@ func TestDashboardFiltersSortsAndPages(t *testing.T) {
 	d := startDashboard(t, 60)
 	commit := testbed.Run(59).Results[0].EngineCommit
 	for target, want := range map[string]int{
-		"/": 50, "/?page=2": 10, "/?page=99": 10, "/?gpu=NVIDIA+H200": 10, "/?model=Small-8B&name=p-3": 10, "/?quantization=fp8": 0,
+		"/": 50, "/?page=2": 10, "/?page=99": 10, "/?name=sweep/a%3D1,b%3D2": 0, "/?gpu=NVIDIA+H200": 10, "/?model=Small-8B&name=p-3": 10, "/?quantization=fp8": 0,
 		"/?commit=" + commit[:7]: 10, "/?flag=--max_num_seqs+64": 20, "/?flag=max-num-seqs%3D64&gpu=H200": 10, "/?flag=enforce-eager": 0,
 	} {
 		if got := len(d.listedRuns(target)); got != want {

@@ -67,10 +67,14 @@ type change struct {
 	judge.Estimate
 }
 
+func isOutcome(row judge.Row) bool {
+	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
+}
+
 func (r *report) changesByMetric(ref string) [][]change {
 	var changes []change
 	for _, row := range r.comparison.Rows {
-		if row.Ref == ref && row.Metric != judge.MetricStatus && row.Metric != judge.MetricFailures {
+		if row.Ref == ref && !isOutcome(row) {
 			changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
 		}
 	}
@@ -132,13 +136,14 @@ var verdictStyles = map[judge.Verdict]render.Style{judge.Better: render.Good, ju
 
 func changeTiles(headlines []change) (tiles []tile) {
 	for _, c := range first(headlines, 6) {
+		detail := lines(render.Optional(c.Reference)+" → "+render.Optional(c.Candidate)+" "+describe(c.Metric).Unit, c.where)
+		if c.Provisional {
+			detail = lines(detail, "provisional")
+		}
 		tiles = append(tiles, tile{
 			Label: capitalized(c.label), Value: c.percent(), Unit: string(c.Verdict), Style: verdictStyles[c.Verdict],
-			Detail: render.Optional(c.Reference) + " → " + render.Optional(c.Candidate) + " " + describe(c.Metric).Unit,
+			Detail: detail,
 		})
-		if c.Provisional {
-			tiles[len(tiles)-1].Detail += " · provisional"
-		}
 	}
 	return tiles
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/internal/launch"
 	"perfdb/internal/render"
 	"perfdb/internal/suggest"
 	"perfdb/internal/web/chart"
@@ -101,6 +102,17 @@ func (f *figure) Drawings() [2]template.HTML {
 	return [2]template.HTML{template.HTML(f.Inline(width)), template.HTML(f.Inline(340))}
 }
 
+// alone returns the chart for a file, which has no page to say what is simulated and may cut a long subtitle.
+func (f *figure) alone() *chart.Chart {
+	c := f.Chart
+	if strings.Contains(c.Subtitle, partlySimulated) {
+		c.Caveat = dotted(someSimulated, c.Caveat)
+	} else if strings.Contains(c.Subtitle, launch.Sim) {
+		c.Caveat = dotted(allSimulated, c.Caveat)
+	}
+	return &c
+}
+
 // WriteChart writes one of the document's charts as "svg" or "png".
 func (d *Document) WriteChart(to io.Writer, name, format string) error {
 	var names, choices []string
@@ -110,9 +122,9 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 			case !strings.EqualFold(f.Name, name):
 				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, render.JoinKnown(": ", f.Title, f.Subtitle)))
 			case format == "png":
-				return f.WritePNG(to)
+				return f.alone().WritePNG(to)
 			default:
-				return f.WriteSVG(to)
+				return f.alone().WriteSVG(to)
 			}
 		}
 	}

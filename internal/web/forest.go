@@ -25,7 +25,7 @@ func (r *report) forests() []*figure {
 		versus, shared := side.Ref+" vs "+reference.Ref, aboutSetups(reference.Setup, side.Setup)
 		if headlines := r.headlines(side.Ref); len(headlines) > 0 {
 			f := forest(versus, dotted(briefly(judge.Differences(reference.Setup, side.Setup)), headlines[0].where, shared), reference.Ref, headlines)
-			f.Height, f.Wide = 30, len(candidates) == 1
+			f.Height, f.Wide, f.Caveat = 30, len(candidates) == 1, r.failures(side.Ref)
 			summaries = append(summaries, f)
 		}
 		for _, changes := range r.changesByMetric(side.Ref) {
@@ -36,10 +36,29 @@ func (r *report) forests() []*figure {
 			if len(changes) > mostForestRows {
 				subtitle = fmt.Sprintf("the %d largest of %d changes · %s", mostForestRows, len(changes), subtitle)
 			}
-			details = append(details, forest(capitalized(describe(changes[0].Metric).Label)+" at each point", subtitle, reference.Ref, largest(changes)))
+			f := forest(capitalized(describe(changes[0].Metric).Label)+" at each point", subtitle, reference.Ref, largest(changes))
+			f.Caveat, details = r.failures(side.Ref), append(details, f)
 		}
 	}
 	return append(summaries, details...)
+}
+
+// failures tells of the points where a candidate fails more than the reference, for which a forest has no row.
+func (r *report) failures(ref string) string {
+	var failing []judge.Row
+	for _, row := range r.comparison.Rows {
+		if row.Ref == ref && isOutcome(row) && row.Verdict == judge.Worse {
+			failing = append(failing, row)
+		}
+	}
+	if len(failing) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Worse at %s: %s", failing[0].Label(), failing[0].Reason)
+	if len(failing) > 1 {
+		text += "; it also fails at " + render.Count(len(failing)-1, "more point")
+	}
+	return text
 }
 
 // briefly names the first differences, for a chart that travels without their table.
@@ -87,7 +106,7 @@ var verdictLooks = map[judge.Verdict]chart.Look{
 
 func forest(title, subtitle, reference string, changes []change) *figure {
 	f := &figure{Name: "comparison", Chart: chart.Chart{
-		Title: title, Subtitle: subtitle, X: chart.Axis{Label: "change (%), with its 95% interval", Scale: chart.Ratio},
+		Title: title, Subtitle: subtitle, X: chart.Axis{Label: "change (%, log scale) and its 95% interval", Scale: chart.Ratio},
 	}}
 	var rows chart.Intervals
 	for _, c := range changes {

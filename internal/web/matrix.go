@@ -96,7 +96,7 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 	switch {
 	case status == schema.StatusOverCapacity:
 		cell.Void, cell.Ink, cell.Text, cell.Brief = true, chart.Muted, "over capacity", "over"
-		cell.Tip = lines(cell.Tip, "over capacity: not run, since it exceeds the KV cache")
+		cell.Tip = lines(cell.Tip, "over capacity: not run, since the server cannot hold it")
 	case status == schema.StatusFailed:
 		cell.Void, cell.Ink, cell.Text, cell.Brief = true, chart.Bad, "failed", "×"
 		cell.Tip = lines(cell.Tip, "every request failed")

@@ -25,11 +25,12 @@ func (r *report) panels() []panel {
 	}
 	var panels []panel
 	for _, sweeps := range render.Grouped(all, func(s sweep) string {
-		// A few setups were chosen to be seen together. Of many, only the comparable are.
-		if run := s.newest()[0]; len(setups) > chart.SeriesCount {
-			return fmt.Sprint(s.lengths(), cmp.Or(run.BaseModel, run.ServedModel), run.GPUCount == nil, run.Engine == launch.Sim)
+		// The few sides of a comparison were chosen to be seen together. Of other setups, only the comparable are.
+		many, run := len(setups) > chart.SeriesCount, s.newest()[0]
+		if !many && len(r.selections) > 1 {
+			return s.lengths()
 		}
-		return s.lengths()
+		return fmt.Sprintf("%s %q %t %t", s.lengths(), cmp.Or(run.BaseModel, run.ServedModel), many && run.GPUCount == nil, run.Engine == launch.Sim)
 	}) {
 		if len(sweeps) == 1 {
 			lone = append(lone, sweeps...)
@@ -106,7 +107,7 @@ func (p panel) keys() []chart.Key {
 	return keys
 }
 
-// whatSetsApart names how a sweep's workload differs from others of its setup in the panel.
+// whatSetsApart names how a sweep's workload differs from others in the panel.
 func (p panel) whatSetsApart(s sweep) string {
 	var details []string
 	for _, part := range []func(sweep) string{
@@ -118,7 +119,7 @@ func (p panel) whatSetsApart(s sweep) string {
 			return strings.Trim(strings.TrimPrefix(fmt.Sprint(s.shape.Options), "map"), "[]")
 		},
 	} {
-		if slices.ContainsFunc(p, func(other sweep) bool { return other.setup == s.setup && part(other) != part(s) }) {
+		if slices.ContainsFunc(p, func(other sweep) bool { return part(other) != part(s) }) {
 			details = append(details, part(s))
 		}
 	}

@@ -19,6 +19,12 @@ import (
 // ErrNoRuns is the error for a report on an empty warehouse.
 var ErrNoRuns = errors.New("the warehouse has no runs; add some with perfdb run or perfdb import, or try perfdb demo")
 
+const (
+	allSimulated    = "Simulated numbers"
+	someSimulated   = "Includes simulated numbers"
+	partlySimulated = "partly simulated" // in a subtitle
+)
+
 // ReportOptions adjust a report. The zero value gives the defaults.
 type ReportOptions struct {
 	Title   string
@@ -83,9 +89,9 @@ func newReport(warehouse Warehouse, selections []schema.Selection, options Repor
 		return cmp.Or(a[0].StartedAt.Compare(b[0].StartedAt), cmp.Compare(a[0].RunID, b[0].RunID))
 	})
 	if simulated == len(r.runs) {
-		r.Simulated = "Simulated numbers"
+		r.Simulated = allSimulated
 	} else if simulated > 0 {
-		r.Simulated = "Includes simulated numbers"
+		r.Simulated = someSimulated
 	}
 	return r
 }

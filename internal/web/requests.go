@@ -34,7 +34,11 @@ func (r *report) addRequestSections() {
 			samples, line = slices.DeleteFunc(samples, func(sample *sample) bool { return sample.setup == s }), nil
 		}
 	}
-	r.add(&section{ID: "requests", Title: "Distributions", Figures: distributionFigures(samples)})
+	distributions := &section{ID: "requests", Title: "Distributions", Figures: distributionFigures(samples)}
+	if all := len(setups[0].profiles); len(setups) == 1 && len(samples) == chart.SeriesCount && all > len(samples) {
+		distributions.Notes = []string{fmt.Sprintf("This shows %d of %d points; the run's page in perfdb serve has each.", len(samples), all)}
+	}
+	r.add(distributions)
 	if line != nil {
 		r.add(&section{ID: "timeline", Title: "Timeline", Figures: line.figures(dotted(setups[0].label, about(setups[0])))})
 	}

@@ -26,7 +26,7 @@ func (s *setup) newest() []schema.Result { return s.runs[len(s.runs)-1] }
 
 // groupSetups puts the sides of the comparison first, and then the newest.
 func (r *report) groupSetups() []*setup {
-	setups, taken := r.sideSetups()
+	setups, taken := r.comparedSetups()
 	byKey, configs := map[[2]string]*setup{}, map[[2]string]bool{}
 	for _, side := range setups {
 		configs[[2]string{side.newest()[0].Name, side.newest()[0].ConfigID}] = true
@@ -49,10 +49,15 @@ func (r *report) groupSetups() []*setup {
 		s.index, s.profiles = i, judge.Profiles(slices.Concat(s.runs...))
 	}
 	tellApart(setups)
+	for _, s := range setups {
+		if r.Simulated == someSimulated && s.newest()[0].Engine == launch.Sim {
+			s.label += " (simulated)"
+		}
+	}
 	return setups
 }
 
-func (r *report) sideSetups() (setups []*setup, taken map[string]bool) {
+func (r *report) comparedSetups() (setups []*setup, taken map[string]bool) {
 	if r.comparison == nil {
 		return nil, nil
 	}
@@ -128,8 +133,8 @@ func about(setups ...*setup) string {
 
 func aboutSetups(setups ...schema.Setup) string {
 	line := render.SetupLine(setups...)
-	if !strings.Contains(line, "simulated") && slices.ContainsFunc(setups, func(s schema.Setup) bool { return s.Engine == launch.Sim }) {
-		return render.JoinKnown(", ", line, "partly simulated")
+	if isSimulated := func(s schema.Setup) bool { return s.Engine == launch.Sim }; slices.ContainsFunc(setups, isSimulated) && !strings.Contains(line, launch.Sim) {
+		return render.JoinKnown(", ", line, partlySimulated)
 	}
 	return line
 }

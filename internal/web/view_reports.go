@@ -43,7 +43,7 @@ func words(r *http.Request, name string) (words []string) {
 
 // readOptions takes the parameters that are named as the flags of compare, and returns those flags too.
 func readOptions(r *http.Request) (options ReportOptions, flags []string, err error) {
-	options = ReportOptions{linked: true, point: r.URL.Query().Get("point")}
+	options = ReportOptions{linked: r.URL.Query().Get("download") == "", point: r.URL.Query().Get("point")}
 	for _, name := range words(r, "metric") {
 		metric, err := schema.MetricNamed(name)
 		if err != nil {

@@ -44,8 +44,12 @@ func (f filter) term() string {
 	switch {
 	case f.Value == "":
 		return ""
-	case f.Column == "name" && !strings.Contains(f.Value, "*"):
-		return "name=*" + f.Value + "*"
+	case f.Column == "name":
+		pattern := f.Value
+		if !strings.Contains(pattern, "*") {
+			pattern = "*" + pattern + "*"
+		}
+		return "name=" + strings.ReplaceAll(pattern, ",", "*") // the comma of NAME/a=1,b=2 would start another term
 	case f.Column != "flags":
 		return f.Column + "=" + f.Value
 	}

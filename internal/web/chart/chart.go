@@ -20,6 +20,7 @@ import (
 type Chart struct {
 	Title    string
 	Subtitle string
+	Caveat   string // what a reader of the chart alone must not miss
 	X, Y     Axis
 	Layers   []Layer // the first is at the back
 	Legend   []Key
@@ -40,7 +41,6 @@ func (c *Chart) Add(layers ...Layer) { c.Layers = append(c.Layers, layers...) }
 const (
 	fileWidth   = 880
 	filePadding = 20
-	fileHeading = 46
 	// Below this width, a chart leaves out what it can spare.
 	narrowWidth = 400
 	// Charts above one another start at the same x.
@@ -77,8 +77,15 @@ func (c *Chart) WritePNG(to io.Writer) error {
 	return err
 }
 
+func (c *Chart) fileHeading() vg.Length {
+	if c.Caveat != "" {
+		return 64
+	}
+	return 46
+}
+
 func (c *Chart) fileSize() (w, h vg.Length) {
-	return fileWidth + 2*filePadding, c.height(fileWidth) + fileHeading + 2*filePadding
+	return fileWidth + 2*filePadding, c.height(fileWidth) + c.fileHeading() + 2*filePadding
 }
 
 func (c *Chart) drawFile(page draw.Canvas, svg *svgCanvas) {
@@ -88,7 +95,10 @@ func (c *Chart) drawFile(page draw.Canvas, svg *svgCanvas) {
 	title, subtitle := bold(textStyle(Text, 16)), textStyle(Muted, fontSize)
 	page.FillText(title, vg.Point{X: page.Min.X, Y: page.Max.Y - 8}, fit(title, c.Title, fileWidth))
 	page.FillText(subtitle, vg.Point{X: page.Min.X, Y: page.Max.Y - 28}, fit(subtitle, c.Subtitle, fileWidth))
-	c.draw(draw.Crop(page, 0, 0, 0, -fileHeading), svg)
+	if caveat := bold(textStyle(Bad, fontSize)); c.Caveat != "" {
+		page.FillText(caveat, vg.Point{X: page.Min.X, Y: page.Max.Y - 46}, fit(caveat, c.Caveat, fileWidth))
+	}
+	c.draw(draw.Crop(page, 0, 0, 0, -c.fileHeading()), svg)
 }
 
 func (c *Chart) height(width vg.Length) vg.Length {
