@@ -35,7 +35,7 @@ type Run struct {
 	RunID         string            `json:"run_id" doc:"16 hex digits"`
 	Name          string            `json:"name" doc:"chosen by the user; many runs may share one"`
 	StartedAt     time.Time         `json:"started_at" doc:"when the run began"`
-	UpdatedAt     time.Time         `json:"updated_at" doc:"when its measuring ended, or it was last tagged, removed or restored; NULL for an import until then"`
+	UpdatedAt     time.Time         `json:"updated_at" doc:"when it was stored, or last tagged, removed or restored"`
 	RunStatus     string            `json:"run_status" doc:"complete or interrupted"`
 	Source        string            `json:"source" doc:"perfdb, or the tool whose file was imported"`
 	SourceVersion string            `json:"source_version" doc:"that tool's version"`

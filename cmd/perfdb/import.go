@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -154,10 +153,6 @@ func (o *importOptions) store(warehouse *store.Warehouse, files []ingest.File) (
 	seen := map[string]int{}
 	for _, file := range files {
 		for _, run := range file.Runs {
-			// Even an export's time goes, or a few of a run's points could replace the whole run in a remote.
-			for i := range run.Results {
-				run.Results[i].UpdatedAt = time.Time{}
-			}
 			at, twice := seen[run.Results[0].RunID]
 			if !twice {
 				seen[run.Results[0].RunID], outcome.runs = len(outcome.runs), append(outcome.runs, run)

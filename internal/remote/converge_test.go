@@ -57,7 +57,7 @@ func converge(t *testing.T, bucket *Bucket, random *rand.Rand) {
 			if n > 0 { // from a clock far ahead, so that the machines' versions tie
 				run.Results[0].UpdatedAt = time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
 			}
-			must(m.Put(run))
+			keep(t, m, run)
 		case state == store.Trashed:
 			check(t, m.Restore([]string{runID}))
 		case action < 8:

@@ -85,7 +85,6 @@ func idOf(n int) string { return testbed.Run(n).Results[0].RunID }
 func measured(n int) schema.Bundle {
 	run := testbed.Run(n)
 	run.Results = run.Results[:1]
-	run.Results[0].UpdatedAt = time.Now()
 	run.Requests = testbed.Requests(mathrand.New(mathrand.NewPCG(uint64(n), 1)), 20, 10)
 	run.Samples = []schema.Sample{{Running: new(n)}}
 	var summary schema.Summary
@@ -103,8 +102,16 @@ func machine(t testing.TB, from, to int) *store.Warehouse {
 	for n := from; n < to; n++ {
 		runs = append(runs, measured(n))
 	}
-	must(warehouse.Put(runs...))
+	keep(t, warehouse, runs...)
 	return warehouse
+}
+
+// keep stores runs in a version with a time, as measured ones have and imports have not.
+func keep(t testing.TB, warehouse *store.Warehouse, runs ...schema.Bundle) {
+	must(warehouse.Put(runs...))
+	for _, run := range runs {
+		check(t, warehouse.Edit([]string{run.Results[0].RunID}, func(*schema.Result) error { return nil }))
+	}
 }
 
 func rename(t testing.TB, warehouse *store.Warehouse, n int, name string) {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"perfdb/internal/store"
 	"perfdb/schema"
@@ -133,7 +132,7 @@ func TestTwoImportsOfOneFileMayDifferInTheirBytes(t *testing.T) {
 // importing returns a machine that has imported run 0 under a name.
 func importing(t *testing.T, name string) *store.Warehouse {
 	warehouse, run := machine(t, 0, 0), measured(0)
-	run.Results[0].Name, run.Results[0].UpdatedAt = name, time.Time{}
+	run.Results[0].Name = name
 	must(warehouse.Put(run))
 	return warehouse
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,9 +37,9 @@ func (w *Warehouse) StateOf(runID string) State {
 // Writing a small file is mostly waiting for fsync.
 const parallelWrites = 8
 
-// Put stores whole runs: all that are new, or on an error none. It returns the
+// Put stores whole imported runs: all that are new, or on an error none. It returns the
 // state that each had before, so only those that were Absent were added. It
-// sets the rows' derived columns in place.
+// sets the rows' derived columns in place, and updated_at where that is NULL.
 func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 	before := make([]State, len(runs))
 	fresh := map[string]int{}
@@ -108,7 +109,11 @@ func prepare(run schema.Bundle) (runID string, err error) {
 	if slices.ContainsFunc(run.Results, func(row schema.Result) bool { return row.RunID != runID }) {
 		return "", fmt.Errorf("run %s holds rows of another run", runID)
 	}
+	now := time.Now().UTC().Truncate(time.Microsecond)
 	for i := range run.Results {
+		if run.Results[i].UpdatedAt.IsZero() {
+			run.Results[i].UpdatedAt = now
+		}
 		run.Results[i].Derive()
 	}
 	for i := range run.Requests {
@@ -125,5 +130,17 @@ func writeBundle(root string, run schema.Bundle) error {
 	return errors.Join(
 		writeRows(schema.Requests, runFile(root, schema.Requests.Name, runID), run.Requests),
 		writeRows(schema.Samples, runFile(root, schema.Samples.Name, runID), run.Samples),
-		writeRows(schema.Results, runFile(root, results, runID), run.Results))
+		writeImported(runFile(root, results, runID), run.Results))
+}
+
+// importMark is a key in the footer of a results file, until its first change.
+const importMark = "perfdb.imported"
+
+func writeImported(path string, rows []schema.Result) error {
+	batch := toBatch(schema.Results, rows)
+	out, err := createParquet(path, batch.Schema(), propertiesOf(schema.Results))
+	if err != nil {
+		return err
+	}
+	return errors.Join(out.encoder.AppendKeyValueMetadata(importMark, "true"), out.write(batch), out.finish())
 }

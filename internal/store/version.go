@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"perfdb/schema"
 )
@@ -32,8 +33,9 @@ func (v Version) Compare(other Version) int {
 	return cmp.Or(v.UpdatedAt.Compare(other.UpdatedAt), rank[v.Removed]-rank[other.Removed], cmp.Compare(v.Sum, other.Sum))
 }
 
-// IsImport reports whether the run is as it was imported. It has no time, so
-// that importing a file again can undo no correction or removal.
+// IsImport reports whether the run is as it was imported. That version has no
+// time, whatever its updated_at, so that importing a file again can undo no
+// correction or removal, and an export of some points cannot replace the whole run.
 func (v Version) IsImport() bool { return v.UpdatedAt.IsZero() }
 
 // Replaces reports whether a remote's version takes the place of the one here.
@@ -103,16 +105,16 @@ func (w *Warehouse) Has(table, runID string) bool {
 }
 
 func openSnapshot(root, table, runID string) (*Snapshot, error) {
-	file, err := os.Open(runFile(root, table, runID))
+	opened, err := os.Open(runFile(root, table, runID))
 	if err != nil {
 		return nil, err
 	}
-	snapshot := &Snapshot{file: file, table: table, runID: runID}
+	snapshot := &Snapshot{file: opened, table: table, runID: runID}
 	if snapshot.Sum, err = Checksum(snapshot.Content()); err == nil {
-		snapshot.Size, err = file.Seek(0, io.SeekEnd)
+		snapshot.Size, err = opened.Seek(0, io.SeekEnd)
 	}
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, opened.Close())
 	}
 	return snapshot, nil
 }
@@ -147,7 +149,15 @@ func (s *Snapshot) Check() (Version, error) {
 	if err != nil {
 		return version, fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(err.Error(), "read "+s.Path()+": "))
 	}
+	if s.isImported() {
+		version.UpdatedAt = time.Time{}
+	}
 	return version, nil
+}
+
+func (s *Snapshot) isImported() bool {
+	pages, err := file.NewParquetReader(io.NewSectionReader(s.file, 0, s.Size))
+	return err == nil && pages.MetaData().KeyValueMetadata().FindValue(importMark) != nil
 }
 
 func checkOwner(batch arrow.RecordBatch, runID string) error {
