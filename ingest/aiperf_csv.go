@@ -20,7 +20,7 @@ var aiperfCSV = textFormat{
 }
 
 var (
-	aiperfHeader = regexp.MustCompile(`(?im)^[ "]*metric[ "]*([,;\t|])[ "]*(avg[ "]*[,;\t|]|value[ ",;\t|]*\r?\n[^\n]*request count)`)
+	aiperfHeader = regexp.MustCompile(`(?im)^[ "]*metric[ "]*([,;\t|])[ "]*(avg[ "]*[,;\t|\r\n]|value[ ",;\t|]*\r?\n[^\n]*request count)`)
 	aiperfLabel  = regexp.MustCompile(`^(.*?)\s*(?:\((.*)\))?$`)
 )
 
@@ -86,7 +86,7 @@ func aiperfRows(text string) (rows []tableRow, err error) {
 			return rows, nil
 		}
 		if line, _ := reader.FieldPos(0); len(cells) > 1 && !isEmptyRow(strings.Join(cells[1:], "")) {
-			rows = append(rows, tableRow{above + line, cells})
+			rows = append(rows, tableRow{line: above + line, cells: cells})
 		}
 	}
 }

@@ -36,6 +36,7 @@ var (
 	binaryCounts = []string{"input_tokens", "output_tokens", "mean_input_tokens", "mean_output_tokens", "concurrency"}
 
 	countedGPUs   = regexp.MustCompile(`^(\d+) ?[x×] ?(\pL.*)$`)
+	trailingCount = regexp.MustCompile(`^(\pL.*) [x×] ?(\d{1,3})$`)
 	lengthPair    = regexp.MustCompile(`\s*(/|→|->|:|x|×)\s*`)
 	pairSeparator = regexp.MustCompile(`\s*[,;]\s*`)
 )
@@ -77,7 +78,7 @@ func (t *tableReader) readText(row *schema.Result, column schema.Column[schema.R
 	switch {
 	case column.Name == "status":
 		if status := statusWords[squeeze(text)]; status != "" {
-			row.Status = status
+			row.Status = cmp.Or(row.Status, status) // "OOM" in a metric's cell stands
 		} else {
 			row.Warnings = append(row.Warnings, fmt.Sprintf("its status in the table is %q", text))
 		}
@@ -91,9 +92,9 @@ func (t *tableReader) readText(row *schema.Result, column schema.Column[schema.R
 	return column.Set(row, strings.Clone(text))
 }
 
-// readCountedGPUs reads a cell such as "8x H100".
+// readCountedGPUs reads a cell such as "8x H100" or "H100 x8".
 func readCountedGPUs(row *schema.Result, text string) bool {
-	match := countedGPUs.FindStringSubmatch(text)
+	match := countedGPUs.FindStringSubmatch(trailingCount.ReplaceAllString(text, "${2}x$1"))
 	if match == nil {
 		return false
 	}
@@ -177,6 +178,12 @@ func (t *tableReader) numberIn(f field, text string) (float64, error) {
 	if !ok {
 		return 0, errNotNumber
 	}
+	switch {
+	case q.outOf && f.column() != "completed" && f.column() != "failed":
+		return 0, errors.New("is two numbers; give each a column of its own")
+	case q.per != "" && !strings.Contains(f.column(), q.per):
+		return 0, fmt.Errorf("is per %s, which %s is not; give --map '%s=COLUMN'", q.per, f.column(), f.heading)
+	}
 	x, err := t.numbers.value(q, f.key.Column.Kind == schema.Int)
 	if err != nil {
 		return 0, err
@@ -210,11 +217,13 @@ func (t *tableReader) numberIn(f field, text string) (float64, error) {
 // Below these many milliseconds, a latency without a unit is as likely in seconds.
 var plausibleMS = map[string]float64{"ttft": 20, "tpot": 1, "itl": 1, "e2e": 100}
 
-// assumeUnit takes a bare latency as milliseconds, if that is plausible.
+// assumeUnit takes a bare latency as milliseconds and a bare share as a fraction, if that is plausible.
 func (t *tableReader) assumeUnit(f field, x float64) error {
 	family, _, _ := strings.Cut(f.column(), "_")
 	least, isLatency := plausibleMS[family]
 	switch {
+	case unitIn(f.column()).kind == kindShare && x > 1 && f.column() != "client_cpu":
+		return fmt.Errorf("is over 1; if it is a percentage, give --map '%s=%s:%%'", f.heading, f.column())
 	case !isLatency || f.stated || x == 0:
 		return nil
 	case x < least:

@@ -46,6 +46,8 @@ func isBlank(text string) bool {
 type quantity struct {
 	digits, exponent, multiplier string
 	unit                         unit
+	per                          string // "gpu" or "user", after the unit
+	outOf                        bool   // a second number follows, as in "3990 / 4000"
 }
 
 func parseQuantity(text string) (q quantity, ok bool) {
@@ -54,8 +56,13 @@ func parseQuantity(text string) (q quantity, ok bool) {
 		return q, false
 	}
 	q = quantity{digits: strings.NewReplacer(" ", "", "'", "").Replace(match[1]), exponent: match[2], multiplier: strings.ToUpper(match[3])}
-	if match[4] != "" {
-		name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(match[4]), "/gpu"), "/user")
+	q.outOf = strings.HasPrefix(match[5], "/")
+	if name := strings.ToLower(match[4]); name != "" {
+		for _, per := range []string{"gpu", "user"} {
+			if rest, found := strings.CutSuffix(name, "/"+per); found {
+				name, q.per = rest, per
+			}
+		}
 		q.unit, ok = unitNamed(name)
 		return q, ok
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -62,18 +61,18 @@ func (s *settings) delimiterOf(line, rest string) (best rune) {
 		}
 		reader := newCSVReader(rest, delimiter)
 		headings, _ := reader.Read() // a line that is not CSV has no headings
-		if len(headings) > widest && !slices.ContainsFunc(headings, isPlainNumber) && s.hasValues(reader, len(headings)) && s.namesMetric(headings) {
+		if isVertical(headings) {
+			return delimiter
+		}
+		if len(headings) > widest && !slices.ContainsFunc(headings, isFigure) && s.hasValues(reader, len(headings)) && s.namesMetric(headings) {
 			widest, best = len(headings), delimiter
 		}
 	}
 	return best
 }
 
-// isPlainNumber tells a row of values, such as "output_tok_s,4937", from a header.
-func isPlainNumber(cell string) bool {
-	_, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
-	return err == nil
-}
+// isFigure tells a row of values, such as "TTFT,120 ms", from a header, which may have "99%".
+func isFigure(cell string) bool { return isQuantity(cell) && !strings.Contains(cell, "%") }
 
 func isEmptyRow(line string) bool { return strings.Trim(line, " \t\r\n,;|") == "" }
 
@@ -125,7 +124,10 @@ func readDelimited(d *draft, text string) error {
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return d.addDelimited(source)
+			if line := source.splitNumber(); line > 0 && at.delimiter == ',' {
+				return atLine(line, errors.New("the row has more cells than others, and a comma may have split a number; quote that number"))
+			}
+			return d.addDelimited(source.upright())
 		}
 		if damage, ok := errors.AsType[*csv.ParseError](err); ok {
 			return atLine(at.line-1+damage.StartLine, damage.Err)
@@ -135,6 +137,21 @@ func readDelimited(d *draft, text string) error {
 			return atLine(at.line-1+line, err)
 		}
 	}
+}
+
+var afterComma = regexp.MustCompile(`\d,\d{3}\b`)
+
+// splitNumber finds the line where a bare 1,219.6 has pushed cells into an empty last column.
+func (t *table) splitNumber() (line int) {
+	if !slices.ContainsFunc(t.rows, func(row tableRow) bool { return !row.padded }) {
+		return 0
+	}
+	for _, row := range t.rows {
+		if row.padded && afterComma.MatchString(strings.Join(row.cells, ",")) {
+			return row.line
+		}
+	}
+	return 0
 }
 
 var requestHeadings = strings.Fields("request requestid reqid requestindex requestno requestnumber")
@@ -147,7 +164,7 @@ func (d *draft) addDelimited(source table) error {
 			return fmt.Errorf("%w: its rows are single requests, and a table needs a row for each point", ErrUnknownFormat)
 		}
 		if !t.hasFigures(source.rows) {
-			return ErrUnknownFormat
+			return errNoMetric
 		}
 	}
 	return d.addTable(source)
@@ -166,9 +183,7 @@ func (t *table) addRecord(d *draft, line int, cells []string) error {
 	case filled == 0 || filled != width && strings.HasPrefix(cells[0], "#") || filled == 1 && strings.HasPrefix(cells[0], "```"):
 	case t.rows == nil && filled <= width && !slices.ContainsFunc(cells, isNoUnit):
 		for i, name := range cells[:filled] {
-			if name = strings.Trim(name, " ()[]"); name != "" && !strings.Contains(t.headings[i], "("+name+")") {
-				t.headings[i] += " (" + name + ")"
-			}
+			t.headings[i] = withUnit(t.headings[i], name)
 		}
 	case filled == 1 && width > 1 && strings.Contains(strings.TrimSpace(cells[0]), " "):
 		d.notef("line %d: skipped a line of text", line)
@@ -182,7 +197,7 @@ func (t *table) addRecord(d *draft, line int, cells []string) error {
 				cells[i] = cell[1:]
 			}
 		}
-		t.rows = append(t.rows, tableRow{line, cells[:width]})
+		t.rows = append(t.rows, tableRow{line, cells[:width], len(cells) > width})
 	}
 	return nil
 }
@@ -194,12 +209,20 @@ func isNoUnit(cell string) bool {
 }
 
 // unknownText says why text is no result. For what looks like a table, that is its headings.
-func unknownText(head string) error {
+func (s *settings) unknownText(head string) error {
+	if s.isSideways(head) {
+		return errSideways
+	}
 	lines := strings.SplitN(strings.TrimSpace(head), "\n", 3)
 	for _, delimiter := range delimiters[:3] {
 		if n := strings.Count(lines[0], string(delimiter)); len(lines) > 1 && n > 0 && n == strings.Count(lines[1], string(delimiter)) {
-			return fmt.Errorf("%w: if it is a table, no heading names a metric; give one its column, as --map 'Speed=output_tok_s'", ErrUnknownFormat)
+			return errNoMetric
 		}
+	}
+	if slices.ContainsFunc(strings.Split(head, "\n"), isMarkdownRule) {
+		return errNoMetric
 	}
 	return ErrUnknownFormat
 }
+
+var errNoMetric = fmt.Errorf("%w: if it is a table, no heading names a metric; give one its column, as --map 'Speed=output_tok_s'", ErrUnknownFormat)

@@ -68,7 +68,7 @@ func (d *draft) readAs(head string, r io.Reader) error {
 	if err := d.readLog(r); err != nil || d.format != "" {
 		return err
 	}
-	return unknownText(head)
+	return d.unknownText(head)
 }
 
 // isLog looks for a marker outside quotes, where it cannot be part of JSON or CSV.

@@ -27,20 +27,23 @@ type field struct {
 func (f field) column() string { return f.key.Column.Name }
 
 var (
-	wordBreak    = regexp.MustCompile(`([a-z0-9])([A-Z][a-z])`)
-	perSecond    = `\s*(/|\bper\b)\s*s(ec|econd)?\b`
-	tokenRate    = regexp.MustCompile(`\b((tokens?|toks?|t)` + perSecond + `|tps\b|(tokens|tok) s\b)`)
-	requestRate  = regexp.MustCompile(`\b((requests?|reqs?|queries)` + perSecond + `|rps\b|qps\b|req s\b)`)
-	perToken     = regexp.MustCompile(`\b(m?s)\s*/\s*tok(en)?\b`)
-	percentile   = regexp.MustCompile(`\b(\d\d)(th)? ?(percentile|pctl|%)`)
-	headingWords = regexp.MustCompile(`[\pL\pN]+(\.\d+)?|[%#]`)
+	wordBreak     = regexp.MustCompile(`([a-z0-9])([A-Z][a-z])`)
+	perSecond     = `\s*(/|\bper\b)\s*s(ec|econd)?\b`
+	tokenRate     = regexp.MustCompile(`\b((tokens?|toks?|t)` + perSecond + `|tps\b|(tokens|tok) s\b)`)
+	requestRate   = regexp.MustCompile(`\b((requests?|reqs?|queries)` + perSecond + `|rps\b|qps\b|req s\b)`)
+	perToken      = regexp.MustCompile(`\b(m?s)\s*(/|per\b)\s*tok(ens?)?\b`)
+	shortTokens   = regexp.MustCompile(`\b([Tt]oks|TOKS)\b`)
+	shortRequests = regexp.MustCompile(`\b([Rr]eqs|REQS)\b`)
+	percentile    = regexp.MustCompile(`\b(\d\d)(th)? ?(percentile|pctl|%)`)
+	headingWords  = regexp.MustCompile(`[\pL\pN]+(\.\d+)?|[%#]`)
 )
 
 // words splits a heading, and spells rates and percentiles one way.
 func words(heading string) []string {
-	text := strings.ToLower(wordBreak.ReplaceAllString(plainText(heading), "$1 $2"))
-	text = strings.ReplaceAll(text, "_", " ")
-	text = perToken.ReplaceAllString(text, "$1")
+	text := strings.ReplaceAll(wordBreak.ReplaceAllString(plainText(heading), "$1 $2"), "_", " ")
+	// "Output toks" is a count, unlike outputTokS.
+	text = shortRequests.ReplaceAllString(shortTokens.ReplaceAllString(text, "tokens"), "requests")
+	text = perToken.ReplaceAllString(strings.ToLower(text), "$1")
 	text = tokenRate.ReplaceAllString(text, " toks ")
 	text = requestRate.ReplaceAllString(text, " reqs ")
 	return headingWords.FindAllString(percentile.ReplaceAllString(text, "p$1"), -1)
@@ -75,16 +78,16 @@ var (
 		"launch_cmd":           "launchcommand servercommand",
 		"dataset":              "datasetname",
 		"input_tokens":         "isl input inputlen inputlength inputsequencelength context contextlength prompt prompttokens promptlen promptlength randominputlen",
-		"output_tokens":        "osl output outputlen outputlength outputsequencelength maxtokens maxoutput randomoutputlen",
+		"output_tokens":        "osl output completiontokens outputlen outputlength outputsequencelength maxtokens maxoutput randomoutputlen",
 		"concurrency":          "conc maxconcurrency requestsatonce concurrent concurrentrequests concurrentusers simultaneousrequests users numusers streams clients",
 		"rate":                 "requestrate offeredrate arrivalrate targetreqs offeredreqs",
 		"duration_s":           "duration measuredfor benchmarkduration",
 		"completed":            "completedrequests successful successfulrequests succeeded",
 		"failed":               "failedrequests failures errors",
-		"output_tok_s":         "outputtoks outtoks outputthroughput outputtokenthroughput outputtokensthroughput generationthroughput generationtoks generatedtoks gentoks",
+		"output_tok_s":         "outputtoks outtoks outputthroughput outputtokenthroughput outputtokensthroughput generationthroughput generationtoks generatedtoks gentoks completiontoks",
 		"input_tok_s":          "inputtoks prompttoks prefilltoks inputthroughput inputtokenthroughput promptthroughput prefillthroughput",
 		"total_tok_s":          "totaltoks totalthroughput totaltokenthroughput",
-		"request_per_s":        "requestthroughput throughputreqs achievedreqs",
+		"request_per_s":        "requestthroughput reqthroughput throughputreqs achievedreqs",
 		"user_tok_s":           "perrequesttoks perusertoks toksuser toksperuser toksperrequest outputtoksperuser outputtoksuser speedperuser",
 		"output_tok_s_per_gpu": "outputtoksgpu outputtokspergpu outputthroughputgpu outputthroughputpergpu",
 		"goodput_per_s":        "goodput requestgoodput",
@@ -94,7 +97,7 @@ var (
 	})
 	// Headings that could mean something else; a note says how they were read.
 	likelyHeadingsOf = spellings(map[string]string{
-		"output_tok_s":  "toks throughputtoks tokenthroughput aggregatetoks",
+		"output_tok_s":  "toks throughputtoks tokenthroughput tokenthroughputtoks aggregatetoks aggregatethroughputtoks",
 		"request_per_s": "reqs",
 	})
 	latencyFamilies = spellings(map[string]string{
@@ -137,6 +140,10 @@ func (s *settings) fieldFor(heading string) field {
 		}
 	}
 	f := fieldInWords(words(heading))
+	if statistic, ok := strings.CutPrefix(f.column(), "e2e_"); ok && perToken.MatchString(strings.ToLower(heading)) {
+		f.key = keyOf("tpot_" + statistic) // "Latency (ms/token)"
+		f.guess = f.column()
+	}
 	f.heading = heading
 	return f
 }
@@ -157,9 +164,6 @@ func fieldInWords(words []string) field {
 		column := cmp.Or(squeezedColumns[bare], headingsOf[bare])
 		if u, ok := units[words[last]]; ok && column != "" && u.kind == unitIn(column).kind {
 			return field{key: keyOf(column), unit: u}
-		}
-		if words[last] == "toks" && bare == "tokenthroughput" {
-			whole = bare
 		}
 	}
 	if column := likelyHeadingsOf[whole]; column != "" {
@@ -194,6 +198,9 @@ func latencyField(words []string) (f field, ok bool) {
 
 // mappedField reads a value of Options.Map.
 func mappedField(heading, target string) (field, error) {
+	if squeeze(heading) == "" {
+		return field{}, errors.New("the heading has no letter or digit")
+	}
 	name, unitName, hasUnit := strings.Cut(target, ":")
 	if strings.EqualFold(strings.TrimSpace(name), "extra") {
 		return field{stated: true}, nil
@@ -214,9 +221,6 @@ func mappedField(heading, target string) (field, error) {
 		if u := units[word]; u.kind == stored.kind && (word != "min" || f.column() == "duration_s") {
 			f.unit = u
 		}
-	}
-	if squeeze(heading) == "" {
-		return field{}, errors.New("the heading has no letter or digit")
 	}
 	return f, nil
 }

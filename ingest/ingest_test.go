@@ -108,7 +108,7 @@ func TestFilesWithoutAMeasurement(t *testing.T) {
 		"PK\x03\x04\x00\x00":      ErrUnknownFormat,
 		`{"name": "a package"}`:   ErrUnknownFormat,
 		"TTFT, TPOT\nare, what\n": ErrUnknownFormat,
-		"| Metric | Value |\n|--|--|\n| TTFT | 5 ms |\n":                                               ErrUnknownFormat,
+		"# Guide\nInstall.\nServe.\nMeasure.\n| Metric | Value |\n|--|--|\n| TTFT | 5 ms |\n": ErrUnknownFormat,
 		"request_id,ttft\n1,0.5\n2,0.6\n":                                                              ErrUnknownFormat,
 		"Run Info,Run Info,Request Latency\nRun ID,Run Index,Sec\nab,0,1.5\n":                          ErrUnknownFormat,
 		`{"reportFormat": "CTRF", "results": {"tests": [{"name": "inference-perf"}]}}`:                 ErrNoMeasurement,

@@ -62,7 +62,7 @@ func aboveJSON(head string) string {
 
 func (d *draft) endJSON(unknown []int) error {
 	if d.format == "" {
-		return fmt.Errorf("%w: it is JSON, but not that of a tool that perfdb reads", ErrUnknownFormat)
+		return fmt.Errorf("%w: it is JSON, but neither that of a tool that perfdb reads nor a list of flat rows that name a metric", ErrUnknownFormat)
 	}
 	for _, line := range unknown {
 		d.notef("line %d: skipped a record of no known format", line)
@@ -73,7 +73,10 @@ func (d *draft) endJSON(unknown []int) error {
 func (d *draft) readRecord(record *node) (known bool, err error) {
 	format := formatOf(record)
 	if format == nil {
-		return d.readWrapped(record, maxWrapping)
+		if known, err = d.readWrapped(record, maxWrapping); known || err != nil || !d.hasMetricKey(record) {
+			return known, err
+		}
+		format = &rowsJSON
 	}
 	d.format, record.document.dateOrder = format.name, d.DateOrder
 	format.read(d, record)

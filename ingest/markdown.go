@@ -17,29 +17,35 @@ var (
 	markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
 )
 
+// Below more than a title, a Metric/Value table is an article's digest of
+// results that are kept elsewhere, and its setup is in the prose.
+const maxLinesAboveVertical = 3
+
 func isMarkdownRule(line string) bool {
-	return strings.Trim(line, "|-: \t>") == "" && markdownRule.MatchString(line)
+	return strings.Trim(line, "|-: \t\r>") == "" && markdownRule.MatchString(line)
 }
 
 // A markdownReader reads the tables that have a metric among their headings.
 type markdownReader struct {
 	*draft
-	page     matrixPage
-	previous string
-	current  *table
-	fenced   bool // the current table's rows end in a bar
+	page      matrixPage
+	previous  string
+	textLines int  // outside tables, so far
+	gap       bool // the last line was blank
+	current   *table
+	fenced    bool // the current table's rows end in a bar
 }
 
 func (m *markdownReader) line(number int, text string) error {
 	above := m.previous
 	m.previous = text
-	switch {
-	case !strings.Contains(text, "|"):
-		if strings.TrimSpace(text) == "" {
-			m.previous = above
-			return nil // a blank line among the rows is forgiven
-		}
-		m.page.read(strings.TrimSpace(text))
+	trimmed, afterGap := strings.TrimSpace(text), m.gap
+	switch m.gap = trimmed == ""; {
+	case m.gap:
+		m.previous = above // a blank line among the rows is forgiven
+	case !strings.Contains(text, "|"), afterGap && m.current != nil && m.fenced && !strings.HasPrefix(trimmed, "|") && !strings.HasSuffix(trimmed, "|"):
+		m.textLines++
+		m.page.read(trimmed)
 		return m.end(number)
 	case isMarkdownRule(text):
 		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header
@@ -49,7 +55,7 @@ func (m *markdownReader) line(number int, text string) error {
 		m.begin(above, text)
 		return err
 	case m.current != nil:
-		m.current.rows = append(m.current.rows, tableRow{number, []string{text}})
+		m.current.rows = append(m.current.rows, tableRow{line: number, cells: []string{text}})
 	}
 	return nil
 }
@@ -60,7 +66,7 @@ func (m *markdownReader) begin(header, rule string) {
 	if len(headings) == len(splitRow(rule))+1 && !strings.HasPrefix(strings.TrimSpace(header), "|") {
 		headings = headings[1:]
 	}
-	if m.namesMetric(headings) {
+	if m.namesMetric(headings) || isVertical(headings) && m.textLines <= maxLinesAboveVertical {
 		m.current = &table{headings: headings, pointIsUsual: true}
 		m.fenced = strings.HasSuffix(strings.TrimSpace(header), "|")
 	}
@@ -79,7 +85,7 @@ func (m *markdownReader) end(int) error {
 			damage = atLine(row.line, err)
 		}
 	}
-	if !m.newTableReader(source.headings).hasFigures(source.rows) {
+	if source = source.upright(); !m.newTableReader(source.headings).hasFigures(source.rows) {
 		return nil
 	} else if damage != nil {
 		return damage

@@ -21,6 +21,24 @@ var rowsJSON = jsonFormat{
 	read: readJSONRow,
 }
 
+// hasMetricKey reports whether a flat record has a figure under a heading that
+// surely names a metric, or is mapped to one.
+func (d *draft) hasMetricKey(record *node) (found bool) {
+	if d.format != "" && d.format != rowsJSON.name {
+		return false
+	}
+	for name, value := range record.all() {
+		if value.Type == gjson.JSON {
+			return false
+		}
+		if !found && len(name) < 100 && isQuantity(value.String()) {
+			f := d.fieldFor(plainText(name))
+			found = f.isMetric() && f.guess == ""
+		}
+	}
+	return found
+}
+
 func readJSONRow(d *draft, record *node) {
 	var headings, cells []string
 	for name, value := range record.all() {
@@ -37,7 +55,7 @@ func readJSONRow(d *draft, record *node) {
 	// Rows nearly always share their keys, and working out headings is the slow part.
 	if d.lastRows == nil || !slices.Equal(headings, d.lastRows.headings) {
 		d.lastRows = d.newTableReader(headings)
-		d.lastRows.numbers.decimal = decimalPoint
+		d.lastRows.numbers.decimal = decimalPoint // JSON's own
 		d.lastRows.noteAssumptions()
 	}
 	if err := d.lastRows.addRow(cells); err != nil {

@@ -14,6 +14,7 @@ import (
 type table struct {
 	headings []string
 	rows     []tableRow
+	lines    []int // of each heading, if the table was vertical
 	// pointIsUsual is set for kinds of file that seldom have decimal commas.
 	pointIsUsual bool
 	// base is what the text around the table says of every row.
@@ -23,8 +24,9 @@ type table struct {
 }
 
 type tableRow struct {
-	line  int
-	cells []string
+	line   int
+	cells  []string
+	padded bool // empty cells followed the last column
 }
 
 // A tableReader turns cells into results.
@@ -98,7 +100,7 @@ func (d *draft) addTable(source table) error {
 	before := d.rows
 	for _, row := range source.rows {
 		if err := t.addRow(row.cells); err != nil {
-			return atLine(row.line, err)
+			return atLine(source.lineOf(row, err), err)
 		}
 	}
 	if d.rows > before && source.adjust == nil {

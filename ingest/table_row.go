@@ -81,7 +81,7 @@ func (t *tableReader) readRow(cells []string) (schema.Result, error) {
 			err = fmt.Errorf("%w; correct it, or give --map '%s=extra'", err, f.heading)
 		}
 		if err != nil {
-			return row, fmt.Errorf("%.40q under %q %w", launch.RedactPair(f.heading, text), f.heading, err)
+			return row, cellError{fmt.Errorf("%.40q under %q %w", launch.RedactPair(f.heading, text), f.heading, err), i}
 		}
 	}
 	if !t.exported {

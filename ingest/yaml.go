@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/goccy/go-yaml"
+
+	"perfdb/internal/yamllimit"
 )
 
 // The parser holds about a hundred times a document's size.
@@ -36,6 +38,12 @@ var (
 
 func readYAML(d *draft, text string) error {
 	d.format = ""
+	if _, err := yamllimit.Tokenize(text); err != nil {
+		if yamlResult.MatchString(text) {
+			return err
+		}
+		return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
+	}
 	var value any
 	if err := yaml.UnmarshalWithOptions([]byte(text), &value, yaml.AllowDuplicateMapKey()); err != nil {
 		// The parser's own text would quote the file, secrets and all.

@@ -23,6 +23,8 @@ type surroundings struct {
 	stdout, stderr io.Writer
 	getenv         func(string) string
 	now            func() time.Time
+	// spareMemory, if set, has the process collect garbage sooner.
+	spareMemory func()
 }
 
 // An environment is what one command runs in. It opens the warehouse on first use.

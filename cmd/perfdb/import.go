@@ -62,6 +62,9 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	if err != nil {
 		return err
 	}
+	if env.spareMemory != nil {
+		env.spareMemory() // every request is held until its file is stored
+	}
 	options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
 	files, err := unlessInterrupted(ctx, func() []ingest.File { return o.read(env, paths, options) })
 	if err != nil {
