@@ -132,6 +132,7 @@ func TestInterruptedPushAndPull(t *testing.T) {
 		broken := mock.clone(t)
 		target := broken.open(t)
 		finished = cutAt(t, broken, cuts, func(ctx context.Context) (Report, error) { return target.Push(ctx, a, PushOptions{}) })
+		target = broken.clone(t).open(t) // which a request that is still on its way cannot change
 		wantWholeRuns(t, objectsOf(t, target))
 		b := copyOfBefore()
 		pulled(t, target, b)
