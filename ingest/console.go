@@ -27,7 +27,7 @@ var (
 		`request rate configured \(rps\)|traffic request rate|burstiness factor|benchmark duration \(s\)|accept length|` +
 		`total (?:input|generated) tokens(?: \(retokenized\))?|request (?:throughput|goodput) \(req/s\)|` +
 		`(?:peak )?(?:input|output|total) token throughput \(tok/s\)|peak concurrent requests|concurrency|` +
-		`(?:mean|median|max|p[\d.]+) (?:ttft|tpot|itl|e2el|e2e latency) \(ms\))\s*:\s*(not set|[^\s|<"\\]*)`)
+		`(?:mean|median|max|p[\d.]+) (?:ttft|tpot|itl|e2el|e2e latency) \(ms\))\s*:\s*(not set|[^\s\x00|<"\\]*)`)
 	consoleOpening = regexp.MustCompile(`(?i)=+\s*` + consoleTitle + `\s*=+`)
 	consoleClosing = regexp.MustCompile("={10,}|```|~~~|(?i:</pre>|</code>)")
 	htmlBreak      = regexp.MustCompile(`(?i)<br\s*/?>`)

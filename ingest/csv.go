@@ -205,7 +205,7 @@ func (t *table) addRecord(d *draft, line int, cells []string) error {
 // isNoUnit finds the cell that shows a row under the header not to be one of units.
 func isNoUnit(cell string) bool {
 	_, isUnit := unitNamed(cell)
-	return !isUnit && strings.TrimSpace(cell) != ""
+	return !isUnit && !isBlank(strings.TrimSpace(cell))
 }
 
 // unknownText says why text is no result. For what looks like a table, that is its headings.

@@ -3,6 +3,8 @@ package ingest
 import (
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestOtherShapesOfTable(t *testing.T) {
@@ -42,5 +44,13 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		if err := readText(text, Options{}).Err; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: the error is %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestPaddingAfterAConsoleValue(t *testing.T) {
+	clean := fixture(t, "vllm-console.log")
+	padded := readText(strings.Replace(clean, "640.00", "640.00\x00", 1), Options{})
+	if diff := cmp.Diff(readText(clean, Options{}).Runs, padded.Runs); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -84,7 +84,7 @@ func TestTableSpellingsGiveOneRun(t *testing.T) {
 		"empty rows":       strings.ReplaceAll(clean, "\n", "\n,,,,\n\n"),
 		"footer":           clean + "Measured on a quiet machine,,,,\n",
 		"total":            clean + "Total,,1032,1295.4,\n",
-		"units row":        strings.Replace(clean, " (s)\n", "\n,,,tok/s,s\n", 1),
+		"units row":        strings.Replace(clean, " (s)\n", "\n,,-,tok/s,s\n", 1),
 		"fenced":           "```csv\n" + clean + "```\n",
 		"header again":     strings.Replace(clean, "1.03\n", "1.03\nname,date,concurrency,output_tok_s,TTFT p50 (s)\n", 1),
 		"padding":          strings.ReplaceAll(strings.ReplaceAll(clean, ",", " , "), "\n", ",,\n"),
