@@ -3,6 +3,7 @@ package ingest
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -48,9 +49,9 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestPaddingAfterAConsoleValue(t *testing.T) {
-	clean := fixture(t, "vllm-console.log")
-	padded := readText(strings.Replace(clean, "640.00", "640.00\x00", 1), Options{})
-	if diff := cmp.Diff(readText(clean, Options{}).Runs, padded.Runs); diff != "" {
+	clean, options := fixture(t, "vllm-console.log"), Options{StartedAt: time.Unix(1772619300, 0)}
+	padded := readText(strings.Replace(clean, "640.00", "640.00\x00", 1), options)
+	if diff := cmp.Diff(readText(clean, options).Runs, padded.Runs); diff != "" {
 		t.Error(diff)
 	}
 }
