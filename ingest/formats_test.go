@@ -181,9 +181,13 @@ func TestBuiltin(t *testing.T) {
 	}
 }
 
-// The built-in H200 run was typed from the page, so the two must agree.
+// The built-in H200 run was taken from the page, so the two must agree.
 func TestPublishedMatrixPage(t *testing.T) {
-	pages, _ := filepath.Glob(filepath.Join(folderFrom(t, "PERFDB_SEEDS"), "002_*"))
+	pages, _ := filepath.Glob(filepath.Join(folderFrom(t, "PERFDB_DOCUMENTS"), "*.txt"))
+	pages = slices.DeleteFunc(pages, func(path string) bool {
+		text, _ := os.ReadFile(path)
+		return !strings.HasPrefix(string(text), "Speed test matrix")
+	})
 	page, builtin := ReadPaths(pages, Options{})[0].Rows(), Builtin()[4].Rows()
 	if len(page) != 55 || len(builtin) != 55 {
 		t.Fatalf("%d rows on the page and %d built in, want 55", len(page), len(builtin))

@@ -93,7 +93,7 @@ func TestPublishedLaunches(t *testing.T) {
 		t.Skip("set PERFDB_CORPUS to a folder with published recipes")
 	}
 	files, _ := filepath.Glob(folder + "/recipe-readme/*/README.md")
-	if more := os.Getenv("PERFDB_SEEDS"); more != "" {
+	if more := os.Getenv("PERFDB_DOCUMENTS"); more != "" {
 		documents, _ := filepath.Glob(more + "/*.txt")
 		files = append(files, documents...)
 	}
