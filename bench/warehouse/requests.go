@@ -13,7 +13,8 @@ import (
 
 const (
 	requestFiles = 100
-	percentile   = "set memory_limit = '1GB'; select round(quantile_cont(ttft_ms, 0.99), 3) as p99, count(*) as n from requests"
+	// As doubles, the values do not fit: DuckDB holds them all, and twice over while it merges threads.
+	percentile = "set memory_limit = '1GB'; select round(quantile_cont(ttft_ms::float, 0.99)::double, 3) as p99, count(*) as n from requests"
 )
 
 // percentile times an exact percentile over all request rows, and weighs them.
@@ -42,7 +43,7 @@ func (b bench) percentile(rows int) error {
 		}
 		size += float64(info.Size())
 	}
-	b.out.Heading("The exact p99 of " + render.Count(rows, "request row") + ", with memory_limit = 1GB")
+	b.out.Heading("The p99 of " + render.Count(rows, "request row") + ", with memory_limit = 1GB")
 	table := render.Table{Columns: []render.Column{{}, {Title: "Time", Right: true}, {Title: "Peak memory", Right: true}}}
 	table.Add("perfdb sql", ours.String()+" ("+ours.over(shell)+")", render.Number(ours.peakMB)+" MB")
 	table.Add("DuckDB shell", shell.String(), render.Number(shell.peakMB)+" MB")

@@ -23,8 +23,7 @@ type surroundings struct {
 	stdout, stderr io.Writer
 	getenv         func(string) string
 	now            func() time.Time
-	// spareMemory, if set, has the process collect garbage sooner.
-	spareMemory func()
+	setGCPercent   func(int) int // nil where the process is not the command's own
 }
 
 // An environment is what one command runs in. It opens the warehouse on first use.
@@ -53,6 +52,13 @@ func (e *environment) newOutput(stream io.Writer) *render.Output {
 	output := render.New(stream, render.FormatTable)
 	output.Color = isTerminal(stream) && e.getenv("NO_COLOR") == "" && e.getenv("TERM") != "dumb"
 	return output
+}
+
+// allowGarbage lets garbage grow to that share of the memory in use.
+func (e *environment) allowGarbage(percent int) {
+	if e.setGCPercent != nil {
+		e.setGCPercent(percent)
+	}
 }
 
 func isTerminal(stream any) bool {

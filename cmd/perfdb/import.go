@@ -62,15 +62,16 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	if err != nil {
 		return err
 	}
-	if env.spareMemory != nil {
-		env.spareMemory() // every request is held until its file is stored
-	}
+	env.allowGarbage(40) // every request is held until its file is stored
 	options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
 	files, err := unlessInterrupted(ctx, func() []ingest.File { return o.read(env, paths, options) })
 	if err != nil {
 		return err
 	}
 	refused := reportFiles(env, files, paths)
+	if countRuns(files) > manyRuns {
+		env.allowGarbage(300)
+	}
 	outcome, err := o.store(warehouse, files)
 	if err != nil {
 		return err
@@ -174,4 +175,14 @@ func (o *importOptions) store(warehouse *store.Warehouse, files []ingest.File) (
 	}
 	outcome.useStored(warehouse)
 	return outcome, nil
+}
+
+// Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
+const manyRuns = 200
+
+func countRuns(files []ingest.File) (runs int) {
+	for _, file := range files {
+		runs += len(file.Runs)
+	}
+	return runs
 }

@@ -19,7 +19,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	code := execute(ctx, os.Args[1:], surroundings{
 		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
-		spareMemory: func() { debug.SetGCPercent(40) },
+		setGCPercent: debug.SetGCPercent,
 	})
 	stop()
 	os.Exit(code)
