@@ -142,5 +142,7 @@ func writeImported(path string, rows []schema.Result) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(out.encoder.AppendKeyValueMetadata(importMark, "true"), out.write(batch), out.finish())
+	defer batch.Release()
+	// As the file's only batch, it needs no buffer for each column.
+	return errors.Join(out.encoder.AppendKeyValueMetadata(importMark, "true"), out.cause(out.encoder.Write(batch)), out.finish())
 }
