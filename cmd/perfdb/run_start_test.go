@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -81,6 +82,10 @@ func TestSweepInterleavesLaunchesAndOutlastsOneThatDies(t *testing.T) {
 }
 
 func TestSignalsKeepFinishedPointsAndStopTheServer(t *testing.T) {
+	// Under nohup, perfdb would inherit an ignored SIGHUP and rightly go on. A handled one is not inherited.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	t.Cleanup(func() { signal.Stop(hangups) })
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
