@@ -114,14 +114,16 @@ func TestHistoryMakesOneLaunchEnough(t *testing.T) {
 		history string
 		learnt  bool
 	}{
-		"another config":    {"flags.x=1" + steady, true},
-		"with a level step": {"flags.x=1" + steady + ",700,702,698,701", true},
-		"another GPU":       {"gpu=A100" + steady, false},
-		"another model":     {"model=other" + steady, false},
-		"another workload":  {"concurrency=1" + steady, false},
-		"a sweep":           {"flags.x=1,2,3,4,5,6,7,8" + steady, false},
-		"one launch":        {"launch_id=x" + steady, false},
-		"excluded runs":     {"tags.baseline=exclude" + steady, false},
+		"another config":          {"flags.x=1" + steady, true},
+		"with a level step":       {"flags.x=1" + steady + ",700,702,698,701", true},
+		"another GPU":             {"gpu=A100" + steady, false},
+		"another model":           {"model=other" + steady, false},
+		"another workload":        {"concurrency=1" + steady, false},
+		"a sweep":                 {"flags.x=1,2,3,4,5,6,7,8" + steady, false},
+		"one launch":              {"launch_id=x" + steady, false},
+		"a name for each":         {"name=a,b,c,d,e,f,g,h" + steady, true},
+		"names and unknown flags": {"name=a,b,c,d,e,f,g,h launch_cmd=" + steady, false},
+		"excluded runs":           {"tags.baseline=exclude" + steady, false},
 	} {
 		options := CompareOptions{History: new(rowtest.Diary).Runs(c.history)}
 		row := mustCompare(t, options, "output_tok_s=100", "output_tok_s=96").Rows[0]

@@ -36,8 +36,13 @@ func newPast(related []schema.Result, sides ...*Side) past {
 	}
 	var order [][2]string
 	runs := map[[2]string][]run{}
+	relaunched := relaunchedNames(rows)
 	for _, r := range sortedRuns(schema.Selection{Rows: rows}) {
 		key := [2]string{r[0].Name, r[0].ConfigID}
+		// People give each trial a new name. Where the launch is known, the setup tells what is alike.
+		if !relaunched[key] && r[0].LaunchCmd != "" {
+			key = [2]string{"", r[0].SetupID}
+		}
 		if runs[key] == nil {
 			order = append(order, key)
 		}
@@ -51,6 +56,21 @@ func newPast(related []schema.Result, sides ...*Side) past {
 		}
 	}
 	return groups
+}
+
+// relaunchedNames reports for each name and config whether it has several launches.
+func relaunchedNames(rows []schema.Result) map[[2]string]bool {
+	relaunched, launches := map[[2]string]bool{}, map[[3]string]string{}
+	for i := range rows {
+		row := &rows[i]
+		at := [3]string{row.Name, row.ConfigID, row.WorkloadID}
+		if first, seen := launches[at]; !seen {
+			launches[at] = launchKey(row)
+		} else if first != launchKey(row) {
+			relaunched[[2]string{row.Name, row.ConfigID}] = true
+		}
+	}
+	return relaunched
 }
 
 // spread returns the scatter between launches of a measure's mean over the pairs' workloads.
