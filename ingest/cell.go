@@ -14,7 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

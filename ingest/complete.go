@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"time"
 
-	"perfdb/internal/discover"
-	"perfdb/internal/launch"
+	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

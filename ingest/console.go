@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

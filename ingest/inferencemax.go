@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

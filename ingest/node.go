@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 )
 
 // A node is a JSON value, or the absence of one. Its methods take paths such as

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"perfdb/internal/discover"
+	"perfdb/internal/measure/discover"
 	"perfdb/schema"
 )
 

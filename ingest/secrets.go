@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

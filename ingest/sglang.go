@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

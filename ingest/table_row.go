@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 	"perfdb/schema"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"perfdb/internal/yamllimit"
+	"perfdb/internal/text/yamllimit"
 )
 
 // The parser holds about a hundred times a document's size.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
 )

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
 	"perfdb/schema"
 )
 

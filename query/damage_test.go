@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 )
 
 func withRequests(t *testing.T, runs int) *store.Warehouse {

@@ -18,7 +18,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 	"github.com/trinodb/trino-go-client/trino"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -11,12 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/suggest"
+	"perfdb/internal/text/suggest"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
 // ErrNoMatch is in the chain of the error for a well-formed REF that selects no run.
-var ErrNoMatch = errors.New("no run matches")
+var ErrNoMatch = warehouse.ErrNoMatch
 
 var (
 	idPrefix    = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
@@ -25,12 +26,7 @@ func (db *DB) Select(ctx context.Context, ref string) (schema.Selection, error) 
 }
 
 // A Page is a part of a list of runs. The zero Page is all of it, newest first.
-type Page struct {
-	SortBy    string // a column of results; a run sorts by its highest value
-	Ascending bool   // of SortBy
-	Skip      int
-	Limit     int // 0 is none
-}
+type Page = warehouse.Page
 
 // List returns the rows of each run on one page of those that a REF selects,
 // and how many it selects in all. An empty REF is the whole warehouse.

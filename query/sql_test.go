@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"text/template"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 	sqlfiles "perfdb/sql"
 )

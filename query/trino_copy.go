@@ -11,7 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

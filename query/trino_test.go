@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 )
 
 func TestTrinoURL(t *testing.T) {

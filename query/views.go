@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 )
 
 const (

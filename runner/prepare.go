@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 	"perfdb/runner/internal/watch"
 	"perfdb/runner/internal/wire"
 	"perfdb/schema"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/sim"
 	"perfdb/schema"
 )

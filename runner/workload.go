@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"perfdb/datasets"
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

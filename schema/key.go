@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"perfdb/internal/suggest"
+	"perfdb/internal/text/suggest"
 )
 
 // A Key names a value of a result in a REF filter or a tag correction: a plain

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"perfdb/internal/suggest"
+	"perfdb/internal/text/suggest"
 )
 
 // A Metric is a column of results that says how fast a setup is.

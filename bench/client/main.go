@@ -20,7 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 type bench struct {

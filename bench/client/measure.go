@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"perfdb/bench/internal/metronome"
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 // A load is the server's timing and what a client is to send.

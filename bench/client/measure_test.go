@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"perfdb/bench/internal/metronome"
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 func TestAReportIsInMillisecondsAndAMissingFigureIsAnError(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"perfdb/bench/internal/metronome"
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 // A scenario measures and prints one table, with the targets that it decides.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 type column struct {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/render"
-	"perfdb/internal/testbed"
+	"perfdb/internal/output/render"
+	"perfdb/internal/test/testbed"
 )
 
 const aggregate = "select gpu, concurrency, round(avg(output_tok_s), 3) as tok_s, count(*) as n from results group by all order by all"

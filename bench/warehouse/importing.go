@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 // One result of `vllm bench serve --save-result`, with invented numbers.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 type bench struct {

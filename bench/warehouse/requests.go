@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"perfdb/internal/render"
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/output/render"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 // A timing is the median of a command's runs.

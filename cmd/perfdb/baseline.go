@@ -12,9 +12,9 @@ import (
 	"github.com/araddon/dateparse"
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/aicr"
 	"perfdb/internal/judge"
-	"perfdb/internal/render"
+	"perfdb/internal/judge/aicr"
+	"perfdb/internal/output/render"
 	"perfdb/schema"
 )
 

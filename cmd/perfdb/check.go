@@ -12,8 +12,8 @@ import (
 
 	"perfdb/ingest"
 	"perfdb/internal/judge"
-	"perfdb/internal/launch"
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
+	"perfdb/internal/setup/launch"
 	"perfdb/query"
 	"perfdb/schema"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 	"perfdb/schema"
 )
 

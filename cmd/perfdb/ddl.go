@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/remote"
+	"perfdb/internal/warehouse/remote"
 	"perfdb/query"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 func newDemoCommand(env *environment) *cobra.Command {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"perfdb/internal/sim"
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

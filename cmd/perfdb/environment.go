@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"perfdb/internal/render"
-	"perfdb/internal/store"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
 )

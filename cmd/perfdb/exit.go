@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 )
 
 // Exit codes, on which scripts depend.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 )
 
 // bindFormat adds --format and --json, which set env.out.Format. A command may

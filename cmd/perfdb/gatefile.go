@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"perfdb/internal/aicr"
 	"perfdb/internal/judge"
+	"perfdb/internal/judge/aicr"
 )
 
 // Enough for every metric at each of a run's 10,000 points.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/ingest"
-	"perfdb/internal/render"
-	"perfdb/internal/store"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/store"
 )
 
 type importOptions struct {

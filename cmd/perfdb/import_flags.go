@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"perfdb/ingest"
-	"perfdb/internal/spec"
+	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"perfdb/ingest"
-	"perfdb/internal/discover"
-	"perfdb/internal/render"
-	"perfdb/internal/store"
+	"perfdb/internal/measure/discover"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"perfdb/internal/rowtest"
-	"perfdb/internal/store"
+	"perfdb/internal/test/rowtest"
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/remote"
-	"perfdb/internal/render"
-	"perfdb/internal/store"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/remote"
+	"perfdb/internal/warehouse/store"
 )
 
 func newPushCommand(env *environment) *cobra.Command {

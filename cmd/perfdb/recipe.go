@@ -1,8 +1,8 @@
 package main
 
 import (
-	"perfdb/internal/render"
-	"perfdb/internal/spec"
+	"perfdb/internal/output/render"
+	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 

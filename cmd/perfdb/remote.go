@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/remote"
-	"perfdb/internal/render"
-	"perfdb/internal/store"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/remote"
+	"perfdb/internal/warehouse/store"
 )
 
 const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder, with the

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/web"
+	"perfdb/internal/output/web"
 	"perfdb/schema"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/store"
-	"perfdb/internal/web"
+	"perfdb/internal/output/web"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
 )

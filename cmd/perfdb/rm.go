@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 	"perfdb/query"
 	"perfdb/schema"
 )

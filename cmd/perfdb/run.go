@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"perfdb/datasets"
-	"perfdb/internal/experiment"
-	"perfdb/internal/render"
-	"perfdb/internal/spec"
+	"perfdb/internal/measure/experiment"
+	"perfdb/internal/output/render"
+	"perfdb/internal/plan/spec"
 )
 
 type runOptions struct {

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"perfdb/internal/experiment"
-	"perfdb/internal/render"
-	"perfdb/internal/spec"
+	"perfdb/internal/measure/experiment"
+	"perfdb/internal/output/render"
+	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/experiment"
-	"perfdb/internal/remote"
-	"perfdb/internal/spec"
+	"perfdb/internal/measure/experiment"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/warehouse/remote"
 	"perfdb/schema"
 )
 

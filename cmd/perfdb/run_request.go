@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/experiment"
-	"perfdb/internal/launch"
-	"perfdb/internal/spec"
+	"perfdb/internal/measure/experiment"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

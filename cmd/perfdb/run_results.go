@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"perfdb/internal/experiment"
 	"perfdb/internal/judge"
-	"perfdb/internal/render"
+	"perfdb/internal/measure/experiment"
+	"perfdb/internal/output/render"
 	"perfdb/runner"
 	"perfdb/schema"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"perfdb/internal/spec"
-	"perfdb/internal/store"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
 )

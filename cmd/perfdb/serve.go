@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/web"
+	"perfdb/internal/output/web"
 	"perfdb/query"
 )
 

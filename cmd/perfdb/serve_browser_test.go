@@ -19,7 +19,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
 )
 
 // A tab is a page in headless Chromium.

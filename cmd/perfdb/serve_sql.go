@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"perfdb/internal/web"
+	"perfdb/internal/output/web"
 	"perfdb/query"
 )
 

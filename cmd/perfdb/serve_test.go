@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"perfdb/internal/store"
-	"perfdb/internal/testbed"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 )
 
 // A dashboard is a running `perfdb serve`.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/discover"
-	"perfdb/internal/launch"
+	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup/launch"
 )
 
 // setupFlags are what run and import let the user say about a setup. The first

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
 	"perfdb/schema"
 )
 

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"perfdb/internal/render"
-	"perfdb/internal/suggest"
+	"perfdb/internal/output/render"
+	"perfdb/internal/text/suggest"
 	"perfdb/query"
 )
 

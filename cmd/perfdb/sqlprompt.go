@@ -16,7 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/peterh/liner"
 
-	"perfdb/internal/launch"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/correct"
-	"perfdb/internal/render"
+	"perfdb/internal/output/render"
+	"perfdb/internal/setup/correct"
 	"perfdb/schema"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/render"
-	"perfdb/internal/verify"
+	"perfdb/internal/output/render"
+	"perfdb/internal/warehouse/verify"
 )
 
 func newVerifyCommand(env *environment) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/store"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 )
 

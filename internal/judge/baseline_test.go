@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"perfdb/internal/rowtest"
+	"perfdb/internal/test/rowtest"
 )
 
 const steadyNights = "output_tok_s=1000,1010,990,1005,995,1002,998,1008"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

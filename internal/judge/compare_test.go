@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"perfdb/internal/rowtest"
+	"perfdb/internal/test/rowtest"
 	"perfdb/schema"
 )
 

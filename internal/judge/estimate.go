@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

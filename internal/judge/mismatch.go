@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"perfdb/internal/suggest"
+	"perfdb/internal/text/suggest"
 	"perfdb/schema"
 )
 

@@ -3,7 +3,7 @@ package judge
 import (
 	"slices"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

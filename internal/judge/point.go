@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"perfdb/internal/rowtest"
+	"perfdb/internal/test/rowtest"
 	"perfdb/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/stats"
+	"perfdb/internal/judge/stats"
 )
 
 // alpha is the chance of any false finding, better or worse, in one family of tests.

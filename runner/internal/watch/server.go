@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 	"perfdb/schema"
 )
 

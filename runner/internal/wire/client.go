@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 	"perfdb/schema"
 )
 

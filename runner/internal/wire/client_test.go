@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 	"perfdb/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 )
 
 // A conn is a connection with its buffers.

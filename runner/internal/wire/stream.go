@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"perfdb/internal/endpoint"
+	"perfdb/internal/measure/endpoint"
 )
 
 var (

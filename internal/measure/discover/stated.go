@@ -1,0 +1,121 @@
+// Package discover works out what served a run: from what the user stated, what
+// the endpoint says of itself and, where the server is on this machine, its
+// process and GPUs. Each source gives a partial setup, and the first source that
+// knows a column wins. Nothing is guessed without saying so in Setup.Origins.
+package discover
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"perfdb/internal/setup/launch"
+	"perfdb/schema"
+)
+
+// Stated is what the user said about a setup. A zero field says nothing. The
+// commands and SetupFrom may hold secrets, so they are left out of JSON.
+type Stated struct {
+	LaunchCmd string `json:"-"`
+	SetupFrom []byte `json:"-"` // a description of a container or pod; see ReadSetupFrom
+	// StartCmd is the command with which perfdb itself started the server. It
+	// counts only for what the server's process does not show.
+	StartCmd string `json:"-"`
+
+	Model        string // the checkpoint, not the served name
+	GPU          string
+	GPUs         int
+	Quantization string
+	EngineCommit string
+	LaunchID     string
+}
+
+var commitPattern = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+
+// Validate reports the first thing that cannot be used, under its flag's name.
+func (s Stated) Validate() error {
+	if s.GPUs < 0 {
+		return fmt.Errorf("--gpus is %d; give the number of GPUs in use, 1 or more", s.GPUs)
+	}
+	if commit := s.commit(); commit != "" && !commitPattern.MatchString(commit) {
+		return fmt.Errorf("--engine-commit %q is not a commit; give its hex digits, as 52be12c", s.EngineCommit)
+	}
+	_, err := s.launch()
+	return err
+}
+
+// commit also takes the spellings of a version string and of git describe: +g52be12c.
+func (s Stated) commit() string {
+	return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(s.EngineCommit)), "+"), "g")
+}
+
+func (s Stated) columns() schema.Setup {
+	return from(OriginUser, schema.Setup{
+		Model:        launch.Redact(strings.TrimSpace(s.Model)),
+		GPU:          strings.TrimSpace(s.GPU),
+		GPUCount:     positive(int64(s.GPUs)),
+		Quantization: strings.ToLower(strings.TrimSpace(s.Quantization)),
+		EngineCommit: s.commit(),
+	})
+}
+
+// launch returns the launch that the user gave, or nil. Beside a command, a
+// container's description adds the image, the variables and the hardware.
+func (s Stated) launch() (*launched, error) {
+	var container *launched
+	if s.SetupFrom != nil {
+		var err error
+		if container, err = parseSetupFrom(s.SetupFrom); err != nil {
+			return nil, fmt.Errorf("--setup-from: %w", err)
+		}
+	}
+	if strings.TrimSpace(s.LaunchCmd) == "" {
+		return container, nil
+	}
+	command, err := launch.Parse(s.LaunchCmd)
+	if err != nil {
+		return nil, fmt.Errorf("--launch-cmd: %w", err)
+	}
+	stated := &launched{Command: command, origin: OriginLaunch}
+	stated.inherit(container)
+	return stated, nil
+}
+
+// A launched is a server's command, with what its source knows beside it.
+type launched struct {
+	launch.Command
+	origin      string
+	imageOrigin string // where it is not origin
+	gpu         string // the accelerator that a pod asks for
+	started     string // when a container started
+}
+
+// inherit completes l from another account of the same launch, which may be nil.
+func (l *launched) inherit(other *launched) {
+	if other == nil {
+		return
+	}
+	l.Env = overlay(other.Env, l.Env)
+	l.gpu, l.started = other.gpu, other.started
+	if l.Image == "" {
+		l.Image, l.imageOrigin = other.Image, other.origin
+	}
+	if l.Engine == "" { // a wrapper script shows only some of the server's flags
+		l.Engine, l.Flags = other.Engine, overlay(other.Flags, l.Flags)
+	}
+}
+
+func overlay(under, over map[string]string) map[string]string {
+	both := map[string]string{}
+	maps.Copy(both, under)
+	maps.Copy(both, over)
+	return both
+}
+
+func positive(n int64) *int {
+	if n < 1 {
+		return nil
+	}
+	return new(int(n))
+}

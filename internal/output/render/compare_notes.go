@@ -1,0 +1,145 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/judge/stats"
+)
+
+// footnotes says what the tables leave out, and what more would settle them.
+func (v *comparisonView) footnotes() {
+	wrote := false
+	note := func(style Style, text string) {
+		if text != "" {
+			v.out.paragraph(style, text)
+			wrote = true
+		}
+	}
+	for _, row := range v.Rows {
+		if isOutcome(row) {
+			note(verdictStyles[row.Verdict], fmt.Sprintf("%s %s is %s at %s: %s",
+				verdictMarks[row.Verdict], row.Ref, row.Verdict, v.label(row.Workload), statusText(row.Reason)))
+		}
+	}
+	for _, points := range Grouped(v.Unpaired, func(u judge.Unpaired) string { return u.Ref + "\n" + u.Against }) {
+		var labels []string
+		for _, point := range points {
+			labels = append(labels, point.Label())
+		}
+		note(Plain, fmt.Sprintf("Unpaired, in %s but not in %s: %s", points[0].Ref, points[0].Against, strings.Join(labels, ", ")))
+	}
+	if v.marked {
+		note(Faint, "✓ better  ✗ worse  = same within ±3%  ? inconclusive; --long adds values and intervals")
+	}
+	estimates := v.estimates()
+	note(Faint, provisionalNote(estimates, v.NoiseGiven))
+	note(Faint, inconclusiveNote(estimates))
+	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.FromHistory }) {
+		note(Faint, "The noise is learnt from these launches and others of the same model, GPU and workload.")
+	}
+	if wrote {
+		v.out.Gap()
+	}
+}
+
+func (v *comparisonView) estimates() []judge.Estimate {
+	var estimates []judge.Estimate
+	for _, row := range v.Rows {
+		estimates = append(estimates, row.Estimate)
+	}
+	for _, overall := range v.Overall {
+		estimates = append(estimates, overall.Estimate)
+	}
+	return slices.DeleteFunc(estimates, func(e judge.Estimate) bool { return e.NoisePct == nil })
+}
+
+func metricOf(e judge.Estimate) string { return e.Metric }
+
+func provisionalNote(all []judge.Estimate, given bool) string {
+	estimates := slices.DeleteFunc(slices.Clone(all), func(e judge.Estimate) bool { return !e.Provisional })
+	if len(estimates) == 0 {
+		return ""
+	} else if given {
+		return fmt.Sprintf("* provisional: the noise between launches is the %.3g%% that --noise gives.", *estimates[0].NoisePct)
+	}
+	var noises []string
+	more := 0
+	for _, ofMetric := range Grouped(estimates, metricOf) {
+		low, high := math.Inf(1), 0.0
+		for _, e := range ofMetric {
+			low, high, more = min(low, *e.NoisePct), max(high, *e.NoisePct), max(more, e.LaunchesToMeasure)
+		}
+		span := slices.Compact([]string{fmt.Sprintf("%.0f", low), fmt.Sprintf("%.0f", high)})
+		noises = append(noises, ofMetric[0].Metric+" "+strings.Join(span, "–")+"%")
+	}
+	return fmt.Sprintf("* provisional: too few launches to measure the noise, so it is assumed (%s). "+
+		"%s of each setup would measure it.", strings.Join(noises, ", "), english.Plural(more, "more launch", "more launches"))
+}
+
+func inconclusiveNote(all []judge.Estimate) string {
+	estimates := slices.DeleteFunc(slices.Clone(all), func(e judge.Estimate) bool { return e.Verdict != judge.Inconclusive })
+	if len(estimates) == 0 {
+		return ""
+	}
+	var needs []string
+	for _, ofMetric := range Grouped(estimates, metricOf) {
+		slices.SortFunc(ofMetric, func(a, b judge.Estimate) int { return a.LaunchesToSettle - b.LaunchesToSettle })
+		typical := ofMetric[len(ofMetric)/2].LaunchesToSettle
+		need := fmt.Sprintf("%d for %s", typical, ofMetric[0].Metric)
+		if typical >= stats.MostLaunches {
+			need = "over " + need
+		}
+		needs = append(needs, need)
+	}
+	text := "To settle what is inconclusive, add launches of each setup: about " + english.WordSeries(needs, "and") + "."
+	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return *e.LowPct > 0 || *e.HighPct < 0 }) {
+		text += " An interval clear of zero is not enough where many rows are tested, or the change is under 1%."
+	}
+	return strings.Replace(text, "about over", "over", 1)
+}
+
+func (v *comparisonView) gate() {
+	if v.Gate == nil {
+		return
+	}
+	if !v.Gate.Passed {
+		v.out.paragraph(Bad, "✗ The gate fails: "+strings.Join(v.Gate.Reasons, "; ")+".")
+		return
+	}
+	var atPoint, overall []judge.Estimate
+	for _, row := range v.Rows {
+		atPoint = append(atPoint, row.Estimate)
+	}
+	for _, mean := range v.Overall {
+		overall = append(overall, mean.Estimate)
+	}
+	v.out.Line(Good, "✓ No regression found.")
+	if missed := blindSpots(atPoint); missed != "" && len(overall) == 0 {
+		v.out.paragraph(Plain, couldMiss+missed+".")
+	} else if missed != "" {
+		v.out.paragraph(Plain, couldMiss+missed+" at one point, or "+blindSpots(overall)+" across all points.")
+	}
+}
+
+const couldMiss = "It could have missed a regression of up to "
+
+// blindSpots gives each metric's largest regression that might have gone unseen.
+func blindSpots(all []judge.Estimate) string {
+	var spots []string
+	for _, estimates := range Grouped(slices.DeleteFunc(all, func(e judge.Estimate) bool { return e.DetectablePct == nil }), metricOf) {
+		widest := 0.0
+		for _, e := range estimates {
+			if math.Abs(*e.DetectablePct) > math.Abs(widest) {
+				widest = *e.DetectablePct
+			}
+		}
+		spots = append(spots, Percent(widest)+" "+estimates[0].Metric)
+	}
+	return strings.Join(spots, ", ")
+}

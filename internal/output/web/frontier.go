@@ -1,0 +1,186 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/output/chart"
+	"perfdb/internal/output/render"
+	"perfdb/schema"
+)
+
+const (
+	mostFrontiers      = 6
+	mostCurvePoints    = 32
+	mostLabelledPoints = 30
+	mostGreyPoints     = 200
+)
+
+func (r *report) frontierSection(panels []panel) *section {
+	s := &section{ID: "frontier", Title: "Throughput against speed per user"}
+	count := 0
+	for _, p := range panels {
+		if p = p.having(userSpeed, outputThroughput); p.pointCount() < 2 {
+			continue
+		}
+		if count++; count <= mostFrontiers {
+			s.Figures = append(s.Figures, r.frontierFigure(p))
+		}
+	}
+	if len(r.current()) < len(r.setups) {
+		s.Notes = append(s.Notes, "Of a name and config that ran on several versions of the software, this shows the newest.")
+	}
+	s.noteThinned(panels)
+	s.noteLeftOut(mostFrontiers, count, "models and workloads")
+	return s
+}
+
+func (s *section) noteThinned(panels []panel) {
+	if slices.ContainsFunc(slices.Concat(panels...), func(s sweep) bool { return len(s.points) > mostCurvePoints }) {
+		s.Notes = append(s.Notes, fmt.Sprintf("A curve shows at most %d of its points, evenly spread.", mostCurvePoints))
+	}
+}
+
+// having keeps the points with all of these metrics.
+func (p panel) having(metrics ...schema.Metric) panel {
+	var kept panel
+	for _, s := range p {
+		s.points = slices.DeleteFunc(slices.Clone(s.points), func(point judge.Profile) bool {
+			return slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return point.Center(metric) == nil })
+		})
+		if len(s.points) > 0 {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// A tradeoff is a panel's points as speed per user and a throughput.
+type tradeoff struct {
+	throughput schema.Metric
+	best       [][2]float64
+}
+
+func (t tradeoff) place(point judge.Profile) [2]float64 {
+	return [2]float64{*point.Center(userSpeed), *point.Center(t.throughput)}
+}
+
+func (t tradeoff) isBest(point judge.Profile) bool { return slices.Contains(t.best, t.place(point)) }
+
+func newTradeoff(p panel) tradeoff {
+	t := tradeoff{throughput: outputPerGPU}
+	if p.having(outputPerGPU).pointCount() < p.pointCount() {
+		t.throughput = outputThroughput
+	}
+	if !p.hasOneLength() { // other lengths are other work, and beat nothing
+		return t
+	}
+	var all [][2]float64
+	for _, s := range p {
+		for _, point := range s.points {
+			all = append(all, t.place(point))
+		}
+	}
+	t.best = judge.Frontier(all)
+	return t
+}
+
+func (r *report) tradeoffPoint(t tradeoff, label string, s sweep, point judge.Profile) chart.Point {
+	at := t.place(point)
+	return chart.Point{
+		X: at[0], Y: at[1], Ring: t.isBest(point),
+		Hint: r.pointHint(label, s, point, t.throughput, userSpeed, outputThroughput, medianTTFT, tailTTFT),
+	}
+}
+
+func (r *report) frontierFigure(p panel) *figure {
+	t := newTradeoff(p)
+	coloured, rest := p.split(t.isBest)
+	f := &figure{Name: "frontier", Chart: chart.Chart{
+		Title: capitalized(t.throughput.Label) + " against speed per user", Subtitle: p.subtitle(), Legend: coloured.keys(),
+		X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(t.throughput)},
+	}}
+	glow := chart.Curve{Look: chart.Look{Ink: chart.Muted, Line: chart.Glow, Hollow: true}}
+	for _, at := range t.best {
+		glow.Points = append(glow.Points, chart.Point{X: at[0], Y: at[1]})
+	}
+	grey := r.greyCurve(t, rest)
+	f.Add(glow, grey)
+	for i, s := range slices.Backward(coloured) {
+		curve := chart.Curve{Look: f.Legend[i].Look}
+		for _, point := range spread(s.points, mostCurvePoints) {
+			drawn := r.tradeoffPoint(t, f.Legend[i].Label, s, point)
+			if drawn.Ring || p.pointCount() <= mostLabelledPoints {
+				drawn.Label = loadLabel(point.Workload)
+			}
+			curve.Points = append(curve.Points, drawn)
+		}
+		f.Add(curve)
+	}
+	if len(rest) > 0 {
+		f.Legend = append(f.Legend, chart.Key{Label: greyLabel(len(grey.Points), rest), Look: grey.Look})
+	}
+	if len(t.best) > 0 {
+		f.Legend = append(f.Legend, chart.Key{Label: "frontier", Look: glow.Look})
+	}
+	return f
+}
+
+// greyCurve has the points of the sweeps for which no colour is left.
+func (r *report) greyCurve(t tradeoff, rest panel) chart.Curve {
+	grey := chart.Curve{Look: chart.Look{Ink: chart.Faint, Line: chart.NoLine}}
+	for _, s := range rest {
+		for _, point := range s.points {
+			if len(grey.Points) < mostGreyPoints || t.isBest(point) {
+				grey.Points = append(grey.Points, r.tradeoffPoint(t, s.label, s, point))
+			}
+		}
+	}
+	return grey
+}
+
+func greyLabel(drawn int, rest panel) string {
+	if all := rest.pointCount(); drawn < all {
+		return render.OptionalInt(&drawn) + " of " + render.Count(all, "other point")
+	}
+	return render.Count(len(rest), "other curve")
+}
+
+// split gives the colours to the sweeps that have a notable point, and then to the first.
+func (p panel) split(notable func(judge.Profile) bool) (coloured, rest panel) {
+	if len(p) <= chart.SeriesCount {
+		return p, nil
+	}
+	for _, s := range p {
+		if slices.ContainsFunc(s.points, notable) {
+			coloured = append(coloured, s)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	all := slices.Concat(coloured, rest)
+	return all[:chart.SeriesCount], all[chart.SeriesCount:]
+}
+
+func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics ...schema.Metric) chart.Hint {
+	if label == s.lengths() {
+		label = s.label
+	}
+	tip := lines(label, dotted(point.Label(), render.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
+	for i, metric := range metrics {
+		if value := point.Center(metric); value != nil && !slices.Contains(metrics[:i], metric) {
+			tip = lines(tip, reading(metric, *value))
+		}
+	}
+	if launches := point.Launches(); launches > 1 {
+		tip = lines(tip, "geometric mean of "+render.Count(launches, "launch"))
+	}
+	return chart.Hint{Tip: tip, Link: r.runLink(point.Newest().RunID)}
+}
+
+func reading(metric schema.Metric, value float64) string {
+	return cmp.Or(metric.Label, metric.Name) + ": " + strings.TrimSpace(render.Number(value)+" "+metric.Unit)
+}

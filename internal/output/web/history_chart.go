@@ -1,0 +1,163 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/output/chart"
+	"perfdb/internal/output/render"
+	"perfdb/schema"
+)
+
+const (
+	mostHistoryMarks  = 150
+	mostLabelledSteps = 12
+)
+
+// historyFigure spaces the runs evenly, since they come in bursts and some have no date.
+func (r *report) historyFigure(series judge.Series, changes []judge.Change, baseline *judge.Baseline) *figure {
+	metric := metricNamed(series.Metric)
+	f := &figure{Name: "history", Wide: len(series.Points) > 20 || len(changes) > 0, Chart: chart.Chart{
+		Title: capitalized(metric.Label) + " at " + series.Label(), Height: 300,
+		X: chart.Axis{Label: "runs by start time, evenly spaced", Scale: chart.Tight, Ticks: dateTicks(series.Points)},
+		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Loose},
+	}}
+	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
+	spikes := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}}
+	f.Legend = []chart.Key{{Label: "run", Look: runs.Look}}
+	places, changeAt := map[string]float64{}, map[string]judge.Change{}
+	for _, change := range changes {
+		changeAt[change.RunID] = change
+	}
+	stride := len(series.Points)/mostHistoryMarks + 1
+	for i, observation := range series.Points {
+		point := chart.Point{X: float64(i), Y: observation.Value}
+		change, changed := changeAt[observation.RunID]
+		if places[observation.RunID] = point.X; (len(series.Points)-1-i)%stride == 0 || observation.Spike || changed && len(changes) <= mostListedChanges {
+			point.Hint = chart.Hint{Tip: observationTip(metric, observation, change), Link: r.runLink(observation.RunID)}
+		}
+		if observation.Spike {
+			spikes.Points, point.Hint = append(spikes.Points, point), chart.Hint{}
+		}
+		runs.Points = append(runs.Points, point)
+	}
+	spikes.Points = spread(spikes.Points, mostListedChanges)
+	end := float64(len(series.Points)) - 0.5
+	f.Add(chart.Stretch{From: -0.5, To: end})
+	addLimit(f, series, baseline, end)
+	addSteps(f, changes, places, end)
+	if f.Add(runs, spikes); len(spikes.Points) > 0 {
+		f.Legend = append(f.Legend, chart.Key{Label: "spike", Look: spikes.Look})
+	}
+	return f
+}
+
+func observationTip(metric schema.Metric, o judge.Observation, change judge.Change) string {
+	tip := lines(reading(metric, o.Value), "run "+render.ShortID(o.RunID))
+	if o.StartedAt != nil {
+		tip += ", " + render.Timestamp(*o.StartedAt)
+	}
+	if o.EngineCommit != nil {
+		tip = lines(tip, "commit "+render.ShortID(*o.EngineCommit))
+	}
+	if o.Spike {
+		return lines(tip, "a single spike, not a change")
+	} else if change.RunID != "" {
+		return lines(tip, "a lasting change of "+render.Percent(change.ChangePct)+", "+string(change.Verdict), "what changed: "+render.Causes(change))
+	}
+	return tip
+}
+
+// addLimit shades from the baseline's centre to its limit.
+func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end float64) {
+	if baseline == nil {
+		return
+	}
+	i := slices.IndexFunc(baseline.Limits, func(l judge.Limit) bool { return l.WorkloadID == series.WorkloadID && l.Metric == series.Metric })
+	if i < 0 {
+		return
+	}
+	limit, from := baseline.Limits[i], -0.5
+	edge, word := limit.Value(), "floor"
+	if limit.Min == nil {
+		word = "ceiling"
+	}
+	label := fmt.Sprintf("today's baseline: %s, %s %s", render.Number(limit.Center), word, render.Number(edge))
+	if limit.Provisional {
+		label += " (provisional)"
+	}
+	line := chart.Curve{Look: chart.Look{Ink: chart.Series(2), Line: chart.Dashed, Shape: chart.NoShape}, Points: []chart.Point{{X: from, Y: edge}, {X: end, Y: edge}}}
+	f.Add(chart.Band{X0: from, X1: end, Y0: limit.Center, Y1: edge, Ink: line.Ink}, line)
+	f.Legend = append(f.Legend, chart.Key{Label: label, Look: chart.Look{Ink: line.Ink, Line: chart.Glow, Shape: chart.NoShape}})
+}
+
+// addSteps draws the level between the changes, and labels the newest of them.
+func addSteps(f *figure, changes []judge.Change, places map[string]float64, end float64) {
+	if len(changes) == 0 {
+		return
+	}
+	level := chart.Curve{Look: chart.Look{Ink: chart.Text, Line: chart.Thin, Shape: chart.NoShape}, Points: []chart.Point{{X: -0.5, Y: changes[0].Before}}}
+	for _, change := range changes {
+		at := places[change.RunID] - 0.5
+		level.Points = append(level.Points, chart.Point{X: at, Y: change.Before}, chart.Point{X: at, Y: change.After})
+	}
+	level.Points = append(level.Points, chart.Point{X: end, Y: changes[len(changes)-1].After})
+	for _, change := range slices.Backward(changes[max(0, len(changes)-mostLabelledSteps):]) {
+		f.Add(chart.Rule{
+			At: places[change.RunID] - 0.5, Vertical: true, Ink: verdictLooks[change.Verdict].Ink, Line: chart.Dashed,
+			Label: stepLabel(change),
+		})
+	}
+	f.Add(level)
+	f.Legend = append(f.Legend, chart.Key{Label: "lasting level", Look: level.Look})
+}
+
+// stepLabel has the change, and below it the first things that changed with it.
+func stepLabel(change judge.Change) string {
+	var causes []string
+	for _, difference := range change.Differences {
+		if difference.Key != "engine_commit" {
+			causes = append(causes, difference.String())
+		}
+	}
+	label := render.Percent(change.ChangePct)
+	if from, to, ok := strings.Cut(change.CommitRange, ".."); ok {
+		label += " in " + render.ShortID(from) + ".." + render.ShortID(to)
+	} else if len(causes) == 0 {
+		causes = []string{render.Causes(change)}
+	}
+	if len(causes) > 2 {
+		causes = []string{causes[0], fmt.Sprintf("and %d more", len(causes)-1)}
+	}
+	return lines(label, lines(causes...))
+}
+
+func dateTicks(points []judge.Observation) []chart.Tick {
+	var earliest, latest time.Time
+	for _, p := range points {
+		if p.StartedAt != nil {
+			earliest, latest = cmp.Or(earliest, *p.StartedAt), *p.StartedAt
+		}
+	}
+	layout := time.DateOnly
+	switch span := latest.Sub(earliest); {
+	case span < 30*time.Minute:
+		layout = time.TimeOnly
+	case span < 11*24*time.Hour:
+		layout = "Jan 2 15:04"
+	}
+	var ticks []chart.Tick
+	for i := 0; i < len(points); i += int(math.Ceil(float64(len(points)) / 10)) {
+		tick := chart.Tick{Value: float64(i), Label: render.ShortID(points[i].RunID)}
+		if started := points[i].StartedAt; started != nil {
+			tick.Label = started.Local().Format(layout)
+		}
+		ticks = append(ticks, tick)
+	}
+	return ticks
+}

@@ -1,0 +1,186 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/output/render"
+	"perfdb/schema"
+)
+
+const runsPerPage = 50
+
+type runsView struct {
+	Filters       []filter
+	Ref           string
+	Headers       []header
+	Rows          []runRow
+	Total         int
+	Number, Pages int
+}
+
+// A filter is a field of the form, which becomes one term of a REF.
+type filter struct {
+	Param, Label, Column string
+	Hint                 string // makes it a text field, with the values as suggestions
+	Value                string
+	Values               []Value
+}
+
+var filters = []filter{
+	{Param: "name", Label: "Name", Column: "name", Hint: "any"},
+	{Param: "model", Label: "Model", Column: "base_model"},
+	{Param: "gpu", Label: "GPU", Column: "gpu"},
+	{Param: "quantization", Label: "Quantization", Column: "quantization"},
+	{Param: "commit", Label: "Commit", Column: "engine_commit", Hint: "any"},
+	{Param: "flag", Label: "Flag", Column: "flags", Hint: "max-num-seqs=512"},
+}
+
+func (f filter) term() string {
+	switch {
+	case f.Value == "":
+		return ""
+	case f.Column == "name":
+		pattern := f.Value
+		if !strings.Contains(pattern, "*") {
+			pattern = "*" + pattern + "*"
+		}
+		return "name=" + strings.ReplaceAll(pattern, ",", "*") // the comma of NAME/a=1,b=2 would start another term
+	case f.Column != "flags":
+		return f.Column + "=" + f.Value
+	}
+	flag, value := f.Value, "" // as "--max-num-seqs 512", "max-num-seqs=512" or a name alone
+	if at := strings.IndexAny(flag, "= "); at >= 0 {
+		flag, value = flag[:at], strings.TrimLeft(flag[at:], "= ")
+	}
+	return "flags." + strings.TrimLeft(flag, "-") + "=" + cmp.Or(value, "*")
+}
+
+// A runColumn is a column of the table that the server can sort by.
+type runColumn struct {
+	title, sortBy string
+	right         bool
+	text          func(run []schema.Result) string
+}
+
+func peakColumn(title string, metric schema.Metric) runColumn {
+	return runColumn{title, metric.Name, true, func(run []schema.Result) string {
+		var peak *float64
+		for i := range run {
+			if value, ok := metric.Of(&run[i]); ok && (peak == nil || value > *peak) {
+				peak = &value
+			}
+		}
+		return render.Optional(peak)
+	}}
+}
+
+var runColumns = []runColumn{
+	{"started", "started_at", false, func(run []schema.Result) string { return render.Timestamp(run[0].StartedAt) }},
+	{"model", "base_model", false, func(run []schema.Result) string { return cmp.Or(run[0].BaseModel, run[0].ServedModel) }},
+	{"hardware", "gpu", false, func(run []schema.Result) string { return render.Hardware(run[0].Setup) }},
+	{"quant", "quantization", false, func(run []schema.Result) string { return run[0].Quantization }},
+	{"commit", "engine_commit", false, func(run []schema.Result) string { return render.ShortID(run[0].EngineCommit) }},
+	{"workload", "", false, render.Workloads},
+	peakColumn("tok/s", outputThroughput),
+	peakColumn("per GPU", outputPerGPU),
+}
+
+type header struct {
+	Title, Link, Order string
+	Right              bool
+}
+
+type runRow struct {
+	ID, ShortID, Name, Trouble string
+	Cells                      []string
+}
+
+func (s *server) runs(r *http.Request, p *page) error {
+	view := &runsView{Filters: slices.Clone(filters)}
+	p.Title, p.Data = "Runs", view
+	if err := s.fillFilters(r, view); err != nil {
+		return err
+	}
+	number, _ := strconv.Atoi(p.Param("page")) // anything else is the first
+	view.Number = min(max(number, 1), 1e6)
+	part := Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Skip: (view.Number - 1) * runsPerPage, Limit: runsPerPage}
+	runs, total, err := s.warehouse.List(r.Context(), view.Ref, part)
+	if view.Total, view.Pages = total, (total+runsPerPage-1)/runsPerPage; err == nil && view.Number > view.Pages && total > 0 {
+		view.Number, part.Skip = view.Pages, (view.Pages-1)*runsPerPage
+		runs, _, err = s.warehouse.List(r.Context(), view.Ref, part)
+	}
+	for _, column := range slices.Insert(slices.Clone(runColumns), 0, runColumn{title: "name", sortBy: "name"}) {
+		view.Headers = append(view.Headers, p.header(column, part))
+	}
+	for _, run := range runs {
+		view.Rows = append(view.Rows, newRunRow(run))
+	}
+	p.Command = command("list", view.Ref)
+	return err
+}
+
+func (s *server) fillFilters(r *http.Request, view *runsView) error {
+	var columns, terms []string
+	for _, f := range filters {
+		columns = append(columns, f.Column)
+	}
+	values, err := s.warehouse.Values(r.Context(), columns...)
+	for i := range view.Filters {
+		f := &view.Filters[i]
+		f.Value, f.Values = strings.TrimSpace(r.URL.Query().Get(f.Param)), values[f.Column]
+		if f.Hint == "" && f.Value != "" && !slices.ContainsFunc(f.Values, func(v Value) bool { return v.Text == f.Value }) {
+			f.Values = append(f.Values, Value{Text: f.Value})
+		}
+		slices.SortFunc(f.Values, func(a, b Value) int { return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text)) })
+		terms = append(terms, f.term())
+	}
+	view.Ref = render.JoinKnown(",", terms...)
+	return err
+}
+
+func (p page) header(column runColumn, part Page) header {
+	h := header{Title: column.title, Right: column.right}
+	if column.sortBy == "" {
+		return h
+	}
+	order := "asc" // of a click
+	switch sorted := column.sortBy == cmp.Or(part.SortBy, "started_at"); {
+	case sorted && part.Ascending && part.SortBy != "":
+		h.Order, order = "ascending", ""
+	case sorted:
+		h.Order = "descending"
+	case column.right || column.sortBy == "started_at":
+		order = ""
+	}
+	h.Link = p.With("sort", column.sortBy, "order", order, "page", "")
+	return h
+}
+
+func newRunRow(run []schema.Result) runRow {
+	row := runRow{ID: run[0].RunID, ShortID: render.ShortID(run[0].RunID), Name: runName(run[0])}
+	if run[0].RunStatus == schema.RunInterrupted {
+		row.Trouble = "interrupted"
+	} else if slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed }) {
+		row.Trouble = "failures"
+	}
+	for _, column := range runColumns {
+		row.Cells = append(row.Cells, cmp.Or(column.text(run), render.Unknown))
+	}
+	return row
+}
+
+// ChartsLink leads to the charts of every run that passes the filters.
+func (v *runsView) ChartsLink() string {
+	if v.Ref == "" {
+		return "/charts"
+	}
+	return "/charts?" + url.Values{"ref": {v.Ref}}.Encode()
+}
+
+func (v *runsView) Previous() int { return v.Number - 1 }
+func (v *runsView) Next() int     { return v.Number + 1 }

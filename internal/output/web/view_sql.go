@@ -1,0 +1,91 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"perfdb/internal/output/render"
+	"perfdb/schema"
+)
+
+// An Answer is the rows of a query, as render.Output.Data takes them.
+type Answer struct {
+	Columns  []string
+	Rows     [][]any
+	Problems []string // the files that were skipped
+}
+
+// An Example is a query that the SQL page offers.
+type Example struct{ Name, Summary, SQL string }
+
+const (
+	mostShownRows      = 1000
+	mostDownloadedRows = 100_000
+	firstQuery         = "select name, concurrency, output_tok_s, ttft_p99_ms\nfrom results\norder by started_at desc\nlimit 20"
+)
+
+type sqlView struct {
+	Query    string
+	Examples []Example
+	Tables   map[string][]string
+	Result   *block
+	Status   string
+}
+
+func (s *server) ask(r *http.Request, limit int) (Answer, error) {
+	free, err := take(r.Context(), s.asking)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer free()
+	return s.Ask(r.Context(), r.URL.Query().Get("q"), limit)
+}
+
+func (s *server) sql(r *http.Request, p *page) error {
+	view := &sqlView{Query: p.Param("q"), Examples: s.Examples, Tables: map[string][]string{
+		schema.Results.Name: schema.Results.Names(), schema.Requests.Name: schema.Requests.Names(), schema.Samples.Name: schema.Samples.Names(),
+	}}
+	if p.Title, p.Data = "SQL", view; strings.TrimSpace(view.Query) == "" {
+		view.Query = firstQuery
+		return nil
+	}
+	answer, err := s.ask(r, mostShownRows+1)
+	if err != nil {
+		return err
+	}
+	p.WarnOfSkipped(answer.Problems)
+	shown := first(answer.Rows, mostShownRows)
+	for _, row := range shown {
+		for i, value := range row { // as a float, a number is rounded as in a terminal
+			if number, ok := value.(json.Number); ok && strings.Contains(number.String(), ".") {
+				row[i], _ = number.Float64()
+			}
+		}
+	}
+	view.Result = &block{Block: render.Blocks(func(o *render.Output) { o.Data(answer.Columns, shown) })[0]}
+	if view.Status = render.Count(len(answer.Rows), "row"); len(answer.Rows) > mostShownRows {
+		view.Status = fmt.Sprintf("The first %s; the download has up to %s", render.Count(mostShownRows, "row"), render.Count(mostDownloadedRows, "row"))
+	}
+	return nil
+}
+
+// csv refuses an answer that is too long, since a file cannot say that it was cut.
+func (s *server) csv(w http.ResponseWriter, r *http.Request) {
+	answer, err := s.ask(r, mostDownloadedRows+1)
+	if err == nil && len(answer.Rows) > mostDownloadedRows {
+		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv", render.Count(mostDownloadedRows, "row"))
+	}
+	if err == nil {
+		err = send(w, http.StatusOK, "text/csv; charset=utf-8", "query.csv", func(to io.Writer) error {
+			out := render.New(to, render.FormatCSV)
+			out.Data(answer.Columns, answer.Rows)
+			return out.Err()
+		})
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+}

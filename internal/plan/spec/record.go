@@ -1,0 +1,184 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/setup/launch"
+)
+
+const keyRecorded = "recorded"
+
+// Recorded is what a stored spec says of how its run came about. Its commands
+// are for a reader, and are never run.
+type Recorded struct {
+	Start   string `json:"start,omitempty"`
+	Stop    string `json:"stop,omitempty"`
+	SweepID string `json:"sweep_id,omitempty"` // shared by the runs of one sweep
+	Variant string `json:"variant,omitempty"`  // this run's Variant.Label
+}
+
+func readRecorded(n node) Recorded {
+	return Recorded{n.get("start").text, n.get("stop").text, n.get("sweep_id").text, n.get("variant").text}
+}
+
+// JSON returns the spec without its secrets, as Parse reads it.
+func (s Spec) JSON() string {
+	object := s.top.object(func(key Key) bool { return key.Group != GroupWorkload })
+	var workloads []any
+	for _, workload := range s.inherited() {
+		workloads = append(workloads, withDefaults(workload).object(func(Key) bool { return true }))
+	}
+	object["workloads"] = workloads
+	if recorded := s.Recorded; recorded != (Recorded{}) {
+		recorded.Start, recorded.Stop = launch.Redact(recorded.Start), launch.Redact(recorded.Stop)
+		recorded.Variant = launch.Redact(recorded.Variant)
+		object[keyRecorded] = recorded
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(object) // it holds only text and JSON that was checked
+	return strings.TrimSpace(text.String())
+}
+
+func (s settings) object(include func(Key) bool) map[string]any {
+	object := map[string]any{}
+	for _, key := range Keys {
+		texts := key.public(s[key.Name].texts)
+		if len(texts) == 0 || !include(key) {
+			continue
+		}
+		var values []any
+		for _, text := range texts {
+			if key.namesFile(text) {
+				text, _ = filepath.Abs(text) // so that --resume works from any folder
+			}
+			values = append(values, key.jsonValue(text))
+		}
+		object[key.fileName()] = values[0]
+		if key.Kind == List || key.Kind == Pairs {
+			object[key.fileName()] = values
+		}
+	}
+	return object
+}
+
+var jsonNumber = regexp.MustCompile(`^(0|[1-9]\d*)(\.\d+)?$`)
+
+func (k Key) jsonValue(text string) any {
+	switch {
+	case (k.Kind == Number || k.Kind == List) && jsonNumber.MatchString(text),
+		k.Kind == Object && json.Valid([]byte(text)):
+		return json.RawMessage(text)
+	case k.Kind == Switch:
+		on, _ := ParseSwitch(text) // Job has refused any other word
+		return on
+	}
+	return text
+}
+
+// public returns the texts as they may be stored or shown.
+func (k Key) public(texts []string) []string {
+	// A stored run may come from anyone, so it never names a bucket to write to.
+	if k.Name == keyAPIKey || k.Name == "push" || k.Name == "setup-from" && !slices.ContainsFunc(texts, k.namesFile) {
+		return nil
+	}
+	var public []string
+	for _, text := range texts {
+		name, value, isPair := cutHeader(text)
+		switch {
+		case k.Name == keyHeader && isPair:
+			text = name + ": " + launch.RedactPair(name, value)
+		case k.Name == keyURL || k.Name == "metrics-url":
+			text = launch.RedactURL(text)
+		case k.Kind == Object:
+			text = string(launch.RedactJSON([]byte(text)))
+		case k.Group == GroupSetup || k.Group == GroupExperiment:
+			text = launch.Redact(text)
+		}
+		public = append(public, text)
+	}
+	return public
+}
+
+// Command returns a `perfdb run` line, without secrets, that offers the same
+// load under a name. It leaves out where the server was and what it ran on.
+func (s Spec) Command(name string) string {
+	workloads := s.inherited()
+	for i := range workloads {
+		workloads[i] = withDefaults(workloads[i])
+	}
+	var flags []string
+	if name != "" {
+		flags = append(flags, "--name "+quote(name))
+	}
+	stages := make([][]string, len(workloads))
+	for _, key := range Keys {
+		texts := key.public(s.top[key.Name].texts)
+		switch {
+		case key.Group == GroupWorkload:
+			texts = workloads[0][key.Name].texts
+			if slices.ContainsFunc(workloads, func(w settings) bool { return !slices.Equal(w[key.Name].texts, texts) }) {
+				key.addToStages(stages, workloads)
+				continue
+			}
+		case key.Group >= GroupSetup, key.Name == keyURL, key.Name == "metrics-url":
+			continue
+		}
+		flags = append(flags, key.flags(texts)...)
+	}
+	if len(stages) > 1 {
+		for _, stage := range stages {
+			flags = append(flags, "--stage "+quote(strings.Join(stage, " ")))
+		}
+	}
+	return wrap("perfdb run", flags)
+}
+
+func (k Key) addToStages(stages [][]string, workloads []settings) {
+	for i, workload := range workloads {
+		if !workload.has(k.Name) {
+			continue
+		}
+		value := strings.Join(workload[k.Name].texts, ",")
+		if strings.ContainsAny(value, " \"'`") {
+			value = strconv.Quote(value)
+		}
+		stages[i] = append(stages[i], k.Name+"="+value)
+	}
+}
+
+func (k Key) flags(texts []string) []string {
+	if k.Kind == List && len(texts) > 0 {
+		texts = []string{strings.Join(texts, ",")}
+	}
+	var flags []string
+	for _, text := range texts {
+		if on, _ := ParseSwitch(text); k.Kind == Switch && on {
+			flags = append(flags, "--"+k.Name)
+		} else if k.Kind != Switch && (k.Name != keyPhase || text != "serve") {
+			flags = append(flags, "--"+k.Name+" "+quote(text))
+		}
+	}
+	return flags
+}
+
+// wrap continues a long command on further lines.
+func wrap(command string, flags []string) string {
+	const width = 96
+	lines := []string{command}
+	for _, flag := range flags {
+		if last := &lines[len(lines)-1]; len(*last)+len(flag) < width {
+			*last += " " + flag
+		} else {
+			lines = append(lines, "  "+flag)
+		}
+	}
+	return strings.Join(lines, " \\\n")
+}

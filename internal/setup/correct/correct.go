@@ -1,0 +1,184 @@
+// Package correct changes what a stored run says about itself: its name, tags
+// and setup, never what was measured.
+package correct
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup/launch"
+	"perfdb/schema"
+)
+
+// A Change gives a column, or an entry of one, a value. An empty value removes it.
+type Change struct {
+	key   schema.Key
+	text  string
+	value any // text as the column's type, or nil
+}
+
+var (
+	derived = []string{"config_id", "setup_id", "base_model", "origins"}
+	// The user's word for these was taken at import, so it can be taken back.
+	statedAtImport = []string{"input_tokens", "output_tokens", "concurrency", "rate"}
+	// A flag that has a column says what the column says.
+	flagColumns = map[string]string{
+		"tensor-parallel-size": "tp", "data-parallel-size": "dp", "pipeline-parallel-size": "pp",
+		"kv-cache-dtype": "kv_cache_dtype", "revision": "model_revision",
+	}
+)
+
+// Parse reads arguments of the form key=value, with the keys of a REF filter.
+func Parse(args []string) ([]Change, error) {
+	var changes []Change
+	for _, arg := range args {
+		name, text, ok := strings.Cut(arg, "=")
+		if !ok {
+			return nil, fmt.Errorf("%q has no value; write key=value, or key= to remove it", name)
+		}
+		change, err := parseChange(name, strings.TrimSpace(text))
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+		if column := flagColumns[change.key.Entry]; column != "" && change.key.Column.Name == "flags" {
+			if change, err = parseChange(column, change.text); err != nil {
+				return nil, err
+			}
+			changes = append(changes, change)
+		}
+	}
+	// A launch command replaces the flags, so it goes before any change to them.
+	slices.SortStableFunc(changes, func(a, b Change) int { return b.rank() - a.rank() })
+	return changes, nil
+}
+
+func (c Change) rank() int {
+	if c.key.Column.Name == "launch_cmd" {
+		return 1
+	}
+	return 0
+}
+
+func parseChange(name, text string) (Change, error) {
+	key, err := schema.ParseKey(name)
+	if err != nil {
+		return Change{}, err
+	}
+	column := key.Column
+	switch {
+	case slices.Contains(derived, column.Name):
+		return Change{}, fmt.Errorf("%s follows from the other columns; correct those", column.Name)
+	case column.Group != "Setup" && !slices.Contains(append([]string{"name", "tags", "launch_id"}, statedAtImport...), column.Name):
+		return Change{}, fmt.Errorf("%s is part of the measurement, which never changes; name, tags and the setup's columns can", column.Name)
+	case text == "" && (column.Name == "name" || column.Name == "launch_id"):
+		return Change{}, fmt.Errorf("a run needs its %s", column.Name)
+	case holdsAnotherChange(column.Name, text):
+		return Change{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes", name, launch.Redact(text))
+	}
+	change := Change{key: key, text: launch.RedactPair(key.Entry, text)}
+	if change.value, err = parseValue(column, change.text); err != nil {
+		return Change{}, fmt.Errorf("%s: %w", column.Name, err)
+	}
+	return change, nil
+}
+
+var laterKey = regexp.MustCompile(`,\s*([\w.-]+)\s*=`)
+
+// holdsAnotherChange spots changes that are joined like a REF filter. Launch
+// options and the names of a sweep's runs have such commas by right.
+func holdsAnotherChange(column, text string) bool {
+	if slices.Contains([]string{"launch_cmd", "flags", "env"}, column) || column == "name" && strings.Contains(text, "/") {
+		return false
+	}
+	return slices.ContainsFunc(laterKey.FindAllStringSubmatch(text, -1), func(match []string) bool {
+		_, err := schema.ParseKey(match[1])
+		return err == nil
+	})
+}
+
+func parseValue(column schema.Column[schema.Result], text string) (any, error) {
+	switch {
+	case text == "":
+		return nil, nil
+	case column.Kind == schema.Int:
+		if count, err := schema.ParseTokens(text); err == nil && count > 0 {
+			return count, nil
+		}
+		return nil, fmt.Errorf("%q is not a whole number of 1 or more", text)
+	case column.Kind == schema.Float:
+		if number, err := strconv.ParseFloat(text, 64); err == nil && number > 0 && !math.IsInf(number, 0) {
+			return number, nil
+		}
+		return nil, fmt.Errorf("%q is not a number above 0", text)
+	case column.Name == "quantization" || column.Name == "engine" || column.Name == "engine_commit":
+		return strings.ToLower(text), nil
+	case column.Name == "launch_cmd":
+		_, err := launch.Parse(text)
+		return text, err
+	}
+	return text, nil
+}
+
+// Check refuses changes that would misdescribe what a run measured.
+func Check(changes []Change, run []schema.Result) error {
+	for _, change := range changes {
+		column := change.key.Column
+		if !slices.Contains(statedAtImport, column.Name) {
+			continue
+		}
+		if run[0].Source == schema.SourcePerfdb {
+			return fmt.Errorf("perfdb measured run %s itself, so its %s is part of the measurement", run[0].RunID, column.Name)
+		}
+		if slices.ContainsFunc(run, func(row schema.Result) bool { return column.Get(&row) != column.Get(&run[0]) }) {
+			return fmt.Errorf("the points of run %s differ in %s, so one value cannot describe them", run[0].RunID, column.Name)
+		}
+	}
+	return nil
+}
+
+// Apply makes the changes in one row.
+func Apply(changes []Change, row *schema.Result) error {
+	var failures []error
+	for _, change := range changes {
+		failures = append(failures, change.apply(row))
+	}
+	return errors.Join(failures...)
+}
+
+func (c Change) apply(row *schema.Result) error {
+	column := c.key.Column
+	switch {
+	case column.Name == "launch_cmd":
+		return discover.SetLaunch(&row.Setup, c.text)
+	case column.Kind == schema.Map:
+		entries, _ := column.Get(row).(map[string]string)
+		return column.Set(row, withEntry(entries, c.key.Entry, c.text))
+	}
+	if err := column.Set(row, c.value); err != nil || column.Group != "Setup" {
+		return err
+	}
+	if c.value == nil {
+		row.Origins = withEntry(row.Origins, column.Name, "")
+		return nil
+	}
+	row.Origins = withEntry(row.Origins, column.Name, discover.OriginUser)
+	discover.Rederive(&row.Setup)
+	return nil
+}
+
+func withEntry(entries map[string]string, key, value string) map[string]string {
+	changed := map[string]string{}
+	maps.Copy(changed, entries)
+	if changed[key] = value; value == "" {
+		delete(changed, key)
+	}
+	return changed
+}

@@ -1,0 +1,39 @@
+// Package warehouse says how use cases and pages read runs. Package query does
+// the reading; keeping the interface here keeps DuckDB out of its callers.
+package warehouse
+
+import (
+	"context"
+	"errors"
+
+	"perfdb/schema"
+)
+
+// ErrNoMatch is in the chain of the error for a well-formed REF that selects no run.
+var ErrNoMatch = errors.New("no run matches")
+
+// A Reader sees the warehouse as it was at its first use, or at the last Refresh.
+type Reader interface {
+	// Select returns every run that a REF stands for.
+	Select(ctx context.Context, ref string) (schema.Selection, error)
+	// List returns one page of a REF's runs, and how many it has in all. An empty REF is the whole warehouse.
+	List(ctx context.Context, ref string, page Page) (runs [][]schema.Result, total int, err error)
+	// Related returns the rows from which a comparison learns the noise.
+	Related(ctx context.Context, rows []schema.Result) ([]schema.Result, error)
+	// Names returns the distinct names of the runs, in order.
+	Names(ctx context.Context) ([]string, error)
+	ScanRequests(ctx context.Context, runID string, visit func(...schema.Request) error) error
+	ScanSamples(ctx context.Context, runID string, visit func(...schema.Sample) error) error
+	// Refresh makes it see the runs as they are now.
+	Refresh()
+	// Problems names the files that were skipped since.
+	Problems() []string
+}
+
+// A Page is a part of a list of runs. The zero Page is all of it, newest first.
+type Page struct {
+	SortBy    string // a column of results
+	Ascending bool   // of SortBy
+	Skip      int
+	Limit     int // 0 is none
+}

@@ -1,0 +1,186 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+const (
+	formatKey   = "FORMAT"
+	logFolder   = store.LogDir
+	trashPrefix = "trash/"
+	timeLayout  = "20060102T150405.000000Z"
+)
+
+var (
+	results      = schema.Results.Name
+	requests     = schema.Requests.Name
+	detailTables = []string{requests, schema.Samples.Name}
+	// The folders that hold one object for each run.
+	runFolders = []string{results, requests, schema.Samples.Name, trashPrefix + requests, trashPrefix + schema.Samples.Name}
+
+	// No other name is ever read, let alone made into a path.
+	runName     = regexp.MustCompile(`^([0-9a-f]{16})\.parquet$`)
+	versionName = regexp.MustCompile(`^([0-9a-f]{16})-(\d{8}T\d{6}\.\d{6}Z)-(stored|removed)-([0-9a-f]{32})\.parquet$`)
+	sumName     = regexp.MustCompile(`^([0-9a-f]{16})-(requests|samples)-([0-9a-f]{32})$`)
+)
+
+func runKey(folder, runID string) string { return folder + "/" + runID + ".parquet" }
+
+// versionKey names the log's copy of a results file.
+func versionKey(runID string, version store.Version) string {
+	state := map[bool]string{false: "stored", true: "removed"}[version.Removed]
+	return fmt.Sprintf("%s/%s-%s-%s-%s.parquet", logFolder, runID, version.UpdatedAt.UTC().Format(timeLayout), state, version.Sum)
+}
+
+// sumKey names an empty object that vouches for a file of requests or samples.
+// It sorts after the run's versions, so a listing that has one of those has it too.
+func sumKey(runID, table, sum string) string {
+	return fmt.Sprintf("%s/%s-%s-%s", logFolder, runID, table, sum)
+}
+
+// A run is what the bucket holds of one.
+type run struct {
+	id       string
+	versions []store.Version
+	sums     map[string][]string // by table; two imports of one file may differ in their bytes
+	objects  map[string]string   // the listed checksum, by folder
+}
+
+func (r *run) newest() store.Version { return slices.MaxFunc(r.versions, store.Version.Compare) }
+
+// exists reports whether the bucket has a version of the run, if only a removed one.
+func (r *run) exists() bool { return len(r.versions) > 0 || r.in(results) }
+
+func (r *run) removed() bool { return len(r.versions) > 0 && r.newest().Removed }
+
+func (r *run) in(folder string) bool {
+	_, ok := r.objects[folder]
+	return ok
+}
+
+func (r *run) has(table string) bool { return r.in(table) || r.in(trashPrefix+table) }
+
+// logged finds the version that a file is, without decoding the file.
+func (r *run) logged(file *store.Snapshot) (store.Version, bool) {
+	for _, version := range r.versions {
+		if version.Sum == file.Sum && version.Removed == file.Removed {
+			return version, true
+		}
+	}
+	return store.Version{}, false
+}
+
+// An index is what the bucket's listings say.
+type index struct {
+	runs   map[string]*run
+	strays []string
+}
+
+func (x *index) run(runID string) *run {
+	if x.runs[runID] == nil {
+		x.runs[runID] = &run{id: runID, sums: map[string][]string{}, objects: map[string]string{}}
+	}
+	return x.runs[runID]
+}
+
+func (x *index) runIDs() []string { return slices.Sorted(maps.Keys(x.runs)) }
+
+// survey lists the log last, so that it explains every object seen before.
+func (b *Bucket) survey(ctx context.Context) (*index, error) {
+	listings := make([]map[string]string, len(runFolders))
+	group, groupCtx := errgroup.WithContext(ctx)
+	for i, folder := range runFolders {
+		group.Go(func() (err error) {
+			listings[i], err = b.list(groupCtx, folder)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	log, err := b.list(ctx, logFolder)
+	if err != nil {
+		return nil, err
+	}
+	x := &index{runs: map[string]*run{}}
+	for i, folder := range runFolders {
+		for name, listed := range listings[i] {
+			if parts := runName.FindStringSubmatch(name); parts != nil {
+				x.run(parts[1]).objects[folder] = listed
+			} else {
+				x.stray(folder, name)
+			}
+		}
+	}
+	for name := range log {
+		x.addEntry(name)
+	}
+	slices.Sort(x.strays)
+	return x, nil
+}
+
+func (x *index) addEntry(name string) {
+	if parts := sumName.FindStringSubmatch(name); parts != nil {
+		sums := x.run(parts[1]).sums
+		sums[parts[2]] = append(sums[parts[2]], parts[3])
+		return
+	}
+	if parts := versionName.FindStringSubmatch(name); parts != nil {
+		if updatedAt, err := time.Parse(timeLayout, parts[2]); err == nil {
+			r := x.run(parts[1])
+			r.versions = append(r.versions, store.Version{UpdatedAt: updatedAt, Removed: parts[3] == "removed", Sum: parts[4]})
+			return
+		}
+	}
+	x.stray(logFolder, name)
+}
+
+func (x *index) stray(folder, name string) {
+	if name != "" && name != ".DS_Store" { // consoles and file managers leave these
+		x.strays = append(x.strays, folder+"/"+name)
+	}
+}
+
+func (x *index) warnings() []string {
+	switch len(x.strays) {
+	case 0:
+		return nil
+	case 1:
+		return []string{fmt.Sprintf("ignored the object %q, which is no run's file", x.strays[0])}
+	}
+	return []string{fmt.Sprintf("ignored %d objects that are no run's files, such as %q", len(x.strays), x.strays[0])}
+}
+
+// checkFormat refuses a layout that this build does not know, and reports whether one is stated.
+func (b *Bucket) checkFormat(ctx context.Context) (stated bool, err error) {
+	var text []byte
+	err = b.get(ctx, formatKey, func(content io.Reader) (err error) {
+		text, err = io.ReadAll(io.LimitReader(content, 64))
+		return err
+	})
+	if isNotFound(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || format < 1 {
+		return false, fmt.Errorf("%s does not hold a format number; choose a prefix that only perfdb uses", b.name(formatKey))
+	} else if format > store.Format {
+		return false, fmt.Errorf("%s has format %d, and this perfdb knows up to format %d; upgrade perfdb", b.location, format, store.Format)
+	}
+	return true, nil
+}

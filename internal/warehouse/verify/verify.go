@@ -1,0 +1,195 @@
+// Package verify reads every file of a warehouse and says what is wrong with
+// it. It changes nothing.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// The kinds of Finding.
+const (
+	Damaged      = "damaged"      // it cannot be read, or holds another run
+	Inconsistent = "inconsistent" // a summary does not follow from its request rows
+	Missing      = "missing"
+	Orphaned     = "orphaned" // it belongs to no run
+)
+
+// A Finding is one thing wrong.
+type Finding struct {
+	Kind    string
+	Path    string
+	RunID   string // "" where the path names none
+	Problem string
+	Repair  string
+}
+
+// A Report covers the warehouse and its trash.
+type Report struct {
+	Findings    []Finding // in order of path
+	Runs, Files int
+	Recomputed  int // points whose summaries were checked against their request rows
+}
+
+func (r *Report) add(part Report) {
+	r.Findings = append(r.Findings, part.Findings...)
+	r.Runs, r.Files, r.Recomputed = r.Runs+part.Runs, r.Files+part.Files, r.Recomputed+part.Recomputed
+}
+
+var tables = []string{schema.Results.Name, schema.Requests.Name, schema.Samples.Name}
+
+// Warehouse checks every run. Other processes may go on writing meanwhile.
+// The calls of progress never overlap.
+func Warehouse(ctx context.Context, warehouse *store.Warehouse, progress func(done, total int)) (Report, error) {
+	runIDs, report, err := survey(warehouse)
+	if err != nil {
+		return report, err
+	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	done := 0
+	for _, runID := range runIDs {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			part := checkRun(warehouse, runID)
+			if len(part.Findings) > 0 { // it may have been caught halfway through a change
+				warehouse.Steady(func() { part = checkRun(warehouse, runID) })
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			report.add(part)
+			done++
+			progress(done, len(runIDs))
+			return nil
+		})
+	}
+	err = cmp.Or(group.Wait(), ctx.Err())
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(a.Path, b.Path) })
+	return report, err
+}
+
+// survey returns every run that has a file, and finds what belongs to none.
+func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err error) {
+	seen := map[string]bool{}
+	for _, place := range []*store.Warehouse{warehouse, warehouse.TrashView()} {
+		for _, table := range tables {
+			files, problems, err := place.Files(table)
+			if err != nil {
+				return nil, report, err
+			}
+			for _, file := range files {
+				seen[file.RunID] = true
+			}
+			for _, problem := range problems {
+				report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: problem.Path, Problem: problem.Cause,
+					Repair: "move it out of the warehouse or, if it is a run's file, name it after its run_id"})
+			}
+		}
+	}
+	abandoned := warehouse.Abandoned()
+	if len(abandoned) > 0 {
+		warehouse.Steady(func() { abandoned = warehouse.Abandoned() })
+	}
+	for _, dir := range abandoned {
+		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a process that died left it, and it could not be published",
+			Repair: "make the warehouse writable and run any perfdb command; if that warns of a damaged point, delete that point's files"})
+	}
+	return slices.Sorted(maps.Keys(seen)), report, nil
+}
+
+// An inspection looks at one run's files in the warehouse, or in its trash.
+type inspection struct {
+	Report
+	place *store.Warehouse
+	runID string
+	// A remote's trash has no results files.
+	resultsInLog bool
+}
+
+func checkRun(warehouse *store.Warehouse, runID string) Report {
+	stored := inspection{place: warehouse, runID: runID}
+	trashed := inspection{place: warehouse.TrashView(), runID: runID, resultsInLog: store.IsRemote(warehouse.Dir())}
+	trashed.files()
+	if present, sound := stored.files(); sound[schema.Results.Name] {
+		stored.Runs++
+		stored.rows(present, sound)
+	}
+	stored.add(trashed.Report)
+	return stored.Report
+}
+
+func (c *inspection) find(kind, table, problem, repair string) {
+	c.Findings = append(c.Findings, Finding{kind, c.place.PathOf(table, c.runID), c.runID, problem, repair})
+}
+
+const (
+	fetchAgain = "perfdb pull, or copy it from a backup"
+	replace    = "move it out of the warehouse, then " + fetchAgain
+)
+
+func (c *inspection) files() (present, sound map[string]bool) {
+	present, sound = map[string]bool{}, map[string]bool{}
+	for _, table := range tables {
+		err := c.place.Check(table, c.runID)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		c.Files++
+		present[table], sound[table] = true, err == nil
+		switch {
+		case !present[schema.Results.Name] && !c.resultsInLog:
+			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise move this file out of the warehouse")
+		case errors.Is(err, fs.ErrPermission):
+			c.find(Damaged, table, "permission denied", "make it readable")
+		case err != nil:
+			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), replace+otherSource[table])
+		}
+	}
+	return present, sound
+}
+
+var otherSource = map[string]string{schema.Results.Name: "; an imported run can be imported again"}
+
+func (c *inspection) rows(present, sound map[string]bool) {
+	rows, err := c.place.Results(c.runID)
+	if err != nil {
+		c.find(Damaged, schema.Results.Name, err.Error(), replace)
+		return
+	}
+	if sound[schema.Requests.Name] {
+		c.summaries(rows)
+	}
+	note := c.place.LacksRequestsNote(c.runID)
+	// Imports mostly come without other files.
+	if _, err := os.Stat(note); err == nil || rows[0].Source != schema.SourcePerfdb {
+		return
+	}
+	if !present[schema.Requests.Name] && slices.ContainsFunc(rows, sentRequests) {
+		c.find(Missing, schema.Requests.Name, "run "+rows[0].Name+" was measured with request rows",
+			fetchAgain+"; to do without them, create the empty file "+note)
+	}
+	if !present[schema.Samples.Name] && slices.ContainsFunc(rows, func(row schema.Result) bool { return row.KVUsageMax != nil }) {
+		c.find(Missing, schema.Samples.Name, "run "+rows[0].Name+" was measured with samples of /metrics",
+			fetchAgain+"; to do without them, create the empty file "+note)
+	}
+}
+
+func sentRequests(row schema.Result) bool {
+	return row.Completed != nil && *row.Completed > 0 || row.Failed != nil && *row.Failed > 0
+}
