@@ -12,6 +12,7 @@ import (
 	"github.com/araddon/dateparse"
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/aicr"
 	"perfdb/internal/output/render"
@@ -106,7 +107,7 @@ func (o *baselineOptions) validate(forAicr bool) error {
 		}
 	}
 	if info, err := os.Stat(o.out); err == nil && info.Mode().IsRegular() {
-		if text, _ := readGateFile(o.out); aicr.IsOverlay(text) { // a file that cannot be read is no overlay
+		if text, _ := judging.ReadGateFile(o.out); aicr.IsOverlay(text) { // a file that cannot be read is no overlay
 			return usageErrorf("--out would replace the overlay %s with JSON; --update edits an overlay", o.out)
 		}
 	}
@@ -153,7 +154,7 @@ func (o *baselineOptions) save(env *environment, baseline *judge.Baseline) error
 func (o *baselineOptions) runAicr(env *environment, selection schema.Selection, all *judge.Baseline) (err error) {
 	overlay, text := &aicr.Overlay{}, []byte(nil)
 	if o.update != "" {
-		if overlay, text, err = readOverlay(o.update); err != nil {
+		if overlay, text, err = judging.ReadOverlay(o.update); err != nil {
 			return err
 		}
 	}

@@ -10,11 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/ingest"
+	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
 	"perfdb/internal/setup/launch"
-	"perfdb/query"
 	"perfdb/schema"
 )
 
@@ -77,14 +76,15 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 
 // validateAgainst finds, before any load is sent, what would stop gateRun from checking against name.
 func (e *environment) validateAgainst(ctx context.Context, name string) error {
-	source, err := parseAgainst(name)
-	if err == nil && source.baseline == nil && source.overlay == nil {
-		if _, err = e.historyOf(ctx, name); errors.Is(err, query.ErrNoMatch) {
-			e.log.Notef("%s has no runs yet, so this one will have no history to be checked against", name)
-			err = nil
-		}
+	db, err := e.query()
+	if err != nil {
+		return err
 	}
-	return errors.Join(e.requireWholeWarehouse(), err)
+	hasLimits, err := judging.ValidateAgainst(ctx, db, name, "")
+	if err == nil && !hasLimits {
+		e.log.Notef("%s has no runs yet, so this one will have no history to be checked against", name)
+	}
+	return err
 }
 
 // gateRun prints the check of a run that has just been stored. Its error carries the exit code.
@@ -98,68 +98,29 @@ func (e *environment) gateRun(ctx context.Context, runID, against string) error 
 
 // run returns the check also where it failed, and nil where none could be made.
 func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*judge.Check, error) {
-	if o.against == "" && len(o.rules) == 0 {
-		return nil, usageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
-	}
-	source, err := parseAgainst(o.against)
+	db, err := env.query()
 	if err != nil {
 		return nil, err
 	}
-	if len(o.metrics) > 0 && (source.name == "" || source.baseline != nil || source.overlay != nil) {
-		return nil, usageErrorf("--metric chooses the limits of --against REF; a file or a rule names its own metrics")
-	}
-	rows, err := env.newestRun(ctx, ref)
-	if err := errors.Join(env.requireWholeWarehouse(), err); err != nil {
+	check, err := judging.Check(ctx, db, judging.CheckRequest{
+		Ref: ref, Against: o.against, Rules: o.rules, Metrics: o.metrics, MaxAge: o.maxAge, Now: env.now(),
+	})
+	if err != nil {
 		return nil, err
 	}
-	gate := judge.Gate{Against: source.name, Rules: o.rules, MaxAge: o.maxAge, Now: env.now()}
-	err = o.addLimits(ctx, env, &gate, source, rows)
-	gate.NoHistory = errors.Is(err, judge.ErrNoHistory)
-	if err != nil && !gate.NoHistory {
-		return nil, err
-	}
-	check := gate.Check(schema.Selection{Ref: ref, Rows: rows})
 	env.out.Check(check, env.log)
+	return check, env.checkOutcome(check)
+}
+
+// checkOutcome returns the error that carries a check's exit code, or nil for a pass.
+func (e *environment) checkOutcome(check *judge.Check) error {
 	switch {
 	case check.Passed:
-		return check, nil
+		return nil
 	case check.Undecided():
-		return check, withCode(exitNoHistory, err)
+		return withCode(exitNoHistory, fmt.Errorf("%w to check against yet", judge.ErrNoHistory))
 	}
-	return check, env.gateFailed(check.Reasons())
-}
-
-func (o checkOptions) addLimits(ctx context.Context, env *environment, gate *judge.Gate, source against, run []schema.Result) (err error) {
-	switch {
-	case source.overlay != nil:
-		if gate.Baseline, err = source.overlay.Limits(run); err != nil {
-			gate.Problems = []string{err.Error()}
-		}
-	case source.baseline != nil:
-		gate.Baseline = source.baseline
-		gate.Baseline.Remarks = judge.Remarks{} // they were for whoever wrote the file
-	case source.name != "":
-		history, err := env.historyOf(ctx, source.name)
-		if damaged := env.requireWholeWarehouse(); damaged != nil {
-			return damaged
-		} else if errors.Is(err, query.ErrNoMatch) {
-			return fmt.Errorf("%w: %w", judge.ErrNoHistory, err)
-		} else if err != nil {
-			return err
-		}
-		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: o.metrics, Checked: run})
-		return err
-	}
-	return nil
-}
-
-// historyOf returns the runs of an --against that is no file of limits.
-func (e *environment) historyOf(ctx context.Context, name string) (schema.Selection, error) {
-	history, err := e.selectRuns(ctx, name)
-	if errors.Is(err, ingest.ErrUnknownFormat) {
-		err = fmt.Errorf(`%s is no baseline (JSON with "limits"), no aicr overlay (kind: RecipeMetadata) and no result file`, name)
-	}
-	return history, err
+	return e.gateFailed(check.Reasons())
 }
 
 // gateFailed gives the reasons on standard error, unless the terminal has just shown them.

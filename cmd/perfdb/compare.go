@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
-	"perfdb/schema"
 )
 
 type compareOptions struct {
@@ -51,36 +51,11 @@ and the row is provisional.
 }
 
 func (o compareOptions) run(ctx context.Context, env *environment, refs []string) error {
-	var sides []schema.Selection
-	for _, ref := range refs {
-		side, err := env.selectRuns(ctx, ref)
-		if err != nil {
-			return err
-		}
-		sides = append(sides, side)
-	}
-	return o.compare(ctx, env, sides)
-}
-
-// compare prints the comparison of each side with the first.
-func (o compareOptions) compare(ctx context.Context, env *environment, sides []schema.Selection) error {
-	var rows []schema.Result
-	for _, side := range sides {
-		rows = append(rows, side.Rows...)
-	}
 	db, err := env.query()
 	if err != nil {
 		return err
 	}
-	if o.History, err = db.Related(ctx, rows); err != nil {
-		return err
-	}
-	if o.Gate {
-		if err := env.requireWholeWarehouse(); err != nil {
-			return err
-		}
-	}
-	comparison, err := judge.Compare(sides, o.CompareOptions)
+	comparison, err := judging.Compare(ctx, db, refs, o.CompareOptions)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app"
 	"perfdb/internal/setup/launch"
 )
 
@@ -51,6 +52,8 @@ func (e *environment) exit(ctx context.Context, command *cobra.Command, err erro
 	code := exitError
 	if coded, ok := errors.AsType[codedError](err); ok {
 		code = coded.code
+	} else if _, ok := errors.AsType[app.UsageError](err); ok {
+		code = exitUsage
 	} else if ctx.Err() != nil {
 		code, err = exitInterrupted, errors.New("interrupted")
 	} else if !e.parsed {

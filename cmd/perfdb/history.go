@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/judge"
+	"perfdb/internal/app/judging"
 	"perfdb/schema"
 )
 
@@ -21,11 +21,11 @@ with its size, the range of commits and whatever else differs from the run befor
   perfdb history 'gpu=H200*,model=*Qwen3-32B*' --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			selection, err := env.selectRuns(command.Context(), args[0])
+			db, err := env.query()
 			if err != nil {
 				return err
 			}
-			history, err := judge.NewHistory(selection, metrics)
+			history, err := judging.History(command.Context(), db, args[0], metrics)
 			if err != nil {
 				return err
 			}

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
+
+	"perfdb/internal/app/judging"
 )
 
 // execute runs one command line and returns its exit code.
@@ -12,6 +15,11 @@ func execute(ctx context.Context, args []string, around surroundings) int {
 	root := newRoot(env)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if damaged, ok := errors.AsType[judging.DamagedError](err); ok {
+		for _, problem := range damaged.Problems {
+			env.warned[problem] = true // the error names it
+		}
+	}
 	if closeErr := env.close(); err == nil {
 		err = closeErr
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/measure/experiment"
 	"perfdb/internal/output/render"
@@ -65,9 +66,16 @@ func (r *runRequest) compareSetups(ctx context.Context, env *environment) {
 		return
 	}
 	env.out.Gap()
-	if err := (compareOptions{}).compare(ctx, env, sides); err != nil { // the runs are stored all the same
-		env.log.Warnings("the setups are not compared: " + err.Error())
+	var comparison *judge.Comparison
+	db, err := env.query()
+	if err == nil {
+		comparison, err = judging.CompareSides(ctx, db, sides, judge.CompareOptions{})
 	}
+	if err != nil { // the runs are stored all the same
+		env.log.Warnings("the setups are not compared: " + err.Error())
+		return
+	}
+	env.out.Comparison(comparison, false, env.log)
 }
 
 // gate checks every run. A lack of history gives way to any other outcome.

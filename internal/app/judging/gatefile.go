@@ -1,4 +1,4 @@
-package main
+package judging
 
 import (
 	"errors"
@@ -22,8 +22,8 @@ import (
 // Enough for every metric at each of a run's 10,000 points.
 const maxBaselineSize = 256 << 20
 
-// readGateFile returns the text of an overlay or a baseline, and nil for any other file.
-func readGateFile(path string) ([]byte, error) {
+// ReadGateFile returns the text of an overlay or a baseline, and nil for any other file.
+func ReadGateFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func readGateFile(path string) ([]byte, error) {
 	return append(text, rest...), err
 }
 
-// readOverlay returns an overlay with its bytes as they are, to be edited.
-func readOverlay(path string) (*aicr.Overlay, []byte, error) {
+// ReadOverlay returns an overlay with its bytes as they are, to be edited.
+func ReadOverlay(path string) (*aicr.Overlay, []byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
@@ -81,7 +81,7 @@ type against struct {
 // parseAgainst reads a file of limits, and refuses one that would check nothing.
 func parseAgainst(name string) (against, error) {
 	a := against{name: name}
-	text, err := readGateFile(name)
+	text, err := ReadGateFile(name)
 	// A mistyped file must not pass for a REF that has no history yet.
 	isFile := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 	switch {

@@ -1,0 +1,39 @@
+package judging
+
+import (
+	"context"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/warehouse"
+	"perfdb/schema"
+)
+
+// Compare compares the runs of each REF with those of the first.
+func Compare(ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions) (*judge.Comparison, error) {
+	var sides []schema.Selection
+	for _, ref := range refs {
+		side, err := runs.Select(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, side)
+	}
+	return CompareSides(ctx, runs, sides, options)
+}
+
+// CompareSides compares each side with the first, and learns the noise from the warehouse.
+func CompareSides(ctx context.Context, runs warehouse.Reader, sides []schema.Selection, options judge.CompareOptions) (*judge.Comparison, error) {
+	if options.Gate {
+		runs = strictReader{runs}
+	}
+	var rows []schema.Result
+	for _, side := range sides {
+		rows = append(rows, side.Rows...)
+	}
+	var err error
+	options.History, err = runs.Related(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	return judge.Compare(sides, options)
+}

@@ -1,0 +1,18 @@
+package judging
+
+import (
+	"context"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/warehouse"
+	"perfdb/schema"
+)
+
+// History follows metrics through the runs of a REF.
+func History(ctx context.Context, runs warehouse.Reader, ref string, metrics []schema.Metric) (*judge.History, error) {
+	selection, err := runs.Select(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return judge.NewHistory(selection, metrics)
+}
