@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -242,7 +243,7 @@ func (t *tableReader) extraValue(text string) any {
 			return x
 		}
 	}
-	return launch.Redact(text)
+	return secret.Redact(text)
 }
 
 var leadingZero = regexp.MustCompile(`^0\d`)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"perfdb/internal/measure/discover"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -61,7 +61,7 @@ func (d *draft) completeRun(row *schema.Result, modified time.Time) {
 	row.Tags = maps.Clone(row.Tags)
 	for name, value := range d.Tags {
 		kept := row.Tags[name]
-		d.fill("tags."+name, &kept, launch.RedactPair(name, value))
+		d.fill("tags."+name, &kept, secret.RedactPair(name, value))
 		row.Tags = with(row.Tags, name, kept)
 	}
 	switch {

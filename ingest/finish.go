@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -51,7 +52,7 @@ func (d *draft) identify(r *run) []*run {
 	}
 	hashes := make([]string, len(r.rows))
 	for i := range r.rows {
-		scrub(&r.rows[i])
+		secret.RedactRow(&r.rows[i])
 		if r.rows[i].RunID == "" {
 			hashes[i] = hashRow(&r.rows[i])
 		}

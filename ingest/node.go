@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 // A node is a JSON value, or the absence of one. Its methods take paths such as
@@ -148,7 +148,7 @@ func (n *node) number(paths ...string) *float64 {
 		x, err = strconv.ParseFloat(value.Str, 64)
 	}
 	if err != nil {
-		value.fail(fmt.Errorf("%s is %.40s, not a number", path, launch.Redact(strings.Join(strings.Fields(value.Raw), " "))))
+		value.fail(fmt.Errorf("%s is %.40s, not a number", path, secret.Redact(strings.Join(strings.Fields(value.Raw), " "))))
 		return nil
 	}
 	return finite(x)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -50,7 +50,7 @@ func (d *draft) newTableReader(headings []string) *tableReader {
 		if f.heading == "" {
 			f.heading = fmt.Sprintf("column %d", i+1)
 		}
-		f.secret = f.column() == "" && launch.IsSecret(f.heading)
+		f.secret = f.column() == "" && secret.IsName(f.heading)
 		earlier, twice := taken[f.key.String()]
 		switch {
 		case f.column() == "":

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -40,7 +40,7 @@ func (t *tableReader) addRow(cells []string) error {
 		return err
 	}
 	if isBare(&row) {
-		t.notef("skipped the row %.40q, which has no metric", launch.Redact(cells[first]))
+		t.notef("skipped the row %.40q, which has no metric", secret.Redact(cells[first]))
 		return nil
 	}
 	if !t.exported {
@@ -81,7 +81,7 @@ func (t *tableReader) readRow(cells []string) (schema.Result, error) {
 			err = fmt.Errorf("%w; correct it, or give --map '%s=extra'", err, f.heading)
 		}
 		if err != nil {
-			return row, cellError{fmt.Errorf("%.40q under %q %w", launch.RedactPair(f.heading, text), f.heading, err), i}
+			return row, cellError{fmt.Errorf("%.40q under %q %w", secret.RedactPair(f.heading, text), f.heading, err), i}
 		}
 	}
 	if !t.exported {
@@ -132,7 +132,7 @@ func (t *tableReader) interpret(row *schema.Result, extra map[string]any) {
 	if row.OutputTokS == nil && row.GPUCount != nil {
 		row.OutputTokS = scaled(row.OutputTokSPerGPU, float64(*row.GPUCount))
 	}
-	maps.DeleteFunc(row.Tags, func(name, _ string) bool { return launch.IsSecret(name) })
+	maps.DeleteFunc(row.Tags, func(name, _ string) bool { return secret.IsName(name) })
 }
 
 // mergeExtra adds values to what a column named extra held.

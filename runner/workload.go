@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"perfdb/datasets"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -85,7 +85,7 @@ func (p Point) Workload(plan Plan) schema.Workload {
 	}
 	if len(plan.ExtraBody) > 0 {
 		body, _ := json.Marshal(plan.ExtraBody) // Validate has tried it
-		w.Options["extra_body"] = string(launch.RedactJSON(body))
+		w.Options["extra_body"] = string(secret.RedactJSON(body))
 	}
 	w.Identify()
 	return w

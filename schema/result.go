@@ -107,6 +107,9 @@ type Workload struct {
 	Options      map[string]string `json:"workload_options,omitempty" doc:"whatever else shapes the load, where it is not the default: prefix sharing, arrivals, length distributions, extra body, the dataset's hash"`
 }
 
+// EngineSim is the Setup.Engine of the simulated server, whose numbers are labelled as simulated.
+const EngineSim = "perfdb-sim"
+
 // Values of Outcome.Status and Request.Status.
 const (
 	StatusOK           = "ok"

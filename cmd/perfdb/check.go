@@ -13,7 +13,7 @@ import (
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -136,7 +136,7 @@ func writeJUnit(path string, check *judge.Check, failure error) error {
 	var report bytes.Buffer
 	output := render.New(&report, render.FormatTable)
 	if check == nil {
-		output.JUnitError(launch.Redact(failure.Error()))
+		output.JUnitError(secret.Redact(failure.Error()))
 	} else {
 		output.JUnit(check)
 	}

@@ -13,9 +13,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/text/shell"
 )
 
 func newDemoCommand(env *environment) *cobra.Command {
@@ -87,7 +87,7 @@ func (d demo) play(ctx context.Context) error {
 		}
 	}
 	d.env.out.Gap()
-	d.say("These runs are kept. To look around: perfdb serve --db " + shellWord(d.db))
+	d.say("These runs are kept. To look around: perfdb serve --db " + shell.Quote(d.db))
 	return nil
 }
 
@@ -97,7 +97,7 @@ func (d demo) say(comment string) { d.env.out.Line(render.Faint, "# "+comment) }
 func (d demo) command(ctx context.Context, suffix string, args ...string) *exec.Cmd {
 	words := []string{"$", "perfdb"}
 	for _, arg := range args {
-		words = append(words, shellWord(arg))
+		words = append(words, shell.Quote(arg))
 	}
 	d.env.out.Line(render.Bold, strings.Join(words, " ")+suffix)
 	command := exec.CommandContext(ctx, d.program, args...)
@@ -135,10 +135,4 @@ func (d demo) measure(ctx context.Context, name, maxNumSeqs string) error {
 		return fmt.Errorf("run: %w", err)
 	}
 	return nil
-}
-
-// shellWord quotes an argument for a reader who may paste it.
-func shellWord(arg string) string {
-	quoted, _ := syntax.Quote(arg, syntax.LangBash) // it fails only on a NUL, which no argument holds
-	return quoted
 }

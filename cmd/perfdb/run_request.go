@@ -13,6 +13,7 @@ import (
 	"perfdb/internal/measure/experiment"
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -115,7 +116,7 @@ func (o *runOptions) addRun(env *environment, request *runRequest, variant spec.
 	run.Stated = setup.stated
 	run.Labels = schema.Run{Name: setup.name, Tags: setup.tags, Spec: stored.JSON(), SourceVersion: version}
 	if label := variant.Label(); label != "" {
-		run.Labels.Name = cmp.Or(setup.name, "sweep") + "/" + launch.Redact(label)
+		run.Labels.Name = cmp.Or(setup.name, "sweep") + "/" + secret.Redact(label)
 	}
 	if len(earlier) > 0 && o.flags["name"] == nil && o.flags["tag"] == nil { // they may have been corrected since
 		run.Labels.Name, run.Labels.Tags = earlier[0].Name, earlier[0].Tags

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/measure/discover"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 // setupFlags are what run and import let the user say about a setup. The first
@@ -73,7 +73,7 @@ func (s *setupFlags) readTags() error {
 			if s.tags == nil {
 				s.tags = map[string]string{}
 			}
-			s.tags[key] = launch.RedactPair(key, strings.TrimSpace(value))
+			s.tags[key] = secret.RedactPair(key, strings.TrimSpace(value))
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/peterh/liner"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -125,7 +125,7 @@ func historyFile(getenv func(string) string) string {
 
 // remember adds a statement to the history as one line, unless it may hold a secret.
 func remember(editor *liner.State, path, text string) {
-	if launch.Redact(text) != text || strings.Contains(strings.ToLower(text), "secret") {
+	if secret.Redact(text) != text || strings.Contains(strings.ToLower(text), "secret") {
 		return
 	}
 	// On one line, a comment would hide the rest.

@@ -12,7 +12,6 @@ import (
 	"unicode"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -91,7 +90,7 @@ func hardware(s schema.Setup) string {
 	if s.GPUCount != nil {
 		text = fmt.Sprintf("%d x %s", *s.GPUCount, text)
 	}
-	if s.Engine == launch.Sim {
+	if s.Engine == schema.EngineSim {
 		text += " (simulated)"
 	}
 	return text + ", " + cmp.Or(s.Model, "unknown model")

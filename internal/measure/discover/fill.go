@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -33,7 +34,7 @@ func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 		if command != nil && command.Text != parsed.Text {
 			warnings = append(warnings, "the result has a launch command of its own, which is kept; `perfdb tag REF launch_cmd=…` replaces it")
 		}
-		own.LaunchCmd = launch.Redact(own.LaunchCmd)
+		own.LaunchCmd = secret.Redact(own.LaunchCmd)
 		command = &launched{Command: parsed, origin: OriginLaunch}
 	}
 	*setup = derive(merge(own, stated.columns(), command.explicit(), command.implied()))

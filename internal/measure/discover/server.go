@@ -13,6 +13,7 @@ import (
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -65,7 +66,7 @@ func askServer(ctx context.Context, client *endpoint.Client, servedModel string)
 func (f *serverFacts) add(client *endpoint.Client, origin string, setup schema.Setup) {
 	for _, text := range []*string{&setup.Model, &setup.ModelRevision, &setup.ServedModel, &setup.EngineVersion, &setup.KVCacheDtype} {
 		clean := client.ScrubName(*text)
-		*text = strings.ToValidUTF8(launch.Redact(clean[:min(len(clean), longestTag)]), "")
+		*text = strings.ToValidUTF8(secret.Redact(clean[:min(len(clean), longestTag)]), "")
 	}
 	f.Setup = merge(f.Setup, from(origin, setup))
 }

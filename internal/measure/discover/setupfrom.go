@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 const (
@@ -169,7 +170,7 @@ func expandReferences(argv []string, env map[string]string) []string {
 		argv[i] = podReference.ReplaceAllStringFunc(word, func(reference string) string {
 			name := reference[2 : len(reference)-1]
 			value, set := env[name]
-			if budget -= len(value); !set || budget < 0 || launch.IsSecret(name) {
+			if budget -= len(value); !set || budget < 0 || secret.IsName(name) {
 				return reference
 			}
 			return value

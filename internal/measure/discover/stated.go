@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -52,7 +53,7 @@ func (s Stated) commit() string {
 
 func (s Stated) columns() schema.Setup {
 	return from(OriginUser, schema.Setup{
-		Model:        launch.Redact(strings.TrimSpace(s.Model)),
+		Model:        secret.Redact(strings.TrimSpace(s.Model)),
 		GPU:          strings.TrimSpace(s.GPU),
 		GPUCount:     positive(int64(s.GPUs)),
 		Quantization: strings.ToLower(strings.TrimSpace(s.Quantization)),

@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"perfdb/internal/text/secret"
 )
 
 // MaxReply is the limit on one reply, /metrics page or stream event.
@@ -28,7 +30,7 @@ type Client struct {
 	base    *url.URL // without /v1, credentials or a trailing slash
 	metrics *url.URL
 	header  http.Header
-	secrets []string // longest first
+	secrets secret.Values
 	http    *http.Client
 	dial    DialFunc
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 // A StatusError is a reply whose status is not 200.
@@ -45,7 +45,7 @@ func (c *Client) ErrorMessage(body []byte) string {
 	}
 	message = strings.Join(strings.Fields(c.Scrub(message)), " ")
 	// The server's own secrets may be there too. One that crosses the cut must be seen whole.
-	message = launch.Redact(message[:min(len(message), 2*longestMessage)])
+	message = secret.Redact(message[:min(len(message), 2*longestMessage)])
 	if len(message) > longestMessage {
 		message = message[:longestMessage] + "…"
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"perfdb/internal/measure/discover"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -30,7 +30,7 @@ func (r *recorder) recordFailure(cause error, logTail string) {
 		r.unserved = append(r.unserved, schema.Result{
 			Position: schema.Position{Point: index, Repeat: r.firstRepeat, LaunchID: r.launchID},
 			Workload: point.Workload(r.job.Plan),
-			Outcome:  schema.Outcome{Status: schema.StatusFailed, Warnings: []string{"not measured: " + launch.Redact(cause.Error())}},
+			Outcome:  schema.Outcome{Status: schema.StatusFailed, Warnings: []string{"not measured: " + secret.Redact(cause.Error())}},
 			Evidence: schema.Evidence{Extra: string(extra)},
 		})
 	}
@@ -38,7 +38,7 @@ func (r *recorder) recordFailure(cause error, logTail string) {
 
 func (r *recorder) reportLog(cause error, logTail string) {
 	cause = fmt.Errorf("%s: %w", cmp.Or(r.labels.Name, "--start"), cause)
-	r.observer.Warn(launch.Redact(cause.Error()))
+	r.observer.Warn(secret.Redact(cause.Error()))
 	if logTail != "" {
 		cause = fmt.Errorf("%w; the end of the server's log:\n%s", cause, r.clients[0].Scrub(logTail))
 	}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"perfdb/internal/measure/endpoint"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 const (
@@ -161,7 +161,7 @@ func (s *server) logTail() string {
 }
 
 func lastLines(log []byte) string {
-	text := launch.Redact(strings.ToValidUTF8(string(log), "?"))
+	text := secret.Redact(strings.ToValidUTF8(string(log), "?"))
 	lines := strings.FieldsFunc(text, func(char rune) bool { return char == '\n' || char == '\r' })
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

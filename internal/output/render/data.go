@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"perfdb/internal/text/compact"
 )
 
 // Data writes rows of plain values in the output's format: nil, strings,
@@ -75,22 +77,14 @@ type object struct {
 func (o object) MarshalJSON() ([]byte, error) {
 	members := make([]string, len(o.keys))
 	for i, key := range o.keys {
-		value, err := compactJSON(o.values[i])
+		value, err := compact.JSON(o.values[i])
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", key, err)
 		}
-		name, _ := compactJSON(key) // a string always encodes
+		name, _ := compact.JSON(key) // a string always encodes
 		members[i] = name + ":" + value
 	}
 	return []byte("{" + strings.Join(members, ",") + "}"), nil
-}
-
-func compactJSON(value any) (string, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(encoded.String(), "\n"), err
 }
 
 func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {
@@ -123,7 +117,7 @@ func (o *Output) exactText(value any) string {
 	case time.Time:
 		return value.Format(time.RFC3339Nano)
 	}
-	text, err := compactJSON(value)
+	text, err := compact.JSON(value)
 	o.fail(err)
 	if text == "null" {
 		return ""

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -17,7 +16,7 @@ func (o *Output) Recipe(rows []schema.Result, command string) {
 	run := rows[0]
 	o.Heading(Title(run))
 	o.Table(recipeFacts(run))
-	if run.Engine == launch.Sim {
+	if run.Engine == schema.EngineSim {
 		o.Line(Doubtful, "These numbers are simulated.")
 	}
 

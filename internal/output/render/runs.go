@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -18,7 +17,7 @@ func ShortID(runID string) string { return runID[:min(len(runID), 8)] }
 func Hardware(setup schema.Setup) string {
 	gpu := strings.TrimPrefix(setup.GPU, "NVIDIA ")
 	switch {
-	case setup.Engine == launch.Sim:
+	case setup.Engine == schema.EngineSim:
 		return "simulated"
 	case setup.GPUCount == nil:
 		return gpu
@@ -127,7 +126,7 @@ func (o *Output) Setup(row schema.Result) {
 		o.Line(Plain, "launch_cmd ("+cmp.Or(row.Origins["launch_cmd"], "as imported")+"):")
 		o.Code("sh", row.LaunchCmd)
 	}
-	if row.Engine == launch.Sim {
+	if row.Engine == schema.EngineSim {
 		o.Gap()
 		o.Line(Doubtful, "These numbers are simulated.")
 	}

@@ -10,8 +10,8 @@ import (
 
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/suggest"
+	"perfdb/schema"
 )
 
 // A Document is a report, or a page of the dashboard.
@@ -107,7 +107,7 @@ func (f *figure) alone() *chart.Chart {
 	c := f.Chart
 	if strings.Contains(c.Subtitle, partlySimulated) {
 		c.Caveat = dotted(someSimulated, c.Caveat)
-	} else if strings.Contains(c.Subtitle, launch.Sim) {
+	} else if strings.Contains(c.Subtitle, schema.EngineSim) {
 		c.Caveat = dotted(allSimulated, c.Caveat)
 	}
 	return &c

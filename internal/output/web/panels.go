@@ -8,7 +8,6 @@ import (
 
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -30,7 +29,7 @@ func (r *report) panels() []panel {
 		if !many && len(r.selections) > 1 {
 			return s.lengths()
 		}
-		return fmt.Sprintf("%s %q %t %t", s.lengths(), cmp.Or(run.BaseModel, run.ServedModel), many && run.GPUCount == nil, run.Engine == launch.Sim)
+		return fmt.Sprintf("%s %q %t %t", s.lengths(), cmp.Or(run.BaseModel, run.ServedModel), many && run.GPUCount == nil, run.Engine == schema.EngineSim)
 	}) {
 		if len(sweeps) == 1 {
 			lone = append(lone, sweeps...)

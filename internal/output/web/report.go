@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/shell"
 	"perfdb/schema"
 )
 
@@ -80,7 +77,7 @@ func newReport(warehouse Warehouse, selections []schema.Selection, options Repor
 			if seen[run[0].RunID] {
 				continue
 			}
-			if seen[run[0].RunID], r.runs = true, append(r.runs, run); run[0].Engine == launch.Sim {
+			if seen[run[0].RunID], r.runs = true, append(r.runs, run); run[0].Engine == schema.EngineSim {
 				simulated++
 			}
 		}
@@ -175,12 +172,8 @@ func (r *report) runLink(runID string) string {
 func command(words ...string) string {
 	line := []string{"perfdb"}
 	for _, word := range words {
-		quoted, err := syntax.Quote(word, syntax.LangBash)
-		if err != nil {
-			quoted = fmt.Sprintf("%q", word)
-		}
 		if word != "" {
-			line = append(line, quoted)
+			line = append(line, shell.Quote(word))
 		}
 	}
 	return strings.Join(line, " ")

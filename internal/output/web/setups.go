@@ -7,7 +7,6 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -50,7 +49,7 @@ func (r *report) groupSetups() []*setup {
 	}
 	tellApart(setups)
 	for _, s := range setups {
-		if r.Simulated == someSimulated && s.newest()[0].Engine == launch.Sim {
+		if r.Simulated == someSimulated && s.newest()[0].Engine == schema.EngineSim {
 			s.label += " (simulated)"
 		}
 	}
@@ -133,7 +132,7 @@ func about(setups ...*setup) string {
 
 func aboutSetups(setups ...schema.Setup) string {
 	line := render.SetupLine(setups...)
-	if isSimulated := func(s schema.Setup) bool { return s.Engine == launch.Sim }; slices.ContainsFunc(setups, isSimulated) && !strings.Contains(line, launch.Sim) {
+	if isSimulated := func(s schema.Setup) bool { return s.Engine == schema.EngineSim }; slices.ContainsFunc(setups, isSimulated) && !strings.Contains(line, schema.EngineSim) {
 		return render.JoinKnown(", ", line, partlySimulated)
 	}
 	return line

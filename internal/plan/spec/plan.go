@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -108,7 +108,7 @@ func parseAPI(text string) (string, error) {
 
 // unredacted refuses what a stored spec has in the place of a secret.
 func unredacted(text string) (string, error) {
-	if strings.Contains(text, launch.Redacted) {
+	if strings.Contains(text, secret.Redacted) {
 		return "", errors.New("its secret was not stored; give it again with the flag of that name")
 	}
 	return text, nil

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
@@ -9,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/compact"
+	"perfdb/internal/text/secret"
 )
 
 const keyRecorded = "recorded"
@@ -36,15 +36,11 @@ func (s Spec) JSON() string {
 	}
 	object["workloads"] = workloads
 	if recorded := s.Recorded; recorded != (Recorded{}) {
-		recorded.Start, recorded.Stop = launch.Redact(recorded.Start), launch.Redact(recorded.Stop)
-		recorded.Variant = launch.Redact(recorded.Variant)
+		recorded.Start, recorded.Stop = secret.Redact(recorded.Start), secret.Redact(recorded.Stop)
+		recorded.Variant = secret.Redact(recorded.Variant)
 		object[keyRecorded] = recorded
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // it holds only text and JSON that was checked
-	return strings.TrimSpace(text.String())
+	return compact.Text(object) // it holds only text and JSON that was checked
 }
 
 func (s settings) object(include func(Key) bool) map[string]any {
@@ -94,13 +90,13 @@ func (k Key) public(texts []string) []string {
 		name, value, isPair := cutHeader(text)
 		switch {
 		case k.Name == keyHeader && isPair:
-			text = name + ": " + launch.RedactPair(name, value)
+			text = name + ": " + secret.RedactPair(name, value)
 		case k.Name == keyURL || k.Name == "metrics-url":
-			text = launch.RedactURL(text)
+			text = secret.RedactURL(text)
 		case k.Kind == Object:
-			text = string(launch.RedactJSON([]byte(text)))
+			text = string(secret.RedactJSON([]byte(text)))
 		case k.Group == GroupSetup || k.Group == GroupExperiment:
-			text = launch.Redact(text)
+			text = secret.Redact(text)
 		}
 		public = append(public, text)
 	}

@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"perfdb/internal/text/shell"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -65,11 +64,7 @@ func quote(text string) string {
 	if text != "" && plainWord.MatchString(strings.ReplaceAll(text, ",", "")) {
 		return text
 	}
-	quoted, err := syntax.Quote(text, syntax.LangBash)
-	if err != nil { // only a NUL, which no command can hold
-		return strconv.Quote(text)
-	}
-	return quoted
+	return shell.Quote(text)
 }
 
 func countFrom(least int) func(string) (int, error) {

@@ -14,6 +14,7 @@ import (
 
 	"perfdb/internal/measure/discover"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -81,9 +82,9 @@ func parseChange(name, text string) (Change, error) {
 	case text == "" && (column.Name == "name" || column.Name == "launch_id"):
 		return Change{}, fmt.Errorf("a run needs its %s", column.Name)
 	case holdsAnotherChange(column.Name, text):
-		return Change{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes", name, launch.Redact(text))
+		return Change{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes", name, secret.Redact(text))
 	}
-	change := Change{key: key, text: launch.RedactPair(key.Entry, text)}
+	change := Change{key: key, text: secret.RedactPair(key.Entry, text)}
 	if change.value, err = parseValue(column, change.text); err != nil {
 		return Change{}, fmt.Errorf("%s: %w", column.Name, err)
 	}

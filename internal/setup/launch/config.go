@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"perfdb/internal/text/compact"
 )
 
 // MergeConfig replaces the flag "config" with the flags in that YAML file's
@@ -49,7 +51,7 @@ func configWords(value any) []string {
 		}
 		return words
 	case map[string]any:
-		return []string{compactJSON(value)}
+		return []string{compact.Text(value)}
 	case float64:
 		return []string{strconv.FormatFloat(value, 'f', -1, 64)}
 	}

@@ -6,17 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"perfdb/internal/text/compact"
+	"perfdb/internal/text/shell"
 )
 
-var (
-	flagStart    = regexp.MustCompile(`^(--[A-Za-z]|-[A-Za-z]{1,5}\d?($|[\s=."']))`)
-	optimization = regexp.MustCompile(`^-O=?(\d)$`)
-)
-
-// isFlag takes neither -1 nor a random key that starts with a dash for a flag.
-func isFlag(text string) bool {
-	return flagStart.MatchString(text)
-}
+var optimization = regexp.MustCompile(`^-O=?(\d)$`)
 
 // A flagSet collects one server's arguments.
 type flagSet struct {
@@ -35,12 +30,12 @@ func parseFlags(engine string, args []string, env map[string]string) Command {
 	partial := false
 	for len(args) > 0 {
 		end := 1
-		for end < len(args) && !isFlag(args[end]) {
+		for end < len(args) && !shell.IsFlag(args[end]) {
 			end++
 		}
 		words := set.withoutStrayVariables(args[:end])
 		partial = partial || len(words) < end
-		if isFlag(args[0]) {
+		if shell.IsFlag(args[0]) {
 			set.add(args[0], words[1:])
 		} else {
 			set.positional(words)
@@ -56,7 +51,7 @@ func parseFlags(engine string, args []string, env map[string]string) Command {
 // the first flag, and drops each variable that is neither a value nor the model.
 func (f *flagSet) withoutStrayVariables(words []string) []string {
 	expected := 0
-	if isFlag(words[0]) {
+	if shell.IsFlag(words[0]) {
 		spelling, _, attached := strings.Cut(words[0], "=")
 		name, negated := f.longName(spelling)
 		switch {
@@ -79,7 +74,7 @@ func (f *flagSet) withoutStrayVariables(words []string) []string {
 
 func (f *flagSet) command(env map[string]string) Command {
 	for name, tree := range f.dotted {
-		f.values[name] = compactJSON(tree)
+		f.values[name] = compact.Text(tree)
 	}
 	model := cmp.Or(f.model, f.values["model"])
 	delete(f.values, "model")

@@ -1,7 +1,6 @@
 // Package launch reads the command that started a model server into canonical
-// flags, so that two spellings of one launch are one setup, and removes secrets
-// from anything that is stored or shown. It does no I/O: nothing is executed,
-// and nothing is expanded from perfdb's own environment.
+// flags, so that two spellings of one launch are one setup. It does no I/O:
+// nothing is executed, and nothing is expanded from perfdb's own environment.
 package launch
 
 import (
@@ -10,6 +9,9 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+
+	"perfdb/internal/text/secret"
+	"perfdb/schema"
 )
 
 // Values of Command.Engine.
@@ -18,7 +20,7 @@ const (
 	SGLang   = "sglang"
 	LlamaCpp = "llamacpp"
 	TRTLLM   = "trtllm"
-	Sim      = "perfdb-sim"
+	Sim      = schema.EngineSim
 )
 
 const maxText = 256 << 10
@@ -54,21 +56,21 @@ func Parse(text string) (Command, error) {
 	}
 	text = tidy(text)
 	command, err := parseScript(text, nil)
-	return finish(command, Redact(text), err)
+	return finish(command, secret.Redact(text), err)
 }
 
 // ParseArgs reads a launch that is already split into words, as a process or a
 // container has it, with the variables that it inherits.
 func ParseArgs(argv []string, env map[string]string) (Command, error) {
 	command, err := parseWords(argv, env)
-	return finish(command, join(redactArgs(argv)), err)
+	return finish(command, join(secret.RedactArgs(argv)), err)
 }
 
 // ParseContainer is ParseArgs for what runs inside image. The words may be the
 // arguments alone, as in a pod that leaves the image's entry point as it is.
 func ParseContainer(image string, argv []string, env map[string]string) (Command, error) {
 	command, err := parseInImage(image, argv, env)
-	return finish(command, join(redactArgs(argv)), err)
+	return finish(command, join(secret.RedactArgs(argv)), err)
 }
 
 func finish(command Command, text string, err error) (Command, error) {
@@ -81,10 +83,10 @@ func finish(command Command, text string, err error) (Command, error) {
 }
 
 func (c *Command) redact() {
-	c.Model = Redact(c.Model)
+	c.Model = secret.Redact(c.Model)
 	for _, pairs := range []map[string]string{c.Flags, c.Env} {
 		for name, value := range pairs {
-			pairs[name] = RedactPair(name, value)
+			pairs[name] = secret.RedactPair(name, value)
 		}
 	}
 }
@@ -97,7 +99,8 @@ func cloneEnv(env map[string]string) map[string]string {
 
 var plainWord = regexp.MustCompile(`^([\w@%+=:,./-]|<redacted>)+$`)
 
-// join writes words as a shell would read them.
+// join writes words as a shell would read them. It is not shell.Quote, because
+// its text is stored as launch_cmd, from which the ids of imports are made.
 func join(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {

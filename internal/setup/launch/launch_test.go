@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"perfdb/internal/text/secret"
 )
 
 type pairs = map[string]string
@@ -73,7 +75,7 @@ func TestValues(t *testing.T) {
 		"-O=3":                                {"optimization-level": "3"},
 		"-tp 8 $MORE --enforce-eager $EXTRA":  {"tensor-parallel-size": "8", "enforce-eager": "true"},
 		"--new-thing a --newer":               {"new-thing": "a", "newer": "true"},
-		"--api-key <redacted> --port 1":       {"api-key": Redacted, "port": "1"},
+		"--api-key <redacted> --port 1":       {"api-key": secret.Redacted, "port": "1"},
 		"--port $PORT --seed $(date +%s)":     {"port": "$PORT", "seed": "$(date +%s)"},
 		"--x '{\"a\":1}' --x.b.c_d 0.50":      {"x": `{"b":{"c_d":0.5}}`},
 		"-cc.ops+ a,b -cc.ops+=c -cc.n 1K":    {"compilation-config": `{"n":1024,"ops":["a","b","c"]}`},
@@ -93,7 +95,7 @@ func TestValues(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	for text, want := range map[string]pairs{
 		"export A=1 B; B=2; C=3; D=4 sudo E=5 vllm serve m F=6":                            {"A": "1", "B": "2", "D": "4", "E": "5"},
-		"export A=1; unset A; B=2 true; HF_TOKEN=abc vllm serve m":                         {"HF_TOKEN": Redacted},
+		"export A=1; unset A; B=2 true; HF_TOKEN=abc vllm serve m":                         {"HF_TOKEN": secret.Redacted},
 		`export A=1 B=2; docker run -e A --env "C=x y" -eD=4 --env=E=5 vllm/vllm-openai m`: {"A": "1", "C": "x y", "D": "4", "E": "5"},
 	} {
 		if diff := cmp.Diff(want, mustParse(t, text).Env); diff != "" {
@@ -165,7 +167,7 @@ func TestMergeConfig(t *testing.T) {
 	err := got.MergeConfig([]byte("model: org/m\nmax_num_seqs: 4\nenable-prefix-caching: false\nenforce-eager: true\n" +
 		"api_key: [a, b]\nserved-model-name: [x, z]\ngpu-memory-utilization: 0.90\nspeculative-config: {b: 1, a: c}\nseed:\n"))
 	want := pairs{
-		"max-num-seqs": "8", "enable-prefix-caching": "false", "enforce-eager": "true", "api-key": Redacted,
+		"max-num-seqs": "8", "enable-prefix-caching": "false", "enforce-eager": "true", "api-key": secret.Redacted,
 		"served-model-name": "x z", "gpu-memory-utilization": "0.9", "speculative-config": `{"a":"c","b":1}`,
 	}
 	if diff := cmp.Diff(want, got.Flags); err != nil || diff != "" || got.Model != "org/m" {

@@ -26,7 +26,7 @@ var (
 	vllmClients = []string{"bench", "chat", "complete", "run-batch"}
 	assignment  = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
 	python      = regexp.MustCompile(`(?i)^python[\d.]*t?$`)
-	shell       = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
+	shellName   = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
 	scriptFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 )
 
@@ -94,7 +94,7 @@ func parseWords(words []string, inherited map[string]string) (Command, error) {
 
 // shellScript returns the text after a shell's -c.
 func shellScript(program string, args []string) (string, bool) {
-	if !shell.MatchString(program) {
+	if !shellName.MatchString(program) {
 		return "", false
 	}
 	at := slices.IndexFunc(args, scriptFlag.MatchString)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"perfdb/internal/text/compact"
 )
 
 var (
@@ -35,7 +37,7 @@ func canonicalValue(engine, name, value string) string {
 	}
 	if strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
 		if tree, ok := parseJSON(value); ok {
-			return compactJSON(tree)
+			return compact.Text(tree)
 		}
 	}
 	return value
@@ -103,16 +105,4 @@ func plainNumbers(tree any) any {
 		}
 	}
 	return tree
-}
-
-// compactJSON sorts keys and leaves < and > alone. It returns "" for what JSON
-// cannot hold.
-func compactJSON(tree any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(tree) != nil {
-		return ""
-	}
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"perfdb/internal/setup/launch"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -39,7 +38,7 @@ func Run(n int) schema.Bundle {
 		},
 		Setup: schema.Setup{
 			Model: model, ServedModel: model, Quantization: schema.PrecisionInName(model),
-			Engine: launch.Sim, EngineVersion: "1.0.0", EngineCommit: schema.HashID("commit", group/5),
+			Engine: schema.EngineSim, EngineVersion: "1.0.0", EngineCommit: schema.HashID("commit", group/5),
 			GPU: gpus[group/5%len(gpus)], GPUCount: new(2), TP: new(2), DP: new(1), PP: new(1),
 			LaunchCmd: fmt.Sprintf("perfdb sim %s --tensor-parallel-size 2 --max-num-seqs %s", model, seqs),
 			Flags:     map[string]string{"tensor-parallel-size": "2", "max-num-seqs": seqs},

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
 )
 
 const folderScheme = "file"
@@ -49,7 +49,7 @@ func Parse(text string) (Location, error) {
 	case strings.ContainsAny(text, "@?"): // a secret may be anywhere in a URL that is wrong
 		return Location{}, fmt.Errorf("the remote's URL: %w", err)
 	}
-	return Location{}, fmt.Errorf("remote %q: %w", launch.RedactURL(text), err)
+	return Location{}, fmt.Errorf("remote %q: %w", secret.RedactURL(text), err)
 }
 
 var (
@@ -92,7 +92,7 @@ func HasCredentials(text string) bool {
 	place, options, _ := strings.Cut(text, "?")
 	query, _ := url.ParseQuery(options) // what it cannot read is never used
 	for name, values := range query {
-		if launch.IsSecret(name) || name == "endpoint" && strings.ContainsAny(strings.Join(values, ""), "@?") {
+		if secret.IsName(name) || name == "endpoint" && strings.ContainsAny(strings.Join(values, ""), "@?") {
 			return true
 		}
 	}

@@ -1,4 +1,4 @@
-package launch
+package secret
 
 import (
 	"regexp"
@@ -19,9 +19,9 @@ var (
 		batched output input prompt special image video audio think prefill decode total mean median`)
 )
 
-// IsSecret reports whether a flag, variable, header or JSON key of this name
+// IsName reports whether a flag, variable, header or JSON key of this name
 // holds a credential.
-func IsSecret(name string) bool {
+func IsName(name string) bool {
 	words := nameWord.FindAllString(name, -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
@@ -30,7 +30,7 @@ func IsSecret(name string) bool {
 	switch {
 	case joined == "" || aboutSecret.MatchString(joined):
 		return false
-	case secretName.MatchString(joined) || abbreviates(joined, "api-k", "api-key") || abbreviates(joined, "hf-t", "hf-token"):
+	case secretName.MatchString(joined), abbreviates(joined, "api-k", "api-key"), abbreviates(joined, "hf-t", "hf-token"):
 		return true
 	}
 	return words[len(words)-1] == "token" &&

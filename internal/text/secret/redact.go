@@ -1,4 +1,6 @@
-package launch
+// Package secret keeps credentials out of what is stored or shown. The Redact
+// functions find them by pattern, and Values by the text of those that are known.
+package secret
 
 import (
 	"encoding/json"
@@ -6,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"perfdb/internal/text/compact"
+	"perfdb/internal/text/shell"
 )
 
 // Redacted stands in the place of a secret.
@@ -14,8 +19,9 @@ const Redacted = "<redacted>"
 // RedactPair returns the value of a flag, variable, header or JSON key without
 // secrets: all of it goes where the name says so, and otherwise any inside it.
 func RedactPair(name, value string) string {
+	isSwitch := strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 	switch {
-	case IsSecret(name) && value != "" && !isBool(value):
+	case IsName(name) && value != "" && !isSwitch:
 		return Redacted
 	case strings.HasPrefix(value, "{") && json.Valid([]byte(value)):
 		return string(RedactJSON([]byte(value)))
@@ -50,14 +56,14 @@ func appendRedacted(out []byte, value gjson.Result, secret bool) []byte {
 		return append(out, `"`+Redacted+`"`...)
 	case value.Type == gjson.String:
 		if clean := RedactPair("", value.Str); clean != value.Str {
-			return append(out, compactJSON(clean)...)
+			return append(out, compact.Text(clean)...)
 		}
 	}
 	return append(out, strings.TrimSpace(value.Raw)...)
 }
 
 func appendObject(out []byte, object gjson.Result, secret bool) []byte {
-	namesSecret := IsSecret(object.Get("name").Str) // as a pod lists its variables
+	namesSecret := IsName(object.Get("name").Str) // as a pod lists its variables
 	out = append(out, '{')
 	first := true
 	for key, value := range object.ForEach {
@@ -66,7 +72,7 @@ func appendObject(out []byte, object gjson.Result, secret bool) []byte {
 		}
 		first = false
 		out = append(append(out, key.Raw...), ':')
-		out = appendRedacted(out, value, secret || IsSecret(key.Str) || namesSecret && key.Str == "value")
+		out = appendRedacted(out, value, secret || IsName(key.Str) || namesSecret && key.Str == "value")
 	}
 	return append(out, '}')
 }
@@ -80,7 +86,7 @@ func appendArray(out []byte, items []gjson.Result, secret bool) []byte {
 		}
 		if clean, ok := redactAssignment(item.Str); ok && !secret {
 			args.isSecret(item.Str)
-			out = append(out, compactJSON(clean)...)
+			out = append(out, compact.Text(clean)...)
 			continue
 		}
 		out = appendRedacted(out, item, args.isSecret(item.Str) || secret)
@@ -92,10 +98,10 @@ func appendArray(out []byte, items []gjson.Result, secret bool) []byte {
 type argumentTracker struct{ flag string }
 
 func (a *argumentTracker) isSecret(word string) bool {
-	if isFlag(word) {
+	if shell.IsFlag(word) {
 		name, _, attached := strings.Cut(word, "=")
 		a.flag = ""
-		if IsSecret(name) && (!attached || takesSeveral(name)) {
+		if IsName(name) && (!attached || takesSeveral(name)) {
 			a.flag = name
 		}
 		return false
@@ -111,13 +117,14 @@ var namedWord = regexp.MustCompile(`^([\w.-]+)=.`)
 
 // redactAssignment hides the whole value of one word NAME=value, blanks and all.
 func redactAssignment(word string) (string, bool) {
-	if match := namedWord.FindStringSubmatch(word); match != nil && IsSecret(match[1]) {
+	if match := namedWord.FindStringSubmatch(word); match != nil && IsName(match[1]) {
 		return match[1] + "=" + Redacted, true
 	}
 	return word, false
 }
 
-func redactArgs(argv []string) []string {
+// RedactArgs is Redact for a command that is already split into words.
+func RedactArgs(argv []string) []string {
 	clean := make([]string, len(argv))
 	var args argumentTracker
 	for i, word := range argv {

@@ -1,8 +1,10 @@
-package launch
+package secret
 
 import (
 	"regexp"
 	"strings"
+
+	"perfdb/internal/text/shell"
 )
 
 const (
@@ -32,8 +34,9 @@ var (
 	urlPassword   = regexp.MustCompile(`(://[^\s/:@"']*:)[^\s/"']+@`)
 	urlToken      = regexp.MustCompile(`(https?://)[^\s/:@"']+@`)
 	loginPassword = regexp.MustCompile(`(\blogin\b[^\n;&|]* -p[ =]?)` + wordPattern)
-	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
-	bearerToken   = regexp.MustCompile(`\b(Bearer +)[\w.~+/=-]{8,}`)
+	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}` +
+		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
+	bearerToken = regexp.MustCompile(`\b(Bearer +)[\w.~+/=-]{8,}`)
 )
 
 // Redact hides the secrets in a command or any other text: the values of flags,
@@ -84,10 +87,10 @@ func (r redactor) valuesOf(text string, at span) []span {
 	name, rest := text[at.start:at.end], text[at.end:]
 	before := text[max(at.start-1, 0):at.start]
 	assigned := strings.HasPrefix(rest, "=")
-	if assigned && (before == "?" || before == "&") && (IsSecret(name) || isSecretParameter(name)) {
+	if assigned && (before == "?" || before == "&") && (IsName(name) || isSecretParameter(name)) {
 		return matchAt(queryValue, text, at.end+1)
 	}
-	if !assigned && name[0] != '-' && !fieldGap.MatchString(rest) || !IsSecret(name) && !r.holders[name] {
+	if !assigned && name[0] != '-' && !fieldGap.MatchString(rest) || !IsName(name) && !r.holders[name] {
 		return nil
 	}
 	switch {
@@ -141,7 +144,7 @@ func flagValues(text string, from int, several bool) []span {
 	for {
 		gap := flagGap.FindString(text[from:])
 		start := from + len(gap)
-		if gap == "" || isFlag(strings.TrimLeft(text[start:], `"'`)) || endOfValues.MatchString(text[start:]) {
+		if gap == "" || shell.IsFlag(strings.TrimLeft(text[start:], `"'`)) || endOfValues.MatchString(text[start:]) {
 			return values
 		}
 		pattern := shellValue
