@@ -10,8 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"perfdb/internal/text/input"
 )
 
 const (
@@ -26,8 +25,8 @@ var (
 
 // read recognises an input's format by its start, and reads it.
 func (d *draft) read(r io.Reader) {
-	limited := &limitedReader{r: r, left: MaxFileSize, err: errTooLarge}
-	text := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(d.encoding.NewDecoder())), headSize)
+	limited := &input.LimitedReader{R: r, Left: MaxFileSize, Err: errTooLarge}
+	text := bufio.NewReaderSize(input.Decode(limited, d.encoding), headSize)
 	start, err := text.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		d.err = err
@@ -59,7 +58,7 @@ func (d *draft) readAs(head string, r io.Reader) error {
 			continue
 		}
 		var text strings.Builder
-		if _, err := io.Copy(&text, &limitedReader{r: r, left: cmp.Or(format.limit, MaxFileSize), err: cmp.Or(format.tooLarge, errTooLarge)}); err != nil {
+		if _, err := io.Copy(&text, &input.LimitedReader{R: r, Left: cmp.Or(format.limit, MaxFileSize), Err: cmp.Or(format.tooLarge, errTooLarge)}); err != nil {
 			return err
 		}
 		d.format = format.name
@@ -163,22 +162,4 @@ func containsFold(text, marker string) bool {
 		}
 	}
 	return false
-}
-
-// A limitedReader fails past its limit, where io.LimitedReader would pass for the end.
-type limitedReader struct {
-	r    io.Reader
-	left int64
-	err  error
-}
-
-func (l *limitedReader) Read(p []byte) (int, error) {
-	if l.left < 0 {
-		return 0, l.err
-	}
-	n, err := l.r.Read(p)
-	if l.left -= int64(n); l.left < 0 {
-		return 0, l.err
-	}
-	return n, err
 }

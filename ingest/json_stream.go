@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/transform"
+
+	"perfdb/internal/text/input"
 )
 
 // maxRecordSize limits what is held of one record, apart from condensed values.
@@ -53,7 +55,7 @@ func condenseRules() *rule {
 type jsonStream struct {
 	decoder *jsontext.Decoder
 	lines   *lineCounter
-	budget  *limitedReader
+	budget  *input.LimitedReader
 	rules   *rule
 	inArray bool
 
@@ -63,7 +65,7 @@ type jsonStream struct {
 }
 
 func newJSONStream(r io.Reader) *jsonStream {
-	budget := &limitedReader{r: transform.NewReader(r, &finiteJSON{}), left: maxRecordSize, err: errRecordTooLarge}
+	budget := &input.LimitedReader{R: transform.NewReader(r, &finiteJSON{}), Left: maxRecordSize, Err: errRecordTooLarge}
 	lines := &lineCounter{r: budget, line: 1}
 	return &jsonStream{
 		decoder: jsontext.NewDecoder(lines, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
@@ -171,7 +173,7 @@ func (s *jsonStream) write(value []byte) {
 		s.record = append(s.record, '\n')
 	}
 	s.record, s.line = append(s.record, value...), end
-	s.budget.left = maxRecordSize
+	s.budget.Left = maxRecordSize
 }
 
 func (s *jsonStream) explain(err error) error {

@@ -2,26 +2,18 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 
-	"github.com/goccy/go-yaml"
-
-	"perfdb/internal/text/yamllimit"
+	"perfdb/internal/text/input"
 )
-
-// The parser holds about a hundred times a document's size.
-const maxYAMLSize = 4 << 20
 
 // yamlText is a YAML document of one of the JSON formats.
 var yamlText = textFormat{
 	name:  "YAML",
-	limit: maxYAMLSize, tooLarge: errYAMLTooLarge,
+	limit: input.MaxYAML, tooLarge: errYAMLTooLarge,
 	matches: func(_ *draft, head string) bool {
 		return yamlStart.MatchString(head) && (yamlResult.MatchString(head) || yamlConfig.MatchString(head))
 	},
@@ -38,25 +30,23 @@ var (
 
 func readYAML(d *draft, text string) error {
 	d.format = ""
-	if _, err := yamllimit.Tokenize(text); err != nil {
-		if yamlResult.MatchString(text) {
-			return err
-		}
+	value, err := firstDocument(text)
+	syntax, isSyntax := errors.AsType[*input.SyntaxError](err)
+	switch {
+	case errors.Is(err, input.ErrYAMLTooLarge):
+		return errYAMLTooLarge
+	case err != nil && !yamlResult.MatchString(text):
 		return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
-	}
-	var value any
-	if err := yaml.UnmarshalWithOptions([]byte(text), &value, yaml.AllowDuplicateMapKey()); err != nil {
-		// The parser's own text would quote the file, secrets and all.
-		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil && yamlResult.MatchString(text) {
-			return atLine(syntax.GetToken().Position.Line, errors.New("this is not valid YAML: "+syntax.GetMessage()))
-		}
-		return fmt.Errorf("%w: it is not valid YAML", ErrUnknownFormat)
-	}
-	var document bytes.Buffer
-	if err := writeJSON(&document, value); err != nil {
+	case isSyntax:
+		return atLine(syntax.Line, errors.New("this is not valid YAML: "+syntax.Reason))
+	case err != nil:
 		return err
 	}
-	err := d.readJSON(&document)
+	document, err := json.Marshal(withoutInfinities(value))
+	if err != nil {
+		return err
+	}
+	err = d.readJSON(bytes.NewReader(document))
 	if errors.Is(err, ErrUnknownFormat) {
 		return fmt.Errorf("%w: it is YAML, but not that of a tool that perfdb reads", ErrUnknownFormat)
 	} else if inner := errors.Unwrap(err); inner != nil {
@@ -65,34 +55,27 @@ func readYAML(d *draft, text string) error {
 	return err
 }
 
-// writeJSON stops at the limit, since aliases can multiply a document's size.
-func writeJSON(out *bytes.Buffer, value any) error {
-	if out.Len() > 2*maxYAMLSize { // quotes make JSON the longer
-		return errYAMLTooLarge
+func firstDocument(text string) (value any, err error) {
+	documents, err := input.GeneratedYAML([]byte(text))
+	if len(documents) > 0 {
+		err = documents[0].Decode(&value)
 	}
-	var err error
-	separator := ""
+	return value, err
+}
+
+// withoutInfinities turns .inf and .nan, which JSON lacks, into null.
+func withoutInfinities(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
-		out.WriteByte('{')
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			out.WriteString(separator)
-			separator, err = ",", cmp.Or(err, writeJSON(out, name), out.WriteByte(':'), writeJSON(out, value[name]))
+		for name, item := range value {
+			value[name] = withoutInfinities(item)
 		}
-		out.WriteByte('}')
 	case []any:
-		out.WriteByte('[')
-		for _, item := range value {
-			out.WriteString(separator)
-			separator, err = ",", cmp.Or(err, writeJSON(out, item))
+		for i, item := range value {
+			value[i] = withoutInfinities(item)
 		}
-		out.WriteByte(']')
-	default:
-		text, encodeErr := json.Marshal(value)
-		if encodeErr != nil { // .inf or .nan
-			text = []byte("null")
-		}
-		out.Write(text)
+	case float64:
+		return finite(value)
 	}
-	return err
+	return value
 }

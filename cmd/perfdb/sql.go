@@ -3,17 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/text/input"
 	"perfdb/internal/text/suggest"
 	"perfdb/query"
 )
@@ -96,17 +93,14 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 	return runSQL(ctx, env, text, params)
 }
 
+const maxSQL = 256 << 20
+
 func readSQL(env *environment, path string) (string, error) {
-	source := env.stdin
-	if path != "" && path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		source = file
+	if path == "" || path == "-" {
+		text, err := input.Text(env.stdin, maxSQL)
+		return string(text), err
 	}
-	text, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text, err := input.File(path, maxSQL)
 	return string(text), err
 }
 

@@ -1,6 +1,7 @@
 package judging
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,10 +14,10 @@ import (
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/aicr"
+	"perfdb/internal/text/input"
 )
 
 // Enough for every metric at each of a run's 10,000 points.
@@ -32,7 +33,7 @@ func ReadGateFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	decoded := input.Decode(file, unicode.UTF8)
 	text, err := io.ReadAll(io.LimitReader(decoded, aicr.MaxSize+1))
 	switch {
 	case err != nil:
@@ -42,11 +43,7 @@ func ReadGateFile(path string) ([]byte, error) {
 	case !gjson.GetBytes(text, "limits").Exists() && !gjson.GetBytes(text, "run_ids").Exists():
 		return nil, nil
 	}
-	rest, err := io.ReadAll(io.LimitReader(decoded, maxBaselineSize))
-	if len(text)+len(rest) > maxBaselineSize {
-		return nil, errors.New("the baseline is over the limit of 256 MiB")
-	}
-	return append(text, rest...), err
+	return input.Text(io.MultiReader(bytes.NewReader(text), decoded), maxBaselineSize)
 }
 
 // ReadOverlay returns an overlay with its bytes as they are, to be edited.

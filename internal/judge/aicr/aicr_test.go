@@ -185,7 +185,7 @@ func TestUpdateChangesOnlyWhatItMust(t *testing.T) {
 		}
 		for form, save := range map[string]func(string) string{
 			"plain":            func(s string) string { return s },
-			"Windows":          func(s string) string { return bom + strings.ReplaceAll(s, "\n", "\r\n") },
+			"Windows":          func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
 			"no final newline": func(s string) string { return "# licence\n---\n" + strings.TrimSuffix(s, "\n") },
 		} {
 			t.Run(name+"/"+form, func(t *testing.T) {

@@ -1,11 +1,12 @@
 package aicr
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
+	"perfdb/internal/text/input"
 )
 
 // A document edits YAML line by line, since encoding a tree again would move
@@ -15,7 +16,7 @@ type document struct {
 	lines      []string // each with its line ending
 	eol        string
 	unfinished bool // the file had no final line ending
-	root       ast.Node
+	root       input.Document
 	err        error
 }
 
@@ -53,36 +54,21 @@ func (d *document) splice(from, to int, lines ...string) {
 	}
 }
 
-func entries(node ast.Node) []*ast.MappingValueNode {
-	if mapping, ok := node.(*ast.MappingNode); ok {
-		return mapping.Values
-	}
-	return nil
-}
-
-func child(node ast.Node, key string) *ast.MappingValueNode {
-	for _, entry := range entries(node) {
-		if entry.Key.GetToken().Value == key {
-			return entry
-		}
-	}
-	return nil
-}
-
 // find returns the entry at a path of keys. Where there is none, the edit has failed.
-func (d *document) find(path []string) (*ast.MappingValueNode, bool) {
-	var entry *ast.MappingValueNode
-	for node := d.root; d.err == nil && len(path) > 0; path = path[1:] {
-		if entry = child(node, path[0]); entry == nil || lineOf(entry) >= len(d.lines) {
-			d.err = errLayout
-		} else {
-			node = entry.Value
+func (d *document) find(path []string) (input.Node, bool) {
+	entry := d.root.Node
+	for _, key := range path {
+		next, ok := entry.Find(key)
+		// What an alias stands for is written above it.
+		if !ok || next.Line < entry.Line || lineOf(next) >= len(d.lines) {
+			d.err = cmp.Or(d.err, errLayout)
 		}
+		entry = next
 	}
 	return entry, d.err == nil
 }
 
-func lineOf(entry *ast.MappingValueNode) int { return entry.Key.GetToken().Position.Line - 1 }
+func lineOf(entry input.Node) int { return entry.Line - 1 }
 
 func (d *document) indent(line int) int {
 	return len(d.lines[line]) - len(strings.TrimLeft(d.lines[line], " "))
@@ -97,7 +83,7 @@ func (d *document) hasContent(line int) bool {
 }
 
 // end returns the line after an entry's last: its content, or a comment indented below its key.
-func (d *document) end(entry *ast.MappingValueNode) int {
+func (d *document) end(entry input.Node) int {
 	key := lineOf(entry)
 	end := key + 1
 	for line := end; line < len(d.lines); line++ {
@@ -113,15 +99,15 @@ func (d *document) end(entry *ast.MappingValueNode) int {
 }
 
 // innerIndent is that of an entry's first child or, without one, a step of the file's own.
-func (d *document) innerIndent(entry *ast.MappingValueNode) int {
+func (d *document) innerIndent(entry input.Node) int {
 	for line, end := lineOf(entry)+1, d.end(entry); line < end; line++ {
 		if d.hasContent(line) {
 			return d.indent(line)
 		}
 	}
 	step := 2
-	if spec := child(d.root, "spec"); len(entries(spec.Value)) > 0 {
-		step = d.indent(lineOf(entries(spec.Value)[0])) - d.indent(lineOf(spec))
+	if spec := d.root.Get("spec"); len(spec.Items) > 0 {
+		step = d.indent(lineOf(spec.Items[0])) - d.indent(lineOf(spec))
 	}
 	return d.indent(lineOf(entry)) + step
 }
@@ -129,7 +115,7 @@ func (d *document) innerIndent(entry *ast.MappingValueNode) int {
 var emptyValue = regexp.MustCompile(`^([^:#]*:)[ \t]+(?:\[\s*\]|\{\s*\}|null|~)(\s)`)
 
 // open drops an empty value such as [], so that lines can follow its key.
-func (d *document) open(path []string) (*ast.MappingValueNode, bool) {
+func (d *document) open(path []string) (input.Node, bool) {
 	if entry, ok := d.find(path); ok && emptyValue.MatchString(d.lines[lineOf(entry)]) {
 		line := lineOf(entry)
 		d.splice(line, line+1, emptyValue.ReplaceAllString(d.lines[line], "$1$2"))
@@ -142,11 +128,11 @@ func (d *document) open(path []string) (*ast.MappingValueNode, bool) {
 func (d *document) ensure(path []string, before string) {
 	key := path[len(path)-1]
 	parent, ok := d.open(path[:len(path)-1])
-	if !ok || child(parent.Value, key) != nil {
+	if _, present := parent.Find(key); !ok || present {
 		return
 	}
 	at := d.end(parent)
-	if next := child(parent.Value, before); next != nil {
+	if next, ok := parent.Find(before); ok {
 		for at = lineOf(next); at > 0 && d.startsWith(at-1, "#") && d.indent(at-1) == d.indent(at); {
 			at--
 		}
@@ -176,15 +162,14 @@ func (d *document) extendFlowList(list []string, item string) bool {
 // itemField returns the line of a key in one of a list's items.
 func (d *document) itemField(list []string, item int, key string) (int, bool) {
 	entry, ok := d.find(list)
-	if !ok {
+	if !ok || item >= len(entry.Items) {
 		return 0, false
 	}
-	if sequence, ok := entry.Value.(*ast.SequenceNode); ok && item < len(sequence.Values) {
-		if field := child(sequence.Values[item], key); field != nil && lineOf(field) < len(d.lines) {
-			return lineOf(field), true
-		}
+	field, ok := entry.Items[item].Find(key)
+	if !ok || lineOf(field) >= len(d.lines) {
+		return 0, false
 	}
-	return 0, false
+	return lineOf(field), true
 }
 
 // replaceComment removes the generated comment from the map around a key, and writes it above the key.

@@ -3,23 +3,16 @@
 package aicr
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-
-	"perfdb/internal/text/yamllimit"
+	"perfdb/internal/text/input"
 )
 
 // MaxSize is the largest overlay, in bytes with its aliases expanded.
-const MaxSize = 4 << 20
-
-var errTooLarge = errors.New("the overlay is over the limit of 4 MiB, aliases expanded")
+const MaxSize = input.MaxYAML
 
 // The names that aicr gives its check and that check's constraints.
 const (
@@ -30,10 +23,7 @@ const (
 	concurrencyName = "inference-concurrency-per-gpu"
 )
 
-const (
-	overlayKind = "RecipeMetadata"
-	bom         = "\uFEFF"
-)
+const overlayKind = "RecipeMetadata"
 
 // An Overlay is what one file says of the inference-perf check. What it
 // inherits from its base is not in it. The zero Overlay demands nothing.
@@ -78,8 +68,8 @@ func Parse(text []byte) (*Overlay, error) {
 			} `yaml:"validation"`
 		} `yaml:"spec"`
 	}
-	if err := yaml.NodeToValue(root, &file); err != nil {
-		return nil, plainError(err)
+	if err := root.Decode(&file); err != nil {
+		return nil, err
 	}
 	if file.Kind != overlayKind {
 		return nil, errors.New("this is no aicr overlay, which has the line `kind: RecipeMetadata`")
@@ -87,63 +77,15 @@ func Parse(text []byte) (*Overlay, error) {
 	return &Overlay{criteria: file.Spec.Criteria, performance: file.Spec.Validation.Performance}, nil
 }
 
-func parseTree(text []byte) (ast.Node, error) {
-	if len(text) > MaxSize {
-		return nil, errTooLarge
-	}
-	// The parser would count a line that ends in CRLF twice.
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(bom)), []byte("\r\n"), []byte("\n"))
-	tokens, err := yamllimit.Tokenize(string(text))
+func parseTree(text []byte) (input.Document, error) {
+	documents, err := input.YAML(text)
 	if err != nil {
-		return nil, err
+		return input.Document{}, err
 	}
-	file, err := parser.Parse(tokens, 0)
-	if err != nil {
-		return nil, plainError(err)
-	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
-		return d.Body == nil || d.Body.Type() == ast.DirectiveType
-	})
 	if len(documents) != 1 {
-		return nil, fmt.Errorf("an overlay is one YAML document, and this file has %d", len(documents))
+		return input.Document{}, fmt.Errorf("an overlay is one YAML document, and this file has %d", len(documents))
 	}
-	size := sizer{anchors: map[string]int{}}
-	if ast.Walk(&size, documents[0].Body); size.total > MaxSize {
-		return nil, errTooLarge
-	}
-	return documents[0].Body, nil
-}
-
-// plainError leaves out the library's quotation of the lines around.
-func plainError(err error) error {
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return fmt.Errorf("line %d: %s", located.GetToken().Position.Line, located.GetMessage())
-	}
-	return err
-}
-
-// A sizer adds up a tree as if its aliases were expanded.
-type sizer struct {
-	anchors map[string]int
-	total   int
-}
-
-func (s *sizer) Visit(node ast.Node) ast.Visitor {
-	if s.total > MaxSize || node == nil {
-		return nil
-	}
-	switch node := node.(type) {
-	case *ast.AnchorNode:
-		before := s.total
-		ast.Walk(s, node.Value)
-		s.anchors[node.Name.GetToken().Value] = s.total - before
-		return nil
-	case *ast.AliasNode:
-		s.total += s.anchors[node.Value.GetToken().Value]
-		return nil
-	}
-	s.total += len(node.GetToken().Value)
-	return s
+	return documents[0], nil
 }
 
 // index finds a constraint as aicr does: by exact name, and the first wins.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"perfdb/schema"
 )
 
@@ -109,7 +107,7 @@ func saysOnly(before, after []byte, want performance) bool {
 	}
 	rest := func(text []byte) map[string]any {
 		var tree map[string]any
-		if root, err := parseTree(text); err != nil || yaml.NodeToValue(root, &tree) != nil {
+		if root, err := parseTree(text); err != nil || root.Decode(&tree) != nil {
 			return nil
 		}
 		spec, _ := tree["spec"].(map[string]any)

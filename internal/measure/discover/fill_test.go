@@ -161,8 +161,8 @@ func TestValidate(t *testing.T) {
 		"no container; give the output of":     {SetupFrom: []byte("[]")},
 		"not whole JSON":                       {SetupFrom: []byte(inspected[:150])},
 		"aliases expanded":                     {SetupFrom: bomb},
-		"20,000 YAML tokens":                   {SetupFrom: []byte("a: " + strings.Repeat("[", 30_000))},
-		"line 2 is not valid YAML":             {SetupFrom: []byte("a: 1\nkey: 'hunter2")},
+		"deeper than the limit of 100":         {SetupFrom: []byte("a: " + strings.Repeat("[", 30_000))},
+		"line 2: not valid YAML":               {SetupFrom: []byte("a: 1\nkey: 'hunter2")},
 		"different servers":                    {SetupFrom: []byte("[" + pod + "," + strings.Replace(pod, "size=2", "size=4", 1) + "]")},
 		"none of its 2 containers runs a serv": {SetupFrom: []byte(strings.ReplaceAll(pod, "vllm", "web"))},
 	} {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"net/url"
@@ -18,6 +17,8 @@ import (
 
 	sockets "github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
+
+	"perfdb/internal/text/input"
 )
 
 // A machine is the client's own. Tests stand in for what they cannot set up,
@@ -128,13 +129,8 @@ func (thisMachine) readFile(pid int32, path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe would hang
 		return nil
 	}
-	file, err := os.Open(path)
+	text, err := input.File(path, maxServerFile)
 	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxServerFile+1))
-	if err != nil || len(text) > maxServerFile {
 		return nil
 	}
 	return text

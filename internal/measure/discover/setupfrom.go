@@ -12,10 +12,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/input"
 	"perfdb/internal/text/secret"
 )
 
@@ -26,9 +25,9 @@ const (
 
 // ReadSetupFrom returns the text for Stated.SetupFrom.
 func ReadSetupFrom(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxSetupFrom+1))
-	if len(text) > maxSetupFrom {
-		return nil, errors.New("it is over the limit of 4 MiB; describe one container or pod")
+	text, err := input.Text(r, maxSetupFrom)
+	if errors.Is(err, input.TooLargeError(maxSetupFrom)) {
+		return nil, fmt.Errorf("it is %w; describe one container or pod", err)
 	}
 	return text, err
 }
@@ -94,11 +93,17 @@ func readDocuments(text []byte) ([]gjson.Result, error) {
 }
 
 func readManifest(text []byte) ([]gjson.Result, error) {
-	documents, err := launch.DecodeYAML(text)
+	documents, err := input.YAML(text)
 	if err != nil {
 		return nil, err
 	}
-	converted, err := json.Marshal(documents)
+	values := make([]any, len(documents))
+	for i, document := range documents {
+		if err := document.Decode(&values[i]); err != nil {
+			return nil, err
+		}
+	}
+	converted, err := json.Marshal(values)
 	return gjson.ParseBytes(converted).Array(), err
 }
 

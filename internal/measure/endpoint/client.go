@@ -76,7 +76,7 @@ func New(address string, options Options) (*Client, error) {
 		if client.metrics.Path == "" {
 			client.metrics.Path = "/metrics"
 		}
-		client.rememberURL(client.metrics)
+		client.secrets.AddURL(client.metrics)
 	}
 	return client, nil
 }

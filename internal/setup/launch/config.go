@@ -8,19 +8,20 @@ import (
 	"strconv"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/input"
 )
 
 // MergeConfig replaces the flag "config" with the flags in that YAML file's
 // text. The command line wins.
 func (c *Command) MergeConfig(text []byte) error {
-	documents, err := DecodeYAML(text)
+	documents, err := input.YAML(text)
 	if err != nil {
 		return err
 	}
 	settings := map[string]any{}
 	for _, document := range documents {
-		flags, ok := document.(map[string]any)
-		if !ok && document != nil {
+		flags, ok := document.Plain().(map[string]any)
+		if !ok && document.Kind != input.Null {
 			return errors.New("it is not a YAML map of flag names")
 		}
 		maps.Copy(settings, flags)

@@ -91,7 +91,7 @@ func areArguments(words []string) bool {
 		return true
 	}
 	program := words[0][strings.LastIndex(words[0], "/")+1:]
-	return !shell.MatchString(program) && !python.MatchString(program) && !strings.HasSuffix(program, ".sh") &&
+	return !shellName.MatchString(program) && !python.MatchString(program) && !strings.HasSuffix(program, ".sh") &&
 		(len(words) == 1 || strings.HasPrefix(words[1], "-"))
 }
 

@@ -7,11 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"perfdb/internal/text/input"
 )
 
 // A File is the user's own prompts.
@@ -60,19 +57,9 @@ func ReadFile(path string) (*File, error) {
 }
 
 func readText(path string) ([]byte, error) {
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	tooLarge := fmt.Errorf("%s is over the limit of 2 GiB; use a sample of it", path)
-	if info, err := source.Stat(); err == nil && info.Size() > maxFileBytes {
-		return nil, tooLarge
-	}
-	decoded := transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	data, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, tooLarge
+	data, err := input.File(path, maxFileBytes)
+	if errors.Is(err, input.TooLargeError(maxFileBytes)) {
+		return nil, fmt.Errorf("%s is %w; use a sample of it", path, err)
 	}
 	return data, err
 }
