@@ -46,6 +46,11 @@ func bindPercent(command *cobra.Command, share *float64, name, usage string) {
 	})
 }
 
+// bindMustCatch adds --must-catch to a gate.
+func bindMustCatch(command *cobra.Command, drop *float64) {
+	bindPercent(command, drop, "must-catch", "exit 3 if the gate could miss a drop in throughput of this `percentage`")
+}
+
 var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
 
 // parseAge reads a Go duration, or a number of days or weeks.
