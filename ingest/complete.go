@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -35,21 +35,21 @@ func (d *draft) complete(r *run, modified time.Time) {
 			row.OutputTokens = cmp.Or(row.OutputTokens, new(1))
 		}
 		d.fill("launch_id", &row.LaunchID, d.LaunchID)
-		row.LaunchID = cmp.Or(row.LaunchID, schema.HashID(row.RunID, row.Point, row.Repeat))
+		row.LaunchID = cmp.Or(row.LaunchID, setup.ImportedLaunchID(row))
 		row.Derive()
 	}
 }
 
-func (d *draft) completeSetup(setup *schema.Setup, exported bool) {
-	d.fill("engine", &setup.Engine, d.Engine)
-	d.fill("engine_version", &setup.EngineVersion, d.EngineVersion)
+func (d *draft) completeSetup(s *schema.Setup, exported bool) {
+	d.fill("engine", &s.Engine, d.Engine)
+	d.fill("engine_version", &s.EngineVersion, d.EngineVersion)
 	stated := d.stated()
 	stated.LaunchID = ""
 	if exported && reflect.ValueOf(stated).IsZero() {
 		return
 	}
-	setup.EngineCommit = cmp.Or(setup.EngineCommit, commitIn(setup.EngineVersion))
-	for _, warning := range discover.Fill(setup, stated) {
+	s.EngineCommit = cmp.Or(s.EngineCommit, commitIn(s.EngineVersion))
+	for _, warning := range setup.Fill(s, stated) {
 		d.notef("%s", warning)
 	}
 }

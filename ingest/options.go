@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -88,8 +88,8 @@ func (o Options) check() (*settings, error) {
 	return s, s.stated().Validate()
 }
 
-func (s *settings) stated() discover.Stated {
-	return discover.Stated{
+func (s *settings) stated() setup.Stated {
+	return setup.Stated{
 		LaunchCmd: s.LaunchCmd, SetupFrom: s.SetupFrom, Model: s.Model, GPU: s.GPU, GPUs: s.GPUs,
 		Quantization: s.Quantization, EngineCommit: s.EngineCommit, LaunchID: s.LaunchID,
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"perfdb/ingest"
-	"perfdb/internal/measure/discover"
 	"perfdb/internal/output/render"
+	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -58,9 +58,10 @@ func (i *imported) print(env *environment, files []ingest.File) {
 	i.summarize(env.log)
 	if len(i.runs) == 1 && i.before[0] == store.Absent && env.out.ForPeople() {
 		first := i.runs[0].Results[0]
-		hint := discover.Missing(first.Setup)
-		if missing, _, found := strings.Cut(hint, ";"); found && !i.dryRun { // importing again would change nothing
-			hint = missing + "; `perfdb tag " + render.ShortID(first.RunID) + " key=value` adds them"
+		missing := setup.Missing(first.Setup)
+		hint := missing.Hint()
+		if hint != "" && !i.dryRun { // importing again would change nothing
+			hint = "not found: " + strings.Join(missing.Names, ", ") + "; `perfdb tag " + render.ShortID(first.RunID) + " key=value` adds them"
 		}
 		if hint != "" {
 			env.log.Notef("%s", hint)

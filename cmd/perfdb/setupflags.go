@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
 )
 
@@ -18,7 +18,7 @@ import (
 type setupFlags struct {
 	name   string
 	tags   map[string]string // without secrets; nil if there are none
-	stated discover.Stated
+	stated setup.Stated
 
 	command   *cobra.Command
 	tagPairs  []string
@@ -91,6 +91,6 @@ func (s *setupFlags) readSetupFrom() (err error) {
 		defer file.Close()
 		source = file
 	}
-	s.stated.SetupFrom, err = discover.ReadSetupFrom(source)
+	s.stated.SetupFrom, err = setup.ReadSetupFrom(source)
 	return err
 }

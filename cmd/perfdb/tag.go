@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
-	"perfdb/internal/setup/correct"
+	"perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -32,7 +32,7 @@ input_tokens, output_tokens, concurrency and rate can be corrected too.`,
 }
 
 func tag(ctx context.Context, env *environment, ref string, args []string, yes bool) error {
-	changes, err := correct.Parse(args)
+	changes, err := setup.ParseCorrections(args)
 	if err != nil {
 		return withCode(exitUsage, err)
 	}
@@ -41,7 +41,7 @@ func tag(ctx context.Context, env *environment, ref string, args []string, yes b
 		return err
 	}
 	for _, run := range runs {
-		if err := correct.Check(changes, run); err != nil {
+		if err := changes.Check(run); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func tag(ctx context.Context, env *environment, ref string, args []string, yes b
 			return err
 		}
 	}
-	err = env.store.Edit(runIDs(runs), func(row *schema.Result) error { return correct.Apply(changes, row) })
+	err = env.store.Edit(runIDs(runs), func(row *schema.Result) error { return changes.Apply(row) })
 	if err == nil {
 		env.log.Notef("changed %s", render.Count(len(runs), "run"))
 	}

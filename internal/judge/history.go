@@ -111,7 +111,7 @@ func (h *History) addSeries(p point, m measure, gaps *digest) {
 			Workload: p.Workload, Metric: m.Name, RunID: after.RunID, StartedAt: startOf(after), PreviousRunID: before.RunID,
 			ChangePct: stats.Percent(step.Diff), Verdict: m.direction(step.Diff),
 			Before: math.Exp(step.From), After: math.Exp(step.From + step.Diff),
-			Differences: append(Differences(before.Setup, after.Setup), entryDifferences("tags", before.Tags, after.Tags)...),
+			Differences: append(Differences(before.Setup, after.Setup), tagDifferences(before.Tags, after.Tags)...),
 		}
 		if a, b := before.EngineCommit, after.EngineCommit; a != "" && b != "" && !schema.SameCommit(a, b) {
 			change.CommitRange = a + ".." + b

@@ -10,6 +10,7 @@ import (
 
 	sockets "github.com/shirou/gopsutil/v4/net"
 
+	"perfdb/internal/setup"
 	"perfdb/internal/sim"
 )
 
@@ -37,7 +38,7 @@ func TestLocalServerNeedsNoTyping(t *testing.T) {
 	needLinux(t)
 	host := newMachine(t, h100+cappedH+h100)
 	address := host.server(serveLine, vllmRoutes(1), "NCCL_P2P_LEVEL=SYS", "HF_TOKEN=hunter2", "VLLM_API_KEY=hunter2", "EDITOR=vi")
-	found := host.find(strings.Replace(address, "127.0.0.1", "localhost", 1), "big", Stated{})
+	found := host.find(strings.Replace(address, "127.0.0.1", "localhost", 1), "big", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{
 		"engine": "vllm (/v1/models)", "engine_commit": "52be12cfa (/version)", "model": "org/Big-FP8 (/v1/models)", "base_model": "Big",
 		"quantization": "fp8 (model name)", "kv_cache_dtype": "fp8 (/metrics)",
@@ -49,7 +50,7 @@ func TestLocalServerNeedsNoTyping(t *testing.T) {
 	wantWarnings(t, found.Warnings)
 
 	refilled := found.Setup
-	if Fill(&refilled, Stated{}); refilled.SetupID != found.Setup.SetupID {
+	if setup.Fill(&refilled, setup.Stated{}); refilled.SetupID != found.Setup.SetupID {
 		t.Errorf("Fill changed a found setup from %+v to %+v", found.Setup, refilled)
 	}
 }
@@ -58,7 +59,7 @@ func TestTunnelYieldsNothingOfThisMachine(t *testing.T) {
 	host := newMachine(t, h100)
 	server := host.server(serveLine, vllmRoutes(1))
 	for _, tunnel := range []string{"ssh -L 8000:localhost:8000 box vllm serve m -tp 8", "kubectl port-forward pod/vllm 8000", "python3 relay.py"} {
-		found := host.find(host.forwarder(tunnel, server), "big", Stated{})
+		found := host.find(host.forwarder(tunnel, server), "big", setup.Stated{})
 		wantColumns(t, found.Setup, nothingLocal)
 		wantColumns(t, found.Setup, pairs{"model": "org/Big-FP8 (/v1/models)", "engine_commit": "52be12cfa (/version)"})
 		wantWarnings(t, found.Warnings, "not found: launch flags, GPU, GPU count; give --launch-cmd")
@@ -71,23 +72,23 @@ func TestDockerProxyFallsBackToTheOnlyServer(t *testing.T) {
 	proxy := host.forwarder("/usr/bin/docker-proxy -proto tcp", host.server(serveLine, vllmRoutes(1)))
 	host.server("sudo vllm serve org/Big-FP8", pairs{})
 	host.server("vllm bench serve", pairs{})
-	wantColumns(t, host.find(proxy, "big", Stated{}).Setup, pairs{"tp": "2 (only server process)", "gpu": "NVIDIA H100 80GB HBM3 (nvidia-smi)"})
+	wantColumns(t, host.find(proxy, "big", setup.Stated{}).Setup, pairs{"tp": "2 (only server process)", "gpu": "NVIDIA H100 80GB HBM3 (nvidia-smi)"})
 
 	host.server(serveLine+" --port 1", pairs{})
-	wantColumns(t, host.find(proxy, "big", Stated{}).Setup, nothingLocal)
+	wantColumns(t, host.find(proxy, "big", setup.Stated{}).Setup, nothingLocal)
 }
 
 func TestUnreadableListener(t *testing.T) {
 	host := newMachine(t, h100+h100)
 	host.unreadable = true
 	address := host.server(serveLine, vllmRoutes(1))
-	wantWarnings(t, host.find(address, "big", Stated{LaunchCmd: serveLine}).Warnings)
-	found := host.find(address, "big", Stated{})
+	wantWarnings(t, host.find(address, "big", setup.Stated{LaunchCmd: serveLine}).Warnings)
+	found := host.find(address, "big", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{"tp": "2 (only server process)", "gpu": "NVIDIA H100 80GB HBM3 (nvidia-smi)", "env": ""})
 	wantWarnings(t, found.Warnings, "variables of the server")
 
 	elsewhere := host.server("ssh box", pairs{"/v1/models": `{"data":[{"id":"big","root":"org/Other","owned_by":"vllm"}]}`})
-	wantColumns(t, host.find(elsewhere, "big", Stated{}).Setup, nothingLocal)
+	wantColumns(t, host.find(elsewhere, "big", setup.Stated{}).Setup, nothingLocal)
 }
 
 func TestWorkersBelongToTheirServer(t *testing.T) {
@@ -132,7 +133,7 @@ func TestWhichGPUs(t *testing.T) {
 	} {
 		t.Run(env, func(t *testing.T) {
 			host := newMachine(t, h100+l4+cappedH)
-			found := host.find(host.server("vllm serve org/Big-FP8", vllmRoutes(1), strings.Fields(env)...), "big", Stated{})
+			found := host.find(host.server("vllm serve org/Big-FP8", vllmRoutes(1), strings.Fields(env)...), "big", setup.Stated{})
 			wantColumns(t, found.Setup, pairs{"gpu": want})
 			if (found.Setup.GPUCount == nil) != (want == "") {
 				t.Errorf("gpu_count is %v beside GPU %q", found.Setup.GPUCount, want)
@@ -146,22 +147,22 @@ func TestOddAnswersOfNvidiaSMI(t *testing.T) {
 	t.Setenv("PATH", bin)
 	host := newMachine(t, "")
 	address := host.server(serveLine, vllmRoutes(1))
-	wantWarnings(t, host.find(address, "big", Stated{}).Warnings, "not found: GPU; give --gpu,")
+	wantWarnings(t, host.find(address, "big", setup.Stated{}).Warnings, "not found: GPU; give --gpu,")
 
 	writeFile(t, bin, "nvidia-smi", "#!/bin/sh\necho 'Failed to initialize NVML'; exit 18")
-	wantWarnings(t, host.find(address, "big", Stated{}).Warnings, "Failed to initialize NVML", "not found: GPU")
+	wantWarnings(t, host.find(address, "big", setup.Stated{}).Warnings, "Failed to initialize NVML", "not found: GPU")
 
 	writeFile(t, bin, "nvidia-smi", "#!/bin/sh\necho 'GPU-1, NVIDIA GB10, [N/A], [N/A], 580.1'")
-	wantColumns(t, host.find(address, "big", Stated{}).Setup, pairs{"gpu": "NVIDIA GB10 (nvidia-smi)", "gpu_memory_gb": "", "power_limit_w": ""})
+	wantColumns(t, host.find(address, "big", setup.Stated{}).Setup, pairs{"gpu": "NVIDIA GB10 (nvidia-smi)", "gpu_memory_gb": "", "power_limit_w": ""})
 }
 
 func TestUserWinsWithAWarning(t *testing.T) {
 	needLinux(t)
 	host := newMachine(t, h100+h100)
 	address := host.server(serveLine, vllmRoutes(1))
-	wantWarnings(t, host.find(address, "big", Stated{GPU: "h100", GPUs: 2, EngineCommit: "52BE12CFAC0C", LaunchCmd: serveLine}).Warnings)
+	wantWarnings(t, host.find(address, "big", setup.Stated{GPU: "h100", GPUs: 2, EngineCommit: "52BE12CFAC0C", LaunchCmd: serveLine}).Warnings)
 
-	found := host.find(address, "big", Stated{GPU: "B200", GPUs: 8, EngineCommit: "abcdef0", LaunchCmd: "vllm serve org/Big-FP8 -tp 4 --enforce-eager"})
+	found := host.find(address, "big", setup.Stated{GPU: "B200", GPUs: 8, EngineCommit: "abcdef0", LaunchCmd: "vllm serve org/Big-FP8 -tp 4 --enforce-eager"})
 	wantColumns(t, found.Setup, pairs{
 		"gpu": "B200 (user)", "gpu_count": "8 (user)", "engine_commit": "abcdef0 (user)", "tp": "4 (launch command)",
 		"flags": "map[enforce-eager:true tensor-parallel-size:4] (launch command)",
@@ -169,10 +170,10 @@ func TestUserWinsWithAWarning(t *testing.T) {
 	wantWarnings(t, found.Warnings, "--enforce-eager is true there and unset on the server; --max-num-seqs is unset there and 64",
 		"engine_commit is recorded as abcdef0 (user), not as 52be12cfa (/version)", "gpu is", "gpu_count is", "tp is")
 
-	found = host.find(host.forwarder("ssh", address), "big", Stated{GPU: "H100", LaunchCmd: "vllm serve org/Big-FP8 --max-model-len 8K --no-enable-prefix-caching"})
+	found = host.find(host.forwarder("ssh", address), "big", setup.Stated{GPU: "H100", LaunchCmd: "vllm serve org/Big-FP8 --max-model-len 8K --no-enable-prefix-caching"})
 	wantWarnings(t, found.Warnings, "--enable-prefix-caching is false there and true on the server; --max-model-len is 8192 there and 4096")
 
-	found = host.find(address, "big", Stated{LaunchCmd: "sglang serve org/Big-FP8"})
+	found = host.find(address, "big", setup.Stated{LaunchCmd: "sglang serve org/Big-FP8"})
 	wantWarnings(t, found.Warnings, "it starts sglang and the server is vllm")
 }
 
@@ -180,12 +181,12 @@ func TestStartCommandOnlyFillsGaps(t *testing.T) {
 	needLinux(t)
 	host := newMachine(t, h100+h100)
 	address := host.server(serveLine, vllmRoutes(1))
-	stated := Stated{StartCmd: "docker run vllm/vllm-openai:v0.9.0 org/Big-FP8 -tp 4"}
+	stated := setup.Stated{StartCmd: "docker run vllm/vllm-openai:v0.9.0 org/Big-FP8 -tp 4"}
 	wantColumns(t, host.find(address, "big", stated).Setup, pairs{"tp": "2 (process)", "image": "vllm/vllm-openai:v0.9.0 (launch command)"})
 	wantColumns(t, host.find(host.forwarder("ssh", address), "big", stated).Setup, pairs{"tp": "4 (launch command)", "gpu": ""})
 
-	script := host.find(address, "big", Stated{LaunchCmd: "./serve.sh"})
-	if script.Setup.ConfigID != host.find(address, "big", Stated{}).Setup.ConfigID {
+	script := host.find(address, "big", setup.Stated{LaunchCmd: "./serve.sh"})
+	if script.Setup.ConfigID != host.find(address, "big", setup.Stated{}).Setup.ConfigID {
 		t.Errorf("naming the script hides the server's flags: %+v", script.Setup)
 	}
 }
@@ -198,17 +199,17 @@ func TestServerFiles(t *testing.T) {
 	writeFile(t, repository+"/snapshots/abc", "config.json", `{"quantization_config":{"quant_method":"gptq","bits":4}}`)
 	writeFile(t, home, "c.yaml", "model: org/Big-FP8\ntensor_parallel_size: 4\napi-key: hunter2\n")
 	host := newMachine(t, h100)
-	found := host.find(host.server("vllm serve --config "+home+"/c.yaml", vllmRoutes(1), "HOME="+home), "big", Stated{})
+	found := host.find(host.server("vllm serve --config "+home+"/c.yaml", vllmRoutes(1), "HOME="+home), "big", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{"tp": "4 (process)", "quantization": "int4 (config.json)"})
 
-	found = host.find(host.server("vllm serve --config gone.yaml", vllmRoutes(1)), "big", Stated{})
+	found = host.find(host.server("vllm serve --config gone.yaml", vllmRoutes(1)), "big", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{"tp": "", "gpu_count": ""})
 	wantWarnings(t, found.Warnings, "--config gone.yaml are not recorded", "GPU count")
 }
 
 func TestLaunchIdentity(t *testing.T) {
 	host := newMachine(t, h100)
-	id := func(address string) string { return host.find(address, "big", Stated{}).LaunchID }
+	id := func(address string) string { return host.find(address, "big", setup.Stated{}).LaunchID }
 	first, second := host.server(serveLine, vllmRoutes(100.5)), host.server(serveLine, vllmRoutes(100.6))
 	if a := id(first); a == "" || a == id(second) || a != id(host.forwarder("ssh", first)) {
 		t.Error("/metrics does not tell launches apart from wherever it is read")
@@ -218,10 +219,10 @@ func TestLaunchIdentity(t *testing.T) {
 		t.Error("processes do not tell launches apart")
 	}
 	gateway := host.server("gateway", pairs{"/metrics": "process_start_time_seconds 5\n"})
-	if found := host.find(gateway, "big", Stated{}); found.LaunchID != "" || found.Launch("u", "a") == found.Launch("u", "b") {
+	if found := host.find(gateway, "big", setup.Stated{}); found.LaunchID != "" || found.Launch("u", "a") == found.Launch("u", "b") {
 		t.Errorf("a gateway's launch is %q", found.LaunchID)
 	}
-	if got := host.find(first, "big", Stated{LaunchID: "mine"}).Launch("u", "a"); got != "mine" {
+	if got := host.find(first, "big", setup.Stated{LaunchID: "mine"}).Launch("u", "a"); got != "mine" {
 		t.Errorf("a stated launch is %q", got)
 	}
 }
@@ -229,7 +230,7 @@ func TestLaunchIdentity(t *testing.T) {
 func TestSimulatorIsLabelledAndHasNoGPU(t *testing.T) {
 	host := newMachine(t, h100)
 	routes := pairs{"/v1/models": `{"data":[{"id":"m","root":"m","owned_by":"perfdb-sim"}]}`}
-	found := host.find(host.server("perfdb sim --max-num-seqs 4 --data-parallel-size 2", routes, "NCCL_ALGO=Ring"), "m", Stated{})
+	found := host.find(host.server("perfdb sim --max-num-seqs 4 --data-parallel-size 2", routes, "NCCL_ALGO=Ring"), "m", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{
 		"engine": "perfdb-sim (/v1/models)", "flags": "map[data-parallel-size:2 max-num-seqs:4] (process)", "gpu": "", "gpu_count": "", "env": "",
 	})
@@ -240,7 +241,7 @@ func TestSimulatorIsLabelledAndHasNoGPU(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	found = host.find(server.URL, "sim-model", Stated{LaunchCmd: "vllm serve sim-model"})
+	found = host.find(server.URL, "sim-model", setup.Stated{LaunchCmd: "vllm serve sim-model"})
 	wantColumns(t, found.Setup, pairs{"engine": "perfdb-sim (/v1/models)", "dp": "3 (/metrics)", "gpu": ""})
 }
 
@@ -285,7 +286,7 @@ func TestRemoteEngines(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(serving(c.routes))
 			defer server.Close()
-			found := newMachine(t, h100).find(server.URL, "m", Stated{})
+			found := newMachine(t, h100).find(server.URL, "m", setup.Stated{})
 			wantColumns(t, found.Setup, c.want)
 			wantColumns(t, found.Setup, pairs{"gpu": "", "flags": ""})
 		})
@@ -296,7 +297,7 @@ func TestAdapterIsAnotherModel(t *testing.T) {
 	server := httptest.NewServer(serving(vllmRoutes(1)))
 	defer server.Close()
 	host := newMachine(t, h100)
-	base, adapter := host.find(server.URL, "big", Stated{}), host.find(server.URL, "sql", Stated{})
+	base, adapter := host.find(server.URL, "big", setup.Stated{}), host.find(server.URL, "sql", setup.Stated{})
 	wantColumns(t, adapter.Setup, pairs{"model": "org/Big-FP8+sql (/v1/models)", "quantization": "fp8 (model name)"})
 	if base.Setup.ConfigID == adapter.Setup.ConfigID || base.LaunchID != adapter.LaunchID {
 		t.Errorf("an adapter should be another config in the same launch: %+v, %+v", base, adapter)

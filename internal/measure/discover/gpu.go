@@ -9,8 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/internal/setup"
 	"perfdb/schema"
 )
+
+const originSMI = "nvidia-smi"
 
 var gpuFields = []string{"uuid", "name", "memory.total", "power.limit", "driver_version"}
 
@@ -20,7 +23,7 @@ type gpu struct {
 }
 
 // hardware describes the GPUs of a server that is known to be on this machine.
-func (s localServer) hardware(ctx context.Context, host machine, setup schema.Setup) (schema.Setup, []string) {
+func (s localServer) hardware(ctx context.Context, host machine, facts schema.Setup) (schema.Setup, []string) {
 	if s.command == nil || s.noGPU {
 		return schema.Setup{}, nil
 	}
@@ -38,18 +41,20 @@ func (s localServer) hardware(ctx context.Context, host machine, setup schema.Se
 	var warnings []string
 	if len(gpuNames(installed)) > 1 {
 		if s.envUnread {
-			return from(originSMI, schema.Setup{Driver: used[0].driver}), []string{"this machine has several kinds of GPU, and it is unknown which the server uses"}
+			return setup.From(originSMI, schema.Setup{Driver: used[0].driver}),
+				[]string{"this machine has several kinds of GPU, and it is unknown which the server uses"}
 		}
 		if s.command.Env["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID" && !strings.HasPrefix(s.command.Env["CUDA_VISIBLE_DEVICES"], "GPU-") {
-			warnings = append(warnings, "this machine has several kinds of GPU, which CUDA may number differently from nvidia-smi; "+
+			warnings = append(warnings, "this machine has several kinds of GPU, which CUDA may number differently "+
+				"from nvidia-smi; "+
 				"check the gpu tag, or start the server with CUDA_DEVICE_ORDER=PCI_BUS_ID")
 		}
 	}
-	setup.GPU = used[0].name
-	if count := gpusInUse(setup); count != nil {
+	facts.GPU = used[0].name
+	if count := setup.GPUsInUse(facts); count != nil {
 		used = used[:min(*count, len(used))]
 	}
-	return from(originSMI, describeGPUs(used)), warnings
+	return setup.From(originSMI, describeGPUs(used)), warnings
 }
 
 func parseGPUs(csv string) []gpu {
@@ -113,15 +118,15 @@ func choose(gpus []gpu, list []string) []gpu {
 
 // describeGPUs gives the least memory and power, since the weakest GPU sets the pace.
 func describeGPUs(gpus []gpu) schema.Setup {
-	setup := schema.Setup{GPU: strings.Join(gpuNames(gpus), " + "), Driver: gpus[0].driver}
+	facts := schema.Setup{GPU: strings.Join(gpuNames(gpus), " + "), Driver: gpus[0].driver}
 	var memoryMiB *float64
 	for _, g := range gpus {
-		memoryMiB, setup.PowerLimitW = least(memoryMiB, g.memoryMiB), least(setup.PowerLimitW, g.powerW)
+		memoryMiB, facts.PowerLimitW = least(memoryMiB, g.memoryMiB), least(facts.PowerLimitW, g.powerW)
 	}
 	if memoryMiB != nil {
-		setup.GPUMemoryGB = new(math.Round(*memoryMiB/1024*10) / 10)
+		facts.GPUMemoryGB = new(math.Round(*memoryMiB/1024*10) / 10)
 	}
-	return setup
+	return facts
 }
 
 func gpuNames(gpus []gpu) []string {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/setup"
 	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
@@ -19,7 +20,7 @@ var containerProxies = strings.Fields(`docker-proxy dockerd rootlesskit rootless
 
 // A localServer is the endpoint's process. It is zero unless that was identified.
 type localServer struct {
-	command    *launched
+	command    *setup.Command
 	life       string
 	checkpoint schema.Setup // what the model's files say
 	envUnread  bool
@@ -42,23 +43,25 @@ func inspectLocal(ctx context.Context, host machine, address *url.URL, said serv
 	if err != nil {
 		return localServer{}
 	}
-	local := localServer{command: &launched{Command: command, origin: origin}, life: host.life(ctx, pid)}
+	local := localServer{command: &setup.Command{Command: command, Origin: origin}, life: host.life(ctx, pid)}
 	if command.Engine == launch.Sim {
-		local.command.Env, local.noGPU = nil, true
+		local.command.Env = nil
+		local.noGPU = true
 		return local
 	}
 	read := func(file string) []byte { return host.readFile(pid, file) }
 	local.mergeConfig(read)
-	if origin == originOnlyProcess && !local.command.serves(said) {
+	if origin == setup.OriginOnlyProcess && !local.command.Serves(said.Setup, said.adapter) {
 		return localServer{}
 	}
-	if local.envUnread = envErr != nil; local.envUnread {
-		local.warnings = append(local.warnings, fmt.Sprintf(
-			"the variables of the server (process %d) cannot be read; run perfdb as its user, or give --setup-from or --launch-cmd", pid))
+	local.envUnread = envErr != nil
+	if local.envUnread {
+		local.warnings = append(local.warnings, fmt.Sprintf("the variables of the server (process %d) cannot be read; "+
+			"run perfdb as its user, or give --setup-from or --launch-cmd", pid))
 	}
 	local.checkpoint = readCheckpoint(read, local.command.Command)
 	// llama.cpp's CPU and GPU builds take the same command.
-	local.noGPU = said.cpu || said.Engine == launch.Sim || onCPU(local.command.Flags, env) ||
+	local.noGPU = said.cpu || said.Engine == launch.Sim || setup.OnCPU(local.command.Flags, env) ||
 		command.Engine == launch.LlamaCpp && !bytes.Contains(read(fmt.Sprintf("/proc/%d/maps", pid)), []byte("libcuda"))
 	return local
 }
@@ -69,7 +72,7 @@ func inspectLocal(ctx context.Context, host machine, address *url.URL, said serv
 func serverProcess(all map[int32]running, listener int32, engine string) (pid int32, origin string) {
 	if p, readable := all[listener]; readable {
 		if pid := owningServer(all, listener); pid != 0 {
-			return pid, originProcess
+			return pid, setup.OriginProcess
 		}
 		if !slices.Contains(containerProxies, path.Base(p.argv[0])) {
 			return 0, ""
@@ -84,7 +87,7 @@ func serverProcess(all map[int32]running, listener int32, engine string) (pid in
 		}
 		pid = candidate
 	}
-	return pid, originOnlyProcess
+	return pid, setup.OriginOnlyProcess
 }
 
 // owningServer returns the server that a process is or is a worker of, or 0.
@@ -105,19 +108,6 @@ func owningServer(all map[int32]running, pid int32) int32 {
 	return 0
 }
 
-// serves reports whether the command can be the one behind an endpoint. A
-// tunnel of another user's looks just like Docker's proxy.
-func (l *launched) serves(said serverFacts) bool {
-	if l.Engine == launch.VLLM && l.Flags["served-model-name"] != "" && said.adapter == "" && !l.hasServedName(said.ServedModel) {
-		return false
-	}
-	return l.Model == "" || said.Model == "" || agree("model", l.Model, said.Model) || l.hasServedName(said.Model)
-}
-
-func (l *launched) hasServedName(name string) bool {
-	return slices.Contains(strings.Fields(l.Flags["served-model-name"]), name)
-}
-
 func (s *localServer) mergeConfig(read func(string) []byte) {
 	file := s.command.Flags["config"]
 	if file == "" {
@@ -131,7 +121,8 @@ func (s *localServer) mergeConfig(read func(string) []byte) {
 		}
 		problem = err.Error()
 	}
-	s.warnings = append(s.warnings, fmt.Sprintf("the flags in the server's --config %s are not recorded: %s; give them with --launch-cmd", file, problem))
+	s.warnings = append(s.warnings, fmt.Sprintf("the flags in the server's --config %s are not recorded: %s; "+
+		"give them with --launch-cmd", file, problem))
 }
 
 // readCheckpoint looks for the model as a folder, then in Hugging Face's cache.
@@ -140,14 +131,16 @@ func readCheckpoint(read func(string) []byte, command launch.Command) schema.Set
 		return schema.Setup{}
 	}
 	env := command.Env
-	home := cmp.Or(env["HF_HOME"], path.Join(cmp.Or(env["XDG_CACHE_HOME"], path.Join(env["HOME"], ".cache")), "huggingface"))
-	repository := path.Join(cmp.Or(env["HF_HUB_CACHE"], path.Join(home, "hub")), "models--"+strings.ReplaceAll(command.Model, "/", "--"))
+	cache := cmp.Or(env["XDG_CACHE_HOME"], path.Join(env["HOME"], ".cache"))
+	home := cmp.Or(env["HF_HOME"], path.Join(cache, "huggingface"))
+	hub := cmp.Or(env["HF_HUB_CACHE"], path.Join(home, "hub"))
+	repository := path.Join(hub, "models--"+strings.ReplaceAll(command.Model, "/", "--"))
 	revision := cmp.Or(command.Flags["revision"], "main")
 	snapshot := cmp.Or(string(bytes.TrimSpace(read(path.Join(repository, "refs", revision)))), revision)
 	for _, folder := range []string{command.Model, path.Join(repository, "snapshots", snapshot)} {
 		if config := read(path.Join(folder, "config.json")); config != nil {
-			precision := precisionOfCheckpoint(config, read(path.Join(folder, "hf_quant_config.json")), command.Flags)
-			return from(originCheckpoint, schema.Setup{Quantization: precision})
+			precision := setup.PrecisionOfCheckpoint(config, read(path.Join(folder, "hf_quant_config.json")), command.Flags)
+			return setup.From("config.json", schema.Setup{Quantization: precision})
 		}
 	}
 	return schema.Setup{}

@@ -18,6 +18,7 @@ import (
 	sockets "github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
 
+	"perfdb/internal/setup"
 	"perfdb/internal/text/input"
 )
 
@@ -46,7 +47,8 @@ type thisMachine struct{}
 // listener connects first, since "localhost" has two addresses, and a tunnel
 // may hold one while a server holds the other.
 func (thisMachine) listener(ctx context.Context, address *url.URL) (pid int32, here bool) {
-	conn, err := (&net.Dialer{Timeout: askTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme)))
+	target := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme))
+	conn, err := (&net.Dialer{Timeout: askTimeout}).DialContext(ctx, "tcp", target)
 	if err != nil {
 		return 0, false
 	}
@@ -96,7 +98,7 @@ func (thisMachine) processes(ctx context.Context) map[int32]running {
 
 func (thisMachine) environ(ctx context.Context, pid int32) (map[string]string, error) {
 	assignments, err := (&process.Process{Pid: pid}).EnvironWithContext(ctx)
-	return environment(assignments), err
+	return setup.Environment(assignments), err
 }
 
 // life uses Linux's clock ticks since boot. The wall-clock time that is worked

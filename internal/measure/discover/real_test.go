@@ -4,8 +4,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -13,6 +11,7 @@ import (
 	"time"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/setup"
 	"perfdb/internal/sim"
 )
 
@@ -22,7 +21,7 @@ func TestRealVLLM(t *testing.T) {
 	}
 	host := newMachine(t, h100) // which a server on the CPU does not use
 	address := startVLLM(t, host, "--max_num_seqs=7", "--api-key", "hunter2")
-	found := host.find(address, "tiny", Stated{})
+	found := host.find(address, "tiny", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{
 		"engine": "vllm (/v1/models)", "engine_version": "0.10.2 (/version)", "base_model": "tiny", "quantization": "fp32 (config.json)",
 		"kv_cache_dtype": "auto (/metrics)", "tp": "1 (engine default)", "gpu": "", "gpu_count": "",
@@ -33,12 +32,12 @@ func TestRealVLLM(t *testing.T) {
 	}
 	t.Logf("%+v", found)
 
-	tunnelled := host.find(host.forwarder("ssh -L", address), "tiny", Stated{})
+	tunnelled := host.find(host.forwarder("ssh -L", address), "tiny", setup.Stated{})
 	wantColumns(t, tunnelled.Setup, nothingLocal)
 	if tunnelled.LaunchID != found.LaunchID {
 		t.Errorf("the launch is %q through a tunnel and %q without", tunnelled.LaunchID, found.LaunchID)
 	}
-	if proxied := host.find(host.forwarder("docker-proxy", address), "tiny", Stated{}); proxied.Setup.SetupID != found.Setup.SetupID {
+	if proxied := host.find(host.forwarder("docker-proxy", address), "tiny", setup.Stated{}); proxied.Setup.SetupID != found.Setup.SetupID {
 		t.Errorf("through Docker's proxy the setup is %+v", proxied.Setup)
 	}
 }
@@ -75,44 +74,11 @@ func TestRealGPU(t *testing.T) {
 	}
 	host := newMachine(t, "")
 	address := host.server("vllm serve org/Big-FP8", vllmRoutes(1))
-	s := host.find(address, "big", Stated{}).Setup
+	s := host.find(address, "big", setup.Stated{}).Setup
 	if !strings.HasPrefix(string(listing), "GPU 0: "+s.GPU+" (") || s.Driver == "" || s.GPUCount == nil || *s.GPUCount != 1 {
 		t.Errorf("found %+v on a machine with %s", s, listing)
 	}
 	text, _ := s.MarshalJSON()
 	t.Logf("%s", text)
-	wantColumns(t, host.find(host.forwarder("ssh -L", address), "big", Stated{}).Setup, nothingLocal)
-}
-
-// From a launch's first line to the first one without a backslash.
-var publishedLaunch = regexp.MustCompile(`(?m)^\s*(?:(?:sudo )?docker run (?:.*\\\n)+.*|\S*vllm" serve .*)`)
-
-func TestPublishedLaunches(t *testing.T) {
-	folder := os.Getenv("PERFDB_CORPUS")
-	if folder == "" {
-		t.Skip("set PERFDB_CORPUS to a folder with published recipes")
-	}
-	files, _ := filepath.Glob(folder + "/recipe-readme/*/README.md")
-	if more := os.Getenv("PERFDB_DOCUMENTS"); more != "" {
-		documents, _ := filepath.Glob(more + "/*.txt")
-		files = append(files, documents...)
-	}
-	read := 0
-	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		for _, command := range publishedLaunch.FindAllString(string(text), -1) {
-			if strings.Contains(command, "bench serve") || !strings.Contains(command, "vllm") {
-				continue
-			}
-			s := filled(t, Stated{LaunchCmd: command})
-			if read++; s.Engine != "vllm" || !strings.Contains(s.Model, "/") || s.Quantization == "" || s.GPUCount == nil {
-				t.Errorf("%s: %s reads as %+v", file, command, s)
-				continue
-			}
-			t.Log(s.Model, s.Quantization, *s.GPUCount, s.Image, s.Flags, s.Env)
-		}
-	}
-	if read == 0 {
-		t.Error("no launch command was found")
-	}
+	wantColumns(t, host.find(host.forwarder("ssh -L", address), "big", setup.Stated{}).Setup, nothingLocal)
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/setup"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
 const (
-	dynamo = "dynamo"
 	// Tags are not worth a long wait on a gateway that swallows unknown routes.
 	askTimeout = 10 * time.Second
 	longestTag = 512
@@ -26,12 +26,12 @@ const (
 
 var engineOwners = map[string]string{
 	"vllm": launch.VLLM, "sglang": launch.SGLang, "llamacpp": launch.LlamaCpp,
-	"tensorrt_llm": launch.TRTLLM, "dynamo": dynamo, launch.Sim: launch.Sim,
+	"tensorrt_llm": launch.TRTLLM, "dynamo": launch.Dynamo, launch.Sim: launch.Sim,
 }
 
 // In order: Dynamo's front end may pass on the series of its workers.
 var engineSeries = []struct{ prefix, engine string }{
-	{"dynamo_", dynamo}, {"vllm:", launch.VLLM}, {"sglang:", launch.SGLang},
+	{"dynamo_", launch.Dynamo}, {"vllm:", launch.VLLM}, {"sglang:", launch.SGLang},
 	{"llamacpp:", launch.LlamaCpp}, {"trtllm_", launch.TRTLLM},
 }
 
@@ -63,12 +63,14 @@ func askServer(ctx context.Context, client *endpoint.Client, servedModel string)
 }
 
 // add takes what is still unknown from one reply, which may echo a credential.
-func (f *serverFacts) add(client *endpoint.Client, origin string, setup schema.Setup) {
-	for _, text := range []*string{&setup.Model, &setup.ModelRevision, &setup.ServedModel, &setup.EngineVersion, &setup.KVCacheDtype} {
+func (f *serverFacts) add(client *endpoint.Client, origin string, facts schema.Setup) {
+	for _, text := range []*string{
+		&facts.Model, &facts.ModelRevision, &facts.ServedModel, &facts.EngineVersion, &facts.KVCacheDtype,
+	} {
 		clean := client.ScrubName(*text)
 		*text = strings.ToValidUTF8(secret.Redact(clean[:min(len(clean), longestTag)]), "")
 	}
-	f.Setup = merge(f.Setup, from(origin, setup))
+	f.Setup = setup.Merge(f.Setup, setup.From(origin, facts))
 }
 
 // get returns a route's JSON, or nothing.
@@ -97,14 +99,15 @@ func (f *serverFacts) addModels(ctx context.Context, client *endpoint.Client, se
 	}
 	model := entry(servedModel)
 	if model.ID == "" {
-		f.add(client, OriginUser, schema.Setup{ServedModel: servedModel})
+		f.add(client, setup.OriginUser, schema.Setup{ServedModel: servedModel})
 		return
 	}
 	served := cmp.Or(servedModel, model.ID)
 	if base := entry(model.Parent); model.Parent != "" && base.ID == model.Parent {
 		f.adapter, model = served, base
 	}
-	f.add(client, "/v1/models", schema.Setup{ServedModel: served, Model: model.Root, Engine: engineOwners[strings.ToLower(model.OwnedBy)]})
+	engine := engineOwners[strings.ToLower(model.OwnedBy)]
+	f.add(client, "/v1/models", schema.Setup{ServedModel: served, Model: model.Root, Engine: engine})
 	if model.MaxLen > 0 {
 		f.flags["max-model-len"] = strconv.Itoa(model.MaxLen)
 	}
@@ -118,13 +121,14 @@ func (f *serverFacts) addMetrics(ctx context.Context, client *endpoint.Client) {
 	if engine == "" {
 		return // the page is a gateway's, and so is its start time
 	}
-	setup := schema.Setup{Engine: engine}
-	if started := metrics.First("process_start_time_seconds"); len(started) == 1 && engine != dynamo && started[0].Value < 1e12 {
+	facts := schema.Setup{Engine: engine}
+	started := metrics.First("process_start_time_seconds")
+	if len(started) == 1 && engine != launch.Dynamo && started[0].Value < 1e12 {
 		f.started = started[0].Value
 	}
 	if cache := metrics.First("vllm:cache_config_info"); len(cache) > 0 {
 		labels := cache[0].Labels
-		setup.KVCacheDtype = labels["cache_dtype"]
+		facts.KVCacheDtype = labels["cache_dtype"]
 		if caching, err := strconv.ParseBool(labels["enable_prefix_caching"]); err == nil {
 			f.flags["enable-prefix-caching"] = strconv.FormatBool(caching)
 		}
@@ -137,9 +141,9 @@ func (f *serverFacts) addMetrics(ctx context.Context, client *endpoint.Client) {
 		ranks[series.Labels["engine"]] = true
 	}
 	if len(ranks) > 1 { // one engine may be all that this front end sees of several
-		setup.DP = new(len(ranks))
+		facts.DP = new(len(ranks))
 	}
-	f.add(client, "/metrics", setup)
+	f.add(client, "/metrics", facts)
 }
 
 func engineOfSeries(metrics endpoint.Metrics) string {
@@ -156,7 +160,11 @@ func engineOfSeries(metrics endpoint.Metrics) string {
 var commitInVersion = regexp.MustCompile(`[+.]g([0-9a-f]{7,40})\b`)
 
 func versioned(version string) schema.Setup {
-	return schema.Setup{EngineVersion: version, EngineCommit: submatch(commitInVersion, version)}
+	facts := schema.Setup{EngineVersion: version}
+	if match := commitInVersion.FindStringSubmatch(version); match != nil {
+		facts.EngineCommit = match[1]
+	}
+	return facts
 }
 
 func (f *serverFacts) addVersion(ctx context.Context, client *endpoint.Client) {
@@ -173,18 +181,22 @@ func (f *serverFacts) addVLLMInfo(ctx context.Context, client *endpoint.Client) 
 			config[field[1]] = strings.Trim(field[2], "'")
 		}
 	}
-	setup := schema.Setup{
-		Model: config["model"], KVCacheDtype: config["kv_cache_dtype"], Quantization: precisionOfMethod(config["quantization"]),
-		TP: size(config["tensor_parallel_size"]), DP: size(config["data_parallel_size"]), PP: size(config["pipeline_parallel_size"]),
+	facts := schema.Setup{
+		Model:        config["model"],
+		KVCacheDtype: config["kv_cache_dtype"],
+		Quantization: setup.PrecisionOfMethod(config["quantization"]),
+		TP:           setup.ParallelSize(config["tensor_parallel_size"]),
+		DP:           setup.ParallelSize(config["data_parallel_size"]),
+		PP:           setup.ParallelSize(config["pipeline_parallel_size"]),
 	}
 	if config["quantization"] == "None" {
-		setup.Quantization = precisionOfDtype(config["dtype"])
+		facts.Quantization = setup.PrecisionOfDtype(config["dtype"])
 	}
 	if config["revision"] != "None" {
-		setup.ModelRevision = config["revision"]
+		facts.ModelRevision = config["revision"]
 	}
 	f.cpu = config["device_config"] == "cpu"
-	f.add(client, "/server_info", setup)
+	f.add(client, "/server_info", facts)
 }
 
 func (f *serverFacts) addSGLangInfo(ctx context.Context, client *endpoint.Client) {
@@ -194,29 +206,32 @@ func (f *serverFacts) addSGLangInfo(ctx context.Context, client *endpoint.Client
 		route = "/get_server_info"
 		info = get(ctx, client, route)
 	}
-	setup := versioned(info.Get("version").Str)
-	setup.ModelRevision, setup.KVCacheDtype = info.Get("revision").Str, info.Get("kv_cache_dtype").Str
-	setup.Quantization = precisionOfMethod(info.Get("quantization").Str)
-	setup.TP, setup.DP, setup.PP = size(info.Get("tp_size").Raw), size(info.Get("dp_size").Raw), size(info.Get("pp_size").Raw)
-	if info.Get("enable_dp_attention").Bool() && setup.TP != nil && setup.PP != nil {
-		setup.GPUCount = new(*setup.TP * *setup.PP)
+	facts := versioned(info.Get("version").Str)
+	facts.ModelRevision, facts.KVCacheDtype = info.Get("revision").Str, info.Get("kv_cache_dtype").Str
+	facts.Quantization = setup.PrecisionOfMethod(info.Get("quantization").Str)
+	facts.TP = setup.ParallelSize(info.Get("tp_size").Raw)
+	facts.DP = setup.ParallelSize(info.Get("dp_size").Raw)
+	facts.PP = setup.ParallelSize(info.Get("pp_size").Raw)
+	if info.Get("enable_dp_attention").Bool() && facts.TP != nil && facts.PP != nil {
+		facts.GPUCount = new(*facts.TP * *facts.PP)
 	}
-	if setup.Model = info.Get("model_path").Str; setup.Model != "" {
+	facts.Model = info.Get("model_path").Str
+	if facts.Model != "" {
 		f.Model = "" // SGLang's root only repeats the served name
 	}
 	f.cpu = info.Get("device").Str == "cpu"
-	f.add(client, route, setup)
+	f.add(client, route, facts)
 }
 
 var llamaBuild = regexp.MustCompile(`^(b\d+)-([0-9a-f]{7,40})$`)
 
 func (f *serverFacts) addLlamaProps(ctx context.Context, client *endpoint.Client) {
 	props := get(ctx, client, "/props")
-	setup := schema.Setup{Model: props.Get("model_path").Str}
+	facts := schema.Setup{Model: props.Get("model_path").Str}
 	if build := llamaBuild.FindStringSubmatch(props.Get("build_info").Str); build != nil {
-		setup.EngineVersion, setup.EngineCommit = build[1], build[2]
+		facts.EngineVersion, facts.EngineCommit = build[1], build[2]
 	}
-	f.add(client, "/props", setup)
+	f.add(client, "/props", facts)
 }
 
 var fingerprint = regexp.MustCompile(`^vllm-(.+?)(?:-tp(\d+))?(?:-pp(\d+))?(?:-dp(\d+))?(?:-ep)?-(?:[0-9a-f]{8}|nohash)$`)
@@ -234,11 +249,13 @@ func (f *serverFacts) addFingerprint(ctx context.Context, client *endpoint.Clien
 	if match == nil {
 		return
 	}
-	setup := versioned(match[1])
-	setup.Engine = launch.VLLM
+	facts := versioned(match[1])
+	facts.Engine = launch.VLLM
 	// Sizes of 1 are left out, but so are all sizes under --fingerprint-mode hash.
 	if match[2]+match[3]+match[4] != "" {
-		setup.TP, setup.PP, setup.DP = size(cmp.Or(match[2], "1")), size(cmp.Or(match[3], "1")), size(cmp.Or(match[4], "1"))
+		facts.TP = setup.ParallelSize(cmp.Or(match[2], "1"))
+		facts.PP = setup.ParallelSize(cmp.Or(match[3], "1"))
+		facts.DP = setup.ParallelSize(cmp.Or(match[4], "1"))
 	}
-	f.add(client, originFingerprint, setup)
+	f.add(client, "system_fingerprint", facts)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/setup"
 	"perfdb/internal/sim"
 	"perfdb/schema"
 )
@@ -118,13 +119,13 @@ func (m *testMachine) forwarder(commandLine, target string) string {
 	return m.start(commandLine, "STAND_IN_TARGET="+target)
 }
 
-func (m *testMachine) find(address, servedModel string, stated Stated) Found {
+func (m *testMachine) find(address, servedModel string, stated setup.Stated) Found {
 	m.t.Helper()
 	client, err := endpoint.New(address, endpoint.Options{APIKey: "hunter2"})
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	found := find(m.t.Context(), client, servedModel, stated, m)
+	found := search{m, servedModel, stated}.find(m.t.Context(), client)
 	if all, _ := json.Marshal(found); strings.Contains(string(all), "hunter2") {
 		m.t.Errorf("a secret is in %s", all)
 	}
@@ -160,7 +161,7 @@ func (m *testMachine) nvidiaSMI(ctx context.Context, args ...string) (string, er
 }
 
 // wantColumns checks columns, each written as "value (origin)", or "" for NULL.
-func wantColumns(t *testing.T, setup schema.Setup, want pairs) {
+func wantColumns(t *testing.T, s schema.Setup, want pairs) {
 	t.Helper()
 	got := pairs{}
 	for name := range want {
@@ -168,8 +169,11 @@ func wantColumns(t *testing.T, setup schema.Setup, want pairs) {
 		if !ok {
 			t.Fatalf("no column %s", name)
 		}
-		got[name] = inBrackets(setup.Origins[name])
-		if value := column.Get(&schema.Result{Setup: setup}); value != nil {
+		got[name] = ""
+		if origin := s.Origins[name]; origin != "" {
+			got[name] = " (" + origin + ")"
+		}
+		if value := column.Get(&schema.Result{Setup: s}); value != nil {
 			got[name] = fmt.Sprint(value) + got[name]
 		}
 	}

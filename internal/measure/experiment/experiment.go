@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"perfdb/internal/measure/discover"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/runner"
 	"perfdb/schema"
@@ -29,7 +29,7 @@ type Experiment struct {
 type Run struct {
 	Labels schema.Run // its name, tags, spec and perfdb's version; the rest is filled in
 	Spec   spec.Spec  // with the sweep's values
-	Stated discover.Stated
+	Stated setup.Stated
 
 	// Start and Stop are shell commands from the command line. Without Start
 	// the server is running already. Either every run has one or none does.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"perfdb/internal/measure/discover"
+	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -57,7 +57,7 @@ func (r *recorder) stageUnserved() error {
 		} else {
 			stated := r.Stated
 			stated.LaunchCmd = cmp.Or(stated.LaunchCmd, stated.StartCmd)
-			discover.Fill(r.setup, stated) // its doubts matter little beside a failure
+			setup.Fill(r.setup, stated) // its doubts matter little beside a failure
 		}
 		if err := r.takeOver(); err != nil {
 			return err

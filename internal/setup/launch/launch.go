@@ -20,6 +20,7 @@ const (
 	SGLang   = "sglang"
 	LlamaCpp = "llamacpp"
 	TRTLLM   = "trtllm"
+	Dynamo   = "dynamo" // a front end, whose workers are other engines
 	Sim      = schema.EngineSim
 )
 

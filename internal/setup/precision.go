@@ -1,4 +1,4 @@
-package discover
+package setup
 
 import (
 	"cmp"
@@ -24,11 +24,13 @@ var dtypePrecisions = map[string]string{
 	"bfloat16": "bf16", "float16": "fp16", "half": "fp16", "float32": "fp32", "float": "fp32",
 }
 
-func precisionOfMethod(method string) string {
+// PrecisionOfMethod is "" for a quantization method that leaves it to the checkpoint.
+func PrecisionOfMethod(method string) string {
 	return methodPrecisions[strings.ToLower(method)]
 }
 
-func precisionOfDtype(dtype string) string {
+// PrecisionOfDtype reads a name such as torch.bfloat16.
+func PrecisionOfDtype(dtype string) string {
 	return dtypePrecisions[strings.TrimPrefix(dtype, "torch.")]
 }
 
@@ -38,9 +40,9 @@ func precisionOfName(model string) string {
 	return cmp.Or(schema.PrecisionInName(model), strings.ToLower(submatch(ggufType, model)))
 }
 
-// precisionOfCheckpoint reads a checkpoint's config.json and, from ModelOpt, its
+// PrecisionOfCheckpoint reads a checkpoint's config.json and, from ModelOpt, its
 // hf_quant_config.json, given the flags that the server loads it with.
-func precisionOfCheckpoint(config, modelOpt []byte, flags map[string]string) string {
+func PrecisionOfCheckpoint(config, modelOpt []byte, flags map[string]string) string {
 	if config == nil {
 		return ""
 	}
@@ -57,12 +59,12 @@ func precisionOfCheckpoint(config, modelOpt []byte, flags map[string]string) str
 	if flags["quantization"] != "" { // quantized as it loads
 		return ""
 	}
-	if chosen := precisionOfDtype(flags["dtype"]); chosen != "" {
+	if chosen := PrecisionOfDtype(flags["dtype"]); chosen != "" {
 		return chosen
 	}
 	for _, path := range []string{"dtype", "torch_dtype", "text_config.dtype", "text_config.torch_dtype"} {
 		// Left to itself, a server narrows float32 to whatever suits its GPU.
-		if stored := precisionOfDtype(gjson.GetBytes(config, path).Str); stored != "" && stored != "fp32" {
+		if stored := PrecisionOfDtype(gjson.GetBytes(config, path).Str); stored != "" && stored != "fp32" {
 			return stored
 		}
 	}
@@ -73,8 +75,10 @@ func precisionOfQuantization(config gjson.Result) string {
 	if bits := config.Get("bits").Int(); bits > 0 {
 		return "int" + strconv.FormatInt(bits, 10)
 	}
-	if precision := cmp.Or(precisionOfMethod(config.Get("quant_algo").Str), precisionOfMethod(config.Get("quant_method").Str)); precision != "" {
-		return precision
+	for _, key := range []string{"quant_algo", "quant_method"} {
+		if precision := PrecisionOfMethod(config.Get(key).Str); precision != "" {
+			return precision
+		}
 	}
 	precision := ""
 	for _, group := range config.Get("config_groups").ForEach {

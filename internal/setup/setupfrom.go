@@ -1,4 +1,4 @@
-package discover
+package setup
 
 import (
 	"bytes"
@@ -42,7 +42,7 @@ type container struct {
 
 // parseSetupFrom finds the one server among the containers that text describes.
 // Replicas with the same command count as one.
-func parseSetupFrom(text []byte) (*launched, error) {
+func parseSetupFrom(text []byte) (*Command, error) {
 	documents, err := readDocuments(text)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, setupFromHint)
@@ -54,7 +54,7 @@ func parseSetupFrom(text []byte) (*launched, error) {
 	if len(containers) == 0 {
 		return nil, errors.New("it describes no container; " + setupFromHint)
 	}
-	var server *launched
+	var server *Command
 	var names []string
 	for _, c := range containers {
 		command, err := launch.ParseContainer(c.image, c.argv, c.env)
@@ -64,21 +64,24 @@ func parseSetupFrom(text []byte) (*launched, error) {
 		case err != nil || command.Engine == "" && len(containers) > 1:
 			continue
 		case server == nil:
-			server = &launched{Command: command, origin: originSetupFrom, gpu: c.gpu, started: c.started}
+			server = &Command{Command: command, Origin: originSetupFrom, gpu: c.gpu, started: c.started}
 		case server.Image != command.Image || server.Model != command.Model || !maps.Equal(server.Flags, command.Flags):
-			return nil, fmt.Errorf("it describes different servers, %q and %q; describe only the one that is measured", names[0], c.name)
+			return nil, fmt.Errorf("it describes different servers, %q and %q; describe only the one that is measured",
+				names[0], c.name)
 		}
 		names = append(names, c.name)
 	}
 	if server == nil {
-		return nil, fmt.Errorf("none of its %d containers runs a server that perfdb knows; give the command with --launch-cmd", len(containers))
+		return nil, fmt.Errorf("none of its %d containers runs a server that perfdb knows; "+
+			"give the command with --launch-cmd", len(containers))
 	}
 	return server, nil
 }
 
 // readDocuments reads one JSON value after another, or a YAML manifest.
 func readDocuments(text []byte) ([]gjson.Result, error) {
-	if start := bytes.TrimSpace(text); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
+	start := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return readManifest(text)
 	}
 	var documents []gjson.Result
@@ -132,7 +135,7 @@ func dockerContainer(inspected, config gjson.Result) container {
 		name:    strings.TrimPrefix(inspected.Get("Name").Str, "/"),
 		image:   config.Get("Image").Str,
 		argv:    words(config.Get("Entrypoint"), config.Get("Cmd")),
-		env:     environment(words(config.Get("Env"))),
+		env:     Environment(words(config.Get("Env"))),
 		started: inspected.Get("State.StartedAt").Str,
 	}
 	if path := inspected.Get("Path"); path.Str != "" {
@@ -175,7 +178,8 @@ func expandReferences(argv []string, env map[string]string) []string {
 		argv[i] = podReference.ReplaceAllStringFunc(word, func(reference string) string {
 			name := reference[2 : len(reference)-1]
 			value, set := env[name]
-			if budget -= len(value); !set || budget < 0 || secret.IsName(name) {
+			budget -= len(value)
+			if !set || budget < 0 || secret.IsName(name) {
 				return reference
 			}
 			return value
@@ -194,7 +198,8 @@ func words(lists ...gjson.Result) []string {
 	return all
 }
 
-func environment(assignments []string) map[string]string {
+// Environment reads variables written as NAME=value.
+func Environment(assignments []string) map[string]string {
 	env := map[string]string{}
 	for _, assignment := range assignments {
 		if name, value, ok := strings.Cut(assignment, "="); ok {

@@ -1,4 +1,4 @@
-package discover
+package setup
 
 import (
 	"fmt"
@@ -9,33 +9,32 @@ import (
 	"perfdb/schema"
 )
 
-// OriginUser is the value in Setup.Origins of a column that the user typed.
-const OriginUser = "user"
-
-// OriginLaunch is the origin of what was read from a command that the user gave.
-const OriginLaunch = "launch command"
-
+// Values in Setup.Origins on which a rule depends.
 const (
-	originSetupFrom   = "--setup-from"
-	originProcess     = "process"
-	originOnlyProcess = "only server process"
-	originSMI         = "nvidia-smi"
-	originCheckpoint  = "config.json"
-	originFingerprint = "system_fingerprint"
-	originServedName  = "served name"
-	originModelName   = "model name"
-	originImageTag    = "image tag"
-	originDefault     = "engine default"
-	originSizes       = "tp × dp × pp"
+	OriginUser        = "user"
+	OriginProcess     = "process"
+	OriginOnlyProcess = "only server process"
+
+	originLaunch     = "launch command" // one that the user gave
+	originSetupFrom  = "--setup-from"
+	originServedName = "served name"
+	originModelName  = "model name"
+	originImageTag   = "image tag"
+	originDefault    = "engine default"
+	originSizes      = "tp × dp × pp"
+	originReplicas   = "sum over the URLs"
 )
 
-// The Setup columns that are learnt, as opposed to computed from the others.
+// The Setup columns that are computed from the others.
+var derived = []string{"config_id", "setup_id", "base_model", "origins"}
+
+// The rest are learnt.
 var learnt = slices.DeleteFunc(slices.Clone(schema.Results.Columns), func(c schema.Column[schema.Result]) bool {
-	return c.Group != "Setup" || slices.Contains([]string{"config_id", "setup_id", "base_model", "origins"}, c.Name)
+	return c.Group != "Setup" || slices.Contains(derived, c.Name)
 })
 
-// from returns setup with origin on each of its known columns.
-func from(origin string, setup schema.Setup) schema.Setup {
+// From returns setup with origin on each of its known columns.
+func From(origin string, setup schema.Setup) schema.Setup {
 	row := schema.Result{Setup: setup}
 	setup.Origins = map[string]string{}
 	for _, column := range learnt {
@@ -46,8 +45,8 @@ func from(origin string, setup schema.Setup) schema.Setup {
 	return setup
 }
 
-// merge takes each column, with its origin, from the first source that knows it.
-func merge(first schema.Setup, others ...schema.Setup) schema.Setup {
+// Merge takes each column, with its origin, from the first source that knows it.
+func Merge(first schema.Setup, others ...schema.Setup) schema.Setup {
 	merged := schema.Result{Setup: first}
 	merged.Origins = overlay(first.Origins, nil)
 	for _, source := range others {

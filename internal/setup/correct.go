@@ -1,6 +1,4 @@
-// Package correct changes what a stored run says about itself: its name, tags
-// and setup, never what was measured.
-package correct
+package setup
 
 import (
 	"errors"
@@ -12,23 +10,27 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/measure/discover"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
-// A Change gives a column, or an entry of one, a value. An empty value removes it.
-type Change struct {
+// Corrections change what a stored run says about itself: its name, tags and
+// setup, never what was measured.
+type Corrections []correction
+
+// A correction gives a column, or an entry of one, a value. An empty value removes it.
+type correction struct {
 	key   schema.Key
 	text  string
 	value any // text as the column's type, or nil
 }
 
 var (
-	derived = []string{"config_id", "setup_id", "base_model", "origins"}
 	// The user's word for these was taken at import, so it can be taken back.
 	statedAtImport = []string{"input_tokens", "output_tokens", "concurrency", "rate"}
+	// What can change beside the setup.
+	correctable = append([]string{"name", "tags", "launch_id"}, statedAtImport...)
 	// A flag that has a column says what the column says.
 	flagColumns = map[string]string{
 		"tensor-parallel-size": "tp", "data-parallel-size": "dp", "pipeline-parallel-size": "pp",
@@ -36,9 +38,9 @@ var (
 	}
 )
 
-// Parse reads arguments of the form key=value, with the keys of a REF filter.
-func Parse(args []string) ([]Change, error) {
-	var changes []Change
+// ParseCorrections reads arguments of the form key=value, with the keys of a REF filter.
+func ParseCorrections(args []string) (Corrections, error) {
+	var changes Corrections
 	for _, arg := range args {
 		name, text, ok := strings.Cut(arg, "=")
 		if !ok {
@@ -57,36 +59,38 @@ func Parse(args []string) ([]Change, error) {
 		}
 	}
 	// A launch command replaces the flags, so it goes before any change to them.
-	slices.SortStableFunc(changes, func(a, b Change) int { return b.rank() - a.rank() })
+	slices.SortStableFunc(changes, func(a, b correction) int { return b.rank() - a.rank() })
 	return changes, nil
 }
 
-func (c Change) rank() int {
+func (c correction) rank() int {
 	if c.key.Column.Name == "launch_cmd" {
 		return 1
 	}
 	return 0
 }
 
-func parseChange(name, text string) (Change, error) {
+func parseChange(name, text string) (correction, error) {
 	key, err := schema.ParseKey(name)
 	if err != nil {
-		return Change{}, err
+		return correction{}, err
 	}
 	column := key.Column
 	switch {
 	case slices.Contains(derived, column.Name):
-		return Change{}, fmt.Errorf("%s follows from the other columns; correct those", column.Name)
-	case column.Group != "Setup" && !slices.Contains(append([]string{"name", "tags", "launch_id"}, statedAtImport...), column.Name):
-		return Change{}, fmt.Errorf("%s is part of the measurement, which never changes; name, tags and the setup's columns can", column.Name)
+		return correction{}, fmt.Errorf("%s follows from the other columns; correct those", column.Name)
+	case column.Group != "Setup" && !slices.Contains(correctable, column.Name):
+		return correction{}, fmt.Errorf("%s is part of the measurement, which never changes; "+
+			"name, tags and the setup's columns can", column.Name)
 	case text == "" && (column.Name == "name" || column.Name == "launch_id"):
-		return Change{}, fmt.Errorf("a run needs its %s", column.Name)
+		return correction{}, fmt.Errorf("a run needs its %s", column.Name)
 	case holdsAnotherChange(column.Name, text):
-		return Change{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes", name, secret.Redact(text))
+		return correction{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes",
+			name, secret.Redact(text))
 	}
-	change := Change{key: key, text: secret.RedactPair(key.Entry, text)}
+	change := correction{key: key, text: secret.RedactPair(key.Entry, text)}
 	if change.value, err = parseValue(column, change.text); err != nil {
-		return Change{}, fmt.Errorf("%s: %w", column.Name, err)
+		return correction{}, fmt.Errorf("%s: %w", column.Name, err)
 	}
 	return change, nil
 }
@@ -96,7 +100,8 @@ var laterKey = regexp.MustCompile(`,\s*([\w.-]+)\s*=`)
 // holdsAnotherChange spots changes that are joined like a REF filter. Launch
 // options and the names of a sweep's runs have such commas by right.
 func holdsAnotherChange(column, text string) bool {
-	if slices.Contains([]string{"launch_cmd", "flags", "env"}, column) || column == "name" && strings.Contains(text, "/") {
+	inSweep := column == "name" && strings.Contains(text, "/")
+	if inSweep || slices.Contains([]string{"launch_cmd", "flags", "env"}, column) {
 		return false
 	}
 	return slices.ContainsFunc(laterKey.FindAllStringSubmatch(text, -1), func(match []string) bool {
@@ -129,24 +134,26 @@ func parseValue(column schema.Column[schema.Result], text string) (any, error) {
 }
 
 // Check refuses changes that would misdescribe what a run measured.
-func Check(changes []Change, run []schema.Result) error {
+func (changes Corrections) Check(run []schema.Result) error {
 	for _, change := range changes {
 		column := change.key.Column
 		if !slices.Contains(statedAtImport, column.Name) {
 			continue
 		}
 		if run[0].Source == schema.SourcePerfdb {
-			return fmt.Errorf("perfdb measured run %s itself, so its %s is part of the measurement", run[0].RunID, column.Name)
+			return fmt.Errorf("perfdb measured run %s itself, so its %s is part of the measurement",
+				run[0].RunID, column.Name)
 		}
 		if slices.ContainsFunc(run, func(row schema.Result) bool { return column.Get(&row) != column.Get(&run[0]) }) {
-			return fmt.Errorf("the points of run %s differ in %s, so one value cannot describe them", run[0].RunID, column.Name)
+			return fmt.Errorf("the points of run %s differ in %s, so one value cannot describe them",
+				run[0].RunID, column.Name)
 		}
 	}
 	return nil
 }
 
 // Apply makes the changes in one row.
-func Apply(changes []Change, row *schema.Result) error {
+func (changes Corrections) Apply(row *schema.Result) error {
 	var failures []error
 	for _, change := range changes {
 		failures = append(failures, change.apply(row))
@@ -154,11 +161,11 @@ func Apply(changes []Change, row *schema.Result) error {
 	return errors.Join(failures...)
 }
 
-func (c Change) apply(row *schema.Result) error {
+func (c correction) apply(row *schema.Result) error {
 	column := c.key.Column
 	switch {
 	case column.Name == "launch_cmd":
-		return discover.SetLaunch(&row.Setup, c.text)
+		return setLaunch(&row.Setup, c.text)
 	case column.Kind == schema.Map:
 		entries, _ := column.Get(row).(map[string]string)
 		return column.Set(row, withEntry(entries, c.key.Entry, c.text))
@@ -170,15 +177,16 @@ func (c Change) apply(row *schema.Result) error {
 		row.Origins = withEntry(row.Origins, column.Name, "")
 		return nil
 	}
-	row.Origins = withEntry(row.Origins, column.Name, discover.OriginUser)
-	discover.Rederive(&row.Setup)
+	row.Origins = withEntry(row.Origins, column.Name, OriginUser)
+	rederive(&row.Setup)
 	return nil
 }
 
 func withEntry(entries map[string]string, key, value string) map[string]string {
 	changed := map[string]string{}
 	maps.Copy(changed, entries)
-	if changed[key] = value; value == "" {
+	changed[key] = value
+	if value == "" {
 		delete(changed, key)
 	}
 	return changed

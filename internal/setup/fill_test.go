@@ -1,7 +1,10 @@
-package discover
+package setup
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -76,17 +79,17 @@ func TestLaunchRevealsTheModelBehindAServedName(t *testing.T) {
 func TestRederiveFollowsACorrection(t *testing.T) {
 	setup := filled(t, Stated{LaunchCmd: "vllm serve m-FP8 -tp 2"})
 	setup.TP, setup.Model, setup.Origins["started_at"] = new(4), "m", "file time"
-	Rederive(&setup)
+	rederive(&setup)
 	wantColumns(t, setup, pairs{"gpu_count": "4 (tp × dp × pp)", "quantization": "", "started_at": " (file time)"})
 }
 
 func TestSetLaunch(t *testing.T) {
 	setup := filled(t, Stated{LaunchCmd: "NCCL_ALGO=Ring vllm serve a-FP8 -tp 8 --kv-cache-dtype fp8", GPU: "H200"})
-	if err := SetLaunch(&setup, "vllm serve 'b"); err == nil || setup.Model != "a-FP8" {
+	if err := setLaunch(&setup, "vllm serve 'b"); err == nil || setup.Model != "a-FP8" {
 		t.Errorf("a broken command gives %v and model %q", err, setup.Model)
 	}
 	const replacement = "vllm serve b-int4 -dp 2"
-	if err := SetLaunch(&setup, replacement); err != nil {
+	if err := setLaunch(&setup, replacement); err != nil {
 		t.Fatal(err)
 	}
 	if want := filled(t, Stated{LaunchCmd: replacement, GPU: "H200"}); setup.SetupID != want.SetupID {
@@ -94,7 +97,7 @@ func TestSetLaunch(t *testing.T) {
 	}
 
 	simulated := schema.Setup{Engine: "perfdb-sim", GPUCount: new(4), Origins: pairs{"gpu_count": OriginUser}}
-	if err := SetLaunch(&simulated, replacement); err != nil {
+	if err := setLaunch(&simulated, replacement); err != nil {
 		t.Fatal(err)
 	}
 	wantColumns(t, simulated, pairs{"engine": "perfdb-sim", "gpu_count": "4 (user)", "dp": "2 (launch command)"})
@@ -195,8 +198,41 @@ func TestPrecisionOfCheckpoint(t *testing.T) {
 		{config: scheme(`{"num_bits":4,"type":"float","group_size":16}`), want: "nvfp4"},
 		{config: scheme(`{"num_bits":4,"type":"int","group_size":32}`), want: "int4"},
 	} {
-		if got := precisionOfCheckpoint([]byte(c.config), []byte(c.modelOpt), c.flags); got != c.want {
+		if got := PrecisionOfCheckpoint([]byte(c.config), []byte(c.modelOpt), c.flags); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+// From a launch's first line to the first one without a backslash.
+var publishedLaunch = regexp.MustCompile(`(?m)^\s*(?:(?:sudo )?docker run (?:.*\\\n)+.*|\S*vllm" serve .*)`)
+
+func TestPublishedLaunches(t *testing.T) {
+	folder := os.Getenv("PERFDB_CORPUS")
+	if folder == "" {
+		t.Skip("set PERFDB_CORPUS to a folder with published recipes")
+	}
+	files, _ := filepath.Glob(folder + "/recipe-readme/*/README.md")
+	if more := os.Getenv("PERFDB_DOCUMENTS"); more != "" {
+		documents, _ := filepath.Glob(more + "/*.txt")
+		files = append(files, documents...)
+	}
+	read := 0
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		for _, command := range publishedLaunch.FindAllString(string(text), -1) {
+			if strings.Contains(command, "bench serve") || !strings.Contains(command, "vllm") {
+				continue
+			}
+			s := filled(t, Stated{LaunchCmd: command})
+			if read++; s.Engine != "vllm" || !strings.Contains(s.Model, "/") || s.Quantization == "" || s.GPUCount == nil {
+				t.Errorf("%s: %s reads as %+v", file, command, s)
+				continue
+			}
+			t.Log(s.Model, s.Quantization, *s.GPUCount, s.Image, s.Flags, s.Env)
+		}
+	}
+	if read == 0 {
+		t.Error("no launch command was found")
 	}
 }

@@ -1,8 +1,8 @@
-// Package discover works out what served a run: from what the user stated, what
-// the endpoint says of itself and, where the server is on this machine, its
-// process and GPUs. Each source gives a partial setup, and the first source that
-// knows a column wins. Nothing is guessed without saying so in Setup.Origins.
-package discover
+// Package setup works out the columns that say what served a run, from the user's
+// word, a launch command and what was observed. Each source gives a partial setup,
+// and the first source that knows a column wins. Nothing is guessed without saying
+// so in Setup.Origins, and nothing here reaches a server or a process.
+package setup
 
 import (
 	"fmt"
@@ -52,7 +52,7 @@ func (s Stated) commit() string {
 }
 
 func (s Stated) columns() schema.Setup {
-	return from(OriginUser, schema.Setup{
+	return From(OriginUser, schema.Setup{
 		Model:        secret.Redact(strings.TrimSpace(s.Model)),
 		GPU:          strings.TrimSpace(s.GPU),
 		GPUCount:     positive(int64(s.GPUs)),
@@ -61,10 +61,15 @@ func (s Stated) columns() schema.Setup {
 	})
 }
 
+// HasLaunch reports whether the user gave the server's command.
+func (s Stated) HasLaunch() bool {
+	return s.SetupFrom != nil || strings.TrimSpace(s.LaunchCmd) != ""
+}
+
 // launch returns the launch that the user gave, or nil. Beside a command, a
 // container's description adds the image, the variables and the hardware.
-func (s Stated) launch() (*launched, error) {
-	var container *launched
+func (s Stated) launch() (*Command, error) {
+	var container *Command
 	if s.SetupFrom != nil {
 		var err error
 		if container, err = parseSetupFrom(s.SetupFrom); err != nil {
@@ -78,33 +83,9 @@ func (s Stated) launch() (*launched, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--launch-cmd: %w", err)
 	}
-	stated := &launched{Command: command, origin: OriginLaunch}
+	stated := &Command{Command: command, Origin: originLaunch}
 	stated.inherit(container)
 	return stated, nil
-}
-
-// A launched is a server's command, with what its source knows beside it.
-type launched struct {
-	launch.Command
-	origin      string
-	imageOrigin string // where it is not origin
-	gpu         string // the accelerator that a pod asks for
-	started     string // when a container started
-}
-
-// inherit completes l from another account of the same launch, which may be nil.
-func (l *launched) inherit(other *launched) {
-	if other == nil {
-		return
-	}
-	l.Env = overlay(other.Env, l.Env)
-	l.gpu, l.started = other.gpu, other.started
-	if l.Image == "" {
-		l.Image, l.imageOrigin = other.Image, other.origin
-	}
-	if l.Engine == "" { // a wrapper script shows only some of the server's flags
-		l.Engine, l.Flags = other.Engine, overlay(other.Flags, l.Flags)
-	}
 }
 
 func overlay(under, over map[string]string) map[string]string {

@@ -1,0 +1,135 @@
+package setup
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/secret"
+	"perfdb/schema"
+)
+
+// Fill completes a setup without I/O. What setup holds is kept, with a warning
+// where stated differs. Its gaps are filled from stated, then from the launch
+// command (setup's own, if it has one), then from the model's name. Columns
+// that follow from others, such as gpu_count, and the ids are recomputed.
+func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
+	command, err := stated.launch()
+	if err != nil {
+		warnings = append(warnings, err.Error())
+	}
+	own := forget(*setup, isDerived)
+	checkpoint := command.explicit().Model
+	if checkpoint != "" && own.Model != checkpoint && command.hasServedName(own.Model) {
+		own.ServedModel, own.Model = own.Model, "" // a client knows a model only by its served name
+	}
+	warnings = append(warnings, conflicts(own, Merge(stated.columns(), command.explicit()))...)
+	if own.LaunchCmd != "" {
+		// A command that cannot be read is still worth keeping as text.
+		parsed, _ := launch.Parse(own.LaunchCmd)
+		if command != nil && command.Text != parsed.Text {
+			warnings = append(warnings, "the result has a launch command of its own, which is kept; "+
+				"`perfdb tag REF launch_cmd=…` replaces it")
+		}
+		own.LaunchCmd = secret.Redact(own.LaunchCmd)
+		command = &Command{Command: parsed, Origin: originLaunch}
+	}
+	*setup = derive(Merge(own, stated.columns(), command.explicit(), command.implied()))
+	return warnings
+}
+
+// rederive recomputes what follows from a column that was just corrected.
+func rederive(setup *schema.Setup) {
+	*setup = derive(forget(*setup, isDerived))
+}
+
+func isDerived(_, origin string) bool { return origin == originSizes || origin == originModelName }
+
+// setLaunch replaces a setup's launch command, with the flags and the columns
+// that came from the old one. Columns that the user typed stay. Empty text
+// removes the command. After an error the setup is as it was.
+func setLaunch(setup *schema.Setup, text string) error {
+	var command *Command
+	if strings.TrimSpace(text) != "" {
+		parsed, err := launch.Parse(text)
+		if err != nil {
+			return err
+		}
+		command = &Command{Command: parsed, Origin: originLaunch}
+	}
+	fromLaunch := []string{originLaunch, originDefault, originImageTag, originSizes, originModelName}
+	rest := forget(*setup, func(column, origin string) bool {
+		return column == "launch_cmd" || column == "flags" ||
+			column != "model" && column != "engine" && slices.Contains(fromLaunch, origin)
+	})
+	typed := forget(rest, func(column, origin string) bool { return origin != OriginUser && column != "engine" })
+	if command != nil {
+		command.Env = overlay(rest.Env, command.Env)
+	}
+	*setup = derive(Merge(typed, command.explicit(), rest, command.implied()))
+	return nil
+}
+
+// derive adds the columns that follow from the others.
+func derive(setup schema.Setup) schema.Setup {
+	setup = Merge(setup, From(originServedName, schema.Setup{Model: setup.ServedModel}))
+	setup = Merge(setup,
+		From(originModelName, schema.Setup{Quantization: precisionOfName(setup.Model)}),
+		From(originSizes, schema.Setup{GPUCount: GPUsInUse(setup)}))
+	setup.Identify()
+	return setup
+}
+
+// GPUsInUse multiplies the parallel sizes. A lone worker that was only observed
+// may as well run on a CPU, so it counts once its GPU is known.
+func GPUsInUse(setup schema.Setup) *int {
+	if setup.TP == nil || setup.DP == nil || setup.PP == nil || OnCPU(setup.Flags, setup.Env) {
+		return nil
+	}
+	count := *setup.TP * *setup.PP
+	if setup.Flags["enable-dp-attention"] != "true" { // there SGLang's dp divides tp
+		count *= *setup.DP
+	}
+	if pcp := ParallelSize(setup.Flags["prefill-context-parallel-size"]); pcp != nil {
+		count *= *pcp
+	}
+	origin := setup.Origins["launch_cmd"]
+	described := setup.LaunchCmd != "" && origin != OriginProcess && origin != OriginOnlyProcess
+	if count == 1 && setup.GPU == "" && !described {
+		return nil
+	}
+	return positive(int64(count))
+}
+
+// OnCPU reports whether a server's flags or variables keep it off the GPUs.
+func OnCPU(flags, env map[string]string) bool {
+	return flags["device"] == "cpu" || flags["n-gpu-layers"] == "0" || env["VLLM_TARGET_DEVICE"] == "cpu" ||
+		env["VLLM_CPU_KVCACHE_SPACE"] != "" || env["VLLM_CPU_OMP_THREADS_BIND"] != ""
+}
+
+// literal drops a value that is only a variable or a placeholder.
+func literal(value string) string {
+	isVariable := strings.HasPrefix(value, "$") && !strings.Contains(value, "/")
+	if isVariable || strings.HasSuffix(value, ">") || strings.HasSuffix(value, "}") {
+		return ""
+	}
+	return value
+}
+
+// ParallelSize reads a parallel size; 16 bits keep a product of them from overflowing.
+func ParallelSize(text string) *int {
+	n, err := strconv.ParseInt(text, 10, 16)
+	if err != nil {
+		return nil
+	}
+	return positive(n)
+}
+
+func submatch(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}

@@ -1,0 +1,131 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"perfdb/internal/setup/launch"
+	"perfdb/schema"
+)
+
+// Observed is what a running server shows of itself. A zero field says nothing.
+type Observed struct {
+	Server  schema.Setup      // what the endpoint says, with origins
+	Flags   map[string]string // settings that it reports, by the flag that would set them
+	Adapter string            // the LoRA adapter that requests name
+	Started float64           // Unix seconds, from /metrics
+
+	Process    *Command     // the server's own, where it is on this machine
+	Life       string       // the same for as long as the process lives, and never again
+	Checkpoint schema.Setup // what the model's files say
+	// Hardware describes the GPUs in use, whose number follows from the rest of the setup.
+	Hardware func(rest schema.Setup) (schema.Setup, []string)
+}
+
+// Combine makes one setup, with its ids, of the user's word and what was
+// observed. The user wins, with a warning where the server disagrees.
+func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) {
+	given, err := stated.launch()
+	if err != nil {
+		warnings = append(warnings, err.Error())
+	}
+	warnings = append(warnings, o.flagConflicts(given)...)
+	seen := o.launch(stated.StartCmd)
+	observed := Merge(o.Server, o.Checkpoint, seen.explicit())
+	if given != nil {
+		observed = forget(observed, func(column, _ string) bool { return column == "flags" })
+		if o.Server.Engine != launch.Sim {
+			given.inherit(seen)
+		}
+	}
+	// What answers is the engine, whatever command the user has for its workers.
+	identity := forget(o.Server, func(column, _ string) bool { return column != "engine" && column != "served_model" })
+	typed := Merge(stated.columns(), identity, given.explicit())
+	setup = Merge(typed, observed, cmp.Or(given, seen).implied())
+	if o.Hardware != nil {
+		hardware, doubts := o.Hardware(setup)
+		observed = Merge(observed, hardware)
+		warnings = append(warnings, doubts...)
+	}
+	setup = derive(Merge(typed, observed, setup))
+	observed = Merge(observed, From(originSizes, schema.Setup{GPUCount: GPUsInUse(setup)}))
+	if o.Adapter != "" {
+		setup.Model += "+" + o.Adapter
+		setup.Identify()
+	}
+	return setup, append(warnings, conflicts(typed, observed)...)
+}
+
+// CombineReplicas describes servers that take requests in turn. The setup is the
+// first one's, but with the GPUs of all, since the throughput is that of all.
+// statedGPUs is the user's count of them, or 0.
+func CombineReplicas(replicas []schema.Setup, statedGPUs int) schema.Setup {
+	setup := Merge(
+		From(OriginUser, schema.Setup{GPUCount: positive(int64(statedGPUs))}),
+		From(originReplicas, schema.Setup{GPUCount: sumOfGPUs(replicas)}),
+		forget(replicas[0], func(column, _ string) bool { return column == "gpu_count" }))
+	setup.Identify()
+	return setup
+}
+
+func sumOfGPUs(replicas []schema.Setup) *int {
+	sum := 0
+	for _, replica := range replicas {
+		if replica.GPUCount == nil {
+			return nil
+		}
+		sum += *replica.GPUCount
+	}
+	return &sum
+}
+
+// launch prefers the server's process to the command that started it, which may
+// be a script, but takes the image from that command.
+func (o Observed) launch(startCmd string) *Command {
+	command, err := launch.Parse(startCmd)
+	if err != nil {
+		return o.Process
+	}
+	started := &Command{Command: command, Origin: originLaunch}
+	if o.Process == nil {
+		return started
+	}
+	both := *o.Process
+	both.inherit(started)
+	return &both
+}
+
+// flagConflicts says where the launch that the user gave is not the one that is
+// running, as when it was pasted from an earlier experiment.
+func (o Observed) flagConflicts(given *Command) []string {
+	const recorded = "the launch that you gave is recorded, but "
+	engine := o.Server.Engine
+	if given == nil || engine == launch.Sim {
+		return nil
+	}
+	if given.Engine != "" && engine != "" && engine != launch.Dynamo && given.Engine != engine {
+		return []string{fmt.Sprintf(recorded+"it starts %s and the server is %s", given.Engine, engine)}
+	}
+	mine := (&schema.Setup{Flags: given.Flags}).SpeedFlags()
+	running := o.Flags
+	if o.Process != nil {
+		running = (&schema.Setup{Flags: o.Process.Flags}).SpeedFlags()
+	}
+	whole := o.Process != nil && o.Process.whole() && given.whole()
+	var differences []string
+	for _, name := range slices.Sorted(maps.Keys(overlay(mine, running))) {
+		a, b := mine[name], running[name]
+		if a == b || a == "auto" || a != literal(a) || !whole && (a == "" || b == "") {
+			continue
+		}
+		differences = append(differences,
+			fmt.Sprintf("--%s is %s there and %s on the server", name, cmp.Or(a, "unset"), cmp.Or(b, "unset")))
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return []string{recorded + strings.Join(differences, "; ")}
+}
