@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 type bench struct {
@@ -66,9 +67,9 @@ func compare() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, unix.SIGTERM, unix.SIGHUP)
 	defer stop()
 
-	b.out.Line(render.Plain, fmt.Sprintf("The server is pinned to CPU %d and each client to CPU %d; %s.", b.serverCPU, b.clientCPU, render.Count(b.rounds, "round")))
+	b.out.Line(view.Plain, fmt.Sprintf("The server is pinned to CPU %d and each client to CPU %d; %s.", b.serverCPU, b.clientCPU, view.Count(b.rounds, "round")))
 	if b.scale != 1 {
-		b.out.Line(render.Plain, fmt.Sprintf("Loads are scaled by %g, so the targets do not apply.", b.scale))
+		b.out.Line(view.Plain, fmt.Sprintf("Loads are scaled by %g, so the targets do not apply.", b.scale))
 	}
 	for _, s := range chosen {
 		if s.run(ctx, b); ctx.Err() != nil {
@@ -76,7 +77,7 @@ func compare() error {
 		}
 	}
 	if b.failures > 0 {
-		return fmt.Errorf("%s failed; -dir keeps the logs", render.Count(b.failures, "run"))
+		return fmt.Errorf("%s failed; -dir keeps the logs", view.Count(b.failures, "run"))
 	}
 	return b.out.Err()
 }

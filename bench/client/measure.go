@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"perfdb/bench/internal/metronome"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 // A load is the server's timing and what a client is to send.
@@ -79,7 +79,7 @@ func (b *bench) measure(ctx context.Context, figure func(result) float64, trials
 			if r.err != nil && (!errors.Is(r.err, errTooSlow) || t.client.is(perfdb)) {
 				b.failures++
 			}
-			log.Printf("%s, %s: %v", t.client.title, render.Count(t.load.requests, "request"), cmp.Or[any](r.err, render.Span(time.Since(begun))))
+			log.Printf("%s, %s: %v", t.client.title, view.Count(t.load.requests, "request"), cmp.Or[any](r.err, view.Span(time.Since(begun))))
 			rounds[i] = append(rounds[i], r)
 		}
 	}

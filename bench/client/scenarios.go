@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"perfdb/bench/internal/metronome"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 // A scenario measures and prints one table, with the targets that it decides.
@@ -60,7 +60,7 @@ func each(clients []client, label string, l load) (trials []trial) {
 }
 
 func describe(streams, tokensPerS int) string {
-	return fmt.Sprintf("%s of %d tokens a second", render.Count(streams, "stream"), tokensPerS)
+	return fmt.Sprintf("%s of %d tokens a second", view.Count(streams, "stream"), tokensPerS)
 }
 
 func flatOut(ctx context.Context, b *bench) {
@@ -122,14 +122,14 @@ func warningLadder(ctx context.Context, b *bench) {
 		for _, streams := range []int{500, 1000, 1500, 2000, 3000} {
 			l := paced(streams, 50, 50, 3)
 			l.TTFT, l.streams = ttft, 0
-			trials = append(trials, trial{fmt.Sprintf("%s, TTFT %s", render.Count(streams, "stream"), ttft), perfdb, l})
+			trials = append(trials, trial{fmt.Sprintf("%s, TTFT %s", view.Count(streams, "stream"), ttft), perfdb, l})
 		}
 	}
 	all := b.measure(ctx, ttftErrorPercent, trials...)
 	b.table("Where perfdb warns of itself, at 50 tokens a second", all, streamsColumn, ttftColumn, truthColumn,
 		figure("TTFT p50 error %", ttftErrorPercent), figure("TPOT p50 error %", tpotErrorPercent), serverColumn, warnedColumn)
 	if all.worst(errorPercent) <= allowedPercent {
-		b.out.Line(render.Plain, "No load made perfdb misread by 10%, so this run does not test the warning.")
+		b.out.Line(view.Plain, "No load made perfdb misread by 10%, so this run does not test the warning.")
 		return
 	}
 	b.atMost("the largest error in percent with no warning", all.worst(unwarnedError), allowedPercent)
@@ -172,7 +172,7 @@ func memoryGrowth(ctx context.Context, b *bench) {
 	var trials []trial
 	for _, s := range []struct{ requests, tokens int }{{1000, 1024}, {1000, 16_384}, {100_000, 2}, {1_000_000, 2}} {
 		l := load{input: shortPrompt, output: s.tokens, requests: s.requests, streams: 64, long: true}
-		trials = append(trials, trial{render.Count(s.tokens, "token") + " a request", perfdb, l})
+		trials = append(trials, trial{view.Count(s.tokens, "token") + " a request", perfdb, l})
 	}
 	all := b.measure(ctx, peakMB, trials...)
 	b.table("Memory against tokens and requests, flat out", all, requestsColumn, memoryColumn)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 type column struct {
@@ -22,7 +22,7 @@ func figure(title string, value func(result) float64) column {
 }
 
 func count(title string, value func(result) int) column {
-	return column{title, func(r result) string { return render.OptionalInt(new(value(r))) }}
+	return column{title, func(r result) string { return view.OptionalInt(new(value(r))) }}
 }
 
 // ratio compares each row's figure with that of one client.
@@ -36,12 +36,12 @@ func number(x float64) string {
 	if math.IsNaN(x) {
 		return unknown
 	}
-	return render.Number(x)
+	return view.Number(x)
 }
 
 var (
 	requestsColumn = column{"Requests", func(r result) string {
-		done := render.OptionalInt(&r.completed)
+		done := view.OptionalInt(&r.completed)
 		if lost := max(r.failed, r.truth.Requests-r.completed, r.load.requests-r.completed); lost > 0 {
 			return fmt.Sprintf("%s (%d lost)", done, lost)
 		}
@@ -71,12 +71,12 @@ func (b *bench) table(heading string, all results, columns ...column) {
 		return
 	}
 	labelled := slices.ContainsFunc(all, func(r result) bool { return r.label != "" })
-	table := render.Table{Columns: []render.Column{{Title: "Client"}}}
+	table := view.Table{Columns: []view.Column{{Title: "Client"}}}
 	if labelled {
-		table.Columns = append(table.Columns, render.Column{Title: "Load"})
+		table.Columns = append(table.Columns, view.Column{Title: "Load"})
 	}
 	for _, c := range columns {
-		table.Columns = append(table.Columns, render.Column{Title: c.title, Right: true})
+		table.Columns = append(table.Columns, view.Column{Title: c.title, Right: true})
 	}
 	for _, r := range all {
 		cells := []string{r.client.title}
@@ -122,7 +122,7 @@ func (b *bench) target(what string, value float64, bound string, limit float64, 
 	if met {
 		verdict = "Met"
 	}
-	b.out.Line(render.Plain, fmt.Sprintf("%s: %s is %s (%s %g).", verdict, what, number(value), bound, limit))
+	b.out.Line(view.Plain, fmt.Sprintf("%s: %s is %s (%s %g).", verdict, what, number(value), bound, limit))
 }
 
 // overPeers returns the least or the greatest figure among the peers that have one, or NaN.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/test/testbed"
 )
 
@@ -21,7 +21,7 @@ var timedCommands = [][]string{
 // growth times each command at each size, and the aggregate in the DuckDB shell.
 func (b bench) growth(counts []int) error {
 	labels := []string{"list", "show", "compare", "baseline", "sql: an aggregate", "the same in the DuckDB shell", "shell / perfdb", "first command, without a cache"}
-	table := render.Table{Columns: []render.Column{{Title: "Runs in the warehouse"}}}
+	table := view.Table{Columns: []view.Column{{Title: "Runs in the warehouse"}}}
 	for _, label := range labels {
 		table.Add(label)
 	}
@@ -37,9 +37,9 @@ func (b bench) growth(counts []int) error {
 				cells[i] += " (" + timing.over(previous[i]) + ")"
 			}
 		}
-		table.Columns = append(table.Columns, render.Column{Title: render.OptionalInt(&count), Right: true})
+		table.Columns = append(table.Columns, view.Column{Title: view.OptionalInt(&count), Right: true})
 		for i, cell := range append(cells, shell.String(), shell.over(timings[len(timings)-1]), cold.String()) {
-			table.Rows[i] = append(table.Rows[i], render.Cell{Text: cell})
+			table.Rows[i] = append(table.Rows[i], view.Cell{Text: cell})
 		}
 		previous = timings
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 // One result of `vllm bench serve --save-result`, with invented numbers.
@@ -35,7 +35,7 @@ func (b bench) importing(runs int) error {
 		return err
 	}
 	stored, err := os.ReadDir(filepath.Join(dir, "results"))
-	b.out.Line(render.Plain, fmt.Sprintf("Importing %s from as many files takes %s and %s MB.",
-		render.Count(len(stored), "run"), took, render.Number(took.peakMB)))
+	b.out.Line(view.Plain, fmt.Sprintf("Importing %s from as many files takes %s and %s MB.",
+		view.Count(len(stored), "run"), took, view.Number(took.peakMB)))
 	return err
 }

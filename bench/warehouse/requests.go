@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
 )
@@ -43,12 +43,12 @@ func (b bench) percentile(rows int) error {
 		}
 		size += float64(info.Size())
 	}
-	b.out.Heading("The p99 of " + render.Count(rows, "request row") + ", with memory_limit = 1GB")
-	table := render.Table{Columns: []render.Column{{}, {Title: "Time", Right: true}, {Title: "Peak memory", Right: true}}}
-	table.Add("perfdb sql", ours.String()+" ("+ours.over(shell)+")", render.Number(ours.peakMB)+" MB")
-	table.Add("DuckDB shell", shell.String(), render.Number(shell.peakMB)+" MB")
+	b.out.Heading("The p99 of " + view.Count(rows, "request row") + ", with memory_limit = 1GB")
+	table := view.Table{Columns: []view.Column{{}, {Title: "Time", Right: true}, {Title: "Peak memory", Right: true}}}
+	table.Add("perfdb sql", ours.String()+" ("+ours.over(shell)+")", view.Number(ours.peakMB)+" MB")
+	table.Add("DuckDB shell", shell.String(), view.Number(shell.peakMB)+" MB")
 	b.out.Table(table)
-	b.out.Line(render.Plain, "A request row takes "+render.Number(size/float64(rows))+" bytes on disk.")
+	b.out.Line(view.Plain, "A request row takes "+view.Number(size/float64(rows))+" bytes on disk.")
 	return nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 // A timing is the median of a command's runs.
@@ -20,13 +20,13 @@ type timing struct {
 
 func (t timing) String() string {
 	if t.elapsed < 10*time.Second {
-		return render.Number(float64(t.elapsed.Milliseconds())) + " ms"
+		return view.Number(float64(t.elapsed.Milliseconds())) + " ms"
 	}
-	return render.Number(t.elapsed.Seconds()) + " s"
+	return view.Number(t.elapsed.Seconds()) + " s"
 }
 
 func (t timing) over(other timing) string {
-	return render.Number(float64(t.elapsed)/float64(other.elapsed)) + "×"
+	return view.Number(float64(t.elapsed)/float64(other.elapsed)) + "×"
 }
 
 // timeCommand runs a command in dir, which is also its warehouse.

@@ -16,6 +16,7 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/aicr"
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -92,8 +93,7 @@ func (o *baselineOptions) run(ctx context.Context, env *environment, ref string)
 	if forAicr {
 		return o.runAicr(env, selection, baseline)
 	}
-	env.out.Baseline(baseline)
-	env.log.Remarks(baseline.Remarks)
+	env.out.Judged(view.Baseline(baseline), env.log)
 	return o.save(env, baseline)
 }
 
@@ -141,7 +141,7 @@ func (o *baselineOptions) save(env *environment, baseline *judge.Baseline) error
 	}
 	var file bytes.Buffer
 	output := render.New(&file, render.FormatJSON)
-	if output.Baseline(baseline); output.Err() != nil {
+	if output.JSON(baseline); output.Err() != nil {
 		return output.Err()
 	}
 	if err := replaceFile(o.out, file.Bytes()); err != nil {
@@ -176,10 +176,10 @@ func (o *baselineOptions) runAicr(env *environment, selection schema.Selection, 
 	baseline.Warnings = slices.Concat(baseline.Warnings, block.Warnings, warnings)
 	if env.out.Format == formatAicr {
 		fmt.Fprint(env.out, yaml)
+		env.log.Remarks(baseline.Remarks)
 	} else {
-		env.out.Baseline(baseline)
+		env.out.Judged(view.Baseline(baseline), env.log)
 	}
-	env.log.Remarks(baseline.Remarks)
 	if !bytes.Equal(updated, text) {
 		if err := replaceFile(o.update, updated); err != nil {
 			return err

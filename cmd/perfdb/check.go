@@ -13,6 +13,7 @@ import (
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -108,7 +109,7 @@ func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*j
 	if err != nil {
 		return nil, err
 	}
-	env.out.Check(check, env.log)
+	env.out.Judged(view.Check(check), env.log)
 	return check, env.checkOutcome(check)
 }
 
@@ -136,9 +137,9 @@ func writeJUnit(path string, check *judge.Check, failure error) error {
 	var report bytes.Buffer
 	output := render.New(&report, render.FormatTable)
 	if check == nil {
-		output.JUnitError(secret.Redact(failure.Error()))
+		output.JUnit(view.ErrorJUnit(secret.Redact(failure.Error())))
 	} else {
-		output.JUnit(check)
+		output.JUnit(view.CheckJUnit(check))
 	}
 	if output.Err() != nil {
 		return output.Err()

@@ -7,6 +7,7 @@ import (
 
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
+	"perfdb/internal/output/view"
 )
 
 type compareOptions struct {
@@ -59,7 +60,7 @@ func (o compareOptions) run(ctx context.Context, env *environment, refs []string
 	if err != nil {
 		return err
 	}
-	env.out.Comparison(comparison, o.long, env.log)
+	env.out.Judged(view.Comparison(comparison, o.long, env.out.Medium()), env.log)
 	if o.Gate && !comparison.Gate.Passed {
 		return env.gateFailed(comparison.Gate.Reasons)
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -31,10 +31,10 @@ func runIDs(runs [][]schema.Result) []string {
 // confirm shows runs and asks whether to do verb to them.
 func (e *environment) confirm(verb string, runs [][]schema.Result) error {
 	const shown = 20
-	count := render.Count(len(runs), "run")
+	count := view.Count(len(runs), "run")
 	e.log.Runs(runs[max(0, len(runs)-shown):])
 	if len(runs) > shown {
-		e.log.Notef("and %s", render.Count(len(runs)-shown, "older run"))
+		e.log.Notef("and %s", view.Count(len(runs)-shown, "older run"))
 	}
 	if !isTerminal(e.stdin) {
 		return usageErrorf("there is no terminal to ask in; add --yes to %s %s", strings.ToLower(verb), count)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/shell"
 )
 
@@ -91,7 +91,7 @@ func (d demo) play(ctx context.Context) error {
 	return nil
 }
 
-func (d demo) say(comment string) { d.env.out.Line(render.Faint, "# "+comment) }
+func (d demo) say(comment string) { d.env.out.Line(view.Faint, "# "+comment) }
 
 // command prints a command line and returns it, ready to start.
 func (d demo) command(ctx context.Context, suffix string, args ...string) *exec.Cmd {
@@ -99,7 +99,7 @@ func (d demo) command(ctx context.Context, suffix string, args ...string) *exec.
 	for _, arg := range args {
 		words = append(words, shell.Quote(arg))
 	}
-	d.env.out.Line(render.Bold, strings.Join(words, " ")+suffix)
+	d.env.out.Line(view.Bold, strings.Join(words, " ")+suffix)
 	command := exec.CommandContext(ctx, d.program, args...)
 	command.Args[0], command.Dir = "perfdb", d.dir
 	// The simulator has no use for the user's key.

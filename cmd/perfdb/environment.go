@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
@@ -44,7 +45,7 @@ func newEnvironment(around surroundings) *environment {
 	env := &environment{surroundings: around, warned: map[string]bool{}}
 	env.out, env.log = env.newOutput(around.stdout), env.newOutput(around.stderr)
 	env.queryOptions.ReadFile = env.readFileRef
-	env.queryOptions.Indexing = func(files int) { env.log.Notef("indexing %s…", render.Count(files, "new run")) }
+	env.queryOptions.Indexing = func(files int) { env.log.Notef("indexing %s…", view.Count(files, "new run")) }
 	return env
 }
 
@@ -132,7 +133,7 @@ func (e *environment) newestRun(ctx context.Context, ref string) ([]schema.Resul
 		return nil, fmt.Errorf("%w %q", query.ErrNoMatch, ref)
 	}
 	if total > 1 {
-		e.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before", ref, render.Count(total, "run"))
+		e.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before", ref, view.Count(total, "run"))
 	}
 	return runs[0], nil
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -29,8 +30,7 @@ with its size, the range of commits and whatever else differs from the run befor
 			if err != nil {
 				return err
 			}
-			env.out.History(history)
-			env.log.Remarks(history.Remarks)
+			env.out.Judged(view.History(history), env.log)
 			return nil
 		},
 	}

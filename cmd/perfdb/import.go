@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/ingest"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/store"
 )
 
@@ -81,7 +81,7 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	case refused > 0 && len(files) == 1:
 		return errReported
 	case refused > 0:
-		return fmt.Errorf("%s could not be read", render.Count(refused, "file"))
+		return fmt.Errorf("%s could not be read", view.Count(refused, "file"))
 	case len(outcome.runs) == 0:
 		return errors.New("found no measurement")
 	}

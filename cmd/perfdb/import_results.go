@@ -8,6 +8,7 @@ import (
 
 	"perfdb/ingest"
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
@@ -38,14 +39,14 @@ func (i *imported) print(env *environment, files []ingest.File) {
 	case !env.out.ForPeople():
 		env.out.Rows(i.inFileOrder(files))
 	case len(i.runs) == 1:
-		env.out.Heading(render.Title(i.runs[0].Results[0]))
-		env.out.Points(i.runs[0].Results)
+		env.out.Heading(view.Title(i.runs[0].Results[0]))
+		env.out.Print(view.Points(i.runs[0].Results))
 	case len(i.runs) > 1:
 		env.out.Table(i.table())
 	}
 	warned := map[string]bool{}
 	for _, run := range i.runs {
-		for _, warning := range render.PointWarnings(run.Results) {
+		for _, warning := range view.PointWarnings(run.Results) {
 			if len(i.runs) > 1 {
 				warning = run.Results[0].Name + ": " + warning
 			}
@@ -61,7 +62,7 @@ func (i *imported) print(env *environment, files []ingest.File) {
 		missing := setup.Missing(first.Setup)
 		hint := missing.Hint()
 		if hint != "" && !i.dryRun { // importing again would change nothing
-			hint = "not found: " + strings.Join(missing.Names, ", ") + "; `perfdb tag " + render.ShortID(first.RunID) + " key=value` adds them"
+			hint = "not found: " + strings.Join(missing.Names, ", ") + "; `perfdb tag " + view.ShortID(first.RunID) + " key=value` adds them"
 		}
 		if hint != "" {
 			env.log.Notef("%s", hint)
@@ -92,16 +93,16 @@ func (i *imported) inFileOrder(files []ingest.File) []schema.Result {
 // A long import ends in its summary, and `perfdb list` has the rest.
 const maxRunsShown = 100
 
-func (i *imported) table() render.Table {
-	table := render.Table{Columns: []render.Column{
+func (i *imported) table() view.Table {
+	table := view.Table{Columns: []view.Column{
 		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "source", Cut: true}, {Title: "model", Cut: true},
 		{Title: "workload", Whole: true}, {Title: "peak tok/s", Right: true}, {Title: ""},
 	}}
 	marks := map[store.State]string{store.Stored: "already stored", store.Trashed: "in the trash"}
 	for n, run := range i.runs[:min(len(i.runs), maxRunsShown)] {
 		first := run.Results[0]
-		table.Add(render.ShortID(first.RunID), first.Name, first.Source, first.BaseModel,
-			render.Workloads(run.Results), render.Optional(render.PeakOutput(run.Results)), marks[i.before[n]])
+		table.Add(view.ShortID(first.RunID), first.Name, first.Source, first.BaseModel,
+			view.Workloads(run.Results), view.Optional(view.PeakOutput(run.Results)), marks[i.before[n]])
 	}
 	if more := len(i.runs) - maxRunsShown; more > 0 {
 		table.Add("…", strconv.Itoa(more)+" more", "", "", "", "", "")
@@ -118,9 +119,9 @@ func (i *imported) summarize(log *render.Output) {
 		}
 		runID := i.runs[first].Results[0].RunID
 		if count := len(slices.DeleteFunc(slices.Clone(i.before), func(s store.State) bool { return s != state })); count > 1 {
-			return render.Count(count, "run"), "REF"
+			return view.Count(count, "run"), "REF"
 		}
-		return "run " + runID, render.ShortID(runID)
+		return "run " + runID, view.ShortID(runID)
 	}
 	if runs, _ := describe(store.Absent); runs != "" && i.dryRun {
 		log.Notef("would store %s in %s", runs, i.dir)
@@ -134,6 +135,6 @@ func (i *imported) summarize(log *render.Output) {
 		log.Notef("already stored, then removed: %s; `perfdb rm --undo %s` restores from the trash", runs, ref)
 	}
 	if i.twice > 0 {
-		log.Notef("%s repeated in another file, and counted once", render.Count(i.twice, "run"))
+		log.Notef("%s repeated in another file, and counted once", view.Count(i.twice, "run"))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/query"
 )
 
@@ -63,7 +64,7 @@ func list(ctx context.Context, env *environment, ref string, page query.Page) er
 	}
 	env.out.Runs(runs)
 	if total > len(runs) {
-		env.log.Notef("the newest %d of %s; --limit 0 shows all", len(runs), render.Count(total, "run"))
+		env.log.Notef("the newest %d of %s; --limit 0 shows all", len(runs), view.Count(total, "run"))
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
@@ -60,7 +60,7 @@ func (o *pullOptions) run(ctx context.Context, env *environment) error {
 		return bucket.Pull(ctx, into, options)
 	})
 	if errors.Is(err, query.ErrNoMatch) {
-		err = fmt.Errorf("%w %q among the %s in %s", query.ErrNoMatch, o.ref, render.Count(report.Shared, "run"), location)
+		err = fmt.Errorf("%w %q among the %s in %s", query.ErrNoMatch, o.ref, view.Count(report.Shared, "run"), location)
 	}
 	if err == nil || len(report.Changes) > 0 {
 		printTransfer(env.out, "pull", "from", location, report)
@@ -69,7 +69,7 @@ func (o *pullOptions) run(ctx context.Context, env *environment) error {
 		env.log.Notef("removed runs are in the trash; perfdb list --trash shows them")
 	}
 	if err == nil && report.Behind > 0 {
-		env.log.Notef("this warehouse has later changes to %s; perfdb push shares them", render.Count(report.Behind, "run"))
+		env.log.Notef("this warehouse has later changes to %s; perfdb push shares them", view.Count(report.Behind, "run"))
 	}
 	return transferError("pull", report, err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
 	"perfdb/internal/warehouse/store"
 )
@@ -54,7 +55,7 @@ func (t transfer) push(ctx context.Context, env *environment, out *render.Output
 		printTransfer(out, "push", "to", location, report)
 	}
 	if err == nil && report.Behind > 0 {
-		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", render.Count(report.Behind, "run"))
+		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", view.Count(report.Behind, "run"))
 	}
 	return transferError("push", report, err)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
@@ -9,5 +10,5 @@ import (
 // showRecipe prints a run as Markdown for a README.
 func showRecipe(env *environment, rows []schema.Result) {
 	env.out.Format = render.FormatMarkdown
-	env.out.Recipe(rows, spec.RepeatCommand(rows))
+	env.out.Print(view.Recipe(rows, spec.RepeatCommand(rows)))
 }

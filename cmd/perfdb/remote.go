@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
 	"perfdb/internal/warehouse/store"
 )
@@ -105,18 +106,18 @@ func printTransfer(out *render.Output, verb, preposition string, location remote
 		count := report.Count(name.kind)
 		columns, row = append(columns, name.key), append(row, int64(count))
 		if count > 0 && name.kind == store.Completed {
-			phrases = append(phrases, "missing files of "+render.Count(count, "run"))
+			phrases = append(phrases, "missing files of "+view.Count(count, "run"))
 		} else if count > 0 {
-			phrases = append(phrases, render.Count(count, name.phrase))
+			phrases = append(phrases, view.Count(count, name.phrase))
 		}
 	}
 	switch {
 	case !out.ForPeople():
 		out.Data(append(columns, "bytes", "remote_runs"), [][]any{append(row, report.Bytes, int64(report.Shared))})
 	case len(phrases) == 0:
-		out.Line(render.Plain, fmt.Sprintf("%sed nothing new %s %s, which holds %s", verb, preposition, location, render.Count(report.Shared, "run")))
+		out.Line(view.Plain, fmt.Sprintf("%sed nothing new %s %s, which holds %s", verb, preposition, location, view.Count(report.Shared, "run")))
 	default:
-		out.Line(render.Plain, fmt.Sprintf("%sed %s (%s) %s %s", verb, strings.Join(phrases, ", "), humanize.Bytes(uint64(report.Bytes)), preposition, location))
+		out.Line(view.Plain, fmt.Sprintf("%sed %s (%s) %s %s", verb, strings.Join(phrases, ", "), humanize.Bytes(uint64(report.Bytes)), preposition, location))
 	}
 }
 
@@ -126,7 +127,7 @@ func transferError(verb string, report remote.Report, err error) error {
 		err = fmt.Errorf("%w\nwhat was %sed is kept, and another perfdb %[2]s goes on from there", err, verb)
 	}
 	if len(report.Damaged) > 0 {
-		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", render.Count(len(report.Damaged), "run"), strings.Join(report.Damaged, "\n")))
+		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", view.Count(len(report.Damaged), "run"), strings.Join(report.Damaged, "\n")))
 	}
 	return err
 }

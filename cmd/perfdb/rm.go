@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/query"
 	"perfdb/schema"
 )
@@ -69,7 +69,7 @@ func (o *rmOptions) remove(ctx context.Context, env *environment, refs []string)
 		err = env.store.Remove(runIDs(runs))
 	}
 	if err == nil {
-		env.log.Notef("moved %s to the trash; perfdb rm --undo takes that back", render.Count(len(runs), "run"))
+		env.log.Notef("moved %s to the trash; perfdb rm --undo takes that back", view.Count(len(runs), "run"))
 	}
 	return err
 }
@@ -89,7 +89,7 @@ func restore(ctx context.Context, env *environment, refs []string) error {
 		err = env.store.Restore(runIDs(runs))
 	}
 	if err == nil {
-		env.log.Notef("restored %s", render.Count(len(runs), "run"))
+		env.log.Notef("restored %s", view.Count(len(runs), "run"))
 	}
 	return err
 }

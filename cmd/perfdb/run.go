@@ -11,7 +11,7 @@ import (
 
 	"perfdb/datasets"
 	"perfdb/internal/measure/experiment"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
 )
 
@@ -116,7 +116,7 @@ func (o *runOptions) run(ctx context.Context, env *environment, args []string) e
 			}
 		}
 	}
-	meter := render.NewMeter(env.log, env.log.Color)
+	meter := newRunMeter(env)
 	outcome, err := experiment.Experiment{Runs: request.runs, Warehouse: warehouse, Observer: meter, Now: env.now}.Conduct(ctx)
 	meter.Close()
 	if env.db != nil {
@@ -149,7 +149,7 @@ func (o *runOptions) cutShort(ctx context.Context, outcome experiment.Outcome, c
 		again = ", with the same --start and --stop"
 	}
 	return withCode(code, fmt.Errorf("%w\nkept %s; to go on: perfdb run --resume %s%s",
-		cause, render.Count(points, "finished point"), outcome.Runs[0][0].RunID, again))
+		cause, view.Count(points, "finished point"), outcome.Runs[0][0].RunID, again))
 }
 
 // withoutCancellation words an interruption plainly, and keeps what else went

@@ -8,6 +8,7 @@ import (
 
 	"perfdb/internal/measure/experiment"
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
@@ -68,16 +69,16 @@ func printPlanData(out *render.Output, points []plannedPoint) {
 }
 
 func (r *runRequest) printPlan(out *render.Output, points []plannedPoint) {
-	table := render.Table{Columns: []render.Column{
+	table := view.Table{Columns: []view.Column{
 		{Title: "run"}, {Title: "point", Right: true}, {Title: "workload"}, {Title: "dataset"},
 		{Title: "requests", Right: true}, {Title: "time", Right: true},
 	}}
 	var total time.Duration
 	assumed, decodes := false, false
 	for _, p := range points {
-		requests, span := "", render.Span(p.Time)
+		requests, span := "", view.Span(p.Time)
 		if p.Requests > 0 {
-			requests = render.OptionalInt(&p.Requests)
+			requests = view.OptionalInt(&p.Requests)
 		}
 		if p.OverCapacity {
 			span = "over capacity"
@@ -91,21 +92,21 @@ func (r *runRequest) printPlan(out *render.Output, points []plannedPoint) {
 	table.DropEmptyColumns()
 	out.Table(table)
 	job := points[0].job
-	summary := render.Count(len(points), "point")
+	summary := view.Count(len(points), "point")
 	if job.Repeat > 1 {
 		summary += fmt.Sprintf(" × %d repeats", job.Repeat)
 	}
-	out.Line(render.Bold, fmt.Sprintf("%s on %s: about %s", summary, cmp.Or(job.Model, "the served model"), render.Span(total-job.Pause)))
+	out.Line(view.Bold, fmt.Sprintf("%s on %s: about %s", summary, cmp.Or(job.Model, "the served model"), view.Span(total-job.Pause)))
 	if assumed {
-		out.Line(render.Faint, "~ assumes "+experiment.Assumptions+".")
+		out.Line(view.Faint, "~ assumes "+experiment.Assumptions+".")
 	}
 	if r.runs[0].Start != "" {
-		out.Line(render.Faint, fmt.Sprintf("Add the time to start the server, %s.", render.Count(len(r.runs)*job.Repeat, "time")))
+		out.Line(view.Faint, fmt.Sprintf("Add the time to start the server, %s.", view.Count(len(r.runs)*job.Repeat, "time")))
 	}
 	if job.FindMax {
-		out.Line(render.Faint, "The search starts from each of these, and takes about ten times as long.")
+		out.Line(view.Faint, "The search starts from each of these, and takes about ten times as long.")
 	}
 	if decodes && job.KVTokens == 0 && !job.IgnoreCapacity {
-		out.Line(render.Faint, "Decode cells that exceed the server's KV cache will be skipped; --kv-tokens shows which.")
+		out.Line(view.Faint, "Decode cells that exceed the server's KV cache will be skipped; --kv-tokens shows which.")
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/measure/experiment"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -25,13 +25,13 @@ func (r *runRequest) printResults(env *environment, runs [][]schema.Result) {
 			if prose = env.out; i > 0 {
 				env.out.Gap()
 			}
-			env.out.Heading(render.Title(rows[0]))
-			env.out.Results(rows)
+			env.out.Heading(view.Title(rows[0]))
+			env.out.Print(view.Results(rows, env.out.Medium()))
 		}
 		if job, err := r.runs[0].Spec.Job(1); err == nil && job.FindMax && rows[0].RunStatus == schema.RunComplete {
-			prose.Answers(runner.Answers(rows, job.SLO))
+			prose.Print(viewAnswers(runner.Answers(rows, job.SLO)))
 		}
-		env.log.Warnings(render.PointWarnings(rows)...)
+		env.log.Warnings(view.PointWarnings(rows)...)
 		env.log.Notef("stored as run %s in %s", rows[0].RunID, env.store.Dir())
 	}
 }
@@ -75,7 +75,7 @@ func (r *runRequest) compareSetups(ctx context.Context, env *environment) {
 		env.log.Warnings("the setups are not compared: " + err.Error())
 		return
 	}
-	env.out.Comparison(comparison, false, env.log)
+	env.out.Judged(view.Comparison(comparison, false, env.out.Medium()), env.log)
 }
 
 // gate checks every run. A lack of history gives way to any other outcome.
@@ -100,5 +100,5 @@ func failureOf(outcome experiment.Outcome) error {
 		return outcome.LaunchFailures
 	}
 	return errors.Join(outcome.LaunchFailures,
-		fmt.Errorf("%d of %s failed; the stored warnings say why", len(failed), render.Count(len(rows), "point")))
+		fmt.Errorf("%d of %s failed; the stored warnings say why", len(failed), view.Count(len(rows), "point")))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -56,17 +56,17 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 		showRecipe(env, rows)
 		return nil
 	case o.matrix:
-		grids := render.Grids(rows)
+		grids := view.Grids(rows)
 		if len(grids) == 0 {
 			return fmt.Errorf("%s has no closed-loop point with a known context and concurrency, so no matrix; leave out --matrix", ref)
 		}
-		env.out.Heading(render.Title(rows[0]))
-		env.out.Matrix(grids, metric)
+		env.out.Heading(view.Title(rows[0]))
+		env.out.Print(view.Matrix(grids, metric, env.out.Medium()))
 	default:
-		env.out.Setup(rows[0])
+		env.out.Print(view.Setup(rows[0]))
 		env.out.Gap()
-		env.out.Points(rows)
+		env.out.Print(view.Points(rows))
 	}
-	env.log.Warnings(render.PointWarnings(rows)...)
+	env.log.Warnings(view.PointWarnings(rows)...)
 	return nil
 }

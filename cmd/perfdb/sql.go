@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/input"
 	"perfdb/internal/text/suggest"
 	"perfdb/query"
@@ -105,7 +106,7 @@ func readSQL(env *environment, path string) (string, error) {
 }
 
 func listNamedQueries(out *render.Output) {
-	table := render.Table{Columns: []render.Column{{Title: "query"}, {Title: "params"}, {Title: "summary"}}}
+	table := view.Table{Columns: []view.Column{{Title: "query"}, {Title: "params"}, {Title: "summary"}}}
 	var rows [][]any
 	for _, named := range query.NamedQueries() {
 		params := strings.Join(slices.Sorted(maps.Keys(named.Params)), ", ")
@@ -161,7 +162,7 @@ func runSQL(ctx context.Context, env *environment, text string, params map[strin
 		return fmt.Errorf("read the answer: %w", err)
 	}
 	if count > tableRows && env.out.Format == render.FormatTable {
-		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all", render.Count(tableRows, "row")))
+		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all", view.Count(tableRows, "row")))
 	}
 	return nil
 }

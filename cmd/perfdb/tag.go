@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/setup"
 	"perfdb/schema"
 )
@@ -52,7 +52,7 @@ func tag(ctx context.Context, env *environment, ref string, args []string, yes b
 	}
 	err = env.store.Edit(runIDs(runs), func(row *schema.Result) error { return changes.Apply(row) })
 	if err == nil {
-		env.log.Notef("changed %s", render.Count(len(runs), "run"))
+		env.log.Notef("changed %s", view.Count(len(runs), "run"))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/verify"
 )
 
@@ -42,12 +43,12 @@ func verifyWarehouse(ctx context.Context, env *environment) error {
 		return err
 	}
 	printFindings(env.out, report.Findings)
-	checked := fmt.Sprintf("%s in %s (%s read, %s recomputed)", render.Count(report.Runs, "run"), warehouse.Dir(),
-		render.Count(report.Files, "file"), render.Count(report.Recomputed, "point"))
+	checked := fmt.Sprintf("%s in %s (%s read, %s recomputed)", view.Count(report.Runs, "run"), warehouse.Dir(),
+		view.Count(report.Files, "file"), view.Count(report.Recomputed, "point"))
 	if len(report.Findings) > 0 {
-		return fmt.Errorf("%s among the %s", render.Count(len(report.Findings), "finding"), checked)
+		return fmt.Errorf("%s among the %s", view.Count(len(report.Findings), "finding"), checked)
 	} else if env.out.ForPeople() {
-		env.out.Line(render.Good, "nothing is wrong with the "+checked)
+		env.out.Line(view.Good, "nothing is wrong with the "+checked)
 	}
 	return nil
 }
@@ -55,9 +56,9 @@ func verifyWarehouse(ctx context.Context, env *environment) error {
 func printFindings(out *render.Output, findings []verify.Finding) {
 	if out.ForPeople() {
 		for _, finding := range findings {
-			out.Line(render.Bad, finding.Kind+": "+finding.Path)
-			out.Line(render.Plain, "  "+finding.Problem)
-			out.Line(render.Plain, "  repair: "+finding.Repair)
+			out.Line(view.Bad, finding.Kind+": "+finding.Path)
+			out.Line(view.Plain, "  "+finding.Problem)
+			out.Line(view.Plain, "  repair: "+finding.Repair)
 		}
 		return
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+
+	"perfdb/internal/output/view"
 )
 
 // A Counter shows how many of some runs have been dealt with: as a bar on a
@@ -43,7 +45,7 @@ func (c *Counter) Set(done, total int, remark string) {
 		return
 	}
 	c.wait()
-	text := fmt.Sprintf("%s of %s%s", OptionalInt(&done), Count(total, "run"), remark)
+	text := fmt.Sprintf("%s of %s%s", view.OptionalInt(&done), view.Count(total, "run"), remark)
 	if !c.terminal {
 		c.log.Notef("%s", text)
 		return

@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/compact"
+	"perfdb/schema"
 )
 
 // Data writes rows of plain values in the output's format: nil, strings,
@@ -31,7 +31,7 @@ func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
 	case FormatCSV:
 		o.csv(columns, rows)
 	default:
-		o.dataTable(columns, rows)
+		o.dataTable(view.Data{Columns: columns, Rows: slices.Collect(rows)}.Table())
 	}
 }
 
@@ -44,7 +44,8 @@ func (o *Output) jsonArray(keys []string, rows iter.Seq[[]any]) {
 	opening, closing := "[\n  ", "[]"
 	for row := range rows {
 		element.Reset()
-		if o.fail(encoder.Encode(object{keys, row})); o.err != nil {
+		o.fail(encoder.Encode(object{keys, row}))
+		if o.err != nil {
 			return
 		}
 		fmt.Fprintf(out, "%s%s", opening, bytes.TrimSpace(element.Bytes()))
@@ -96,93 +97,65 @@ func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {
 	o.fail(writer.Write(record))
 	for row := range rows {
 		for i, value := range row {
-			if text, isText := value.(string); isText {
-				record[i] = escapeFormula(text)
-			} else {
-				record[i] = o.exactText(value)
+			text, err := view.ExactText(value)
+			o.fail(err)
+			if _, isText := value.(string); isText {
+				text = escapeFormula(text)
 			}
+			record[i] = text
 		}
-		if o.fail(writer.Write(record)); o.err != nil {
+		o.fail(writer.Write(record))
+		if o.err != nil {
 			return
 		}
 	}
 	writer.Flush()
 }
 
-// exactText is empty for NULL, and JSON for everything but text and times.
-func (o *Output) exactText(value any) string {
-	switch value := value.(type) {
-	case string:
-		return value
-	case time.Time:
-		return value.Format(time.RFC3339Nano)
-	}
-	text, err := compact.JSON(value)
-	o.fail(err)
-	if text == "null" {
-		return ""
-	}
-	return text
-}
-
-func (o *Output) dataTable(columns []string, rows iter.Seq[[]any]) {
-	table := Table{Columns: make([]Column, len(columns))}
-	for i, name := range columns {
-		table.Columns[i].Title = name
-	}
-	for row := range rows {
-		cells := make([]Cell, len(row))
-		for i, value := range row {
-			cells[i] = o.dataCell(value)
-			switch value.(type) {
-			case int, int64, float64, json.Number:
-				table.Columns[i].Right = true
-			}
-		}
-		table.Rows = append(table.Rows, cells)
-	}
-	if o.Format == FormatMarkdown || totalWidth(table.naturalWidths()) <= Width || len(columns) == 1 {
+func (o *Output) dataTable(table view.Table) {
+	if o.Format == FormatMarkdown || totalWidth(naturalWidths(table)) <= Width || len(table.Columns) == 1 {
 		o.Table(table)
 		return
 	}
 	o.records(table)
 }
 
-func (o *Output) dataCell(value any) Cell {
-	switch value := value.(type) {
-	case nil:
-		return Cell{"NULL", Faint}
-	case float64:
-		return Cell{Text: sixFigures(value)}
-	case time.Time:
-		return Cell{Text: value.Format(time.RFC3339)}
-	}
-	return Cell{Text: o.exactText(value)}
-}
-
-// sixFigures drops the digits that no measurement has, but none before the point.
-func sixFigures(x float64) string {
-	if size := math.Abs(x); size >= 1e5 && size < 1e21 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 6, 64)
-}
-
 // records writes a table that is too wide as a block for each row, with no value cut.
-func (o *Output) records(wide Table) {
+func (o *Output) records(wide view.Table) {
 	if len(wide.Rows) == 0 {
 		for _, column := range wide.Columns {
-			o.Line(Bold, column.Title)
+			o.Line(view.Bold, column.Title)
 		}
 	}
 	for r, row := range wide.Rows {
 		if r > 0 {
 			o.Gap()
 		}
-		record := Table{Columns: make([]Column, 2)}
+		record := view.Table{Columns: make([]view.Column, 2)}
 		for i, cell := range row {
-			record.Rows = append(record.Rows, []Cell{{wide.Columns[i].Title, Bold}, cell})
+			record.Rows = append(record.Rows, []view.Cell{{Text: wide.Columns[i].Title, Style: view.Bold}, cell})
 		}
 		o.Table(record)
 	}
+}
+
+// Rows writes whole rows of results, with every column, as JSON or CSV.
+func (o *Output) Rows(rows []schema.Result) {
+	o.Stream(schema.Results.Names(), func(yield func([]any) bool) {
+		for i := range rows {
+			if !yield(schema.Results.Values(&rows[i])) {
+				return
+			}
+		}
+	})
+}
+
+// Runs writes a line for each run.
+func (o *Output) Runs(runs [][]schema.Result) {
+	if o.ForPeople() {
+		o.Table(view.Runs(runs))
+		return
+	}
+	data := view.RunsData(runs)
+	o.Data(data.Columns, data.Rows)
 }

@@ -1,5 +1,5 @@
-// Package render writes what commands print: tables, JSON, CSV, Markdown and
-// progress. Whatever text it is given stays text in each of them.
+// Package render lays out views for a terminal or as Markdown, and writes JSON,
+// CSV and progress. Whatever text it is given stays text in each of them.
 package render
 
 import (
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"perfdb/internal/output/view"
 )
 
 // A Format is a value of --format.
@@ -30,7 +32,6 @@ type Output struct {
 	Color  bool
 	out    io.Writer
 	err    error
-	blocks *[]Block // where Blocks is collecting
 }
 
 // New returns an Output without colour.
@@ -71,28 +72,69 @@ func (o *Output) JSON(value any) {
 	o.fail(encoder.Encode(value))
 }
 
+// Medium says where the output's views will be read.
+func (o *Output) Medium() view.Medium {
+	if o.Format == FormatMarkdown {
+		return view.Page
+	}
+	return view.Terminal
+}
+
+// Print lays out a view.
+func (o *Output) Print(blocks view.Blocks) {
+	for _, block := range blocks {
+		switch block.Kind {
+		case view.KindHeading:
+			o.Heading(block.Text)
+		case view.KindLine:
+			o.Line(block.Style, block.Text)
+		case view.KindParagraph:
+			o.paragraph(block.Style, block.Text)
+		case view.KindCode:
+			o.Code(block.Language, block.Text)
+		case view.KindTable:
+			o.Table(block.Table)
+		case view.KindGap:
+			o.Gap()
+		}
+	}
+}
+
 // Heading starts a section.
 func (o *Output) Heading(text string) {
-	if o.kept(Block{Heading: text}) {
-		return
-	}
 	if o.Format == FormatMarkdown {
 		fmt.Fprintf(o, "### %s\n\n", escapeMarkdown(text))
 		return
 	}
-	fmt.Fprintln(o, o.paint(Bold, Printable(text)))
+	fmt.Fprintln(o, o.paint(view.Bold, Printable(text)))
 }
 
 // Line writes one sentence, which is a paragraph of its own in Markdown.
-func (o *Output) Line(style Style, text string) {
-	if o.kept(Block{Line: Cell{text, style}}) {
-		return
-	}
+func (o *Output) Line(style view.Style, text string) {
 	if o.Format == FormatMarkdown {
-		fmt.Fprintf(o, "%s\n\n", markdownCell(Cell{text, style}))
+		fmt.Fprintf(o, "%s\n\n", markdownCell(view.Cell{Text: text, Style: style}))
 		return
 	}
 	fmt.Fprintln(o, o.paint(style, Printable(text)))
+}
+
+// paragraph is Line for text that may be wider than a terminal.
+func (o *Output) paragraph(style view.Style, text string) {
+	if o.Format == FormatMarkdown {
+		o.Line(style, text)
+		return
+	}
+	const indent = "  "
+	text = Printable(text)
+	first := wrap(text, Width)[0]
+	o.Line(style, first)
+	if first == text {
+		return
+	}
+	rest := strings.TrimPrefix(text[len(first):], " ")
+	for _, line := range wrap(rest, Width-len(indent)) {
+		o.Line(style, indent+line)
+	}
 }
 
 // Gap separates two sections. Markdown's blocks end in a gap already.
@@ -104,9 +146,6 @@ func (o *Output) Gap() {
 
 // Code writes lines that are meant to be copied, in a fence that they cannot close.
 func (o *Output) Code(language, text string) {
-	if o.kept(Block{Code: text}) {
-		return
-	}
 	var lines []string
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		lines = append(lines, Printable(line))
@@ -126,7 +165,7 @@ func (o *Output) Code(language, text string) {
 // Warnings writes each doubt on a line of its own. It is meant for standard error.
 func (o *Output) Warnings(warnings ...string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(o, o.paint(Doubtful, "warning:"), Printable(warning))
+		fmt.Fprintln(o, o.paint(view.Doubtful, "warning:"), Printable(warning))
 	}
 }
 

@@ -9,11 +9,25 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"perfdb/runner"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
 const barSteps = 1000
+
+// Progress is how far the point under way has come.
+type Progress struct {
+	Label      string
+	Step       int     // from 1
+	Steps      int     // 0 if unknown
+	WarmUp     bool    // nothing is measured yet
+	Fraction   float64 // of the point, 0 to 1
+	Elapsed    time.Duration
+	Completed  int
+	Failed     int
+	OutputTokS float64
+	TTFT       float64 // in milliseconds; 0 before the first token
+}
 
 // A Meter shows a run as it goes: a line for each finished point and, on a
 // terminal, a bar for the one under way. It must be closed.
@@ -22,7 +36,7 @@ type Meter struct {
 	terminal bool
 	said     map[string]bool
 
-	state   atomic.Pointer[runner.Progress] // the bar reads it from its own goroutine
+	state   atomic.Pointer[Progress] // the bar reads it from its own goroutine
 	drawing *mpb.Progress
 	bar     *mpb.Bar
 }
@@ -48,7 +62,7 @@ func (m *Meter) Warn(text string) {
 }
 
 // Progress moves the bar.
-func (m *Meter) Progress(state runner.Progress) {
+func (m *Meter) Progress(state Progress) {
 	m.state.Store(&state)
 	if !m.terminal {
 		return
@@ -56,7 +70,7 @@ func (m *Meter) Progress(state runner.Progress) {
 	if m.bar == nil {
 		m.drawing = mpb.New(mpb.WithOutput(m.log.out), mpb.WithAutoRefresh())
 		m.bar = m.drawing.AddBar(barSteps, mpb.BarWidth(20),
-			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Workload.Label() })),
+			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Label })),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return liveFigures(m.state.Load()) })))
 	}
 	m.bar.SetCurrent(min(barSteps-1, int64(state.Fraction*barSteps))) // a full bar would end itself
@@ -73,13 +87,13 @@ func (m *Meter) step() string {
 	return fmt.Sprintf("[%d/%d] ", state.Step, state.Steps)
 }
 
-func liveFigures(state *runner.Progress) string {
+func liveFigures(state *Progress) string {
 	if state.WarmUp {
 		return "warming up"
 	}
-	figures := []string{Number(state.OutputTokS) + " tok/s"}
+	figures := []string{view.Number(state.OutputTokS) + " tok/s"}
 	if state.TTFT > 0 {
-		figures = append(figures, "TTFT "+Millis(&state.TTFT))
+		figures = append(figures, "TTFT "+view.Millis(&state.TTFT))
 	}
 	figures = append(figures, fmt.Sprintf("%d done", state.Completed))
 	if state.Failed > 0 {
@@ -98,16 +112,16 @@ func pointFigures(row schema.Result) string {
 	if row.Status != schema.StatusOK {
 		return strings.ReplaceAll(row.Status, "_", " ")
 	}
-	text := Optional(row.OutputTokS) + " tok/s"
+	text := view.Optional(row.OutputTokS) + " tok/s"
 	if row.Phase == schema.PhasePrefill {
-		text = Optional(row.InputTokS) + " prompt tok/s"
+		text = view.Optional(row.InputTokS) + " prompt tok/s"
 	}
-	text += ", TTFT p50 " + Millis(row.TTFTP50)
+	text += ", TTFT p50 " + view.Millis(row.TTFTP50)
 	if row.Failed != nil && *row.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", *row.Failed)
 	}
 	if row.DurationS != nil {
-		text += " (" + Span(time.Duration(*row.DurationS*float64(time.Second))) + ")"
+		text += " (" + view.Span(time.Duration(*row.DurationS*float64(time.Second))) + ")"
 	}
 	return text
 }

@@ -3,56 +3,15 @@ package render
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"perfdb/internal/output/view"
 )
-
-// A Table is text laid out for people.
-type Table struct {
-	Columns []Column
-	Rows    [][]Cell
-}
-
-// A Column describes the cells below it. A table whose titles are all empty has no header.
-type Column struct {
-	Title string
-	Right bool // for numbers, which are never wrapped or cut
-	Whole bool // for other text that is never wrapped, such as ids and dates
-	Cut   bool // may lose its end where the table is too wide; other text wraps
-}
-
-// A Cell is any text: Output.Table makes it safe.
-type Cell struct {
-	Text  string
-	Style Style
-}
-
-// Add appends a row of plain cells.
-func (t *Table) Add(texts ...string) {
-	row := make([]Cell, len(texts))
-	for i, text := range texts {
-		row[i].Text = text
-	}
-	t.Rows = append(t.Rows, row)
-}
-
-// DropEmptyColumns removes the columns in which no row has anything to say.
-func (t *Table) DropEmptyColumns() {
-	for i := range slices.Backward(t.Columns) {
-		if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" && row[i].Text != Unknown }) {
-			continue
-		}
-		t.Columns = slices.Delete(t.Columns, i, i+1)
-		for r := range t.Rows {
-			t.Rows[r] = slices.Delete(t.Rows[r], i, i+1)
-		}
-	}
-}
 
 const (
 	gutter         = "  "
@@ -61,20 +20,17 @@ const (
 )
 
 // Table writes t as Markdown if that is the format, and otherwise within Width columns.
-func (o *Output) Table(t Table) {
-	if o.kept(Block{Table: &t}) {
-		return
-	}
+func (o *Output) Table(t view.Table) {
 	if o.Format == FormatMarkdown {
 		o.markdownTable(t)
 		return
 	}
-	widths := t.fittedWidths()
+	widths := fittedWidths(t)
 	var lines [][]string
-	if slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Title != "" }) {
-		header := make([]Cell, len(t.Columns))
+	if t.HasHeader() {
+		header := make([]view.Cell, len(t.Columns))
 		for i, column := range t.Columns {
-			header[i] = Cell{column.Title, Bold}
+			header[i] = view.Cell{Text: column.Title, Style: view.Bold}
 		}
 		lines = append(lines, o.fitRow(t.Columns, widths, header))
 	}
@@ -90,10 +46,11 @@ func (o *Output) Table(t Table) {
 	}
 }
 
-func newTableWriter(out *bytes.Buffer, columns []Column) *tablewriter.Table {
+func newTableWriter(out *bytes.Buffer, columns []view.Column) *tablewriter.Table {
 	alignment := make([]tw.Align, len(columns))
 	for i, column := range columns {
-		if alignment[i] = tw.AlignLeft; column.Right {
+		alignment[i] = tw.AlignLeft
+		if column.Right {
 			alignment[i] = tw.AlignRight
 		}
 	}
@@ -109,7 +66,7 @@ func newTableWriter(out *bytes.Buffer, columns []Column) *tablewriter.Table {
 		tablewriter.WithEastAsian(tw.Off))
 }
 
-func (t Table) naturalWidths() []int {
+func naturalWidths(t view.Table) []int {
 	widths := make([]int, len(t.Columns))
 	for i, column := range t.Columns {
 		widths[i] = runewidth.StringWidth(Printable(column.Title))
@@ -130,14 +87,14 @@ func totalWidth(widths []int) int {
 
 // fittedWidths narrows the widest columns that may be cut, and then the widest
 // that may wrap, until the table fits.
-func (t Table) fittedWidths() []int {
-	widths := t.naturalWidths()
+func fittedWidths(t view.Table) []int {
+	widths := naturalWidths(t)
 	for i := range widths {
 		if !t.Columns[i].Right {
 			widths[i] = min(widths[i], Width)
 		}
 	}
-	narrow := func(floor int, allowed func(Column) bool) {
+	narrow := func(floor int, allowed func(view.Column) bool) {
 		for totalWidth(widths) > Width {
 			widest := -1
 			for i, width := range widths {
@@ -151,12 +108,12 @@ func (t Table) fittedWidths() []int {
 			widths[widest]--
 		}
 	}
-	narrow(narrowestCut, func(c Column) bool { return c.Cut })
-	narrow(narrowestWraps, func(c Column) bool { return !c.Right && !c.Whole })
+	narrow(narrowestCut, func(c view.Column) bool { return c.Cut })
+	narrow(narrowestWraps, func(c view.Column) bool { return !c.Right && !c.Whole })
 	return widths
 }
 
-func (o *Output) fitRow(columns []Column, widths []int, row []Cell) []string {
+func (o *Output) fitRow(columns []view.Column, widths []int, row []view.Cell) []string {
 	fitted := make([]string, len(row))
 	for i, cell := range row {
 		text := Printable(cell.Text)
@@ -183,18 +140,22 @@ func wrap(text string, width int) []string {
 		if space := strings.LastIndexByte(text[:len(line)+1], ' '); space > 0 {
 			line = text[:space]
 		}
-		lines, text = append(lines, line), strings.TrimPrefix(text[len(line):], " ")
+		lines = append(lines, line)
+		text = strings.TrimPrefix(text[len(line):], " ")
 	}
 }
 
-func (o *Output) markdownTable(t Table) {
-	titles, rules := make([]Cell, len(t.Columns)), make([]string, len(t.Columns))
+func (o *Output) markdownTable(t view.Table) {
+	titles := make([]view.Cell, len(t.Columns))
+	rules := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
-		if titles[i].Text, rules[i] = column.Title, "---"; column.Right {
+		titles[i].Text = column.Title
+		rules[i] = "---"
+		if column.Right {
 			rules[i] = "--:"
 		}
 	}
-	writeRow := func(row []Cell) {
+	writeRow := func(row []view.Cell) {
 		for _, cell := range row {
 			fmt.Fprintf(o, "| %s ", markdownCell(cell))
 		}
@@ -208,9 +169,9 @@ func (o *Output) markdownTable(t Table) {
 	fmt.Fprintln(o)
 }
 
-func markdownCell(cell Cell) string {
+func markdownCell(cell view.Cell) string {
 	text := escapeMarkdown(cell.Text)
-	if cell.Style == Bold && text != "" {
+	if cell.Style == view.Bold && text != "" {
 		return "**" + text + "**"
 	}
 	return text

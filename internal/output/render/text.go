@@ -5,27 +5,19 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"perfdb/internal/output/view"
 )
 
-// A Style is what a piece of text means to a reader. It shows only in colour,
-// except Bold, which Markdown has too.
-type Style string
+var ansiCodes = map[view.Style]string{
+	view.Bold: "1", view.Faint: "2", view.Bad: "31", view.Good: "32", view.Doubtful: "33",
+}
 
-// The styles, as ANSI codes.
-const (
-	Plain    Style = ""
-	Bold     Style = "1"
-	Faint    Style = "2"
-	Bad      Style = "31"
-	Good     Style = "32"
-	Doubtful Style = "33"
-)
-
-func (o *Output) paint(style Style, text string) string {
-	if !o.Color || style == Plain || text == "" {
+func (o *Output) paint(style view.Style, text string) string {
+	if !o.Color || style == view.Plain || text == "" {
 		return text
 	}
-	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	return "\x1b[" + ansiCodes[style] + "m" + text + "\x1b[0m"
 }
 
 // Printable spells out the characters that a terminal would obey, line breaks

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -32,31 +32,16 @@ func (r *report) compare(ctx context.Context) (err error) {
 	r.Findings = c.Summary
 	r.warn(c.Warnings...)
 	s := &section{ID: "comparison", Title: "Comparison", Notes: c.Notes, Figures: r.forests()}
-	s.Above = comparisonBlocks(judge.Comparison{Sides: c.Sides, Differences: c.Differences})
+	s.Above = blocks(view.SetupDifferences(c))
 	s.Folds = []fold{{
 		Title: "Every change with its interval", Open: len(c.Rows) <= shortTable,
-		Blocks: comparisonBlocks(*c)[len(s.Above):],
+		Blocks: blocks(view.Changes(c)),
 	}}
-	s.Above = slices.DeleteFunc(s.Above, func(b block) bool { return b.Line.Text == aboutSetups(sideSetups(c)...) && b.Table == nil })
 	if len(c.Sides) == 2 {
 		r.Tiles = changeTiles(r.headlines(c.Sides[1].Ref))
 	}
 	r.add(s)
 	return nil
-}
-
-// comparisonBlocks returns the tables of compare --long, without what a page says elsewhere.
-func comparisonBlocks(c judge.Comparison) []block {
-	c.Summary, c.Remarks = nil, judge.Remarks{}
-	return blocks(func(o *render.Output) { o.Comparison(&c, true, o) })
-}
-
-func sideSetups(c *judge.Comparison) []schema.Setup {
-	setups := make([]schema.Setup, len(c.Sides))
-	for i, side := range c.Sides {
-		setups[i] = side.Setup
-	}
-	return setups
 }
 
 // A change is a row of a forest plot.
@@ -67,18 +52,14 @@ type change struct {
 	judge.Estimate
 }
 
-func isOutcome(row judge.Row) bool {
-	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
-}
-
 func (r *report) changesByMetric(ref string) [][]change {
 	var changes []change
 	for _, row := range r.comparison.Rows {
-		if row.Ref == ref && !isOutcome(row) {
+		if row.Ref == ref && !view.IsOutcome(row) {
 			changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
 		}
 	}
-	return render.Grouped(changes, func(c change) string { return c.Metric })
+	return view.Grouped(changes, func(c change) string { return c.Metric })
 }
 
 // headlines returns a candidate's mean change in each metric, or the change at its only point.
@@ -88,7 +69,7 @@ func (r *report) headlines(ref string) (headlines []change) {
 		headline := changes[0]
 		if i >= 0 {
 			overall := r.comparison.Overall[i]
-			headline.where, headline.Estimate = "geometric mean of "+render.Count(overall.Points, "point"), overall.Estimate
+			headline.where, headline.Estimate = "geometric mean of "+view.Count(overall.Points, "point"), overall.Estimate
 		}
 		if headline.label = describe(headline.Metric).Label; i < 0 && len(changes) > 1 {
 			headline.label += " at " + headline.where
@@ -110,9 +91,9 @@ func describe(name string) schema.Metric {
 
 func (c change) percent() string {
 	if c.ChangePct == nil {
-		return render.Unknown
+		return view.Unknown
 	}
-	return render.Percent(*c.ChangePct)
+	return view.Percent(*c.ChangePct)
 }
 
 func (c change) verdict() string {
@@ -125,18 +106,18 @@ func (c change) verdict() string {
 func (c change) tip(reference string) string {
 	metric := describe(c.Metric)
 	tip := lines(metric.Label+" "+c.percent()+", "+c.verdict(), c.where,
-		reference+": "+render.Optional(c.Reference)+" "+metric.Unit, c.ref+": "+render.Optional(c.Candidate)+" "+metric.Unit)
+		reference+": "+view.Optional(c.Reference)+" "+metric.Unit, c.ref+": "+view.Optional(c.Candidate)+" "+metric.Unit)
 	if c.LowPct != nil {
-		tip = lines(tip, "95% interval: "+render.Percent(*c.LowPct)+" to "+render.Percent(*c.HighPct))
+		tip = lines(tip, "95% interval: "+view.Percent(*c.LowPct)+" to "+view.Percent(*c.HighPct))
 	}
 	return lines(tip, fmt.Sprintf("launches: %d and %d", c.NReference, c.NCandidate))
 }
 
-var verdictStyles = map[judge.Verdict]render.Style{judge.Better: render.Good, judge.Worse: render.Bad}
+var verdictStyles = map[judge.Verdict]view.Style{judge.Better: view.Good, judge.Worse: view.Bad}
 
 func changeTiles(headlines []change) (tiles []tile) {
 	for _, c := range first(headlines, 6) {
-		detail := lines(render.Optional(c.Reference)+" → "+render.Optional(c.Candidate)+" "+describe(c.Metric).Unit, c.where)
+		detail := lines(view.Optional(c.Reference)+" → "+view.Optional(c.Candidate)+" "+describe(c.Metric).Unit, c.where)
 		if c.Provisional {
 			detail = lines(detail, "provisional")
 		}

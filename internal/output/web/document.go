@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/suggest"
 	"perfdb/schema"
 )
@@ -28,7 +28,7 @@ type Document struct {
 
 type tile struct {
 	Label, Value, Unit, Detail string
-	Style                      render.Style
+	Style                      view.Style
 }
 
 type section struct {
@@ -120,7 +120,7 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 		for _, f := range s.Figures {
 			switch {
 			case !strings.EqualFold(f.Name, name):
-				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, render.JoinKnown(": ", f.Title, f.Subtitle)))
+				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, view.JoinKnown(": ", f.Title, f.Subtitle)))
 			case format == "png":
 				return f.alone().WritePNG(to)
 			default:
@@ -137,9 +137,9 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 	return fmt.Errorf("these runs have no chart %q%s\nThey support:\n%s", name, suggest.Hint(name, names), lines(choices...))
 }
 
-// A block is a render.Block that a page has room for, with links.
+// A block is a view.Block that a page has room for, with links.
 type block struct {
-	render.Block
+	view.Block
 	Links   []string // of the first cell in each row of the table
 	LeftOut int      // rows
 }
@@ -149,19 +149,30 @@ const (
 	longestLine   = 2000
 )
 
-func blocks(write func(*render.Output)) []block {
+// blocks cuts a view to what a page has room for.
+func blocks(parts view.Blocks) []block {
 	var all []block
-	for _, b := range render.Blocks(write) {
-		fitted := block{Block: b}
-		if b.Table != nil && len(b.Table.Rows) > mostTableRows {
-			fitted.LeftOut, b.Table.Rows = len(b.Table.Rows)-mostTableRows, b.Table.Rows[:mostTableRows]
+	for _, part := range parts {
+		if part.Kind == view.KindGap {
+			continue
 		}
-		if len(b.Line.Text) > longestLine {
-			fitted.Line.Text = strings.ToValidUTF8(b.Line.Text[:longestLine], "") + "…"
+		b := block{Block: part}
+		b.LeftOut = max(len(part.Table.Rows)-mostTableRows, 0)
+		b.Table.Rows = first(part.Table.Rows, mostTableRows)
+		if b.Kind != view.KindCode && len(b.Text) > longestLine {
+			b.Text = strings.ToValidUTF8(b.Text[:longestLine], "") + "…"
 		}
-		all = append(all, fitted)
+		all = append(all, b)
 	}
 	return all
+}
+
+func tableBlock(table view.Table) block {
+	return block{Block: view.Block{Kind: view.KindTable, Table: table}}
+}
+
+func faintLine(text string) block {
+	return block{Block: view.Block{Kind: view.KindLine, Style: view.Faint, Text: text}}
 }
 
 // Link returns where a cell of the table leads, if anywhere.
@@ -172,18 +183,13 @@ func (b block) Link(row, column int) string {
 	return b.Links[row]
 }
 
-// HasHeader reports whether the table's columns have titles.
-func (b block) HasHeader() bool {
-	return slices.ContainsFunc(b.Table.Columns, func(c render.Column) bool { return c.Title != "" })
-}
-
 // Class returns the CSS classes of a cell of the table.
 func (b block) Class(row, column int) string {
-	class, c := styleClasses[b.Table.Rows[row][column].Style], b.Table.Columns[column]
+	class, c := string(b.Table.Rows[row][column].Style), b.Table.Columns[column]
 	if c.Right {
-		return render.JoinKnown(" ", class, "right")
+		return view.JoinKnown(" ", class, "right")
 	} else if c.Whole || len(b.Table.Rows[row][column].Text) < 32 {
 		return class
 	}
-	return render.JoinKnown(" ", class, "wraps")
+	return view.JoinKnown(" ", class, "wraps")
 }

@@ -9,7 +9,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 const (
@@ -47,7 +47,7 @@ func (r *report) forests() []*figure {
 func (r *report) failures(ref string) string {
 	var failing []judge.Row
 	for _, row := range r.comparison.Rows {
-		if row.Ref == ref && isOutcome(row) && row.Verdict == judge.Worse {
+		if row.Ref == ref && view.IsOutcome(row) && row.Verdict == judge.Worse {
 			failing = append(failing, row)
 		}
 	}
@@ -56,7 +56,7 @@ func (r *report) failures(ref string) string {
 	}
 	text := fmt.Sprintf("Worse at %s: %s", failing[0].Label(), failing[0].Reason)
 	if len(failing) > 1 {
-		text += "; it also fails at " + render.Count(len(failing)-1, "more point")
+		text += "; it also fails at " + view.Count(len(failing)-1, "more point")
 	}
 	return text
 }
@@ -65,7 +65,7 @@ func (r *report) failures(ref string) string {
 func briefly(differences []judge.Difference) string {
 	const most = 2
 	if len(differences) > most {
-		return render.Count(len(differences), "difference") + " in the setup"
+		return view.Count(len(differences), "difference") + " in the setup"
 	}
 	var texts []string
 	for _, difference := range differences {

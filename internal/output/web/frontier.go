@@ -8,7 +8,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -144,9 +144,9 @@ func (r *report) greyCurve(t tradeoff, rest panel) chart.Curve {
 
 func greyLabel(drawn int, rest panel) string {
 	if all := rest.pointCount(); drawn < all {
-		return render.OptionalInt(&drawn) + " of " + render.Count(all, "other point")
+		return view.OptionalInt(&drawn) + " of " + view.Count(all, "other point")
 	}
-	return render.Count(len(rest), "other curve")
+	return view.Count(len(rest), "other curve")
 }
 
 // split gives the colours to the sweeps that have a notable point, and then to the first.
@@ -169,18 +169,18 @@ func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics .
 	if label == s.lengths() {
 		label = s.label
 	}
-	tip := lines(label, dotted(point.Label(), render.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
+	tip := lines(label, dotted(point.Label(), view.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
 	for i, metric := range metrics {
 		if value := point.Center(metric); value != nil && !slices.Contains(metrics[:i], metric) {
 			tip = lines(tip, reading(metric, *value))
 		}
 	}
 	if launches := point.Launches(); launches > 1 {
-		tip = lines(tip, "geometric mean of "+render.Count(launches, "launch"))
+		tip = lines(tip, "geometric mean of "+view.Count(launches, "launch"))
 	}
 	return chart.Hint{Tip: tip, Link: r.runLink(point.Newest().RunID)}
 }
 
 func reading(metric schema.Metric, value float64) string {
-	return cmp.Or(metric.Label, metric.Name) + ": " + strings.TrimSpace(render.Number(value)+" "+metric.Unit)
+	return cmp.Or(metric.Label, metric.Name) + ": " + strings.TrimSpace(view.Number(value)+" "+metric.Unit)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -21,7 +21,7 @@ const (
 // historySection follows the names that have the most runs.
 func (r *report) historySection() *section {
 	s := &section{ID: "history", Title: "History"}
-	names := render.Grouped(r.runs, func(run []schema.Result) string { return run[0].Name })
+	names := view.Grouped(r.runs, func(run []schema.Result) string { return run[0].Name })
 	names = slices.DeleteFunc(names, func(runs [][]schema.Result) bool { return len(runs) < shortestHistory || runs[0][0].Name == "" })
 	slices.Reverse(names)
 	slices.SortStableFunc(names, func(a, b [][]schema.Result) int { return cmp.Compare(len(b), len(a)) })
@@ -52,12 +52,12 @@ func (r *report) addHistory(s *section, selection schema.Selection, shortest, mo
 	r.warn(history.Warnings...)
 	baseline := baselineFor(selection, r.Compare.Metrics)
 	var setups []schema.Setup
-	for _, runs := range render.Grouped(selection.Runs(), func(run []schema.Result) string { return run[0].SetupID }) {
+	for _, runs := range view.Grouped(selection.Runs(), func(run []schema.Result) string { return run[0].SetupID }) {
 		setups = append(setups, runs[0][0].Setup)
 	}
 	for _, one := range first(series, most) {
 		f := r.historyFigure(one, history.ChangesIn(one), baseline)
-		f.Subtitle = dotted(selection.Ref, render.Count(len(one.Points), "run"), aboutSetups(setups...))
+		f.Subtitle = dotted(selection.Ref, view.Count(len(one.Points), "run"), aboutSetups(setups...))
 		s.Figures = append(s.Figures, f)
 	}
 	if len(series) > most {
@@ -87,22 +87,23 @@ func baselineFor(selection schema.Selection, metrics []schema.Metric) *judge.Bas
 func (r *report) changeTable(history *judge.History) []block {
 	changes := slices.DeleteFunc(slices.Clone(history.Changes), func(c judge.Change) bool { return r.point != "" && c.Label() != r.point })
 	if len(changes) == 0 {
-		return blocks(func(o *render.Output) { o.Line(render.Faint, "No lasting change in "+history.Ref+".") })
+		return []block{faintLine("No lasting change in " + history.Ref + ".")}
 	}
 	slices.SortStableFunc(changes, func(a, b judge.Change) int { return startOf(b).Compare(startOf(a)) })
-	table := block{Block: render.Block{Table: &render.Table{Columns: []render.Column{
+	table := tableBlock(view.Table{Columns: []view.Column{
 		{Title: "first run", Whole: true}, {Title: "started", Whole: true}, {Title: "workload", Whole: true}, {Title: "metric", Whole: true},
 		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
-	}}}, LeftOut: max(len(changes)-mostListedChanges, 0)}
+	}})
+	table.LeftOut = max(len(changes)-mostListedChanges, 0)
 	for _, c := range first(changes, mostListedChanges) {
 		table.Links = append(table.Links, r.runLink(c.RunID))
-		table.Table.Rows = append(table.Table.Rows, []render.Cell{
-			{Text: render.ShortID(c.RunID)}, {Text: render.Timestamp(startOf(c))}, {Text: c.Label()}, {Text: c.Metric},
-			{Text: render.Percent(c.ChangePct) + " " + string(c.Verdict), Style: verdictStyles[c.Verdict]},
-			{Text: render.Number(c.Before) + " → " + render.Number(c.After)}, {Text: render.Causes(c)},
+		table.Table.Rows = append(table.Table.Rows, []view.Cell{
+			{Text: view.ShortID(c.RunID)}, {Text: view.Timestamp(startOf(c))}, {Text: c.Label()}, {Text: c.Metric},
+			{Text: view.Percent(c.ChangePct) + " " + string(c.Verdict), Style: verdictStyles[c.Verdict]},
+			{Text: view.Number(c.Before) + " → " + view.Number(c.After)}, {Text: view.Causes(c)},
 		})
 	}
-	return []block{{Block: render.Block{Heading: "Lasting changes in " + history.Ref}}, table}
+	return []block{{Block: view.Block{Kind: view.KindHeading, Text: "Lasting changes in " + history.Ref}}, table}
 }
 
 func startOf(change judge.Change) time.Time { return *cmp.Or(change.StartedAt, &time.Time{}) }

@@ -10,7 +10,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -58,17 +58,17 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 }
 
 func observationTip(metric schema.Metric, o judge.Observation, change judge.Change) string {
-	tip := lines(reading(metric, o.Value), "run "+render.ShortID(o.RunID))
+	tip := lines(reading(metric, o.Value), "run "+view.ShortID(o.RunID))
 	if o.StartedAt != nil {
-		tip += ", " + render.Timestamp(*o.StartedAt)
+		tip += ", " + view.Timestamp(*o.StartedAt)
 	}
 	if o.EngineCommit != nil {
-		tip = lines(tip, "commit "+render.ShortID(*o.EngineCommit))
+		tip = lines(tip, "commit "+view.ShortID(*o.EngineCommit))
 	}
 	if o.Spike {
 		return lines(tip, "a single spike, not a change")
 	} else if change.RunID != "" {
-		return lines(tip, "a lasting change of "+render.Percent(change.ChangePct)+", "+string(change.Verdict), "what changed: "+render.Causes(change))
+		return lines(tip, "a lasting change of "+view.Percent(change.ChangePct)+", "+string(change.Verdict), "what changed: "+view.Causes(change))
 	}
 	return tip
 }
@@ -87,7 +87,7 @@ func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end floa
 	if limit.Min == nil {
 		word = "ceiling"
 	}
-	label := fmt.Sprintf("today's baseline: %s, %s %s", render.Number(limit.Center), word, render.Number(edge))
+	label := fmt.Sprintf("today's baseline: %s, %s %s", view.Number(limit.Center), word, view.Number(edge))
 	if limit.Provisional {
 		label += " (provisional)"
 	}
@@ -125,11 +125,11 @@ func stepLabel(change judge.Change) string {
 			causes = append(causes, difference.String())
 		}
 	}
-	label := render.Percent(change.ChangePct)
+	label := view.Percent(change.ChangePct)
 	if from, to, ok := strings.Cut(change.CommitRange, ".."); ok {
-		label += " in " + render.ShortID(from) + ".." + render.ShortID(to)
+		label += " in " + view.ShortID(from) + ".." + view.ShortID(to)
 	} else if len(causes) == 0 {
-		causes = []string{render.Causes(change)}
+		causes = []string{view.Causes(change)}
 	}
 	if len(causes) > 2 {
 		causes = []string{causes[0], fmt.Sprintf("and %d more", len(causes)-1)}
@@ -153,7 +153,7 @@ func dateTicks(points []judge.Observation) []chart.Tick {
 	}
 	var ticks []chart.Tick
 	for i := 0; i < len(points); i += int(math.Ceil(float64(len(points)) / 10)) {
-		tick := chart.Tick{Value: float64(i), Label: render.ShortID(points[i].RunID)}
+		tick := chart.Tick{Value: float64(i), Label: view.ShortID(points[i].RunID)}
 		if started := points[i].StartedAt; started != nil {
 			tick.Label = started.Local().Format(layout)
 		}

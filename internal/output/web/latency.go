@@ -8,7 +8,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
@@ -20,7 +20,7 @@ func (r *report) latencySection(panels []panel) *section {
 	count := 0
 	for _, p := range panels {
 		loaded := slices.DeleteFunc(slices.Clone(p), func(s sweep) bool { return load(s.points[0]) == 0 })
-		for _, alike := range render.Grouped(loaded, sweep.loadKind) {
+		for _, alike := range view.Grouped(loaded, sweep.loadKind) {
 			if !slices.ContainsFunc(alike, func(s sweep) bool { return len(s.points) > 1 }) {
 				continue
 			}
@@ -101,7 +101,7 @@ func (r *report) latencyFigure(p panel, metric schema.Metric, rules []schema.Rul
 	var loads, values []float64
 	for _, rule := range rules {
 		if rule.Metric == metric {
-			f.Add(chart.Rule{At: rule.Bound, Ink: chart.Bad, Line: chart.Dashed, Label: "SLO " + render.Millis(&rule.Bound)})
+			f.Add(chart.Rule{At: rule.Bound, Ink: chart.Bad, Line: chart.Dashed, Label: "SLO " + view.Millis(&rule.Bound)})
 			values = append(values, rule.Bound)
 		}
 	}
@@ -117,7 +117,7 @@ func (r *report) latencyFigure(p panel, metric schema.Metric, rules []schema.Rul
 	if p[0].open {
 		f.X = chart.Axis{Label: "offered load (req/s)"}
 	} else {
-		f.X.Ticks = ticksAt(loads, func(load float64) string { return render.OptionalInt(new(int(load))) })
+		f.X.Ticks = ticksAt(loads, func(load float64) string { return view.OptionalInt(new(int(load))) })
 	}
 	if isWideRange(values) {
 		f.Y = chart.Axis{Label: metric.Label + " (ms, log scale)", Scale: chart.Log}

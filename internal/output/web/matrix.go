@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -17,7 +17,7 @@ const (
 
 type setupGrid struct {
 	*setup
-	render.Grid
+	view.Grid
 }
 
 // matrixSection draws each setup's newest run, as show --matrix prints it.
@@ -25,7 +25,7 @@ func (r *report) matrixSection() *section {
 	s := &section{ID: "matrix", Title: "Context and concurrency"}
 	var maps, prefills []setupGrid
 	for _, setup := range r.current() {
-		for _, grid := range render.Grids(setup.newest()) {
+		for _, grid := range view.Grids(setup.newest()) {
 			switch cells := len(grid.Contexts) * len(grid.Concurrencies); {
 			case len(grid.Contexts) < 2:
 			case grid.Workload.Phase == schema.PhasePrefill:
@@ -33,9 +33,7 @@ func (r *report) matrixSection() *section {
 			case len(grid.Concurrencies) > 1 && cells <= mostCells:
 				maps = append(maps, setupGrid{setup, grid})
 			case len(grid.Concurrencies) > 1:
-				s.Below = append(s.Below, blocks(func(o *render.Output) {
-					o.Line(render.Faint, fmt.Sprintf("%s has too many cells to draw; perfdb show --matrix prints them.", setup.label))
-				})...)
+				s.Below = append(s.Below, faintLine(setup.label+" has too many cells to draw; perfdb show --matrix prints them."))
 			}
 		}
 	}
@@ -103,14 +101,14 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 	case value == nil:
 		return cell, false
 	default:
-		cell.Heat, cell.Text = *value/max(hottest, 1e-9), render.Number(*value)
+		cell.Heat, cell.Text = *value/max(hottest, 1e-9), view.Number(*value)
 		if cell.Brief = fmt.Sprintf("%.0f", *value); *value >= 1000 {
 			cell.Brief = fmt.Sprintf("%.3gk", *value/1000)
 		}
 		for _, metric := range []schema.Metric{outputThroughput, userSpeed, medianTTFT} {
 			if value, _ := g.Cell(context, concurrency, metric); value != nil {
 				if cell.Tip = lines(cell.Tip, reading(metric, *value)); metric == medianTTFT {
-					cell.Detail = render.Millis(value)
+					cell.Detail = view.Millis(value)
 				}
 			}
 		}

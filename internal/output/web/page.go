@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 )
 
 var (
@@ -43,18 +43,13 @@ func policy() string {
 	return "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; style-src " + hash(style()) + "; script-src " + hash(pageScript)
 }
 
-var styleClasses = map[render.Style]string{
-	render.Bold: "bold", render.Faint: "faint", render.Good: "good", render.Bad: "bad", render.Doubtful: "doubtful",
-}
-
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style()) },
 		"script": func() template.JS { return template.JS(pageScript) },
 		"policy": policy,
-		"class":  func(s render.Style) string { return styleClasses[s] },
-		"count":  render.Count,
-		"number": func(n int) string { return render.OptionalInt(&n) },
+		"count":  view.Count,
+		"number": func(n int) string { return view.OptionalInt(&n) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 

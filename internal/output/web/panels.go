@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -23,7 +23,7 @@ func (r *report) panels() []panel {
 		all = append(all, s.sweeps()...)
 	}
 	var panels []panel
-	for _, sweeps := range render.Grouped(all, func(s sweep) string {
+	for _, sweeps := range view.Grouped(all, func(s sweep) string {
 		// The few sides of a comparison were chosen to be seen together. Of other setups, only the comparable are.
 		many, run := len(setups) > chart.SeriesCount, s.newest()[0]
 		if !many && len(r.selections) > 1 {
@@ -37,7 +37,7 @@ func (r *report) panels() []panel {
 			panels = append(panels, sweeps)
 		}
 	}
-	for _, sweeps := range render.Grouped(lone, func(s sweep) string { return fmt.Sprint(s.index, s.shape.Phase) }) {
+	for _, sweeps := range view.Grouped(lone, func(s sweep) string { return fmt.Sprint(s.index, s.shape.Phase) }) {
 		panels = append(panels, sweeps)
 	}
 	slices.SortStableFunc(panels, func(a, b panel) int {
@@ -122,7 +122,7 @@ func (p panel) whatSetsApart(s sweep) string {
 			details = append(details, part(s))
 		}
 	}
-	return render.JoinKnown(", ", details...)
+	return view.JoinKnown(", ", details...)
 }
 
 func seriesKey(label string, i int) chart.Key {
@@ -132,6 +132,6 @@ func seriesKey(label string, i int) chart.Key {
 // noteLeftOut says that a section shows only the first of its charts.
 func (s *section) noteLeftOut(shown, all int, things string) {
 	if all > shown {
-		s.Notes = append(s.Notes, fmt.Sprintf("This shows %d of %s %s; a narrower REF shows the others.", shown, render.OptionalInt(&all), things))
+		s.Notes = append(s.Notes, fmt.Sprintf("This shows %d of %s %s; a narrower REF shows the others.", shown, view.OptionalInt(&all), things))
 	}
 }

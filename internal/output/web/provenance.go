@@ -3,7 +3,7 @@ package web
 import (
 	"slices"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
@@ -18,8 +18,8 @@ func (r *report) resultsSection() *section {
 	if len(r.runs) == 1 {
 		r.warnOfRun("", r.runs[0])
 		return &section{ID: "results", Title: "Results", Folds: []fold{{
-			Title: render.Count(len(r.runs[0]), "row"), Open: len(r.runs[0]) <= shortTable,
-			Blocks: blocks(func(o *render.Output) { o.Points(r.runs[0]) }),
+			Title: view.Count(len(r.runs[0]), "row"), Open: len(r.runs[0]) <= shortTable,
+			Blocks: blocks(view.Points(r.runs[0])),
 		}}}
 	}
 	return r.runsSection()
@@ -29,7 +29,7 @@ func (r *report) warnOfRun(prefix string, run []schema.Result) {
 	if run[0].RunStatus == schema.RunInterrupted {
 		r.warn(prefix + "the run was interrupted, so points are missing")
 	}
-	for _, warning := range first(render.PointWarnings(run), 20) {
+	for _, warning := range first(view.PointWarnings(run), 20) {
 		r.warn(prefix + warning)
 	}
 }
@@ -37,13 +37,13 @@ func (r *report) warnOfRun(prefix string, run []schema.Result) {
 func (r *report) runsSection() *section {
 	newest := slices.Clone(r.runs[max(0, len(r.runs)-mostListedRuns):])
 	slices.Reverse(newest)
-	table := blocks(func(o *render.Output) { o.Runs(newest) })
+	table := []block{tableBlock(view.Runs(newest))}
 	table[0].LeftOut = len(r.runs) - len(newest)
 	for _, run := range newest {
 		table[0].Links = append(table[0].Links, r.runLink(run[0].RunID))
 	}
 	return &section{ID: "runs", Title: "Runs", Folds: []fold{
-		{Title: render.Count(len(r.runs), "run"), Detail: "newest first", Open: len(r.runs) <= shortTable, Blocks: table},
+		{Title: view.Count(len(r.runs), "run"), Detail: "newest first", Open: len(r.runs) <= shortTable, Blocks: table},
 	}}
 }
 
@@ -55,32 +55,32 @@ func (r *report) provenanceSection() *section {
 			r.warnOfRun(setup.label+": ", run)
 		}
 		s.Folds = append(s.Folds, fold{
-			Title: setup.label, Detail: dotted(about(setup), render.Count(len(setup.runs), "run")), Open: len(r.setups) == 1,
-			Blocks: blocks(func(o *render.Output) { writeProvenance(o, setup, len(r.runs) > 1) }),
+			Title: setup.label, Detail: dotted(about(setup), view.Count(len(setup.runs), "run")), Open: len(r.setups) == 1,
+			Blocks: blocks(provenance(setup, len(r.runs) > 1)),
 		})
 	}
 	s.noteLeftOut(len(s.Folds), len(r.setups), "setups")
 	return s
 }
 
-func writeProvenance(o *render.Output, s *setup, withResults bool) {
+func provenance(s *setup, withResults bool) view.Blocks {
 	run := s.newest()
-	o.Setup(run[0])
+	out := view.Setup(run[0])
 	switch repeat := spec.RepeatCommand(run); {
 	case repeat == "":
-		o.Line(render.Faint, "The run does not say what load it offered.")
+		out.Line(view.Faint, "The run does not say what load it offered.")
 	case run[0].Source == schema.SourcePerfdb:
-		o.Line(render.Plain, "To repeat it:")
-		o.Code("sh", repeat)
+		out.Line(view.Plain, "To repeat it:")
+		out.Code("sh", repeat)
 	default:
-		o.Line(render.Plain, "The results are from "+run[0].Source+". This offers the same nominal lengths and load:")
-		o.Code("sh", repeat)
+		out.Line(view.Plain, "The results are from "+run[0].Source+". This offers the same nominal lengths and load:")
+		out.Code("sh", repeat)
 	}
 	if withResults {
-		o.Line(render.Plain, "Its results:")
-		o.Points(first(run, 60))
+		out.Line(view.Plain, "Its results:")
+		out.Add(view.Points(first(run, 60))...)
 		if len(run) > 60 {
-			o.Line(render.Faint, "perfdb show prints all "+render.Count(len(run), "row")+".")
+			out.Line(view.Faint, "perfdb show prints all "+view.Count(len(run), "row")+".")
 		}
 	}
 	if len(s.runs) > 1 {
@@ -88,6 +88,7 @@ func writeProvenance(o *render.Output, s *setup, withResults bool) {
 		for _, run := range slices.Backward(s.runs) {
 			ids = append(ids, run[0].RunID)
 		}
-		o.Line(render.Faint, "Run ids, newest first: "+render.JoinKnown(", ", ids...))
+		out.Line(view.Faint, "Run ids, newest first: "+view.JoinKnown(", ", ids...))
 	}
+	return out
 }

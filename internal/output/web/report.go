@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/internal/text/shell"
 	"perfdb/schema"
 )
@@ -117,26 +117,26 @@ func (r *report) introduce() {
 		refs = append(refs, selection.Ref)
 	}
 	oldest, newest := r.runs[0][0], r.runs[len(r.runs)-1][0]
-	title, when := cmp.Or(refs[0], "All runs"), render.Timestamp(newest.StartedAt)
+	title, when := cmp.Or(refs[0], "All runs"), view.Timestamp(newest.StartedAt)
 	switch {
 	case len(refs) > 1:
 		title = strings.Join(refs[1:], ", ") + " vs " + refs[0]
 	case len(r.runs) == 1:
 		title, r.Tiles = runName(newest), peakTiles(r.setups[0].profiles)
 	}
-	if since := render.Timestamp(oldest.StartedAt); newest.StartedAt.IsZero() {
+	if since := view.Timestamp(oldest.StartedAt); newest.StartedAt.IsZero() {
 		when = ""
 	} else if since != when && !oldest.StartedAt.IsZero() {
 		when = since + " to " + when
 	}
-	count := render.Count(len(r.runs), "run") + " of " + render.Count(len(r.setups), "setup")
+	count := view.Count(len(r.runs), "run") + " of " + view.Count(len(r.setups), "setup")
 	if len(r.runs) == 1 {
 		count = "run " + newest.RunID
 	}
 	r.Document.Title, r.About = cmp.Or(r.ReportOptions.Title, title), dotted(about(r.setups...), count, when)
 }
 
-func runName(run schema.Result) string { return cmp.Or(run.Name, render.ShortID(run.RunID)) }
+func runName(run schema.Result) string { return cmp.Or(run.Name, view.ShortID(run.RunID)) }
 
 // peakTiles describe the point with the most output.
 func peakTiles(profiles []judge.Profile) (tiles []tile) {
@@ -151,7 +151,7 @@ func peakTiles(profiles []judge.Profile) (tiles []tile) {
 	}
 	for _, metric := range []schema.Metric{outputThroughput, outputPerGPU, userSpeed, medianTTFT, tailTTFT} {
 		if value := profiles[best].Center(metric); value != nil && (metric != outputPerGPU || *value != most) {
-			tiles = append(tiles, tile{Label: capitalized(metric.Label), Value: render.Number(*value), Unit: metric.Unit, Detail: "at " + profiles[best].Label()})
+			tiles = append(tiles, tile{Label: capitalized(metric.Label), Value: view.Number(*value), Unit: metric.Unit, Detail: "at " + profiles[best].Label()})
 		}
 	}
 	if len(profiles) > 1 {

@@ -13,7 +13,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -60,10 +60,10 @@ func TestComparisonAndCurvesHaveTheJudgesNumbers(t *testing.T) {
 	wantTexts(t, page, want.Summary[0], "flags.max-num-seqs", "Simulated numbers", "--max-num-seqs 512", "perfdb run --name b", want.Sides[0].RunIDs[0])
 	wantTexts(t, svgOf(t, document, "comparison"), "flags.max-num-seqs 64 → 512")
 	for _, row := range want.Rows {
-		wantTexts(t, page, fmt.Sprintf("%s, %s", render.Percent(*row.ChangePct), row.Verdict),
-			fmt.Sprintf("95%% interval: %s to %s", render.Percent(*row.LowPct), render.Percent(*row.HighPct)))
+		wantTexts(t, page, fmt.Sprintf("%s, %s", view.Percent(*row.ChangePct), row.Verdict),
+			fmt.Sprintf("95%% interval: %s to %s", view.Percent(*row.LowPct), view.Percent(*row.HighPct)))
 		if row.Metric == tailTTFT.Name {
-			wantTexts(t, latency, "TTFT p99: "+render.Millis(row.Reference), "TTFT p99: "+render.Millis(row.Candidate), "simulated")
+			wantTexts(t, latency, "TTFT p99: "+view.Millis(row.Reference), "TTFT p99: "+view.Millis(row.Candidate), "simulated")
 		}
 	}
 }
@@ -129,8 +129,8 @@ func TestRequestChartsAgreeWithTheStoredRow(t *testing.T) {
 	row := &bundle.Results[0]
 	summary.Fill(row, 1)
 	document := mustReport(t, memory{bundle}, ReportOptions{})
-	wantTexts(t, svgOf(t, document, "ttft"), "TTFT p50: "+render.Millis(row.TTFTP50), "TTFT p99: "+render.Millis(row.TTFTP99), "of 49 requests")
-	wantTexts(t, svgOf(t, document, "tpot"), "TPOT p90: "+render.Millis(row.TPOTP90))
+	wantTexts(t, svgOf(t, document, "ttft"), "TTFT p50: "+view.Millis(row.TTFTP50), "TTFT p99: "+view.Millis(row.TTFTP99), "of 49 requests")
+	wantTexts(t, svgOf(t, document, "tpot"), "TPOT p90: "+view.Millis(row.TPOTP90))
 	wantTexts(t, svgOf(t, document, "timeline"), "open at the client: 50\n", "running on the server: 2\n", "waiting in its queue: 7\n")
 	wantTexts(t, svgOf(t, document, "kv"), "KV cache in use: 25.0%")
 }
@@ -150,8 +150,8 @@ func TestHistoryHasTheBaselineAndNamesTheChange(t *testing.T) {
 	history, _ := judge.NewHistory(selection, nil)
 	baseline, _ := judge.NewBaseline(selection, judge.BaselineOptions{})
 	document := mustReport(t, warehouse, ReportOptions{}, "nightly")
-	wantTexts(t, svgOf(t, document, "history"), ">"+render.Percent(history.Changes[0].ChangePct)+"<", ">driver 570 → 580<",
-		"floor "+render.Number(*baseline.Limits[0].Min))
+	wantTexts(t, svgOf(t, document, "history"), ">"+view.Percent(history.Changes[0].ChangePct)+"<", ">driver 570 → 580<",
+		"floor "+view.Number(*baseline.Limits[0].Min))
 }
 
 func TestReportOnTwoRunsIsUnderAMegabyte(t *testing.T) {

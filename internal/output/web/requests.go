@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -145,7 +145,7 @@ func distributionFigure(name, title, label string, samples []*sample, values fun
 		for p := 0.0; p <= 100; p++ {
 			point := chart.Point{X: schema.Percentile(sorted, p), Y: p}
 			if slices.Contains(markedPercentiles, p) {
-				point.Tip = lines(s.Label, fmt.Sprintf("%s p%.0f: %s", label, p, render.Millis(&point.X)), "of "+render.Count(len(sorted), "request"))
+				point.Tip = lines(s.Label, fmt.Sprintf("%s p%.0f: %s", label, p, view.Millis(&point.X)), "of "+view.Count(len(sorted), "request"))
 			}
 			curve.Points = append(curve.Points, point)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -80,13 +80,13 @@ func (r *report) comparedSetups() (setups []*setup, taken map[string]bool) {
 
 // tellApart adds to equal labels the first thing in which all of their setups differ.
 func tellApart(setups []*setup) {
-	for _, alike := range render.Grouped(setups, func(s *setup) string { return s.label }) {
+	for _, alike := range view.Grouped(setups, func(s *setup) string { return s.label }) {
 		if len(alike) == 1 {
 			continue
 		}
 		details, marks := make([]schema.Setup, len(alike)), make([]string, len(alike))
 		for i, s := range alike {
-			details[i], marks[i] = s.newest()[0].Setup, "run "+render.ShortID(s.newest()[0].RunID)
+			details[i], marks[i] = s.newest()[0].Setup, "run "+view.ShortID(s.newest()[0].RunID)
 		}
 		for _, difference := range judge.Differences(details...) {
 			if values := differenceMarks(difference); len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(alike) {
@@ -105,7 +105,7 @@ func differenceMarks(difference judge.Difference) []string {
 	marks := make([]string, len(difference.Values))
 	for i, value := range difference.Values {
 		if marks[i] = key + " unset"; value != nil && key == "commit" {
-			marks[i] = key + " " + render.ShortID(*value)
+			marks[i] = key + " " + view.ShortID(*value)
 		} else if value != nil {
 			marks[i] = key + " " + *value
 		}
@@ -131,9 +131,9 @@ func about(setups ...*setup) string {
 }
 
 func aboutSetups(setups ...schema.Setup) string {
-	line := render.SetupLine(setups...)
+	line := view.SetupLine(setups...)
 	if isSimulated := func(s schema.Setup) bool { return s.Engine == schema.EngineSim }; slices.ContainsFunc(setups, isSimulated) && !strings.Contains(line, schema.EngineSim) {
-		return render.JoinKnown(", ", line, partlySimulated)
+		return view.JoinKnown(", ", line, partlySimulated)
 	}
 	return line
 }
@@ -151,7 +151,7 @@ func (s *setup) sweeps() []sweep {
 	served := slices.DeleteFunc(slices.Clone(s.profiles), func(p judge.Profile) bool {
 		return p.Phase == schema.PhasePrefill || p.Center(outputThroughput) == nil && p.Center(medianTTFT) == nil
 	})
-	for _, points := range render.Grouped(served, func(p judge.Profile) string { return schema.HashID(shapeOf(p.Workload), p.Rate != nil) }) {
+	for _, points := range view.Grouped(served, func(p judge.Profile) string { return schema.HashID(shapeOf(p.Workload), p.Rate != nil) }) {
 		sweeps = append(sweeps, sweep{s, shapeOf(points[0].Workload), points[0].Rate != nil, points})
 	}
 	return sweeps

@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"perfdb/internal/output/chart"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -139,9 +139,9 @@ func addTrace(f *figure, label, unit string, ink chart.Ink, filled bool, points 
 	for i := range points {
 		p, value := &points[i], fmt.Sprintf("%.0f", points[i].Y)
 		if unit != "" {
-			value = render.Number(p.Y) + unit
+			value = view.Number(p.Y) + unit
 		}
-		if p.Tip = lines(label+": "+value, p.Tip, "after "+render.Number(p.X)+" s"); i%stride != 0 {
+		if p.Tip = lines(label+": "+value, p.Tip, "after "+view.Number(p.X)+" s"); i%stride != 0 {
 			p.Tip = ""
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -168,7 +168,7 @@ func nameByRuns(selections []schema.Selection) {
 		switch run := selection.Rows[0]; {
 		case selection.Ref != run.RunID:
 		case uses[run.Name] > 1 && run.Name != "":
-			selections[i].Ref = run.Name + " " + render.ShortID(run.RunID)
+			selections[i].Ref = run.Name + " " + view.ShortID(run.RunID)
 		default:
 			selections[i].Ref = runName(run)
 		}
@@ -210,7 +210,7 @@ func (s *server) history(r *http.Request, p *page) error {
 	report.add(charts)
 	report.add(report.runsSection())
 	p.Document = report.Document
-	p.Title, p.About = "History of "+f.Refs[0], render.Count(len(report.runs), "run")
+	p.Title, p.About = "History of "+f.Refs[0], view.Count(len(report.runs), "run")
 	p.Command = command(slices.Concat([]string{"history", f.Refs[0]}, flags)...)
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -75,17 +75,17 @@ func peakColumn(title string, metric schema.Metric) runColumn {
 				peak = &value
 			}
 		}
-		return render.Optional(peak)
+		return view.Optional(peak)
 	}}
 }
 
 var runColumns = []runColumn{
-	{"started", "started_at", false, func(run []schema.Result) string { return render.Timestamp(run[0].StartedAt) }},
+	{"started", "started_at", false, func(run []schema.Result) string { return view.Timestamp(run[0].StartedAt) }},
 	{"model", "base_model", false, func(run []schema.Result) string { return cmp.Or(run[0].BaseModel, run[0].ServedModel) }},
-	{"hardware", "gpu", false, func(run []schema.Result) string { return render.Hardware(run[0].Setup) }},
+	{"hardware", "gpu", false, func(run []schema.Result) string { return view.Hardware(run[0].Setup) }},
 	{"quant", "quantization", false, func(run []schema.Result) string { return run[0].Quantization }},
-	{"commit", "engine_commit", false, func(run []schema.Result) string { return render.ShortID(run[0].EngineCommit) }},
-	{"workload", "", false, render.Workloads},
+	{"commit", "engine_commit", false, func(run []schema.Result) string { return view.ShortID(run[0].EngineCommit) }},
+	{"workload", "", false, view.Workloads},
 	peakColumn("tok/s", outputThroughput),
 	peakColumn("per GPU", outputPerGPU),
 }
@@ -101,37 +101,37 @@ type runRow struct {
 }
 
 func (s *server) runs(r *http.Request, p *page) error {
-	view := &runsView{Filters: slices.Clone(filters)}
-	p.Title, p.Data = "Runs", view
-	if err := s.fillFilters(r, view); err != nil {
+	list := &runsView{Filters: slices.Clone(filters)}
+	p.Title, p.Data = "Runs", list
+	if err := s.fillFilters(r, list); err != nil {
 		return err
 	}
 	number, _ := strconv.Atoi(p.Param("page")) // anything else is the first
-	view.Number = min(max(number, 1), 1e6)
-	part := Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Skip: (view.Number - 1) * runsPerPage, Limit: runsPerPage}
-	runs, total, err := s.warehouse.List(r.Context(), view.Ref, part)
-	if view.Total, view.Pages = total, (total+runsPerPage-1)/runsPerPage; err == nil && view.Number > view.Pages && total > 0 {
-		view.Number, part.Skip = view.Pages, (view.Pages-1)*runsPerPage
-		runs, _, err = s.warehouse.List(r.Context(), view.Ref, part)
+	list.Number = min(max(number, 1), 1e6)
+	part := Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Skip: (list.Number - 1) * runsPerPage, Limit: runsPerPage}
+	runs, total, err := s.warehouse.List(r.Context(), list.Ref, part)
+	if list.Total, list.Pages = total, (total+runsPerPage-1)/runsPerPage; err == nil && list.Number > list.Pages && total > 0 {
+		list.Number, part.Skip = list.Pages, (list.Pages-1)*runsPerPage
+		runs, _, err = s.warehouse.List(r.Context(), list.Ref, part)
 	}
 	for _, column := range slices.Insert(slices.Clone(runColumns), 0, runColumn{title: "name", sortBy: "name"}) {
-		view.Headers = append(view.Headers, p.header(column, part))
+		list.Headers = append(list.Headers, p.header(column, part))
 	}
 	for _, run := range runs {
-		view.Rows = append(view.Rows, newRunRow(run))
+		list.Rows = append(list.Rows, newRunRow(run))
 	}
-	p.Command = command("list", view.Ref)
+	p.Command = command("list", list.Ref)
 	return err
 }
 
-func (s *server) fillFilters(r *http.Request, view *runsView) error {
+func (s *server) fillFilters(r *http.Request, list *runsView) error {
 	var columns, terms []string
 	for _, f := range filters {
 		columns = append(columns, f.Column)
 	}
 	values, err := s.warehouse.Values(r.Context(), columns...)
-	for i := range view.Filters {
-		f := &view.Filters[i]
+	for i := range list.Filters {
+		f := &list.Filters[i]
 		f.Value, f.Values = strings.TrimSpace(r.URL.Query().Get(f.Param)), values[f.Column]
 		if f.Hint == "" && f.Value != "" && !slices.ContainsFunc(f.Values, func(v Value) bool { return v.Text == f.Value }) {
 			f.Values = append(f.Values, Value{Text: f.Value})
@@ -139,7 +139,7 @@ func (s *server) fillFilters(r *http.Request, view *runsView) error {
 		slices.SortFunc(f.Values, func(a, b Value) int { return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text)) })
 		terms = append(terms, f.term())
 	}
-	view.Ref = render.JoinKnown(",", terms...)
+	list.Ref = view.JoinKnown(",", terms...)
 	return err
 }
 
@@ -162,14 +162,14 @@ func (p page) header(column runColumn, part Page) header {
 }
 
 func newRunRow(run []schema.Result) runRow {
-	row := runRow{ID: run[0].RunID, ShortID: render.ShortID(run[0].RunID), Name: runName(run[0])}
+	row := runRow{ID: run[0].RunID, ShortID: view.ShortID(run[0].RunID), Name: runName(run[0])}
 	if run[0].RunStatus == schema.RunInterrupted {
 		row.Trouble = "interrupted"
 	} else if slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed }) {
 		row.Trouble = "failures"
 	}
 	for _, column := range runColumns {
-		row.Cells = append(row.Cells, cmp.Or(column.text(run), render.Unknown))
+		row.Cells = append(row.Cells, cmp.Or(column.text(run), view.Unknown))
 	}
 	return row
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -45,11 +46,11 @@ func (s *server) ask(r *http.Request, limit int) (Answer, error) {
 }
 
 func (s *server) sql(r *http.Request, p *page) error {
-	view := &sqlView{Query: p.Param("q"), Examples: s.Examples, Tables: map[string][]string{
+	form := &sqlView{Query: p.Param("q"), Examples: s.Examples, Tables: map[string][]string{
 		schema.Results.Name: schema.Results.Names(), schema.Requests.Name: schema.Requests.Names(), schema.Samples.Name: schema.Samples.Names(),
 	}}
-	if p.Title, p.Data = "SQL", view; strings.TrimSpace(view.Query) == "" {
-		view.Query = firstQuery
+	if p.Title, p.Data = "SQL", form; strings.TrimSpace(form.Query) == "" {
+		form.Query = firstQuery
 		return nil
 	}
 	answer, err := s.ask(r, mostShownRows+1)
@@ -65,9 +66,9 @@ func (s *server) sql(r *http.Request, p *page) error {
 			}
 		}
 	}
-	view.Result = &block{Block: render.Blocks(func(o *render.Output) { o.Data(answer.Columns, shown) })[0]}
-	if view.Status = render.Count(len(answer.Rows), "row"); len(answer.Rows) > mostShownRows {
-		view.Status = fmt.Sprintf("The first %s; the download has up to %s", render.Count(mostShownRows, "row"), render.Count(mostDownloadedRows, "row"))
+	form.Result = new(tableBlock(view.Data{Columns: answer.Columns, Rows: shown}.Table()))
+	if form.Status = view.Count(len(answer.Rows), "row"); len(answer.Rows) > mostShownRows {
+		form.Status = fmt.Sprintf("The first %s; the download has up to %s", view.Count(mostShownRows, "row"), view.Count(mostDownloadedRows, "row"))
 	}
 	return nil
 }
@@ -76,7 +77,7 @@ func (s *server) sql(r *http.Request, p *page) error {
 func (s *server) csv(w http.ResponseWriter, r *http.Request) {
 	answer, err := s.ask(r, mostDownloadedRows+1)
 	if err == nil && len(answer.Rows) > mostDownloadedRows {
-		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv", render.Count(mostDownloadedRows, "row"))
+		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv", view.Count(mostDownloadedRows, "row"))
 	}
 	if err == nil {
 		err = send(w, http.StatusOK, "text/csv; charset=utf-8", "query.csv", func(to io.Writer) error {

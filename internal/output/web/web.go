@@ -7,7 +7,7 @@ import (
 	"context"
 	"strings"
 
-	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -69,10 +69,10 @@ func axisLabel(metric schema.Metric) string { return metric.Label + " (" + metri
 
 func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
-func lines(parts ...string) string { return render.JoinKnown("\n", parts...) }
+func lines(parts ...string) string { return view.JoinKnown("\n", parts...) }
 
 // dotted joins the parts of a subtitle.
-func dotted(parts ...string) string { return render.JoinKnown(" · ", parts...) }
+func dotted(parts ...string) string { return view.JoinKnown(" · ", parts...) }
 
 // spread returns at most count items, evenly spaced from the first to the last.
 func spread[T any](items []T, count int) []T {

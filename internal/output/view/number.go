@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ import (
 const Unknown = "–"
 
 // Number writes a measurement with at least three significant figures and
-// Grouped thousands: 18,093, 219, 13.2, 0.512.
+// grouped thousands: 18,093, 219, 13.2, 0.512.
 func Number(x float64) string {
 	size := math.Abs(x)
 	switch {
@@ -82,4 +82,31 @@ func Span(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
 	}
+}
+
+// Percent writes a change with its sign, as "+13.3%".
+func Percent(pct float64) string {
+	switch size := math.Abs(pct); {
+	case size < 0.05:
+		return "0.0%"
+	case size >= 99.95:
+		return fmt.Sprintf("%+.0f%%", pct)
+	}
+	return fmt.Sprintf("%+.1f%%", pct)
+}
+
+// OptionalPercent writes a change that may be NULL.
+func OptionalPercent(pct *float64) string {
+	if pct == nil {
+		return Unknown
+	}
+	return Percent(*pct)
+}
+
+// sixFigures drops the digits that no measurement has, but none before the point.
+func sixFigures(x float64) string {
+	if size := math.Abs(x); size >= 1e5 && size < 1e21 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 6, 64)
 }

@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"cmp"
@@ -9,43 +9,45 @@ import (
 	"perfdb/schema"
 )
 
-// Recipe writes what a reader needs to repeat a run: its hardware and software,
+// Recipe shows what a reader needs to repeat a run: its hardware and software,
 // the server's launch, the command that measures it, and the results. The
 // command is empty where the run does not say what load it offered.
-func (o *Output) Recipe(rows []schema.Result, command string) {
+func Recipe(rows []schema.Result, command string) Blocks {
+	var out Blocks
 	run := rows[0]
-	o.Heading(Title(run))
-	o.Table(recipeFacts(run))
-	if run.Engine == schema.EngineSim {
-		o.Line(Doubtful, "These numbers are simulated.")
+	out.Heading(Title(run))
+	out.Table(recipeFacts(run))
+	if IsSimulated(run.Setup) {
+		out.Line(Doubtful, "These numbers are simulated.")
 	}
 
-	o.Heading("Start the server")
+	out.Heading("Start the server")
 	if run.LaunchCmd == "" {
-		o.Line(Plain, "The launch command was not recorded.")
+		out.Line(Plain, "The launch command was not recorded.")
 	} else {
-		o.Code("sh", run.LaunchCmd)
+		out.Code("sh", run.LaunchCmd)
 	}
 
-	o.Heading("Measure it")
+	out.Heading("Measure it")
 	switch {
 	case command == "":
-		o.Line(Plain, "The run does not say what load it offered.")
+		out.Line(Plain, "The run does not say what load it offered.")
 	case run.Source != schema.SourcePerfdb:
-		o.Line(Plain, "The results are from "+run.Source+". This offers the same nominal lengths and load:")
+		out.Line(Plain, "The results are from "+run.Source+". This offers the same nominal lengths and load:")
 		fallthrough
 	default:
-		o.Code("sh", command)
+		out.Code("sh", command)
 	}
 
-	o.Heading("Results")
+	out.Heading("Results")
 	if run.RunStatus == schema.RunInterrupted {
-		o.Line(Doubtful, "The run was interrupted, so points are missing.")
+		out.Line(Doubtful, "The run was interrupted, so points are missing.")
 	}
-	o.Results(rows)
+	out.Add(Results(rows, Page)...)
 	for _, warning := range PointWarnings(rows) {
-		o.Line(Doubtful, "Note: "+warning)
+		out.Line(Doubtful, "Note: "+warning)
 	}
+	return out
 }
 
 func recipeFacts(run schema.Result) Table {

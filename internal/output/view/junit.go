@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"encoding/xml"
@@ -7,6 +7,12 @@ import (
 
 	"perfdb/internal/judge"
 )
+
+// A JUnit is a test report, for encoding/xml.
+type JUnit struct {
+	XMLName xml.Name   `xml:"testsuites"`
+	Suite   junitSuite `xml:"testsuite"`
+}
 
 type junitSuite struct {
 	Name     string      `xml:"name,attr"`
@@ -31,8 +37,8 @@ type junitMessage struct {
 	Message string `xml:"message,attr"`
 }
 
-// JUnit writes a check as a test report, with a case for each limit.
-func (o *Output) JUnit(c *judge.Check) {
+// CheckJUnit shows a check as a test report, with a case for each limit.
+func CheckJUnit(c *judge.Check) JUnit {
 	suite := junitSuite{
 		Failures: c.Failed() + len(c.Problems),
 		Output:   strings.Join(append([]string{checkedRun(c)}, c.Warnings...), "\n"),
@@ -42,33 +48,31 @@ func (o *Output) JUnit(c *judge.Check) {
 	}
 	if c.NoHistory {
 		suite.Skipped = 1
-		suite.Cases = append(suite.Cases, junitCase{Name: "history", Skipped: &junitMessage{"no history in " + c.Against + " yet"}})
+		reason := &junitMessage{"no history in " + c.Against + " yet"}
+		suite.Cases = append(suite.Cases, junitCase{Name: "history", Skipped: reason})
 	}
 	for _, row := range c.Rows {
 		// The name leaves out the limit, so that CI follows one test as the baseline moves.
 		test := junitCase{Name: row.Metric + " at " + row.Label()}
-		if test.Output = fmt.Sprintf("%s %s: %s", row.Metric, boundText(row.Bound), valueText(row)); !row.Passed {
+		test.Output = fmt.Sprintf("%s %s: %s", row.Metric, boundText(row.Bound), valueText(row))
+		if !row.Passed {
 			test.Failure = &junitMessage{JoinKnown(", ", test.Output, headroom(row))}
 		}
 		suite.Cases = append(suite.Cases, test)
 	}
-	o.junit(suite)
+	return newJUnit(suite)
 }
 
-// JUnitError writes the report of a check that could not be made.
-func (o *Output) JUnitError(message string) {
-	o.junit(junitSuite{Errors: 1, Cases: []junitCase{{Name: "check", Error: &junitMessage{message}}}})
+// ErrorJUnit is the report of a check that could not be made.
+func ErrorJUnit(message string) JUnit {
+	return newJUnit(junitSuite{Errors: 1, Cases: []junitCase{{Name: "check", Error: &junitMessage{message}}}})
 }
 
-func (o *Output) junit(suite junitSuite) {
-	suite.Name, suite.Tests = "perfdb check", len(suite.Cases)
+func newJUnit(suite junitSuite) JUnit {
+	suite.Name = "perfdb check"
+	suite.Tests = len(suite.Cases)
 	for i := range suite.Cases {
 		suite.Cases[i].Class = "perfdb.check"
 	}
-	text, err := xml.MarshalIndent(struct {
-		XMLName xml.Name   `xml:"testsuites"`
-		Suite   junitSuite `xml:"testsuite"`
-	}{Suite: suite}, "", "  ")
-	o.fail(err)
-	fmt.Fprintf(o, "%s%s\n", xml.Header, text)
+	return JUnit{Suite: suite}
 }

@@ -1,8 +1,7 @@
-package render
+package view
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,24 +9,11 @@ import (
 	"perfdb/schema"
 )
 
-// ShortID is enough of a run's id to be a REF.
-func ShortID(runID string) string { return runID[:min(len(runID), 8)] }
-
-// Hardware names a setup's GPUs, as "8× H200 NVL". Simulated numbers say so instead.
-func Hardware(setup schema.Setup) string {
-	gpu := strings.TrimPrefix(setup.GPU, "NVIDIA ")
-	switch {
-	case setup.Engine == schema.EngineSim:
-		return "simulated"
-	case setup.GPUCount == nil:
-		return gpu
-	}
-	return fmt.Sprintf("%d× %s", *setup.GPUCount, cmp.Or(gpu, "GPU"))
-}
-
-// runsData returns a row for each run: its Run and Setup columns, its number of
+// RunsData returns a row for each run: its Run and Setup columns, its number of
 // points and its highest output_tok_s.
-func runsData(runs [][]schema.Result) (names []string, rows [][]any) {
+func RunsData(runs [][]schema.Result) Data {
+	var names []string
+	var rows [][]any
 	columns := slices.DeleteFunc(slices.Clone(schema.Results.Columns), func(c schema.Column[schema.Result]) bool {
 		return c.Group != "Run" && c.Group != "Setup"
 	})
@@ -41,7 +27,7 @@ func runsData(runs [][]schema.Result) (names []string, rows [][]any) {
 		}
 		rows = append(rows, append(row, countPoints(run), PeakOutput(run)))
 	}
-	return append(names, "points", "max_output_tok_s"), rows
+	return Data{append(names, "points", "max_output_tok_s"), rows}
 }
 
 func countPoints(run []schema.Result) int {
@@ -70,12 +56,8 @@ func Workloads(run []schema.Result) string {
 	return run[0].Label()
 }
 
-// Runs writes a line for each run.
-func (o *Output) Runs(runs [][]schema.Result) {
-	if !o.ForPeople() {
-		o.Data(runsData(runs))
-		return
-	}
+// Runs has a line for each run.
+func Runs(runs [][]schema.Result) Table {
 	table := Table{Columns: []Column{
 		{Title: "run", Whole: true}, {Title: "name"}, {Title: "started", Whole: true}, {Title: "model", Cut: true},
 		{Title: "hardware", Cut: true}, {Title: "workload", Whole: true}, {Title: "tok/s", Right: true},
@@ -95,12 +77,13 @@ func (o *Output) Runs(runs [][]schema.Result) {
 		})
 	}
 	table.DropEmptyColumns()
-	o.Table(table)
+	return table
 }
 
-// Setup writes what is known of a run and its setup, with how each tag was learnt.
-func (o *Output) Setup(row schema.Result) {
-	o.Heading(strings.TrimSpace(row.Name + "  " + row.RunID))
+// Setup shows what is known of a run and its setup, with how each tag was learnt.
+func Setup(row schema.Result) Blocks {
+	var out Blocks
+	out.Heading(strings.TrimSpace(row.Name + "  " + row.RunID))
 	table := Table{Columns: []Column{{Whole: true}, {}, {Whole: true}}}
 	add := func(key, value, origin string) {
 		table.Rows = append(table.Rows, []Cell{{Text: key}, {Text: value}, {origin, Faint}})
@@ -116,28 +99,22 @@ func (o *Output) Setup(row schema.Result) {
 				add(column.Name+"."+key, value[key], "")
 			}
 		default:
-			add(column.Name, o.dataCell(value).Text, row.Origins[column.Name])
+			add(column.Name, valueCell(value).Text, row.Origins[column.Name])
 		}
 	}
 	table.DropEmptyColumns()
-	o.Table(table)
+	out.Table(table)
 	if row.LaunchCmd != "" {
-		o.Gap()
-		o.Line(Plain, "launch_cmd ("+cmp.Or(row.Origins["launch_cmd"], "as imported")+"):")
-		o.Code("sh", row.LaunchCmd)
+		out.Gap()
+		out.Line(Plain, "launch_cmd ("+cmp.Or(row.Origins["launch_cmd"], "as imported")+"):")
+		out.Code("sh", row.LaunchCmd)
 	}
-	if row.Engine == schema.EngineSim {
-		o.Gap()
-		o.Line(Doubtful, "These numbers are simulated.")
+	if IsSimulated(row.Setup) {
+		out.Gap()
+		out.Line(Doubtful, "These numbers are simulated.")
 	}
+	return out
 }
 
 // What the heading says, what has a place of its own, and what only programs read.
 var unshownColumns = []string{"run_id", "name", "launch_cmd", "origins", "spec", "updated_at", "base_model", "config_id"}
-
-// Title names a run and what it measured, as "tuned: Qwen3-32B, 8× H200".
-func Title(row schema.Result) string {
-	about := slices.DeleteFunc([]string{cmp.Or(row.BaseModel, row.ServedModel), row.Quantization, Hardware(row.Setup)},
-		func(part string) bool { return part == "" })
-	return strings.TrimSuffix(cmp.Or(row.Name, ShortID(row.RunID))+": "+strings.Join(about, ", "), ": ")
-}

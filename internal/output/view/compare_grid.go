@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"cmp"
@@ -25,7 +25,9 @@ func byLoad(row judge.Row) string  { return loadLabel(row.Workload) }
 
 // isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.
 func isMatrix(rows []judge.Row) bool {
-	shapes, loads, points := len(Grouped(rows, byShape)), len(Grouped(rows, byLoad)), len(Grouped(rows, byWorkload))
+	shapes := len(Grouped(rows, byShape))
+	loads := len(Grouped(rows, byLoad))
+	points := len(Grouped(rows, byWorkload))
 	cells := len(Grouped(rows, func(row judge.Row) string { return row.Label() }))
 	return shapes > 1 && loads > 1 && cells == points && (2*points > shapes*loads || points > 12)
 }
@@ -33,14 +35,15 @@ func isMatrix(rows []judge.Row) bool {
 // markedChange is a cell in which a mark stands for the verdict.
 func (v *comparisonView) markedChange(e judge.Estimate) Cell {
 	v.marked = true
-	return Cell{optionalPercent(e.ChangePct) + " " + verdictMarks[e.Verdict] + star(e.Provisional), verdictStyles[e.Verdict]}
+	text := OptionalPercent(e.ChangePct) + " " + verdictMarks[e.Verdict] + star(e.Provisional)
+	return Cell{text, verdictStyles[e.Verdict]}
 }
 
-// changeGrid writes one candidate's changes in one metric as lengths × load.
+// changeGrid shows one candidate's changes in one metric as lengths × load.
 func (v *comparisonView) changeGrid(rows []judge.Row) {
 	const loadsAcross = 7
 	ref, metric := rows[0].Ref, rows[0].Metric
-	v.out.paragraph(Bold, fmt.Sprintf("%s, %s vs %s", metric, v.titles[ref], v.titles[v.Sides[0].Ref]))
+	v.out.Paragraph(Bold, fmt.Sprintf("%s, %s vs %s", metric, v.titles[ref], v.titles[v.Sides[0].Ref]))
 	loads := Grouped(rows, byLoad)
 	slices.SortStableFunc(loads, func(a, b []judge.Row) int {
 		return slices.Compare(loadOrder(a[0].Workload), loadOrder(b[0].Workload))
@@ -64,8 +67,9 @@ func (v *comparisonView) changeGrid(rows []judge.Row) {
 		v.out.Table(table)
 	}
 	if overall, ok := v.overallOf(ref, metric); ok {
-		v.out.Line(verdictStyles[overall.Verdict], fmt.Sprintf("geometric mean of %d points: %s (%s), %s%s", overall.Points,
-			optionalPercent(overall.ChangePct), intervalText(overall.Estimate), overall.Verdict, star(overall.Provisional)))
+		text := fmt.Sprintf("geometric mean of %d points: %s (%s), %s%s", overall.Points,
+			OptionalPercent(overall.ChangePct), intervalText(overall.Estimate), overall.Verdict, star(overall.Provisional))
+		v.out.Line(verdictStyles[overall.Verdict], text)
 	}
 	v.out.Gap()
 }
@@ -81,9 +85,9 @@ func loadOrder(w schema.Workload) []float64 {
 	return order
 }
 
-// sideBySide writes a table for each point, and one for their geometric mean, with a row for each side.
+// sideBySide shows a table for each point, and one for their geometric mean, with a row for each side.
 func (v *comparisonView) sideBySide() {
-	for _, rows := range Grouped(slices.DeleteFunc(slices.Clone(v.Rows), isOutcome), byWorkload) {
+	for _, rows := range Grouped(slices.DeleteFunc(slices.Clone(v.Rows), IsOutcome), byWorkload) {
 		v.sides(v.label(rows[0].Workload), rows, true)
 	}
 	var means []judge.Row
@@ -116,7 +120,8 @@ func (v *comparisonView) sides(title string, rows []judge.Row, withValues bool) 
 			}
 			table.DropEmptyColumns()
 		}
-		v.out.Table(table.tightened())
+		table.joinUntitled()
+		v.out.Table(table)
 		v.out.Gap()
 	}
 }
@@ -126,9 +131,12 @@ func (v *comparisonView) sideCells(ref string, metrics [][]judge.Row, withValues
 	for _, rows := range metrics {
 		var value, change Cell
 		if i := slices.IndexFunc(rows, func(row judge.Row) bool { return row.Ref == ref }); i >= 0 {
-			value.Text, change = Optional(rows[i].Candidate), v.markedChange(rows[i].Estimate)
-		} else if value.Text = Unknown; ref == v.Sides[0].Ref {
+			value.Text = Optional(rows[i].Candidate)
+			change = v.markedChange(rows[i].Estimate)
+		} else if ref == v.Sides[0].Ref {
 			value.Text = Optional(rows[0].Reference)
+		} else {
+			value.Text = Unknown
 		}
 		if !withValues {
 			value.Text = ""
@@ -136,20 +144,4 @@ func (v *comparisonView) sideCells(ref string, metrics [][]judge.Row, withValues
 		cells = append(cells, value, change)
 	}
 	return cells
-}
-
-// tightened joins each untitled column to the one before, so that one title can span both.
-func (t Table) tightened() Table {
-	widths := t.naturalWidths()
-	for c := len(t.Columns) - 1; c > 0; c-- {
-		if t.Columns[c].Title != "" {
-			continue
-		}
-		t.Columns = slices.Delete(t.Columns, c, c+1)
-		for r, row := range t.Rows {
-			row[c-1] = Cell{fmt.Sprintf("%s %*s", row[c-1].Text, widths[c], row[c].Text), row[c].Style}
-			t.Rows[r] = slices.Delete(row, c, c+1)
-		}
-	}
-	return t
 }

@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"cmp"
@@ -77,36 +77,48 @@ var (
 	promptSpeed = schema.Metric{Name: "input_tok_s"}
 )
 
-// Matrix writes each grid with metric in its cells, and prefill as a list.
-func (o *Output) Matrix(grids []Grid, metric schema.Metric) {
+// Matrix shows each grid with metric in its cells, and prefill as a list.
+func Matrix(grids []Grid, metric schema.Metric, medium Medium) Blocks {
+	var out Blocks
 	for _, grid := range grids {
-		o.Gap()
+		out.Gap()
 		if grid.Workload.Phase == schema.PhasePrefill {
-			o.prefill(grid)
+			out.Heading("prefill: prompt throughput (tok/s) and TTFT p50 by context")
+			out.Table(grid.prefillTable())
 			continue
 		}
 		title := fmt.Sprintf("%s (%s) and TTFT p50 by context and concurrency", metric.Label, metric.Unit)
 		if reply := grid.Workload.OutputTokens; reply != nil {
 			title += ", " + OptionalInt(reply) + " tokens out"
 		}
-		o.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
-		over := false
+		out.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
 		for concurrencies := range slices.Chunk(grid.Concurrencies, gridColumns) {
-			over = o.grid(grid, concurrencies, metric) || over
+			out.Table(grid.table(concurrencies, metric, medium))
 		}
-		if over {
-			o.Line(Faint, "Over capacity: not run, since that many requests at that context exceed the server's KV cache.")
+		if grid.hasOverCapacity() {
+			out.Line(Faint, "Over capacity: not run, since that many requests at that context exceed the server's KV cache.")
 		}
 	}
+	return out
 }
 
-func (o *Output) prefill(grid Grid) {
-	o.Heading("prefill: prompt throughput (tok/s) and TTFT p50 by context")
-	table := Table{Columns: []Column{{Title: "context"}, {Title: "at once", Right: true}, {Title: "tok/s", Right: true}, {Title: "TTFT", Right: true}}}
-	for _, context := range grid.Contexts {
-		for _, concurrency := range grid.Concurrencies {
-			speed, status := grid.Cell(context, concurrency, promptSpeed)
-			ttft, _ := grid.Cell(context, concurrency, medianTTFT)
+func (g Grid) hasOverCapacity() bool {
+	for at := range g.cells {
+		if _, status := g.Cell(at[0], at[1], medianTTFT); status == schema.StatusOverCapacity {
+			return true
+		}
+	}
+	return false
+}
+
+func (g Grid) prefillTable() Table {
+	table := Table{Columns: []Column{
+		{Title: "context"}, {Title: "at once", Right: true}, {Title: "tok/s", Right: true}, {Title: "TTFT", Right: true},
+	}}
+	for _, context := range g.Contexts {
+		for _, concurrency := range g.Concurrencies {
+			speed, status := g.Cell(context, concurrency, promptSpeed)
+			ttft, _ := g.Cell(context, concurrency, medianTTFT)
 			if status == schema.StatusOK {
 				table.Add(schema.FormatTokens(context), strconv.Itoa(concurrency), Optional(speed), Millis(ttft))
 			} else if status != "" {
@@ -114,39 +126,40 @@ func (o *Output) prefill(grid Grid) {
 			}
 		}
 	}
-	o.Table(table)
+	return table
 }
 
-// grid gives each context two lines in a terminal, and one in Markdown.
-func (o *Output) grid(grid Grid, concurrencies []int, metric schema.Metric) (over bool) {
+// table gives each context two lines in a terminal, and one on a page.
+func (g Grid) table(concurrencies []int, metric schema.Metric, medium Medium) Table {
 	table := Table{Columns: []Column{{Title: "context"}}}
 	for _, concurrency := range concurrencies {
 		table.Columns = append(table.Columns, Column{Title: strconv.Itoa(concurrency), Right: true})
 	}
-	for _, context := range grid.Contexts {
+	for _, context := range g.Contexts {
 		upper, lower := []Cell{{schema.FormatTokens(context), Bold}}, []Cell{{}}
 		for _, concurrency := range concurrencies {
-			value, status := grid.Cell(context, concurrency, metric)
-			ttft, _ := grid.Cell(context, concurrency, medianTTFT)
+			value, status := g.Cell(context, concurrency, metric)
+			ttft, _ := g.Cell(context, concurrency, medianTTFT)
 			first, second := Cell{Text: Optional(value)}, Cell{Style: Faint}
 			switch {
-			case status == schema.StatusOverCapacity && o.Format == FormatMarkdown:
-				over, first.Text = true, "Over capacity"
+			case status == schema.StatusOverCapacity && medium == Page:
+				first.Text = "Over capacity"
 			case status == schema.StatusOverCapacity:
-				over, first, second.Text = true, Cell{"over", Faint}, "capacity"
+				first.Text, second.Text = "over", "capacity"
+				first.Style = Faint
 			case status == schema.StatusFailed:
 				first = Cell{status, Bad}
-			case ttft != nil && o.Format == FormatMarkdown:
+			case ttft != nil && medium == Page:
 				first.Text += " (" + Millis(ttft) + ")"
 			case ttft != nil:
 				second.Text = Millis(ttft)
 			}
 			upper, lower = append(upper, first), append(lower, second)
 		}
-		if table.Rows = append(table.Rows, upper); o.Format != FormatMarkdown {
+		table.Rows = append(table.Rows, upper)
+		if medium == Terminal {
 			table.Rows = append(table.Rows, lower)
 		}
 	}
-	o.Table(table)
-	return over
+	return table
 }

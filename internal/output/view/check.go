@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"fmt"
@@ -9,42 +9,32 @@ import (
 	"perfdb/internal/judge"
 )
 
-// Check writes which run was checked, each rule with its value and headroom, the
-// remarks to log, and the verdict.
-func (o *Output) Check(c *judge.Check, log *Output) {
-	if !o.ForPeople() {
-		log.Remarks(c.Remarks)
-	}
-	switch o.Format {
-	case FormatJSON:
-		o.JSON(c)
-		return
-	case FormatCSV:
-		var rows [][]any
-		for _, r := range c.Rows {
-			rows = append(rows, withWorkload(r.Workload, r.Metric, r.Value, r.Min, r.Max, r.Passed, r.HeadroomPct, r.Reason, c.RunID))
-		}
-		for _, problem := range c.Problems {
-			rows = append(rows, append(make([]any, len(workloadKeys)+4), false, nil, problem, c.RunID))
-		}
-		o.Data(slices.Concat(workloadKeys, []string{"metric", "value", "min", "max", "passed", "headroom_pct", "reason", "run_id"}), rows)
-		return
-	}
-	o.paragraph(Bold, checkedRun(c))
+// Check shows which run was checked, each rule with its value and headroom, and the verdict.
+func Check(c *judge.Check) Judged {
+	var out Blocks
+	out.Paragraph(Bold, checkedRun(c))
 	if setup := SetupLine(c.Setup); setup != "" {
-		o.paragraph(Plain, setup)
+		out.Paragraph(Plain, setup)
 	}
-	o.Gap()
+	out.Gap()
 	if len(c.Rows) > 0 {
-		o.Table(ruleTable(c.Rows))
-		o.Gap()
+		out.Table(ruleTable(c.Rows))
+		out.Gap()
 	}
-	log.Remarks(c.Remarks)
+	return Judged{JSON: c, CSV: checkData(c), Evidence: out, Remarks: c.Remarks, Verdict: checkVerdict(c)}
+}
+
+func checkData(c *judge.Check) Data {
+	var rows [][]any
+	for _, r := range c.Rows {
+		rows = append(rows, withWorkload(r.Workload,
+			r.Metric, r.Value, r.Min, r.Max, r.Passed, r.HeadroomPct, r.Reason, c.RunID))
+	}
 	for _, problem := range c.Problems {
-		o.paragraph(Bad, "✗ "+problem)
+		rows = append(rows, append(make([]any, len(workloadKeys)+4), false, nil, problem, c.RunID))
 	}
-	o.checkVerdict(c)
-	o.pastedRemarks(c.Remarks)
+	keys := []string{"metric", "value", "min", "max", "passed", "headroom_pct", "reason", "run_id"}
+	return Data{slices.Concat(workloadKeys, keys), rows}
 }
 
 // checkedRun keeps yesterday's run from passing for tonight's.
@@ -69,7 +59,8 @@ func ageText(age time.Duration) string {
 
 func ruleTable(rows []judge.CheckRow) Table {
 	table := Table{Columns: []Column{
-		{Whole: true}, {Title: "workload"}, {Title: "rule", Whole: true}, {Title: "value", Right: true}, {Title: "headroom"},
+		{Whole: true}, {Title: "workload"}, {Title: "rule", Whole: true},
+		{Title: "value", Right: true}, {Title: "headroom"},
 	}}
 	width := 0
 	for _, row := range rows {
@@ -81,9 +72,11 @@ func ruleTable(rows []judge.CheckRow) Table {
 			mark, style = Cell{"✗", Bad}, Bad
 		}
 		rule := fmt.Sprintf("%-*s %s", width, row.Metric, boundText(row.Bound))
-		table.Rows = append(table.Rows, []Cell{mark, {Text: row.Label()}, {Text: rule}, {valueText(row), style}, {headroom(row), style}})
+		table.Rows = append(table.Rows, []Cell{
+			mark, {Text: row.Label()}, {Text: rule}, {valueText(row), style}, {headroom(row), style},
+		})
 	}
-	table.onceEach(1)
+	table.blankRepeats(1)
 	return table
 }
 
@@ -109,7 +102,11 @@ func headroom(row judge.CheckRow) string {
 	return size + " over"
 }
 
-func (o *Output) checkVerdict(c *judge.Check) {
+func checkVerdict(c *judge.Check) Blocks {
+	var out Blocks
+	for _, problem := range c.Problems {
+		out.Paragraph(Bad, "✗ "+problem)
+	}
 	of := Count(len(c.Rows), "limit")
 	gate := "The gate"
 	if c.Against != "" {
@@ -117,13 +114,13 @@ func (o *Output) checkVerdict(c *judge.Check) {
 	}
 	switch {
 	case c.Failed() > 0:
-		o.paragraph(Bad, fmt.Sprintf("✗ %s fails: %d of %s not met.", gate, c.Failed(), of))
+		out.Paragraph(Bad, fmt.Sprintf("✗ %s fails: %d of %s not met.", gate, c.Failed(), of))
 	case c.Undecided():
-		o.paragraph(Doubtful, "? There is no history in "+c.Against+" to check against yet.")
+		out.Paragraph(Doubtful, "? There is no history in "+c.Against+" to check against yet.")
 	case !c.Passed:
-		o.paragraph(Bad, "✗ "+gate+" fails.")
+		out.Paragraph(Bad, "✗ "+gate+" fails.")
 	default:
-		o.paragraph(Good, fmt.Sprintf("✓ %s passes: %s met.", gate, of))
+		out.Paragraph(Good, fmt.Sprintf("✓ %s passes: %s met.", gate, of))
 		var estimates []judge.Estimate
 		for _, row := range c.Rows {
 			if row.CatchesPct != 0 {
@@ -131,10 +128,11 @@ func (o *Output) checkVerdict(c *judge.Check) {
 			}
 		}
 		if len(estimates) > 0 {
-			o.paragraph(Faint, couldMiss+blindSpots(estimates)+".")
+			out.Paragraph(Faint, couldMiss+blindSpots(estimates)+".")
 		}
 	}
 	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {
-		o.paragraph(Faint, "The limits are provisional: they rest on an assumed noise.")
+		out.Paragraph(Faint, "The limits are provisional: they rest on an assumed noise.")
 	}
+	return out
 }

@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"fmt"
@@ -17,12 +17,12 @@ func (v *comparisonView) footnotes() {
 	wrote := false
 	note := func(style Style, text string) {
 		if text != "" {
-			v.out.paragraph(style, text)
+			v.out.Paragraph(style, text)
 			wrote = true
 		}
 	}
 	for _, row := range v.Rows {
-		if isOutcome(row) {
+		if IsOutcome(row) {
 			note(verdictStyles[row.Verdict], fmt.Sprintf("%s %s is %s at %s: %s",
 				verdictMarks[row.Verdict], row.Ref, row.Verdict, v.label(row.Workload), statusText(row.Reason)))
 		}
@@ -32,7 +32,8 @@ func (v *comparisonView) footnotes() {
 		for _, point := range points {
 			labels = append(labels, point.Label())
 		}
-		note(Plain, fmt.Sprintf("Unpaired, in %s but not in %s: %s", points[0].Ref, points[0].Against, strings.Join(labels, ", ")))
+		note(Plain, fmt.Sprintf("Unpaired, in %s but not in %s: %s",
+			points[0].Ref, points[0].Against, strings.Join(labels, ", ")))
 	}
 	if v.marked {
 		note(Faint, "✓ better  ✗ worse  = same within ±3%  ? inconclusive; --long adds values and intervals")
@@ -62,7 +63,7 @@ func (v *comparisonView) estimates() []judge.Estimate {
 func metricOf(e judge.Estimate) string { return e.Metric }
 
 func provisionalNote(all []judge.Estimate, given bool) string {
-	estimates := slices.DeleteFunc(slices.Clone(all), func(e judge.Estimate) bool { return !e.Provisional })
+	estimates := Filter(all, func(e judge.Estimate) bool { return e.Provisional })
 	if len(estimates) == 0 {
 		return ""
 	} else if given {
@@ -73,17 +74,19 @@ func provisionalNote(all []judge.Estimate, given bool) string {
 	for _, ofMetric := range Grouped(estimates, metricOf) {
 		low, high := math.Inf(1), 0.0
 		for _, e := range ofMetric {
-			low, high, more = min(low, *e.NoisePct), max(high, *e.NoisePct), max(more, e.LaunchesToMeasure)
+			low, high = min(low, *e.NoisePct), max(high, *e.NoisePct)
+			more = max(more, e.LaunchesToMeasure)
 		}
 		span := slices.Compact([]string{fmt.Sprintf("%.0f", low), fmt.Sprintf("%.0f", high)})
 		noises = append(noises, ofMetric[0].Metric+" "+strings.Join(span, "–")+"%")
 	}
 	return fmt.Sprintf("* provisional: too few launches to measure the noise, so it is assumed (%s). "+
-		"%s of each setup would measure it.", strings.Join(noises, ", "), english.Plural(more, "more launch", "more launches"))
+		"%s of each setup would measure it.",
+		strings.Join(noises, ", "), english.Plural(more, "more launch", "more launches"))
 }
 
 func inconclusiveNote(all []judge.Estimate) string {
-	estimates := slices.DeleteFunc(slices.Clone(all), func(e judge.Estimate) bool { return e.Verdict != judge.Inconclusive })
+	estimates := Filter(all, func(e judge.Estimate) bool { return e.Verdict == judge.Inconclusive })
 	if len(estimates) == 0 {
 		return ""
 	}
@@ -94,37 +97,41 @@ func inconclusiveNote(all []judge.Estimate) string {
 		need := fmt.Sprintf("%d for %s", typical, ofMetric[0].Metric)
 		if typical >= stats.MostLaunches {
 			need = "over " + need
+		} else if len(needs) == 0 {
+			need = "about " + need
 		}
 		needs = append(needs, need)
 	}
-	text := "To settle what is inconclusive, add launches of each setup: about " + english.WordSeries(needs, "and") + "."
+	text := "To settle what is inconclusive, add launches of each setup: " + english.WordSeries(needs, "and") + "."
 	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return *e.LowPct > 0 || *e.HighPct < 0 }) {
 		text += " An interval clear of zero is not enough where many rows are tested, or the change is under 1%."
 	}
-	return strings.Replace(text, "about over", "over", 1)
+	return text
 }
 
-func (v *comparisonView) gate() {
-	if v.Gate == nil {
-		return
+func comparisonGate(c *judge.Comparison) Blocks {
+	if c.Gate == nil {
+		return nil
 	}
-	if !v.Gate.Passed {
-		v.out.paragraph(Bad, "✗ The gate fails: "+strings.Join(v.Gate.Reasons, "; ")+".")
-		return
+	var out Blocks
+	if !c.Gate.Passed {
+		out.Paragraph(Bad, "✗ The gate fails: "+strings.Join(c.Gate.Reasons, "; ")+".")
+		return out
 	}
 	var atPoint, overall []judge.Estimate
-	for _, row := range v.Rows {
+	for _, row := range c.Rows {
 		atPoint = append(atPoint, row.Estimate)
 	}
-	for _, mean := range v.Overall {
+	for _, mean := range c.Overall {
 		overall = append(overall, mean.Estimate)
 	}
-	v.out.Line(Good, "✓ No regression found.")
+	out.Line(Good, "✓ No regression found.")
 	if missed := blindSpots(atPoint); missed != "" && len(overall) == 0 {
-		v.out.paragraph(Plain, couldMiss+missed+".")
+		out.Paragraph(Plain, couldMiss+missed+".")
 	} else if missed != "" {
-		v.out.paragraph(Plain, couldMiss+missed+" at one point, or "+blindSpots(overall)+" across all points.")
+		out.Paragraph(Plain, couldMiss+missed+" at one point, or "+blindSpots(overall)+" across all points.")
 	}
+	return out
 }
 
 const couldMiss = "It could have missed a regression of up to "
@@ -132,7 +139,8 @@ const couldMiss = "It could have missed a regression of up to "
 // blindSpots gives each metric's largest regression that might have gone unseen.
 func blindSpots(all []judge.Estimate) string {
 	var spots []string
-	for _, estimates := range Grouped(slices.DeleteFunc(all, func(e judge.Estimate) bool { return e.DetectablePct == nil }), metricOf) {
+	known := Filter(all, func(e judge.Estimate) bool { return e.DetectablePct != nil })
+	for _, estimates := range Grouped(known, metricOf) {
 		widest := 0.0
 		for _, e := range estimates {
 			if math.Abs(*e.DetectablePct) > math.Abs(widest) {

@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"fmt"
@@ -9,20 +9,9 @@ import (
 	"perfdb/schema"
 )
 
-// Rows writes whole rows of results, with every column, as JSON or CSV.
-func (o *Output) Rows(rows []schema.Result) {
-	o.Stream(schema.Results.Names(), func(yield func([]any) bool) {
-		for i := range rows {
-			if !yield(schema.Results.Values(&rows[i])) {
-				return
-			}
-		}
-	})
-}
-
-// Points writes what a person reads first of one run's rows: a line for each,
+// Points shows what a person reads first of one run's rows: a line for each,
 // with its main metrics.
-func (o *Output) Points(rows []schema.Result) {
+func Points(rows []schema.Result) Blocks {
 	table := Table{Columns: []Column{
 		{Title: "workload", Whole: true}, {Title: "repeat", Right: true}, {Title: "status"},
 		{Title: "requests", Right: true}, {Title: "failed", Right: true},
@@ -51,28 +40,29 @@ func (o *Output) Points(rows []schema.Result) {
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{Text: row.Label()}, repeat, status, {Text: OptionalInt(row.Completed)}, failed,
-			{Text: Optional(prompt)}, {Text: Optional(output)}, {Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
+			{Text: Optional(prompt)}, {Text: Optional(output)},
+			{Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
 			{Text: Millis(row.TTFTP50)}, {Text: Millis(row.TTFTP99)}, {Text: Millis(row.TPOTP50)},
 		})
 	}
 	table.DropEmptyColumns()
-	o.Table(table)
+	return Blocks{{Kind: KindTable, Table: table}}
 }
-
-func statusText(status string) string { return strings.ReplaceAll(status, "_", " ") }
 
 var statusStyles = map[string]Style{schema.StatusFailed: Bad, schema.StatusOverCapacity: Faint}
 
 // PointWarnings gathers the rows' warnings, each once, with the points that it is about.
 func PointWarnings(rows []schema.Result) []string {
 	var texts []string
-	labels, all := map[string][]string{}, map[string]bool{}
+	labels := map[string][]string{}
+	all := map[string]bool{}
 	skipped := 0
 	for _, row := range rows {
 		label := row.Label()
 		all[label] = true
 		if row.Status == schema.StatusOverCapacity {
-			if skipped++; skipped > 1 { // half a matrix would say the same in other figures
+			skipped++
+			if skipped > 1 { // half a matrix would say the same in other figures
 				continue
 			}
 		}

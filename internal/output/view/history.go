@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"cmp"
@@ -14,31 +14,25 @@ import (
 // More series than this get a line each in place of a chart.
 const mostCharts = 4
 
-// History writes each series as a chart, and its lasting changes with what else changed there.
-func (o *Output) History(h *judge.History) {
-	switch {
-	case o.Format == FormatJSON:
-		o.JSON(h)
-		return
-	case o.Format == FormatCSV:
-		o.historyCSV(h)
-		return
-	case len(h.Series) > mostCharts:
-		o.Table(sparklineTable(h))
-		o.Gap()
-		o.changes(h.Changes, true)
-	default:
+// History shows each series as a chart, and its lasting changes with what else changed there.
+func History(h *judge.History) Judged {
+	var out Blocks
+	if len(h.Series) > mostCharts {
+		out.Table(sparklineTable(h))
+		out.Gap()
+		out.Add(lastingChanges(h.Changes, true)...)
+	} else {
 		for i, series := range h.Series {
 			if i > 0 {
-				o.Gap()
+				out.Gap()
 			}
-			o.seriesChart(h, series)
+			out.Add(seriesChart(h, series)...)
 		}
 	}
-	o.pastedRemarks(h.Remarks)
+	return Judged{JSON: h, CSV: historyData(h), Evidence: out, Remarks: h.Remarks}
 }
 
-func (o *Output) historyCSV(h *judge.History) {
+func historyData(h *judge.History) Data {
 	var rows [][]any
 	for _, series := range h.Series {
 		changes := map[string]*float64{}
@@ -53,19 +47,23 @@ func (o *Output) historyCSV(h *judge.History) {
 			if p.EngineCommit != nil {
 				commit = *p.EngineCommit
 			}
-			rows = append(rows, withWorkload(series.Workload, series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID]))
+			rows = append(rows, withWorkload(series.Workload,
+				series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID]))
 		}
 	}
-	o.Data(slices.Concat(workloadKeys, []string{"metric", "run_id", "started_at", "engine_commit", "value", "spike", "change_pct"}), rows)
+	keys := []string{"metric", "run_id", "started_at", "engine_commit", "value", "spike", "change_pct"}
+	return Data{slices.Concat(workloadKeys, keys), rows}
 }
 
-func (o *Output) seriesChart(h *judge.History, s judge.Series) {
-	changes, newest := h.ChangesIn(s), s.Points[len(s.Points)-1]
-	o.paragraph(Bold, fmt.Sprintf("%s at %s: %s of %s, the newest %s",
+func seriesChart(h *judge.History, s judge.Series) Blocks {
+	var out Blocks
+	changes := h.ChangesIn(s)
+	newest := s.Points[len(s.Points)-1]
+	out.Paragraph(Bold, fmt.Sprintf("%s at %s: %s of %s, the newest %s",
 		s.Metric, s.Label(), Count(len(s.Points), "run"), h.Ref, Number(newest.Value)))
-	o.Code("", chart(s.Points, changes))
-	o.Gap()
-	o.changes(changes, false)
+	out.Code("", chart(s.Points, changes))
+	out.Gap()
+	out.Add(lastingChanges(changes, false)...)
 	var spikes []string
 	for _, p := range s.Points {
 		if p.Spike {
@@ -73,19 +71,21 @@ func (o *Output) seriesChart(h *judge.History, s judge.Series) {
 		}
 	}
 	if len(spikes) > 0 {
-		o.paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-6):], ", "))
+		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-6):], ", "))
 	}
 	if newest.Spike {
-		o.paragraph(Doubtful, "The newest run stands apart from those before it; another will tell whether that lasts.")
+		out.Paragraph(Doubtful, "The newest run stands apart from those before it; another will tell whether that lasts.")
 	} else if len(changes) == 0 && len(s.Points) < 10 {
-		o.paragraph(Faint, "So few runs show only large changes; perfdb compare tests two setups.")
+		out.Paragraph(Faint, "So few runs show only large changes; perfdb compare tests two setups.")
 	}
+	return out
 }
 
-func (o *Output) changes(changes []judge.Change, named bool) {
+func lastingChanges(changes []judge.Change, named bool) Blocks {
+	var out Blocks
 	if len(changes) == 0 {
-		o.Line(Plain, "No lasting change.")
-		return
+		out.Line(Plain, "No lasting change.")
+		return out
 	}
 	table := Table{Columns: []Column{
 		{Title: "series"}, {Title: "first run", Whole: true}, {Title: "started", Whole: true},
@@ -102,7 +102,8 @@ func (o *Output) changes(changes []judge.Change, named bool) {
 		})
 	}
 	table.DropEmptyColumns()
-	o.Table(table)
+	out.Table(table)
+	return out
 }
 
 func dayOf(t *time.Time) string {
@@ -202,6 +203,6 @@ func sparklineTable(h *judge.History) Table {
 		}
 		table.Add(s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line), Number(recent[len(recent)-1].Value))
 	}
-	table.onceEach(0)
+	table.blankRepeats(0)
 	return table
 }

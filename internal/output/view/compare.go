@@ -1,4 +1,4 @@
-package render
+package view
 
 import (
 	"cmp"
@@ -12,54 +12,75 @@ import (
 	"perfdb/schema"
 )
 
-// A comparisonView lays out one comparison.
+// A comparisonView collects the blocks of one comparison.
 type comparisonView struct {
-	out *Output
 	*judge.Comparison
+	out    Blocks
 	titles map[string]string // of each REF, short enough to head a column
 	label  func(schema.Workload) string
 	marked bool // a table has marks in place of the verdicts' names
 }
 
-// Comparison writes what differs between the setups, the changes, the remarks
-// to log, and a sentence for each candidate. With long, every row has its values
-// and interval, where a matrix or several candidates would get only a mark.
-func (o *Output) Comparison(c *judge.Comparison, long bool, log *Output) {
-	if !o.ForPeople() {
-		log.Remarks(c.Remarks)
+func newComparisonView(c *judge.Comparison) *comparisonView {
+	v := &comparisonView{Comparison: c, label: labeller(c.Rows), titles: map[string]string{}}
+	for _, side := range c.Sides {
+		v.titles[side.Ref] = side.Ref
 	}
-	switch o.Format {
-	case FormatJSON:
-		o.JSON(c)
-		return
-	case FormatCSV:
-		o.comparisonCSV(c)
-		return
+	return v
+}
+
+// Comparison shows what differs between the setups, the changes, and a sentence
+// for each candidate. With long, every row has its values and interval, where a
+// matrix or several candidates would get only a mark.
+func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
+	v := newComparisonView(c)
+	v.sharedSetup()
+	if medium == Terminal {
+		v.shortenTitles()
 	}
-	v := comparisonView{out: o, Comparison: c, label: labeller(c.Rows)}
-	v.setups()
-	if len(c.Sides) > 2 && !long && !isMatrix(v.rowsOf(c.Sides[1].Ref)) {
+	v.setupDifferences()
+	v.changes(long)
+
+	var verdict Blocks
+	for _, sentence := range c.Summary {
+		verdict.Paragraph(Bold, sentence)
+	}
+	verdict.Add(comparisonGate(c)...)
+	return Judged{JSON: c, CSV: comparisonData(c), Evidence: v.out, Remarks: c.Remarks, Verdict: verdict}
+}
+
+// SetupDifferences is the part of a comparison that says what differs between the setups, for a page.
+func SetupDifferences(c *judge.Comparison) Blocks {
+	v := newComparisonView(c)
+	v.setupDifferences()
+	return v.out
+}
+
+// Changes is the part of a comparison that gives every change with its interval, for a page.
+func Changes(c *judge.Comparison) Blocks {
+	v := newComparisonView(c)
+	v.changes(true)
+	return v.out
+}
+
+func (v *comparisonView) changes(long bool) {
+	if len(v.Sides) > 2 && !long && !isMatrix(v.rowsOf(v.Sides[1].Ref)) {
 		v.sideBySide()
 	} else {
-		for _, side := range c.Sides[1:] {
+		for _, side := range v.Sides[1:] {
 			v.candidate(side.Ref, long)
 		}
 	}
 	v.equalSpeed()
 	v.footnotes()
-	log.Remarks(c.Remarks)
-	for _, sentence := range c.Summary {
-		o.paragraph(Bold, sentence)
-	}
-	v.gate()
-	o.pastedRemarks(c.Remarks)
 }
 
-func (o *Output) comparisonCSV(c *judge.Comparison) {
+func comparisonData(c *judge.Comparison) Data {
 	var rows [][]any
 	add := func(ref string, workload []any, e judge.Estimate) {
 		rows = append(rows, slices.Concat([]any{ref}, workload, []any{
-			e.Metric, e.Reference, e.Candidate, e.ChangePct, e.LowPct, e.HighPct, e.NReference, e.NCandidate, string(e.Verdict), e.Provisional,
+			e.Metric, e.Reference, e.Candidate, e.ChangePct, e.LowPct, e.HighPct,
+			e.NReference, e.NCandidate, string(e.Verdict), e.Provisional,
 		}))
 	}
 	for _, row := range c.Rows {
@@ -68,14 +89,17 @@ func (o *Output) comparisonCSV(c *judge.Comparison) {
 	for _, overall := range c.Overall {
 		add(overall.Ref, withWorkload(schema.Workload{WorkloadID: "overall"}), overall.Estimate)
 	}
-	o.Data(slices.Concat([]string{"ref"}, workloadKeys, []string{
-		"metric", "reference", "candidate", "change_pct", "low_pct", "high_pct", "n_reference", "n_candidate", "verdict", "provisional",
-	}), rows)
+	columns := slices.Concat([]string{"ref"}, workloadKeys, []string{
+		"metric", "reference", "candidate", "change_pct", "low_pct", "high_pct",
+		"n_reference", "n_candidate", "verdict", "provisional",
+	})
+	return Data{columns, rows}
 }
 
 // labeller tells apart the workloads that have one label.
 func labeller(rows []judge.Row) func(schema.Workload) string {
-	ids, ambiguous := map[string]string{}, map[string]bool{}
+	ids := map[string]string{}
+	ambiguous := map[string]bool{}
 	for _, row := range rows {
 		if id, seen := ids[row.Label()]; seen && id != row.WorkloadID {
 			ambiguous[row.Label()] = true
@@ -90,24 +114,27 @@ func labeller(rows []judge.Row) func(schema.Workload) string {
 	}
 }
 
-func isOutcome(row judge.Row) bool {
+// IsOutcome reports whether a row is about a point's status or failures, and not about a metric.
+func IsOutcome(row judge.Row) bool {
 	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
 }
 
 // rowsOf returns a candidate's rows that are about a metric.
 func (v *comparisonView) rowsOf(ref string) []judge.Row {
-	return slices.DeleteFunc(slices.Clone(v.Rows), func(row judge.Row) bool { return row.Ref != ref || isOutcome(row) })
+	return Filter(v.Rows, func(row judge.Row) bool { return row.Ref == ref && !IsOutcome(row) })
 }
 
-func (v *comparisonView) setups() {
+func (v *comparisonView) sharedSetup() {
 	var setups []schema.Setup
 	for _, side := range v.Sides {
 		setups = append(setups, side.Setup)
 	}
 	if shared := SetupLine(setups...); shared != "" {
-		v.out.paragraph(Plain, shared)
+		v.out.Paragraph(Plain, shared)
 	}
-	v.chooseTitles()
+}
+
+func (v *comparisonView) setupDifferences() {
 	if len(v.Differences) == 0 {
 		v.out.Line(Plain, "The recorded setups do not differ.")
 		v.out.Gap()
@@ -126,18 +153,14 @@ func (v *comparisonView) setups() {
 	}
 }
 
-// chooseTitles gives letters, and says so, where two REFs would not fit above their numbers.
-func (v *comparisonView) chooseTitles() {
+// shortenTitles gives letters, and says so, where two REFs would not fit above their numbers.
+func (v *comparisonView) shortenTitles() {
 	const room = 30
-	v.titles = map[string]string{}
 	reference, candidate := v.Sides[0].Ref, v.Sides[1].Ref
-	for _, side := range v.Sides {
-		v.titles[side.Ref] = side.Ref
-	}
-	if len(v.Sides) == 2 && v.out.Format != FormatMarkdown && runewidth.StringWidth(Printable(reference+candidate)) > room {
+	if len(v.Sides) == 2 && runewidth.StringWidth(reference+candidate) > room {
 		v.titles[reference], v.titles[candidate] = "A", "B"
-		v.out.paragraph(Plain, "A: "+reference)
-		v.out.paragraph(Plain, "B: "+candidate)
+		v.out.Paragraph(Plain, "A: "+reference)
+		v.out.Paragraph(Plain, "B: "+candidate)
 	}
 }
 
@@ -158,21 +181,6 @@ func (v *comparisonView) differences(from, to int) Table {
 		table.Rows = append(table.Rows, row)
 	}
 	return table
-}
-
-func (t Table) transposed() Table {
-	turned := Table{Columns: t.Columns[:1:1]}
-	for _, row := range t.Rows {
-		turned.Columns = append(turned.Columns, Column{Title: row[0].Text})
-	}
-	for c, column := range t.Columns[1:] {
-		cells := []Cell{{Text: column.Title}}
-		for _, row := range t.Rows {
-			cells = append(cells, row[c+1])
-		}
-		turned.Rows = append(turned.Rows, cells)
-	}
-	return turned
 }
 
 func byMetric(row judge.Row) string   { return row.Metric }
@@ -198,8 +206,9 @@ func (v *comparisonView) candidate(ref string, long bool) {
 		return
 	}
 	table := Table{Columns: []Column{
-		{}, {Title: v.titles[v.Sides[0].Ref], Right: true}, {Title: v.titles[ref], Right: true}, {Title: "change", Right: true},
-		{Title: "95% interval", Right: true}, {Title: "launches", Right: true}, {Title: "verdict", Whole: true},
+		{}, {Title: v.titles[v.Sides[0].Ref], Right: true}, {Title: v.titles[ref], Right: true},
+		{Title: "change", Right: true}, {Title: "95% interval", Right: true},
+		{Title: "launches", Right: true}, {Title: "verdict", Whole: true},
 	}}
 	if len(Grouped(rows, byWorkload)) == 1 {
 		table.Columns[0].Title = v.pairLabel(rows[0])
@@ -231,7 +240,8 @@ func (v *comparisonView) addMetric(table *Table, rows []judge.Row) {
 func (v *comparisonView) pairLabel(row judge.Row) string {
 	if row.PairedWith == nil || loadLabel(*row.PairedWith) == loadLabel(row.Workload) {
 		return v.label(row.Workload)
-	} else if loadLabel(row.Workload) == "?" {
+	}
+	if loadLabel(row.Workload) == "?" {
 		return v.label(row.Workload) + " c=? vs " + loadLabel(*row.PairedWith)
 	}
 	return v.label(row.Workload) + " vs " + loadLabel(*row.PairedWith)
@@ -240,8 +250,10 @@ func (v *comparisonView) pairLabel(row judge.Row) string {
 func estimateCells(name string, e judge.Estimate) []Cell {
 	style := verdictStyles[e.Verdict]
 	return []Cell{
-		{Text: name}, {Text: Optional(e.Reference)}, {Text: Optional(e.Candidate)}, {optionalPercent(e.ChangePct), style},
-		{intervalText(e), Faint}, {fmt.Sprintf("%d, %d", e.NReference, e.NCandidate), Faint}, {string(e.Verdict) + star(e.Provisional), style},
+		{Text: name}, {Text: Optional(e.Reference)}, {Text: Optional(e.Candidate)},
+		{OptionalPercent(e.ChangePct), style}, {intervalText(e), Faint},
+		{fmt.Sprintf("%d, %d", e.NReference, e.NCandidate), Faint},
+		{string(e.Verdict) + star(e.Provisional), style},
 	}
 }
 
@@ -252,16 +264,9 @@ func intervalText(e judge.Estimate) string {
 	return strings.TrimSuffix(Percent(*e.LowPct), "%") + " to " + Percent(*e.HighPct)
 }
 
-func star(provisional bool) string {
-	if provisional {
-		return "*"
-	}
-	return ""
-}
-
 func (v *comparisonView) equalSpeed() {
 	for _, rows := range Grouped(v.EqualSpeed, func(e judge.EqualSpeed) string { return e.Ref + "\n" + e.Metric }) {
-		v.out.paragraph(Bold, rows[0].Metric+" at equal speed per user, read off the concurrency sweeps")
+		v.out.Paragraph(Bold, rows[0].Metric+" at equal speed per user, read off the concurrency sweeps")
 		table := Table{Columns: []Column{
 			{Title: "workload"}, {Title: "user_tok_s", Right: true}, {Title: v.titles[v.Sides[0].Ref], Right: true},
 			{Title: v.titles[rows[0].Ref], Right: true}, {Title: "change", Right: true},
@@ -269,7 +274,7 @@ func (v *comparisonView) equalSpeed() {
 		for _, row := range rows {
 			table.Add(row.Label(), Number(row.UserTokS), Number(row.Reference), Number(row.Candidate), Percent(row.ChangePct))
 		}
-		table.onceEach(0)
+		table.blankRepeats(0)
 		v.out.Table(table)
 		v.out.Gap()
 	}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"perfdb/internal/output/render"
+	"perfdb/internal/output/view"
+	"perfdb/runner"
+)
+
+// A runMeter shows the runner's progress. The output packages do not know the runner.
+type runMeter struct{ *render.Meter }
+
+func newRunMeter(env *environment) runMeter {
+	return runMeter{render.NewMeter(env.log, env.log.Color)}
+}
+
+func (m runMeter) Progress(p runner.Progress) {
+	m.Meter.Progress(render.Progress{
+		Label: p.Workload.Label(), Step: p.Step, Steps: p.Steps, WarmUp: p.WarmUp, Fraction: p.Fraction,
+		Elapsed: p.Elapsed, Completed: p.Completed, Failed: p.Failed, OutputTokS: p.OutputTokS, TTFT: p.TTFT,
+	})
+}
+
+func viewAnswers(found []runner.Answer) view.Blocks {
+	answers := make([]view.Answer, len(found))
+	for i, answer := range found {
+		answers[i] = view.Answer(answer)
+	}
+	return view.Answers(answers)
+}
