@@ -27,7 +27,8 @@ func Answers(rows []schema.Result, slo []schema.Rule) []Answer {
 		key := search{workload.WorkloadID, row.Repeat}
 		if _, known := places[key]; !known {
 			places[key] = len(answers)
-			answers, members = append(answers, Answer{Workload: workload, Repeat: row.Repeat}), append(members, nil)
+			answers = append(answers, Answer{Workload: workload, Repeat: row.Repeat})
+			members = append(members, nil)
 		}
 		members[places[key]] = append(members[places[key]], row)
 	}

@@ -4,101 +4,126 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"sync"
+	"fmt"
 	"sync/atomic"
 	"time"
 
+	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/wire"
 	"perfdb/schema"
 )
 
-var errWindowOver = errors.New("the window is over")
-
-// A window is the measured part of a decode cell.
-type window struct {
-	opened, closed atomic.Pointer[time.Time]
-	started        int     // streams that had had a token when it opened
-	chunkTokens    float64 // see weighChunks; 0 if unknown
+// decode holds streams open on a cached prompt, and counts the tokens in a window.
+// A point of it is a cell of the matrix of contexts and concurrencies.
+type decode struct {
+	markers        map[sharedPrompt]uint64 // so that a matrix pays for each context's prefill once
+	tokensPerChunk float64                 // see weighChunks; 0 if unknown
 }
 
-// length is how long the window has been open.
-func (w *window) length() time.Duration {
-	return w.overlap(time.Time{}, time.Now())
-}
-
-func (w *window) overlap(from, to time.Time) time.Duration {
-	opened, closed := w.opened.Load(), w.closed.Load()
-	if opened == nil {
-		return 0
-	}
-	if from.Before(*opened) {
-		from = *opened
-	}
-	if closed != nil && to.After(*closed) {
-		to = *closed
-	}
-	return max(to.Sub(from), 0)
-}
-
-// generating is how much of the window a stream spent giving tokens. One that
-// has fallen silent counts only to its last.
-func (w *window) generating(reply *wire.Reply) time.Duration {
-	if reply.Chunks == 0 {
-		return 0
-	}
-	if reply.Ended.Sub(reply.Last) > 2*reply.LongestGap {
-		return w.overlap(reply.First, reply.Last)
-	}
-	return w.overlap(reply.First, reply.Ended)
-}
-
-// countTokens turns a reply's counts of chunks into tokens, where the server gave
-// no running count: by the reply's own total or, if it was cancelled, a trial's.
-func (w *window) countTokens(reply *wire.Reply) {
-	if reply.RunningUsage || reply.Counted == 0 {
-		return
-	}
-	weight := cmp.Or(w.chunkTokens, 1)
-	if reply.Usage.Completion > 0 {
-		weight = float64(reply.Usage.Completion) / float64(reply.Counted)
-	}
-	reply.Counted = int(math.Round(float64(reply.Counted) * weight))
-	reply.InWindow = int(math.Round(float64(reply.InWindow) * weight))
-}
-
-// A sharing names the decode cells that use one prompt, so that a matrix pays for
-// each context's prefill once.
-type sharing struct {
+// A sharedPrompt names the cells that use one prompt.
+type sharedPrompt struct {
 	dataset        string
 	tokens, repeat int
 }
 
-func (m *measurement) promptNumber(stream int) int {
-	if m.point.DistinctPrompts {
-		return stream
-	}
-	return 0
+func (*decode) claims(p Point) bool { return p.Phase == schema.PhaseDecode }
+func (*decode) hasLoad() bool       { return true }
+
+const defaultWindow = 30 * time.Second
+
+func (*decode) withDefaults(p Point) Point {
+	p.Requests = 0
+	p.Duration = cmp.Or(p.Duration, defaultWindow)
+	return p
 }
 
-// warmPrompts puts each stream's prompt into its server's prefix cache.
-func (m *measurement) warmPrompts(ctx context.Context, l *load) {
-	count := m.point.Concurrency
+func (*decode) validate(p Point) error {
+	switch {
+	case p.Rate > 0:
+		return errors.New("the decode phase holds a number of streams open; use --concurrency, not --rate")
+	case p.Concurrency == 0:
+		return errNoConcurrency
+	}
+	return p.validateFixedPrompts()
+}
+
+func (*decode) identify(p Point, options map[string]string) {
+	if p.DistinctPrompts {
+		options["distinct_prompts"] = "true"
+	}
+}
+
+func (*decode) fit(p Point, t *target, n *notes) error {
+	switch {
+	case t.ignoreCapacity:
+	case t.cache.Tokens == 0:
+		n.add("the server's KV capacity is unknown, so every decode cell is run; give it with --kv-tokens")
+	case t.cache.MayBeHigh:
+		n.add("the KV capacity of %d tokens is a sum over data-parallel engines; "+
+			"if each reports the total, as vLLM 0.10 does, give the true one with --kv-tokens", t.cache.Tokens)
+	}
+	return t.fitLengths(p, n)
+}
+
+func (*decode) overCapacity(p Point, t *target) string {
+	needed := p.Concurrency * (p.input().Nominal() + p.output().Nominal())
+	if t.ignoreCapacity || t.cache.Tokens == 0 || needed <= t.cache.Tokens {
+		return ""
+	}
+	return fmt.Sprintf("not run: it needs %d tokens of KV cache and the server has %d; "+
+		"--ignore-capacity runs it anyway", needed, t.cache.Tokens)
+}
+
+func (k *decode) newDriver(m *measurement) driver {
 	if !m.point.DistinctPrompts {
-		key := sharing{m.point.Dataset, m.point.Input.nominal(), m.row.Repeat}
-		if _, known := m.contexts[key]; !known {
-			m.contexts[key] = m.requests.shared
+		if k.markers == nil {
+			k.markers = map[sharedPrompt]uint64{}
 		}
-		m.requests.shared, count = m.contexts[key], min(count, len(m.streams))
+		key := sharedPrompt{m.point.Dataset, m.point.input().Nominal(), m.tally.Position.Repeat}
+		if _, known := k.markers[key]; !known {
+			k.markers[key] = m.requests.shared
+		}
+		m.requests.shared = k.markers[key]
 	}
-	if m.cache.PrefixCachingOff {
-		return
+	return &decodeDriver{kind: k, m: m}
+}
+
+type decodeDriver struct {
+	kind *decode
+	m    *measurement
+
+	prefillTime time.Duration // how long a prompt took to warm
+	window      load.Window
+	started     int // streams that had had a token when the window opened
+}
+
+func (d *decodeDriver) request(stream, output int) load.Request {
+	if !d.m.point.DistinctPrompts {
+		stream = 0
 	}
+	return d.m.requests.repeated(stream, output)
+}
+
+func (d *decodeDriver) warmUp(ctx context.Context, l *load.Load) {
+	d.m.sendWarmups(ctx, l, load.Singles(d.m.requests.unique))
+	if !d.m.target.cache.PrefixCachingOff {
+		d.cachePrompts(ctx, l)
+	}
+	if d.m.target.countsAtEnd && d.kind.tokensPerChunk == 0 {
+		d.weighChunks(ctx, l)
+	}
+}
+
+// cachePrompts puts each stream's prompt into its replica's prefix cache.
+func (d *decodeDriver) cachePrompts(ctx context.Context, l *load.Load) {
+	count := d.m.point.Concurrency
+	if !d.m.point.DistinctPrompts {
+		count = min(count, len(l.Replicas))
+	}
+	oneToken := func(stream int) load.Request { return d.request(stream, 1) }
 	begun := time.Now()
-	l.closedLoop(ctx, Point{Concurrency: count, Requests: count}, func(stream int) request {
-		return m.requests.repeated(m.promptNumber(stream), 1)
-	})
-	m.prefill = time.Since(begun) / time.Duration(count)
+	l.Offer(ctx, load.Shape{Concurrency: count, Sessions: count}, load.Singles(oneToken))
+	d.prefillTime = time.Since(begun) / time.Duration(count)
 }
 
 // With so many tokens, a short first or last chunk hardly moves the mean.
@@ -106,67 +131,85 @@ const weighedTokens = 240
 
 // weighChunks learns, once a run, how many tokens a chunk holds on a server that
 // counts them only at a reply's end, which a cancelled stream never reaches.
-func (m *measurement) weighChunks(ctx context.Context, l *load) {
-	if !m.countsAtEnd || m.chunkTokens > 0 {
-		return
-	}
-	reply := l.send(ctx, turn{}, m.requests.repeated(0, min(m.point.Output.nominal(), weighedTokens)))
+func (d *decodeDriver) weighChunks(ctx context.Context, l *load.Load) {
+	reply := l.Send(ctx, d.request(0, min(d.m.point.output().Nominal(), weighedTokens)))
 	if reply.Err == nil && reply.Chunks > 0 && reply.Usage.Completion > 0 {
-		m.chunkTokens = float64(reply.Usage.Completion) / float64(reply.Chunks)
+		d.kind.tokensPerChunk = float64(reply.Usage.Completion) / float64(reply.Chunks)
 	}
 }
 
-// decode holds the streams open, counts tokens for the window, and cancels them.
-// A stream that ends starts again; one that fails does not.
-func (m *measurement) decode(ctx context.Context, l *load) {
+// Each stream is one session. The window, not the shape, ends them.
+func (d *decodeDriver) shape() load.Shape {
+	return load.Shape{Concurrency: d.m.point.Concurrency, Sessions: d.m.point.Concurrency}
+}
+
+func (d *decodeDriver) offer(ctx context.Context, l *load.Load) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	settled := make(chan bool, m.point.Concurrency) // once a stream: whether it had a token
-	var streams sync.WaitGroup
-	var sent, left atomic.Int64
-	left.Store(int64(m.point.Concurrency))
-	for stream := range m.point.Concurrency {
-		streams.Go(func() {
-			var once sync.Once
-			q := m.requests.repeated(m.promptNumber(stream), m.point.Output.nominal())
-			t := turn{server: stream, due: l.start, started: func() { once.Do(func() { settled <- true }) }}
-			for reply := (wire.Reply{}); reply.Err == nil && ctx.Err() == nil; t.due = reply.Ended {
-				t.index = int(sent.Add(1) - 1)
-				if reply = l.send(ctx, t, q); reply.Chunks == 0 {
-					break
-				}
-			}
-			once.Do(func() { settled <- false })
-			if left.Add(-1) == 0 {
-				cancel(nil)
-			}
-		})
+	starts := make(chan bool, d.m.point.Concurrency)
+	var sent atomic.Int64
+	source := func(stream int) (load.Request, load.Session) {
+		s := &decodeStream{request: d.request(stream, d.m.point.output().Nominal()), sent: &sent, starts: starts}
+		s.request.OnFirstToken = func() { s.reportStart(true) }
+		return s.numbered(), s
 	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		l.Offer(ctx, d.shape(), source)
+		close(starts)
+		cancel(nil) // no stream is left to watch
+	}()
 
-	l.window.started = m.awaitStreams(settled)
-	l.meter.WindowOpen.Store(true)
-	l.window.opened.Store(new(time.Now()))
-	sleep(ctx, m.point.Duration)
-	l.meter.WindowOpen.Store(false)
-	l.window.closed.Store(new(time.Now()))
-	cancel(errWindowOver)
-	streams.Wait()
+	d.started = d.awaitStreams(starts)
+	d.window.Hold(ctx, &l.Meter, d.m.point.Duration)
+	cancel(load.ErrCancelled)
+	<-ended
+}
+
+// A decodeStream sends one request again and again, until that fails.
+type decodeStream struct {
+	request  load.Request
+	sent     *atomic.Int64 // by all streams
+	starts   chan<- bool   // hears once whether the stream had a token
+	reported bool
+}
+
+func (s *decodeStream) Next(previous *wire.Reply) (load.Request, time.Duration, bool) {
+	if previous.Err != nil || previous.Chunks == 0 {
+		s.reportStart(false)
+		return load.Request{}, 0, false
+	}
+	return s.numbered(), 0, true
+}
+
+func (s *decodeStream) numbered() load.Request {
+	s.request.Index = int(s.sent.Add(1) - 1)
+	return s.request
+}
+
+func (s *decodeStream) reportStart(hadToken bool) {
+	if !s.reported {
+		s.reported = true
+		s.starts <- hadToken
+	}
 }
 
 // awaitStreams returns how many streams have started, once all have or none has
 // joined for longer than a prefill can explain.
-func (m *measurement) awaitStreams(settled <-chan bool) (started int) {
+func (d *decodeDriver) awaitStreams(starts <-chan bool) (started int) {
 	begun := time.Now()
 	var patience time.Duration
 	var givenUp <-chan time.Time // the first stream has until the stall timeout
-	for range m.point.Concurrency {
+	for range d.m.point.Concurrency {
 		select {
-		case hadToken := <-settled:
+		case hadToken := <-starts:
 			if !hadToken {
 				continue
 			}
-			if started++; started == 1 {
-				patience = max(3*time.Since(begun), 2*m.prefill, min(m.point.Duration, 10*time.Second), 2*time.Second)
+			started++
+			if started == 1 {
+				patience = max(3*time.Since(begun), 2*d.prefillTime, min(d.m.point.Duration, 10*time.Second), 2*time.Second)
 			}
 			givenUp = time.After(patience)
 		case <-givenUp:
@@ -176,15 +219,63 @@ func (m *measurement) awaitStreams(settled <-chan bool) (started int) {
 	return started
 }
 
-// summarizeDecode replaces the rates over whole requests with those in the window.
-func summarizeDecode(row *schema.Result, t *tally) {
-	row.Throughput, row.AvgActive = schema.Throughput{UserTokS: row.UserTokS}, nil
-	if t.prompts > 0 {
-		row.MeanInputTokens = new(float64(t.promptTokens) / float64(t.prompts))
+func (d *decodeDriver) record(e *load.Exchange) {
+	d.window.Add(e, cmp.Or(d.kind.tokensPerChunk, 1))
+	d.m.tally.Add(e)
+}
+
+func (d *decodeDriver) fraction(Progress) float64 {
+	return d.window.Length().Seconds() / d.m.point.Duration.Seconds()
+}
+
+// summarize puts the rates in the window in place of those over whole requests.
+func (d *decodeDriver) summarize(row *schema.Result) {
+	tally := d.m.tally
+	tally.CountedChunks = tally.CountedChunks || d.window.CountedChunks
+	fill(row, tally, d.window.Length())
+	if row.Status != schema.StatusOK {
+		return
+	}
+	row.Throughput = schema.Throughput{UserTokS: row.UserTokS}
+	row.AvgActive = nil
+	if tally.Prompts > 0 {
+		row.MeanInputTokens = new(float64(tally.PromptTokens) / float64(tally.Prompts))
 	}
 	if seconds := *row.DurationS; seconds > 0 {
-		row.OutputTokS = new(float64(t.windowTokens) / seconds)
+		row.OutputTokS = new(float64(d.window.Tokens) / seconds)
 		row.SteadyOutputTokS = new(*row.OutputTokS)
-		row.AvgActive = new(t.generating.Seconds() / seconds)
+		row.AvgActive = new(d.window.Generating.Seconds() / seconds)
 	}
 }
+
+// Below this share of its streams, a cell does not show the concurrency it names.
+const leastActiveShare = 0.95
+
+func (d *decodeDriver) warn(row *schema.Result, _ *load.Load) {
+	warnOfPrompts(row, d.m.tally.Input, d.m.dataset.overhead)
+	if row.TokenSource == schema.TokensFromChunks && d.kind.tokensPerChunk > 0 {
+		warn(row, "the server counts tokens only when a reply ends, "+
+			"so a cancelled stream's chunks count as %.2f tokens each, as in a trial reply", d.kind.tokensPerChunk)
+	} else {
+		warnOfChunks(row)
+	}
+	warnOfReplies(row, d.m.tally.Output)
+
+	streams := d.m.point.Concurrency
+	if d.started < streams {
+		warn(row, "only %d of %d streams had started when the window opened; "+
+			"the server's batch or KV cache may be full", d.started, streams)
+	} else if row.AvgActive != nil && *row.AvgActive < leastActiveShare*float64(streams) {
+		warn(row, "on average %.1f of %d streams were generating; the rest were queued, silent or starting again",
+			*row.AvgActive, streams)
+	}
+	if d.m.target.cache.PrefixCachingOff {
+		warn(row, "prefix caching is off, so TTFT includes the whole prefill, "+
+			"and TPOT the prefills of the other streams")
+	}
+}
+
+func (*decodeDriver) isCold() bool { return false }
+
+// The streams start before the window, and one that starts again late shows in avg_active.
+func (*decodeDriver) lagYardstick(*schema.Result) *float64 { return nil }

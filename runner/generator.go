@@ -3,73 +3,82 @@ package runner
 import (
 	"cmp"
 	"math/rand/v2"
+	"sync/atomic"
 
+	"perfdb/runner/internal/api"
+	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/prompt"
 )
 
-// A request is a body and the lengths that it aims at. An input of 0 is unknown.
-type request struct {
-	body          [][]byte
-	input, output int
-}
-
 // A generator makes one point's requests. It is safe for concurrent use.
 type generator struct {
-	*Runner
-	point  Point
-	source *source
-	writer format
-	shared uint64 // the first marker of the prompts or prefixes that requests share
+	point        Point
+	seed         uint64
+	dataset      *dataset
+	encoder      api.Encoder
+	contextLimit int // 0 if unknown
+	markers      *atomic.Uint64
+	shared       uint64 // the first marker of the prompts or prefixes that requests share
 }
 
-func (r *Runner) generator(point Point) *generator {
-	g := &generator{Runner: r, point: point, source: r.sources[point.Dataset], writer: r.format(r.dialect)}
+func newGenerator(point Point, seed uint64, d *dataset, t *target) *generator {
 	reserved := uint64(max(point.PrefixGroups, point.Concurrency))
-	g.shared = r.markers.Add(reserved) - reserved + 1
-	return g
+	return &generator{
+		point: point, seed: seed, dataset: d,
+		encoder: t.encoder, contextLimit: t.contextLimit, markers: &t.markers,
+		shared: t.markers.Add(reserved) - reserved + 1,
+	}
 }
 
 // random depends on the seed and the index alone, so that neither the order in
 // which streams finish nor the point changes a request's lengths.
 func (g *generator) random(index int) *rand.Rand {
 	const spread = 0x9e3779b97f4a7c15
-	return rand.New(rand.NewPCG(g.plan.Seed*spread+1, uint64(index+1)*spread))
+	return rand.New(rand.NewPCG(g.seed*spread+1, uint64(index+1)*spread))
 }
 
 // unique returns a request whose prompt no other has had, past any shared prefix.
-func (g *generator) unique(index int) request {
-	random, marker := g.random(index), g.markers.Add(1)
-	input, output := g.point.Input.draw(random), g.point.Output.draw(random)
-	if rows := g.source.rows; rows != nil {
+func (g *generator) unique(index int) load.Request {
+	random := g.random(index)
+	marker := g.markers.Add(1)
+	input := g.point.input().Draw(random)
+	output := g.point.output().Draw(random)
+	if rows := g.dataset.rows; rows != nil {
 		row := rows[index%len(rows)]
 		output = cmp.Or(output, row.output)
-		return request{body: g.writer.body([][]byte{row.before, g.source.corpus.Heading(marker), row.after}, output), output: output}
+		content := [][]byte{row.before, g.dataset.corpus.Heading(marker), row.after}
+		return load.Request{Body: g.encoder.Body(content, output), Output: output}
 	}
 	if g.contextLimit > 0 {
-		output = min(output, g.contextLimit-min(input, g.point.Input.nominal(), g.contextLimit-1))
+		output = min(output, g.contextLimit-min(input, g.point.input().Nominal(), g.contextLimit-1))
 		input = min(input, g.contextLimit-output)
 	}
 	group := uint64(random.IntN(g.point.PrefixGroups))
-	prefix := prompt.Span{Marker: g.shared + group, Place: group * 7919, Tokens: g.source.units(min(g.point.PrefixTokens, input-g.source.overhead-1))}
+	prefixTokens := min(g.point.PrefixTokens, input-g.dataset.overhead-1)
+	prefix := prompt.Span{Marker: g.shared + group, Place: group * 7919, Tokens: g.dataset.units(prefixTokens)}
 	return g.compose(prefix, prompt.Span{Marker: marker, Place: random.Uint64()}, input, output)
 }
 
 // repeated returns the same prompt whenever it is given the same number.
-func (g *generator) repeated(number, output int) request {
+func (g *generator) repeated(number, output int) load.Request {
 	span := prompt.Span{Marker: g.shared + uint64(number), Place: g.random(number).Uint64()}
-	return g.compose(prompt.Span{}, span, g.point.Input.nominal(), output)
+	return g.compose(prompt.Span{}, span, g.point.input().Nominal(), output)
 }
 
-// The lengths of a request that only wakes the server.
+// The lengths of a request that only warms the server, or checks that it answers.
 const shortInput, shortOutput = 16, 4
 
-func (g *generator) short(int) request {
-	content := g.writer.content(g.source.corpus.Prompt(prompt.Span{Marker: g.markers.Add(1), Tokens: shortInput}))
-	return request{body: g.writer.body(content, shortOutput), output: shortOutput}
+func (g *generator) short(int) load.Request {
+	body := g.body(shortOutput, prompt.Span{Marker: g.markers.Add(1), Tokens: shortInput})
+	return load.Request{Body: body, Output: shortOutput}
 }
 
 // compose gives rest whatever of input the prefix and the template leave.
-func (g *generator) compose(prefix, rest prompt.Span, input, output int) request {
-	rest.Tokens = max(g.source.units(input-g.source.overhead)-max(prefix.Tokens, 0), 1)
-	return request{body: g.writer.body(g.writer.content(g.source.corpus.Prompt(prefix, rest)), output), input: input, output: output}
+func (g *generator) compose(prefix, rest prompt.Span, input, output int) load.Request {
+	rest.Tokens = max(g.dataset.units(input-g.dataset.overhead)-max(prefix.Tokens, 0), 1)
+	return load.Request{Body: g.body(output, prefix, rest), Input: input, Output: output}
+}
+
+func (g *generator) body(output int, spans ...prompt.Span) [][]byte {
+	return g.encoder.Body(g.encoder.Prompt(g.dataset.corpus.Prompt(spans...)), output)
 }

@@ -1,135 +1,189 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
+	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/watch"
 	"perfdb/schema"
 )
 
-// A measurement is one point being measured.
+// A measurement is the steps that a point of any kind goes through.
 type measurement struct {
-	*pass
+	// For the driver.
+	plan     *Plan
+	target   *target
 	point    Point
-	row      *schema.Result
+	dataset  *dataset
 	requests *generator
-	prefill  time.Duration // how long a decode prompt took to warm
+	tally    *load.Tally
+
+	sink     Sink
+	progress progressMeter
+	isFirst  bool // the default warm-up is this point's to send
+}
+
+func newMeasurement(plan *Plan, t *target, point Point, position schema.Position, d *dataset) *measurement {
+	tally := &load.Tally{Position: position, KnowsInput: !d.estimated}
+	tally.Summary.SLO = plan.SLO
+	requests := newGenerator(point, plan.Seed, d, t)
+	return &measurement{plan: plan, target: t, point: point, dataset: d, requests: requests, tally: tally}
 }
 
 // take warms up, offers the load and fills in the row.
-func (m *measurement) take(ctx context.Context) ([]schema.Sample, error) {
-	if err := m.warmUp(ctx); err != nil {
+func (m *measurement) take(
+	ctx context.Context, d driver, samplers []Sampler, row *schema.Result,
+) ([]schema.Sample, error) {
+	if err := m.warmUp(ctx, d); err != nil {
 		return nil, err
 	}
-	server := m.metrics.Begin(ctx, m.draining)
-	m.preconnect(ctx)
-
-	l := m.newLoad(&tally{position: m.row.Position, summary: schema.Summary{SLO: m.plan.SLO}, knowsInput: !m.requests.source.estimated})
-	if m.watchesItself {
-		l.self = watch.StartClient()
+	for _, sampler := range samplers {
+		sampler.Prepare(ctx)
 	}
-	server.Start(ctx, l.start)
-	err := m.supervise(ctx, l, m.offer)
-	client := l.self.Stop()
-	samples := server.Stop(ctx)
+	m.target.preconnect(ctx, d.shape())
+
+	l := m.target.newLoad()
+	var client *watch.Client
+	if m.target.realNetwork {
+		client = watch.StartClient()
+	}
+	for _, sampler := range samplers {
+		sampler.Start(ctx, l.Start)
+	}
+	err := m.offer(ctx, d, l, client)
+	clientReport := client.Stop()
+	var samples []schema.Sample
+	for _, sampler := range slices.Backward(samplers) {
+		samples = append(samples, sampler.Stop(ctx)...)
+	}
 	if err != nil {
 		return nil, err
 	}
-
-	m.draining = l.window != nil || l.tally.failed > 0
-	if m.doubted = nil; l.tally.failed > 0 {
-		m.doubted = m.requests
-	}
-	m.summarize(l)
-	m.warnOfRequests(l)
-	if m.row.Status == schema.StatusOK {
-		server.Explain(m.row, l.tally.traffic(m.point, m.requests.source))
-		m.warnOfClient(l, client)
-	}
 	for i := range samples {
-		samples[i].Point, samples[i].Repeat = m.row.Point, m.row.Repeat
+		samples[i].Point, samples[i].Repeat = row.Point, row.Repeat
 	}
+
+	d.summarize(row)
+	m.recordFallbacks(row)
+	warnOfFailures(row, m.tally)
+	if l.Stalled {
+		warn(row, "the point was cut short: the server sent nothing for %s; "+
+			"if it is only slow, raise --stall-timeout", m.plan.StallTimeout)
+	}
+	if row.Status != schema.StatusOK {
+		return samples, nil
+	}
+	d.warn(row, l)
+	for _, sampler := range samplers {
+		sampler.Explain(row)
+	}
+	row.ClientCPU = clientReport.CPU
+	lagYardstick := d.lagYardstick(row)
+	if l.Held > 0 { // then the lag is the cap's, not the client's
+		lagYardstick = nil
+	}
+	warnOfClient(row, clientReport, m.tally, lagYardstick)
 	return samples, nil
 }
 
-func (m *measurement) offer(ctx context.Context, l *load) {
-	switch {
-	case m.point.Phase == schema.PhaseDecode:
-		m.decode(ctx, l)
-	case m.point.Rate > 0:
-		l.openLoop(ctx, m.point, m.requests.unique)
-	default:
-		l.closedLoop(ctx, m.point, m.requests.unique)
-	}
+func (m *measurement) warmUp(ctx context.Context, d driver) error {
+	l := m.target.newLoad()
+	report := m.progress.follow(l, func(state *Progress) { state.WarmUp = true })
+	report()
+	return l.Supervise(ctx, m.plan.StallTimeout, d.warmUp, func() error {
+		report()
+		return nil
+	})
 }
 
 const shortWarmups = 3
 
-func (m *measurement) warmUp(ctx context.Context) error {
-	count, next := 0, m.requests.unique
+// sendWarmups plays as many of the point's own sessions as its Warmup asks for.
+// By default, each replica gets a few short requests before a run's first point.
+func (m *measurement) sendWarmups(ctx context.Context, l *load.Load, source load.Source) {
+	count := 0
 	if m.point.Warmup != nil {
 		count = *m.point.Warmup
-	} else if !m.woken {
-		count, next, m.woken = shortWarmups*len(m.streams), m.requests.short, true
+	} else if m.isFirst {
+		count = shortWarmups * len(l.Replicas)
+		source = load.Singles(m.requests.short)
 	}
-	streams := min(count, m.maxOpen)
-	if m.point.Concurrency > 0 {
-		streams = min(streams, m.point.Concurrency)
+	streams := min(count, cmp.Or(m.point.Concurrency, m.target.maxOpen))
+	l.Offer(ctx, load.Shape{Concurrency: streams, Sessions: count}, source)
+}
+
+// offer sends the measured load, and meanwhile feeds the sink and reports progress.
+func (m *measurement) offer(ctx context.Context, d driver, l *load.Load, client *watch.Client) error {
+	m.tally.Start = l.Start
+	l.OnReply = d.record
+	l.OnFirstToken = func(ttft time.Duration) {
+		client.Ping()
+		m.tally.AddFirstToken(ttft)
 	}
-	return m.supervise(ctx, m.newLoad(nil), func(ctx context.Context, l *load) {
-		l.closedLoop(ctx, Point{Concurrency: streams, Requests: count}, next)
-		if m.point.Phase == schema.PhaseDecode {
-			m.warmPrompts(ctx, l)
-			m.weighChunks(ctx, l)
-		}
+	report := m.progress.follow(l, func(state *Progress) {
+		state.Completed, state.Failed, state.TTFT = m.tally.Progress()
+		state.Fraction = min(d.fraction(*state), 1)
 	})
+	report()
+	err := l.Supervise(ctx, m.plan.StallTimeout, d.offer, func() error {
+		if err := m.tally.Flush(m.sink.Request); err != nil {
+			return err
+		}
+		report()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return m.tally.Flush(m.sink.Request)
 }
 
-// preconnect opens a closed loop's connections ahead of the clock. Opened in one
-// burst, their handshakes would queue and pass for the server's TTFT.
-func (m *measurement) preconnect(ctx context.Context) {
-	if m.point.Rate > 0 {
-		return
-	}
-	streams := m.point.Concurrency
-	if m.point.Requests > 0 {
-		streams = min(streams, m.point.Requests)
-	}
-	for _, client := range m.streams {
-		client.Preconnect(ctx, streams/len(m.streams))
-	}
-}
-
-func (m *measurement) summarize(l *load) {
-	row, t := m.row, l.tally
-	if l.window == nil {
-		t.summary.Fill(row, t.lastEnd.Sub(t.firstSend).Seconds())
-	} else {
-		t.summary.Fill(row, l.window.length().Seconds())
-	}
-	if fallbacks := m.fallbacks(m.requests.source); len(fallbacks) > 0 {
-		extra, _ := json.Marshal(map[string]any{"fallbacks": fallbacks}) // strings cannot fail
-		row.Extra = string(extra)
-	}
+// fill gives a row the status and the numbers of a load that lasted so long.
+func fill(row *schema.Result, tally *load.Tally, duration time.Duration) {
+	tally.Summary.Fill(row, duration.Seconds())
 	if row.Status != schema.StatusOK {
 		return
 	}
+	row.DeriveUserRate()
 	row.TokenSource = schema.TokensFromUsage
-	if t.countedChunks {
+	if tally.CountedChunks {
 		row.TokenSource = schema.TokensFromChunks
 	}
-	if row.TPOTP50 != nil && *row.TPOTP50 > 0 {
-		row.UserTokS = new(1000 / *row.TPOTP50)
+}
+
+// recordFallbacks names what was used where the server lacks something that vLLM has.
+func (m *measurement) recordFallbacks(row *schema.Result) {
+	used := m.target.dialect.Fallbacks()
+	if m.point.Dataset == DatasetRandom && m.target.protocol.TakesTokenIDs() && !m.target.dialect.TokenIDs {
+		used["prompt"] = "text"
 	}
-	switch m.point.Phase {
-	case schema.PhaseDecode:
-		summarizeDecode(row, t)
-	case schema.PhasePrefill:
-		row.Throughput = schema.Throughput{RequestPerS: row.RequestPerS, GoodputPerS: row.GoodputPerS}
-		if row.MeanInputTokens != nil && row.TTFTP50 != nil && *row.TTFTP50 > 0 {
-			row.InputTokS = new(*row.MeanInputTokens / *row.TTFTP50 * 1000)
+	if m.dataset.estimated {
+		used["prompt_length"] = "estimated"
+	}
+	if len(used) > 0 {
+		extra, _ := json.Marshal(map[string]any{"fallbacks": used}) // strings cannot fail
+		row.Extra = string(extra)
+	}
+}
+
+// traffic is what the server's counters should show of this point.
+func (m *measurement) traffic(cold bool) watch.Traffic {
+	t := m.tally
+	traffic := watch.Traffic{AtLeast: t.FinishedTokens, Cold: cold}
+	if t.Failed == 0 && !t.CountedChunks {
+		// A cancelled stream runs on for a moment.
+		traffic.AtMost = t.StreamedTokens + 16*(t.Prompts-t.Completed)
+	}
+	if t.PromptTokens > 0 {
+		traffic.TemplateShare = float64(cmp.Or(m.dataset.overhead, shortInput)*t.Prompts) / float64(t.PromptTokens)
+		// Cached tokens come in the last event, which a cancelled stream lacks.
+		if t.CachedTokens != nil && t.Prompts == t.Completed {
+			traffic.HitRate = new(float64(*t.CachedTokens) / float64(t.PromptTokens))
 		}
 	}
+	return traffic
 }

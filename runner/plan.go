@@ -3,8 +3,10 @@
 package runner
 
 import (
+	"cmp"
 	"time"
 
+	"perfdb/internal/plan/length"
 	"perfdb/schema"
 )
 
@@ -37,6 +39,15 @@ type Plan struct {
 	IgnoreCapacity bool // run decode cells that exceed it
 }
 
+const defaultStallTimeout = 10 * time.Minute
+
+func (p Plan) withDefaults() Plan {
+	p.API = cmp.Or(p.API, schema.APICompletions)
+	p.StallTimeout = cmp.Or(p.StallTimeout, defaultStallTimeout)
+	p.Repeat = cmp.Or(p.Repeat, 1)
+	return p
+}
+
 // A Point is one workload and how long to offer it.
 type Point struct {
 	Phase  string // schema.PhaseServe (default), PhasePrefill or PhaseDecode
@@ -56,6 +67,25 @@ type Point struct {
 	PrefixTokens    int    // how much of each prompt is shared within its group
 	PrefixGroups    int    // default 1
 	DistinctPrompts bool   // in the decode phase, give each stream its own prompt
+}
+
+// WithDefaults returns the point as it is measured. A prefill point always has
+// one stream and one output token. Requests is the number that will be sent, or
+// 0 where only Duration ends the point.
+func (p Point) WithDefaults() Point {
+	p.Phase = cmp.Or(p.Phase, schema.PhaseServe)
+	p.Dataset = cmp.Or(p.Dataset, DatasetRandom)
+	p.Arrival = cmp.Or(p.Arrival, ArrivalPoisson)
+	p.Burstiness = cmp.Or(p.Burstiness, 1)
+	p.PrefixGroups = cmp.Or(p.PrefixGroups, 1)
+	return kindOf(p).withDefaults(p)
+}
+
+func (p Point) input() length.Length  { return length.Length(p.Input) }
+func (p Point) output() length.Length { return length.Length(p.Output) }
+
+func (p Point) readsFile() bool {
+	return p.Dataset != "" && p.Dataset != DatasetRandom && p.Dataset != DatasetText
 }
 
 // Values of Point.Arrival.
@@ -83,7 +113,7 @@ type Length struct {
 
 // Values of Length.Shape.
 const (
-	ShapeUniform   = "uniform"
-	ShapeNormal    = "normal"
-	ShapeLognormal = "lognormal"
+	ShapeUniform   = length.Uniform
+	ShapeNormal    = length.Normal
+	ShapeLognormal = length.Lognormal
 )

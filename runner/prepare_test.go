@@ -17,6 +17,7 @@ import (
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/sim"
+	"perfdb/runner/internal/api"
 	"perfdb/schema"
 )
 
@@ -169,7 +170,8 @@ func TestOtherServers(t *testing.T) {
 			plan := Plan{API: test.api, Points: []Point{closed(500, 40, 2, 8)}}.withDefaults()
 			var wrappers []func(http.Handler) http.Handler
 			if test.refuses != "" {
-				wrappers = append(wrappers, refusing(routes[plan.API], test.refuses))
+				protocol, _ := api.Find(plan.API)
+				wrappers = append(wrappers, refusing(protocol.Route(), test.refuses))
 			}
 			server := simulate(t, sim.Config{Fixed: fixed(), Dialect: test.dialect, Record: true}, wrappers...)
 			r := server.mustPrepare(plan)

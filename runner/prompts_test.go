@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"gonum.org/v1/gonum/stat"
 
+	"perfdb/internal/plan/length"
 	"perfdb/internal/sim"
 	"perfdb/schema"
 )
@@ -68,22 +69,22 @@ func TestSharedPrefix(t *testing.T) {
 }
 
 func TestLengthDistributions(t *testing.T) {
-	for _, length := range []Length{
+	for _, length := range []length.Length{
 		{Shape: ShapeNormal, Tokens: 1000, StdDev: 200},
 		{Shape: ShapeLognormal, Tokens: 1000, StdDev: 200},
 		{Shape: ShapeUniform, Tokens: 1000, StdDev: 200},
 		{Shape: ShapeUniform, Min: 654, Max: 1346},
 	} {
-		g := &generator{Runner: &Runner{}}
+		g := &generator{}
 		var draws []float64
 		for index := range 20_000 {
-			draws = append(draws, float64(length.draw(g.random(index))))
+			draws = append(draws, float64(length.Draw(g.random(index))))
 		}
 		mean, deviation := stat.MeanStdDev(draws, nil)
-		near(t, length.describe()+" mean", &mean, 1000, 0.01)
-		near(t, length.describe()+" deviation", &deviation, 200, 0.02)
-		if slices.Max(draws) > float64(length.longest()) {
-			t.Errorf("%s drew %g, past its longest", length.describe(), slices.Max(draws))
+		near(t, length.Describe()+" mean", &mean, 1000, 0.01)
+		near(t, length.Describe()+" deviation", &deviation, 200, 0.02)
+		if slices.Max(draws) > float64(length.Longest()) {
+			t.Errorf("%s drew %g, past its longest", length.Describe(), slices.Max(draws))
 		}
 	}
 }

@@ -1,48 +1,74 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
+	"perfdb/runner/internal/api"
+	"perfdb/runner/internal/watch"
+	"perfdb/runner/internal/wire"
 	"perfdb/schema"
 )
-
-// A pass is one call of Run.
-type pass struct {
-	*Runner
-	sink    Sink
-	options Options
-
-	step, steps int
-	searched    map[string]int     // the point of each workload that a search has tried
-	contexts    map[sharing]uint64 // the marker of each decode prompt that cells share
-	chunkTokens float64            // see weighChunks
-	woken       bool               // the default warm-up is done
-	draining    bool               // the server may still hold cancelled streams
-	doubted     *generator         // of the last point, if the server may have died in it
-}
 
 // Run measures every point and hands its rows to the sink. A point whose requests
 // all fail is a row, not an error. The error is the context's, the sink's, or
 // says that the server is gone while points remain.
 func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
-	defer r.closeIdle()
-	p := &pass{Runner: r, sink: sink, options: options, searched: map[string]int{}, contexts: map[sharing]uint64{}}
+	defer r.target.closeIdle()
+	run := &run{plan: r.plan, target: r.target, datasets: r.datasets, sink: sink, options: options, kinds: newKinds()}
 	if r.plan.FindMax {
-		return p.searchAll(ctx)
+		return searchAll(ctx, run)
 	}
-	finished := map[[2]int]bool{}
-	for _, row := range options.Finished {
-		finished[[2]int{row.Point, row.Repeat}] = true
+	return run.measureAll(ctx)
+}
+
+// A run is one call of Run, and what each point leaves for the next.
+type run struct {
+	plan     Plan
+	target   *target
+	datasets map[string]*dataset
+	sink     Sink
+	options  Options
+	kinds    kindList
+
+	step, steps int
+	warmedUp    bool       // the default warm-up is done
+	draining    bool       // the server may still hold streams that did not complete
+	healthCheck *generator // set if the server may have died in the last point
+}
+
+// repeats yields the number of each pass over the points.
+func (r *run) repeats() iter.Seq[int] {
+	if len(r.options.Repeats) > 0 {
+		return slices.Values(r.options.Repeats)
 	}
-	p.steps = r.plan.Repeat * len(r.plan.Points)
-	for repeat := range r.plan.Repeat {
+	return func(yield func(int) bool) {
+		for repeat := range r.plan.Repeat {
+			if !yield(repeat) {
+				return
+			}
+		}
+	}
+}
+
+func (r *run) measureAll(ctx context.Context) error {
+	finished := map[schema.Position]bool{}
+	for _, row := range r.options.Finished {
+		finished[schema.Position{Point: row.Point, Repeat: row.Repeat}] = true
+	}
+	r.steps = cmp.Or(len(r.options.Repeats), r.plan.Repeat) * len(r.plan.Points)
+	for repeat := range r.repeats() {
 		for index, point := range r.plan.Points {
-			if p.step++; finished[[2]int{index, repeat}] {
+			r.step++
+			position := schema.Position{Point: index, Repeat: repeat}
+			if finished[position] {
 				continue
 			}
-			if _, err := p.runPoint(ctx, point.WithDefaults(), schema.Position{Point: index, Repeat: repeat}); err != nil {
+			if _, err := r.measure(ctx, point.WithDefaults(), position); err != nil {
 				return err
 			}
 		}
@@ -50,48 +76,72 @@ func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
 	return nil
 }
 
-func (r *Runner) workload(point Point) schema.Workload {
+func (r *run) workload(point Point) schema.Workload {
 	workload := point.Workload(r.plan)
-	if file := r.sources[point.Dataset].file; file != nil {
-		workload.Options[datasetHashOption] = file.Hash
+	if hash := r.datasets[point.Dataset].fileHash; hash != "" {
+		workload.Options[datasetHashOption] = hash
 		workload.Identify()
 	}
 	return workload
 }
 
-func (p *pass) runPoint(ctx context.Context, point Point, position schema.Position) (schema.Result, error) {
-	row := schema.Result{Position: position, Workload: p.workload(point)}
+// measure gives the sink a point's rows, and returns its result.
+func (r *run) measure(ctx context.Context, point Point, position schema.Position) (schema.Result, error) {
+	row := schema.Result{Position: position, Workload: r.workload(point)}
 	if err := ctx.Err(); err != nil {
 		return row, err
 	}
-	if reason := p.overCapacity(point); reason != "" {
-		row.Status, row.Warnings = schema.StatusOverCapacity, []string{reason}
-		return row, p.sink.Point(row, nil)
+	kind := r.kinds.of(point)
+	if reason := kind.overCapacity(point, r.target); reason != "" {
+		row.Status = schema.StatusOverCapacity
+		row.Warnings = []string{reason}
+		return row, r.sink.Point(row, nil)
 	}
-	if err := p.checkAlive(ctx); err != nil {
+	if err := r.checkHealth(ctx); err != nil {
 		return row, err
 	}
-	m := &measurement{pass: p, point: point, row: &row, requests: p.generator(point)}
-	samples, err := m.take(ctx)
+
+	m := newMeasurement(&r.plan, r.target, point, position, r.datasets[point.Dataset])
+	m.sink = r.sink
+	m.progress.to = r.options.Progress
+	m.progress.point = Progress{Workload: row.Workload, Step: r.step, Steps: r.steps}
+	if point.Warmup == nil && !r.warmedUp {
+		m.isFirst = true
+		r.warmedUp = true
+	}
+	d := kind.newDriver(m)
+	metrics := &watch.Sampler{
+		Server:   r.target.metrics,
+		Draining: r.draining,
+		Traffic:  func() watch.Traffic { return m.traffic(d.isCold()) },
+	}
+	samples, err := m.take(ctx, d, append([]Sampler{metrics}, r.options.Samplers...), &row)
 	if err != nil {
 		return row, err
 	}
-	return row, p.sink.Point(row, samples)
+
+	r.draining = m.tally.Completed < m.tally.Requests
+	r.healthCheck = nil
+	if m.tally.Failed > 0 {
+		r.healthCheck = m.requests
+	}
+	return row, r.sink.Point(row, samples)
 }
 
-// checkAlive spares a long plan from failing, or waiting, point after point.
-func (p *pass) checkAlive(ctx context.Context) error {
-	requests := p.doubted
-	if p.doubted = nil; requests == nil {
+// checkHealth spares a long plan from failing, or waiting, point after point.
+func (r *run) checkHealth(ctx context.Context) error {
+	if r.healthCheck == nil {
 		return nil
 	}
-	for i, client := range p.streams {
-		err := p.sendProbe(ctx, client, requests.short(0).body).Err
+	for i, client := range r.target.streams {
+		request := r.healthCheck.short(0)
+		err := client.Probe(ctx, request.Body, request.Output, r.plan.StallTimeout).Err
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if isUnreachable(err) || errors.Is(err, errStalled) {
-			return fmt.Errorf("%s stopped answering, so the remaining points were not run (%w); check its log and restart it", p.servers[i], err)
+		if api.IsUnreachable(err) || errors.Is(err, wire.ErrStalled) {
+			return fmt.Errorf("%s stopped answering, so the remaining points were not run (%w); "+
+				"check its log and restart it", r.target.servers[i], err)
 		}
 	}
 	return nil

@@ -25,19 +25,28 @@ func (p Plan) startingPoint(point Point) Point {
 	return point
 }
 
-func (p *pass) searchAll(ctx context.Context) error {
-	for _, row := range p.options.Finished {
-		p.searched[row.WorkloadID] = row.Point
+// A search finds, for each point of a plan, the highest load that holds its SLO.
+type search struct {
+	run     *run
+	indexes map[string]int           // the point of each workload that has been tried
+	tried   map[string]schema.Result // by workload, in this repeat
+	repeat  int
+}
+
+func searchAll(ctx context.Context, r *run) error {
+	indexes := map[string]int{}
+	for _, row := range r.options.Finished {
+		indexes[row.WorkloadID] = row.Point
 	}
-	for repeat := range p.plan.Repeat {
-		tried := map[string]schema.Result{}
-		for _, row := range p.options.Finished {
+	for repeat := range r.repeats() {
+		s := search{run: r, indexes: indexes, tried: map[string]schema.Result{}, repeat: repeat}
+		for _, row := range r.options.Finished {
 			if row.Repeat == repeat {
-				tried[row.WorkloadID] = row
+				s.tried[row.WorkloadID] = row
 			}
 		}
-		for _, point := range p.plan.Points {
-			if err := p.search(ctx, p.plan.startingPoint(point), repeat, tried); err != nil {
+		for _, point := range r.plan.Points {
+			if err := s.from(ctx, r.plan.startingPoint(point)); err != nil {
 				return err
 			}
 		}
@@ -45,48 +54,56 @@ func (p *pass) searchAll(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) search(ctx context.Context, start Point, repeat int, tried map[string]schema.Result) error {
-	b := bracket{whole: true, least: 1, most: float64(p.maxOpen)}
+func (s *search) from(ctx context.Context, start Point) error {
+	if !kindOf(start).hasLoad() {
+		_, err := s.try(ctx, start.WithDefaults())
+		return err
+	}
+	b := bracket{whole: true, least: 1, most: float64(s.run.target.maxOpen)}
 	load := float64(start.Concurrency)
 	if start.Rate > 0 {
-		b, load = bracket{least: max(start.Rate*lowestRateShare, minRate), most: maxRate}, start.Rate
+		b = bracket{least: max(start.Rate*lowestRateShare, minRate), most: maxRate}
+		load = start.Rate
 	}
 	for more := true; more; load, more = b.next() {
-		point := start.atLoad(load)
-		id := p.workload(point).WorkloadID
-		p.step++
-		row, known := tried[id]
-		if !known {
-			index, err := p.pointOf(id)
-			if err == nil {
-				row, err = p.runPoint(ctx, point, schema.Position{Point: index, Repeat: repeat})
-			}
-			if err != nil {
-				return err
-			}
-			tried[id] = row
+		row, err := s.try(ctx, start.atLoad(load))
+		if err != nil {
+			return err
 		}
-		if point.Phase == schema.PhasePrefill { // it has no load to vary
-			return nil
-		}
-		b.record(load, holds(&row, p.plan.SLO))
+		b.record(load, holds(&row, s.run.plan.SLO))
 	}
 	return nil
 }
 
-// pointOf numbers workloads as they first come up, alike in every repeat.
-func (p *pass) pointOf(workloadID string) (int, error) {
-	if index, known := p.searched[workloadID]; known {
+// try measures a point, unless this repeat has its row.
+func (s *search) try(ctx context.Context, point Point) (schema.Result, error) {
+	id := s.run.workload(point).WorkloadID
+	s.run.step++
+	if row, known := s.tried[id]; known {
+		return row, nil
+	}
+	index, err := s.indexOf(id)
+	if err != nil {
+		return schema.Result{}, err
+	}
+	row, err := s.run.measure(ctx, point, schema.Position{Point: index, Repeat: s.repeat})
+	s.tried[id] = row
+	return row, err
+}
+
+// indexOf numbers workloads as they first come up, alike in every repeat.
+func (s *search) indexOf(workloadID string) (int, error) {
+	if index, known := s.indexes[workloadID]; known {
 		return index, nil
 	}
-	if len(p.searched) >= MaxPoints {
+	if len(s.indexes) >= MaxPoints {
 		return 0, fmt.Errorf("the search reached the limit of %d points in a run; search fewer workloads", MaxPoints)
 	}
 	next := 0
-	for _, index := range p.searched {
+	for _, index := range s.indexes {
 		next = max(next, index+1)
 	}
-	p.searched[workloadID] = next
+	s.indexes[workloadID] = next
 	return next, nil
 }
 
@@ -95,7 +112,10 @@ func (p Point) atLoad(load float64) Point {
 	if p.Rate > 0 {
 		p.Requests = max(p.Requests, int(float64(p.Requests)*load/p.Rate))
 		p.Rate = load
-	} else if p.Concurrency = int(load); p.Requests > 0 && p.Phase != schema.PhasePrefill {
+		return p.WithDefaults()
+	}
+	p.Concurrency = int(load)
+	if p.Requests > 0 {
 		p.Requests = max(p.Requests, 2*p.Concurrency)
 	}
 	return p.WithDefaults()
@@ -138,7 +158,8 @@ func holds(row *schema.Result, slo []schema.Rule) bool {
 		return false
 	}
 	// Behind a cap on concurrency, overload shows only as late sends.
-	if row.Rate != nil && row.Concurrency != nil && row.ScheduleLagP99 != nil && exceeds(*row.ScheduleLagP99, 1, row.E2EP50) {
+	capped := row.Rate != nil && row.Concurrency != nil
+	if capped && row.ScheduleLagP99 != nil && exceeds(*row.ScheduleLagP99, 1, row.E2EP50) {
 		return false
 	}
 	return !slices.ContainsFunc(slo, func(rule schema.Rule) bool {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"time"
 
 	"perfdb/schema"
@@ -26,20 +27,24 @@ type Options struct {
 	// Finished holds rows of an earlier try at the same plan. Their points are
 	// neither measured nor sent to the sink, and a search takes them as answers.
 	Finished []schema.Result
+	// Repeats, if set, are the passes to measure, numbered as in the rows. They
+	// take the place of 0 to Plan.Repeat − 1.
+	Repeats []int
+	// Samplers watch each measured point, beside the server's /metrics.
+	Samplers []Sampler
 }
 
-// Progress is the state of the current point.
-type Progress struct {
-	Workload schema.Workload
-	Step     int  // from 1, over points and repeats
-	Steps    int  // 0 during a search, whose length is unknown
-	WarmUp   bool // nothing is measured yet
-
-	Fraction   float64 // of the point, 0 to 1
-	Elapsed    time.Duration
-	Completed  int
-	Failed     int
-	Active     int
-	OutputTokS float64 // recent
-	TTFT       float64 // a recent median in milliseconds; 0 before the first token
+// A Sampler gathers evidence while a point is measured. For each point its methods
+// are called in order, and never at the same time. Samplers stop in the reverse
+// of the order in which they start. What one cannot read it leaves NULL.
+type Sampler interface {
+	// Prepare follows the warm-up. The clock has not started, so it may take time.
+	Prepare(ctx context.Context)
+	// Start says when the clock started. The load waits for it, so it must not block.
+	Start(ctx context.Context, start time.Time)
+	// Stop follows every Start, even if the point is interrupted. It returns any
+	// rows for the samples table; the runner sets their point and repeat.
+	Stop(ctx context.Context) []schema.Sample
+	// Explain adds columns and warnings to the point's row, if its status is ok.
+	Explain(row *schema.Result)
 }

@@ -2,15 +2,13 @@ package runner
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/net/http/httpguts"
 
-	"perfdb/schema"
+	"perfdb/runner/internal/api"
 )
 
 const (
@@ -22,9 +20,10 @@ const (
 // It does no I/O.
 func (p Plan) Validate() error {
 	p = p.withDefaults()
+	if _, err := api.Find(p.API); err != nil {
+		return err
+	}
 	switch {
-	case p.API != schema.APICompletions && p.API != schema.APIChat:
-		return fmt.Errorf("unknown --api %q; use completions or chat", p.API)
 	case p.StallTimeout < 0:
 		return errors.New("--stall-timeout must be above 0")
 	case p.Repeat < 0:
@@ -36,12 +35,12 @@ func (p Plan) Validate() error {
 	case len(p.Points) > MaxPoints:
 		return fmt.Errorf("%d points are over the limit of 10,000 in a run; shorten the lists", len(p.Points))
 	}
-	if err := cmp.Or(p.validateEndpoint(), p.validateExtraBody(), p.validateSearch()); err != nil {
+	if err := cmp.Or(p.validateEndpoint(), api.ValidateExtraBody(p.ExtraBody), p.validateSearch()); err != nil {
 		return err
 	}
 	for _, point := range p.Points {
 		point = p.startingPoint(point)
-		if err := cmp.Or(point.validateLoad(), point.WithDefaults().validatePrompts()); err != nil {
+		if err := cmp.Or(point.validateLoad(), kindOf(point).validate(point.WithDefaults())); err != nil {
 			return err
 		}
 	}
@@ -64,32 +63,6 @@ func (p Plan) validateEndpoint() error {
 	return err
 }
 
-// ownFields would make a row describe another request than the one sent.
-var ownFields = map[string]string{
-	"model":                 "use --model",
-	"prompt":                "use --dataset",
-	"messages":              "use --dataset",
-	"max_tokens":            "use --output-tokens",
-	"max_completion_tokens": "use --output-tokens",
-}
-
-func (p Plan) validateExtraBody() error {
-	if _, err := json.Marshal(p.ExtraBody); err != nil {
-		return fmt.Errorf("--extra-body is not JSON: %w", err)
-	}
-	for _, key := range slices.Sorted(maps.Keys(p.ExtraBody)) {
-		switch value := fmt.Sprint(p.ExtraBody[key]); {
-		case ownFields[key] != "":
-			return fmt.Errorf("--extra-body cannot set %q; %s", key, ownFields[key])
-		case key == "stream" && value != "true":
-			return errors.New(`--extra-body cannot turn "stream" off: tokens are timed as they arrive`)
-		case key == "n" && value != "1", key == "echo" && value == "true":
-			return fmt.Errorf("--extra-body cannot set %q: a stream must hold one answer and nothing else", key)
-		}
-	}
-	return nil
-}
-
 func (p Plan) validateSearch() error {
 	if !p.FindMax {
 		return nil
@@ -100,24 +73,24 @@ func (p Plan) validateSearch() error {
 	for _, rule := range p.SLO {
 		worsensWithLoad := !rule.Metric.HigherIsBetter || rule.Metric.Name == "user_tok_s"
 		if !worsensWithLoad || rule.AtMost == rule.Metric.HigherIsBetter {
-			return fmt.Errorf("--find-max cannot search on %s, which more load does not break; use a ceiling on a latency or a floor on user_tok_s", rule)
+			return fmt.Errorf("--find-max cannot search on %s, which more load does not break; "+
+				"use a ceiling on a latency or a floor on user_tok_s", rule)
 		}
 	}
 	return nil
 }
 
+var errNoConcurrency = errors.New("--concurrency must be 1 or more")
+
+// validateLoad refuses the values that no kind takes, before defaults can hide them.
 func (p Point) validateLoad() error {
 	switch {
-	case !slices.Contains([]string{"", schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode}, p.Phase):
-		return fmt.Errorf("unknown --phase %q; use serve, prefill or decode", p.Phase)
 	case p.Rate != 0 && !(p.Rate >= minRate && p.Rate <= maxRate):
 		return fmt.Errorf("--rate %g is outside the limits of 0.0001 to 100,000 requests a second", p.Rate)
-	case p.Concurrency < 0, p.Concurrency == 0 && p.Rate == 0 && p.Phase != schema.PhasePrefill:
-		return errors.New("--concurrency must be 1 or more")
+	case p.Concurrency < 0:
+		return errNoConcurrency
 	case p.Concurrency > MaxConcurrency:
 		return fmt.Errorf("--concurrency %d is over the limit of 100,000", p.Concurrency)
-	case p.Rate > 0 && p.Phase == schema.PhaseDecode:
-		return errors.New("the decode phase holds a number of streams open; use --concurrency, not --rate")
 	case !slices.Contains([]string{"", ArrivalPoisson, ArrivalConstant, ArrivalGamma}, p.Arrival):
 		return fmt.Errorf("unknown arrival shape %q; use poisson, constant or gamma", p.Arrival)
 	case p.Burstiness != 0 && !(p.Burstiness >= minBurstiness && p.Burstiness <= maxBurstiness):
@@ -134,28 +107,47 @@ func (p Point) validateLoad() error {
 	return nil
 }
 
+// validatePrompts is for the kinds whose prompts are generated or read from a file.
 func (p Point) validatePrompts() error {
 	if p.Output != (Length{}) || !p.readsFile() {
-		if err := p.Output.validate(); err != nil {
+		if err := p.output().Validate(); err != nil {
 			return fmt.Errorf("--output-tokens: %w", err)
 		}
 	}
 	if p.readsFile() {
-		if p.Input != (Length{}) || p.PrefixTokens != 0 || p.Phase != schema.PhaseServe {
-			return fmt.Errorf("--dataset %s is a file, whose prompts are sent as they are; --input-tokens, a shared prefix and the prefill and decode phases need --dataset random or text", p.Dataset)
+		if p.Input != (Length{}) || p.PrefixTokens != 0 {
+			return p.fileError()
 		}
 		return nil
 	}
-	if err := p.Input.validate(); err != nil {
+	if err := p.input().Validate(); err != nil {
 		return fmt.Errorf("--input-tokens: %w", err)
 	}
 	switch {
 	case p.PrefixTokens < 0 || p.PrefixGroups < 0:
 		return errors.New("a shared prefix needs a length and a number of groups of 1 or more")
-	case p.PrefixTokens >= p.Input.nominal():
-		return fmt.Errorf("the shared prefix of %d tokens is part of the prompt, so --input-tokens must be above it, not %d", p.PrefixTokens, p.Input.nominal())
-	case p.Phase != schema.PhaseServe && (p.PrefixTokens > 0 || p.Input.varies() || p.Output.varies()):
+	case p.PrefixTokens >= p.input().Nominal():
+		return fmt.Errorf("the shared prefix of %d tokens is part of the prompt, "+
+			"so --input-tokens must be above it, not %d", p.PrefixTokens, p.input().Nominal())
+	}
+	return nil
+}
+
+// validateFixedPrompts is for the kinds whose requests are all of one size.
+func (p Point) validateFixedPrompts() error {
+	if err := p.validatePrompts(); err != nil {
+		return err
+	}
+	switch {
+	case p.readsFile():
+		return p.fileError()
+	case p.PrefixTokens > 0 || p.input().Varies() || p.output().Varies():
 		return fmt.Errorf("the %s phase takes fixed lengths and no shared prefix; use --phase serve for those", p.Phase)
 	}
 	return nil
+}
+
+func (p Point) fileError() error {
+	return fmt.Errorf("--dataset %s is a file, whose prompts are sent as they are; "+
+		"--input-tokens, a shared prefix and the prefill and decode phases need --dataset random or text", p.Dataset)
 }

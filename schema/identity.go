@@ -47,9 +47,7 @@ func (r *Result) Derive() {
 			r.OutputTokSPerGPU = new(*r.OutputTokS / float64(*r.GPUCount))
 		}
 	}
-	if r.UserTokS == nil && r.TPOTP50 != nil && *r.TPOTP50 > 0 {
-		r.UserTokS = new(1000 / *r.TPOTP50)
-	}
+	r.DeriveUserRate()
 }
 
 // Identify sets ConfigID, SetupID and BaseModel from the other fields.

@@ -55,8 +55,8 @@ func (c *inspection) summaries(rows []schema.Result) {
 func compare(stored schema.Result, summary *schema.Summary) (differences []string) {
 	var again schema.Result
 	summary.Fill(&again, *stored.DurationS)
-	if stored.Phase == schema.PhasePrefill && again.MeanInputTokens != nil && again.TTFTP50 != nil {
-		again.InputTokS = new(*again.MeanInputTokens / *again.TTFTP50 * 1000)
+	if stored.Phase == schema.PhasePrefill {
+		again.DerivePrefillRate()
 	}
 	for _, column := range schema.Results.Columns {
 		have := column.Get(&stored)

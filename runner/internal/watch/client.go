@@ -22,9 +22,9 @@ type Client struct {
 	stop       chan struct{}
 	loops      sync.WaitGroup
 
-	mu                sync.Mutex
-	pings             []time.Time // those that the byte in the pipe stands for
-	queued, overslept mean
+	mu                    sync.Mutex
+	pings                 []time.Time // those that the byte in the pipe stands for
+	readDelay, timerDelay mean
 }
 
 type mean struct {
@@ -32,7 +32,10 @@ type mean struct {
 	n   int
 }
 
-func (m *mean) add(d time.Duration) { m.sum, m.n = m.sum+d, m.n+1 }
+func (m *mean) add(d time.Duration) {
+	m.sum += d
+	m.n++
+}
 
 func (m *mean) value() time.Duration { return m.sum / time.Duration(max(m.n, 1)) }
 
@@ -50,7 +53,7 @@ func StartClient() *Client {
 	}
 	c := &Client{begun: time.Now(), cpuSeconds: cpuSeconds(), in: in, out: out, stop: make(chan struct{})}
 	c.loops.Go(c.answerPings)
-	c.loops.Go(c.doze)
+	c.loops.Go(c.timeWakeups)
 	return c
 }
 
@@ -77,7 +80,7 @@ func (c *Client) answerPings() {
 		c.mu.Lock()
 		now := time.Now()
 		for _, sent := range c.pings {
-			c.queued.add(now.Sub(sent))
+			c.readDelay.add(now.Sub(sent))
 		}
 		c.pings = c.pings[:0]
 		c.mu.Unlock()
@@ -85,23 +88,23 @@ func (c *Client) answerPings() {
 }
 
 const (
-	napLength = 23 * time.Millisecond // in step with no usual token rate
+	wakeupInterval = 23 * time.Millisecond // in step with no usual token rate
 	// Go's timers fire up to this late on an idle machine, and its reads do not.
 	timerSlack = time.Millisecond
 )
 
-func (c *Client) doze() {
-	timer := time.NewTimer(napLength)
+func (c *Client) timeWakeups() {
+	timer := time.NewTimer(wakeupInterval)
 	defer timer.Stop()
-	for due := time.Now().Add(napLength); ; timer.Reset(time.Until(due)) {
+	for due := time.Now().Add(wakeupInterval); ; timer.Reset(time.Until(due)) {
 		select {
 		case <-timer.C:
 		case <-c.stop:
 			return
 		}
-		// A long pause counts once for each nap that it swallowed.
-		for now := time.Now(); !due.After(now); due = due.Add(napLength) {
-			c.overslept.add(max(now.Sub(due)-timerSlack, 0))
+		// A long pause counts once for each wake-up that it swallowed.
+		for now := time.Now(); !due.After(now); due = due.Add(wakeupInterval) {
+			c.timerDelay.add(max(now.Sub(due)-timerSlack, 0))
 		}
 	}
 }
@@ -120,8 +123,10 @@ func (c *Client) Stop() (report ClientReport) {
 	_ = c.out.Close()
 
 	// A request queues twice: to be written once connected, and to be read.
-	report.Delay = 2*c.queued.value() + c.overslept.value()
-	if span, used := time.Since(c.begun), cpuSeconds()-c.cpuSeconds; span >= shortestCPUSpan && c.cpuSeconds >= 0 && used >= 0 {
+	report.Delay = 2*c.readDelay.value() + c.timerDelay.value()
+	span := time.Since(c.begun)
+	used := cpuSeconds() - c.cpuSeconds
+	if span >= shortestCPUSpan && c.cpuSeconds >= 0 && used >= 0 {
 		report.CPU = new(min(used/span.Seconds()/float64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())), 1))
 	}
 	return report

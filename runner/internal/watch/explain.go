@@ -25,20 +25,20 @@ var (
 )
 
 // growth is nil where either end is unknown.
-func (r *Recording) growth(of counter) *int {
-	if !r.hasFirst || !r.hasLast {
+func (s *Sampler) growth(of counter) *int {
+	if !s.hasFirst || !s.hasLast {
 		return nil
 	}
-	first, last := of(&r.readings[0]), of(&r.readings[len(r.readings)-1])
+	first, last := of(&s.readings[0]), of(&s.readings[len(s.readings)-1])
 	if first == nil || last == nil {
 		return nil
 	}
 	return new(*last - *first)
 }
 
-func (r *Recording) isOneProcess() bool {
-	for i := 1; i < len(r.readings); i++ {
-		before, after := &r.readings[i-1], &r.readings[i]
+func (s *Sampler) isOneProcess() bool {
+	for i := 1; i < len(s.readings); i++ {
+		before, after := &s.readings[i-1], &s.readings[i]
 		if before.processes != after.processes {
 			return false
 		}
@@ -59,22 +59,27 @@ func warn(row *schema.Result, format string, values ...any) {
 }
 
 // Explain adds the server's side to a row, and leaves NULL what it cannot trust.
-func (r *Recording) Explain(row *schema.Result, traffic Traffic) {
+func (s *Sampler) Explain(row *schema.Result) {
+	traffic := s.Traffic()
 	row.PrefixHitRate = traffic.HitRate
-	const unrecorded = "so the server's counters are not recorded; point --metrics-url at the one server, or give each its own --url"
-	switch made := r.growth(generated); {
-	case !r.isOneProcess():
+	const unrecorded = "so the server's counters are not recorded; " +
+		"point --metrics-url at the one server, or give each its own --url"
+	made := s.growth(generated)
+	switch {
+	case !s.isOneProcess():
 		warn(row, "/metrics came from more than one process (a load balancer, or a restart), "+unrecorded)
 	case made != nil && float64(*made) < (1-counterSlack)*float64(traffic.AtLeast):
 		warn(row, "/metrics counted %d of this point's %d output tokens, "+unrecorded, *made, traffic.AtLeast)
 	default:
-		shared := made != nil && traffic.AtMost > 0 && float64(*made) > (1+counterSlack/2)*float64(traffic.AtMost)+16
+		ceiling := (1+counterSlack/2)*float64(traffic.AtMost) + 16
+		shared := made != nil && traffic.AtMost > 0 && float64(*made) > ceiling
 		if shared {
-			warn(row, "other traffic shares the server: it made %d output tokens, about %d of them for other clients", *made, *made-traffic.AtMost)
+			warn(row, "other traffic shares the server: it made %d output tokens, about %d of them for other clients",
+				*made, *made-traffic.AtMost)
 		}
-		r.explainPressure(row)
+		s.explainPressure(row)
 		if row.PrefixHitRate == nil && !shared {
-			row.PrefixHitRate = r.hitRate()
+			row.PrefixHitRate = s.hitRate()
 		}
 	}
 	if rate := row.PrefixHitRate; rate != nil && traffic.Cold && *rate > traffic.TemplateShare+0.05 {
@@ -84,9 +89,9 @@ func (r *Recording) Explain(row *schema.Result, traffic Traffic) {
 
 // hitRate is nil where vLLM looked a prompt up more than once, as it does for a
 // request that is preempted or finds no room.
-func (r *Recording) hitRate() *float64 {
-	asked, found, prompts := r.growth(queries), r.growth(hits), r.growth(prompted)
-	if orZero(asked) == 0 || found == nil || orZero(r.growth(preemptions)) > 0 ||
+func (s *Sampler) hitRate() *float64 {
+	asked, found, prompts := s.growth(queries), s.growth(hits), s.growth(prompted)
+	if orZero(asked) == 0 || found == nil || orZero(s.growth(preemptions)) > 0 ||
 		prompts != nil && float64(*asked) > (1+counterSlack)*float64(*prompts) {
 		return nil
 	}
@@ -95,12 +100,12 @@ func (r *Recording) hitRate() *float64 {
 
 const fullCache = 0.98
 
-func (r *Recording) explainPressure(row *schema.Result) {
-	during := r.readings
-	if r.hasFirst {
+func (s *Sampler) explainPressure(row *schema.Result) {
+	during := s.readings
+	if s.hasFirst {
 		during = during[1:]
 	}
-	if r.hasLast {
+	if s.hasLast {
 		during = during[:len(during)-1]
 	}
 	queued, longestQueue := 0, 0
@@ -109,16 +114,19 @@ func (r *Recording) explainPressure(row *schema.Result) {
 			row.KVUsageMax = usage
 		}
 		if waiting := orZero(reading.Waiting); waiting > 0 {
-			queued, longestQueue = queued+1, max(longestQueue, waiting)
+			queued++
+			longestQueue = max(longestQueue, waiting)
 		}
 	}
-	row.Preemptions = r.growth(preemptions)
+	row.Preemptions = s.growth(preemptions)
 	if count := orZero(row.Preemptions); count > 0 {
-		warn(row, "the KV cache ran out and the server preempted requests %d times, which lengthens TTFT and the gaps between tokens", count)
+		warn(row, "the KV cache ran out and the server preempted requests %d times, "+
+			"which lengthens TTFT and the gaps between tokens", count)
 	} else if row.KVUsageMax != nil && *row.KVUsageMax >= fullCache {
 		warn(row, "the KV cache was %.0f%% full, which limits the batch", *row.KVUsageMax*100)
 	}
 	if queued >= 3 && 2*queued > len(during) {
-		warn(row, "the server had a queue most of the time, of up to %d requests; TTFT includes that wait", longestQueue)
+		warn(row, "the server had a queue most of the time, of up to %d requests; TTFT includes that wait",
+			longestQueue)
 	}
 }

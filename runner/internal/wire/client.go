@@ -32,6 +32,9 @@ type Call struct {
 	Meter        *Meter
 	Gaps         *schema.Gaps             // optional
 	OnFirstToken func(ttft time.Duration) // optional
+	// OnEvent, if set, sees each event's JSON once it is timed, and must not keep it.
+	// A Reply holds no text, so that only a caller who wants it pays for it.
+	OnEvent func(event []byte)
 }
 
 // A Meter is the live state that a point's streams share.
