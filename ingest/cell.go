@@ -216,12 +216,14 @@ func (t *tableReader) numberIn(f field, text string) (float64, error) {
 }
 
 // Below these many milliseconds, a latency without a unit is as likely in seconds.
-var plausibleMS = map[string]float64{"ttft": 20, "tpot": 1, "itl": 1, "e2e": 100}
+var plausibleMS = map[string]float64{
+	schema.FamilyTTFT: 20, schema.FamilyTPOT: 1, schema.FamilyITL: 1, schema.FamilyE2E: 100,
+}
 
 // assumeUnit takes a bare latency as milliseconds and a bare share as a fraction, if that is plausible.
 func (t *tableReader) assumeUnit(f field, x float64) error {
-	family, _, _ := strings.Cut(f.column(), "_")
-	least, isLatency := plausibleMS[family]
+	metric, _ := f.key.Column.Metric()
+	least, isLatency := plausibleMS[metric.Family]
 	switch {
 	case unitIn(f.column()).kind == kindShare && x > 1 && f.column() != "client_cpu":
 		return fmt.Errorf("is over 1; if it is a percentage, give --map '%s=%s:%%'", f.heading, f.column())

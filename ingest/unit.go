@@ -1,6 +1,10 @@
 package ingest
 
-import "strings"
+import (
+	"strings"
+
+	"perfdb/schema"
+)
 
 // A unit converts to its kind's unit in the schema.
 type unit struct {
@@ -48,23 +52,22 @@ func unitNamed(text string) (unit, bool) {
 	return u, ok
 }
 
+// storedUnits goes by the units of the schema's columns.
+var storedUnits = map[string]unit{
+	"ms":    {kindTime, inMilliseconds},
+	"s":     {kindTime, inSeconds},
+	"tok/s": {kindTokens, 1},
+	"req/s": {kindRequests, 1},
+	"GB":    {kindMemory, 1},
+	"W":     {kindPower, 1},
+	"share": {kindShare, 1},
+}
+
 // unitIn returns the unit that a column stores.
-func unitIn(column string) unit {
-	switch {
-	case strings.HasSuffix(column, "_ms"):
-		return unit{kindTime, inMilliseconds}
-	case column == "duration_s":
-		return unit{kindTime, inSeconds}
-	case strings.Contains(column, "tok_s"):
-		return unit{kindTokens, 1}
-	case strings.HasSuffix(column, "_per_s") || column == "rate":
-		return unit{kindRequests, 1}
-	case column == "gpu_memory_gb":
-		return unit{kindMemory, 1}
-	case column == "power_limit_w":
-		return unit{kindPower, 1}
-	case column == "prefix_hit_rate" || column == "kv_usage_max" || column == "client_cpu":
-		return unit{kindShare, 1}
+func unitIn(name string) unit {
+	column, _ := schema.Results.Column(name)
+	if stored, ok := storedUnits[column.Unit]; ok {
+		return stored
 	}
 	return unit{kindCount, 1}
 }

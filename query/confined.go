@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/warehouse/store"
+
 	"github.com/duckdb/duckdb-go/v2"
 )
 
@@ -40,7 +42,7 @@ func (db *DB) confine(ctx context.Context) error {
 		return err
 	}
 	var folders, files []string
-	for _, table := range detailTables {
+	for _, table := range store.DetailTables {
 		folder := filepath.Join(db.warehouse.Dir(), table) + "/"
 		folders = append(folders, quote(folder), quotePath(folder)) // DuckDB checks the pattern too
 	}

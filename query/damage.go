@@ -11,10 +11,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"perfdb/internal/warehouse/store"
-	"perfdb/schema"
 )
-
-var detailTables = []string{schema.Requests.Name, schema.Samples.Name}
 
 // sift runs a statement over files and returns those for which it succeeded.
 // DuckDB does not always name a file that it cannot read, so a chunk that fails

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 
@@ -60,7 +61,7 @@ func DDL(options DDLOptions) (string, error) {
 		}
 	}
 	data := ddlData{DDLOptions: options}
-	for _, name := range append([]string{results}, detailTables...) {
+	for _, name := range store.Tables {
 		data.Tables = append(data.Tables, ddlTable{name, strings.TrimRight(options.Location, "/") + "/" + name, dialect.spell(tableColumns[name])})
 	}
 	var names []string

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 
@@ -38,9 +39,9 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	words := word.FindAllString(strings.ToLower(text), -1)
 	// A long list of files makes a slow view, so only those named are created.
 	if slices.ContainsFunc(words, catalogueWord.MatchString) {
-		words = slices.Concat(detailTables, definitions)
+		words = slices.Concat(store.DetailTables, definitions)
 	}
-	details := slices.DeleteFunc(slices.Clone(detailTables), func(table string) bool { return !slices.Contains(words, table) })
+	details := slices.DeleteFunc(slices.Clone(store.DetailTables), func(table string) bool { return !slices.Contains(words, table) })
 	rows := &Rows{}
 	err := db.despiteDamage(ctx, details, func() (err error) {
 		if err := db.needDefinitions(ctx, words); err != nil {

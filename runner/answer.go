@@ -23,7 +23,7 @@ func Answers(rows []schema.Result, slo []schema.Rule) []Answer {
 	places := map[search]int{}
 	for i := range rows {
 		row := &rows[i]
-		workload := withoutLoad(row.Workload)
+		workload := row.Shape()
 		key := search{workload.WorkloadID, row.Repeat}
 		if _, known := places[key]; !known {
 			places[key] = len(answers)
@@ -49,16 +49,6 @@ func (a *Answer) settle(rows []*schema.Result, slo []schema.Rule) {
 			a.Best = row
 		}
 	}
-}
-
-func withoutLoad(w schema.Workload) schema.Workload {
-	if w.Rate != nil {
-		w.Rate = nil
-	} else {
-		w.Concurrency = nil
-	}
-	w.Identify()
-	return w
 }
 
 func loadOf(row *schema.Result) float64 {

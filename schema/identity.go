@@ -72,6 +72,18 @@ func (w *Workload) Identify() {
 		w.Concurrency, rate, nullIf(len(w.Options) == 0, w.Options))
 }
 
+// Shape returns the workload without the load that a sweep varies: the rate of
+// an open loop, whose cap on open requests stays, or else the concurrency.
+func (w Workload) Shape() Workload {
+	if w.Rate != nil {
+		w.Rate = nil
+	} else {
+		w.Concurrency = nil
+	}
+	w.Identify()
+	return w
+}
+
 func orOne(size *int) int {
 	if size == nil {
 		return 1

@@ -61,8 +61,8 @@ type Setup struct {
 	KVCacheDtype  string            `json:"kv_cache_dtype" doc:"the KV cache's precision"`
 	GPU           string            `json:"gpu" doc:"the GPU's name"`
 	GPUCount      *int              `json:"gpu_count" doc:"GPUs in use (tp × dp × pp), not those installed"`
-	GPUMemoryGB   *float64          `json:"gpu_memory_gb" doc:"memory of one GPU"`
-	PowerLimitW   *float64          `json:"power_limit_w" doc:"power limit of one GPU"`
+	GPUMemoryGB   *float64          `json:"gpu_memory_gb" unit:"GB" doc:"memory of one GPU"`
+	PowerLimitW   *float64          `json:"power_limit_w" unit:"W" doc:"power limit of one GPU"`
 	Driver        string            `json:"driver" doc:"the GPU driver's version"`
 	TP            *int              `json:"tp" doc:"tensor-parallel size"`
 	DP            *int              `json:"dp" doc:"data-parallel size"`
@@ -103,7 +103,7 @@ type Workload struct {
 	InputTokens  *int              `json:"input_tokens" doc:"nominal prompt length"`
 	OutputTokens *int              `json:"output_tokens" doc:"nominal reply length"`
 	Concurrency  *int              `json:"concurrency" doc:"the cap on open requests"`
-	Rate         *float64          `json:"rate" doc:"offered requests a second"`
+	Rate         *float64          `json:"rate" unit:"req/s" doc:"offered requests a second"`
 	Options      map[string]string `json:"workload_options,omitempty" doc:"whatever else shapes the load, where it is not the default: prefix sharing, arrivals, length distributions, extra body, the dataset's hash"`
 }
 
@@ -122,45 +122,45 @@ const (
 type Outcome struct {
 	Status    string   `json:"status" doc:"ok, over_capacity (not run) or failed (no request succeeded)"`
 	Warnings  []string `json:"warnings" doc:"what a reader of the numbers must know"`
-	DurationS *float64 `json:"duration_s" doc:"first send to last reply, without warm-up; in the decode phase, the window"`
+	DurationS *float64 `json:"duration_s" unit:"s" doc:"first send to last reply, without warm-up; in the decode phase, the window"`
 	Completed *int     `json:"completed" doc:"requests that reached a finish reason"`
 	Failed    *int     `json:"failed" doc:"requests that did not"`
 }
 
 // Throughput covers the whole deployment and counts successful requests only.
 type Throughput struct {
-	OutputTokS       *float64 `json:"output_tok_s" unit:"tok/s" better:"higher" label:"output throughput" doc:"output tokens / duration"`
-	SteadyOutputTokS *float64 `json:"steady_output_tok_s" unit:"tok/s" better:"higher" label:"steady output throughput" doc:"the same without ramp and drain: from the first request's end to the last one's start"`
-	InputTokS        *float64 `json:"input_tok_s" unit:"tok/s" better:"higher" label:"prompt throughput" doc:"prompt tokens / duration; in the prefill phase, / TTFT"`
-	TotalTokS        *float64 `json:"total_tok_s" unit:"tok/s" better:"higher" label:"total throughput" doc:"prompt and output tokens / duration"`
-	RequestPerS      *float64 `json:"request_per_s" unit:"req/s" better:"higher" label:"request throughput" doc:"completed requests / duration"`
-	UserTokS         *float64 `json:"user_tok_s" unit:"tok/s" better:"higher" label:"speed per user" doc:"what one user sees: 1000 / median TPOT"`
-	OutputTokSPerGPU *float64 `json:"output_tok_s_per_gpu" unit:"tok/s" better:"higher" label:"output throughput per GPU" doc:"output_tok_s / gpu_count"`
-	GoodputPerS      *float64 `json:"goodput_per_s" unit:"req/s" better:"higher" label:"goodput" doc:"requests within every limit of the SLO / duration"`
+	OutputTokS       *float64 `json:"output_tok_s" unit:"tok/s" better:"higher" scales:"yes" noise:"0.04" label:"output throughput" doc:"output tokens / duration"`
+	SteadyOutputTokS *float64 `json:"steady_output_tok_s" unit:"tok/s" better:"higher" scales:"yes" noise:"0.04" label:"steady output throughput" doc:"the same without ramp and drain: from the first request's end to the last one's start"`
+	InputTokS        *float64 `json:"input_tok_s" unit:"tok/s" better:"higher" scales:"yes" noise:"0.04" label:"prompt throughput" doc:"prompt tokens / duration; in the prefill phase, / TTFT"`
+	TotalTokS        *float64 `json:"total_tok_s" unit:"tok/s" better:"higher" scales:"yes" noise:"0.04" label:"total throughput" doc:"prompt and output tokens / duration"`
+	RequestPerS      *float64 `json:"request_per_s" unit:"req/s" better:"higher" scales:"yes" noise:"0.04" label:"request throughput" doc:"completed requests / duration"`
+	UserTokS         *float64 `json:"user_tok_s" unit:"tok/s" better:"higher" family:"user_speed" stat:"p50" scales:"no" noise:"0.04" label:"speed per user" doc:"what one user sees: 1000 / median TPOT"`
+	OutputTokSPerGPU *float64 `json:"output_tok_s_per_gpu" unit:"tok/s" better:"higher" scales:"no" noise:"0.04" label:"output throughput per GPU" doc:"output_tok_s / gpu_count"`
+	GoodputPerS      *float64 `json:"goodput_per_s" unit:"req/s" better:"higher" scales:"yes" noise:"0.04" label:"goodput" doc:"requests within every limit of the SLO / duration"`
 }
 
 // Latency is in milliseconds, over successful requests.
 type Latency struct {
-	TTFTMean *float64 `json:"ttft_mean_ms" unit:"ms" better:"lower" label:"TTFT mean" doc:"time to first token: from just before the send to the first chunk with a token"`
-	TTFTP50  *float64 `json:"ttft_p50_ms" unit:"ms" better:"lower" label:"TTFT p50"`
-	TTFTP90  *float64 `json:"ttft_p90_ms" unit:"ms" better:"lower" label:"TTFT p90"`
-	TTFTP95  *float64 `json:"ttft_p95_ms" unit:"ms" better:"lower" label:"TTFT p95"`
-	TTFTP99  *float64 `json:"ttft_p99_ms" unit:"ms" better:"lower" label:"TTFT p99"`
-	TPOTMean *float64 `json:"tpot_mean_ms" unit:"ms" better:"lower" label:"TPOT mean" doc:"time per output token: (E2E − TTFT) / (output tokens − 1), one value a request"`
-	TPOTP50  *float64 `json:"tpot_p50_ms" unit:"ms" better:"lower" label:"TPOT p50"`
-	TPOTP90  *float64 `json:"tpot_p90_ms" unit:"ms" better:"lower" label:"TPOT p90"`
-	TPOTP95  *float64 `json:"tpot_p95_ms" unit:"ms" better:"lower" label:"TPOT p95"`
-	TPOTP99  *float64 `json:"tpot_p99_ms" unit:"ms" better:"lower" label:"TPOT p99"`
-	ITLMean  *float64 `json:"itl_mean_ms" unit:"ms" better:"lower" label:"ITL mean" doc:"inter-token latency: every gap between chunks, pooled, however many tokens a chunk holds"`
-	ITLP50   *float64 `json:"itl_p50_ms" unit:"ms" better:"lower" label:"ITL p50"`
-	ITLP90   *float64 `json:"itl_p90_ms" unit:"ms" better:"lower" label:"ITL p90"`
-	ITLP95   *float64 `json:"itl_p95_ms" unit:"ms" better:"lower" label:"ITL p95"`
-	ITLP99   *float64 `json:"itl_p99_ms" unit:"ms" better:"lower" label:"ITL p99"`
-	E2EMean  *float64 `json:"e2e_mean_ms" unit:"ms" better:"lower" label:"E2E mean" doc:"end-to-end latency: from just before the send to the last chunk with a token"`
-	E2EP50   *float64 `json:"e2e_p50_ms" unit:"ms" better:"lower" label:"E2E p50"`
-	E2EP90   *float64 `json:"e2e_p90_ms" unit:"ms" better:"lower" label:"E2E p90"`
-	E2EP95   *float64 `json:"e2e_p95_ms" unit:"ms" better:"lower" label:"E2E p95"`
-	E2EP99   *float64 `json:"e2e_p99_ms" unit:"ms" better:"lower" label:"E2E p99"`
+	TTFTMean *float64 `json:"ttft_mean_ms" unit:"ms" better:"lower" family:"ttft" stat:"mean" noise:"0.12" label:"TTFT mean" doc:"time to first token: from just before the send to the first chunk with a token"`
+	TTFTP50  *float64 `json:"ttft_p50_ms" unit:"ms" better:"lower" family:"ttft" stat:"p50" noise:"0.12" label:"TTFT p50"`
+	TTFTP90  *float64 `json:"ttft_p90_ms" unit:"ms" better:"lower" family:"ttft" stat:"p90" noise:"0.3" label:"TTFT p90"`
+	TTFTP95  *float64 `json:"ttft_p95_ms" unit:"ms" better:"lower" family:"ttft" stat:"p95" noise:"0.3" label:"TTFT p95"`
+	TTFTP99  *float64 `json:"ttft_p99_ms" unit:"ms" better:"lower" family:"ttft" stat:"p99" noise:"0.3" label:"TTFT p99"`
+	TPOTMean *float64 `json:"tpot_mean_ms" unit:"ms" better:"lower" family:"tpot" stat:"mean" noise:"0.04" label:"TPOT mean" doc:"time per output token: (E2E − TTFT) / (output tokens − 1), one value a request"`
+	TPOTP50  *float64 `json:"tpot_p50_ms" unit:"ms" better:"lower" family:"tpot" stat:"p50" noise:"0.04" label:"TPOT p50"`
+	TPOTP90  *float64 `json:"tpot_p90_ms" unit:"ms" better:"lower" family:"tpot" stat:"p90" noise:"0.3" label:"TPOT p90"`
+	TPOTP95  *float64 `json:"tpot_p95_ms" unit:"ms" better:"lower" family:"tpot" stat:"p95" noise:"0.3" label:"TPOT p95"`
+	TPOTP99  *float64 `json:"tpot_p99_ms" unit:"ms" better:"lower" family:"tpot" stat:"p99" noise:"0.3" label:"TPOT p99"`
+	ITLMean  *float64 `json:"itl_mean_ms" unit:"ms" better:"lower" family:"itl" stat:"mean" noise:"0.04" label:"ITL mean" doc:"inter-token latency: every gap between chunks, pooled, however many tokens a chunk holds"`
+	ITLP50   *float64 `json:"itl_p50_ms" unit:"ms" better:"lower" family:"itl" stat:"p50" noise:"0.04" label:"ITL p50"`
+	ITLP90   *float64 `json:"itl_p90_ms" unit:"ms" better:"lower" family:"itl" stat:"p90" noise:"0.3" label:"ITL p90"`
+	ITLP95   *float64 `json:"itl_p95_ms" unit:"ms" better:"lower" family:"itl" stat:"p95" noise:"0.3" label:"ITL p95"`
+	ITLP99   *float64 `json:"itl_p99_ms" unit:"ms" better:"lower" family:"itl" stat:"p99" noise:"0.3" label:"ITL p99"`
+	E2EMean  *float64 `json:"e2e_mean_ms" unit:"ms" better:"lower" family:"e2e" stat:"mean" noise:"0.12" label:"E2E mean" doc:"end-to-end latency: from just before the send to the last chunk with a token"`
+	E2EP50   *float64 `json:"e2e_p50_ms" unit:"ms" better:"lower" family:"e2e" stat:"p50" noise:"0.12" label:"E2E p50"`
+	E2EP90   *float64 `json:"e2e_p90_ms" unit:"ms" better:"lower" family:"e2e" stat:"p90" noise:"0.3" label:"E2E p90"`
+	E2EP95   *float64 `json:"e2e_p95_ms" unit:"ms" better:"lower" family:"e2e" stat:"p95" noise:"0.3" label:"E2E p95"`
+	E2EP99   *float64 `json:"e2e_p99_ms" unit:"ms" better:"lower" family:"e2e" stat:"p99" noise:"0.3" label:"E2E p99"`
 }
 
 // Values of Evidence.TokenSource.
@@ -176,10 +176,10 @@ type Evidence struct {
 	MeanInputTokens  *float64 `json:"mean_input_tokens" doc:"measured prompt length"`
 	MeanOutputTokens *float64 `json:"mean_output_tokens" doc:"measured reply length"`
 	AvgActive        *float64 `json:"avg_active" doc:"mean number of open requests"`
-	PrefixHitRate    *float64 `json:"prefix_hit_rate" doc:"share of prompt tokens that the server's prefix cache held, 0 to 1"`
+	PrefixHitRate    *float64 `json:"prefix_hit_rate" unit:"share" doc:"share of prompt tokens that the server's prefix cache held, 0 to 1"`
 	Preemptions      *int     `json:"preemptions" doc:"requests that the server evicted and ran again"`
-	KVUsageMax       *float64 `json:"kv_usage_max" doc:"highest KV cache use seen, 0 to 1"`
-	ClientCPU        *float64 `json:"client_cpu" doc:"share of its cores that the client used, 0 to 1"`
-	ScheduleLagP99   *float64 `json:"schedule_lag_p99_ms" doc:"how late the client sent its requests"`
+	KVUsageMax       *float64 `json:"kv_usage_max" unit:"share" doc:"highest KV cache use seen, 0 to 1"`
+	ClientCPU        *float64 `json:"client_cpu" unit:"share" doc:"share of its cores that the client used, 0 to 1"`
+	ScheduleLagP99   *float64 `json:"schedule_lag_p99_ms" unit:"ms" doc:"how late the client sent its requests"`
 	Extra            string   `json:"extra" doc:"JSON: what a source had beyond these columns"`
 }

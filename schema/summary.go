@@ -3,7 +3,7 @@ package schema
 import (
 	"math"
 	"slices"
-	"strings"
+	"sync"
 )
 
 // A Summary turns a point's requests into its metrics, with the definitions of
@@ -84,10 +84,10 @@ func appendKnown(values []float64, value *float64) []float64 {
 
 // perRequest gives one request's value for a family of metrics.
 var perRequest = map[string]func(*Request) *float64{
-	"ttft": func(r *Request) *float64 { return r.TTFT },
-	"tpot": func(r *Request) *float64 { return r.TPOT },
-	"e2e":  func(r *Request) *float64 { return r.E2E },
-	"user": func(r *Request) *float64 {
+	FamilyTTFT: func(r *Request) *float64 { return r.TTFT },
+	FamilyTPOT: func(r *Request) *float64 { return r.TPOT },
+	FamilyE2E:  func(r *Request) *float64 { return r.E2E },
+	FamilyUserSpeed: func(r *Request) *float64 {
 		if r.TPOT == nil {
 			return nil
 		}
@@ -95,18 +95,22 @@ var perRequest = map[string]func(*Request) *float64{
 	},
 }
 
-func metricFamily(rule Rule) string {
-	family, _, _ := strings.Cut(rule.Metric.Name, "_")
-	return family
-}
+// families goes by name, since a caller's Rule may fill in nothing else of its Metric.
+var families = sync.OnceValue(func() map[string]string {
+	byName := map[string]string{}
+	for _, metric := range catalogue() {
+		byName[metric.Name] = metric.Family
+	}
+	return byName
+})
 
 func judgesRequests(rule Rule) bool {
-	return perRequest[metricFamily(rule)] != nil
+	return perRequest[families()[rule.Metric.Name]] != nil
 }
 
 func (s *Summary) meetsSLO(r *Request) bool {
 	for _, rule := range s.SLO {
-		if of := perRequest[metricFamily(rule)]; of != nil {
+		if of := perRequest[families()[rule.Metric.Name]]; of != nil {
 			if value := of(r); value != nil && !rule.Holds(*value) {
 				return false
 			}

@@ -52,6 +52,7 @@ type Column[T any] struct {
 	Kind  Kind
 	Group string // the embedded struct that holds the field, such as "Setup"
 	Doc   string
+	Unit  string // of a result's quantity, as "ms", "tok/s" or "share" (0 to 1); empty for a count or a text
 	tag   reflect.StructTag
 	index []int
 }
@@ -63,7 +64,13 @@ func tableOf[T any](name string) Table[T] {
 		if field.Anonymous {
 			continue
 		}
-		column := Column[T]{Kind: kinds[field.Type], Doc: field.Tag.Get("doc"), tag: field.Tag, index: field.Index}
+		column := Column[T]{
+			Kind:  kinds[field.Type],
+			Doc:   field.Tag.Get("doc"),
+			Unit:  field.Tag.Get("unit"),
+			tag:   field.Tag,
+			index: field.Index,
+		}
 		column.Name, _, _ = strings.Cut(field.Tag.Get("json"), ",")
 		if len(field.Index) > 1 {
 			column.Group = row.Field(field.Index[0]).Name

@@ -70,7 +70,7 @@ func (o *reportOptions) validate(refs []string) (err error) {
 	if o.slo != "" {
 		if o.SLO, err = schema.ParseRules(o.slo); err != nil {
 			return fmt.Errorf("--slo: %w", err)
-		} else if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return rule.Metric.HigherIsBetter }) {
+		} else if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() }) {
 			return errors.New("--slo is drawn on the latency charts, so it takes only latencies, as ttft_p99_ms<=500")
 		}
 	}

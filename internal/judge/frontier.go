@@ -55,9 +55,7 @@ func sweeps(points []point, m measure) (shapes []point, curves map[string]curve)
 		if p.Concurrency == nil || p.Rate != nil || t.speed <= 0 || t.throughput <= 0 {
 			continue
 		}
-		shape := p.Workload
-		shape.Concurrency = nil
-		shape.Identify()
+		shape := p.Shape()
 		if curves[shape.WorkloadID] == nil {
 			shapes = append(shapes, point{Workload: shape})
 		}

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"math"
-	"strings"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -50,10 +49,13 @@ func defaultMeasures(w schema.Workload) []measure {
 	return append([]measure{outputThroughput}, usualLatencies...)
 }
 
-// overGPUs divides a throughput of the whole deployment, and leaves other measures alone.
+// overGPUs divides a total over the whole deployment, and leaves other measures alone.
 func (m measure) overGPUs() measure {
-	if m.HigherIsBetter && m != userSpeed && !strings.HasSuffix(m.Name, "_per_gpu") {
-		m.Name, m.Label, m.perGPU = m.Name+"_per_gpu", m.Label+" per GPU", true
+	if m.ScalesWithGPUs {
+		m.Name += "_per_gpu"
+		m.Label += " per GPU"
+		m.ScalesWithGPUs = false
+		m.perGPU = true
 	}
 	return m
 }
@@ -78,18 +80,7 @@ func gpus(setup *schema.Setup) int {
 }
 
 // assumedNoise is the scatter between launches to expect where too few exist to show it.
-func (m measure) assumedNoise() float64 {
-	family, statistic, _ := strings.Cut(strings.TrimSuffix(m.Name, "_ms"), "_")
-	switch {
-	case m.HigherIsBetter:
-		return 0.04
-	case statistic != "mean" && statistic != "p50":
-		return 0.30
-	case family == "ttft" || family == "e2e":
-		return 0.12
-	}
-	return 0.04
-}
+func (m measure) assumedNoise() float64 { return m.AssumedNoise }
 
 // gain turns a logarithm so that higher is better, and back.
 func (m measure) gain(x float64) float64 {

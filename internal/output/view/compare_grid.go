@@ -10,17 +10,11 @@ import (
 	"perfdb/schema"
 )
 
-// shapeLabel is a workload's label without its load.
-func shapeLabel(w schema.Workload) string {
-	w.Concurrency, w.Rate = nil, nil
-	return w.Label()
-}
-
 func loadLabel(w schema.Workload) string {
-	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(w.Label(), shapeLabel(w))), "?")
+	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(w.Label(), w.Shape().Label())), "?")
 }
 
-func byShape(row judge.Row) string { return shapeLabel(row.Workload) }
+func byShape(row judge.Row) string { return row.Shape().Label() }
 func byLoad(row judge.Row) string  { return loadLabel(row.Workload) }
 
 // isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.

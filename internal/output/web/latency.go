@@ -56,7 +56,7 @@ func (r *report) slo(setups []*setup) []schema.Rule {
 			rules = append(rules, slices.DeleteFunc(own, func(rule schema.Rule) bool { return slices.Contains(rules, rule) })...)
 		}
 	}
-	return slices.DeleteFunc(rules, func(rule schema.Rule) bool { return rule.Metric.HigherIsBetter })
+	return slices.DeleteFunc(rules, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() })
 }
 
 // latencyFigures draws the SLO's metrics, and a TTFT and a TPOT where it has none.
@@ -68,14 +68,15 @@ func (r *report) latencyFigures(p panel) (figures []*figure) {
 			metrics = append(metrics, rule.Metric)
 		}
 	}
-	for family, choices := range map[string][]string{"ttft": {"p99", "p50", "mean"}, "tpot": {"p50", "mean"}} {
-		if slices.ContainsFunc(metrics, func(m schema.Metric) bool { return strings.HasPrefix(m.Name, family) }) {
+	for family, choices := range map[string][]string{schema.FamilyTTFT: {"p99", "p50", "mean"}, schema.FamilyTPOT: {"p50", "mean"}} {
+		if slices.ContainsFunc(metrics, func(m schema.Metric) bool { return m.Family == family }) {
 			continue
 		}
 		var fullest schema.Metric
 		most := 0
 		for _, statistic := range choices {
-			if metric := metricNamed(family + "_" + statistic + "_ms"); p.having(metric).pointCount() > most {
+			metric, _ := schema.MetricOf(family, statistic) // each is in the catalogue
+			if p.having(metric).pointCount() > most {
 				fullest, most = metric, p.having(metric).pointCount()
 			}
 		}

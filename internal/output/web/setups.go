@@ -151,21 +151,13 @@ func (s *setup) sweeps() []sweep {
 	served := slices.DeleteFunc(slices.Clone(s.profiles), func(p judge.Profile) bool {
 		return p.Phase == schema.PhasePrefill || p.Center(outputThroughput) == nil && p.Center(medianTTFT) == nil
 	})
-	for _, points := range view.Grouped(served, func(p judge.Profile) string { return schema.HashID(shapeOf(p.Workload), p.Rate != nil) }) {
-		sweeps = append(sweeps, sweep{s, shapeOf(points[0].Workload), points[0].Rate != nil, points})
+	for _, points := range view.Grouped(served, func(p judge.Profile) string { return schema.HashID(p.Shape(), p.Rate != nil) }) {
+		sweeps = append(sweeps, sweep{s, points[0].Shape(), points[0].Rate != nil, points})
 	}
 	return sweeps
 }
 
-func shapeOf(w schema.Workload) schema.Workload {
-	if w.Rate == nil {
-		w.Concurrency = nil
-	}
-	w.WorkloadID, w.Rate = "", nil
-	return w
-}
-
 // loadLabel is what a workload's label has beyond its shape, as "c=32".
 func loadLabel(w schema.Workload) string {
-	return strings.TrimSpace(strings.TrimPrefix(w.Label(), shapeOf(w).Label()))
+	return strings.TrimSpace(strings.TrimPrefix(w.Label(), w.Shape().Label()))
 }

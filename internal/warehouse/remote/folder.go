@@ -40,7 +40,7 @@ func prepareFolder(dir string) error {
 	if store.IsWarehouse(dir) {
 		return fmt.Errorf("%s is a warehouse, which only its own commands may change; push to another folder, or pull with --db %[1]s", dir)
 	}
-	for _, folder := range append([]string{logFolder, uploadsFolder, results}, detailTables...) {
+	for _, folder := range append([]string{logFolder, uploadsFolder}, store.Tables...) {
 		if err := os.MkdirAll(filepath.Join(dir, folder), dirMode); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func pulled(t testing.TB, bucket *Bucket, into *store.Warehouse) Report {
 // filesOf returns the checksum of each file in a warehouse's tables.
 func filesOf(t testing.TB, warehouse *store.Warehouse) map[string]string {
 	sums := map[string]string{}
-	for _, table := range append([]string{results}, detailTables...) {
+	for _, table := range append([]string{results}, store.DetailTables...) {
 		files, problems, err := warehouse.Files(table)
 		if err != nil || len(problems) > 0 {
 			t.Fatal(err, problems)
@@ -160,7 +160,7 @@ func filesOf(t testing.TB, warehouse *store.Warehouse) map[string]string {
 // objectsOf returns the same of a bucket's table folders, which is what SQL engines see.
 func objectsOf(t testing.TB, bucket *Bucket) map[string]string {
 	sums := map[string]string{}
-	for _, table := range append([]string{results}, detailTables...) {
+	for _, table := range append([]string{results}, store.DetailTables...) {
 		for name := range must(bucket.list(t.Context(), table)) {
 			check(t, bucket.get(t.Context(), table+"/"+name, func(content io.Reader) (err error) {
 				sums[table+"/"+name], err = store.Checksum(content)

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,17 +24,23 @@ const (
 )
 
 var (
-	results      = schema.Results.Name
-	requests     = schema.Requests.Name
-	detailTables = []string{requests, schema.Samples.Name}
-	// The folders that hold one object for each run.
-	runFolders = []string{results, requests, schema.Samples.Name, trashPrefix + requests, trashPrefix + schema.Samples.Name}
+	results  = schema.Results.Name
+	requests = schema.Requests.Name
 
 	// No other name is ever read, let alone made into a path.
 	runName     = regexp.MustCompile(`^([0-9a-f]{16})\.parquet$`)
 	versionName = regexp.MustCompile(`^([0-9a-f]{16})-(\d{8}T\d{6}\.\d{6}Z)-(stored|removed)-([0-9a-f]{32})\.parquet$`)
-	sumName     = regexp.MustCompile(`^([0-9a-f]{16})-(requests|samples)-([0-9a-f]{32})$`)
+	sumName     = regexp.MustCompile(`^([0-9a-f]{16})-(` + strings.Join(store.DetailTables, "|") + `)-([0-9a-f]{32})$`)
 )
+
+// runFolders lists the folders that hold one object for each run.
+func runFolders() []string {
+	folders := []string{results}
+	for _, table := range store.DetailTables {
+		folders = append(folders, table, trashPrefix+table)
+	}
+	return folders
+}
 
 func runKey(folder, runID string) string { return folder + "/" + runID + ".parquet" }
 
@@ -100,9 +105,10 @@ func (x *index) runIDs() []string { return slices.Sorted(maps.Keys(x.runs)) }
 
 // survey lists the log last, so that it explains every object seen before.
 func (b *Bucket) survey(ctx context.Context) (*index, error) {
-	listings := make([]map[string]string, len(runFolders))
+	folders := runFolders()
+	listings := make([]map[string]string, len(folders))
 	group, groupCtx := errgroup.WithContext(ctx)
-	for i, folder := range runFolders {
+	for i, folder := range folders {
 		group.Go(func() (err error) {
 			listings[i], err = b.list(groupCtx, folder)
 			return err
@@ -116,7 +122,7 @@ func (b *Bucket) survey(ctx context.Context) (*index, error) {
 		return nil, err
 	}
 	x := &index{runs: map[string]*run{}}
-	for i, folder := range runFolders {
+	for i, folder := range folders {
 		for name, listed := range listings[i] {
 			if parts := runName.FindStringSubmatch(name); parts != nil {
 				x.run(parts[1]).objects[folder] = listed
@@ -176,8 +182,8 @@ func (b *Bucket) checkFormat(ctx context.Context) (stated bool, err error) {
 	} else if err != nil {
 		return false, err
 	}
-	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || format < 1 {
+	format, ok := store.ParseFormat(text)
+	if !ok {
 		return false, fmt.Errorf("%s does not hold a format number; choose a prefix that only perfdb uses", b.name(formatKey))
 	} else if format > store.Format {
 		return false, fmt.Errorf("%s has format %d, and this perfdb knows up to format %d; upgrade perfdb", b.location, format, store.Format)

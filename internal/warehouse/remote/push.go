@@ -172,7 +172,7 @@ func (p *push) adopt(ctx context.Context, r *run) error {
 // sendDetails checks every file before it sends any.
 func (p *push) sendDetails(ctx context.Context, r *run) (store.Change, error) {
 	files := map[string]*store.Snapshot{}
-	for _, table := range slices.DeleteFunc(slices.Clone(detailTables), r.has) {
+	for _, table := range slices.DeleteFunc(slices.Clone(store.DetailTables), r.has) {
 		file, err := p.from.Snapshot(table, r.id)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -63,7 +63,7 @@ func (p *push) settle(ctx context.Context, r *run) error {
 
 // present never deletes from the trash, so no race with withdraw can lose both copies.
 func (p *push) present(ctx context.Context, r *run) error {
-	for _, table := range detailTables {
+	for _, table := range store.DetailTables {
 		if !r.in(table) && r.in(trashPrefix+table) {
 			p.touch(r)
 			if err := p.copy(ctx, runKey(trashPrefix+table, r.id), runKey(table, r.id), ""); err != nil {
@@ -100,7 +100,7 @@ func (p *push) isCurrent(ctx context.Context, r *run) (bool, error) {
 
 // withdraw takes a run out of the table folders. The log keeps its results.
 func (p *push) withdraw(ctx context.Context, r *run) error {
-	for _, table := range append([]string{results}, detailTables...) {
+	for _, table := range store.Tables {
 		if !r.in(table) {
 			continue
 		}

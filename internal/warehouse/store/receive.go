@@ -59,7 +59,7 @@ func (w *Warehouse) Receive() (*Delivery, error) {
 // Add takes a run's file of one table from fill, and returns its version. It
 // keeps nothing unless the file is sound and, if sums are given, has one of them.
 func (d *Delivery) Add(table, runID string, sums []string, fill func(io.Writer) error) (Version, error) {
-	if !slices.Contains(tables, table) {
+	if !slices.Contains(Tables, table) {
 		return Version{}, fmt.Errorf("%q is no table", table)
 	} else if err := checkRunID(runID); err != nil {
 		return Version{}, err
@@ -169,7 +169,7 @@ func (d *Delivery) plan(changes map[string]Change) (deliveryPlan, error) {
 			plan.fresh, changes[runID] = append(plan.fresh, runID), Added
 			continue
 		}
-		for _, table := range detailTables {
+		for _, table := range DetailTables {
 			if state != Absent && !w.Has(table, runID) && exists(runFile(d.space.path(incomingDir), table, runID)) {
 				plan.details[table], changes[runID] = append(plan.details[table], runID), Completed
 			}
@@ -236,7 +236,7 @@ func (s *workspace) update(plan deliveryPlan) error {
 
 // publishIncoming adds new runs as any others are added, and deletes the workspace.
 func (s *workspace) publishIncoming(runIDs []string) error {
-	for _, table := range tables {
+	for _, table := range publishOrder {
 		if err := moveFiles(s.path(incomingDir), s.path(draftDir), table, runIDs); err != nil {
 			return err
 		}

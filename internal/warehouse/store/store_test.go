@@ -159,7 +159,7 @@ func TestRemoveAndRestoreMoveEveryFile(t *testing.T) {
 	w := holding(t, someRun(someID))
 	stored := must(w.Results(someID))[0].UpdatedAt
 	check(t, w.Remove([]string{someID}))
-	for _, table := range tables {
+	for _, table := range Tables {
 		if exists(runFile(w.dir, table, someID)) || !exists(runFile(w.path(trashDir), table, someID)) {
 			t.Errorf("%s is not in the trash", table)
 		}

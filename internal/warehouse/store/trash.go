@@ -25,7 +25,7 @@ func (w *Warehouse) Restore(runIDs []string) error {
 		if err := space.announceMove(trash, runIDs); err != nil {
 			return err
 		}
-		for _, table := range tables {
+		for _, table := range publishOrder {
 			if err := moveFiles(trash, w.dir, table, runIDs); err != nil {
 				return w.explain(err)
 			}
@@ -74,7 +74,7 @@ func (s *workspace) reuniteMoved() error {
 		state := w.StateOf(entry.Name())
 		byState[state] = append(byState[state], entry.Name())
 	}
-	for _, table := range detailTables {
+	for _, table := range DetailTables {
 		err = errors.Join(err,
 			moveFiles(w.dir, w.path(trashDir), table, byState[Trashed]),
 			moveFiles(w.path(trashDir), w.dir, table, byState[Stored]))

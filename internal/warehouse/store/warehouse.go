@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -38,10 +39,12 @@ const (
 
 var (
 	results = schema.Results.Name
-	// detailTables hold files that follow their run's results file wherever it goes.
-	detailTables = []string{schema.Requests.Name, schema.Samples.Name}
-	// tables is in the order of publishing: results last, since they make a run exist.
-	tables = []string{schema.Requests.Name, schema.Samples.Name, results}
+	// DetailTables hold files that follow their run's results file wherever it goes.
+	DetailTables = []string{schema.Requests.Name, schema.Samples.Name}
+	// Tables names every table, results first.
+	Tables = append([]string{results}, DetailTables...)
+	// Results are published last, since they make a run exist.
+	publishOrder = append(slices.Clip(DetailTables), results)
 )
 
 // A Warehouse is a folder of runs. Any number of processes may use one at once.
@@ -66,14 +69,20 @@ func Open(dir string) (*Warehouse, error) {
 	case err != nil:
 		return nil, fmt.Errorf("open warehouse: %w", err)
 	}
-	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || format < 1 {
+	format, ok := ParseFormat(text)
+	if !ok {
 		return nil, fmt.Errorf("%s does not hold a format number; this perfdb writes %d there", warehouse.path(formatFile), Format)
 	}
 	if format > Format {
 		return nil, fmt.Errorf("warehouse %s has format %d, and this perfdb reads up to format %d; upgrade perfdb", dir, format, Format)
 	}
 	return warehouse, nil
+}
+
+// ParseFormat reads the FORMAT file of a warehouse or a bucket.
+func ParseFormat(text []byte) (format int, ok bool) {
+	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	return format, err == nil && format >= 1
 }
 
 // Dir returns the warehouse's absolute path.
@@ -93,7 +102,7 @@ func runFile(root, table, runID string) string {
 
 // create makes the folders and the FORMAT file where they are missing.
 func (w *Warehouse) create() error {
-	for _, dir := range append([]string{stagingDir}, tables...) {
+	for _, dir := range append([]string{stagingDir}, Tables...) {
 		if err := os.MkdirAll(w.path(dir), dirMode); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (s *workspace) discard() error {
 
 // seal declares the draft whole. Its files are durable already.
 func (s *workspace) seal() error {
-	for _, table := range tables {
+	for _, table := range publishOrder {
 		if err := syncPath(s.path(draftDir, table)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -96,7 +96,7 @@ func (s *workspace) publish() (duplicates []string, err error) {
 			duplicates = append(duplicates, file.RunID)
 		}
 	}
-	for _, table := range tables {
+	for _, table := range publishOrder {
 		if err := moveFiles(s.path(readyDir), w.dir, table, fresh); err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"perfdb/schema"
 )
@@ -60,7 +59,7 @@ func compare(stored schema.Result, summary *schema.Summary) (differences []strin
 	}
 	for _, column := range schema.Results.Columns {
 		have := column.Get(&stored)
-		if have == nil || !followsFromRequests(column.Name, stored.Phase) {
+		if have == nil || !followsFromRequests(column, stored.Phase) {
 			continue
 		}
 		if want := column.Get(&again); !agree(have, want) {
@@ -78,10 +77,14 @@ var wholeRequestColumns = []string{
 }
 
 // Inter-token latencies are left out: a request row keeps only its longest gap.
-func followsFromRequests(column, phase string) bool {
-	family, _, _ := strings.Cut(column, "_")
-	return slices.Contains([]string{"completed", "failed", "ttft", "tpot", "e2e"}, family) ||
-		phase != schema.PhaseDecode && slices.Contains(wholeRequestColumns, column)
+var requestFamilies = []string{schema.FamilyTTFT, schema.FamilyTPOT, schema.FamilyE2E}
+
+func followsFromRequests(column schema.Column[schema.Result], phase string) bool {
+	metric, _ := column.Metric()
+	if column.Name == "completed" || column.Name == "failed" || slices.Contains(requestFamilies, metric.Family) {
+		return true
+	}
+	return phase != schema.PhaseDecode && slices.Contains(wholeRequestColumns, column.Name)
 }
 
 // agree allows for sums taken in another order.

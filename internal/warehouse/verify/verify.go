@@ -49,8 +49,6 @@ func (r *Report) add(part Report) {
 	r.Runs, r.Files, r.Recomputed = r.Runs+part.Runs, r.Files+part.Files, r.Recomputed+part.Recomputed
 }
 
-var tables = []string{schema.Results.Name, schema.Requests.Name, schema.Samples.Name}
-
 // Warehouse checks every run. Other processes may go on writing meanwhile.
 // The calls of progress never overlap.
 func Warehouse(ctx context.Context, warehouse *store.Warehouse, progress func(done, total int)) (Report, error) {
@@ -88,7 +86,7 @@ func Warehouse(ctx context.Context, warehouse *store.Warehouse, progress func(do
 func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err error) {
 	seen := map[string]bool{}
 	for _, place := range []*store.Warehouse{warehouse, warehouse.TrashView()} {
-		for _, table := range tables {
+		for _, table := range store.Tables {
 			files, problems, err := place.Files(table)
 			if err != nil {
 				return nil, report, err
@@ -145,7 +143,7 @@ const (
 
 func (c *inspection) files() (present, sound map[string]bool) {
 	present, sound = map[string]bool{}, map[string]bool{}
-	for _, table := range tables {
+	for _, table := range store.Tables {
 		err := c.place.Check(table, c.runID)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -108,7 +108,7 @@ func TestWrongSummaryIsFound(t *testing.T) {
 }
 
 func TestBadFilesAreNamed(t *testing.T) {
-	for _, table := range tables {
+	for _, table := range store.Tables {
 		warehouse := holding(t, measured(0), measured(1))
 		path := warehouse.PathOf(table, idOf(0))
 		check(t, os.Truncate(path, 300))
