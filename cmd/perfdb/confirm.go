@@ -2,30 +2,24 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"perfdb/internal/app/keeping"
 	"perfdb/internal/output/view"
+	"perfdb/query"
 	"perfdb/schema"
 )
 
-// storedRuns returns the runs of a REF that is about to change them, so no file will do.
-func (e *environment) storedRuns(ctx context.Context, ref string) ([][]schema.Result, error) {
-	e.queryOptions.ReadFile = func(_ context.Context, path string) ([]schema.Result, error) {
-		return nil, fmt.Errorf("%s is a path, and only stored runs can change; perfdb list shows them", path)
+// keeper returns what changes the stored runs. Unless yes is set, it asks before it does verb to them.
+func (e *environment) keeper(verb string, yes bool) (keeping.Keeper, error) {
+	db, err := e.openQuery(query.Options{ReadFile: keeping.RefuseFile})
+	keeper := keeping.Keeper{Store: e.store, Runs: db}
+	if !yes {
+		keeper.Confirm = func(runs [][]schema.Result) error { return e.confirm(verb, runs) }
 	}
-	selection, err := e.selectRuns(ctx, ref)
-	return selection.Runs(), err
-}
-
-func runIDs(runs [][]schema.Result) []string {
-	ids := make([]string, len(runs))
-	for i, run := range runs {
-		ids[i] = run[0].RunID
-	}
-	return ids
+	return keeper, err
 }
 
 // confirm shows runs and asks whether to do verb to them.
@@ -41,7 +35,8 @@ func (e *environment) confirm(verb string, runs [][]schema.Result) error {
 	}
 	fmt.Fprintf(e.log, "%s %s? [y/N] ", verb, count)
 	reply, _ := bufio.NewReader(e.stdin).ReadString('\n') // no reply is no
-	if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
+	reply = strings.ToLower(strings.TrimSpace(reply))
+	if reply != "y" && reply != "yes" {
 		return errors.New("nothing was changed")
 	}
 	return nil

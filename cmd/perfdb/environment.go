@@ -33,19 +33,18 @@ type environment struct {
 	out *render.Output // results, on standard output; execute checks its error
 	log *render.Output // warnings and notes, on standard error
 
-	parsed       bool // the command line was understood
-	dbFlag       string
-	queryOptions query.Options
-	store        *store.Warehouse
-	db           *query.DB
-	warned       map[string]bool
+	parsed    bool // the command line was understood
+	dbFlag    string
+	trinoFlag string
+	store     *store.Warehouse
+	db        *query.DB // the one that is open
+	warned    map[string]bool
 }
 
 func newEnvironment(around surroundings) *environment {
 	env := &environment{surroundings: around, warned: map[string]bool{}}
-	env.out, env.log = env.newOutput(around.stdout), env.newOutput(around.stderr)
-	env.queryOptions.ReadFile = env.readFileRef
-	env.queryOptions.Indexing = func(files int) { env.log.Notef("indexing %s…", view.Count(files, "new run")) }
+	env.out = env.newOutput(around.stdout)
+	env.log = env.newOutput(around.stderr)
 	return env
 }
 
@@ -77,7 +76,8 @@ func (e *environment) warehouse() (*store.Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.store, err = store.Open(dir); err != nil {
+	e.store, err = store.Open(dir)
+	if err != nil {
 		return nil, err
 	}
 	recovered, err := e.store.Recover()
@@ -96,11 +96,31 @@ func (e *environment) query() (*query.DB, error) {
 	if e.db != nil {
 		return e.db, nil
 	}
+	return e.openQuery(query.Options{ReadFile: e.readFileRef})
+}
+
+// openQuery opens the warehouse with a command's own options, in place of any
+// that was open. Later calls of query return it.
+func (e *environment) openQuery(options query.Options) (*query.DB, error) {
 	warehouse, err := e.warehouse()
-	if err == nil {
-		e.db, err = query.Open(warehouse.Dir(), e.queryOptions)
+	if err != nil {
+		return nil, err
 	}
+	if err := e.closeQuery(); err != nil {
+		return nil, err
+	}
+	options.Trino = e.trinoFlag
+	options.Indexing = func(files int) { e.log.Notef("indexing %s…", view.Count(files, "new run")) }
+	e.db, err = query.Open(warehouse.Dir(), options)
 	return e.db, err
+}
+
+func (e *environment) closeQuery() error {
+	if e.db == nil {
+		return nil
+	}
+	e.warnOfSkippedFiles()
+	return e.db.Close()
 }
 
 // selectRuns returns every run of a REF.
@@ -162,11 +182,7 @@ func (e *environment) warnOfSkippedFiles() {
 }
 
 func (e *environment) close() error {
-	var err error
-	if e.db != nil {
-		e.warnOfSkippedFiles()
-		err = e.db.Close()
-	}
+	err := e.closeQuery()
 	if e.out.Err() != nil {
 		err = errors.Join(err, fmt.Errorf("write output: %w", e.out.Err()))
 	}

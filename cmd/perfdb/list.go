@@ -15,6 +15,7 @@ const listedRuns = 50
 
 func newListCommand(env *environment) *cobra.Command {
 	var page query.Page
+	var trash bool
 	command := &cobra.Command{
 		Use:     "list [REF]",
 		Aliases: []string{"ls"},
@@ -30,11 +31,11 @@ func newListCommand(env *environment) *cobra.Command {
 			} else if !command.Flags().Changed("limit") && env.out.Format == render.FormatTable {
 				page.Limit = listedRuns
 			}
-			return list(command.Context(), env, append(args, "")[0], page)
+			return list(command.Context(), env, append(args, "")[0], page, trash)
 		},
 	}
 	command.Flags().IntVar(&page.Limit, "limit", 0, "show the newest `N` runs, or all with 0 (default: 50 in a table, otherwise all)")
-	command.Flags().BoolVar(&env.queryOptions.Trash, "trash", false, "list the runs that rm has removed")
+	command.Flags().BoolVar(&trash, "trash", false, "list the runs that rm has removed")
 	bindFormat(command, env)
 	return command
 }
@@ -46,16 +47,20 @@ const refHelp = `A REF selects runs:
   gpu=H200*,tags.pr=7  the runs that match every column, flag or tag given
   ./result.json        the runs in a file that import reads, without storing them`
 
-func list(ctx context.Context, env *environment, ref string, page query.Page) error {
-	runs, total, err := env.listRuns(ctx, ref, page)
+func list(ctx context.Context, env *environment, ref string, page query.Page, trash bool) error {
+	db, err := env.openQuery(query.Options{Trash: trash, ReadFile: env.readFileRef})
+	if err != nil {
+		return err
+	}
+	runs, total, err := db.List(ctx, ref, page)
 	if err != nil {
 		return err
 	}
 	switch empty := total == 0 && env.out.ForPeople(); {
-	case empty && env.queryOptions.Trash:
+	case empty && trash:
 		env.log.Notef("the trash is empty")
 		return nil
-	case empty && env.queryOptions.Trino != "":
+	case empty && env.trinoFlag != "":
 		env.log.Notef("the cluster's tables have no runs; perfdb push fills them")
 		return nil
 	case empty:

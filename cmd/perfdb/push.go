@@ -2,19 +2,16 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/sharing"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
-	"perfdb/internal/warehouse/remote"
-	"perfdb/internal/warehouse/store"
 )
 
 func newPushCommand(env *environment) *cobra.Command {
-	var options transfer
+	var options remoteFlags
 	command := &cobra.Command{
 		Use:   "push [URL]",
 		Short: "Upload runs, corrections and removals to a bucket or shared folder",
@@ -37,25 +34,11 @@ repeat, to interrupt, and to run on several machines at once.
 }
 
 // push uploads the runs named, or with nil all.
-func (t transfer) push(ctx context.Context, env *environment, out *render.Output, runIDs []string) error {
-	location, err := env.locateRemote(t.url)
-	if err != nil {
-		return err
+func (f remoteFlags) push(ctx context.Context, env *environment, out *render.Output, runIDs []string) error {
+	pushed, err := f.transfer(env, func(to sharing.Remote) (sharing.Transfer, error) { return to.Push(ctx, runIDs) })
+	printTransfer(out, "push", "to", pushed)
+	if pushed.Finished && pushed.Behind > 0 {
+		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", view.Count(pushed.Behind, "run"))
 	}
-	// A remembered folder was there once. Made anew, it would lie on this machine's own disk.
-	if dir := location.Folder(); dir != "" && t.url == "" && env.getenv("PERFDB_REMOTE") == "" {
-		if _, err := os.Stat(dir); err != nil {
-			return fmt.Errorf("the remembered remote is out of reach (%w); check that it is mounted, or give its URL to make it anew", err)
-		}
-	}
-	report, err := t.conduct(ctx, env, location, true, func(bucket *remote.Bucket, from *store.Warehouse, progress remote.Progress) (remote.Report, error) {
-		return bucket.Push(ctx, from, remote.PushOptions{Only: runIDs, Progress: progress})
-	})
-	if err == nil || len(report.Changes) > 0 {
-		printTransfer(out, "push", "to", location, report)
-	}
-	if err == nil && report.Behind > 0 {
-		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", view.Count(report.Behind, "run"))
-	}
-	return transferError("push", report, err)
+	return err
 }

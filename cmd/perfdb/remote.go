@@ -1,15 +1,13 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/sharing"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
@@ -20,70 +18,53 @@ const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folde
 credentials that the cloud's own tools use. The first URL that works is remembered in the
 warehouse, and $PERFDB_REMOTE goes before that, so it can be left out.`
 
-// A transfer is what push and pull have in common.
-type transfer struct {
+// remoteFlags are what push and pull have in common.
+type remoteFlags struct {
 	url      string
 	remember bool
 }
 
-func (t *transfer) bind(command *cobra.Command, env *environment) {
-	command.Flags().BoolVar(&t.remember, "remember", false, "make URL the default in place of the one remembered")
+func (f *remoteFlags) bind(command *cobra.Command, env *environment) {
+	command.Flags().BoolVar(&f.remember, "remember", false, "make URL the default in place of the one remembered")
 	bindFormat(command, env)
+}
+
+func (f remoteFlags) open(env *environment) (sharing.Remote, error) {
+	warehouse, err := env.warehouse()
+	return sharing.Remote{
+		Warehouse: warehouse, URL: f.url, Default: env.getenv("PERFDB_REMOTE"), Remember: f.remember,
+	}, err
 }
 
 // locateRemote chooses the given URL, else PERFDB_REMOTE, else the remembered one.
 func (e *environment) locateRemote(given string) (remote.Location, error) {
-	address := cmp.Or(given, e.getenv("PERFDB_REMOTE"))
-	if address == "" {
-		warehouse, err := e.warehouse()
-		if err == nil {
-			address, err = warehouse.Remote()
-		}
-		if err != nil {
-			return remote.Location{}, err
-		} else if address == "" {
-			return remote.Location{}, usageErrorf("warehouse %s remembers no remote; give a URL, as s3://bucket/prefix or file:///folder, or set PERFDB_REMOTE", warehouse.Dir())
-		}
+	if given != "" { // this needs no warehouse
+		return sharing.Remote{URL: given}.Locate()
 	}
-	location, err := remote.Parse(address)
-	return location, withCode(exitUsage, err)
+	target, err := remoteFlags{}.open(e)
+	if err != nil {
+		return remote.Location{}, err
+	}
+	return target.Locate()
 }
 
-type move func(*remote.Bucket, *store.Warehouse, remote.Progress) (remote.Report, error)
-
-// conduct opens both ends, shows the progress and warns of what the move met.
-func (t transfer) conduct(ctx context.Context, env *environment, location remote.Location, create bool, move move) (remote.Report, error) {
-	warehouse, err := env.warehouse()
+// transfer shows the progress of a push or a pull, and warns of what it met.
+func (f remoteFlags) transfer(
+	env *environment, move func(sharing.Remote) (sharing.Transfer, error),
+) (sharing.Transfer, error) {
+	target, err := f.open(env)
 	if err != nil {
-		return remote.Report{}, err
+		return sharing.Transfer{}, err
 	}
-	bucket, err := remote.Open(ctx, location, create)
-	if err != nil {
-		return remote.Report{}, err
-	}
-	defer bucket.Close()
 	counter := render.NewCounter(env.log, env.log.Color)
-	report, err := move(bucket, warehouse, func(done, total int, bytes int64) {
-		counter.Set(done, total, ", "+humanize.Bytes(uint64(bytes)))
-	})
+	target.Progress = func(done, total int, bytes int64) { counter.Set(done, total, ", "+humanize.Bytes(uint64(bytes))) }
+	transfer, err := move(target)
 	counter.Close()
-	env.log.Warnings(report.Warnings...)
-	if err == nil {
-		t.rememberURL(env, location)
+	env.log.Warnings(transfer.Warnings...)
+	if transfer.Remembered {
+		env.log.Notef("remembered %s, so push and pull need no URL from now on", transfer.Location)
 	}
-	return report, err
-}
-
-func (t transfer) rememberURL(env *environment, location remote.Location) {
-	known, err := env.store.Remote()
-	if t.url == "" || err != nil || known == location.URL() || known != "" && !t.remember {
-		return
-	}
-	if err := env.store.SetRemote(location.URL()); err != nil {
-		env.log.Warnings("cannot remember the URL: " + err.Error())
-	} else {
-		env.log.Notef("remembered %s, so push and pull need no URL from now on", location)
-	}
+	return transfer, err
 }
 
 // The kinds of change, with their words for people and their JSON keys.
@@ -99,7 +80,11 @@ var changeNames = []struct {
 }
 
 // printTransfer says what moved, as "pushed 2 new runs (48 kB) to s3://team".
-func printTransfer(out *render.Output, verb, preposition string, location remote.Location, report remote.Report) {
+func printTransfer(out *render.Output, verb, preposition string, report sharing.Transfer) {
+	if !report.Finished && len(report.Changes) == 0 {
+		return
+	}
+	location := report.Location
 	columns, row := []string{"remote"}, []any{location.String()}
 	var phrases []string
 	for _, name := range changeNames {
@@ -119,15 +104,4 @@ func printTransfer(out *render.Output, verb, preposition string, location remote
 	default:
 		out.Line(view.Plain, fmt.Sprintf("%sed %s (%s) %s %s", verb, strings.Join(phrases, ", "), humanize.Bytes(uint64(report.Bytes)), preposition, location))
 	}
-}
-
-// transferError says what is left to do after a push or a pull.
-func transferError(verb string, report remote.Report, err error) error {
-	if err != nil && len(report.Changes) > 0 {
-		err = fmt.Errorf("%w\nwhat was %sed is kept, and another perfdb %[2]s goes on from there", err, verb)
-	}
-	if len(report.Damaged) > 0 {
-		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", view.Count(len(report.Damaged), "run"), strings.Join(report.Damaged, "\n")))
-	}
-	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app"
 	"perfdb/internal/measure/experiment"
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/warehouse/remote"
@@ -63,11 +64,11 @@ func (f *pushFlag) defaultTo(s spec.Spec) {
 	}
 }
 
-func (f pushFlag) transfer() transfer {
+func (f pushFlag) transfer() remoteFlags {
 	if f == rememberedRemote {
-		return transfer{}
+		return remoteFlags{}
 	}
-	return transfer{url: string(f)}
+	return remoteFlags{url: string(f)}
 }
 
 // validate finds a missing or misspelt URL before any load is sent.
@@ -84,7 +85,7 @@ func (f pushFlag) send(ctx context.Context, env *environment, planned []experime
 	if f == "" || len(measured) == 0 {
 		return nil
 	}
-	changed := runIDs(measured)
+	changed := app.RunIDs(measured)
 	for _, run := range planned {
 		if len(run.Earlier) > 0 {
 			changed = append(changed, run.Earlier[0].RunID)

@@ -63,7 +63,10 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	} else if !address.IP.IsLoopback() && o.Token == "" {
 		return usageErrorf("others can reach %q, so it needs a token; set PERFDB_TOKEN, or give --token", o.host)
 	}
-	env.queryOptions.ReadFile = nil // a reader's REF must not name this machine's files
+	// Without ReadFile, since a reader's REF must not name this machine's files.
+	if _, err := env.openQuery(query.Options{}); err != nil {
+		return err
+	}
 	warehouse, err := openForPages(ctx, env)
 	if err != nil {
 		return err

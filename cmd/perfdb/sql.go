@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/output/sqlprompt"
 	"perfdb/internal/output/view"
 	"perfdb/internal/text/input"
 	"perfdb/internal/text/suggest"
@@ -24,8 +26,8 @@ const (
 )
 
 type sqlOptions struct {
-	file, named string
-	params      []string
+	file, named, memory string
+	params              []string
 }
 
 func newSQLCommand(env *environment) *cobra.Command {
@@ -51,7 +53,7 @@ input; in a terminal with none of them, from a prompt.`,
 	flags.StringVar(&options.named, "query", "", "run the query of this `name`; without one, list them")
 	flags.Lookup("query").NoOptDefVal = unnamedQuery
 	flags.StringArrayVar(&options.params, "param", nil, "give $name in the SQL a value, as `name=value`")
-	flags.StringVar(&env.queryOptions.MemoryLimit, "memory", "", "cap DuckDB's memory at this `size`, as 1GB")
+	flags.StringVar(&options.memory, "memory", "", "cap DuckDB's memory at this `size`, as 1GB")
 	command.MarkFlagsMutuallyExclusive("file", "query")
 	bindFormat(command, env)
 	return command
@@ -82,7 +84,7 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 	case len(args) == 1 && args[0] != "-":
 		text = args[0]
 	case o.file == "" && len(args) == 0 && isTerminal(env.stdin):
-		return promptSQL(ctx, env)
+		return o.prompt(ctx, env)
 	default:
 		text, err = readSQL(env, o.file)
 	}
@@ -91,7 +93,34 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 	} else if strings.TrimSpace(text) == "" {
 		return usageErrorf("the SQL is empty; try: perfdb sql 'select name, output_tok_s from results'")
 	}
-	return runSQL(ctx, env, text, params)
+	db, err := env.openQuery(query.Options{MemoryLimit: o.memory})
+	if err != nil {
+		return err
+	}
+	return runSQL(ctx, env, db, text, params)
+}
+
+func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
+	db, err := env.openQuery(query.Options{MemoryLimit: o.memory})
+	if err != nil {
+		return err
+	}
+	env.log.Notef("Tables: results, runs, points, requests, samples. End with ; to run. Tab completes, Ctrl-D leaves.")
+	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), func(ctx context.Context, text string) {
+		db.Refresh()
+		err := runSQL(ctx, env, db, text, nil)
+		env.warnOfSkippedFiles()
+		if ctx.Err() != nil {
+			env.log.Notef(" cancelled")
+		} else if err != nil {
+			env.printError("", err)
+		}
+	})
+	if errors.Is(err, context.Canceled) {
+		return withCode(exitInterrupted, errReported)
+	}
+	env.log.Gap()
+	return err
 }
 
 const maxSQL = 256 << 20
@@ -123,7 +152,8 @@ func listNamedQueries(out *render.Output) {
 func namedQuery(name string, params map[string]string) (string, error) {
 	var names []string
 	for _, named := range query.NamedQueries() {
-		if names = append(names, named.Name); !strings.EqualFold(named.Name, name) {
+		names = append(names, named.Name)
+		if !strings.EqualFold(named.Name, name) {
 			continue
 		}
 		for param, meaning := range named.Params {
@@ -141,11 +171,7 @@ func namedQuery(name string, params map[string]string) (string, error) {
 	return "", usageErrorf("no query is named %q (there are %s)%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
-func runSQL(ctx context.Context, env *environment, text string, params map[string]string) error {
-	db, err := env.query()
-	if err != nil {
-		return err
-	}
+func runSQL(ctx context.Context, env *environment, db *query.DB, text string, params map[string]string) error {
 	rows, err := db.SQL(ctx, text, params)
 	if err != nil {
 		return err
@@ -153,7 +179,8 @@ func runSQL(ctx context.Context, env *environment, text string, params map[strin
 	count := 0
 	env.out.Stream(rows.Columns, func(yield func([]any) bool) {
 		for row := range rows.All() {
-			if count++; count > tableRows && env.out.Format == render.FormatTable || !yield(row) {
+			count++
+			if count > tableRows && env.out.Format == render.FormatTable || !yield(row) {
 				return
 			}
 		}

@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/view"
-	"perfdb/internal/setup"
-	"perfdb/schema"
 )
 
 func newTagCommand(env *environment) *cobra.Command {
@@ -32,27 +30,14 @@ input_tokens, output_tokens, concurrency and rate can be corrected too.`,
 }
 
 func tag(ctx context.Context, env *environment, ref string, args []string, yes bool) error {
-	changes, err := setup.ParseCorrections(args)
-	if err != nil {
-		return withCode(exitUsage, err)
-	}
-	runs, err := env.storedRuns(ctx, ref)
+	keeper, err := env.keeper("Change", yes)
 	if err != nil {
 		return err
 	}
-	for _, run := range runs {
-		if err := changes.Check(run); err != nil {
-			return err
-		}
+	changed, err := keeper.Tag(ctx, ref, args)
+	if err != nil {
+		return err
 	}
-	if len(runs) > 1 && !yes {
-		if err := env.confirm("Change", runs); err != nil {
-			return err
-		}
-	}
-	err = env.store.Edit(runIDs(runs), func(row *schema.Result) error { return changes.Apply(row) })
-	if err == nil {
-		env.log.Notef("changed %s", view.Count(len(runs), "run"))
-	}
-	return err
+	env.log.Notef("changed %s", view.Count(changed, "run"))
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 var trinoCommands = []string{"sql", "list", "show", "compare", "baseline", "check", "history", "report"}
 
 func bindTrino(root *cobra.Command, env *environment) {
-	root.PersistentFlags().StringVar(&env.queryOptions.Trino, "trino", "",
+	root.PersistentFlags().StringVar(&env.trinoFlag, "trino", "",
 		"read from the Trino cluster at this `URL` instead, as http://host:8080/hive/perfdb")
 }
 
@@ -19,7 +19,7 @@ func checkTrinoUse(command *cobra.Command, env *environment) error {
 	switch {
 	case !command.Flags().Changed("trino"):
 		return nil
-	case env.queryOptions.Trino == "": // an unset variable must not make a gate read this machine
+	case env.trinoFlag == "": // an unset variable must not make a gate read this machine
 		return usageErrorf("--trino is empty; give the cluster's URL, as http://host:8080")
 	case !slices.Contains(trinoCommands, command.Name()):
 		return usageErrorf("--trino is for the commands that only read: %s", strings.Join(trinoCommands, ", "))

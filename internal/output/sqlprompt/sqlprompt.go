@@ -1,4 +1,5 @@
-package main
+// Package sqlprompt reads SQL statements at a terminal, with editing, history and completion.
+package sqlprompt
 
 import (
 	"bytes"
@@ -20,12 +21,9 @@ import (
 	"perfdb/schema"
 )
 
-// promptSQL reads and runs statements until the input ends. Ctrl-C ends only
-// the statement, so the prompt heeds the other signals by itself.
-func promptSQL(ctx context.Context, env *environment) error {
-	if _, err := env.query(); err != nil {
-		return err
-	}
+// Run hands each statement to answer, until the input ends. Ctrl-C cancels only
+// the statement; SIGTERM and SIGHUP end the prompt with context.Canceled.
+func Run(ctx context.Context, history string, answer func(ctx context.Context, statement string)) error {
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	editor := liner.NewLiner()
@@ -34,28 +32,27 @@ func promptSQL(ctx context.Context, env *environment) error {
 	editor.SetMultiLineMode(true)
 	editor.SetTabCompletionStyle(liner.TabPrints)
 	editor.SetWordCompleter(completeSQL)
-	history := historyFile(env.getenv)
 	if text, err := os.ReadFile(history); err == nil {
-		_, _ = editor.ReadHistory(bytes.NewReader(text)) // a prompt works without
+		_, _ = editor.ReadHistory(bytes.NewReader(text)) // losing the history is no reason to stop
 	}
-	env.log.Notef("Tables: results, runs, points, requests, samples. End with ; to run. Tab completes, Ctrl-D leaves.")
 	for {
 		text, err := readStatement(ctx, editor)
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			continue
 		case errors.Is(err, io.EOF):
-			env.log.Gap()
 			return nil
 		case err != nil:
 			return err
 		}
 		remember(editor, history, text)
-		answer(ctx, env, text)
+		answering, stop := signal.NotifyContext(ctx, os.Interrupt)
+		answer(answering, text)
+		stop()
 	}
 }
 
-var farewell = regexp.MustCompile(`(?i)^\s*(\.?exit|\.?quit|\\q)\s*;?\s*$`)
+var quitCommand = regexp.MustCompile(`(?i)^\s*(\.?exit|\.?quit|\\q)\s*;?\s*$`)
 
 func readStatement(ctx context.Context, editor *liner.State) (string, error) {
 	var text string
@@ -63,14 +60,15 @@ func readStatement(ctx context.Context, editor *liner.State) (string, error) {
 	go func() {
 		for prompt := "perfdb> "; !isComplete(text); {
 			line, err := editor.Prompt(prompt)
-			if err == nil && text == "" && farewell.MatchString(line) {
+			if err == nil && text == "" && quitCommand.MatchString(line) {
 				err = io.EOF
 			}
 			if err != nil {
 				done <- err
 				return
 			}
-			if text = strings.TrimLeft(text+"\n"+line, " \n"); text != "" {
+			text = strings.TrimLeft(text+"\n"+line, " \n")
+			if text != "" {
 				prompt = "     …> "
 			}
 		}
@@ -80,7 +78,7 @@ func readStatement(ctx context.Context, editor *liner.State) (string, error) {
 	case err := <-done:
 		return text, err
 	case <-ctx.Done():
-		return "", withCode(exitInterrupted, errReported)
+		return "", ctx.Err()
 	}
 }
 
@@ -102,20 +100,8 @@ func withoutComments(text string) string {
 	})
 }
 
-func answer(ctx context.Context, env *environment, text string) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	env.db.Refresh()
-	err := runSQL(ctx, env, text, nil)
-	env.warnOfSkippedFiles()
-	if ctx.Err() != nil {
-		env.log.Notef(" cancelled")
-	} else if err != nil {
-		env.printError("", err)
-	}
-}
-
-func historyFile(getenv func(string) string) string {
+// HistoryFile returns where earlier statements are kept.
+func HistoryFile(getenv func(string) string) string {
 	state := getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		state = filepath.Join("/", getenv("HOME"), ".local", "state")
@@ -132,11 +118,14 @@ func remember(editor *liner.State, path, text string) {
 	editor.AppendHistory(strings.ReplaceAll(withoutComments(text), "\n", " "))
 	var lines bytes.Buffer
 	if _, err := editor.WriteHistory(&lines); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = renameio.WriteFile(path, lines.Bytes(), 0o600) // a prompt works without
+		_ = renameio.WriteFile(path, lines.Bytes(), 0o600) // losing the history is no reason to stop
 	}
 }
 
-var lastWord = regexp.MustCompile(`\w*$`)
+var (
+	lastWord         = regexp.MustCompile(`\w*$`)
+	wordsBeforeTable = []string{"from", "join", "describe", "summarize"}
+)
 
 // completeSQL offers tables after FROM or JOIN, and columns elsewhere.
 func completeSQL(line string, position int) (head string, completions []string, tail string) {
@@ -144,7 +133,8 @@ func completeSQL(line string, position int) (head string, completions []string, 
 	typed := lastWord.FindString(head)
 	head = strings.TrimSuffix(head, typed)
 	names := slices.Concat(schema.Results.Names(), schema.Requests.Names(), schema.Samples.Names())
-	if before := strings.Fields(strings.ToLower(head)); len(before) > 0 && slices.Contains([]string{"from", "join", "describe", "summarize"}, before[len(before)-1]) {
+	before := strings.Fields(strings.ToLower(head))
+	if len(before) > 0 && slices.Contains(wordsBeforeTable, before[len(before)-1]) {
 		names = []string{schema.Results.Name, "runs", "points", schema.Requests.Name, schema.Samples.Name, "compare("}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, strings.ToLower(typed)) })

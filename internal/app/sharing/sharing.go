@@ -1,0 +1,141 @@
+// Package sharing pushes a warehouse's runs to a remote, and pulls them from one.
+package sharing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"perfdb/internal/app"
+	"perfdb/internal/warehouse"
+	"perfdb/internal/warehouse/remote"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// A Remote is the other end of a warehouse's transfers.
+type Remote struct {
+	Warehouse *store.Warehouse
+	URL       string // as the user gave it; the first that works is remembered
+	Default   string // used without a URL, before the remembered one
+	Remember  bool   // remember URL in place of an earlier one
+	Progress  remote.Progress
+}
+
+// A Transfer says what a push or a pull did, also where it ended early.
+type Transfer struct {
+	remote.Report
+	Location   remote.Location
+	Finished   bool // it went through every run, though it may have left damaged ones out
+	Remembered bool // Location is the default from now on
+}
+
+// Locate chooses the address and checks its form, without contacting it.
+func (r Remote) Locate() (remote.Location, error) {
+	address := cmp.Or(r.URL, r.Default)
+	if address == "" {
+		var err error
+		address, err = r.Warehouse.Remote()
+		if err != nil {
+			return remote.Location{}, err
+		}
+	}
+	if address == "" {
+		return remote.Location{}, app.UsageErrorf("warehouse %s remembers no remote; "+
+			"give a URL, as s3://bucket/prefix or file:///folder, or set PERFDB_REMOTE", r.Warehouse.Dir())
+	}
+	location, err := remote.Parse(address)
+	if err != nil {
+		return location, app.UsageErrorf("%w", err)
+	}
+	return location, nil
+}
+
+// Push uploads the runs named, or with nil all.
+func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
+	location, err := r.Locate()
+	if err != nil {
+		return Transfer{}, err
+	}
+	// A remembered folder was there once. Made anew, it would lie on this machine's own disk.
+	if location.Folder() != "" && r.URL == "" && r.Default == "" {
+		if _, err := os.Stat(location.Folder()); err != nil {
+			return Transfer{}, fmt.Errorf("the remembered remote is out of reach (%w); "+
+				"check that it is mounted, or give its URL to make it anew", err)
+		}
+	}
+	bucket, err := remote.Open(ctx, location, true)
+	if err != nil {
+		return Transfer{}, err
+	}
+	defer bucket.Close()
+	report, err := bucket.Push(ctx, r.Warehouse, remote.PushOptions{Only: runIDs, Progress: r.Progress})
+	return r.finish("push", location, report, err)
+}
+
+// PullOptions narrow a pull.
+type PullOptions struct {
+	NoRequests bool
+	// Ref, if set, chooses the runs to fetch. Select then applies it to a warehouse in dir.
+	Ref    string
+	Select func(ctx context.Context, dir, ref string) (schema.Selection, error)
+}
+
+// Pull downloads the runs that the warehouse lacks, and later changes to those that it has.
+func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error) {
+	location, err := r.Locate()
+	if err != nil {
+		return Transfer{}, err
+	}
+	bucket, err := remote.Open(ctx, location, false)
+	if err != nil {
+		return Transfer{}, err
+	}
+	defer bucket.Close()
+	pull := remote.PullOptions{NoRequests: options.NoRequests, Progress: r.Progress}
+	if options.Ref != "" {
+		pull.Choose = func(ctx context.Context, dir string) ([]string, error) {
+			selection, err := options.Select(ctx, dir, options.Ref)
+			return app.RunIDs(selection.Runs()), err
+		}
+	}
+	report, err := bucket.Pull(ctx, r.Warehouse, pull)
+	if errors.Is(err, warehouse.ErrNoMatch) {
+		shared := english.Plural(report.Shared, "run", "")
+		err = fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)
+	}
+	return r.finish("pull", location, report, err)
+}
+
+// finish remembers a URL that worked, and adds to the error what is left to do.
+func (r Remote) finish(verb string, location remote.Location, report remote.Report, err error) (Transfer, error) {
+	transfer := Transfer{Report: report, Location: location, Finished: err == nil}
+	if transfer.Finished && r.isNewDefault(location) {
+		if err := r.Warehouse.SetRemote(location.URL()); err != nil {
+			transfer.Warnings = append(transfer.Warnings, "cannot remember the URL: "+err.Error())
+		} else {
+			transfer.Remembered = true
+		}
+	}
+	if err != nil && len(report.Changes) > 0 {
+		err = fmt.Errorf("%w\nwhat was %sed is kept, and another perfdb %[2]s goes on from there", err, verb)
+	}
+	if len(report.Damaged) > 0 {
+		count := english.Plural(len(report.Damaged), "run", "")
+		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", count, strings.Join(report.Damaged, "\n")))
+	}
+	return transfer, err
+}
+
+func (r Remote) isNewDefault(location remote.Location) bool {
+	known, err := r.Warehouse.Remote()
+	if r.URL == "" || err != nil || known == location.URL() {
+		return false
+	}
+	return known == "" || r.Remember
+}
