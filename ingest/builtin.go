@@ -7,6 +7,7 @@ import (
 	"maps"
 
 	"perfdb/datasets"
+	"perfdb/ingest/internal/record"
 )
 
 // Builtin returns the published results that come with perfdb, a File for each
@@ -15,17 +16,15 @@ func Builtin() []File {
 	names, _ := fs.Glob(datasets.Published(), "*.json") // the pattern is valid
 	files := make([]File, len(names))
 	for i, name := range names {
-		d := &draft{path: stem(name)}
-		if d.settings, d.err = (Options{}).check(); d.err == nil {
-			d.err = d.readPublished(name)
-		}
-		d.format = "published"
-		files[i] = d.finish()
+		s := (&settings{}).newSource(record.Input{Path: record.Stem(name)})
+		s.Err = s.readPublished(name)
+		s.Format = "published"
+		files[i] = s.finish()
 	}
 	return files
 }
 
-func (d *draft) readPublished(name string) error {
+func (s *source) readPublished(name string) error {
 	text, err := fs.ReadFile(datasets.Published(), name)
 	if err != nil {
 		return err
@@ -44,5 +43,5 @@ func (d *draft) readPublished(name string) error {
 	if err != nil {
 		return err
 	}
-	return d.readJSON(bytes.NewReader(rows))
+	return s.readJSON(bytes.NewReader(rows), 1)
 }

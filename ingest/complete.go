@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
@@ -16,108 +17,100 @@ const originFileTime = "file time"
 
 // complete fills in what a run lacks: from the options, then from defaults.
 // What belongs to the whole run is taken from its first row.
-func (d *draft) complete(r *run, modified time.Time) {
-	shared := r.rows[0]
-	d.completeSetup(&shared.Setup, r.exported)
-	if r.exported {
+func (s *source) complete(r *record.Run, modified time.Time) {
+	shared := r.Rows[0]
+	s.completeSetup(&shared.Setup, r.Exported)
+	if r.Exported {
 		modified = time.Time{}
 	}
-	d.completeRun(&shared, modified)
-	for i := range r.rows {
-		row := &r.rows[i]
+	s.completeRun(&shared, modified)
+	for i := range r.Rows {
+		row := &r.Rows[i]
 		row.Run, row.Setup = shared.Run, shared.Setup
-		d.completeWorkload(&row.Workload)
-		if !r.exported {
-			row.InputTokens = cmp.Or(row.InputTokens, d.lengths.InputTokens, rounded(row.MeanInputTokens))
-			row.OutputTokens = cmp.Or(row.OutputTokens, d.lengths.OutputTokens, rounded(row.MeanOutputTokens))
+		s.completeWorkload(&row.Workload)
+		if !r.Exported {
+			row.InputTokens = cmp.Or(row.InputTokens, r.Lengths.InputTokens, record.Rounded(row.MeanInputTokens))
+			row.OutputTokens = cmp.Or(row.OutputTokens, r.Lengths.OutputTokens, record.Rounded(row.MeanOutputTokens))
 		}
-		if row.Phase == schema.PhasePrefill && !r.exported {
+		if row.Phase == schema.PhasePrefill && !r.Exported {
 			row.OutputTokens = cmp.Or(row.OutputTokens, new(1))
 		}
-		d.fill("launch_id", &row.LaunchID, d.LaunchID)
+		s.fill("launch_id", &row.LaunchID, s.settings.LaunchID)
 		row.LaunchID = cmp.Or(row.LaunchID, setup.ImportedLaunchID(row))
 		row.Derive()
 	}
 }
 
-func (d *draft) completeSetup(s *schema.Setup, exported bool) {
-	d.fill("engine", &s.Engine, d.Engine)
-	d.fill("engine_version", &s.EngineVersion, d.EngineVersion)
-	stated := d.stated()
+func (s *source) completeSetup(own *schema.Setup, exported bool) {
+	s.fill("engine", &own.Engine, s.settings.Engine)
+	s.fill("engine_version", &own.EngineVersion, s.settings.EngineVersion)
+	stated := s.settings.stated()
 	stated.LaunchID = ""
 	if exported && reflect.ValueOf(stated).IsZero() {
 		return
 	}
-	s.EngineCommit = cmp.Or(s.EngineCommit, commitIn(s.EngineVersion))
-	for _, warning := range setup.Fill(s, stated) {
-		d.notef("%s", warning)
+	own.EngineCommit = cmp.Or(own.EngineCommit, commitIn(own.EngineVersion))
+	for _, warning := range setup.Fill(own, stated) {
+		s.Notef("%s", warning)
 	}
 }
 
-func (d *draft) completeRun(row *schema.Result, modified time.Time) {
-	d.fill("name", &row.Name, d.Name)
-	row.Name = cmp.Or(row.Name, d.name)
+func (s *source) completeRun(row *schema.Result, modified time.Time) {
+	s.fill("name", &row.Name, s.settings.Name)
+	row.Name = cmp.Or(row.Name, s.Name)
 	row.RunStatus = cmp.Or(row.RunStatus, schema.RunComplete)
 	row.Tags = maps.Clone(row.Tags)
-	for name, value := range d.Tags {
+	for name, value := range s.settings.Tags {
 		kept := row.Tags[name]
-		d.fill("tags."+name, &kept, secret.RedactPair(name, value))
-		row.Tags = with(row.Tags, name, kept)
+		s.fill("tags."+name, &kept, secret.RedactPair(name, value))
+		row.Tags = record.With(row.Tags, name, kept)
 	}
 	switch {
 	case !row.StartedAt.IsZero():
-		if !d.StartedAt.IsZero() && !d.StartedAt.Equal(row.StartedAt) {
-			d.keepsOwn("started_at", row.StartedAt.Format(time.RFC3339), d.StartedAt.Format(time.RFC3339))
+		if !s.settings.StartedAt.IsZero() && !s.settings.StartedAt.Equal(row.StartedAt) {
+			s.keepsOwn("started_at", row.StartedAt.Format(time.RFC3339), s.settings.StartedAt.Format(time.RFC3339))
 		}
-	case !d.StartedAt.IsZero():
-		row.StartedAt = storable(d.StartedAt)
-	case !storable(modified).IsZero():
-		row.StartedAt = storable(modified)
-		row.Origins = with(row.Origins, "started_at", originFileTime)
+	case !s.settings.StartedAt.IsZero():
+		row.StartedAt = record.Storable(s.settings.StartedAt)
+	case !record.Storable(modified).IsZero():
+		row.StartedAt = record.Storable(modified)
+		row.Origins = record.With(row.Origins, "started_at", originFileTime)
 	}
 }
 
-func (d *draft) completeWorkload(w *schema.Workload) {
-	given := d.Workload
-	d.fill("phase", &w.Phase, given.Phase)
-	d.fill("api", &w.API, given.API)
-	d.fill("dataset", &w.Dataset, given.Dataset)
-	fillNumber(d, "input_tokens", &w.InputTokens, given.InputTokens)
-	fillNumber(d, "output_tokens", &w.OutputTokens, given.OutputTokens)
-	fillNumber(d, "concurrency", &w.Concurrency, given.Concurrency)
-	fillNumber(d, "rate", &w.Rate, given.Rate)
+func (s *source) completeWorkload(w *schema.Workload) {
+	given := s.settings.Workload
+	s.fill("phase", &w.Phase, given.Phase)
+	s.fill("api", &w.API, given.API)
+	s.fill("dataset", &w.Dataset, given.Dataset)
+	fillNumber(s, "input_tokens", &w.InputTokens, given.InputTokens)
+	fillNumber(s, "output_tokens", &w.OutputTokens, given.OutputTokens)
+	fillNumber(s, "concurrency", &w.Concurrency, given.Concurrency)
+	fillNumber(s, "rate", &w.Rate, given.Rate)
 	w.Phase = cmp.Or(w.Phase, schema.PhaseServe)
 	if len(w.Options) == 0 {
 		w.Options = given.Options
 	}
 }
 
-func (d *draft) fill(column string, value *string, given string) {
+func (s *source) fill(column string, value *string, given string) {
 	if *value == "" {
 		*value = given
 	} else if given != "" && given != *value {
-		d.keepsOwn(column, *value, given)
+		s.keepsOwn(column, *value, given)
 	}
 }
 
-func fillNumber[T int | float64](d *draft, column string, value **T, given *T) {
+func fillNumber[T int | float64](s *source, column string, value **T, given *T) {
 	if *value == nil {
 		*value = given
 	} else if given != nil && *given != **value {
-		d.keepsOwn(column, **value, *given)
+		s.keepsOwn(column, **value, *given)
 	}
 }
 
-func (d *draft) keepsOwn(column string, own, given any) {
-	d.notef("%s is %v in the file, which is kept; %v only fills in where it is missing", column, own, given)
-}
-
-func with(pairs map[string]string, name, value string) map[string]string {
-	if pairs == nil {
-		pairs = map[string]string{}
-	}
-	pairs[name] = value
-	return pairs
+func (s *source) keepsOwn(column string, own, given any) {
+	s.Notef("%s is %v in the file, which is kept; %v only fills in where it is missing", column, own, given)
 }
 
 var versionCommit = regexp.MustCompile(`\+g([0-9a-f]{7,40})\b`)

@@ -3,71 +3,93 @@ package ingest
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
+	"time"
 
+	"perfdb/ingest/internal/record"
+	"perfdb/ingest/internal/spelling"
+	"perfdb/ingest/internal/table"
+	"perfdb/ingest/internal/tool"
 	"perfdb/internal/text/input"
 )
 
-const (
-	headSize    = 64 << 10
-	maxLineSize = 1 << 20 // a longer line is read in pieces
-)
+const maxLineSize = 1 << 20 // a longer line is read in pieces
 
-var (
-	jsonStart  = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))`)
-	ansiEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
-)
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))`)
 
-// read recognises an input's format by its start, and reads it.
-func (d *draft) read(r io.Reader) {
-	limited := &input.LimitedReader{R: r, Left: MaxFileSize, Err: errTooLarge}
-	text := bufio.NewReaderSize(input.Decode(limited, d.encoding), headSize)
-	start, err := text.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		d.err = err
-		return
-	}
-	d.err = d.readAs(string(start), text)
-	if d.err == nil && d.requests != nil {
-		d.requests.summarize(d)
-	}
+// A source is one input, with a reader of each kind that adds to it.
+type source struct {
+	*tool.File
+	tables   *table.Reader
+	settings *settings
+	modified time.Time // for runs that have no date
 }
 
-func (d *draft) readAs(head string, r io.Reader) error {
-	switch {
-	case strings.TrimSpace(head) == "" && len(head) < headSize:
-		return fmt.Errorf("%w: it is empty", ErrUnknownFormat)
-	case isLog(head):
-		return d.readLog(r)
-	case strings.Contains(head, "\x00"):
-		return fmt.Errorf("%w: it is not text; unpack it, save a spreadsheet as CSV, or give --encoding", ErrUnknownFormat)
-	case jsonStart.MatchString(head):
-		return d.readJSON(r)
-	}
-	if above := aboveJSON(head); above != "" {
-		_, _ = io.CopyN(io.Discard, r, int64(len(above))) // it is in the buffer
-		return d.readJSON(io.MultiReader(strings.NewReader(strings.Repeat("\n", strings.Count(above, "\n"))), r))
-	}
-	for _, format := range textFormats {
-		if !format.matches(d, head) {
-			continue
-		}
-		var text strings.Builder
-		if _, err := io.Copy(&text, &input.LimitedReader{R: r, Left: cmp.Or(format.limit, MaxFileSize), Err: cmp.Or(format.tooLarge, errTooLarge)}); err != nil {
-			return err
-		}
-		d.format = format.name
-		return format.read(d, text.String())
-	}
-	if err := d.readLog(r); err != nil || d.format != "" {
+func (s *settings) newSource(in record.Input) *source {
+	tables := table.NewReader(&in, s.tables)
+	file := &tool.File{Input: &in, Decimal: s.Decimal, FillSetup: tables.FillSetup}
+	return &source{File: file, tables: tables, settings: s}
+}
+
+// read recognises an input's format by its start, and reads it.
+func (s *source) read(r io.Reader) error {
+	limited := &input.LimitedReader{R: r, Left: MaxFileSize, Err: errTooLarge}
+	text := bufio.NewReaderSize(input.Decode(limited, s.settings.encoding), record.HeadSize)
+	head, err := text.Peek(record.HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	return d.unknownText(head)
+	if err := s.readAs(string(head), text); err != nil {
+		return err
+	}
+	s.SummarizeRequests()
+	return nil
+}
+
+func (s *source) readAs(head string, r io.Reader) error {
+	switch {
+	case strings.TrimSpace(head) == "" && len(head) < record.HeadSize:
+		return fmt.Errorf("%w: it is empty", ErrUnknownFormat)
+	case isLog(head):
+		return s.readLog(r)
+	case strings.Contains(head, "\x00"):
+		return record.OptionErrorf("%w: it is not text; unpack it, save a spreadsheet as CSV, or give --encoding",
+			ErrUnknownFormat)
+	case jsonStart.MatchString(head):
+		return s.readJSON(r, 1)
+	}
+	if above := s.aboveJSON(head); above != "" {
+		_, _ = io.CopyN(io.Discard, r, int64(len(above))) // it is in the buffer
+		return s.readJSON(r, 1+strings.Count(above, "\n"))
+	}
+	if isYAML(head) {
+		return s.readYAML(r)
+	}
+	for _, format := range tool.TextFormats {
+		if format.Matches(head) {
+			s.Format = format.Name
+			return readWhole(r, func(text string) error { return format.Read(s.File, text) })
+		}
+	}
+	if s.tables.IsDelimited(head) {
+		return readWhole(r, s.tables.ReadDelimited)
+	}
+	if err := s.readLog(r); err != nil || s.Format != "" {
+		return err
+	}
+	return s.tables.WhyUnknown(head)
+}
+
+func readWhole(r io.Reader, read func(text string) error) error {
+	var text strings.Builder
+	if _, err := io.Copy(&text, r); err != nil {
+		return err
+	}
+	return read(text.String())
 }
 
 // isLog looks for a marker outside quotes, where it cannot be part of JSON or CSV.
@@ -76,8 +98,8 @@ func isLog(head string) bool {
 		return false
 	}
 	for line := range strings.Lines(strings.ReplaceAll(strings.ToLower(head), "\u00a0", " ")) {
-		for _, format := range logFormats {
-			if format.marker != "" && strings.Contains(line, format.marker) && !strings.Contains(line, `"`) {
+		for _, format := range tool.LogFormats {
+			if strings.Contains(line, format.Marker) && !strings.Contains(line, `"`) {
 				return true
 			}
 		}
@@ -85,35 +107,48 @@ func isLog(head string) bool {
 	return false
 }
 
-// readLog shows each line to every log format, and keeps the first that finds anything.
-func (d *draft) readLog(r io.Reader) error {
-	drafts := make([]*draft, len(logFormats))
-	readers := make([]lineReader, len(logFormats))
-	for i, format := range logFormats {
-		drafts[i] = new(*d)
-		drafts[i].format = format.name
-		readers[i] = format.open(drafts[i])
+// A logAttempt reads a log as one format, into an input of its own.
+type logAttempt struct {
+	*record.Input
+	reader record.LineReader
+}
+
+func (s *source) logAttempts() []logAttempt {
+	fresh := func(format string) *source {
+		return s.settings.newSource(record.Input{Path: s.Path, InFolder: s.InFolder, Name: s.Name, Format: format})
 	}
+	var attempts []logAttempt
+	for _, format := range tool.LogFormats {
+		own := fresh(format.Name)
+		attempts = append(attempts, logAttempt{own.Input, format.Open(own.File)})
+	}
+	own := fresh(table.MarkdownFormat)
+	return append(attempts, logAttempt{own.Input, own.tables.Markdown()})
+}
+
+// readLog shows each line to every log format, and keeps the first that finds anything.
+func (s *source) readLog(r io.Reader) error {
+	attempts := s.logAttempts()
 	last, err := eachLine(r, func(number int, text string) {
-		for i, reader := range readers {
-			if drafts[i].err == nil {
-				drafts[i].err = reader.line(number, text)
+		for _, attempt := range attempts {
+			if attempt.Err == nil {
+				attempt.Err = attempt.reader.Line(number, text)
 			}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	for i, found := range drafts {
-		if found.err == nil {
-			found.err = readers[i].end(last)
+	for _, attempt := range attempts {
+		if attempt.Err == nil {
+			attempt.Err = attempt.reader.End(last)
 		}
-		if found.err != nil || len(found.runs) > 0 {
-			*d = *found
-			return d.err
+		if attempt.Err != nil || len(attempt.Runs) > 0 {
+			*s.Input = *attempt.Input
+			return s.Err
 		}
-		if d.nothing == "" && found.nothing != "" {
-			d.format, d.nothing = found.format, found.nothing
+		if s.Nothing == nil && attempt.Nothing != nil {
+			*s.Input = *attempt.Input
 		}
 	}
 	return nil
@@ -137,29 +172,12 @@ func eachLine(r io.Reader, visit func(number int, text string)) (int, error) {
 	for scanner.Scan() {
 		line, whole := strings.CutSuffix(scanner.Text(), "\n")
 		for piece := range strings.SplitSeq(strings.TrimRight(line, "\r"), "\r") {
-			visit(number, strings.ReplaceAll(withoutColours(piece), "\u00a0", " "))
+			visit(number, strings.ReplaceAll(spelling.WithoutColours(piece), "\u00a0", " "))
 		}
-		if last = number; whole {
+		last = number
+		if whole {
 			number++
 		}
 	}
 	return last, scanner.Err()
-}
-
-func withoutColours(text string) string {
-	if !strings.Contains(text, "\x1b") {
-		return text
-	}
-	return ansiEscape.ReplaceAllString(text, "")
-}
-
-// containsFold reports whether text holds marker, which is in lower case, in
-// any letter case. It runs on every line of a log, so it does not allocate.
-func containsFold(text, marker string) bool {
-	for i := 0; i+len(marker) <= len(text); i++ {
-		if text[i]|0x20 == marker[0] && strings.EqualFold(text[i:i+len(marker)], marker) {
-			return true
-		}
-	}
-	return false
 }

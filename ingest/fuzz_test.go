@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/transform"
 
 	"perfdb/schema"
 )
@@ -35,7 +34,7 @@ func wantFitToStore(t *testing.T, text string) {
 		if !schema.ValidRunID(row.RunID) || row.Extra != "" && !json.Valid([]byte(row.Extra)) {
 			t.Fatalf("the id %q or the extra %q", row.RunID, row.Extra)
 		}
-		for _, metric := range metrics {
+		for _, metric := range schema.Metrics() {
 			if value, _ := metric.Of(&row); value < 0 {
 				t.Fatalf("%s is %v in %s", metric.Name, value, text)
 			}
@@ -99,14 +98,4 @@ func FuzzRows(f *testing.F) {
 	rows, _ := json.Marshal(Builtin()[1].Rows())
 	f.Add(string(rows))
 	fuzzFrom(f)
-}
-
-// What is valid JSON without Python's NaN and Infinity must pass through untouched.
-func FuzzFiniteJSON(f *testing.F) {
-	f.Add(`{"a": "NaN \" Infinity \\", "b": -1e-5, "c": [` + strings.Repeat("-1,", 100) + `0]}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if got, _, err := transform.String(&finiteJSON{}, text); err != nil || json.Valid([]byte(text)) && got != text {
-			t.Fatalf("got %q and the error %v", got, err)
-		}
-	})
 }

@@ -9,11 +9,11 @@ package ingest
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
 
+	"perfdb/ingest/internal/record"
 	"perfdb/schema"
 )
 
@@ -22,10 +22,15 @@ const MaxFileSize = 2 << 30
 
 var (
 	// ErrUnknownFormat marks an input that is no result file.
-	ErrUnknownFormat = errors.New("no known format")
+	ErrUnknownFormat = record.ErrUnknownFormat
 	// ErrNoMeasurement marks an input of a known format that adds no run, such
 	// as a config, a template, or a second copy of the file beside it.
-	ErrNoMeasurement = errors.New("no measurement")
+	ErrNoMeasurement = record.ErrNoMeasurement
+	// ErrCompanion is the ErrNoMeasurement of a file that is not meant to hold a
+	// result of its own: a config, a warm-up or a copy.
+	ErrCompanion = record.ErrCompanion
+	// ErrNeedsOption marks an input that an option would make readable.
+	ErrNeedsOption = record.ErrNeedsOption
 
 	errTooLarge = errors.New("it is over the limit of 2 GiB; split it, or import the summary beside it")
 )
@@ -65,13 +70,12 @@ func (f File) Rows() []schema.Result {
 // Read reads one input. Its runs are named after name, a file's name, unless
 // the input or the options name them. Where it has no date, they started now.
 func Read(r io.Reader, name string, options Options) File {
-	d := &draft{path: name, name: stem(name), modified: time.Now()}
-	if d.settings, d.err = options.check(); d.err == nil {
-		d.read(r)
+	settings, err := options.check()
+	if err != nil {
+		return File{Path: name, Err: err}
 	}
-	return d.finish()
-}
-
-func atLine(line int, err error) error {
-	return fmt.Errorf("line %d: %w", line, err)
+	s := settings.newSource(record.Input{Path: name, Name: record.Stem(name)})
+	s.modified = time.Now()
+	s.Err = s.read(r)
+	return s.finish()
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"perfdb/ingest/internal/jsondoc"
 	"perfdb/schema"
 )
 
@@ -141,7 +142,7 @@ func TestLimits(t *testing.T) {
 		t.Errorf("the errors are %v and %v", files[0].Err, files[1].Err)
 	}
 	endless := io.MultiReader(strings.NewReader(`{"a": "`), repeated('b'))
-	if err := Read(endless, "endless", Options{}).Err; !errors.Is(err, errRecordTooLarge) {
+	if err := Read(endless, "endless", Options{}).Err; !errors.Is(err, jsondoc.ErrTooLarge) {
 		t.Errorf("an endless string: %v", err)
 	}
 	bomb := "scenario:\n  a0: &a0 [xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx]\n"

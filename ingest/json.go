@@ -4,7 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
+
+	"perfdb/ingest/internal/jsondoc"
+	"perfdb/ingest/internal/table"
+	"perfdb/ingest/internal/tool"
 )
 
 const (
@@ -16,93 +21,115 @@ const (
 	maxLinesAboveJSON = 6
 )
 
-func (d *draft) readJSON(r io.Reader) error {
-	stream := newJSONStream(r)
+// condensers are those of every format, since a record's format shows only once it is read.
+var condensers = func() map[string]jsondoc.Condenser {
+	all := map[string]jsondoc.Condenser{}
+	for _, format := range tool.JSONFormats {
+		maps.Copy(all, format.Condense)
+	}
+	return all
+}()
+
+func (s *source) jsonStream(r io.Reader, line int) *jsondoc.Stream {
+	return jsondoc.NewStream(r, line, jsondoc.Options{Condense: condensers, DateOrder: s.settings.DateOrder})
+}
+
+// readJSON reads the records of text that starts on that line.
+func (s *source) readJSON(r io.Reader, line int) error {
+	stream := s.jsonStream(r, line)
 	var unknown []int // lines
-	for d.format != "" || len(unknown) < maxUnknownRecords {
-		record, err := stream.next()
+	for s.Format != "" || len(unknown) < maxUnknownRecords {
+		value, err := stream.Next()
 		switch {
-		case errors.Is(err, errFenceClosed):
-			d.notef("read up to the end of the first code block")
-			return d.endJSON(unknown)
+		case errors.Is(err, jsondoc.ErrFenceClosed):
+			s.Notef("read up to the end of the first code block")
+			return s.endJSON(unknown)
 		case errors.Is(err, io.EOF):
-			return d.endJSON(unknown)
-		case errors.Is(err, errRecordTooLarge) && d.format == "":
+			return s.endJSON(unknown)
+		case errors.Is(err, jsondoc.ErrTooLarge) && s.Format == "":
 			return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
 		case err != nil:
 			return err
 		}
-		known, err := d.readRecord(record)
+		known, err := s.readRecord(value)
 		if err != nil {
 			return err
 		}
 		if !known {
-			unknown = append(unknown, record.line())
+			unknown = append(unknown, value.Line())
 		}
 	}
-	return d.endJSON(unknown)
+	return s.endJSON(unknown)
 }
 
 // aboveJSON returns the title, comment or code fence in front of a result, if there is one.
-func aboveJSON(head string) string {
-	offset, number := 0, 1
+func (s *source) aboveJSON(head string) string {
+	above := ""
 	for line := range strings.Lines(head) {
+		if strings.Count(above, "\n") >= maxLinesAboveJSON {
+			break
+		}
 		if jsonStart.MatchString(line) && strings.TrimSpace(line) != "" {
-			if record, err := newJSONStream(strings.NewReader(head[offset:])).next(); err == nil && formatOf(record) != nil {
-				return head[:offset]
+			value, err := s.jsonStream(strings.NewReader(head[len(above):]), 1).Next()
+			if err == nil && (formatOf(value) != nil || table.IsRow(value)) {
+				return above
 			}
 			break
 		}
-		if offset, number = offset+len(line), number+1; number > maxLinesAboveJSON {
-			break
-		}
+		above += line
 	}
 	return ""
 }
 
-func (d *draft) endJSON(unknown []int) error {
-	if d.format == "" {
-		return fmt.Errorf("%w: it is JSON, but neither that of a tool that perfdb reads nor a list of flat rows that name a metric", ErrUnknownFormat)
+func (s *source) endJSON(unknown []int) error {
+	if s.Format == "" {
+		return fmt.Errorf("%w: it is JSON, but neither that of a tool that perfdb reads "+
+			"nor a list of flat rows that name a metric", ErrUnknownFormat)
 	}
 	for _, line := range unknown {
-		d.notef("line %d: skipped a record of no known format", line)
+		s.Notef("line %d: skipped a record of no known format", line)
 	}
 	return nil
 }
 
-func (d *draft) readRecord(record *node) (known bool, err error) {
-	format := formatOf(record)
-	if format == nil {
-		if known, err = d.readWrapped(record, maxWrapping); known || err != nil || !d.hasMetricKey(record) {
+func (s *source) readRecord(value *jsondoc.Value) (known bool, err error) {
+	if format := formatOf(value); format != nil {
+		s.Format = format.Name
+		format.Read(s.File, value)
+		return true, value.Err()
+	}
+	if !table.IsRow(value) {
+		known, err = s.readWrapped(value, maxWrapping)
+		amongResults := s.Format != "" && s.Format != table.ObjectFormat
+		if known || err != nil || amongResults || !s.tables.HasMetricKey(value) {
 			return known, err
 		}
-		format = &rowsJSON
 	}
-	d.format, record.document.dateOrder = format.name, d.DateOrder
-	format.read(d, record)
-	return true, record.document.err
+	s.Format = table.ObjectFormat
+	s.tables.AddObject(value)
+	return true, value.Err()
 }
 
-func formatOf(record *node) *jsonFormat {
-	for i := range jsonFormats {
-		if record.IsObject() && jsonFormats[i].matches(record) {
-			return &jsonFormats[i]
+func formatOf(value *jsondoc.Value) *tool.JSONFormat {
+	for i, format := range tool.JSONFormats {
+		if value.IsObject() && format.Matches(value) {
+			return &tool.JSONFormats[i]
 		}
 	}
 	return nil
 }
 
 // readWrapped reads the tools' results inside a record of no known format.
-func (d *draft) readWrapped(wrapper *node, depth int) (known bool, err error) {
-	for _, inner := range wrapper.all() {
-		found := false
-		switch format := formatOf(inner); {
-		case format == nil && depth > 1:
-			found, err = d.readWrapped(inner, depth-1)
-		case format != nil && format.name != rowsJSON.name:
-			found, err = true, d.readAgain(inner)
+func (s *source) readWrapped(wrapper *jsondoc.Value, depth int) (known bool, err error) {
+	for _, inner := range wrapper.All() {
+		found := formatOf(inner) != nil
+		if found {
+			err = s.readAgain(inner)
+		} else if depth > 1 && !table.IsRow(inner) {
+			found, err = s.readWrapped(inner, depth-1)
 		}
-		if known = known || found; err != nil {
+		known = known || found
+		if err != nil {
 			return known, err
 		}
 	}
@@ -110,12 +137,11 @@ func (d *draft) readWrapped(wrapper *node, depth int) (known bool, err error) {
 }
 
 // readAgain streams a wrapped record, since condense paths start at the top.
-func (d *draft) readAgain(inner *node) error {
-	record, err := newJSONStream(strings.NewReader(inner.Raw)).next()
+func (s *source) readAgain(inner *jsondoc.Value) error {
+	value, err := s.jsonStream(strings.NewReader(inner.Raw), inner.Line()).Next()
 	if err != nil {
 		return err
 	}
-	record.document.outer = inner
-	_, err = d.readRecord(record)
+	_, err = s.readRecord(value)
 	return err
 }

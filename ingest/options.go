@@ -9,6 +9,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"perfdb/ingest/internal/record"
+	"perfdb/ingest/internal/spelling"
+	"perfdb/ingest/internal/table"
 	"perfdb/internal/setup"
 	"perfdb/schema"
 )
@@ -58,39 +61,40 @@ func (o Options) Validate() error {
 type settings struct {
 	Options
 	encoding encoding.Encoding
-	mapped   map[string]field // by squeezed heading
+	tables   table.Options
 }
 
 func (o Options) check() (*settings, error) {
-	s := &settings{Options: o, mapped: map[string]field{}}
-	var err error
-	if s.encoding, err = htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); err != nil {
+	textEncoding, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8"))
+	if err != nil {
 		return nil, fmt.Errorf("--encoding %q is unknown; try utf-8, utf-16le or windows-1252", o.Encoding)
 	}
 	for _, choice := range []struct {
 		flag, value string
 		allowed     []string
 	}{
-		{"--decimal", o.Decimal, []string{decimalPoint, decimalComma}},
-		{"--date-order", o.DateOrder, []string{dayFirst, monthFirst}},
+		{"--decimal", o.Decimal, []string{spelling.DecimalPoint, spelling.DecimalComma}},
+		{"--date-order", o.DateOrder, []string{spelling.DayFirst, spelling.MonthFirst}},
 		{"--phase", o.Workload.Phase, []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode}},
 		{"--api", o.Workload.API, []string{schema.APICompletions, schema.APIChat}},
 	} {
 		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
-			return nil, fmt.Errorf("%s takes %s, not %q", choice.flag, listOf(choice.allowed, "or"), choice.value)
+			return nil, fmt.Errorf("%s takes %s, not %q",
+				choice.flag, record.ListOf(choice.allowed, "or"), choice.value)
 		}
 	}
+	tables := table.Options{Decimal: o.Decimal, DateOrder: o.DateOrder, Phase: o.Workload.Phase}
 	for heading, target := range o.Map {
-		if s.mapped[squeeze(heading)], err = mappedField(heading, target); err != nil {
+		if err := tables.Map(heading, target); err != nil {
 			return nil, fmt.Errorf("--map '%s=%s': %w", heading, target, err)
 		}
 	}
-	return s, s.stated().Validate()
+	return &settings{Options: o, encoding: textEncoding, tables: tables}, o.stated().Validate()
 }
 
-func (s *settings) stated() setup.Stated {
+func (o Options) stated() setup.Stated {
 	return setup.Stated{
-		LaunchCmd: s.LaunchCmd, SetupFrom: s.SetupFrom, Model: s.Model, GPU: s.GPU, GPUs: s.GPUs,
-		Quantization: s.Quantization, EngineCommit: s.EngineCommit, LaunchID: s.LaunchID,
+		LaunchCmd: o.LaunchCmd, SetupFrom: o.SetupFrom, Model: o.Model, GPU: o.GPU, GPUs: o.GPUs,
+		Quantization: o.Quantization, EngineCommit: o.EngineCommit, LaunchID: o.LaunchID,
 	}
 }

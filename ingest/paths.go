@@ -1,20 +1,23 @@
 package ingest
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"perfdb/ingest/internal/record"
+	"perfdb/ingest/internal/tool"
+	"perfdb/internal/text/input"
 
-	"perfdb/schema"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // ReadPaths reads files, and the files in folders at any depth, hidden ones
@@ -23,27 +26,38 @@ import (
 // formats counts once. A run with no date takes its file's modification time.
 func ReadPaths(paths []string, options Options) []File {
 	settings, err := options.check()
-	found := &inputs{settings: settings, seen: map[string]bool{}}
-	for _, path := range paths {
-		if err != nil {
-			found.drafts = append(found.drafts, &draft{path: path, err: err})
-		} else {
-			found.add(path)
+	if err != nil {
+		files := make([]File, len(paths))
+		for i, path := range paths {
+			files[i] = File{Path: path, Err: err}
 		}
+		return files
 	}
-	inParallel(len(found.drafts), func(i int) { found.drafts[i].open() })
-	folders := byFolder(found.drafts)
+	found := &walk{settings: settings, seen: map[string]bool{}}
+	for _, path := range paths {
+		found.add(path)
+	}
+	sources := found.sources
+	inParallel(len(sources), func(i int) { sources[i].open() })
+	folders := byFolder(sources)
 	for _, folder := range folders {
-		joinInferencePerf(folder)
+		tool.JoinFolder(folder, settings.openBeside)
 	}
-	dropCopies(found.drafts) // first, so that no requests go to a copy
+	dropCopies(sources) // first, so that no requests go to a copy
 	for _, folder := range folders {
-		attachRequests(folder)
+		tool.AttachRequests(folder)
 	}
-	found.drafts = slices.DeleteFunc(found.drafts, func(d *draft) bool { return d.absorbed })
-	files := make([]File, len(found.drafts))
-	inParallel(len(files), func(i int) { files[i] = found.drafts[i].finish() })
+	sources = slices.DeleteFunc(sources, func(s *source) bool { return s.Absorbed })
+	files := make([]File, len(sources))
+	inParallel(len(files), func(i int) { files[i] = sources[i].finish() })
 	return files
+}
+
+// openBeside reads a file that is not among the inputs, but may belong to one.
+func (s *settings) openBeside(path string) *tool.File {
+	beside := s.newSource(record.Input{Path: path, InFolder: true})
+	beside.open()
+	return beside.File
 }
 
 // Few enough at once that large files do not multiply the memory needed.
@@ -61,18 +75,19 @@ func inParallel(n int, do func(i int)) {
 	_ = group.Wait() // nothing fails
 }
 
-type inputs struct {
+// A walk finds each file under some paths once.
+type walk struct {
 	settings *settings
-	drafts   []*draft
+	sources  []*source
 	seen     map[string]bool
 }
 
-func (in *inputs) add(root string) {
+func (w *walk) add(root string) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		in.addFile(root, false, nil)
+		w.addFile(root, false, nil)
 		return
 	}
-	before := len(in.seen)
+	before := len(w.seen)
 	// The separator makes WalkDir enter a root that is a link.
 	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(root)
@@ -80,61 +95,56 @@ func (in *inputs) add(root string) {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case err != nil || !hidden && !entry.IsDir():
-			in.addFile(path, true, err)
+			w.addFile(path, true, err)
 		}
 		return nil
 	})
-	if before == 0 && len(in.seen) == 0 {
-		in.addFile(root, true, fmt.Errorf("%w: the folder is empty", ErrNoMeasurement))
+	if before == 0 && len(w.seen) == 0 {
+		w.addFile(root, true, fmt.Errorf("%w: the folder is empty", ErrNoMeasurement))
 	}
 }
 
-func (in *inputs) addFile(path string, inFolder bool, err error) {
-	if clean := filepath.Clean(path); !in.seen[clean] {
-		in.seen[clean] = true
-		in.drafts = append(in.drafts, &draft{settings: in.settings, path: path, name: stem(path), inFolder: inFolder, err: withoutPath(err)})
+func (w *walk) addFile(path string, inFolder bool, err error) {
+	if clean := filepath.Clean(path); !w.seen[clean] {
+		w.seen[clean] = true
+		file := record.Input{Path: path, Name: record.Stem(path), InFolder: inFolder, Err: withoutPath(err)}
+		w.sources = append(w.sources, w.settings.newSource(file))
 	}
 }
 
-// open reads the draft's file.
-func (d *draft) open() {
-	if d.err != nil {
-		return
+func (s *source) open() {
+	if s.Err == nil {
+		s.Err = withoutPath(s.readFile())
 	}
-	info, err := os.Stat(d.path)
-	switch {
-	case err != nil:
-		d.err = withoutPath(err)
-	case d.inFolder && !info.Mode().IsRegular():
-		d.err = fmt.Errorf("%w: it is not a plain file", ErrUnknownFormat)
-	case info.Size() > MaxFileSize && d.inFolder && !isText(d.path):
-		d.err = fmt.Errorf("%w: it is not text", ErrUnknownFormat)
-	case info.Size() > MaxFileSize:
-		d.err = errTooLarge
-	}
-	if d.err != nil {
-		return
-	}
-	file, err := os.Open(d.path)
+}
+
+func (s *source) readFile() error {
+	info, err := os.Stat(s.Path)
 	if err != nil {
-		d.err = withoutPath(err)
-		return
+		return err
+	}
+	if s.InFolder && !info.Mode().IsRegular() {
+		return fmt.Errorf("%w: it is not a plain file", ErrUnknownFormat)
+	}
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return err
 	}
 	defer file.Close()
-	d.modified = info.ModTime()
-	d.read(file)
+	switch {
+	case info.Size() <= MaxFileSize:
+		s.modified = info.ModTime()
+		return s.read(file)
+	case s.InFolder && !isText(file):
+		return fmt.Errorf("%w: it is not text", ErrUnknownFormat)
+	}
+	return errTooLarge
 }
 
 // isText tells a result that is too large from a checkpoint that lies beside the results.
-func isText(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, 512)
-	n, _ := file.Read(start) // nothing read is no text
-	return strings.HasPrefix(http.DetectContentType(start[:n]), "text/")
+func isText(r io.Reader) bool {
+	start, err := io.ReadAll(io.LimitReader(input.Decode(r, unicode.UTF8), 512))
+	return err == nil && !bytes.Contains(start, []byte{0})
 }
 
 func withoutPath(err error) error {
@@ -144,67 +154,11 @@ func withoutPath(err error) error {
 	return err
 }
 
-func byFolder(drafts []*draft) map[string][]*draft {
-	folders := map[string][]*draft{}
-	for _, d := range drafts {
-		folders[filepath.Dir(d.path)] = append(folders[filepath.Dir(d.path)], d)
+func byFolder(sources []*source) map[string][]*tool.File {
+	folders := map[string][]*tool.File{}
+	for _, s := range sources {
+		folder := filepath.Dir(s.Path)
+		folders[folder] = append(folders[folder], s.File)
 	}
 	return folders
-}
-
-// dropCopies withdraws each file whose every row is also in a file of a better
-// format, in the same folder or below it: a log beside its JSON, or a summary
-// table above the results that it lists.
-func dropCopies(drafts []*draft) {
-	holders := map[string][]*draft{} // by folder and figures
-	for _, d := range drafts {
-		for _, figures := range d.figures() {
-			for folder := filepath.Dir(d.path); figures != ""; folder = filepath.Dir(folder) {
-				holders[folder+figures] = append(holders[folder+figures], d)
-				if folder == filepath.Dir(folder) {
-					break
-				}
-			}
-		}
-	}
-	for _, d := range drafts {
-		if original := d.originalAmong(holders); original != nil {
-			d.withdraw("it repeats %s", original.shownPath())
-		}
-	}
-}
-
-func (d *draft) originalAmong(holders map[string][]*draft) (original *draft) {
-	for _, figures := range d.figures() {
-		others := holders[filepath.Dir(d.path)+figures]
-		i := slices.IndexFunc(others, func(other *draft) bool { return other.format != d.format && rank(other.format) < rank(d.format) })
-		if i < 0 {
-			return nil
-		}
-		original = others[i]
-	}
-	return original
-}
-
-// figures sums up each row to the two decimals that tools print, or as "" if
-// it has too little to be told from another.
-func (d *draft) figures() []string {
-	if d.requests != nil {
-		return nil
-	}
-	var all []string
-	for _, r := range d.runs {
-		for i := range r.rows {
-			all = append(all, figuresOf(&r.rows[i]))
-		}
-	}
-	return all
-}
-
-func figuresOf(row *schema.Result) string {
-	latency := cmp.Or(row.TTFTMean, row.E2EMean)
-	if row.OutputTokS == nil || latency == nil || row.RunID != "" {
-		return ""
-	}
-	return fmt.Sprintf("\x00%.2f %.2f", *row.OutputTokS, *latency)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/sim"
 )
 
@@ -113,7 +114,7 @@ func (p peer) check(t *testing.T, value func(string) string) {
 	if got := len(file.Runs[0].Requests); got != p.requests {
 		t.Errorf("%d requests, want %d", got, p.requests)
 	}
-	printed := strings.FieldsFunc(strings.ReplaceAll(withoutColours(string(output)), ",", ""), func(r rune) bool { return r != '.' && (r < '0' || r > '9') })
+	printed := strings.FieldsFunc(strings.ReplaceAll(spelling.WithoutColours(string(output)), ",", ""), func(r rune) bool { return r != '.' && (r < '0' || r > '9') })
 	for _, row := range file.Rows() {
 		for column := range strings.FieldsSeq(p.columns) {
 			x, err := strconv.ParseFloat(cell(&row, column), 64)

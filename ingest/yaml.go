@@ -5,40 +5,42 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 
+	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/input"
 )
 
-// yamlText is a YAML document of one of the JSON formats.
-var yamlText = textFormat{
-	name:  "YAML",
-	limit: input.MaxYAML, tooLarge: errYAMLTooLarge,
-	matches: func(_ *draft, head string) bool {
-		return yamlStart.MatchString(head) && (yamlResult.MatchString(head) || yamlConfig.MatchString(head))
-	},
-	read: readYAML,
-}
-
 var (
 	yamlStart  = regexp.MustCompile(`^(\s*(#.*|---)\r?\n)*\s*\w+:\s`)
-	yamlResult = regexp.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|^\s+(request_performance|time_to_first_token|guidellm_version):`)
+	yamlResult = regexp.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|` +
+		`^\s+(request_performance|time_to_first_token|guidellm_version):`)
 	yamlConfig = regexp.MustCompile(`(?m)^load:\s`)
 
-	errYAMLTooLarge = fmt.Errorf("%w: it is YAML over the limit of 4 MiB, aliases expanded; import the same report as JSON", ErrUnknownFormat)
+	errYAMLTooLarge = fmt.Errorf("%w: it is YAML %w; import the same report as JSON",
+		ErrUnknownFormat, input.ErrYAMLTooLarge)
 )
 
-func readYAML(d *draft, text string) error {
-	d.format = ""
+// isYAML reports whether a file starts like a YAML document of one of the JSON formats.
+func isYAML(head string) bool {
+	return yamlStart.MatchString(head) && (yamlResult.MatchString(head) || yamlConfig.MatchString(head))
+}
+
+func (s *source) readYAML(r io.Reader) error {
+	text, err := io.ReadAll(&input.LimitedReader{R: r, Left: input.MaxYAML, Err: errYAMLTooLarge})
+	if err != nil {
+		return err
+	}
 	value, err := firstDocument(text)
 	syntax, isSyntax := errors.AsType[*input.SyntaxError](err)
 	switch {
 	case errors.Is(err, input.ErrYAMLTooLarge):
 		return errYAMLTooLarge
-	case err != nil && !yamlResult.MatchString(text):
+	case err != nil && !yamlResult.Match(text):
 		return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
 	case isSyntax:
-		return atLine(syntax.Line, errors.New("this is not valid YAML: "+syntax.Reason))
+		return record.AtLine(syntax.Line, errors.New("this is not valid YAML: "+syntax.Reason))
 	case err != nil:
 		return err
 	}
@@ -46,17 +48,18 @@ func readYAML(d *draft, text string) error {
 	if err != nil {
 		return err
 	}
-	err = d.readJSON(bytes.NewReader(document))
+	err = s.readJSON(bytes.NewReader(document), 1)
 	if errors.Is(err, ErrUnknownFormat) {
 		return fmt.Errorf("%w: it is YAML, but not that of a tool that perfdb reads", ErrUnknownFormat)
-	} else if inner := errors.Unwrap(err); inner != nil {
-		return inner // the line is that of the JSON
+	}
+	if located, ok := errors.AsType[*record.LineError](err); ok {
+		return located.Err // the line is that of the JSON
 	}
 	return err
 }
 
-func firstDocument(text string) (value any, err error) {
-	documents, err := input.GeneratedYAML([]byte(text))
+func firstDocument(text []byte) (value any, err error) {
+	documents, err := input.GeneratedYAML(text)
 	if len(documents) > 0 {
 		err = documents[0].Decode(&value)
 	}
@@ -75,7 +78,7 @@ func withoutInfinities(value any) any {
 			value[i] = withoutInfinities(item)
 		}
 	case float64:
-		return finite(value)
+		return record.Finite(value)
 	}
 	return value
 }

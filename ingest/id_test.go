@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"perfdb/ingest/internal/record"
+	"perfdb/schema"
+)
+
+// A reader that learns more of a file passes this test through record.Run.Amend.
+// A new fixture adds its line to the file.
+func TestReleasedIDsNeverChange(t *testing.T) {
+	lastStage := strings.Replace(fixture(t, "inference-perf.json"), `"concurrency": 4`, `"concurrency": 8`, 1)
+	inputs := map[string][]File{
+		"builtin":               Builtin(),
+		"inference-perf-folder": ReadPaths([]string{inferencePerfFolder(t, lastStage)}, Options{}),
+	}
+	for name := range fixtureRows {
+		inputs[name] = []File{readFixture(t, name)}
+	}
+	released := strings.Split(fixture(t, "released/ids.txt"), "\n")
+	for name, files := range inputs {
+		line := []string{name}
+		for _, file := range files {
+			line = append(line, runIDs(file)...)
+		}
+		if got := strings.Join(line, " "); !slices.Contains(released, got) {
+			t.Errorf("testdata/released/ids.txt has no line %q; with other ids, a file would be stored twice", got)
+		}
+	}
+}
+
+func TestFirstColumnsExist(t *testing.T) {
+	for _, name := range record.FirstColumns {
+		if _, ok := schema.Results.Column(name); !ok {
+			t.Errorf("%s is no column", name)
+		}
+	}
+}
+
+// asIfNew makes a column one that came after the first release.
+func asIfNew(t *testing.T, column string) {
+	first := record.FirstColumns
+	t.Cleanup(func() { record.FirstColumns = first })
+	record.FirstColumns = slices.DeleteFunc(slices.Clone(first), func(name string) bool { return name == column })
+}
+
+func TestFillingANewColumnKeepsTheID(t *testing.T) {
+	asIfNew(t, "avg_active")
+	log := fixture(t, "sglang-console.log")
+	filled := readText(log, Options{})
+	empty := readText(strings.Replace(log, "\nConcurrency:", "\nUnread:", 1), Options{})
+	wantRows(t, filled, "avg_active=2.4")
+	wantRows(t, empty, "avg_active=NULL")
+	if !slices.Equal(runIDs(filled), runIDs(empty)) {
+		t.Errorf("the id went from %s to %s", runIDs(empty), runIDs(filled))
+	}
+}
+
+func TestATableKeepsItsIDWhenAHeadingBecomesAColumn(t *testing.T) {
+	asIfNew(t, "avg_active")
+	const text = "output_tok_s,avg_active\n100,2.5\n"
+	before := readText(text, Options{Map: map[string]string{"avg_active": "extra"}})
+	after := readText(text, Options{})
+	wantRows(t, before, "avg_active=NULL")
+	wantRows(t, after, "avg_active=2.5")
+	if !slices.Equal(runIDs(before), runIDs(after)) {
+		t.Errorf("the id went from %s to %s", runIDs(before), runIDs(after))
+	}
+	if other := readText(strings.Replace(text, "2.5", "3", 1), Options{}); slices.Equal(runIDs(other), runIDs(after)) {
+		t.Error("two tables that differ in the new column are one run")
+	}
+}

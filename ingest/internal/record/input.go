@@ -1,0 +1,109 @@
+// Package record is what every reader of an import shares: the runs found in an
+// input, the rules for their rows, and their ids.
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// An Input collects what one file holds, before options and ids are applied.
+type Input struct {
+	Path     string
+	InFolder bool   // found by walking a folder, not named
+	Name     string // for runs that have none
+
+	Format  string
+	Runs    []*Run
+	Notes   []string
+	Nothing error // why a known format gave no run
+	Err     error
+
+	rows int
+}
+
+// A Run is the rows of one run, in the file's order.
+type Run struct {
+	Rows      []schema.Result
+	Positions []int // of each row in its file
+	Requests  []schema.Request
+	Numbered  bool            // the rows have their point and repeat
+	Exported  bool            // whole rows that perfdb wrote, to be kept as they are
+	Lengths   schema.Workload // for rows to which neither the file nor an option gives any
+
+	amendments []func(row *schema.Result)
+}
+
+// Add records a run that a tool measured. A request's Point indexes rows.
+func (in *Input) Add(requests []schema.Request, rows ...schema.Result) *Run {
+	run := &Run{Requests: requests}
+	for _, row := range rows {
+		Settle(&row)
+		in.Place(run, row)
+	}
+	if len(rows) > 0 {
+		in.Runs = append(in.Runs, run)
+	}
+	return run
+}
+
+// Place appends the input's next row to a run.
+func (in *Input) Place(run *Run, row schema.Result) {
+	run.Rows = append(run.Rows, row)
+	run.Positions = append(run.Positions, in.rows)
+	in.rows++
+}
+
+// RowCount is the number of rows placed so far.
+func (in *Input) RowCount() int { return in.rows }
+
+const maxNotes = 20
+
+// Notef keeps each note once, and only so many.
+func (in *Input) Notef(format string, args ...any) {
+	note := fmt.Sprintf(format, args...)
+	switch {
+	case len(in.Notes) > maxNotes || slices.Contains(in.Notes, note):
+	case len(in.Notes) == maxNotes:
+		in.Notes = append(in.Notes, "further notes are left out")
+	default:
+		in.Notes = append(in.Notes, note)
+	}
+}
+
+// NoResult says why a file that should have had a result has none.
+func (in *Input) NoResult(reason string) {
+	in.Nothing = fmt.Errorf("%w: %s", ErrNoMeasurement, reason)
+}
+
+// Accompanies says why a file is meant to have no result of its own.
+func (in *Input) Accompanies(reason string) {
+	in.Nothing = fmt.Errorf("%w: %s", ErrCompanion, reason)
+}
+
+// Withdraw drops the runs of a file that turns out to accompany another.
+func (in *Input) Withdraw(format string, args ...any) {
+	in.Runs = nil
+	in.Notes = nil
+	in.Accompanies(fmt.Sprintf(format, args...))
+}
+
+// Stem is a file's name without its extension.
+func Stem(path string) string {
+	name := filepath.Base(path)
+	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)
+}
+
+// HeadSize is how much of a file's start shows its format.
+const HeadSize = 64 << 10
+
+// A LineReader takes every line of a file, without colours, and then its end.
+type LineReader interface {
+	Line(number int, text string) error
+	End(number int) error
+}

@@ -1,0 +1,47 @@
+package tool
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"perfdb/ingest/internal/jsondoc"
+	"perfdb/ingest/internal/record"
+	"perfdb/ingest/internal/spelling"
+	"perfdb/schema"
+)
+
+// A File is an input, with what the files of one run need to find each other.
+type File struct {
+	*record.Input
+	Decimal string // "point", "comma" or "", for a tool's CSV
+	// FillSetup gives a user's own label to the column of the setup that it names, if any.
+	FillSetup func(row *schema.Result, name, value string)
+
+	Covers   string // the folder, if the runs come from several of its files
+	Absorbed bool   // into another file's run
+
+	requests *requestLog    // a file of requests alone
+	config   *jsondoc.Value // a tool's config, for the reports beside it
+}
+
+// ShownPath is what messages call the file.
+func (f *File) ShownPath() string { return cmp.Or(f.Covers, f.Path) }
+
+// IsRequestLog reports whether the file has requests without their summary.
+func (f *File) IsRequestLog() bool { return f.requests != nil }
+
+// absorb marks a file whose content went into another's run.
+func (f *File) absorb() {
+	f.Runs = nil
+	f.Absorbed = true
+}
+
+func (f *File) base() string { return filepath.Base(f.Path) }
+
+// label keeps a user's own pair as a tag. One that names a column of the setup fills it too.
+func (f *File) label(row *schema.Result, name, value string) {
+	record.Tag(row, name, value)
+	if !spelling.IsBlank(value) {
+		f.FillSetup(row, name, value)
+	}
+}
