@@ -75,28 +75,6 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 	return command
 }
 
-// validateAgainst finds, before any load is sent, what would stop gateRun from checking against name.
-func (e *environment) validateAgainst(ctx context.Context, name string) error {
-	db, err := e.query()
-	if err != nil {
-		return err
-	}
-	hasLimits, err := judging.ValidateAgainst(ctx, db, name, "")
-	if err == nil && !hasLimits {
-		e.log.Notef("%s has no runs yet, so this one will have no history to be checked against", name)
-	}
-	return err
-}
-
-// gateRun prints the check of a run that has just been stored. Its error carries the exit code.
-func (e *environment) gateRun(ctx context.Context, runID, against string) error {
-	if e.db != nil {
-		e.db.Refresh()
-	}
-	_, err := checkOptions{against: against}.run(ctx, e, runID)
-	return err
-}
-
 // run returns the check also where it failed, and nil where none could be made.
 func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*judge.Check, error) {
 	db, err := env.query()
@@ -109,24 +87,24 @@ func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*j
 	if err != nil {
 		return nil, err
 	}
-	env.out.Judged(view.Check(check), env.log)
-	return check, env.checkOutcome(check)
+	return check, printCheck(env.out, env.log, check)
 }
 
-// checkOutcome returns the error that carries a check's exit code, or nil for a pass.
-func (e *environment) checkOutcome(check *judge.Check) error {
+// printCheck returns the error that carries the check's exit code, or nil for a pass.
+func printCheck(out, log *render.Output, check *judge.Check) error {
+	out.Judged(view.Check(check), log)
 	switch {
 	case check.Passed:
 		return nil
 	case check.Undecided():
 		return withCode(exitNoHistory, fmt.Errorf("%w to check against yet", judge.ErrNoHistory))
 	}
-	return e.gateFailed(check.Reasons())
+	return gateFailed(out, check.Reasons())
 }
 
 // gateFailed gives the reasons on standard error, unless the terminal has just shown them.
-func (e *environment) gateFailed(reasons []string) error {
-	if e.out.Format == render.FormatTable {
+func gateFailed(out *render.Output, reasons []string) error {
+	if out.Format == render.FormatTable {
 		return withCode(exitGateFailed, errReported)
 	}
 	return withCode(exitGateFailed, errors.New("the gate fails: "+strings.Join(reasons, "; ")))

@@ -62,7 +62,7 @@ func (o compareOptions) run(ctx context.Context, env *environment, refs []string
 	}
 	env.out.Judged(view.Comparison(comparison, o.long, env.out.Medium()), env.log)
 	if o.Gate && !comparison.Gate.Passed {
-		return env.gateFailed(comparison.Gate.Reasons)
+		return gateFailed(env.out, comparison.Gate.Reasons)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
@@ -97,6 +98,11 @@ func (e *environment) query() (*query.DB, error) {
 		return e.db, nil
 	}
 	return e.openQuery(query.Options{ReadFile: e.readFileRef})
+}
+
+// reader is query for a use case that may never need it.
+func (e *environment) reader() (warehouse.Reader, error) {
+	return e.query()
 }
 
 // openQuery opens the warehouse with a command's own options, in place of any

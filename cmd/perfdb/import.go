@@ -46,15 +46,18 @@ and importing it again adds nothing.`,
 }
 
 func (o *importOptions) run(ctx context.Context, env *environment, paths []string) error {
+	if err := o.parse(); err != nil {
+		return err
+	}
 	switch {
 	case len(paths) == 0 && !o.builtin:
 		return usageErrorf("give a file, a folder, - for standard input, or --builtin")
-	case len(paths) == 0 && (o.setup.name != "" || o.setup.tags != nil):
+	case len(paths) == 0 && (o.setup.Name != "" || o.setup.Tags != nil):
 		return usageErrorf("the published results have their own names and tags; `perfdb tag` changes them afterwards")
-	case slices.Contains(paths, "-") && o.setup.setupFrom == "-":
+	case slices.Contains(paths, "-") && o.setup.From == "-":
 		return usageErrorf("standard input cannot be both a result and --setup-from")
 	}
-	options, err := o.options()
+	options, err := o.options(env.stdin)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/sharing"
@@ -26,16 +24,20 @@ repeat, to interrupt, and to run on several machines at once.
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.url = append(args, "")[0]
-			return options.push(command.Context(), env, env.out, nil)
+			return options.push(env, env.out, func(to sharing.Remote) (sharing.Transfer, error) {
+				return to.Push(command.Context(), nil)
+			})
 		},
 	}
 	options.bind(command, env)
 	return command
 }
 
-// push uploads the runs named, or with nil all.
-func (f remoteFlags) push(ctx context.Context, env *environment, out *render.Output, runIDs []string) error {
-	pushed, err := f.transfer(env, func(to sharing.Remote) (sharing.Transfer, error) { return to.Push(ctx, runIDs) })
+// push shows an upload's progress, and prints what it moved.
+func (f remoteFlags) push(
+	env *environment, out *render.Output, send func(sharing.Remote) (sharing.Transfer, error),
+) error {
+	pushed, err := f.transfer(env, send)
 	printTransfer(out, "push", "to", pushed)
 	if pushed.Finished && pushed.Behind > 0 {
 		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", view.Count(pushed.Behind, "run"))

@@ -3,28 +3,27 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"perfdb/datasets"
-	"perfdb/internal/measure/experiment"
-	"perfdb/internal/output/view"
+	"perfdb/internal/app/running"
+	"perfdb/internal/app/sharing"
+	"perfdb/internal/measure/lab"
 	"perfdb/internal/plan/spec"
 )
 
 type runOptions struct {
-	flags       map[string][]string // those that a spec has too, by spec.Key.Name
+	flags       spec.Flags // those that a spec has too
 	start, stop string
 	resume      string
 	dryRun      bool
-	push        pushFlag
 }
 
 func newRunCommand(env *environment) *cobra.Command {
-	o := &runOptions{flags: map[string][]string{}}
+	o := &runOptions{flags: spec.Flags{}}
 	command := &cobra.Command{
 		Use:   "run [SPEC]",
 		Short: "Measure an endpoint and store the results",
@@ -60,112 +59,90 @@ The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
 	return command
 }
 
-// bind collects the flags as text, which package spec reads as it does a file's.
 func (o *runOptions) bind(command *cobra.Command) {
 	flags := command.Flags()
-	flags.SortFlags = false
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(spec.Canonical(name))
-	})
-	setup := &cobra.Command{}
-	new(setupFlags).bind(setup)
-	for _, key := range spec.Keys {
-		collect := func(text string) error {
-			o.flags[key.Name] = append(o.flags[key.Name], text)
-			return nil
-		}
-		switch {
-		case key.Group == spec.GroupSetup:
-			flags.Func(key.Name, setup.Flags().Lookup(key.Name).Usage, collect)
-		case key.Kind == spec.Switch:
-			flags.BoolFunc(key.Name, key.Usage, collect)
-		case key.Usage != "":
-			flags.Func(key.Name, key.Usage, collect)
-		}
-	}
-	flags.StringVar(&o.start, "start", "", "a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
-	flags.StringVar(&o.stop, "stop", "", "a shell `command` that stops it, where ending its processes does not, as with a container")
+	bindKeys(flags, spec.Keys, o.flags)
+	allowBarePush(command, o.flags)
+	flags.StringVar(&o.start, "start", "",
+		"a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
+	flags.StringVar(&o.stop, "stop", "",
+		"a shell `command` that stops it, where ending its processes does not, as with a container")
 	flags.StringVar(&o.resume, "resume", "", "continue the interrupted run or sweep that this `REF` selects")
-	o.push.bind(command)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the points and estimate the time, without contacting the server")
 }
 
 func (o *runOptions) run(ctx context.Context, env *environment, args []string) error {
-	request, err := o.request(ctx, env, o.push.takeURL(args))
-	if err == nil {
-		if o.resume == "" { // a stored spec may come from anyone
-			o.push.defaultTo(request.spec)
-		}
-		err = o.push.validate(env)
-	}
+	request, err := o.request(ctx, env, args)
 	if err != nil {
 		return err
 	}
-	env.log.Warnings(request.spec.Notes...)
-	if o.dryRun {
-		return request.dryRun(env)
+	plan, err := running.NewPlan(request)
+	if err != nil {
+		return err
 	}
+	if plan.Push().Wanted { // a missing or misspelt URL should not cost a run
+		if _, err := env.locateRemote(plan.Push().URL); err != nil {
+			return err
+		}
+	}
+	env.log.Warnings(plan.Notes...)
+	if o.dryRun {
+		return dryRun(env, plan)
+	}
+	return measure(ctx, env, plan)
+}
+
+func (o *runOptions) request(ctx context.Context, env *environment, args []string) (running.Request, error) {
+	push, args := splitPush(o.flags["push"], args)
+	request := running.Request{
+		Flags: maps.Clone(o.flags), Start: o.start, Stop: o.stop, DryRun: o.dryRun,
+		DefaultAPIKey: env.getenv("OPENAI_API_KEY"), Stdin: env.stdin, Version: version,
+	}
+	delete(request.Flags, "push")
+	if push != "" {
+		request.Flags["push"] = []string{push}
+	}
+	if len(args) > 0 {
+		request.Spec = args[0]
+	}
+	if o.resume == "" {
+		return request, nil
+	}
+	if request.Spec != "" {
+		return request, usageErrorf("--resume takes the spec from the stored run; leave out %s", request.Spec)
+	}
+	runs, err := env.reader()
+	if err != nil {
+		return request, err
+	}
+	request.Resume, err = running.FindInterrupted(ctx, runs, env.store, o.resume)
+	return request, err
+}
+
+func measure(ctx context.Context, env *environment, plan running.Plan) error {
 	warehouse, err := env.warehouse()
 	if err != nil {
 		return err
 	}
-	for _, member := range request.members {
-		if member.against != "" {
-			if err := env.validateAgainst(ctx, member.against); err != nil {
-				return fmt.Errorf("--check: %w", err)
-			}
-		}
+	withoutHistory, err := plan.ValidateGates(ctx, env.reader)
+	if err != nil {
+		return err
+	}
+	for _, against := range withoutHistory {
+		env.log.Notef("%s has no runs yet, so this one will have no history to be checked against", against)
 	}
 	meter := newRunMeter(env)
-	outcome, err := experiment.Experiment{Runs: request.runs, Warehouse: warehouse, Observer: meter, Now: env.now}.Conduct(ctx)
+	outcome, err := plan.Measure(ctx, lab.Lab{Warehouse: warehouse, Observer: meter, Now: env.now})
 	meter.Close()
-	if env.db != nil {
-		env.db.Refresh()
+	printRuns(env, outcome)
+
+	var pushErr error
+	if plan.Push().Wanted {
+		send := func(to sharing.Remote) (sharing.Transfer, error) { return outcome.Push(ctx, to) }
+		pushErr = remoteFlags{url: plan.Push().URL}.push(env, env.log, send)
 	}
-	request.printResults(env, outcome.Runs)
-	pushErr := o.push.send(ctx, env, request.runs, outcome.Runs)
 	if err != nil {
-		return errors.Join(o.cutShort(ctx, outcome, err), pushErr)
+		return errors.Join(cutShort(ctx, outcome, err), pushErr)
 	}
-	return withPushFailure(request.conclude(ctx, env, outcome), pushErr)
-}
-
-// cutShort says what an experiment that did not finish has kept, and how to go on.
-func (o *runOptions) cutShort(ctx context.Context, outcome experiment.Outcome, cause error) error {
-	points := 0
-	for _, rows := range outcome.Runs {
-		points += len(rows)
-	}
-	code := exitError
-	if ctx.Err() != nil {
-		code, cause = exitInterrupted, withoutCancellation(cause)
-	}
-	cause = errors.Join(outcome.LaunchFailures, cause)
-	if points == 0 {
-		return withCode(code, cause)
-	}
-	again := ""
-	if o.start != "" {
-		again = ", with the same --start and --stop"
-	}
-	return withCode(code, fmt.Errorf("%w\nkept %s; to go on: perfdb run --resume %s%s",
-		cause, view.Count(points, "finished point"), outcome.Runs[0][0].RunID, again))
-}
-
-// withoutCancellation words an interruption plainly, and keeps what else went
-// wrong beside it, such as a server that would not stop.
-func withoutCancellation(err error) error {
-	causes := []error{errors.New("interrupted")}
-	var collect func(error)
-	collect = func(err error) {
-		if joined, ok := err.(interface{ Unwrap() []error }); ok {
-			for _, part := range joined.Unwrap() {
-				collect(part)
-			}
-		} else if !errors.Is(err, context.Canceled) {
-			causes = append(causes, err)
-		}
-	}
-	collect(err)
-	return errors.Join(causes...)
+	return withPushFailure(printVerdicts(ctx, env, outcome), pushErr)
 }

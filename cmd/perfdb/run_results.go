@@ -5,100 +5,99 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"perfdb/internal/app/judging"
+	"perfdb/internal/app/running"
 	"perfdb/internal/judge"
-	"perfdb/internal/measure/experiment"
+	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
-	"perfdb/runner"
-	"perfdb/schema"
 )
 
-func (r *runRequest) printResults(env *environment, runs [][]schema.Result) {
-	if !env.out.ForPeople() && len(runs) > 0 {
-		env.out.Rows(slices.Concat(runs...))
+// prose is where run prints what is not a row, so that JSON or CSV on standard output stays one document.
+func prose(env *environment) *render.Output {
+	if env.out.ForPeople() {
+		return env.out
 	}
-	for i, rows := range runs {
-		prose := env.log
+	return env.log
+}
+
+func printRuns(env *environment, outcome running.Outcome) {
+	if rows := outcome.NewRows(); !env.out.ForPeople() && len(rows) > 0 {
+		env.out.Rows(rows)
+	}
+	for i, run := range outcome.New() {
 		if env.out.ForPeople() {
-			if prose = env.out; i > 0 {
+			if i > 0 {
 				env.out.Gap()
 			}
-			env.out.Heading(view.Title(rows[0]))
-			env.out.Print(view.Results(rows, env.out.Medium()))
+			env.out.Heading(view.Title(run.Rows[0]))
+			env.out.Print(view.Results(run.Rows, env.out.Medium()))
 		}
-		if job, err := r.runs[0].Spec.Job(1); err == nil && job.FindMax && rows[0].RunStatus == schema.RunComplete {
-			prose.Print(viewAnswers(runner.Answers(rows, job.SLO)))
+		if answers := run.Answers(); len(answers) > 0 {
+			prose(env).Print(viewAnswers(answers))
 		}
-		env.log.Warnings(view.PointWarnings(rows)...)
-		env.log.Notef("stored as run %s in %s", rows[0].RunID, env.store.Dir())
+		env.log.Warnings(view.PointWarnings(run.Rows)...)
+		env.log.Notef("stored as run %s in %s", run.Rows[0].RunID, env.store.Dir())
 	}
 }
 
-// conclude compares a sweep's setups and gates each run, and chooses the error.
-func (r *runRequest) conclude(ctx context.Context, env *environment, outcome experiment.Outcome) error {
-	if results := env.out; !results.ForPeople() { // standard output stays one document
-		env.out = env.log
-		defer func() { env.out = results }()
-	}
-	measured := outcome.Runs
-	for i := range r.members {
-		if r.members[i].rows == nil && len(measured) > 0 {
-			r.members[i].rows, measured = measured[0], measured[1:]
-		}
-	}
-	r.compareSetups(ctx, env)
-	gateErr := r.gate(ctx, env)
-	return cmp.Or(failureOf(outcome), gateErr)
-}
-
-// compareSetups uses only this sweep's runs, whose launches took turns, and not
-// older ones of the same names.
-func (r *runRequest) compareSetups(ctx context.Context, env *environment) {
-	var sides []schema.Selection
-	for _, member := range r.members {
-		if slices.ContainsFunc(member.rows, func(row schema.Result) bool { return row.Status == schema.StatusOK }) {
-			sides = append(sides, schema.Selection{Ref: member.rows[0].Name, Single: true, Rows: member.rows})
-		}
-	}
-	if len(sides) < 2 {
-		return
-	}
-	env.out.Gap()
-	var comparison *judge.Comparison
-	db, err := env.query()
-	if err == nil {
-		comparison, err = judging.CompareSides(ctx, db, sides, judge.CompareOptions{})
-	}
+// printVerdicts prints a sweep's comparison and each run's check, and chooses the error.
+func printVerdicts(ctx context.Context, env *environment, outcome running.Outcome) error {
+	out := prose(env)
+	comparison, err := outcome.Compare(ctx, env.reader)
 	if err != nil { // the runs are stored all the same
 		env.log.Warnings("the setups are not compared: " + err.Error())
-		return
+	} else if comparison != nil {
+		out.Gap()
+		out.Judged(view.Comparison(comparison, false, out.Medium()), env.log)
 	}
-	env.out.Judged(view.Comparison(comparison, false, env.out.Medium()), env.log)
-}
-
-// gate checks every run. A lack of history gives way to any other outcome.
-func (r *runRequest) gate(ctx context.Context, env *environment) (worst error) {
-	for _, member := range r.members {
-		if member.against == "" {
-			continue
+	var worst error
+	for _, run := range outcome.Runs {
+		check, err := run.Check(ctx, env.reader, env.now())
+		if check != nil {
+			out.Gap()
+			err = printCheck(out, env.log, check)
 		}
-		env.out.Gap()
-		err := env.gateRun(ctx, member.rows[0].RunID, member.against)
-		if err != nil && (worst == nil || errors.Is(worst, judge.ErrNoHistory)) {
+		if err != nil && (worst == nil || errors.Is(worst, judge.ErrNoHistory)) { // that gives way to any other outcome
 			worst = err
 		}
 	}
-	return worst
+	return cmp.Or(outcome.Failure(), worst)
 }
 
-func failureOf(outcome experiment.Outcome) error {
-	rows := slices.Concat(outcome.Runs...)
-	failed := slices.DeleteFunc(slices.Clone(rows), func(row schema.Result) bool { return row.Status != schema.StatusFailed })
-	if len(failed) == 0 {
-		return outcome.LaunchFailures
+// cutShort says what a run that did not finish has kept, and how to go on.
+func cutShort(ctx context.Context, outcome running.Outcome, cause error) error {
+	code := exitError
+	if ctx.Err() != nil {
+		code = exitInterrupted
+		cause = withoutCancellation(cause)
 	}
-	return errors.Join(outcome.LaunchFailures,
-		fmt.Errorf("%d of %s failed; the stored warnings say why", len(failed), view.Count(len(rows), "point")))
+	cause = errors.Join(outcome.LaunchFailures, cause)
+	rows := outcome.NewRows()
+	if len(rows) == 0 {
+		return withCode(code, cause)
+	}
+	again := ""
+	if outcome.Runs[0].Trial.Start != "" {
+		again = ", with the same --start and --stop"
+	}
+	return withCode(code, fmt.Errorf("%w\nkept %s; to go on: perfdb run --resume %s%s",
+		cause, view.Count(len(rows), "finished point"), rows[0].RunID, again))
+}
+
+// withoutCancellation words an interruption plainly, and keeps what else went
+// wrong beside it, such as a server that would not stop.
+func withoutCancellation(err error) error {
+	causes := []error{errors.New("interrupted")}
+	var collect func(error)
+	collect = func(err error) {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			for _, part := range joined.Unwrap() {
+				collect(part)
+			}
+		} else if !errors.Is(err, context.Canceled) {
+			causes = append(causes, err)
+		}
+	}
+	collect(err)
+	return errors.Join(causes...)
 }

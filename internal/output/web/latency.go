@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
@@ -50,9 +49,8 @@ func load(point judge.Profile) float64 {
 func (r *report) slo(setups []*setup) []schema.Rule {
 	rules := slices.Clone(r.SLO)
 	for _, s := range setups {
-		stored, err := spec.Parse("spec", []byte(s.newest()[0].Spec))
-		if texts, _ := stored.Get("slo"); err == nil && len(texts) > 0 && len(r.SLO) == 0 {
-			own, _ := schema.ParseRules(strings.Join(texts, ",")) // the run has checked them
+		if len(r.SLO) == 0 {
+			own := spec.SLOOf(s.newest()[0])
 			rules = append(rules, slices.DeleteFunc(own, func(rule schema.Rule) bool { return slices.Contains(rules, rule) })...)
 		}
 	}

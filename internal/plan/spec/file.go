@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"perfdb/datasets"
+	"perfdb/internal/plan/inferenceperf"
+	"perfdb/internal/text/input"
 	"perfdb/internal/text/suggest"
 )
 
@@ -41,10 +41,9 @@ func Load(name string, stdin io.Reader) (Spec, error) {
 }
 
 func read(name string, source io.Reader, dir string) (Spec, error) {
-	decoded := transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxFile+1))
+	text, err := input.Text(source, input.MaxYAML)
 	if err != nil {
-		return Spec{}, err
+		return Spec{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return document{name, dir}.parse(text)
 }
@@ -60,36 +59,72 @@ type document struct {
 	dir  string // what its relative paths start from
 }
 
-func (d document) where(n node) string {
-	return fmt.Sprintf("%s: line %d: %s", d.name, n.line, n.key)
+func (d document) where(n input.Node) string {
+	return fmt.Sprintf("%s: line %d: %s", d.name, n.Line, n.Key)
 }
 
-func (d document) errorf(n node, format string, args ...any) error {
-	return fmt.Errorf("%s: line %d: %w", d.name, n.line, fmt.Errorf(format, args...))
+func (d document) errorf(n input.Node, format string, args ...any) error {
+	return fmt.Errorf("%s: line %d: %w", d.name, n.Line, fmt.Errorf(format, args...))
 }
 
 func (d document) parse(text []byte) (Spec, error) {
-	if len(text) > maxFile {
-		return Spec{}, fmt.Errorf("%s: %w", d.name, errTooLarge)
-	}
-	// The parser counts some CRLFs as two lines.
-	root, err := parseYAML([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")))
+	documents, err := input.YAML(text)
+	documents = slices.DeleteFunc(documents, func(document input.Document) bool { return !document.IsSet() })
 	switch {
 	case err != nil:
 		return Spec{}, fmt.Errorf("%s: %w", d.name, err)
-	case root.shape != mapping:
-		return Spec{}, fmt.Errorf("%s: not a spec; it should be YAML with lines such as \"concurrency: [1, 16]\"", d.name)
-	case isInferencePerf(root):
-		return d.inferencePerf(root)
+	case len(documents) > 1:
+		return Spec{}, d.errorf(documents[1].Node, "a second YAML document; a spec is one")
+	case len(documents) == 0 || documents[0].Kind != input.Mapping:
+		return Spec{}, fmt.Errorf(`%s: not a spec; it should be YAML with lines such as "concurrency: [1, 16]"`, d.name)
+	case inferenceperf.Matches(documents[0].Node):
+		return d.inferencePerf(documents[0].Node)
 	}
-	return d.perfdb(root)
+	return d.perfdb(documents[0].Node)
 }
 
-func (d document) perfdb(root node) (Spec, error) {
+func (d document) inferencePerf(root input.Node) (Spec, error) {
+	config, err := inferenceperf.Read(root)
+	if err != nil {
+		return Spec{}, fmt.Errorf("%s: %w", d.name, err)
+	}
+	var s Spec
+	for _, note := range config.Notes {
+		s.Notes = append(s.Notes, d.name+": "+note)
+	}
+	for _, stage := range config.Stages {
+		workload, err := d.settings(stage)
+		if err != nil {
+			return Spec{}, err
+		}
+		s.workloads = append(s.workloads, workload)
+	}
+	s.top, err = d.settings(config.Settings)
+	return s, err
+}
+
+// settings leaves a path as it is, since inference-perf reads it from the working folder.
+func (d document) settings(from []inferenceperf.Setting) (settings, error) {
+	all := settings{}
+	for _, given := range from {
+		key, err := keyNamed(given.Key, false)
+		if err != nil {
+			return nil, err
+		}
+		texts, err := key.texts(given.Value)
+		if err != nil {
+			return nil, d.errorf(given.Value, "%s: %w", given.Value.Key, err)
+		}
+		all[key.Name] = key.setting(texts, d.where(given.Value))
+	}
+	return all, nil
+}
+
+func (d document) perfdb(root input.Node) (Spec, error) {
 	s := Spec{top: settings{}}
-	for _, entry := range root.items {
+	for _, entry := range root.Items {
 		var err error
-		switch Canonical(entry.key) {
+		switch Canonical(entry.Key) {
 		case keyStage:
 			s.workloads, err = d.workloads(entry)
 		case keyRecorded:
@@ -104,18 +139,18 @@ func (d document) perfdb(root node) (Spec, error) {
 	return s, nil
 }
 
-func (d document) workloads(list node) ([]settings, error) {
+func (d document) workloads(list input.Node) ([]settings, error) {
 	const form = "%s must be a list of maps, as \"- concurrency: 16\""
-	if list.shape != sequence || len(list.items) == 0 {
-		return nil, d.errorf(list, form, list.key)
+	if list.Kind != input.Sequence || len(list.Items) == 0 {
+		return nil, d.errorf(list, form, list.Key)
 	}
 	var workloads []settings
-	for _, item := range list.items {
-		if item.shape != mapping {
-			return nil, d.errorf(item, form, list.key)
+	for _, item := range list.Items {
+		if item.Kind != input.Mapping {
+			return nil, d.errorf(item, form, list.Key)
 		}
 		workload := settings{}
-		for _, entry := range item.items {
+		for _, entry := range item.Items {
 			if err := d.add(workload, entry, true); err != nil {
 				return nil, err
 			}
@@ -125,23 +160,23 @@ func (d document) workloads(list node) ([]settings, error) {
 	return workloads, nil
 }
 
-func (d document) add(to settings, entry node, inWorkload bool) error {
-	key, err := keyNamed(entry.key, inWorkload)
+func (d document) add(to settings, entry input.Node, inWorkload bool) error {
+	key, err := keyNamed(entry.Key, inWorkload)
 	if err != nil {
 		return d.errorf(entry, "%w", err)
 	}
 	if to.has(key.Name) {
 		return d.errorf(entry, "%s is set twice", key.fileName())
 	}
-	if entry.shape == sequence && !entry.isSet() && key.Kind == List {
-		return d.errorf(entry, "%s: the list is empty", entry.key)
+	if entry.Kind == input.Sequence && !entry.IsSet() && key.Kind == List {
+		return d.errorf(entry, "%s: the list is empty", entry.Key)
 	}
-	if !entry.isSet() {
+	if !entry.IsSet() {
 		return nil
 	}
 	texts, err := key.texts(entry)
 	if err != nil {
-		return d.errorf(entry, "%s: %w", entry.key, err)
+		return d.errorf(entry, "%s: %w", entry.Key, err)
 	}
 	if key.namesFile(texts[0]) && !filepath.IsAbs(texts[0]) && d.dir != "" {
 		texts[0] = filepath.Join(d.dir, texts[0])
@@ -151,25 +186,28 @@ func (d document) add(to settings, entry node, inWorkload bool) error {
 }
 
 func (k Key) namesFile(text string) bool {
-	return k.Name == keyDataset && isFile(text) || k.Name == "setup-from" && text != "" && !strings.ContainsAny(text[:1], "-{[")
+	if k.Name == keySetupFrom {
+		return text != "" && !strings.ContainsAny(text[:1], "-{[")
+	}
+	return k.Name == keyDataset && isFile(text)
 }
 
 // texts returns a YAML value as the key's flag would be given it.
-func (k Key) texts(value node) ([]string, error) {
+func (k Key) texts(value input.Node) ([]string, error) {
 	switch {
-	case value.shape == scalar:
-		return []string{value.text}, nil
-	case k.Kind == Object && value.shape == mapping:
-		encoded, err := json.Marshal(value.plain())
+	case value.Kind == input.Scalar:
+		return []string{value.Text}, nil
+	case k.Kind == Object && value.Kind == input.Mapping:
+		encoded, err := json.Marshal(value.Plain())
 		return []string{string(encoded)}, err
-	case k.Kind == Pairs && value.shape == mapping:
+	case k.Kind == Pairs && value.Kind == input.Mapping:
 		var pairs []string
-		for _, entry := range value.items {
+		for _, entry := range value.Items {
 			values, err := scalars(entry)
 			if err != nil {
 				return nil, err
 			}
-			pairs = append(pairs, entry.key+"="+strings.Join(values, ","))
+			pairs = append(pairs, entry.Key+"="+strings.Join(values, ","))
 		}
 		return pairs, nil
 	case k.Kind == Pairs || k.Kind == List:
@@ -178,16 +216,16 @@ func (k Key) texts(value node) ([]string, error) {
 	return nil, errors.New("takes one value")
 }
 
-func scalars(value node) ([]string, error) {
-	if value.shape == scalar || value.shape == null {
-		return []string{value.text}, nil
+func scalars(value input.Node) ([]string, error) {
+	if value.Kind == input.Scalar || value.Kind == input.Null {
+		return []string{value.Text}, nil
 	}
 	var texts []string
-	for _, item := range value.items {
-		if value.shape != sequence || item.shape != scalar {
+	for _, item := range value.Items {
+		if value.Kind != input.Sequence || item.Kind != input.Scalar {
 			return nil, errors.New("takes a value or a list of values, as [1, 16]")
 		}
-		texts = append(texts, item.text)
+		texts = append(texts, item.Text)
 	}
 	return texts, nil
 }

@@ -102,7 +102,7 @@ func TestPublishedConfigs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		job, err := s.Job(1)
+		job, err := s.Job()
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,52 +1,19 @@
 package spec
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
-	"perfdb/internal/text/suggest"
-)
-
-// A Key is a flag of `perfdb run` and, with underscores, a key of a spec file.
-type Key struct {
-	Name  string
-	Group Group
-	Kind  Kind
-	// Usage is the flag's help. It is empty where the command defines the flag itself.
-	Usage string
-}
-
-// A Group says what a key applies to.
-type Group int
-
-// The groups. Only the keys of GroupWorkload may differ between workloads.
-const (
-	GroupEndpoint Group = iota
-	GroupWorkload
-	GroupRun
-	GroupSetup
-	GroupExperiment
-)
-
-// A Kind says how a key's value is written.
-type Kind int
-
-// The kinds.
-const (
-	Text   Kind = iota
-	Number      // text that a stored spec holds as a number
-	List        // comma-separated, or a YAML list
-	Pairs       // a repeated flag, or a YAML map
-	Switch
-	Object // JSON, or a YAML map
+	"perfdb/runner"
+	"perfdb/schema"
 )
 
 // The keys that code refers to more than once.
 const (
 	keyURL         = "url"
+	keyAPI         = "api"
 	keyAPIKey      = "api-key"
 	keyHeader      = "header"
-	keyExtraBody   = "extra-body"
+	keyMetricsURL  = "metrics-url"
 	keyPhase       = "phase"
 	keyInput       = "input-tokens"
 	keyOutput      = "output-tokens"
@@ -57,142 +24,149 @@ const (
 	keyDuration    = "duration"
 	keyDataset     = "dataset"
 	keyStage       = "stage"
+	keyFindMax     = "find-max"
+	keyTag         = "tag"
+	keySetupFrom   = "setup-from"
 	keySweep       = "sweep"
+	keyPush        = "push"
 )
 
-// Keys are in the order of the help.
-var Keys = []Key{
-	{keyURL, GroupEndpoint, List, "the server's `URL`; several take requests in turn (default " + defaultURL + ")"},
-	{"model", GroupEndpoint, Text, "the `name` to ask for (default: the one served)"},
-	{"api", GroupEndpoint, Text, "the `route`: completions or chat (default completions)"},
-	{keyAPIKey, GroupEndpoint, Text, "the server's `key` (default $OPENAI_API_KEY); never stored"},
-	{keyHeader, GroupEndpoint, Pairs, "a request header, as `'Name: value'`; repeatable"},
-	{keyExtraBody, GroupEndpoint, Object, "a `JSON` object merged over each request's body"},
-	{"metrics-url", GroupEndpoint, Text, "the `URL` of the server's metrics (default: its /metrics)"},
-	{"stall-timeout", GroupEndpoint, Text, "give up when the whole server is silent for this `time` (default 10m)"},
+// Keys are those of `perfdb run`, in the order of its help. Spec.Job gives them their targets.
+var Keys = slices.Concat(endpointKeys(&Job{}), workloadKeys(&grid{}), runKeys(&Job{}), SetupKeys(&Setup{}),
+	experimentKeys(&Job{}))
 
-	{keyPhase, GroupWorkload, List, "a `list` of serve, prefill and decode (default serve)"},
-	{keyInput, GroupWorkload, List, "a `list` of prompt lengths: 128, 8K, 512..2048, normal:1024:200 (default 1024); also --isl"},
-	{keyOutput, GroupWorkload, List, "a `list` of reply lengths, written the same way (default 128); also --osl"},
-	{keyConcurrency, GroupWorkload, List, "a `list` of numbers of open requests (default 16); with --rate, a cap"},
-	{keyPerGPU, GroupWorkload, List, "the same `list`, multiplied by the GPUs in use"},
-	{keyRate, GroupWorkload, List, "a `list` of requests a second, sent whether or not replies come"},
-	{"arrival", GroupWorkload, Text, "the `shape` of --rate: poisson, constant or gamma (default poisson)"},
-	{"burstiness", GroupWorkload, Number, "the `shape` of gamma arrivals: 1 is Poisson, less is burstier"},
-	{keyRequests, GroupWorkload, Number, "`number` of requests a point (default: 4 × concurrency, at least 32)"},
-	{keyDuration, GroupWorkload, Text, "stop sending after this `time`; in the decode phase, the window (30s)"},
-	{"warmup", GroupWorkload, Number, "`number` of unmeasured requests before a point (default: a few short ones)"},
-	{keyDataset, GroupWorkload, Text, "prompts: random, text, or a JSONL or ShareGPT `file` (default random)"},
-	{"prefix-tokens", GroupWorkload, Number, "`length` of the start that the prompts of a group share"},
-	{"prefix-groups", GroupWorkload, Number, "`number` of different shared prefixes (default 1)"},
-	{"distinct-prompts", GroupWorkload, Switch, "in the decode phase, give each stream its own prompt"},
-
-	{keyStage, GroupRun, Pairs, "one workload of several, as `'rate=5 duration=30s'`; repeatable"},
-	{"pause", GroupRun, Text, "idle `time` between points"},
-	{"repeat", GroupRun, Number, "`number` of passes over the points; with --start, of launches (default 1)"},
-	{"seed", GroupRun, Number, "the `number` that fixes lengths and arrivals"},
-	{"slo", GroupRun, List, "`limits` that give goodput, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'"},
-	{"find-max", GroupRun, Switch, "search for the most concurrency, or rate, that holds --slo"},
-	{"kv-tokens", GroupRun, Number, "the KV cache's size in `tokens` (default: from /metrics)"},
-	{"ignore-capacity", GroupRun, Switch, "run decode cells that exceed the KV cache"},
-
-	{"name", GroupSetup, Text, ""},
-	{"tag", GroupSetup, Pairs, ""},
-	{"launch-cmd", GroupSetup, Text, ""},
-	{"setup-from", GroupSetup, Text, ""},
-	{"gpu", GroupSetup, Text, ""},
-	{"gpus", GroupSetup, Number, ""},
-	{"quantization", GroupSetup, Text, ""},
-	{"engine-commit", GroupSetup, Text, ""},
-	{"launch-id", GroupSetup, Text, ""},
-
-	{"ready-timeout", GroupExperiment, Text, "the `time` that a started server has to become healthy (default 20m)"},
-	{keySweep, GroupExperiment, Pairs, "values for {n} in --start, as `n=128,256`; repeat it for a product"},
-	{"check", GroupExperiment, Text, "gate the run `AGAINST` a baseline file, an aicr overlay or a REF"},
-	{"push", GroupExperiment, Text, ""},
+func endpointKeys(job *Job) []Key {
+	return inGroup(GroupEndpoint,
+		listKey(keyURL, &job.URLs, unredacted,
+			"the server's `URL`; several take requests in turn (default "+defaultURL+")"),
+		textKey("model", &job.Model, anyText,
+			"the `name` to ask for (default: the one served)"),
+		textKey(keyAPI, &job.API, parseAPI,
+			"the `route`: completions or chat (default completions)"),
+		textKey(keyAPIKey, &job.APIKey, anyText,
+			"the server's `key` (default $OPENAI_API_KEY); never stored"),
+		pairsKey(keyHeader, &job.Headers, parseHeader,
+			"a request header, as `'Name: value'`; repeatable"),
+		newKey(Object, "extra-body", &job.ExtraBody, parseObject,
+			"a `JSON` object merged over each request's body"),
+		textKey(keyMetricsURL, &job.MetricsURL, unredacted,
+			"the `URL` of the server's metrics (default: its /metrics)"),
+		textKey("stall-timeout", &job.StallTimeout, parseDuration,
+			"give up when the whole server is silent for this `time` (default 10m)"),
+	)
 }
 
-var aliases = map[string]string{
-	"isl": keyInput, "osl": keyOutput, "urls": keyURL, "headers": keyHeader, "tags": "tag",
-	"workloads": keyStage, "stages": keyStage,
+func workloadKeys(g *grid) []Key {
+	point := &g.base
+	return inGroup(GroupWorkload,
+		listKey(keyPhase, &g.phases, parsePhase,
+			"a `list` of serve, prefill and decode (default serve)"),
+		listKey(keyInput, &g.inputs, parseLength,
+			"a `list` of prompt lengths: 128, 8K, 512..2048, normal:1024:200 (default 1024); also --isl"),
+		listKey(keyOutput, &g.outputs, parseLength,
+			"a `list` of reply lengths, written the same way (default 128); also --osl"),
+		listKey(keyConcurrency, &g.concurrencies, parseConcurrency,
+			"a `list` of numbers of open requests (default 16); with --rate, a cap"),
+		listKey(keyPerGPU, &g.perGPU, parseConcurrency,
+			"the same `list`, multiplied by the GPUs in use"),
+		listKey(keyRate, &g.rates, parseRate,
+			"a `list` of requests a second, sent whether or not replies come"),
+		textKey("arrival", &point.Arrival, oneOf(runner.ArrivalPoisson, runner.ArrivalConstant, runner.ArrivalGamma),
+			"the `shape` of --rate: poisson, constant or gamma (default poisson)"),
+		numberKey("burstiness", &point.Burstiness, parsePositive,
+			"the `shape` of gamma arrivals: 1 is Poisson, less is burstier"),
+		numberKey(keyRequests, &point.Requests, countFrom(1),
+			"`number` of requests a point (default: 4 × concurrency, at least 32)"),
+		textKey(keyDuration, &point.Duration, parseDuration,
+			"stop sending after this `time`; in the decode phase, the window (30s)"),
+		numberKey("warmup", &point.Warmup, pointer(countFrom(0)),
+			"`number` of unmeasured requests before a point (default: a few short ones)"),
+		textKey(keyDataset, &point.Dataset, anyText,
+			"prompts: random, text, or a JSONL or ShareGPT `file` (default random)"),
+		numberKey("prefix-tokens", &point.PrefixTokens, countFrom(0),
+			"`length` of the start that the prompts of a group share"),
+		numberKey("prefix-groups", &point.PrefixGroups, countFrom(1),
+			"`number` of different shared prefixes (default 1)"),
+		switchKey("distinct-prompts", &point.DistinctPrompts,
+			"in the decode phase, give each stream its own prompt"),
+	)
 }
 
-// Canonical returns the Key.Name that a flag or key stands for, in any letter
-// case and with underscores or dashes. Another name is only respelt.
-func Canonical(name string) string {
-	name = strings.ReplaceAll(strings.ToLower(strings.TrimLeft(name, "-")), "_", "-")
-	if full, ok := aliases[name]; ok {
-		return full
-	}
-	return name
+func runKeys(job *Job) []Key {
+	return inGroup(GroupRun,
+		Key{Name: keyStage, Kind: Pairs, Usage: "one workload of several, as `'rate=5 duration=30s'`; repeatable"},
+		textKey("pause", &job.Pause, parseSpan,
+			"idle `time` between points"),
+		numberKey("repeat", &job.Repeat, countFrom(1),
+			"`number` of passes over the points; with --start, of launches (default 1)"),
+		numberKey("seed", &job.Seed, parseSeed,
+			"the `number` that fixes lengths and arrivals"),
+		sloKey(&job.SLO),
+		switchKey(keyFindMax, &job.FindMax,
+			"search for the most concurrency, or rate, that holds --slo"),
+		numberKey("kv-tokens", &job.KVTokens, countFrom(1),
+			"the KV cache's size in `tokens` (default: from /metrics)"),
+		switchKey("ignore-capacity", &job.IgnoreCapacity,
+			"run decode cells that exceed the KV cache"),
+	)
 }
 
-func lookup(name string) (Key, bool) {
-	for _, key := range Keys {
-		if key.Name == name {
-			return key, true
-		}
-	}
-	return Key{}, false
+func sloKey(slo *[]schema.Rule) Key {
+	const usage = "`limits` that give goodput, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'"
+	return Key{Name: "slo", Kind: List, Usage: usage, set: func(text string) error {
+		rules, err := schema.ParseRules(text)
+		*slo = append(*slo, rules...)
+		return err
+	}}
 }
 
-func isWorkloadKey(name string) bool {
-	key, ok := lookup(name)
-	return ok && key.Group == GroupWorkload
+// SetupKeys are the keys with which run and import both describe a setup.
+func SetupKeys(s *Setup) []Key {
+	return inGroup(GroupSetup,
+		textKey("name", &s.Name, anyText,
+			"the run's `name`; runs that share one form a history"),
+		pairsKey(keyTag, &s.Tags, parseTags,
+			"a label of your own, as `key=value`; may be repeated"),
+		textKey("launch-cmd", &s.LaunchCmd, anyText,
+			"the `command` that started the server; recorded without its secrets, never executed"),
+		textKey(keySetupFrom, &s.From, anyText,
+			"a `file` with the output of docker inspect or kubectl get pod -o json, or - for standard input"),
+		textKey("gpu", &s.GPU, anyText,
+			"the GPU's `name`"),
+		numberKey("gpus", &s.GPUs, parseGPUs,
+			"the `number` of GPUs in use"),
+		textKey("quantization", &s.Quantization, anyText,
+			"the weights' `precision`: fp8, nvfp4, int4, bf16, …"),
+		textKey("engine-commit", &s.EngineCommit, anyText,
+			"the `commit` that the server was built from"),
+		textKey("launch-id", &s.LaunchID, anyText,
+			"a `label` for this life of the server, where its start time cannot be found"),
+	)
 }
 
-// keyNamed finds the key that a user wrote in a file or a --stage.
-func keyNamed(written string, inWorkload bool) (Key, error) {
-	name := Canonical(written)
-	key, ok := lookup(name)
-	switch {
-	case name == "start" || name == "stop":
-		return Key{}, fmt.Errorf("a spec never runs a program; give --%s on the command line", name)
-	case !ok:
-		known := []string{"isl", "osl"}
-		for _, key := range Keys {
-			if !inWorkload || key.Group == GroupWorkload {
-				known = append(known, key.fileName())
-			}
-		}
-		hint := suggest.Hint(written, known)
-		if hint == "" {
-			hint = "; the keys are the flags of perfdb run --help"
-		}
-		return Key{}, fmt.Errorf("unknown key %q%s", written, hint)
-	case inWorkload && key.Group != GroupWorkload:
-		return Key{}, fmt.Errorf("%s applies to the whole run, so it cannot be set for one workload", written)
-	}
-	return key, nil
+func experimentKeys(job *Job) []Key {
+	return inGroup(GroupExperiment,
+		textKey("ready-timeout", &job.ReadyTimeout, parseDuration,
+			"the `time` that a started server has to become healthy (default 20m)"),
+		Key{Name: keySweep, Kind: Pairs, Usage: "values for {n} in --start, as `n=128,256`; repeat it for a product"},
+		textKey("check", &job.Check, parseAgainst,
+			"gate the run `AGAINST` a baseline file, an aicr overlay or a REF"),
+		textKey(keyPush, &job.Push, parsePush,
+			"upload the run when it ends, to the remembered remote or this `URL`"),
+	)
 }
 
-// fileName is the key as a spec file has it.
-func (k Key) fileName() string {
-	switch k.Name {
-	case keyStage:
-		return "workloads"
-	case keyHeader, "tag":
-		return k.Name + "s"
-	}
-	return strings.ReplaceAll(k.Name, "-", "_")
-}
-
-// setting splits a list into its items, and keeps the last of several single values.
-func (k Key) setting(texts []string, where string) setting {
-	s := setting{where: where}
-	switch k.Kind {
-	case List:
-		for _, text := range texts {
-			if k.Name == keyURL && strings.ContainsAny(text, "@?") { // a password or query may hold a comma
-				s.texts = append(s.texts, text)
-			} else {
-				s.texts = append(s.texts, splitList(text)...)
-			}
-		}
-	case Pairs:
-		s.texts = texts
-	default:
-		s.texts = texts[max(0, len(texts)-1):]
-	}
-	return s
+// ImportKeys are the keys with which import describes a load that another tool
+// offered. Each takes one of the values that run takes a list of.
+func ImportKeys(w *schema.Workload) []Key {
+	count := pointer(atLeast(1))
+	return inGroup(GroupWorkload,
+		numberKey(keyInput, &w.InputTokens, count, "the prompts' `length`, as 128 or 8K; also --isl"),
+		numberKey(keyOutput, &w.OutputTokens, count, "the replies' `length`; also --osl"),
+		numberKey(keyConcurrency, &w.Concurrency, count, "the cap on open requests, a `number`"),
+		numberKey(keyRate, &w.Rate, parseOfferedRate, "the offered `requests` a second"),
+		textKey(keyPhase, &w.Phase, orEmpty(parsePhase), "the `phase`: serve (default), prefill or decode"),
+		textKey(keyAPI, &w.API, orEmpty(parseAPI), "the `API`: completions or chat"),
+		textKey(keyDataset, &w.Dataset, anyText, "the `name` of the prompts' source"),
+	)
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,25 +9,36 @@ import (
 	"perfdb/schema"
 )
 
-func (s Spec) points(gpus int) ([]runner.Point, error) {
-	workloads := s.inherited()
-	var points []runner.Point
+func (j *Job) addPoints(workloads []settings) error {
 	for _, workload := range workloads {
-		r := &reader{settings: withDefaults(workload)}
-		phases := all(r, keyPhase, oneOf(schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode))
-		grid := r.grid(gpus)
-		if r.err != nil {
-			return nil, r.err
+		g, err := parseGrid(withDefaults(workload))
+		if err != nil {
+			return err
 		}
-		for _, phase := range phases {
-			cells := grid.inPhase(phase, len(phases) == 1 && len(workloads) == 1)
-			if float64(len(points))+cells.size() > runner.MaxPoints {
-				return nil, fmt.Errorf("the lists make more than the limit of %d points in a run", runner.MaxPoints)
+		for _, phase := range g.phases {
+			alone := len(g.phases) == 1 && len(workloads) == 1
+			if err := j.addGrid(g.inPhase(phase, alone)); err != nil {
+				return err
 			}
-			points = append(points, cells.points()...)
 		}
 	}
-	return points, nil
+	return nil
+}
+
+func (j *Job) addGrid(g grid) error {
+	if float64(len(j.Points))+g.size() > runner.MaxPoints {
+		return fmt.Errorf("the lists make more than the limit of %d points in a run", runner.MaxPoints)
+	}
+	for _, point := range g.points() {
+		if len(g.perGPU) > 0 && point.Concurrency > 0 {
+			if j.PerGPU == nil {
+				j.PerGPU = map[int]int{}
+			}
+			j.PerGPU[len(j.Points)] = point.Concurrency
+		}
+		j.Points = append(j.Points, point)
+	}
+	return nil
 }
 
 // withDefaults spells out what decides a workload's identity, so that a stored
@@ -58,49 +68,26 @@ func isFile(dataset string) bool {
 // A grid is the lists whose product is a workload's points.
 type grid struct {
 	base            runner.Point
+	phases          []string
 	inputs, outputs []runner.Length
 	concurrencies   []int
+	perGPU          []int // where given, the concurrencies too
 	rates           []float64
 }
 
-func (r *reader) grid(gpus int) grid {
-	g := grid{
-		base: runner.Point{
-			Arrival:         one(r, "arrival", oneOf(runner.ArrivalPoisson, runner.ArrivalConstant, runner.ArrivalGamma)),
-			Burstiness:      one(r, "burstiness", parsePositive),
-			Requests:        one(r, keyRequests, countFrom(1)),
-			Duration:        one(r, keyDuration, parseDuration),
-			Dataset:         one(r, keyDataset, parseText),
-			PrefixTokens:    one(r, "prefix-tokens", countFrom(0)),
-			PrefixGroups:    one(r, "prefix-groups", countFrom(1)),
-			DistinctPrompts: one(r, "distinct-prompts", ParseSwitch),
-		},
-		inputs:        all(r, keyInput, parseLength),
-		outputs:       all(r, keyOutput, parseLength),
-		concurrencies: all(r, keyConcurrency, parseConcurrency),
-		rates:         all(r, keyRate, parseRate),
+func parseGrid(workload settings) (grid, error) {
+	var g grid
+	if err := workload.apply(workloadKeys(&g)); err != nil {
+		return grid{}, err
 	}
-	if r.has("warmup") {
-		g.base.Warmup = new(one(r, "warmup", countFrom(0)))
+	if len(g.perGPU) > 0 && len(g.concurrencies) > 0 {
+		return grid{}, workload[keyPerGPU].errorf("give either this or the concurrency")
 	}
+	g.concurrencies = append(g.concurrencies, g.perGPU...)
 	if g.base.Burstiness > 0 && g.base.Arrival == "" {
 		g.base.Arrival = runner.ArrivalGamma
 	}
-	for _, streams := range all(r, keyPerGPU, parseConcurrency) {
-		g.concurrencies = append(g.concurrencies, streams*gpus)
-	}
-	if r.has(keyPerGPU) && r.has(keyConcurrency) {
-		r.fail(keyPerGPU, errors.New("give either this or the concurrency"))
-	}
-	return g
-}
-
-func parseConcurrency(text string) (int, error) {
-	streams, err := countFrom(1)(text)
-	if streams > runner.MaxConcurrency {
-		err = fmt.Errorf("%d is over the limit of %d", streams, runner.MaxConcurrency)
-	}
-	return streams, err
+	return g, nil
 }
 
 // inPhase drops what the phase has no use for, since one set of flags may
@@ -118,7 +105,9 @@ func (g grid) inPhase(phase string, alone bool) grid {
 		g.base.DistinctPrompts = false
 	}
 	if phase != schema.PhaseServe {
-		g.rates, g.base.Arrival, g.base.Burstiness = nil, "", 0
+		g.rates = nil
+		g.base.Arrival = ""
+		g.base.Burstiness = 0
 	}
 	switch phase {
 	case schema.PhasePrefill:

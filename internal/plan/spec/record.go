@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/input"
 	"perfdb/internal/text/secret"
+	"perfdb/schema"
 )
 
 const keyRecorded = "recorded"
@@ -23,8 +25,15 @@ type Recorded struct {
 	Variant string `json:"variant,omitempty"`  // this run's Variant.Label
 }
 
-func readRecorded(n node) Recorded {
-	return Recorded{n.get("start").text, n.get("stop").text, n.get("sweep_id").text, n.get("variant").text}
+func readRecorded(n input.Node) Recorded {
+	return Recorded{n.Get("start").Text, n.Get("stop").Text, n.Get("sweep_id").Text, n.Get("variant").Text}
+}
+
+// RecordedOf reads only that part of a stored run's spec, which is quick enough for a whole warehouse.
+func RecordedOf(row schema.Result) Recorded {
+	var stored struct{ Recorded Recorded }
+	_ = json.Unmarshal([]byte(row.Spec), &stored) // a run without a spec has recorded nothing
+	return stored.Recorded
 }
 
 // JSON returns the spec without its secrets, as Parse reads it.
@@ -36,7 +45,8 @@ func (s Spec) JSON() string {
 	}
 	object["workloads"] = workloads
 	if recorded := s.Recorded; recorded != (Recorded{}) {
-		recorded.Start, recorded.Stop = secret.Redact(recorded.Start), secret.Redact(recorded.Stop)
+		recorded.Start = secret.Redact(recorded.Start)
+		recorded.Stop = secret.Redact(recorded.Stop)
 		recorded.Variant = secret.Redact(recorded.Variant)
 		object[keyRecorded] = recorded
 	}
@@ -73,7 +83,7 @@ func (k Key) jsonValue(text string) any {
 		k.Kind == Object && json.Valid([]byte(text)):
 		return json.RawMessage(text)
 	case k.Kind == Switch:
-		on, _ := ParseSwitch(text) // Job has refused any other word
+		on, _ := input.ParseSwitch(text) // Job has refused any other word
 		return on
 	}
 	return text
@@ -82,7 +92,7 @@ func (k Key) jsonValue(text string) any {
 // public returns the texts as they may be stored or shown.
 func (k Key) public(texts []string) []string {
 	// A stored run may come from anyone, so it never names a bucket to write to.
-	if k.Name == keyAPIKey || k.Name == "push" || k.Name == "setup-from" && !slices.ContainsFunc(texts, k.namesFile) {
+	if k.Name == keyAPIKey || k.Name == keyPush || k.Name == keySetupFrom && !slices.ContainsFunc(texts, k.namesFile) {
 		return nil
 	}
 	var public []string
@@ -91,7 +101,7 @@ func (k Key) public(texts []string) []string {
 		switch {
 		case k.Name == keyHeader && isPair:
 			text = name + ": " + secret.RedactPair(name, value)
-		case k.Name == keyURL || k.Name == "metrics-url":
+		case k.Name == keyURL || k.Name == keyMetricsURL:
 			text = secret.RedactURL(text)
 		case k.Kind == Object:
 			text = string(secret.RedactJSON([]byte(text)))
@@ -120,11 +130,12 @@ func (s Spec) Command(name string) string {
 		switch {
 		case key.Group == GroupWorkload:
 			texts = workloads[0][key.Name].texts
-			if slices.ContainsFunc(workloads, func(w settings) bool { return !slices.Equal(w[key.Name].texts, texts) }) {
+			differs := func(w settings) bool { return !slices.Equal(w[key.Name].texts, texts) }
+			if slices.ContainsFunc(workloads, differs) {
 				key.addToStages(stages, workloads)
 				continue
 			}
-		case key.Group >= GroupSetup, key.Name == keyURL, key.Name == "metrics-url":
+		case key.Group >= GroupSetup, key.Name == keyURL, key.Name == keyMetricsURL:
 			continue
 		}
 		flags = append(flags, key.flags(texts)...)
@@ -156,9 +167,12 @@ func (k Key) flags(texts []string) []string {
 	}
 	var flags []string
 	for _, text := range texts {
-		if on, _ := ParseSwitch(text); k.Kind == Switch && on {
+		on, _ := input.ParseSwitch(text)
+		switch {
+		case k.Kind == Switch && on:
 			flags = append(flags, "--"+k.Name)
-		} else if k.Kind != Switch && (k.Name != keyPhase || text != "serve") {
+		case k.Kind == Switch, k.Name == keyPhase && text == schema.PhaseServe: // the defaults go without saying
+		default:
 			flags = append(flags, "--"+k.Name+" "+quote(text))
 		}
 	}

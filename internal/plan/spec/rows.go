@@ -8,12 +8,28 @@ import (
 	"perfdb/schema"
 )
 
+// Stored reads the spec that a run was stored with.
+func Stored(row schema.Result) (Spec, error) {
+	return Parse("the spec of "+row.RunID, []byte(row.Spec))
+}
+
+// SLOOf returns the SLO that a run was measured with, if it has one.
+func SLOOf(row schema.Result) (slo []schema.Rule) {
+	stored, err := Stored(row)
+	if err != nil || stored.AsRun().top.apply([]Key{sloKey(&slo)}) != nil {
+		return nil
+	}
+	return slo
+}
+
 // RepeatCommand returns the `perfdb run` line that offers a run's load again, or
 // "" where the run does not say what that was.
 func RepeatCommand(rows []schema.Result) string {
-	if stored, err := Parse("the spec", []byte(rows[0].Spec)); err == nil && rows[0].Source == schema.SourcePerfdb {
+	stored, err := Stored(rows[0])
+	if err == nil && rows[0].Source == schema.SourcePerfdb {
 		return stored.AsRun().Command(rows[0].Name)
-	} else if nearest, ok := FromRows(rows); ok {
+	}
+	if nearest, ok := FromRows(rows); ok {
 		return nearest.Command(rows[0].Name)
 	}
 	return ""
@@ -24,14 +40,15 @@ func RepeatCommand(rows []schema.Result) string {
 func FromRows(rows []schema.Result) (Spec, bool) {
 	s := Spec{top: settings{}}
 	if rows[0].API == schema.APIChat {
-		s.top["api"] = setting{texts: []string{schema.APIChat}}
+		s.top[keyAPI] = setting{texts: []string{schema.APIChat}}
 	}
 	for i, row := range rows {
 		if i > 0 && row.Point == rows[i-1].Point {
 			continue
 		}
 		workload := workloadOf(row, rows[0].Point == rows[len(rows)-1].Point)
-		if !workload.has(keyInput) || row.Phase != schema.PhasePrefill && (row.OutputTokens == nil || row.Concurrency == nil && row.Rate == nil) {
+		hasLoad := row.OutputTokens != nil && (row.Concurrency != nil || row.Rate != nil)
+		if !workload.has(keyInput) || !hasLoad && row.Phase != schema.PhasePrefill {
 			return Spec{}, false
 		}
 		s.workloads = append(s.workloads, workload)

@@ -1,6 +1,7 @@
 // Package spec turns flags, spec files, presets and inference-perf configs into
-// a plan. Each is first reduced to settings, which are text with its place of
-// origin, so one parser reads every value and every error can say where it is.
+// a Job. Each is first reduced to settings, which are text with its place of
+// origin, so that flags can override a file and a sweep can fill in its values.
+// Then each Key parses its text once, and an error says where the text is from.
 // Nothing in a spec is executed.
 package spec
 
@@ -8,6 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // A Spec is what the user asked to be measured. The zero Spec is a bare `perfdb run`.
@@ -47,14 +50,22 @@ func (s settings) over(base settings) settings {
 	return merged
 }
 
-// Get returns the values of a key that is not a workload's, and where they came from.
-func (s Spec) Get(name string) (texts []string, where string) {
-	return s.top[name].texts, s.top[name].where
+// WithDefault returns the spec with a value for a key of the whole run, unless it has one.
+func (s Spec) WithDefault(name, text string) Spec {
+	s.top = s.top.over(settings{name: {texts: []string{text}, where: "--" + name}})
+	return s
 }
 
-// WithFlags returns the spec with the command line's values, by Key.Name, in
-// place of its own. Headers, tags and sweep variables are added to its own.
-func (s Spec) WithFlags(flags map[string][]string) (Spec, error) {
+// Without returns the spec without a key of the whole run.
+func (s Spec) Without(name string) Spec {
+	s.top = s.top.over(nil)
+	delete(s.top, name)
+	return s
+}
+
+// WithFlags returns the spec with the command line's values in place of its
+// own. Headers and tags are added to its own.
+func (s Spec) WithFlags(flags Flags) (Spec, error) {
 	s.top = s.top.over(nil)
 	load := settings{}
 	for _, key := range Keys {
@@ -92,6 +103,35 @@ func (s Spec) WithFlags(flags map[string][]string) (Spec, error) {
 	maps.DeleteFunc(s.top, func(name string, _ setting) bool { return isWorkloadKey(name) })
 	s.workloads = workloads
 	return s, nil
+}
+
+// parseStage reads a --stage such as "rate=5,10 duration=30s". A value with a
+// space in it is in double quotes.
+func parseStage(text string) (settings, error) {
+	stage := settings{}
+	where := "--stage " + quote(text)
+	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
+		name, after, ok := strings.Cut(rest, "=")
+		if !ok {
+			return nil, fmt.Errorf("%s: write key=value pairs with spaces between, as 'rate=5 duration=30s'", where)
+		}
+		key, err := keyNamed(name, true)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", where, err)
+		}
+		var value string
+		if quoted, err := strconv.QuotedPrefix(after); err == nil {
+			value, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it
+			rest = after[len(quoted):]
+		} else {
+			value, rest, _ = strings.Cut(after, " ")
+			if strings.Contains(value, "=") && key.Name != keyDataset {
+				return nil, fmt.Errorf("%s: put spaces between the pairs; a comma continues a list", where)
+			}
+		}
+		stage[key.Name] = key.setting([]string{value}, where+": "+name)
+	}
+	return stage, nil
 }
 
 func (s Spec) topWorkload() settings {

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"perfdb/datasets"
+	"perfdb/internal/text/input"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -33,7 +34,7 @@ func build(source, commandLine string) (Spec, error) {
 	if err != nil {
 		return s, err
 	}
-	flags := map[string][]string{}
+	flags := Flags{}
 	for i := 0; i < len(words); i++ {
 		key, _ := lookup(Canonical(words[i]))
 		value := "true"
@@ -52,11 +53,11 @@ func jobOf(t *testing.T, source, commandLine string) Job {
 	if err != nil {
 		t.Fatal(err)
 	}
-	job, err := s.Job(4)
+	job, err := s.Job()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return job
+	return job.ForGPUs(4)
 }
 
 func errorOf(source, commandLine string) string {
@@ -65,7 +66,7 @@ func errorOf(source, commandLine string) string {
 		_, err = s.Variants()
 	}
 	if err == nil {
-		_, err = s.Job(1)
+		_, err = s.Job()
 	}
 	return fmt.Sprint(err)
 }
@@ -188,7 +189,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"workloads:\n" + strings.Repeat("- isl: 1\n  osl: 1\n", 2000) + "moddel: m", "", "did you mean model?"},
 		{bomb, "", "limit of 4 MiB"},
 		{"isl: " + strings.Repeat("[", 200_000), "", "nested"},
-		{"#" + strings.Repeat(" ", maxFile), "", "limit of 4 MiB"},
+		{"#" + strings.Repeat(" ", input.MaxYAML), "", "limit of 4 MiB"},
 	} {
 		if got := errorOf(c.source, c.flags); !strings.Contains(got, c.want) {
 			t.Errorf("%.40q %.40s: got %.200s, want %s", c.source, c.flags, got, c.want)
@@ -228,14 +229,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		job, err := s.Job(1)
+		job, err := s.Job()
 		if err != nil {
 			t.Fatal(err)
 		}
-		commit, where := s.Get("engine-commit")
+		commit, where := job.Setup.EngineCommit, s.top["engine-commit"].where
 		point := job.Points[0]
 		if point.Output.Tokens != 7 || point.Duration != 90*time.Second || point.Dataset != filepath.Join(dir, "rows.jsonl") ||
-			commit[0] != "0123e4" || !strings.Contains(where, "line 7") {
+			commit != "0123e4" || !strings.Contains(where, "line 7") {
 			t.Errorf("%+v, commit %s at %s", point, commit, where)
 		}
 	}
@@ -259,7 +260,7 @@ func TestPresetsAndExamplesAreValid(t *testing.T) {
 	for _, name := range append(examples, datasets.PresetNames()...) {
 		s, err := Load(name, nil)
 		if err == nil {
-			_, err = s.Job(1)
+			_, err = s.Job()
 		}
 		if err != nil {
 			t.Error(err)
@@ -276,7 +277,7 @@ func TestSweepIsAProduct(t *testing.T) {
 	var got []string
 	for _, variant := range variants {
 		s.Recorded.Variant = variant.Label()
-		job, err := s.AsRun().Job(1)
+		job, err := s.AsRun().Job()
 		if err != nil {
 			t.Fatal(err)
 		}

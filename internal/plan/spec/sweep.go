@@ -63,9 +63,9 @@ func (s Spec) For(v Variant) Spec {
 		s.workloads[i] = fill(workload)
 	}
 	if len(v.names) > 0 {
-		tags := s.top["tag"]
+		tags := s.top[keyTag]
 		tags.texts = append(v.pairs(), tags.texts...)
-		s.top["tag"] = tags
+		s.top[keyTag] = tags
 	}
 	return s
 }
@@ -75,7 +75,8 @@ func (s Spec) AsRun() Spec {
 	variant := Variant{Values: map[string]string{}}
 	for _, pair := range splitList(s.Recorded.Variant) {
 		if name, value, ok := strings.Cut(pair, "="); ok {
-			variant.names, variant.Values[name] = append(variant.names, name), value
+			variant.names = append(variant.names, name)
+			variant.Values[name] = value
 		}
 	}
 	return s.For(variant)
@@ -111,7 +112,8 @@ func (s Spec) Variants() ([]Variant, error) {
 
 func parseVariable(text string, typed bool) (name string, values []string, err error) {
 	name, list, ok := strings.Cut(text, "=")
-	if name = strings.TrimSpace(name); !ok || !variableName.MatchString(name) {
+	name = strings.TrimSpace(name)
+	if !ok || !variableName.MatchString(name) {
 		return "", nil, fmt.Errorf("%q is not a name and its values, such as n=128,256", text)
 	}
 	values = splitList(list)
@@ -121,7 +123,8 @@ func parseVariable(text string, typed bool) (name string, values []string, err e
 	for _, value := range values {
 		// The value becomes part of a shell command, and a file is only data.
 		if !typed && !plainWord.MatchString(value) {
-			return "", nil, fmt.Errorf("%q has characters that a shell obeys; give it with --sweep on the command line", value)
+			return "", nil, fmt.Errorf("%q has characters that a shell obeys; "+
+				"give it with --sweep on the command line", value)
 		}
 	}
 	return name, values, nil

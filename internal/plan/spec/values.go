@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"perfdb/internal/text/input"
+	"perfdb/internal/text/secret"
 	"perfdb/internal/text/shell"
 	"perfdb/runner"
 	"perfdb/schema"
@@ -33,32 +36,6 @@ func splitList(text string) []string {
 	return append(items, strings.TrimSpace(text[start:]))
 }
 
-// parseStage reads a --stage such as "rate=5,10 duration=30s". A value with a
-// space in it is in double quotes.
-func parseStage(text string) (settings, error) {
-	stage := settings{}
-	where := "--stage " + quote(text)
-	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
-		name, after, ok := strings.Cut(rest, "=")
-		if !ok {
-			return nil, fmt.Errorf("%s: write key=value pairs with spaces between, as 'rate=5 duration=30s'", where)
-		}
-		key, err := keyNamed(name, true)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", where, err)
-		}
-		var value string
-		if quoted, err := strconv.QuotedPrefix(after); err == nil {
-			value, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it
-			rest = after[len(quoted):]
-		} else if value, rest, _ = strings.Cut(after, " "); strings.Contains(value, "=") && key.Name != keyDataset {
-			return nil, fmt.Errorf("%s: put spaces between the pairs; a comma continues a list", where)
-		}
-		stage[key.Name] = key.setting([]string{value}, where+": "+name)
-	}
-	return stage, nil
-}
-
 // quote makes text one word of a shell command.
 func quote(text string) string {
 	if text != "" && plainWord.MatchString(strings.ReplaceAll(text, ",", "")) {
@@ -67,17 +44,50 @@ func quote(text string) string {
 	return shell.Quote(text)
 }
 
-func countFrom(least int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		if len(text) > 1 && text[0] == '0' && text[1] != '.' || strings.Contains(text, ",") {
-			return 0, fmt.Errorf("%q is not a count; write thousands without a separator, as 4096", text)
+// pointer suits a parser to a target in which nil means "not given".
+func pointer[T any](parse func(string) (T, error)) func(string) (*T, error) {
+	return func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	}
+}
+
+// orEmpty lets an empty value, as from an unset variable, say nothing.
+func orEmpty(parse func(string) (string, error)) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if text == "" {
+			return "", nil
 		}
+		return parse(text)
+	}
+}
+
+func atLeast(least int) func(string) (int, error) {
+	return func(text string) (int, error) {
 		count, err := schema.ParseTokens(text)
 		if err == nil && count < least {
 			err = fmt.Errorf("must be at least %d, not %d", least, count)
 		}
 		return count, err
 	}
+}
+
+// countFrom is for the keys of run, where 4,096 would pass for a list of 4 and 096.
+func countFrom(least int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		if len(text) > 1 && text[0] == '0' && text[1] != '.' || strings.Contains(text, ",") {
+			return 0, fmt.Errorf("%q is not a count; write thousands without a separator, as 4096", text)
+		}
+		return atLeast(least)(text)
+	}
+}
+
+func parseConcurrency(text string) (int, error) {
+	streams, err := countFrom(1)(text)
+	if streams > runner.MaxConcurrency {
+		err = fmt.Errorf("%d is over the limit of %d", streams, runner.MaxConcurrency)
+	}
+	return streams, err
 }
 
 func parsePositive(text string) (float64, error) {
@@ -90,6 +100,14 @@ func parsePositive(text string) (float64, error) {
 
 func parseRate(text string) (float64, error) {
 	return parsePositive(strings.TrimSuffix(text, "/s"))
+}
+
+// parseOfferedRate also takes inf, which is how other tools write that there was no rate.
+func parseOfferedRate(text string) (*float64, error) {
+	if rate, err := strconv.ParseFloat(text, 64); err == nil && math.IsInf(rate, 1) {
+		return nil, nil
+	}
+	return pointer(parseRate)(text)
 }
 
 func parseSeed(text string) (uint64, error) {
@@ -121,18 +139,15 @@ func parseDuration(text string) (time.Duration, error) {
 	return span, err
 }
 
-// ParseSwitch reads true or false in any of YAML's spellings.
-func ParseSwitch(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, fmt.Errorf("%q is neither true nor false", text)
-}
+func anyText(text string) (string, error) { return text, nil }
 
-func parseText(text string) (string, error) { return text, nil }
+// unredacted refuses what a stored spec has in the place of a secret.
+func unredacted(text string) (string, error) {
+	if strings.Contains(text, secret.Redacted) {
+		return "", errors.New("its secret was not stored; give it again with the flag of that name")
+	}
+	return text, nil
+}
 
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
@@ -143,7 +158,36 @@ func oneOf(choices ...string) func(string) (string, error) {
 	}
 }
 
+func parsePhase(text string) (string, error) {
+	return oneOf(schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode)(text)
+}
+
+func parseAPI(text string) (string, error) {
+	if strings.EqualFold(text, "completion") {
+		return schema.APICompletions, nil
+	}
+	return oneOf(schema.APICompletions, schema.APIChat)(text)
+}
+
+func parseAgainst(text string) (string, error) {
+	if text == "" { // as from an unset variable
+		return "", errors.New("it is empty; give a baseline file, an overlay or a REF")
+	}
+	return text, nil
+}
+
+// parsePush reads a URL, or a switch for the remembered remote.
+func parsePush(text string) (Push, error) {
+	if on, err := input.ParseSwitch(text); err == nil {
+		return Push{Wanted: on}, nil
+	}
+	return Push{Wanted: text != "", URL: text}, nil
+}
+
 func parseObject(text string) (map[string]any, error) {
+	if _, err := unredacted(text); err != nil {
+		return nil, err
+	}
 	var object map[string]any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
@@ -153,6 +197,14 @@ func parseObject(text string) (map[string]any, error) {
 	return object, nil
 }
 
+func parseHeader(text string) (map[string]string, error) {
+	name, value, ok := cutHeader(text)
+	if !ok { // the text stays out of the message, since it may be a key
+		return nil, errors.New("write a header as 'Name: value'")
+	}
+	return map[string]string{http.CanonicalHeaderKey(name): value}, nil
+}
+
 // cutHeader reads "Name: value" or "Name=value".
 func cutHeader(text string) (name, value string, ok bool) {
 	at := strings.IndexAny(text, ":=")
@@ -160,54 +212,4 @@ func cutHeader(text string) (name, value string, ok bool) {
 		return "", "", false
 	}
 	return strings.TrimSpace(text[:at]), strings.TrimSpace(text[at+1:]), true
-}
-
-// parseLength reads N, MIN..MAX, or SHAPE:MEAN:STDDEV with an optional :MIN..MAX.
-func parseLength(text string) (runner.Length, error) {
-	parts := strings.Split(strings.ToLower(strings.ReplaceAll(text, " ", "")), ":")
-	if len(parts) == 2 && parts[0] == runner.ShapeUniform {
-		parts = parts[1:]
-	}
-	switch {
-	case len(parts) == 1 && !strings.Contains(parts[0], ".."):
-		tokens, err := countFrom(1)(parts[0])
-		return runner.Length{Tokens: tokens}, err
-	case len(parts) == 1:
-		least, most, err := parseRange(parts[0])
-		return runner.Length{Shape: runner.ShapeUniform, Tokens: (least + most) / 2, Min: least, Max: most}, err
-	case (len(parts) == 3 || len(parts) == 4) && (parts[0] == runner.ShapeNormal || parts[0] == runner.ShapeLognormal):
-		return parseBell(parts[0], parts[1], parts[2], parts[3:])
-	}
-	return runner.Length{}, fmt.Errorf("%q is not a length such as 128, 8K, 512..2048, normal:1024:200 or lognormal:1024:600:16..8K", text)
-}
-
-func parseBell(shape, mean, deviation string, bounds []string) (length runner.Length, err error) {
-	length.Shape = shape
-	if length.Tokens, err = countFrom(1)(mean); err != nil {
-		return length, err
-	}
-	if count, err := schema.ParseTokens(deviation); err == nil && count > 0 {
-		length.StdDev = float64(count)
-	} else if length.StdDev, err = parsePositive(deviation); err != nil {
-		return length, fmt.Errorf("the standard deviation: %w", err)
-	}
-	if len(bounds) == 0 {
-		return length, nil
-	}
-	length.Min, length.Max, err = parseRange(bounds[0])
-	if err == nil && (length.Tokens < length.Min || length.Tokens > length.Max) {
-		err = fmt.Errorf("the mean %d is outside %s", length.Tokens, bounds[0])
-	}
-	return length, err
-}
-
-func parseRange(text string) (least, most int, err error) {
-	from, to, _ := strings.Cut(text, "..")
-	if least, err = countFrom(1)(from); err == nil {
-		most, err = countFrom(least)(to)
-	}
-	if err != nil {
-		return 0, 0, fmt.Errorf("the range %s: %w", text, err)
-	}
-	return least, most, nil
 }

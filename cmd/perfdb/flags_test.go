@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -9,32 +10,49 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 
+	"perfdb/ingest"
+	"perfdb/internal/plan/spec"
 	"perfdb/internal/sim"
 )
 
 const inspectedContainer = `[{"Config":{"Image":"vllm/vllm-openai","Cmd":["m"]}}]`
 
-func parseSetupFlags(args ...string) (setupFlags, error) {
-	var flags setupFlags
+func parseSetupFlags(args ...string) (ingest.Options, error) {
+	var flags importFlags
 	command := &cobra.Command{}
-	command.SetIn(strings.NewReader(inspectedContainer))
 	flags.bind(command)
-	err := errors.Join(command.ParseFlags(args), flags.validate())
-	return flags, err
+	if err := errors.Join(command.ParseFlags(args), flags.parse()); err != nil {
+		return ingest.Options{}, err
+	}
+	return flags.options(strings.NewReader(inspectedContainer))
+}
+
+func TestEverySetupKeyReachesAnImport(t *testing.T) {
+	values := map[string]string{"tag": "a=b", "setup-from": "-", "launch-cmd": "vllm serve m"}
+	for _, key := range spec.SetupKeys(&spec.Setup{}) {
+		value, special := values[key.Name]
+		if !special {
+			value = "1234"
+		}
+		options, err := parseSetupFlags("--"+key.Name, value)
+		if err != nil || reflect.ValueOf(options).IsZero() {
+			t.Errorf("import drops --%s: %v", key.Name, err)
+		}
+	}
 }
 
 func TestTagFlag(t *testing.T) {
 	flags, err := parseSetupFlags("--tag", "pr=280, team=a", "--tag", "note=fast, but x=y", "--tag", "tags.hf_token=hunter2")
 	want := map[string]string{"pr": "280", "team": "a", "note": "fast, but x=y", "hf_token": "<redacted>"}
-	if diff := cmp.Diff(want, flags.tags); err != nil || diff != "" {
+	if diff := cmp.Diff(want, flags.Tags); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
 
 func TestSetupFromTakesStandardInputOrTheTextItself(t *testing.T) {
 	for _, source := range []string{"-", inspectedContainer} {
-		if flags, err := parseSetupFlags("--setup-from", source); err != nil || string(flags.stated.SetupFrom) != inspectedContainer {
-			t.Errorf("%s gives %q, %v", source, flags.stated.SetupFrom, err)
+		if flags, err := parseSetupFlags("--setup-from", source); err != nil || string(flags.SetupFrom) != inspectedContainer {
+			t.Errorf("%s gives %q, %v", source, flags.SetupFrom, err)
 		}
 	}
 }

@@ -1,0 +1,107 @@
+package running
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/warehouse"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// Interrupted is a stored run, or the sweep that it belongs to, as far as it got.
+type Interrupted struct {
+	ref  string
+	spec spec.Spec
+	runs map[string][]schema.Result // by spec.Variant.Label
+}
+
+// FindInterrupted returns what there is of the newest run of a REF, and of its sweep.
+func FindInterrupted(
+	ctx context.Context, runs warehouse.Reader, files *store.Warehouse, ref string,
+) (*Interrupted, error) {
+	newest, _, err := runs.List(ctx, ref, warehouse.Page{Limit: 1})
+	if err != nil || len(newest) == 0 {
+		return nil, cmp.Or(err, warehouse.ErrNoMatch)
+	}
+	rows := newest[0]
+	if rows[0].Source != schema.SourcePerfdb || files.StateOf(rows[0].RunID) != store.Stored {
+		return nil, fmt.Errorf("%s is not a run that perfdb measured into this warehouse, so it cannot be resumed", ref)
+	}
+	stored, err := spec.Stored(rows[0])
+	if err != nil {
+		return nil, err
+	}
+	found := &Interrupted{ref: ref, spec: stored, runs: map[string][]schema.Result{stored.Recorded.Variant: rows}}
+	if stored.Recorded.SweepID == "" {
+		return found, nil
+	}
+	return found, found.addSweep(ctx, runs)
+}
+
+// addSweep adds the newest run of each other setup. A sweep's id is only in its
+// runs' specs, and names and tags can be corrected, so it looks at every measured run.
+func (i *Interrupted) addSweep(ctx context.Context, runs warehouse.Reader) error {
+	for page := (warehouse.Page{Limit: 2000}); ; page.Skip += page.Limit {
+		listed, total, err := runs.List(ctx, "source="+schema.SourcePerfdb, page)
+		if err != nil {
+			return err
+		}
+		for _, rows := range listed {
+			recorded := spec.RecordedOf(rows[0])
+			if recorded.SweepID == i.spec.Recorded.SweepID && i.runs[recorded.Variant] == nil {
+				i.runs[recorded.Variant] = rows
+			}
+		}
+		if page.Skip+page.Limit >= total {
+			return nil
+		}
+	}
+}
+
+// specFor returns the stored spec, if the request may continue it.
+func (i *Interrupted) specFor(request Request) (spec.Spec, error) {
+	if err := refuseNewLoad(request.Flags); err != nil {
+		return spec.Spec{}, err
+	}
+	recorded := i.spec.Recorded
+	switch {
+	case request.DryRun:
+	case recorded.Start != "" && request.Start == "":
+		return spec.Spec{}, fmt.Errorf("perfdb never runs a stored command; "+
+			"give --start again, and --stop if there was one. It was:\n%s", recorded.Start)
+	case recorded.Stop != "" && request.Stop == "":
+		return spec.Spec{}, fmt.Errorf("perfdb never runs a stored command; "+
+			"give --stop again. It was:\n%s", recorded.Stop)
+	}
+	stored := i.spec.Without("push") // a stored spec may come from anyone
+	if request.Start != "" {
+		stored = stored.Without("launch-id") // it names a server that has gone
+	}
+	return stored, nil
+}
+
+// refuseNewLoad keeps a run to one plan. Where the server is, its secrets and
+// how long to wait for it may be given again.
+func refuseNewLoad(flags spec.Flags) error {
+	for _, key := range spec.Keys {
+		changesLoad := key.Group == spec.GroupWorkload || key.Group == spec.GroupRun ||
+			key.Name == "api" || key.Name == "model"
+		if changesLoad && flags[key.Name] != nil {
+			return fmt.Errorf("--resume continues the stored plan, which --%s would change; "+
+				"leave it out, or begin a new run", key.Name)
+		}
+	}
+	return nil
+}
+
+func (i *Interrupted) hasCompleted(variants []spec.Variant) bool {
+	return !slices.ContainsFunc(variants, func(v spec.Variant) bool { return !isComplete(i.runs[v.Label()]) })
+}
+
+func isComplete(run []schema.Result) bool {
+	return len(run) > 0 && run[0].RunStatus == schema.RunComplete
+}

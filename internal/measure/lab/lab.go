@@ -1,0 +1,125 @@
+// Package lab measures setups into the warehouse. Open begins a run; each
+// Launch starts its server, discovers the setup, measures, stages the rows and
+// stops the server; Publish stores the run. Whatever chooses among setups, as
+// Sweep does, is a loop over Launch. It prints nothing.
+package lab
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/warehouse/store"
+	"perfdb/runner"
+	"perfdb/schema"
+)
+
+// A Lab opens runs in one warehouse.
+type Lab struct {
+	Warehouse *store.Warehouse
+	Observer  Observer
+	Now       func() time.Time
+}
+
+// An Observer is told what happens, by one goroutine at a time.
+type Observer interface {
+	Note(text string)
+	Warn(text string)
+	Progress(state runner.Progress)
+	Point(row schema.Result)
+}
+
+// A Trial is one setup to measure.
+type Trial struct {
+	Labels schema.Run // its name, tags, spec and perfdb's version; the rest is filled in
+	Job    spec.Job
+
+	// Start and Stop are shell commands from the command line. Without Start
+	// the server is running already.
+	Start, Stop string
+
+	// Earlier holds the rows of an interrupted run whose points this one takes over.
+	Earlier []schema.Result
+}
+
+// A Run is a trial that is being measured. It is not safe for concurrent use.
+type Run struct {
+	trial    Trial
+	clients  []*endpoint.Client
+	observer Observer
+	record   *record
+
+	nextRepeat int
+	cutShort   bool // the last launch ended in an error
+}
+
+// Open begins a run, and finds what would fail every launch of it. The caller
+// must call Publish.
+func (l Lab) Open(trial Trial) (*Run, error) {
+	if trial.Start != "" { // a bad line should not cost a launch
+		if err := trial.Job.CheckDatasets(); err != nil {
+			return nil, err
+		}
+	}
+	clients, err := clientsOf(trial.Job.Plan)
+	if err != nil {
+		return nil, err
+	}
+	// The run's own key may stand where no name marks it, as in `serve.sh $KEY`.
+	scrub := clients[0].ScrubName
+	stated := &trial.Job.Setup.Stated
+	stated.LaunchCmd = scrub(stated.LaunchCmd)
+	stated.StartCmd = scrub(trial.Start)
+
+	labels := trial.Labels
+	labels.Spec = scrub(labels.Spec)
+	labels.RunID = schema.NewRunID()
+	labels.Source = schema.SourcePerfdb
+	labels.URL = joinURLs(clients)
+	labels.StartedAt = l.Now().UTC().Truncate(time.Microsecond)
+	labels.Host, _ = os.Hostname() // unknown is NULL
+
+	record, err := beginRecord(l.Warehouse, labels, trial.Earlier)
+	if err != nil {
+		return nil, err
+	}
+	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record}, nil
+}
+
+func clientsOf(plan runner.Plan) ([]*endpoint.Client, error) {
+	options := endpoint.Options{
+		APIKey: plan.APIKey, Headers: plan.Headers, MetricsURL: plan.MetricsURL, ExtraBody: plan.ExtraBody,
+	}
+	var clients []*endpoint.Client
+	for _, url := range plan.URLs {
+		client, err := endpoint.New(url, options)
+		if err != nil {
+			return nil, err
+		}
+		clients = append(clients, client)
+	}
+	return clients, nil
+}
+
+func joinURLs(clients []*endpoint.Client) string {
+	var urls []string
+	for _, client := range clients {
+		urls = append(urls, client.String())
+	}
+	return strings.Join(urls, ",")
+}
+
+// Pending reports whether the job has repeats left. Launch may also go beyond them.
+func (r *Run) Pending() bool {
+	return r.nextRepeat < r.trial.Job.Repeat
+}
+
+// Publish stores the finished points, and returns them as stored. The run is
+// interrupted if it is pending, or if its last launch ended in an error. With no
+// finished point there is no run.
+func (r *Run) Publish() ([]schema.Result, error) {
+	complete := !r.Pending() && !r.cutShort
+	return r.record.publish(r.trial.Job.Setup.Stated, complete)
+}

@@ -1,0 +1,105 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"perfdb/internal/measure/serverproc"
+	"perfdb/schema"
+)
+
+// A Launch is what one life of a server gave.
+type Launch struct {
+	Rows    []schema.Result // the finished points, with the run's labels and setup
+	Failure *Failure        // nil unless a server that the lab started let the launch down
+}
+
+// Launch measures the next repeat on a server of its own, and has stopped that
+// server when it returns. A server that was running already is measured for all
+// of the job's repeats. What the earlier run has finished is returned and not
+// measured again.
+//
+// An error is what another launch would not cure: a busy port, a full disk, a
+// server that does not stop, a cancelled context.
+func (r *Run) Launch(ctx context.Context) (Launch, error) {
+	m := r.nextMeasurement()
+	var launch Launch
+	var err error
+	switch {
+	case r.trial.Start == "":
+		err = m.take(ctx)
+	case !m.isFinished():
+		launch.Failure, err = r.startAndMeasure(ctx, m)
+	}
+	launch.Rows = r.record.finishedIn(m.repeats)
+	r.cutShort = err != nil
+	if err == nil {
+		r.nextRepeat += len(m.repeats)
+	}
+	return launch, err
+}
+
+func (r *Run) nextMeasurement() *measurement {
+	m := &measurement{job: &r.trial.Job, clients: r.clients, record: r.record, observer: r.observer}
+	if r.trial.Start != "" {
+		m.repeats = []int{r.nextRepeat}
+		m.launchID = schema.HashID(r.record.labels.RunID, r.nextRepeat)
+		return m
+	}
+	for i := range r.trial.Job.Repeat {
+		m.repeats = append(m.repeats, r.nextRepeat+i)
+	}
+	return m
+}
+
+func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Failure, err error) {
+	if err := errors.Join(ctx.Err(), serverproc.RefuseBusyPorts(ctx, r.clients)); err != nil {
+		return nil, err
+	}
+	r.observer.Note(r.describeLaunch())
+	server, err := serverproc.Start(r.trial.Start, r.trial.Stop, r.clients)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if ctx.Err() != nil {
+			r.observer.Note("stopping the server")
+		}
+		err = errors.Join(err, server.Stop())
+	}()
+
+	kind := NeverHealthy
+	cause := server.AwaitHealthy(ctx, r.trial.Job.ReadyTimeout)
+	if cause == nil {
+		kind = NotMeasured
+		cause = m.take(ctx)
+	}
+	switch {
+	case m.fatal != nil, cause != nil && ctx.Err() != nil:
+		return nil, errors.Join(m.fatal, ctx.Err())
+	case cause != nil:
+		failure = r.fail(kind, cause, server)
+		r.record.unmeasured = slices.Concat(r.record.unmeasured, m.failedRows(failure))
+		return failure, nil
+	case server.Crash() != nil:
+		return r.fail(Crashed, fmt.Errorf("the server ended while it was measured (%w)", server.Crash()), server), nil
+	case m.failedPoints > 0:
+		return r.fail(RequestsFailed, errors.New("every request of a point failed"), server), nil
+	}
+	return nil, nil
+}
+
+func (r *Run) describeLaunch() string {
+	text := "starting the server"
+	if name := r.trial.Labels.Name; name != "" {
+		text += " of " + name
+	}
+	if planned := r.trial.Job.Repeat; !r.Pending() {
+		text += fmt.Sprintf(" (launch %d)", r.nextRepeat+1)
+	} else if planned > 1 {
+		text += fmt.Sprintf(" (launch %d of %d)", r.nextRepeat+1, planned)
+	}
+	return text
+}

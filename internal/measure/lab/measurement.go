@@ -1,0 +1,127 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"perfdb/internal/measure/discover"
+	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/plan/spec"
+	"perfdb/runner"
+	"perfdb/schema"
+)
+
+// A measurement is one call of the runner on a server that is up, and its sink.
+type measurement struct {
+	job      *spec.Job // the run's, which keeps the number of GPUs once it is found
+	clients  []*endpoint.Client
+	record   *record
+	observer Observer
+	repeats  []int
+	launchID string // where it is empty, the server is asked
+
+	cancelled    <-chan struct{}
+	warning      string // for each of its rows
+	failedPoints int
+	fatal        error // set where take's error is not the server's fault
+}
+
+func (m *measurement) take(ctx context.Context) error {
+	prepared, err := runner.Prepare(ctx, m.job.Plan)
+	if err != nil {
+		return err
+	}
+	found := discover.Find(ctx, m.clients, prepared.Model(), m.job.Setup.Stated)
+	if err := ctx.Err(); err != nil { // the setup may be half found
+		return err
+	}
+	if len(m.job.PerGPU) > 0 {
+		prepared, err = m.prepareForGPUs(ctx, found.Setup.GPUCount)
+		if err != nil {
+			return err
+		}
+	}
+	m.fatal = m.adopt(found)
+	if m.fatal != nil {
+		return m.fatal
+	}
+	for _, note := range prepared.Notes() {
+		m.observer.Warn(note)
+	}
+	m.cancelled = ctx.Done()
+	defer m.record.staged.DropRequests()
+	// Finished has the rows of other launches too, by which a search numbers its points alike.
+	return prepared.Run(ctx, m, runner.Options{
+		Progress: m.observer.Progress, Repeats: m.repeats, Finished: slices.Clone(m.record.finished),
+	})
+}
+
+func (m *measurement) prepareForGPUs(ctx context.Context, gpus *int) (*runner.Runner, error) {
+	if gpus == nil {
+		m.fatal = errors.New("the concurrency is per GPU, and the server does not say how many it uses; " +
+			"give --gpus, or --concurrency")
+		return nil, m.fatal
+	}
+	*m.job = m.job.ForGPUs(*gpus)
+	return runner.Prepare(ctx, m.job.Plan)
+}
+
+// adopt makes the first launch's setup the run's, since a run has one.
+func (m *measurement) adopt(found discover.Found) error {
+	if m.launchID == "" {
+		m.launchID = found.Launch(m.record.labels.URL, m.record.labels.Name)
+	}
+	if first := m.record.setup; first != nil {
+		if first.SetupID != found.Setup.SetupID {
+			m.warning = "this launch differs from the run's first, whose setup is recorded: " +
+				describeChange(*first, found.Setup)
+		}
+		return nil
+	}
+	if err := m.record.adopt(found.Setup); err != nil {
+		return err
+	}
+	for _, warning := range found.Warnings {
+		m.observer.Warn(warning)
+	}
+	return nil
+}
+
+func (m *measurement) Request(row schema.Request) error {
+	m.fatal = m.record.staged.AddRequest(row)
+	return m.fatal
+}
+
+func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
+	row.LaunchID = m.launchID
+	if m.warning != "" {
+		row.Warnings = append(row.Warnings, m.warning)
+	}
+	row, m.fatal = m.record.addPoint(row, samples)
+	if m.fatal != nil {
+		return m.fatal
+	}
+	if row.Status == schema.StatusFailed {
+		m.failedPoints++
+	}
+	m.observer.Point(row)
+	if m.job.Pause > 0 && row.Status != schema.StatusOverCapacity && !m.isFinished() {
+		select {
+		case <-time.After(m.job.Pause):
+		case <-m.cancelled:
+		}
+	}
+	return nil
+}
+
+// isFinished reports whether there is nothing left to measure. A search has no
+// count of points, so it is over only where a later one has begun.
+func (m *measurement) isFinished() bool {
+	if m.job.FindMax {
+		last := slices.Max(m.repeats)
+		return slices.ContainsFunc(m.record.finished, func(row schema.Result) bool { return row.Repeat > last })
+	}
+	return len(m.record.finishedIn(m.repeats)) >= len(m.job.Points)*len(m.repeats)
+}

@@ -1,0 +1,154 @@
+package lab
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"perfdb/internal/setup"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// A record is a run's rows on their way into the warehouse. Every row carries
+// the run's setup, so none is staged until a server has shown it.
+type record struct {
+	warehouse *store.Warehouse
+	staged    *store.Staged
+	labels    schema.Run
+	setup     *schema.Setup // nil until it is known
+
+	earlier    []schema.Result // of the run that this one takes over
+	tookOver   bool            // all of them are staged
+	finished   []schema.Result // the earlier rows, and those measured since
+	unmeasured []schema.Result // the points of failed launches, which wait for the setup
+}
+
+func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema.Result) (*record, error) {
+	staged, err := warehouse.Begin(labels.RunID)
+	if err != nil {
+		return nil, err
+	}
+	return &record{
+		warehouse: warehouse, staged: staged, labels: labels, earlier: earlier, finished: slices.Clone(earlier),
+	}, nil
+}
+
+// adopt makes a setup the run's, unless the earlier run was measured on another.
+func (r *record) adopt(served schema.Setup) error {
+	// Where every earlier launch failed, that setup is only what the start command says.
+	wasServed := slices.ContainsFunc(r.earlier, func(row schema.Result) bool { return row.Failed != nil })
+	if wasServed && r.earlier[0].SetupID != served.SetupID {
+		return fmt.Errorf("cannot resume %s on another setup: %s; start the same server, or begin a new run",
+			r.earlier[0].RunID, describeChange(r.earlier[0].Setup, served))
+	}
+	r.setup = &served
+	return r.takeOver()
+}
+
+func describeChange(before, now schema.Setup) string {
+	var changes []string
+	for _, difference := range setup.Differences(before, now) {
+		changes = append(changes, difference.String())
+	}
+	return cmp.Or(strings.Join(changes, ", "), "its setup_id is another")
+}
+
+// stage returns the row with the run's own columns.
+func (r *record) stage(row schema.Result, samples []schema.Sample) (schema.Result, error) {
+	row.Run = r.labels
+	row.Setup = *r.setup
+	row.Derive()
+	return row, r.staged.AddPoint(row, samples)
+}
+
+func (r *record) addPoint(row schema.Result, samples []schema.Sample) (schema.Result, error) {
+	row, err := r.stage(row, samples)
+	if err == nil {
+		r.finished = append(r.finished, row)
+	}
+	return row, err
+}
+
+// finishedIn returns the finished rows of some repeats.
+func (r *record) finishedIn(repeats []int) []schema.Result {
+	return slices.DeleteFunc(slices.Clone(r.finished), func(row schema.Result) bool {
+		return !slices.Contains(repeats, row.Repeat)
+	})
+}
+
+// takeOver copies the earlier run's rows into this one. Requests and samples
+// name their own points, so they all travel with the first.
+func (r *record) takeOver() error {
+	if len(r.earlier) == 0 {
+		return nil
+	}
+	runID := r.earlier[0].RunID
+	var samples []schema.Sample
+	err := r.warehouse.ScanSamples(runID, func(rows ...schema.Sample) error {
+		samples = append(samples, rows...)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = r.warehouse.ScanRequests(runID, func(rows ...schema.Request) error {
+		for _, row := range rows {
+			if err := r.staged.AddRequest(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, row := range r.earlier {
+		if _, err := r.stage(row, samples); err != nil {
+			return err
+		}
+		samples = nil
+	}
+	r.tookOver = true
+	return nil
+}
+
+// stageUnmeasured stores the points of failed launches. Where no server ever
+// answered, the setup is the earlier run's or what the start command says.
+func (r *record) stageUnmeasured(stated setup.Stated, complete bool) error {
+	if r.setup == nil && (len(r.unmeasured) > 0 || complete) {
+		var assumed schema.Setup
+		if len(r.earlier) > 0 {
+			assumed = r.earlier[0].Setup
+		} else {
+			stated.LaunchCmd = cmp.Or(stated.LaunchCmd, stated.StartCmd)
+			setup.Fill(&assumed, stated) // its doubts matter little beside a failure
+		}
+		if err := r.adopt(assumed); err != nil {
+			return err
+		}
+	}
+	for _, row := range r.unmeasured {
+		if _, err := r.stage(row, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// publish removes the earlier run only once all of it is stored anew.
+func (r *record) publish(stated setup.Stated, complete bool) ([]schema.Result, error) {
+	stageErr := r.stageUnmeasured(stated, complete)
+	status := schema.RunInterrupted
+	if complete && stageErr == nil {
+		status = schema.RunComplete
+	}
+	rows, err := r.staged.Publish(status)
+	err = errors.Join(stageErr, err)
+	if err != nil || !r.tookOver {
+		return rows, err
+	}
+	return rows, r.warehouse.Remove([]string{r.earlier[0].RunID})
+}
