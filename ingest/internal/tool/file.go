@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/plan/inferenceperf"
 	"perfdb/schema"
 )
 
@@ -20,8 +20,8 @@ type File struct {
 	Covers   string // the folder, if the runs come from several of its files
 	Absorbed bool   // into another file's run
 
-	requests *requestLog    // a file of requests alone
-	config   *jsondoc.Value // a tool's config, for the reports beside it
+	requests *requestLog           // a file of requests alone
+	config   *inferenceperf.Config // a tool's config, for the reports beside it
 }
 
 // ShownPath is what messages call the file.

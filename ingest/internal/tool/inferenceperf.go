@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/plan/inferenceperf"
+	"perfdb/internal/text/input"
 	"perfdb/schema"
 )
 
@@ -24,9 +27,33 @@ var inferencePerfConfig = JSONFormat{
 		return r.Get("load").IsObject() && (r.Has("api") || r.Has("server") || r.Has("data"))
 	},
 	Read: func(f *File, r *jsondoc.Value) {
-		f.config = r
+		config, _ := inferenceperf.Read(asNode("", r, configDepth)) // the tool has run what perfdb could not
+		f.config = &config
 		f.Accompanies("it is an inference-perf config, which is read with the reports beside it")
 	},
+}
+
+// configDepth reaches a config's deepest setting, as data.shared_prefix.question_len.mean.
+const configDepth = 4
+
+// asNode gives the top levels of a JSON value the form of YAML.
+func asNode(key string, value *jsondoc.Value, depth int) input.Node {
+	node := input.Node{Key: key}
+	switch {
+	case value.IsObject():
+		node.Kind = input.Mapping
+	case value.IsArray():
+		node.Kind = input.Sequence
+	case value.Value() != nil:
+		node.Kind = input.Scalar
+		node.Text = strings.TrimSpace(value.String())
+	}
+	if depth > 0 {
+		for name, item := range value.All() {
+			node.Items = append(node.Items, asNode(name, item, depth-1))
+		}
+	}
+	return node
 }
 
 var inferencePerfRequests = JSONFormat{

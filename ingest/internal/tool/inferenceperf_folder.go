@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/plan/inferenceperf"
 	"perfdb/schema"
 )
 
@@ -93,7 +93,7 @@ func (s *reportSet) join() *File {
 }
 
 // configBeside finds the run's config among the inputs, or where the tool saves it.
-func configBeside(f *File, prefix string, folder []*File, open func(path string) *File) *jsondoc.Value {
+func configBeside(f *File, prefix string, folder []*File, open func(path string) *File) *inferenceperf.Config {
 	var configs []*File
 	for _, other := range folder {
 		if other.config != nil {
@@ -112,29 +112,28 @@ func configBeside(f *File, prefix string, folder []*File, open func(path string)
 }
 
 // configure adds what the config says to every stage.
-func (f *File) configure(config *jsondoc.Value, set *reportSet) {
-	rows := f.Runs[0].Rows
+func (f *File) configure(config *inferenceperf.Config, set *reportSet) {
 	if config == nil {
 		return
 	}
-	for i := range rows {
-		row := &rows[i]
-		row.Model, row.URL = config.Text("server.model_name"), config.Text("server.base_url")
-		row.Engine = config.Text("server.type")
-		apis := map[string]string{"completion": schema.APICompletions, "chat": schema.APIChat}
-		row.API = apis[config.Text("api.type")]
-		row.Dataset = strings.ToLower(config.Text("data.type"))
-		if row.Dataset == "random" || row.Dataset == "synthetic" {
-			row.InputTokens = config.Count("data.input_distribution.mean")
-			row.OutputTokens = config.Count("data.output_distribution.mean")
-		}
-		if only := config.Get("load.stages.0"); len(set.stages) == 0 && !config.Has("load.stages.1") {
-			row.Concurrency = cmp.Or(row.Concurrency, only.Count("concurrency_level"))
+	run, stated := f.Runs[0], config.Stated
+	for i := range run.Rows {
+		row := &run.Rows[i]
+		row.Model = stated.Model
+		row.URL = stated.URL
+		row.Engine = stated.Engine
+		row.API = stated.API
+		row.Dataset = stated.Dataset
+		row.InputTokens = stated.InputMean
+		row.OutputTokens = stated.OutputMean
+		if len(set.stages) == 0 { // a summary does not say its load
+			row.Concurrency = cmp.Or(row.Concurrency, stated.Concurrency)
 			if row.Concurrency == nil {
-				row.Rate = only.Number("rate")
+				row.Rate = cmp.Or(stated.Rate, row.Rate)
 			}
 		}
 	}
+	run.Amend(func(row *schema.Result) { config.Describe(&row.Workload) })
 }
 
 func (f *File) nameAfterFolder(prefix string) {

@@ -21,13 +21,21 @@ type Config struct {
 	Settings []Setting   // for the whole run
 	Stages   [][]Setting // one for each point
 	Notes    []string    // where perfdb will differ from inference-perf
-
-	Engine, Model, URL string
-	API                string // schema.APICompletions or schema.APIChat, where it is one of them
-	Dataset            string // data.type, in lower case
+	Stated   Stated
 
 	input, output length.Length // of generated prompts without a shared prefix
 	extraBody     string
+}
+
+// Stated is what a file says outright, with none of the tool's defaults. The ids
+// of imports are made from it, so how it is read must never change.
+type Stated struct {
+	Engine, Model, URL    string
+	API                   string // as in a row; empty for one that perfdb lacks
+	Dataset               string // data.type, in lower case
+	InputMean, OutputMean *int   // of generated prompts without a shared prefix
+	Concurrency           *int   // of the only stage
+	Rate                  *float64
 }
 
 // A Setting gives a key of `perfdb run` a value, which has the place in the file that it comes from.
@@ -59,18 +67,17 @@ func Read(root input.Node) (Config, error) {
 // Describe gives a workload the lengths and options that perfdb's own run of the config has.
 func (c Config) Describe(w *schema.Workload) {
 	options := map[string]string{}
-	if c.input.Nominal() > 0 {
-		w.InputTokens = new(c.input.Nominal())
+	describe := func(l length.Length, tokens **int, option string) {
+		if l.Nominal() < 1 {
+			return
+		}
+		*tokens = new(l.Nominal())
+		if l.Varies() {
+			options[option] = l.Describe()
+		}
 	}
-	if c.output.Nominal() > 0 {
-		w.OutputTokens = new(c.output.Nominal())
-	}
-	if c.input.Varies() {
-		options["input_distribution"] = c.input.Describe()
-	}
-	if c.output.Varies() {
-		options["output_distribution"] = c.output.Describe()
-	}
+	describe(c.input, &w.InputTokens, "input_distribution")
+	describe(c.output, &w.OutputTokens, "output_distribution")
 	if c.extraBody != "" {
 		options["extra_body"] = c.extraBody
 	}
@@ -141,12 +148,29 @@ func (r *reader) number(value input.Node, fallback float64) float64 {
 	if !value.IsSet() {
 		return fallback
 	}
-	number, err := strconv.ParseFloat(value.Text, 64)
-	if err != nil || !(number >= 0) || math.IsInf(number, 0) {
+	number := statedNumber(value)
+	if number == nil {
 		r.fail(value, "%s: %q is not a number of 0 or more", value.Key, value.Text)
 		return 0
 	}
-	return number
+	return *number
+}
+
+// statedNumber is nil for anything but a number of 0 or more.
+func statedNumber(value input.Node) *float64 {
+	number, err := strconv.ParseFloat(value.Text, 64)
+	if err != nil || !(number >= 0) || math.IsInf(number, 0) {
+		return nil
+	}
+	return &number
+}
+
+func statedCount(value input.Node) *int {
+	number := statedNumber(value)
+	if number == nil || *number > math.MaxInt32 {
+		return nil
+	}
+	return new(int(math.Round(*number)))
 }
 
 func (r *reader) isFalse(value input.Node) bool {
@@ -166,9 +190,9 @@ func (r *reader) server(server input.Node) {
 	if word(kind) == "mock" {
 		r.refuse(kind, "server.type mock", "perfdb sim starts a simulated server")
 	}
-	r.config.Engine = kind.Text
-	r.config.URL = url.Text
-	r.config.Model = model.Text
+	r.config.Stated.Engine = kind.Text
+	r.config.Stated.URL = url.Text
+	r.config.Stated.Model = model.Text
 	r.set("url", url)
 	r.set("model", model)
 	r.set("api-key", server.Get("api_key"))
@@ -186,8 +210,8 @@ func (r *reader) api(api input.Node) {
 	r.checkKeys(api, "api.", "type streaming headers",
 		"slo_unit slo_tpot_header slo_ttft_header response_format session_id_header_key session_token_header_key")
 	kind := api.Get("type")
-	r.config.API = apis[word(kind)]
-	if kind.IsSet() && r.config.API == "" {
+	r.config.Stated.API = apis[word(kind)]
+	if kind.IsSet() && r.config.Stated.API == "" {
 		r.refuse(kind, "api.type "+kind.Text, "use completion or chat")
 	}
 	r.set("api", kind)

@@ -16,12 +16,14 @@ func (r *reader) data(data input.Node) {
 			"synthetic_agentic use_chat_template")
 	kind := data.Get("type")
 	prompts, replies := data.Get("input_distribution"), data.Get("output_distribution")
-	r.config.Dataset = word(kind)
+	r.config.Stated.Dataset = word(kind)
 	switch word(kind) {
 	case "random", "synthetic":
 		if !prompts.IsSet() || !replies.IsSet() {
 			r.fail(kind, "data.type %s needs input_distribution and output_distribution", kind.Text)
 		}
+		r.config.Stated.InputMean = statedCount(prompts.Get("mean"))
+		r.config.Stated.OutputMean = statedCount(replies.Get("mean"))
 		if prompts.IsSet() {
 			r.config.input = r.setLength("input-tokens", prompts, 0)
 		}

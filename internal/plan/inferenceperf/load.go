@@ -21,6 +21,10 @@ func (r *reader) load(load input.Node) {
 	if stages.Kind != input.Sequence || !stages.IsSet() {
 		r.fail(stages, "load.stages must list at least one stage")
 	}
+	if len(stages.Items) == 1 {
+		r.config.Stated.Concurrency = statedCount(stages.Items[0].Get("concurrency_level"))
+		r.config.Stated.Rate = statedNumber(stages.Items[0].Get("rate"))
+	}
 	for _, stage := range stages.Items {
 		r.checkKeys(stage, "load.stages.", "rate duration num_requests concurrency_level", "")
 		if word(kind) == "concurrent" {
