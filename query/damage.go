@@ -13,10 +13,10 @@ import (
 	"perfdb/internal/warehouse/store"
 )
 
-// sift runs a statement over files and returns those for which it succeeded.
-// DuckDB does not always name a file that it cannot read, so a chunk that fails
-// is halved until it has been found.
-func (db *DB) sift(ctx context.Context, name, table string, files []store.File) ([]store.File, error) {
+// execSkippingDamaged runs a statement over files and returns those for which it
+// succeeded. DuckDB does not always name a file that it cannot read, so a chunk
+// that fails is halved until it has been found.
+func (db *DB) execSkippingDamaged(ctx context.Context, name, table string, files []store.File) ([]store.File, error) {
 	var good []store.File
 	pending := slices.Collect(slices.Chunk(files, chunkFiles))
 	for len(pending) > 0 {
@@ -85,7 +85,7 @@ func (db *DB) despiteDamage(ctx context.Context, tables []string, query func() e
 
 func (db *DB) dropDamagedDetails(ctx context.Context, tables []string) (dropped bool) {
 	for _, table := range tables {
-		good, err := db.sift(ctx, "probe_files", table, db.files[table])
+		good, err := db.execSkippingDamaged(ctx, "probe_files", table, db.files[table])
 		if err == nil && len(good) < len(db.files[table]) {
 			dropped = db.createDetailView(ctx, table, good) == nil || dropped
 		}

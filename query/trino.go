@@ -61,7 +61,7 @@ func (db *DB) askTrino(ctx context.Context, query func() error) error {
 }
 
 func (db *DB) trinoName() string {
-	server, _ := url.Parse(db.trino.ServerURI) // trinoConfig has
+	server, _ := url.Parse(db.trino.ServerURI) // trinoConfig built it from a parsed URL
 	return "Trino at " + server.Host
 }
 

@@ -70,7 +70,7 @@ func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, 
 	if err := db.exec(ctx, "create_loose", statementData{Columns: resultColumns}); err != nil || len(files) == 0 {
 		return nil, err
 	}
-	readable, err := db.sift(ctx, "insert_loose", results, files)
+	readable, err := db.execSkippingDamaged(ctx, "insert_loose", results, files)
 	if err != nil {
 		return nil, err
 	}

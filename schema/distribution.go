@@ -122,7 +122,8 @@ func (g *Gaps) ranked(position int) float64 {
 	}
 	slices.Sort(buckets)
 	for _, bucket := range buckets {
-		if position -= g.buckets[bucket]; position < 0 && bucket > 0 {
+		position -= g.buckets[bucket]
+		if position < 0 && bucket > 0 {
 			return math.Float64frombits(uint64(bucket)<<bucketShift | 1<<(bucketShift-1))
 		} else if position < 0 {
 			break

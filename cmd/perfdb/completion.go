@@ -34,6 +34,11 @@ func addCompletions(root *cobra.Command, env *environment) {
 	}
 }
 
+func completeChoices(command *cobra.Command, flag string, choices ...string) {
+	complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc(flag, complete) // the flag exists
+}
+
 // completeRef falls back to the shell's file names, since a file is a REF too.
 func (e *environment) completeRef(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string

@@ -25,21 +25,24 @@ push has uploaded. They copy no data. Run them again after an upgrade that adds 
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Dialect, "dialect", "trino", "the `engine`: trino, spark or duckdb")
-	flags.StringVar(&options.Location, "location", "", "the `URL` that runs are pushed to (default: the remembered remote)")
+	flags.StringVar(&options.Location, "location", "",
+		"the `URL` that runs are pushed to (default: the remembered remote)")
 	flags.StringVar(&options.Catalog, "catalog", "", "the `name` of Trino's Hive catalog (default: hive)")
 	flags.StringVar(&options.Schema, "schema", "", "the `name` of the tables' schema (default: perfdb)")
-	_ = command.RegisterFlagCompletionFunc("dialect", cobra.FixedCompletions([]string{"trino", "spark", "duckdb"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeChoices(command, "dialect", "trino", "spark", "duckdb")
 	return command
 }
 
 func printDDL(env *environment, options query.DDLOptions) error {
 	options.Dialect = strings.ToLower(options.Dialect)
-	if !remote.IsForeign(options.Location) || remote.HasCredentials(options.Location) { // which Parse refuses
+	// Another engine's scheme, as s3a://, is taken as it is. A URL with credentials is refused like any remote's.
+	if !remote.IsForeign(options.Location) || remote.HasCredentials(options.Location) {
 		location, err := env.locateRemote(options.Location)
 		if err != nil {
 			return err
 		}
-		if options.Location = location.String(); options.Dialect == "duckdb" && location.Folder() != "" {
+		options.Location = location.String()
+		if options.Dialect == "duckdb" && location.Folder() != "" {
 			options.Location = location.Folder()
 		}
 	}

@@ -13,13 +13,15 @@ import (
 // bindFormat adds --format and --json, which set env.out.Format. A command may
 // accept formats of its own beside the usual four.
 func bindFormat(command *cobra.Command, env *environment, own ...render.Format) {
-	names := []string{string(render.FormatTable), string(render.FormatJSON), string(render.FormatCSV), string(render.FormatMarkdown)}
-	for _, format := range own {
+	usual := []render.Format{render.FormatTable, render.FormatJSON, render.FormatCSV, render.FormatMarkdown}
+	var names []string
+	for _, format := range slices.Concat(usual, own) {
 		names = append(names, string(format))
 	}
 	choices := strings.Join(names, ", ")
 	command.Flags().Func("format", "the output's `format`: "+choices, func(name string) error {
-		if name = strings.ToLower(name); name == "md" {
+		name = strings.ToLower(name)
+		if name == "md" {
 			name = string(render.FormatMarkdown)
 		}
 		if !slices.Contains(names, name) {
@@ -34,5 +36,5 @@ func bindFormat(command *cobra.Command, env *environment, own ...render.Format) 
 		}
 		return nil
 	})
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeChoices(command, "format", names...)
 }

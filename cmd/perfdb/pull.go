@@ -46,7 +46,7 @@ trash. It is safe to repeat or interrupt.
 
 func (f remoteFlags) pull(ctx context.Context, env *environment, options sharing.PullOptions) error {
 	pulled, err := f.transfer(env, func(from sharing.Remote) (sharing.Transfer, error) { return from.Pull(ctx, options) })
-	printTransfer(env.out, "pull", "from", pulled)
+	printTransfer(env.out, pulled)
 	if pulled.Count(store.Removed) > 0 {
 		env.log.Notef("removed runs are in the trash; perfdb list --trash shows them")
 	}

@@ -38,7 +38,7 @@ func (f remoteFlags) push(
 	env *environment, out *render.Output, send func(sharing.Remote) (sharing.Transfer, error),
 ) error {
 	pushed, err := f.transfer(env, send)
-	printTransfer(out, "push", "to", pushed)
+	printTransfer(out, pushed)
 	if pushed.Finished && pushed.Behind > 0 {
 		env.log.Notef("the remote has later changes to %s; perfdb pull brings them here", view.Count(pushed.Behind, "run"))
 	}

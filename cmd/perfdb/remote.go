@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -11,7 +8,6 @@ import (
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
-	"perfdb/internal/warehouse/store"
 )
 
 const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder, with the
@@ -67,41 +63,13 @@ func (f remoteFlags) transfer(
 	return transfer, err
 }
 
-// The kinds of change, with their words for people and their JSON keys.
-var changeNames = []struct {
-	kind        store.Change
-	phrase, key string
-}{
-	{store.Added, "new run", "added"},
-	{store.Corrected, "correction", "corrected"},
-	{store.Removed, "removal", "removed"},
-	{store.Restored, "restored run", "restored"},
-	{store.Completed, "completed run", "completed"},
-}
-
-// printTransfer says what moved, as "pushed 2 new runs (48 kB) to s3://team".
-func printTransfer(out *render.Output, verb, preposition string, report sharing.Transfer) {
-	if !report.Finished && len(report.Changes) == 0 {
+func printTransfer(out *render.Output, transfer sharing.Transfer) {
+	if !transfer.Finished && len(transfer.Changes) == 0 {
 		return
 	}
-	location := report.Location
-	columns, row := []string{"remote"}, []any{location.String()}
-	var phrases []string
-	for _, name := range changeNames {
-		count := report.Count(name.kind)
-		columns, row = append(columns, name.key), append(row, int64(count))
-		if count > 0 && name.kind == store.Completed {
-			phrases = append(phrases, "missing files of "+view.Count(count, "run"))
-		} else if count > 0 {
-			phrases = append(phrases, view.Count(count, name.phrase))
-		}
-	}
-	switch {
-	case !out.ForPeople():
-		out.Data(append(columns, "bytes", "remote_runs"), [][]any{append(row, report.Bytes, int64(report.Shared))})
-	case len(phrases) == 0:
-		out.Line(view.Plain, fmt.Sprintf("%sed nothing new %s %s, which holds %s", verb, preposition, location, view.Count(report.Shared, "run")))
-	default:
-		out.Line(view.Plain, fmt.Sprintf("%sed %s (%s) %s %s", verb, strings.Join(phrases, ", "), humanize.Bytes(uint64(report.Bytes)), preposition, location))
+	if out.ForPeople() {
+		out.Line(view.Plain, transfer.Summary())
+	} else {
+		out.Data(transfer.Record())
 	}
 }

@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -23,22 +21,6 @@ type simOptions struct {
 	fixed    sim.Fixed
 	fault    string
 	dialects []string
-}
-
-var simFaults = []string{string(sim.HTTPError), string(sim.StreamError), string(sim.Cut), string(sim.NoFinish), string(sim.Silence)}
-
-var simDialects = map[string]func(*sim.Dialect){
-	"reasoning":             func(d *sim.Dialect) { d.TextIn = sim.Reasoning },
-	"reasoning-content":     func(d *sim.Dialect) { d.TextIn = sim.ReasoningContent },
-	"tool-calls":            func(d *sim.Dialect) { d.TextIn = sim.ToolCalls },
-	"early-role":            func(d *sim.Dialect) { d.EarlyRole = true },
-	"keep-alive":            func(d *sim.Dialect) { d.KeepAlive = time.Second },
-	"no-usage":              func(d *sim.Dialect) { d.NoUsage = true },
-	"no-tokenize":           func(d *sim.Dialect) { d.NoTokenize = true },
-	"no-metrics":            func(d *sim.Dialect) { d.NoMetrics = true },
-	"no-token-ids":          func(d *sim.Dialect) { d.NoTokenIDs = true },
-	"no-ignore-eos":         func(d *sim.Dialect) { d.NoIgnoreEOS = true },
-	"refuse-unknown-fields": func(d *sim.Dialect) { d.RefuseUnknownFields = true },
 }
 
 // Each engine is a goroutine and a set of series on /metrics.
@@ -91,17 +73,14 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 	flags.IntVar(&c.EOSAfter, "eos-after", c.EOSAfter, "the length of an answer without ignore_eos")
 	flags.DurationVar(&c.Timing.Base, "step-time", c.Timing.Base, "the cost of any step")
 	flags.DurationVar(&c.Timing.PerSeq, "time-per-seq", c.Timing.PerSeq, "added to a step for each running request")
-	flags.DurationVar(&c.Timing.PerPrefillToken, "time-per-prefill-token", c.Timing.PerPrefillToken, "added to a step for each uncached prompt token")
+	flags.DurationVar(&c.Timing.PerPrefillToken, "time-per-prefill-token", c.Timing.PerPrefillToken,
+		"added to a step for each uncached prompt token")
 	flags.DurationVar(&o.fixed.TTFT, "ttft", 0, "a fixed time to the first token, in place of the batching model")
 	flags.DurationVar(&o.fixed.PerToken, "tpot", 0, "a fixed time per further token, in place of the batching model")
-	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(simFaults, ", "))
+	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(sim.FaultNames(), ", "))
 	flags.IntVar(&c.Fault.Every, "fault-every", 1, "fail every `N`th request")
 	flags.IntVar(&c.Fault.After, "fault-after", 0, "let the first `K` requests pass")
-	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+simDialectNames())
-}
-
-func simDialectNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(simDialects)), ", ")
+	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+sim.DialectNames())
 }
 
 func (o *simOptions) validate(flags *pflag.FlagSet) error {
@@ -111,28 +90,20 @@ func (o *simOptions) validate(flags *pflag.FlagSet) error {
 	anyOf := func(names ...string) bool { return slices.ContainsFunc(names, flags.Changed) }
 	switch fixed := anyOf("ttft", "tpot"); {
 	case fixed && anyOf("step-time", "time-per-seq", "time-per-prefill-token"):
-		return usageErrorf("--ttft and --tpot replace the batching model; leave out --step-time, --time-per-seq and --time-per-prefill-token")
+		return usageErrorf("--ttft and --tpot replace the batching model; " +
+			"leave out --step-time, --time-per-seq and --time-per-prefill-token")
 	case fixed || o.config.Timing == sim.Timing{}: // in a Config, no cost at all would mean the defaults
 		o.config.Fixed = &o.fixed
 	}
 	switch {
 	case o.config.Engines > mostSimEngines:
 		return usageErrorf("--data-parallel-size is over the limit of %d", mostSimEngines)
-	case o.fault == "" && anyOf("fault-every", "fault-after"), o.fault != "" && !slices.Contains(simFaults, o.fault):
-		return usageErrorf("--fault must be one of %s", strings.Join(simFaults, ", "))
+	case o.fault == "" && anyOf("fault-every", "fault-after"),
+		o.fault != "" && !slices.Contains(sim.FaultNames(), o.fault):
+		return usageErrorf("--fault must be one of %s", strings.Join(sim.FaultNames(), ", "))
 	}
 	o.config.Fault.Kind = sim.FaultKind(o.fault)
-	for _, name := range o.dialects {
-		apply := simDialects[strings.ToLower(strings.TrimSpace(name))]
-		if apply == nil {
-			return usageErrorf("unknown --dialect %q; choose from %s", name, simDialectNames())
-		}
-		textIn := o.config.Dialect.TextIn
-		if apply(&o.config.Dialect); textIn != sim.Content && textIn != o.config.Dialect.TextIn {
-			return usageErrorf("--dialect takes only one of reasoning, reasoning-content and tool-calls")
-		}
-	}
-	return nil
+	return withCode(exitUsage, o.config.Dialect.Add(o.dialects...))
 }
 
 func checkSimNumbers(flags *pflag.FlagSet) (err error) {

@@ -168,7 +168,8 @@ func namedQuery(name string, params map[string]string) (string, error) {
 		}
 		return named.SQL, nil
 	}
-	return "", usageErrorf("no query is named %q (there are %s)%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
+	return "", usageErrorf("no query is named %q (there are %s)%s",
+		name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
 func runSQL(ctx context.Context, env *environment, db *query.DB, text string, params map[string]string) error {
@@ -189,7 +190,8 @@ func runSQL(ctx context.Context, env *environment, db *query.DB, text string, pa
 		return fmt.Errorf("read the answer: %w", err)
 	}
 	if count > tableRows && env.out.Format == render.FormatTable {
-		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all", view.Count(tableRows, "row")))
+		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all",
+			view.Count(tableRows, "row")))
 	}
 	return nil
 }

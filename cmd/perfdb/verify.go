@@ -64,7 +64,8 @@ func printFindings(out *render.Output, findings []verify.Finding) {
 	}
 	rows := make([][]any, len(findings))
 	for i, finding := range findings {
-		if rows[i] = []any{finding.Kind, finding.Path, nil, finding.Problem, finding.Repair}; finding.RunID != "" {
+		rows[i] = []any{finding.Kind, finding.Path, nil, finding.Problem, finding.Repair}
+		if finding.RunID != "" {
 			rows[i][2] = finding.RunID
 		}
 	}

@@ -27,14 +27,6 @@ type Remote struct {
 	Progress  remote.Progress
 }
 
-// A Transfer says what a push or a pull did, also where it ended early.
-type Transfer struct {
-	remote.Report
-	Location   remote.Location
-	Finished   bool // it went through every run, though it may have left damaged ones out
-	Remembered bool // Location is the default from now on
-}
-
 // Locate chooses the address and checks its form, without contacting it.
 func (r Remote) Locate() (remote.Location, error) {
 	address := cmp.Or(r.URL, r.Default)
@@ -75,7 +67,7 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 	}
 	defer bucket.Close()
 	report, err := bucket.Push(ctx, r.Warehouse, remote.PushOptions{Only: runIDs, Progress: r.Progress})
-	return r.finish("push", location, report, err)
+	return r.finish(pushing, location, report, err)
 }
 
 // PullOptions narrow a pull.
@@ -109,12 +101,12 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 		shared := english.Plural(report.Shared, "run", "")
 		err = fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)
 	}
-	return r.finish("pull", location, report, err)
+	return r.finish(pulling, location, report, err)
 }
 
 // finish remembers a URL that worked, and adds to the error what is left to do.
-func (r Remote) finish(verb string, location remote.Location, report remote.Report, err error) (Transfer, error) {
-	transfer := Transfer{Report: report, Location: location, Finished: err == nil}
+func (r Remote) finish(way direction, location remote.Location, report remote.Report, err error) (Transfer, error) {
+	transfer := Transfer{Report: report, Location: location, Finished: err == nil, direction: way}
 	if transfer.Finished && r.isNewDefault(location) {
 		if err := r.Warehouse.SetRemote(location.URL()); err != nil {
 			transfer.Warnings = append(transfer.Warnings, "cannot remember the URL: "+err.Error())
@@ -123,7 +115,7 @@ func (r Remote) finish(verb string, location remote.Location, report remote.Repo
 		}
 	}
 	if err != nil && len(report.Changes) > 0 {
-		err = fmt.Errorf("%w\nwhat was %sed is kept, and another perfdb %[2]s goes on from there", err, verb)
+		err = fmt.Errorf("%w\nwhat was %sed is kept, and another perfdb %[2]s goes on from there", err, way.verb)
 	}
 	if len(report.Damaged) > 0 {
 		count := english.Plural(len(report.Damaged), "run", "")

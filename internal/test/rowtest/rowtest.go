@@ -77,7 +77,9 @@ func set(row *schema.Result, name, text string) error {
 		entries := map[string]string{}
 		old, _ := key.Column.Get(row).(map[string]string)
 		maps.Copy(entries, old)
-		if entries[key.Entry], value = text, entries; text == "" {
+		entries[key.Entry] = text
+		value = entries
+		if text == "" {
 			delete(entries, key.Entry)
 		}
 	case text == "":

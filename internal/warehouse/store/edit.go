@@ -60,7 +60,8 @@ func (s *workspace) rewrite(root string, runIDs []string, edit func(*schema.Resu
 	for _, runID := range runIDs {
 		err := copyEdited(runFile(root, results, runID), runFile(s.path(draftDir), results, runID), func(row *schema.Result) error {
 			// Versions are ordered by this time, whatever the machines' clocks say.
-			if row.UpdatedAt = row.UpdatedAt.Add(time.Microsecond); now.After(row.UpdatedAt) {
+			row.UpdatedAt = row.UpdatedAt.Add(time.Microsecond)
+			if now.After(row.UpdatedAt) {
 				row.UpdatedAt = now
 			}
 			refusal = edit(row)

@@ -105,7 +105,8 @@ func newRowWriter[T any](table schema.Table[T], path string) *rowWriter[T] {
 
 func (w *rowWriter[T]) add(rows ...T) error {
 	for _, row := range rows {
-		if w.pending = append(w.pending, row); len(w.pending) == batchRows {
+		w.pending = append(w.pending, row)
+		if len(w.pending) == batchRows {
 			if err := w.flush(); err != nil {
 				return err
 			}

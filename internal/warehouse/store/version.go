@@ -77,7 +77,7 @@ func (w *Warehouse) Snapshot(table, runID string) (*Snapshot, error) {
 		return snapshot, err
 	}
 	// A run that is being restored has its new time while it is still in the trash.
-	w.Steady(func() { snapshot, err = w.snapshotAnywhere(table, runID) })
+	w.WhileLocked(func() { snapshot, err = w.snapshotAnywhere(table, runID) })
 	return snapshot, err
 }
 
@@ -91,9 +91,9 @@ func (w *Warehouse) snapshotAnywhere(table, runID string) (*Snapshot, error) {
 	return snapshot, err
 }
 
-// Steady calls look while no other process changes the warehouse, where it can
+// WhileLocked calls look while no other process changes the warehouse, where it can
 // be locked, and otherwise just calls it. look must not change it either.
-func (w *Warehouse) Steady(look func()) {
+func (w *Warehouse) WhileLocked(look func()) {
 	if w.locked(func() error { look(); return nil }) != nil {
 		look()
 	}
@@ -132,7 +132,8 @@ func (s *Snapshot) Close() error { return s.file.Close() }
 func (s *Snapshot) Check() (Version, error) {
 	version, rows := Version{Removed: s.Removed, Sum: s.Sum}, int64(0)
 	err := scanOpen(s.file, func(batch arrow.RecordBatch) error {
-		if rows += batch.NumRows(); s.table != results {
+		rows += batch.NumRows()
+		if s.table != results {
 			return checkOwner(batch, s.runID)
 		}
 		decoded, err := fromBatch(schema.Results, batch)

@@ -67,7 +67,7 @@ func Warehouse(ctx context.Context, warehouse *store.Warehouse, progress func(do
 		group.Go(func() error {
 			part := checkRun(warehouse, runID)
 			if len(part.Findings) > 0 { // it may have been caught halfway through a change
-				warehouse.Steady(func() { part = checkRun(warehouse, runID) })
+				warehouse.WhileLocked(func() { part = checkRun(warehouse, runID) })
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -102,7 +102,7 @@ func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err err
 	}
 	abandoned := warehouse.Abandoned()
 	if len(abandoned) > 0 {
-		warehouse.Steady(func() { abandoned = warehouse.Abandoned() })
+		warehouse.WhileLocked(func() { abandoned = warehouse.Abandoned() })
 	}
 	for _, dir := range abandoned {
 		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a process that died left it, and it could not be published",
