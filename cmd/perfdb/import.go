@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"perfdb/ingest"
+	"perfdb/internal/app/importing"
 	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/store"
 )
@@ -66,30 +66,35 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 		return err
 	}
 	env.allowGarbage(40) // every request is held until its file is stored
-	options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
-	files, err := unlessInterrupted(ctx, func() []ingest.File { return o.read(env, paths, options) })
+	request := importing.Request{Paths: paths, Stdin: env.stdin, Builtin: o.builtin, Options: options}
+	batch, err := importing.Read(ctx, warehouse, request)
 	if err != nil {
 		return err
 	}
-	refused := reportFiles(env, files, paths)
-	if countRuns(files) > manyRuns {
+	refused := reportFiles(env, batch.Files)
+	if len(batch.Runs) > manyRuns {
 		env.allowGarbage(300)
 	}
-	outcome, err := o.store(warehouse, files)
-	if err != nil {
+	if o.dryRun {
+		batch.Preview(warehouse)
+	} else if err := batch.Store(warehouse); err != nil {
 		return err
 	}
-	outcome.print(env, files)
+	printImported(env, batch)
+	o.summarize(env, batch, warehouse.Dir())
 	switch {
-	case refused > 0 && len(files) == 1:
+	case refused > 0 && len(batch.Files) == 1:
 		return errReported
 	case refused > 0:
 		return fmt.Errorf("%s could not be read", view.Count(refused, "file"))
-	case len(outcome.runs) == 0:
+	case len(batch.Runs) == 0:
 		return errors.New("found no measurement")
 	}
 	return nil
 }
+
+// Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
+const manyRuns = 200
 
 // open leaves even a crashed run where it is, on a dry run.
 func (o *importOptions) open(env *environment) (*store.Warehouse, error) {
@@ -102,90 +107,4 @@ func (o *importOptions) open(env *environment) (*store.Warehouse, error) {
 		return nil, err
 	}
 	return store.Open(dir)
-}
-
-func (o *importOptions) read(env *environment, paths []string, options ingest.Options) []ingest.File {
-	var files []ingest.File
-	if o.builtin {
-		files = ingest.Builtin()
-	}
-	before, after := paths, []string(nil)
-	if i := slices.Index(paths, "-"); i >= 0 {
-		before, after = paths[:i], slices.DeleteFunc(slices.Clone(paths[i:]), func(path string) bool { return path == "-" })
-	}
-	files = append(files, ingest.ReadPaths(before, options)...)
-	if len(before) < len(paths) {
-		files = append(files, ingest.Read(env.stdin, "stdin", options))
-	}
-	return append(files, ingest.ReadPaths(after, options)...)
-}
-
-// unlessInterrupted abandons a read, which may be waiting on a pipe, at Ctrl-C.
-func unlessInterrupted(ctx context.Context, read func() []ingest.File) ([]ingest.File, error) {
-	done := make(chan []ingest.File, 1)
-	go func() { done <- read() }()
-	select {
-	case files := <-done:
-		return files, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func isSkipped(file ingest.File) bool {
-	return errors.Is(file.Err, ingest.ErrUnknownFormat) || errors.Is(file.Err, ingest.ErrNoMeasurement)
-}
-
-// reportFiles prints what there is to say of each file, and counts the errors.
-// A file of no known format is one only if the user named it.
-func reportFiles(env *environment, files []ingest.File, paths []string) (refused int) {
-	for _, file := range files {
-		unwanted := errors.Is(file.Err, ingest.ErrUnknownFormat) && (slices.Contains(paths, file.Path) || file.Path == "stdin")
-		switch {
-		case isSkipped(file) && !unwanted:
-			env.log.Notef("skipped %s: %v", file.Path, file.Err)
-		case file.Err != nil:
-			refused++
-			env.printError("perfdb: import: ", fmt.Errorf("read %s: %w", file.Path, file.Err))
-		}
-		for _, note := range file.Notes {
-			env.log.Notef("%s: %s", file.Path, note)
-		}
-	}
-	return refused
-}
-
-func (o *importOptions) store(warehouse *store.Warehouse, files []ingest.File) (*imported, error) {
-	outcome := &imported{dryRun: o.dryRun, dir: warehouse.Dir()}
-	seen := map[string]int{}
-	for _, file := range files {
-		for _, run := range file.Runs {
-			at, twice := seen[run.Results[0].RunID]
-			if !twice {
-				seen[run.Results[0].RunID], outcome.runs = len(outcome.runs), append(outcome.runs, run)
-			} else if outcome.twice++; outcome.runs[at].Requests == nil {
-				outcome.runs[at].Requests = run.Requests
-			}
-		}
-	}
-	var err error
-	if o.dryRun {
-		for _, run := range outcome.runs {
-			outcome.before = append(outcome.before, warehouse.StateOf(run.Results[0].RunID))
-		}
-	} else if outcome.before, err = warehouse.Put(outcome.runs...); err != nil {
-		return nil, err
-	}
-	outcome.useStored(warehouse)
-	return outcome, nil
-}
-
-// Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
-const manyRuns = 200
-
-func countRuns(files []ingest.File) (runs int) {
-	for _, file := range files {
-		runs += len(file.Runs)
-	}
-	return runs
 }

@@ -37,3 +37,11 @@ type Page struct {
 	Skip      int
 	Limit     int // 0 is none
 }
+
+type gateKey struct{}
+
+// ForGate marks a read as a gate's, so that a folder REF fails where it would skip its newest file.
+func ForGate(ctx context.Context) context.Context { return context.WithValue(ctx, gateKey{}, true) }
+
+// IsForGate reports whether ctx comes from ForGate.
+func IsForGate(ctx context.Context) bool { return ctx.Value(gateKey{}) != nil }

@@ -21,12 +21,12 @@ func (e DamagedError) Error() string {
 type strictReader struct{ warehouse.Reader }
 
 func (r strictReader) Select(ctx context.Context, ref string) (schema.Selection, error) {
-	selection, err := r.Reader.Select(ctx, ref)
+	selection, err := r.Reader.Select(warehouse.ForGate(ctx), ref)
 	return selection, r.unlessDamaged(err)
 }
 
 func (r strictReader) List(ctx context.Context, ref string, page warehouse.Page) ([][]schema.Result, int, error) {
-	runs, total, err := r.Reader.List(ctx, ref, page)
+	runs, total, err := r.Reader.List(warehouse.ForGate(ctx), ref, page)
 	return runs, total, r.unlessDamaged(err)
 }
 

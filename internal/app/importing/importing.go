@@ -1,0 +1,165 @@
+// Package importing stores what other tools measured, and reads files that are given as REFs.
+package importing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"perfdb/ingest"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// A Request says what to import.
+type Request struct {
+	Paths   []string // files and folders; "-" is Stdin
+	Stdin   io.Reader
+	Builtin bool // the published results that come with perfdb
+	Options ingest.Options
+}
+
+// A Batch is what the inputs of one import hold.
+type Batch struct {
+	Files    []File
+	Runs     []Run // each once, in the order of the files
+	Repeated int   // runs that an earlier file held too
+}
+
+// A File is one input. One with an error is either refused, which fails the import, or skipped.
+type File struct {
+	ingest.File
+	Refused bool
+}
+
+// A Run is a run that was read, and where it was before the import.
+type Run struct {
+	schema.Bundle
+	Before store.State
+}
+
+// ID is the run's id.
+func (r Run) ID() string { return r.Results[0].RunID }
+
+const stdinName = "stdin"
+
+// Read reads the inputs, and stores nothing. It gives up on a read, which may be
+// waiting on a pipe, when ctx ends.
+func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Batch, error) {
+	request.Options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
+	done := make(chan []ingest.File, 1)
+	go func() { done <- request.read() }()
+	select {
+	case files := <-done:
+		return newBatch(files, append([]string{stdinName}, request.Paths...)), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (r Request) read() []ingest.File {
+	var files []ingest.File
+	if r.Builtin {
+		files = ingest.Builtin()
+	}
+	at := slices.Index(r.Paths, "-")
+	if at < 0 {
+		return append(files, ingest.ReadPaths(r.Paths, r.Options)...)
+	}
+	files = append(files, ingest.ReadPaths(r.Paths[:at], r.Options)...)
+	files = append(files, ingest.Read(r.Stdin, stdinName, r.Options))
+	rest := slices.DeleteFunc(slices.Clone(r.Paths[at:]), func(path string) bool { return path == "-" })
+	return append(files, ingest.ReadPaths(rest, r.Options)...)
+}
+
+// newBatch refuses a damaged file, and one of no known format if the user named it.
+func newBatch(files []ingest.File, named []string) *Batch {
+	b := &Batch{}
+	index := map[string]int{}
+	for _, file := range files {
+		refused := file.Err != nil && !errors.Is(file.Err, ingest.ErrNoMeasurement)
+		if errors.Is(file.Err, ingest.ErrUnknownFormat) {
+			refused = slices.Contains(named, file.Path)
+		}
+		b.Files = append(b.Files, File{File: file, Refused: refused})
+		for _, bundle := range file.Runs {
+			run := Run{Bundle: bundle}
+			at, seen := index[run.ID()]
+			if !seen {
+				index[run.ID()] = len(b.Runs)
+				b.Runs = append(b.Runs, run)
+				continue
+			}
+			b.Repeated++
+			if b.Runs[at].Requests == nil {
+				b.Runs[at].Requests = run.Requests
+			}
+		}
+	}
+	return b
+}
+
+// Store adds the runs that the warehouse lacks.
+func (b *Batch) Store(warehouse *store.Warehouse) error {
+	bundles := make([]schema.Bundle, len(b.Runs))
+	for i, run := range b.Runs {
+		bundles[i] = run.Bundle
+	}
+	before, err := warehouse.Put(bundles...)
+	for i, state := range before {
+		b.Runs[i].found(state, warehouse)
+	}
+	return err
+}
+
+// Preview is Store without the storing.
+func (b *Batch) Preview(warehouse *store.Warehouse) {
+	for i, run := range b.Runs {
+		b.Runs[i].found(warehouse.StateOf(run.ID()), warehouse)
+	}
+}
+
+// found shows a run that was there already as it is stored, with any corrections.
+func (r *Run) found(state store.State, warehouse *store.Warehouse) {
+	r.Before = state
+	if state != store.Stored {
+		return
+	}
+	if rows, err := warehouse.Results(r.ID()); err == nil {
+		r.Results = rows
+	}
+}
+
+// Rows returns every row in the order of the files.
+func (b *Batch) Rows() []schema.Result {
+	type place struct {
+		runID         string
+		point, repeat int
+	}
+	stored := map[place]*schema.Result{}
+	for _, run := range b.Runs {
+		for i, row := range run.Results {
+			stored[place{row.RunID, row.Point, row.Repeat}] = &run.Results[i]
+		}
+	}
+	var rows []schema.Result
+	for _, file := range b.Files {
+		for _, row := range file.Rows() {
+			rows = append(rows, *cmp.Or(stored[place{row.RunID, row.Point, row.Repeat}], &row))
+		}
+	}
+	return rows
+}
+
+// Two machines' clocks may be this far apart.
+const clockSkew = 5 * time.Minute
+
+// InFuture returns the runs that are dated after now.
+func (b *Batch) InFuture(now time.Time) []Run {
+	return slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool {
+		return !run.Results[0].StartedAt.After(now.Add(clockSkew))
+	})
+}

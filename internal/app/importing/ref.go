@@ -1,0 +1,102 @@
+package importing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"perfdb/ingest"
+	"perfdb/internal/warehouse"
+)
+
+// ReadRef reads a file or folder that is given as a REF. A damaged file is an error,
+// since a verdict on the rest could mislead. So, for a gate, is a file without a
+// result that may be the folder's newest; for other commands that is a warning.
+func ReadRef(ctx context.Context, path string) (batch *Batch, warnings []string, err error) {
+	batch = newBatch(ingest.ReadPaths([]string{path}, ingest.Options{}), nil)
+	for _, file := range batch.Files {
+		if file.Refused || file.Err != nil && len(batch.Files) == 1 {
+			return nil, nil, refError(file)
+		}
+	}
+	for _, file := range batch.lostResults() {
+		if warehouse.IsForGate(ctx) {
+			return nil, nil, fmt.Errorf("%w\nit may be the newest result in %s, and a gate does not fall back to an "+
+				"older one; mend it, move it away, or name the file to check", refError(file), path)
+		}
+		warnings = append(warnings, fmt.Sprintf("skipped %s, which may be the newest result: %v", file.Path, file.Err))
+	}
+	return batch, warnings, nil
+}
+
+func refError(file File) error {
+	err := fmt.Errorf("read %s: %w", file.Path, file.Err)
+	if errors.Is(err, ingest.ErrNeedsOption) {
+		return errors.Join(err, errors.New("that is a flag of `perfdb import`, so import the file first"))
+	}
+	return err
+}
+
+// lostResults returns the files that gave no run, though each may hold one that is newer than all that were read.
+func (b *Batch) lostResults() []File {
+	var newest File
+	var started time.Time
+	extensions := map[string]bool{}
+	for _, file := range b.Files {
+		for _, run := range file.Runs {
+			extensions[extension(file.Path)] = true
+			if at := run.Results[0].StartedAt; !at.Before(started) {
+				newest, started = file, at
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(b.Files), func(file File) bool {
+		return file.Err == nil || newest.Path == "" || !mayBeResult(file, extensions) || !follows(file.Path, newest.Path)
+	})
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+var (
+	// What lies beside results, unless the results themselves have such an extension.
+	otherExtensions = strings.Fields(`.md .txt .log .out .err .html .xml .pdf .png .jpg .jpeg .svg
+		.yaml .yml .toml .sh .py .ipynb`)
+	// Names of what perfdb and the tools write beside a result.
+	otherNames = regexp.MustCompile(`^(?i:readme|(baseline|inputs|outputs)\.json$|server_metrics|gpu_telemetry|` +
+		`profile_export_(console|raw|aiperf_timeslices)|profile_export\.json$|mlperf_log_(detail|accuracy|trace))|` +
+		`(\.pytorch|_individual_responses)\.json$`)
+)
+
+// mayBeResult goes by a file's name, since its content said nothing. extensions are those of the folder's results.
+func mayBeResult(file File, extensions map[string]bool) bool {
+	if errors.Is(file.Err, ingest.ErrCompanion) || otherNames.MatchString(filepath.Base(file.Path)) {
+		return false
+	}
+	info, err := os.Stat(file.Path)
+	if err == nil && !info.Mode().IsRegular() { // such as a link to the newest run's folder
+		return false
+	}
+	isEmpty := err == nil && info.Size() == 0
+	kind := extension(file.Path)
+	return isEmpty || file.Format != "" || extensions[kind] || !slices.Contains(otherExtensions, kind)
+}
+
+// A checkout or a download writes a folder's files within this time, in any order.
+const copiedTogether = time.Minute
+
+// follows reports whether a file may be newer than another: by its time or, if they were copied together, its name.
+func follows(path, other string) bool {
+	info, err := os.Stat(path)
+	otherInfo, otherErr := os.Stat(other)
+	if err != nil || otherErr != nil {
+		return true
+	}
+	older := otherInfo.ModTime().Sub(info.ModTime())
+	return older <= 0 || older < copiedTogether && path > other
+}
