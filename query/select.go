@@ -22,7 +22,7 @@ func (db *DB) Select(ctx context.Context, ref string) (schema.Selection, error) 
 		return schema.Selection{}, err
 	}
 	rows, err := db.read(ctx, runs)
-	return schema.Selection{Ref: ref, Single: runs.single, Rows: rows}, err
+	return schema.Selection{Ref: ref, Single: runs.single, Rows: rows, FromFiles: runs.fromFile != nil}, err
 }
 
 // A Page is a part of a list of runs. The zero Page is all of it, newest first.

@@ -10,6 +10,8 @@ type Selection struct {
 	Ref    string   // as the user wrote it
 	Single bool     // the REF names one run: an id, latest, or NAME~N
 	Rows   []Result // every row of the selected runs, in the order of SortResults
+
+	FromFiles bool // the REF is a path, and the runs are not stored
 }
 
 // Runs splits the rows by run, oldest first.

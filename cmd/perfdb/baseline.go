@@ -3,31 +3,26 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"time"
 
-	"github.com/araddon/dateparse"
+	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
-	"perfdb/internal/judge/aicr"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
-	"perfdb/schema"
+	"perfdb/internal/warehouse"
 )
 
 const formatAicr render.Format = "aicr"
 
 type baselineOptions struct {
-	judge.BaselineOptions
-	since       string
-	concurrency []int
-	out, update string
-	tight       bool
+	request judging.BaselineRequest
+	aicr    judging.AicrRequest
+	out     string
+	dryRun  bool
 }
 
 func newBaselineCommand(env *environment) *cobra.Command {
@@ -35,104 +30,73 @@ func newBaselineCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "baseline REF",
 		Short: "Derive limits from history",
-		Long: `Derive limits that an unchanged setup passes 99 times in 100, from the complete runs of a REF
-that have its newest run's config.
+		Long: `Derive the limits that check --against REF holds the next run of a series to. An unchanged
+setup passes them 99 times in 100.
 
-Outliers are named and left out. A lasting improvement raises the limits; a regression never
-lowers them, until --since or the tag baseline=accept on a run starts afresh from there. Runs
+They rest on the runs that passed the gate in their day. A lasting improvement raises them; a
+regression never lowers them, until --since or the tag baseline=accept on a run says so. Runs
 tagged baseline=exclude are skipped.
 
 ` + refHelp,
 		Example: `  perfdb baseline nightly --out gate.json
   perfdb baseline nightly --since 30d --metric output_tok_s,ttft_p99_ms
   perfdb baseline gb200-qwen3-0.6b --margin 45% --format aicr
-  perfdb baseline nightly --update recipes/overlays/gb200-eks-ubuntu-inference-dynamo.yaml`,
+  perfdb baseline nightly --update recipes/overlays/gb200-eks-ubuntu-inference-dynamo.yaml --dry-run`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return options.run(command.Context(), env, args[0])
+			options.request.Ref = args[0]
+			options.request.Now = env.now()
+			return options.run(command.Context(), env)
 		},
 	}
-	bindMetrics(command, &options.Metrics, "the `metrics` to limit (default: throughput, TTFT p50 and p99, TPOT p50)")
-	bindPercent(command, &options.Margin, "margin", "set each limit this `percentage` from the center, as 45%")
+	request := &options.request
+	bindMetrics(command, &request.Metrics, "the `metrics` to limit (default: throughput, TTFT p50 and p99, TPOT p50)")
+	bindPercent(command, &request.Margin, "margin", "set each limit this `percentage` from the center, as 45%")
 	flags := command.Flags()
-	flags.StringVar(&options.since, "since", "", "leave out runs before this `start`: a date, an age such as 30d, or a run")
-	flags.IntSliceVar(&options.concurrency, "concurrency", nil, "limit only the points with these `concurrencies`")
+	flags.StringVar(&request.Since, "since", "", "leave out runs before this `start`: a date, an age such as 30d, or a run")
+	flags.IntSliceVar(&request.Concurrency, "concurrency", nil, "limit only the points with these `concurrencies`")
 	flags.StringVar(&options.out, "out", "", "write the baseline to this `file`, as JSON for check --against")
-	flags.StringVar(&options.update, "update", "", "write the limits into this aicr `overlay`, in place")
-	flags.BoolVar(&options.tight, "tight", false, "divide aicr's 10% tolerance out, so that it gates at the limits themselves")
+	flags.StringVar(&options.aicr.Overlay, "update", "", "write the limits into this aicr `overlay`, in place")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "with --update, print the change as a diff and write nothing")
+	flags.BoolVar(&options.aicr.Tight, "tight", false, "divide aicr's 10% tolerance out, so that it gates at the limits themselves")
+	bindNodeGPUs(command, &options.aicr.NodeGPUs)
 	bindFormat(command, env, formatAicr)
 	return command
 }
 
-func (o *baselineOptions) run(ctx context.Context, env *environment, ref string) error {
-	forAicr := o.update != "" || env.out.Format == formatAicr
+func (o *baselineOptions) run(ctx context.Context, env *environment) error {
+	forAicr := o.aicr.Overlay != "" || env.out.Format == formatAicr
 	if err := o.validate(forAicr); err != nil {
 		return err
 	}
-	selection, err := env.selectRuns(ctx, ref)
-	if err := errors.Join(env.requireWholeWarehouse(), err); err != nil {
-		return err
-	}
-	if o.Since, err = env.parseSince(ctx, o.since); err != nil {
-		return err
-	}
-	if len(o.concurrency) > 0 {
-		o.Points = func(w schema.Workload) bool {
-			return w.Concurrency != nil && slices.Contains(o.concurrency, *w.Concurrency)
-		}
-	}
-	baseline, err := judge.NewBaseline(selection, o.BaselineOptions)
+	db, err := env.query()
 	if err != nil {
 		return err
 	}
-	for _, wanted := range o.concurrency {
-		if !slices.ContainsFunc(baseline.Limits, func(l judge.Limit) bool { return *l.Concurrency == wanted }) {
-			return fmt.Errorf("%s has nothing to limit at concurrency %d; `perfdb show %[1]s` lists its points", ref, wanted)
-		}
-	}
 	if forAicr {
-		return o.runAicr(env, selection, baseline)
+		return o.runAicr(ctx, env, db)
+	}
+	baseline, err := judging.Baseline(ctx, db, o.request)
+	if err != nil {
+		return err
 	}
 	env.out.Judged(view.Baseline(baseline), env.log)
 	return o.save(env, baseline)
 }
 
 func (o *baselineOptions) validate(forAicr bool) error {
-	if o.tight && !forAicr {
+	info, err := os.Stat(o.out)
+	switch {
+	case o.aicr.Tight && !forAicr:
 		return usageErrorf("--tight is about aicr's tolerance; add --format aicr or --update OVERLAY")
-	}
-	for _, metric := range o.Metrics {
-		if forAicr && !aicr.Gates(metric.Name) {
-			return usageErrorf("aicr would never read a limit on %s; it gates output_tok_s and ttft_p99_ms", metric.Name)
-		}
-	}
-	if info, err := os.Stat(o.out); err == nil && info.Mode().IsRegular() {
-		if text, _ := judging.ReadGateFile(o.out); aicr.IsOverlay(text) { // a file that cannot be read is no overlay
-			return usageErrorf("--out would replace the overlay %s with JSON; --update edits an overlay", o.out)
-		}
+	case o.aicr.NodeGPUs > 0 && !forAicr:
+		return usageErrorf("--node-gpus scales aicr's floor; add --format aicr or --update OVERLAY")
+	case o.dryRun && (o.aicr.Overlay == "" || o.out != ""):
+		return usageErrorf("--dry-run shows what --update OVERLAY would change; give that, and no --out")
+	case err == nil && info.Mode().IsRegular() && judging.IsOverlay(o.out):
+		return usageErrorf("--out would replace the overlay %s with JSON; --update edits an overlay", o.out)
 	}
 	return nil
-}
-
-// parseSince reads an age, a date in the local zone, or a REF, which stands for the start of its oldest run.
-func (e *environment) parseSince(ctx context.Context, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if age, err := parseAge(text); err == nil {
-		return e.now().Add(-age), nil
-	}
-	if runs, err := e.selectRuns(ctx, text); err == nil && !runs.Rows[0].StartedAt.IsZero() {
-		return runs.Rows[0].StartedAt, nil
-	}
-	if _, err := dateparse.ParseStrict(text); errors.Is(err, dateparse.ErrAmbiguousMMDD) {
-		return time.Time{}, usageErrorf("--since %s does not say which is the day and which the month; write it as 2026-01-31", text)
-	}
-	date, err := dateparse.ParseLocal(text)
-	if err != nil || date.Year() < 1970 {
-		return time.Time{}, usageErrorf("--since %s is not a date (2026-01-31), an age (30d) or a run with a start time", text)
-	}
-	return date, nil
 }
 
 func (o *baselineOptions) save(env *environment, baseline *judge.Baseline) error {
@@ -141,7 +105,8 @@ func (o *baselineOptions) save(env *environment, baseline *judge.Baseline) error
 	}
 	var file bytes.Buffer
 	output := render.New(&file, render.FormatJSON)
-	if output.JSON(baseline); output.Err() != nil {
+	output.JSON(baseline)
+	if output.Err() != nil {
 		return output.Err()
 	}
 	if err := replaceFile(o.out, file.Bytes()); err != nil {
@@ -151,73 +116,33 @@ func (o *baselineOptions) save(env *environment, baseline *judge.Baseline) error
 	return nil
 }
 
-func (o *baselineOptions) runAicr(env *environment, selection schema.Selection, all *judge.Baseline) (err error) {
-	overlay, text := &aicr.Overlay{}, []byte(nil)
-	if o.update != "" {
-		if overlay, text, err = judging.ReadOverlay(o.update); err != nil {
-			return err
-		}
-	}
-	baseline, err := o.narrowTo(overlay, selection, all)
+func (o *baselineOptions) runAicr(ctx context.Context, env *environment, runs warehouse.Reader) error {
+	thresholds, err := judging.Aicr(ctx, runs, o.request, o.aicr)
 	if err != nil {
-		return o.refusal(err)
-	}
-	block, err := aicr.NewBlock(baseline, o.tight)
-	if err != nil {
-		return o.refusal(err)
-	}
-	yaml, warnings := block.YAML()
-	updated := text
-	if o.update != "" {
-		if updated, warnings, err = block.Update(text); err != nil {
-			return o.refusal(err)
-		}
-	}
-	baseline.Warnings = slices.Concat(baseline.Warnings, block.Warnings, warnings)
-	if env.out.Format == formatAicr {
-		fmt.Fprint(env.out, yaml)
-		env.log.Remarks(baseline.Remarks)
-	} else {
-		env.out.Judged(view.Baseline(baseline), env.log)
-	}
-	if !bytes.Equal(updated, text) {
-		if err := replaceFile(o.update, updated); err != nil {
-			return err
-		}
-		env.log.Notef("updated %s", o.update)
-	} else if o.update != "" {
-		env.log.Notef("%s is up to date", o.update)
-	}
-	return o.save(env, baseline)
-}
-
-// narrowTo derives the limits again for aicr's one point and two metrics, since fewer limits are tighter.
-func (o *baselineOptions) narrowTo(overlay *aicr.Overlay, selection schema.Selection, all *judge.Baseline) (*judge.Baseline, error) {
-	if err := overlay.RunsInference(); err != nil {
-		return nil, err
-	}
-	var workloads []schema.Workload
-	for _, limit := range all.Limits {
-		workloads = append(workloads, limit.Workload)
-	}
-	point, err := overlay.ChoosePoint(all.Setup, workloads)
-	if err != nil {
-		return nil, err
-	}
-	options := o.BaselineOptions
-	options.Metrics, options.Points = nil, func(w schema.Workload) bool { return w.WorkloadID == point.WorkloadID }
-	for _, metric := range schema.Metrics() {
-		isLimited := func(l judge.Limit) bool { return l.WorkloadID == point.WorkloadID && l.Metric == metric.Name }
-		if aicr.Gates(metric.Name) && slices.ContainsFunc(all.Limits, isLimited) {
-			options.Metrics = append(options.Metrics, metric)
-		}
-	}
-	return judge.NewBaseline(selection, options)
-}
-
-func (o *baselineOptions) refusal(err error) error {
-	if o.update == "" {
 		return err
 	}
-	return fmt.Errorf("%s is unchanged: %w", o.update, err)
+	path := o.aicr.Overlay
+	switch {
+	case o.dryRun && env.out.Format == render.FormatTable:
+		fmt.Fprintf(env.out, "%s", diff.Diff(path, thresholds.Before, path, thresholds.After))
+		env.log.Remarks(thresholds.Baseline.Remarks)
+	case env.out.Format == formatAicr:
+		fmt.Fprint(env.out, thresholds.Block)
+		env.log.Remarks(thresholds.Baseline.Remarks)
+	default:
+		env.out.Judged(view.Baseline(thresholds.Baseline), env.log)
+	}
+	switch {
+	case path == "":
+	case bytes.Equal(thresholds.Before, thresholds.After):
+		env.log.Notef("%s is up to date", path)
+	case o.dryRun:
+		env.log.Notef("%s is unchanged; without --dry-run it is updated", path)
+	default:
+		if err := replaceFile(path, thresholds.After); err != nil {
+			return err
+		}
+		env.log.Notef("updated %s", path)
+	}
+	return o.save(env, thresholds.Baseline)
 }

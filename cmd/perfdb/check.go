@@ -2,11 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +20,8 @@ import (
 )
 
 type checkOptions struct {
-	against string
-	rules   []schema.Rule
-	metrics []schema.Metric
-	maxAge  time.Duration
-	junit   string
+	judging.CheckRequest
+	junit string
 }
 
 func newCheckCommand(env *environment) *cobra.Command {
@@ -31,8 +29,12 @@ func newCheckCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check REF",
 		Short: "Gate a run on a baseline, an aicr overlay, its history or your own rules",
-		Long: `Hold the newest run of a REF against limits. A gate never passes by checking nothing: a
-missing point or metric, an interrupted run, and another model, GPU or GPU count all fail it.
+		Long: `Hold the newest run of a REF against limits. Where the REF is a sweep, a folder or several series,
+the newest run of each is checked, and the worst result counts. A gate never passes by checking
+less: a missing point or metric, an interrupted run, and another model, GPU or GPU count all fail it.
+
+Against a REF, the limits follow from the earlier runs of the series that passed in their day. A
+regression fails until it is mended, or accepted with: perfdb tag RUN baseline=accept
 
 Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check could not be made.
 
@@ -43,51 +45,50 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
   perfdb check latest --require 'ttft_p99_ms<=500' --format markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			check, err := options.run(command.Context(), env, args[0])
-			if options.junit != "" {
-				if junitErr := writeJUnit(options.junit, check, err); junitErr != nil {
-					return junitErr
-				}
-			}
-			return err
+			options.Ref = args[0]
+			options.Now = env.now()
+			return options.run(command.Context(), env)
 		},
 	}
 	flags := command.Flags()
-	flags.Func("against", "the `limits`: a baseline file, an aicr overlay, or a REF's history without this run", func(name string) error {
-		if name == "" || options.against != "" { // either would drop limits unnoticed
+	flags.Func("against", "the `limits`: a baseline file, an aicr overlay, or a REF's history before this run", func(name string) error {
+		if name == "" || options.Against != "" { // either would drop limits unnoticed
 			return errors.New("give one file or REF, and run check again for another")
 		}
-		options.against = name
+		options.Against = name
 		return nil
 	})
 	flags.Func("require", "a `rule` for every point, as 'ttft_p99_ms<=500'; a list, or repeated", func(text string) error {
 		rules, err := schema.ParseRules(text)
-		options.rules = append(options.rules, rules...)
+		options.Rules = append(options.Rules, rules...)
 		return err
 	})
-	flags.Func("max-age", "fail a run that started more than this `time` ago, as 12h or 2d", func(text string) (err error) {
-		options.maxAge, err = parseAge(text)
-		return err
-	})
-	bindMetrics(command, &options.metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")
+	bindMaxAge(command, &options.MaxAge, "fail a run that started more than this `time` ago, as 12h or 2d")
+	bindMustCatch(command, &options.MustCatch)
+	bindNodeGPUs(command, &options.NodeGPUs)
+	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")
 	flags.StringVar(&options.junit, "junit", "", "also write a JUnit report to this `file`")
 	bindFormat(command, env)
 	return command
 }
 
-// run returns the check also where it failed, and nil where none could be made.
-func (o checkOptions) run(ctx context.Context, env *environment, ref string) (*judge.Check, error) {
+// run writes the JUnit report before it prints, since a closed pipe ends the process.
+func (o checkOptions) run(ctx context.Context, env *environment) error {
+	if info, err := os.Stat(o.junit); err == nil && info.Mode().IsRegular() {
+		if err := o.writeJUnit(nil, errors.New("the check did not finish")); err != nil {
+			return err
+		}
+	}
+	var check *judge.Check
 	db, err := env.query()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		check, err = judging.Check(ctx, db, o.CheckRequest)
 	}
-	check, err := judging.Check(ctx, db, judging.CheckRequest{
-		Ref: ref, Against: o.against, Rules: o.rules, Metrics: o.metrics, MaxAge: o.maxAge, Now: env.now(),
-	})
-	if err != nil {
-		return nil, err
+	reportErr := o.writeJUnit(check, err)
+	if err == nil {
+		err = printCheck(env.out, env.log, check)
 	}
-	return check, printCheck(env.out, env.log, check)
+	return cmp.Or(reportErr, err)
 }
 
 // printCheck returns the error that carries the check's exit code, or nil for a pass.
@@ -111,7 +112,10 @@ func gateFailed(out *render.Output, reasons []string) error {
 }
 
 // writeJUnit writes a report also where no check was made, so that CI never reads the last one's.
-func writeJUnit(path string, check *judge.Check, failure error) error {
+func (o checkOptions) writeJUnit(check *judge.Check, failure error) error {
+	if o.junit == "" {
+		return nil
+	}
 	var report bytes.Buffer
 	output := render.New(&report, render.FormatTable)
 	if check == nil {
@@ -122,5 +126,5 @@ func writeJUnit(path string, check *judge.Check, failure error) error {
 	if output.Err() != nil {
 		return output.Err()
 	}
-	return replaceFile(path, report.Bytes())
+	return replaceFile(o.junit, report.Bytes())
 }

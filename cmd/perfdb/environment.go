@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -162,19 +161,6 @@ func (e *environment) newestRun(ctx context.Context, ref string) ([]schema.Resul
 		e.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before", ref, view.Count(total, "run"))
 	}
 	return runs[0], nil
-}
-
-// requireWholeWarehouse fails if the queries so far have skipped a file. A gate
-// calls it after reading, since the file may hold the run that would fail.
-func (e *environment) requireWholeWarehouse() error {
-	if e.db == nil || len(e.db.Problems()) == 0 {
-		return nil
-	}
-	for _, problem := range e.db.Problems() {
-		e.warned[problem] = true
-	}
-	return fmt.Errorf("the warehouse has files that cannot be used, so a run may be missing; perfdb verify says how to repair them:\n%s",
-		strings.Join(e.db.Problems(), "\n"))
 }
 
 // warnOfSkippedFiles names each skipped file once.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/judging"
 	"perfdb/schema"
 )
 
@@ -51,20 +51,22 @@ func bindMustCatch(command *cobra.Command, drop *float64) {
 	bindPercent(command, drop, "must-catch", "exit 3 if the gate could miss a drop in throughput of this `percentage`")
 }
 
-var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
+func bindMaxAge(command *cobra.Command, age *time.Duration, usage string) {
+	command.Flags().Func("max-age", usage, func(text string) (err error) {
+		*age, err = judging.ParseAge(text)
+		return err
+	})
+}
 
-// parseAge reads a Go duration, or a number of days or weeks.
-func parseAge(text string) (time.Duration, error) {
-	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	hours := time.Duration(1)
-	if parts := daysOrWeeks.FindStringSubmatch(text); parts != nil {
-		text, hours = parts[1]+"h", map[string]time.Duration{"d": 24, "w": 7 * 24}[parts[2]]
-	}
-	age, err := time.ParseDuration(text)
-	if err != nil || age <= 0 {
-		return 0, errors.New("give a time above 0, as 90m, 12h or 7d")
-	}
-	return age * hours, nil
+func bindNodeGPUs(command *cobra.Command, gpus *int) {
+	const usage = "the `number` of GPUs in the node, for which aicr's floor is stated (default: from aicr's log)"
+	command.Flags().Func("node-gpus", usage, func(text string) (err error) {
+		*gpus, err = strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || *gpus <= 0 {
+			return errors.New("give a whole number above 0, as 8")
+		}
+		return nil
+	})
 }
 
 // replaceFile writes a user's file whole or not at all, through a link and with its permissions.

@@ -83,6 +83,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newCompareCommand(env),
 		newBaselineCommand(env),
 		newCheckCommand(env),
+		newStatusCommand(env),
 		newHistoryCommand(env),
 	)
 	group("Keep",

@@ -49,5 +49,6 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		limit.Metric, limit.Phase = metric.Name, strings.ToLower(strings.TrimSpace(limit.Phase))
 		limit.Identify() // people edit these files, and not their ids
 	}
+	b.Remarks = Remarks{} // they were for whoever wrote the file
 	return &b, nil
 }

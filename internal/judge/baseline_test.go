@@ -98,13 +98,14 @@ func TestWhichRunsABaselineUses(t *testing.T) {
 	b := mustBaseline(t, BaselineOptions{},
 		"flags.max-num-seqs=1 output_tok_s=10",
 		"commit=aaaaaaa | output_tok_s=100 | concurrency=99 output_tok_s=500",
-		"commit=bbbbbbb output_tok_s=100",
+		"commit=bbbbbbb | output_tok_s=100 | concurrency=99 output_tok_s=500",
+		"commit=ccccccc output_tok_s=100",
 		"status=failed",
 		"run_status=interrupted output_tok_s=1")
-	if wantLevel(t, b, 100, 2); len(b.Limits) != 1 || len(b.RunIDs) != 2 {
+	if wantLevel(t, b, 100, 2); len(b.Limits) != 2 || len(b.RunIDs) != 2 {
 		t.Errorf("limits %+v from %v", b.Limits, b.RunIDs)
 	}
-	for _, note := range []string{"did not finish", "no point worked", "another config than the newest (flags.max-num-seqs)", "lacks: 128→128 c=99"} {
+	for _, note := range []string{"did not finish", "no point worked", "another config than the newest (flags.max-num-seqs)", "failed the gate: 000004"} {
 		wantMention(t, b.Notes, note)
 	}
 

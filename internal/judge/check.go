@@ -1,29 +1,15 @@
 package judge
 
 import (
-	"fmt"
+	"cmp"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
-	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 
-// A Gate is everything that a run must meet.
-type Gate struct {
-	Against  string        // where Baseline came from, for the reader
-	Baseline *Baseline     // may be nil
-	Rules    []schema.Rule // hold at every point
-	MaxAge   time.Duration // 0 allows any age
-	Now      time.Time
-	// Problems that the caller has found already; any of them fails the gate.
-	Problems []string
-	// NoHistory means that a baseline was asked for and there is none yet, so the gate cannot pass.
-	NoHistory bool
-}
-
-// A Check is a gate's verdict on one run.
+// A Check is a gate's verdict on one run, or the worst of its verdicts on several.
 type Check struct {
 	Passed       bool       `json:"passed"`
 	RunID        string     `json:"run_id"`
@@ -34,65 +20,76 @@ type Check struct {
 	NoHistory    bool       `json:"no_history"`
 	Rows         []CheckRow `json:"rows"`
 	Problems     []string   `json:"problems"` // what fails the gate whatever the rows say
+	Onset
+	AcceptCommand string   `json:"accept_command,omitempty"` // makes a failing run the new level
+	NoiseRunIDs   []string `json:"noise_run_ids,omitempty"`
+	Runs          []*Check `json:"runs,omitempty"` // each run's own check, where there are several
 	Remarks
 
 	Setup schema.Setup  `json:"-"`
 	Age   time.Duration `json:"-"` // unknown where StartedAt is nil
 }
 
-// A CheckRow is one limit held against the mean of a point's repeats.
-type CheckRow struct {
-	schema.Workload
-	Metric string   `json:"metric"`
-	Value  *float64 `json:"value"`
-	Bound
-	Passed      bool     `json:"passed"`
-	HeadroomPct *float64 `json:"headroom_pct"` // of the limit; negative beyond it
-	Provisional bool     `json:"provisional"`
-	CatchesPct  float64  `json:"catches_pct,omitempty"`
-	Reason      string   `json:"reason,omitempty"` // why it fails, where the value does not say
+func (c *Check) remarkOnBaseline(b *Baseline) {
+	c.Notes = append(c.Notes, b.Notes...)
+	c.Warnings = append(c.Warnings, b.Warnings...)
+	c.NoiseRunIDs = b.NoiseRunIDs
+	doubt := func(what, want, got string) {
+		if want != "" && got == "" {
+			c.warnf("the limits are for %s %s, and the run's is unknown", what, want)
+		}
+	}
+	doubt("model", b.Setup.Model, c.Setup.Model)
+	doubt("GPU", b.Setup.GPU, c.Setup.GPU)
+	doubt("GPU count", lengthText(b.Setup.GPUCount), lengthText(c.Setup.GPUCount))
+	if b.Setup.ConfigID != "" && b.Setup.ConfigID != c.Setup.ConfigID && len(c.Problems) == 0 {
+		var changes []string
+		for _, difference := range Differences(b.Setup, c.Setup) {
+			changes = append(changes, difference.String())
+		}
+		c.warnf("the run's config is not the baseline's: %s", cmp.Or(some(changes), "it is spelt otherwise"))
+	}
+	switch {
+	case b.verdict != nil && b.verdict.accepted:
+		c.warnf("run %s is tagged baseline=accept, so it sets the limits and meets them whatever it measured", c.RunID)
+	case slices.Contains(b.RunIDs, c.RunID):
+		c.warnf("run %s is one of those that the limits come from, so a pass says little", c.RunID)
+	}
 }
 
-// Check holds the newest run of a selection, which must not be empty, against
-// the gate. A gate that finds nothing to check fails.
-func (g Gate) Check(selection schema.Selection) *Check {
-	runs := sortedRuns(selection)
-	newest := runs[len(runs)-1]
-	head := &newest[0]
-	c := &Check{
-		RunID: head.RunID, Name: head.Name, EngineCommit: nullable([]string{head.EngineCommit})[0], Setup: head.Setup,
-		Against: g.Against, NoHistory: g.NoHistory,
-		Rows: []CheckRow{}, Problems: append([]string{}, g.Problems...), Remarks: noRemarks(),
+func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) {
+	for _, p := range found.paired {
+		mismatches := pairing{}.mismatches(&p.wanted, &p.measured)
+		for _, excuse := range excuses(mismatches, "the baseline", "the run") {
+			doubts.addf("", "checked although %s", excuse)
+		}
 	}
-	c.checkRun(head, g)
-	points := pointsOf(newest)
-	var doubts digest
-	if g.Baseline != nil {
-		c.Notes, c.Warnings = append(c.Notes, g.Baseline.Notes...), append(c.Warnings, g.Baseline.Warnings...)
-		c.checkSetup(g.Baseline)
-		c.checkLimits(g.Baseline.Limits, points, &doubts)
+	if text, _ := describeMismatches(pairing{}.obstacles(found.missing, points)); text != "" {
+		c.warnf("the missing point and the run's nearest differ in %s", text)
 	}
-	for _, rule := range g.Rules {
-		c.checkRule(rule, points, &doubts)
+	for _, p := range found.unlimited {
+		doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
+	}
+	for _, row := range c.Rows {
+		if row.Passed && row.loss() > math.Log(10) {
+			doubts.addf(row.Label(), "%s is over ten times better than its level; see that it was measured rightly", row.Metric)
+		}
 	}
 	for _, p := range points {
-		if g.Baseline == nil && len(g.Rules) > 0 { // a rule says nothing of the requests that failed
-			c.checkFailures(p, stats.Tally{})
-		}
 		if tally := tallyOf(p.rows); tally.Failed > 0 {
 			doubts.addf(p.Label(), "%d of %d requests failed, and they count in no latency", tally.Failed, tally.Total)
 		}
-		if g.NoHistory && p.status() == schema.StatusFailed {
-			c.failf("every request failed at %s", p.Label())
-		}
-		p.addWarnings(&doubts, p.Label(), "")
+		p.addWarnings(doubts, p.Label(), "")
 	}
 	c.Warnings = append(c.Warnings, doubts.lines()...)
-	if len(c.Rows) == 0 && len(c.Problems) == 0 && !g.NoHistory {
-		c.failf("there are no limits, so nothing was checked")
+}
+
+// Members returns the check of each run.
+func (c *Check) Members() []*Check {
+	if len(c.Runs) == 0 {
+		return []*Check{c}
 	}
-	c.Passed = len(c.Reasons()) == 0 && !g.NoHistory
-	return c
+	return c.Runs
 }
 
 // Undecided reports whether only the lack of history keeps the run from passing.
@@ -103,7 +100,7 @@ func (c *Check) Reasons() []string {
 	var failed []string
 	for _, row := range c.Rows {
 		if !row.Passed {
-			failed = append(failed, row.Metric+" at "+row.Label())
+			failed = appendNew(failed, row.Metric+" at "+row.Label())
 		}
 	}
 	if len(failed) == 0 {
@@ -123,47 +120,33 @@ func (c *Check) Failed() int {
 	return failed
 }
 
-func (c *Check) failf(format string, args ...any) {
-	c.Problems = append(c.Problems, fmt.Sprintf(format, args...))
-}
-
-func (c *Check) checkRun(head *schema.Result, g Gate) {
-	if head.RunStatus == schema.RunInterrupted {
-		c.failf("the run was interrupted; measure again")
+// Together returns one verdict on several runs. It is headed by the worst, and has the rows of all.
+func Together(checks []*Check) *Check {
+	if len(checks) == 1 {
+		return checks[0]
 	}
-	if !head.StartedAt.IsZero() {
-		c.StartedAt, c.Age = new(head.StartedAt.UTC()), g.Now.Sub(head.StartedAt)
-	}
-	switch {
-	case g.MaxAge == 0:
-	case c.StartedAt == nil:
-		c.failf("the run has no start time, so --max-age cannot be met")
-	case c.Age > g.MaxAge:
-		c.failf("the run started %s ago, and --max-age allows %s; measure again", c.Age.Round(time.Second), g.MaxAge)
-	}
-}
-
-func (c *Check) checkSetup(b *Baseline) {
-	must := func(what, want, got string, same func(a, b string) bool) {
+	rank := func(c *Check) int {
 		switch {
-		case want == "":
-		case got == "":
-			c.warnf("the limits are for %s %s, and the run's is unknown", what, want)
-		case !same(want, got):
-			c.failf("the limits are for %s %s, and the run has %s", what, want, got)
+		case c.Passed:
+			return 2
+		case c.Undecided():
+			return 1
+		}
+		return 0
+	}
+	checks = slices.Clone(checks)
+	slices.SortStableFunc(checks, func(a, b *Check) int { return cmp.Compare(rank(a), rank(b)) })
+	all := *checks[0]
+	all.Runs, all.Rows, all.Problems, all.Remarks = checks, []CheckRow{}, []string{}, noRemarks()
+	for _, c := range checks {
+		all.NoHistory = all.NoHistory || c.NoHistory
+		all.Rows = append(all.Rows, c.Rows...)
+		for _, problem := range c.Problems {
+			all.Problems = append(all.Problems, "run "+c.RunID+": "+problem)
+		}
+		for _, warning := range c.Warnings {
+			all.Warnings = append(all.Warnings, "run "+c.RunID+": "+warning)
 		}
 	}
-	must("model", b.Setup.Model, c.Setup.Model, SameModel)
-	must("GPU", b.Setup.GPU, c.Setup.GPU, sameGPU)
-	must("GPU count", lengthText(b.Setup.GPUCount), lengthText(c.Setup.GPUCount), strings.EqualFold)
-	if b.Setup.ConfigID != "" && b.Setup.ConfigID != c.Setup.ConfigID && len(c.Problems) == 0 {
-		var changes []string
-		for _, difference := range Differences(b.Setup, c.Setup) {
-			changes = append(changes, difference.String())
-		}
-		c.warnf("the run's config is not the baseline's: %s", some(changes))
-	}
-	if slices.Contains(b.RunIDs, c.RunID) {
-		c.warnf("run %s is one of those that the limits come from, so a pass says little", c.RunID)
-	}
+	return &all
 }

@@ -30,13 +30,15 @@ func pointsOf(runs ...run) []point {
 			points[at].rows = append(points[at].rows, &r[i])
 		}
 	}
-	slices.SortFunc(points, func(a, b point) int {
-		return cmp.Or(cmp.Compare(b.Phase, a.Phase), // serve, prefill, decode
-			compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
-			compareKnown(a.Concurrency, b.Concurrency), compareKnown(a.Rate, b.Rate),
-			cmp.Compare(a.WorkloadID, b.WorkloadID))
-	})
+	slices.SortFunc(points, func(a, b point) int { return compareWorkloads(&a.Workload, &b.Workload) })
 	return points
+}
+
+func compareWorkloads(a, b *schema.Workload) int {
+	return cmp.Or(cmp.Compare(b.Phase, a.Phase), // serve, prefill, decode
+		compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
+		compareKnown(a.Concurrency, b.Concurrency), compareKnown(a.Rate, b.Rate),
+		cmp.Compare(a.WorkloadID, b.WorkloadID))
 }
 
 func compareKnown[T int | float64](a, b *T) int {

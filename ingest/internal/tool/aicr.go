@@ -2,7 +2,9 @@ package tool
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
@@ -26,7 +28,27 @@ var aicrReport = JSONFormat{
 var (
 	aicrResult  = regexp.MustCompile(`(?i)\binference (throughput|ttft p99):\s*([\d.,]*\d) ?(?:tokens/sec|ms)`)
 	aicrSetting = regexp.MustCompile(`\b(model|concurrency|gpus)=\\?"?([^\s"\\]+)`)
+	aicrGPUs    = regexp.MustCompile(`\b(gpus|nodeGPUs)\\?"?[=:]\\?"?(\d{1,6})\b`)
+	aicrScaled  = regexp.MustCompile(`gate scaled to (\d{1,6}) of (\d{1,6}) node GPUs`)
 )
+
+// An aicrNode is how many of a node's GPUs one benchmark used. The log says so
+// both before and after the result, so it is applied once all is read.
+type aicrNode struct {
+	used, installed int
+	hasResult       bool
+}
+
+func (n *aicrNode) apply(row *schema.Result) {
+	if n.used > 0 && row.GPUCount == nil {
+		row.GPUCount = new(n.used)
+	}
+	if n.installed > 0 {
+		extra := map[string]any{"node_gpus": n.installed}
+		_ = json.Unmarshal([]byte(row.Extra), &extra) // it is this reader's own, or empty
+		row.Extra = record.ExtraOf(extra)
+	}
+}
 
 // An aicrReader pairs each throughput line with the TTFT line that follows it.
 type aicrReader struct {
@@ -34,11 +56,13 @@ type aicrReader struct {
 	base     schema.Result
 	settings labels
 	results  labels
+	node     *aicrNode
 }
 
 func (a *aicrReader) Line(number int, text string) error {
 	if strings.Contains(text, "Deploying benchmark workload") || strings.Contains(text, "Running AIPerf benchmark") {
 		err := a.End(number)
+		a.nextNode()
 		if a.settings == nil {
 			a.settings = labels{}
 		}
@@ -47,6 +71,7 @@ func (a *aicrReader) Line(number int, text string) error {
 		}
 		return err
 	}
+	a.readNode(text)
 	if !containsFold(text, "inference t") {
 		return nil
 	}
@@ -55,6 +80,8 @@ func (a *aicrReader) Line(number int, text string) error {
 	case "throughput":
 		err := a.End(number)
 		a.results = found
+		a.nextNode()
+		a.node.hasResult = true
 		return err
 	case "ttft p99":
 		if a.results != nil {
@@ -63,6 +90,36 @@ func (a *aicrReader) Line(number int, text string) error {
 		}
 	}
 	return nil
+}
+
+// nextNode begins another benchmark, unless the present one still waits for its result.
+func (a *aicrReader) nextNode() {
+	if a.node == nil || a.node.hasResult {
+		a.node = &aicrNode{}
+	}
+}
+
+func (a *aicrReader) readNode(text string) {
+	if strings.Contains(text, "Inference benchmark results") {
+		if a.results == nil && (a.node == nil || a.node.installed > 0) {
+			a.nextNode()
+		}
+		for _, match := range aicrGPUs.FindAllStringSubmatch(text, -1) {
+			count, _ := strconv.Atoi(match[2]) // six digits at most
+			if match[1] == "gpus" {
+				a.node.used = count
+			} else {
+				a.node.installed = count
+			}
+		}
+	}
+	if a.node == nil || !strings.Contains(text, "gate scaled") {
+		return
+	}
+	if match := aicrScaled.FindStringSubmatch(text); match != nil {
+		a.node.used, _ = strconv.Atoi(match[1])
+		a.node.installed, _ = strconv.Atoi(match[2])
+	}
 }
 
 func (a *aicrReader) End(int) error {
@@ -77,7 +134,7 @@ func (a *aicrReader) End(int) error {
 	row.Model = settings.Text("model")
 	row.Concurrency = record.Rounded(settings.Number("concurrency"))
 	row.GPUCount = record.Rounded(settings.Number("gpus"))
-	a.Add(nil, row)
+	a.Add(nil, row).Amend(a.node.apply)
 	return cmp.Or(results.err, settings.err)
 }
 

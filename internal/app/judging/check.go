@@ -4,87 +4,169 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	"perfdb/ingest"
 	"perfdb/internal/app"
 	"perfdb/internal/judge"
+	"perfdb/internal/judge/aicr"
+	"perfdb/internal/text/shell"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
 // A CheckRequest names runs and the limits that they must meet.
 type CheckRequest struct {
-	Ref     string
-	Against string // a baseline file, an aicr overlay or a REF; may be empty
-	Rules   []schema.Rule
-	Metrics []schema.Metric // to limit, where Against is a REF
-	MaxAge  time.Duration
-	Now     time.Time
+	Ref       string
+	Against   string // a baseline file, an aicr overlay or a REF; may be empty
+	Rules     []schema.Rule
+	Metrics   []schema.Metric // to limit, where Against is a REF
+	MaxAge    time.Duration
+	MustCatch float64
+	NodeGPUs  int // for an overlay; 0 takes it from the run
+	Now       time.Time
 }
 
-// Check holds runs against a gate. An error means that no check could be made.
+// Check holds the newest run of each member of a REF against a gate. An error means that no check could be made.
 func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*judge.Check, error) {
 	runs = strictReader{runs}
-	if request.Against == "" && len(request.Rules) == 0 {
-		return nil, app.UsageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
-	}
 	source, err := parseAgainst(request.Against)
 	if err != nil {
 		return nil, err
 	}
-	if len(request.Metrics) > 0 && (source.name == "" || source.baseline != nil || source.overlay != nil) {
-		return nil, app.UsageErrorf("--metric chooses the limits of --against REF; a file or a rule names its own metrics")
-	}
-	if request.Ref == "" {
-		return nil, app.UsageErrorf("the REF is empty")
+	if err := request.validate(source); err != nil {
+		return nil, err
 	}
 	checked, err := runs.Select(ctx, request.Ref)
 	if err != nil {
 		return nil, err
 	}
-	gate := judge.Gate{Against: source.name, Rules: request.Rules, MaxAge: request.MaxAge, Now: request.Now}
+	members, err := membersOf(ctx, runs, checked, request.Now)
+	if err != nil {
+		return nil, err
+	}
+	history := checked
+	if source.isRef() && source.name != request.Ref {
+		history, err = historyOf(ctx, runs, source.name, namesOf(checked))
+		if err != nil {
+			return nil, err
+		}
+	}
+	var checks []*judge.Check
+	for _, member := range members {
+		check, err := request.check(member, source, history)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, check)
+	}
+	check := judge.Together(checks)
+	if total := len(checked.Runs()); len(checks) > 1 && total > len(checks) {
+		check.Notes = append(check.Notes,
+			fmt.Sprintf("%s selects %d runs; these are the newest of its %d members", request.Ref, total, len(checks)))
+	}
+	return check, nil
+}
+
+func (r CheckRequest) validate(source against) error {
+	switch {
+	case r.Against == "" && len(r.Rules) == 0:
+		return app.UsageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
+	case len(r.Metrics) > 0 && !source.isRef():
+		return app.UsageErrorf("--metric chooses the limits of --against REF; a file or a rule names its own metrics")
+	case r.NodeGPUs > 0 && source.overlay == nil:
+		return app.UsageErrorf("--node-gpus scales the floor of an aicr overlay; give one to --against")
+	case r.Ref == "":
+		return app.UsageErrorf("the REF is empty")
+	}
+	return nil
+}
+
+func (r CheckRequest) check(member schema.Selection, source against, history schema.Selection) (*judge.Check, error) {
+	rows := member.Newest()
+	gate := judge.Gate{Against: source.name, Rules: r.Rules, MaxAge: r.MaxAge, MustCatch: r.MustCatch, Now: r.Now}
+	var err error
 	switch {
 	case source.overlay != nil:
-		gate.Baseline, err = source.overlay.Limits(checked.Newest())
+		gate.Baseline, err = source.overlay.Limits(rows, aicr.NodeOf(rows, r.NodeGPUs))
 		if err != nil {
 			gate.Problems = []string{err.Error()}
 		}
 	case source.baseline != nil:
 		gate.Baseline = source.baseline
-		gate.Baseline.Remarks = judge.Remarks{} // they were for whoever wrote the file
-	case source.name != "":
-		history, err := historyOf(ctx, runs, source.name)
-		if err == nil {
-			gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: request.Metrics, Checked: checked.Newest()})
-		}
-		gate.NoHistory = errors.Is(err, judge.ErrNoHistory) || errors.Is(err, warehouse.ErrNoMatch)
-		if err != nil && !gate.NoHistory {
+	case source.isRef() && history.Single && history.Rows[0].RunID == rows[0].RunID:
+		return nil, fmt.Errorf("--against %s is the checked run itself; give the name of its series, %s", source.name, rows[0].Name)
+	case source.isRef():
+		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: r.Metrics, Checked: rows})
+		gate.NoHistory = errors.Is(err, judge.ErrNoHistory)
+		if other, ok := errors.AsType[judge.OtherSetupError](err); ok {
+			gate.Problems = other.Problems
+		} else if err != nil && !gate.NoHistory {
 			return nil, err
 		}
 	}
-	return gate.Check(checked), nil
+	check := gate.Check(member)
+	if source.baseline != nil && check.Failed() > 0 && source.baseline.Ref == rows[0].Name {
+		check.AcceptCommand = rewriteCommand(rows, source)
+	}
+	if member.FromFiles {
+		check.AcceptCommand = "" // a file cannot be tagged
+	}
+	return check, nil
+}
+
+// rewriteCommand accepts a run, and writes the baseline file again.
+func rewriteCommand(rows []schema.Result, source against) string {
+	accept := judge.AcceptCommand(rows)
+	if accept == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s && perfdb baseline %s --out %s", accept, shell.Quote(source.baseline.Ref), shell.Quote(source.name))
+}
+
+// membersOf returns the runs to check, each at the end of its own series.
+func membersOf(ctx context.Context, runs warehouse.Reader, checked schema.Selection, now time.Time) ([]schema.Selection, error) {
+	if checked.FromFiles {
+		return judge.FileMembers(checked, now), nil
+	}
+	members := judge.Members(checked, now)
+	among, isNewest := strings.CutSuffix(checked.Ref, "~0")
+	if among == "latest" {
+		among, isNewest = "", true
+	}
+	if !isNewest || !checked.Single || !judge.Misdated(&checked.Rows[0], now) {
+		return members, nil
+	}
+	// A date in the future must not keep tonight's run from being checked.
+	const enough = 200
+	recent, _, err := runs.List(ctx, among, warehouse.Page{Limit: enough})
+	slices.Reverse(recent)
+	if hidden := judge.Hidden(&checked.Rows[0], recent, now); hidden != nil {
+		members = append(members, schema.Selection{Ref: checked.Ref, Rows: hidden})
+	}
+	return members, err
+}
+
+func namesOf(selection schema.Selection) []string {
+	var names []string
+	for i := range selection.Rows {
+		names = append(names, selection.Rows[i].Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ValidateAgainst finds, before any load is sent, what would stop Check from
 // checking a run of that name. It reports whether there are limits to check against.
 func ValidateAgainst(ctx context.Context, runs warehouse.Reader, against, runName string) (hasLimits bool, err error) {
 	source, err := parseAgainst(against)
-	if err != nil || source.baseline != nil || source.overlay != nil {
+	if err != nil || !source.isRef() {
 		return err == nil, err
 	}
-	_, err = historyOf(ctx, strictReader{runs}, against)
-	if errors.Is(err, warehouse.ErrNoMatch) {
-		return false, nil
+	if against == "latest" || strings.HasSuffix(against, "~0") {
+		return false, fmt.Errorf("%s would be the new run itself; give the name of its series", against)
 	}
-	return err == nil, err
-}
-
-// historyOf returns the runs of an --against that is no file of limits.
-func historyOf(ctx context.Context, runs warehouse.Reader, name string) (schema.Selection, error) {
-	history, err := runs.Select(ctx, name)
-	if errors.Is(err, ingest.ErrUnknownFormat) {
-		err = fmt.Errorf(`%s is no baseline (JSON with "limits"), no aicr overlay (kind: RecipeMetadata) and no result file`, name)
-	}
-	return history, err
+	history, err := historyOf(ctx, strictReader{runs}, against, []string{runName})
+	return len(history.Rows) > 0, err
 }

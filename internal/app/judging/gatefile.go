@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"unicode/utf8"
 
@@ -23,8 +20,8 @@ import (
 // Enough for every metric at each of a run's 10,000 points.
 const maxBaselineSize = 256 << 20
 
-// ReadGateFile returns the text of an overlay or a baseline, and nil for any other file.
-func ReadGateFile(path string) ([]byte, error) {
+// readGateFile returns the text of an overlay or a baseline, and nil for any other file.
+func readGateFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return nil, err
 	}
@@ -46,8 +43,8 @@ func ReadGateFile(path string) ([]byte, error) {
 	return input.Text(io.MultiReader(bytes.NewReader(text), decoded), maxBaselineSize)
 }
 
-// ReadOverlay returns an overlay with its bytes as they are, to be edited.
-func ReadOverlay(path string) (*aicr.Overlay, []byte, error) {
+// readOverlay returns an overlay with its bytes as they are, to be edited.
+func readOverlay(path string) (*aicr.Overlay, []byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
@@ -75,20 +72,20 @@ type against struct {
 	overlay  *aicr.Overlay
 }
 
+func (a against) isRef() bool { return a.name != "" && a.baseline == nil && a.overlay == nil }
+
 // parseAgainst reads a file of limits, and refuses one that would check nothing.
 func parseAgainst(name string) (against, error) {
 	a := against{name: name}
-	text, err := ReadGateFile(name)
-	// A mistyped file must not pass for a REF that has no history yet.
-	isFile := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+	text, err := readGateFile(name)
+	isNoFile := errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOTDIR)
 	switch {
-	case errors.Is(err, os.ErrNotExist) && isFile:
-		return a, fmt.Errorf("%s does not exist; write it with: perfdb baseline REF --out %[1]s", name)
-	case errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOTDIR) || err == nil && text == nil:
+	case isNoFile || err == nil && text == nil:
 		return a, nil
 	case err != nil:
 	case aicr.IsOverlay(text):
-		if a.overlay, err = aicr.Parse(text); err == nil {
+		a.overlay, err = aicr.Parse(text)
+		if err == nil {
 			err = a.overlay.Validate()
 		}
 	default:

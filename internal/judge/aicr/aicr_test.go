@@ -25,7 +25,7 @@ func blockOf(t *testing.T, run string, tight bool) *Block {
 	if err != nil {
 		t.Fatal(err)
 	}
-	block, err := NewBlock(baseline, tight)
+	block, err := NewBlock(baseline, tight, Node{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -288,7 +288,7 @@ func TestTheVerdictIsAicrs(t *testing.T) {
 		"| concurrency=4 output_tok_s=1 | concurrency=64 | concurrency=64 isl=4096 output_tok_s=1": true,
 	} {
 		selection := new(rowtest.Diary).Select(measured + run)
-		limits, err := overlay.Limits(selection.Rows)
+		limits, err := overlay.Limits(selection.Rows, Node{})
 		if err != nil {
 			t.Fatal(err)
 		}

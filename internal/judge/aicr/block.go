@@ -24,6 +24,7 @@ type Block struct {
 
 	setup    schema.Setup
 	workload schema.Workload
+	node     Node
 	inputs   []constraint // written only where the overlay has none
 	limits   []constraint
 	comment  []string
@@ -32,9 +33,9 @@ type Block struct {
 var validModel = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]*$`)
 
 // NewBlock converts a baseline of one point. The values are its limits, which
-// aicr then loosens by 10%; tight divides that tolerance out.
-func NewBlock(b *judge.Baseline, tight bool) (*Block, error) {
-	block := &Block{setup: b.Setup, workload: b.Limits[0].Workload}
+// aicr then loosens by 10%; tight divides that tolerance out. The floor is for the whole node.
+func NewBlock(b *judge.Baseline, tight bool, node Node) (*Block, error) {
+	block := &Block{setup: b.Setup, workload: b.Limits[0].Workload, node: node}
 	block.Warnings = otherMethod(block.workload, b.Sources)
 	var centers, gates []string
 	provisional := false
@@ -44,10 +45,10 @@ func NewBlock(b *judge.Baseline, tight bool) (*Block, error) {
 			block.Warnings = append(block.Warnings, fmt.Sprintf("the baseline has no %s, so %s is not set", t.metric, t.name))
 			continue
 		}
-		value := t.written(b.Limits[i].Value(), tight)
+		value := t.written(b.Limits[i].Value(), t.scale(node), tight)
 		block.limits = append(block.limits, constraint{t.name, t.operator + " " + strconv.FormatFloat(value, 'f', -1, 64)})
 		centers = append(centers, fmt.Sprintf("%s %s %s", t.label, rounded(b.Limits[i].Center), t.unit))
-		gates = append(gates, fmt.Sprintf("%s %s %s", t.operator, rounded(value*t.tolerance), t.unit))
+		gates = append(gates, fmt.Sprintf("%s %s %s", t.operator, rounded(value*t.scale(node)*t.tolerance), t.unit))
 		provisional = provisional || b.Limits[i].Provisional
 	}
 	if len(block.limits) == 0 {
@@ -64,21 +65,27 @@ func NewBlock(b *judge.Baseline, tight bool) (*Block, error) {
 		"From " + b.Ref + " (" + strings.Join(b.Sources, ", ") + "), run ids:",
 	}
 	block.comment = append(block.comment, idLines(b.RunIDs)...)
-	block.comment = append(block.comment, "Limits: "+method+".",
-		"With aicr's 10% tolerance, the gate is "+strings.Join(gates, " and ")+".")
+	block.comment = append(block.comment, "Limits: "+method+".")
+	if node.share() < 1 {
+		block.comment = append(block.comment, "The floor is for the whole node; aicr scales it to "+node.String()+".")
+	}
+	block.comment = append(block.comment, "With aicr's 10% tolerance, the gate is "+strings.Join(gates, " and ")+".")
 	return block, nil
 }
 
-// written rounds a tight value outward, so that the gate is never narrower than the limit.
-func (t threshold) written(limit float64, tight bool) float64 {
-	if !tight {
+// written undoes what aicr multiplies by, and rounds outward so that the gate is never narrower than the limit.
+func (t threshold) written(limit, scale float64, tight bool) float64 {
+	if tight {
+		scale *= t.tolerance
+	}
+	if scale == 1 {
 		return limit
 	}
 	const slack = 1e-6 // 110 / 1.1 is 100, not a hair beside it
 	if t.operator == ">=" {
-		return math.Floor(100*limit/t.tolerance+slack) / 100
+		return math.Floor(100*limit/scale+slack) / 100
 	}
-	return math.Ceil(100*limit/t.tolerance-slack) / 100
+	return math.Ceil(100*limit/scale-slack) / 100
 }
 
 func rounded(x float64) string {
@@ -89,9 +96,6 @@ func hardware(s schema.Setup) string {
 	text := cmp.Or(s.GPU, "unknown GPU")
 	if s.GPUCount != nil {
 		text = fmt.Sprintf("%d x %s", *s.GPUCount, text)
-	}
-	if s.Engine == schema.EngineSim {
-		text += " (simulated)"
 	}
 	return text + ", " + cmp.Or(s.Model, "unknown model")
 }
@@ -145,8 +149,10 @@ func (b *Block) YAML() (text string, warnings []string) {
 	for _, c := range slices.Concat(b.inputs, b.limits) {
 		lines = append(lines, c.lines(6)...)
 	}
-	if err := b.impossibleLoad(); err != nil {
-		warnings = append(warnings, err.Error())
+	for _, err := range []error{b.impossibleLoad(), b.node.Doubt()} {
+		if err != nil {
+			warnings = append(warnings, err.Error())
+		}
 	}
 	return strings.Join(lines, "\n") + "\n", append(warnings, b.unpinned(performance{})...)
 }

@@ -15,6 +15,9 @@ import (
 // aicr sends this many tokens and asks for as many.
 const tokens = 128
 
+// defaultConcurrency is aicr's load per GPU where an overlay names none.
+const defaultConcurrency = 256
+
 // concurrencyPerGPU is 0 where the overlay does not say.
 func (o *Overlay) concurrencyPerGPU() (int, error) {
 	value, ok := o.performance.value(concurrencyName)

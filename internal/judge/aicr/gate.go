@@ -25,6 +25,14 @@ var thresholds = []threshold{
 	{ttftName, "ttft_p99_ms", "TTFT p99", "ms", "<=", 1.1},
 }
 
+// scale is what aicr multiplies the written value by for the GPUs in use. It never scales a latency.
+func (t threshold) scale(node Node) float64 {
+	if t.name == throughputName {
+		return node.share()
+	}
+	return 1
+}
+
 // Gates reports whether aicr has a threshold for a metric.
 func Gates(metric string) bool {
 	return slices.ContainsFunc(thresholds, func(t threshold) bool { return t.metric == metric })
@@ -65,7 +73,7 @@ func (o *Overlay) Validate() error {
 
 // Limits returns what aicr would enforce on a run, its tolerance included. The
 // overlay must be valid. The error says why the run is not what aicr would measure.
-func (o *Overlay) Limits(run []schema.Result) (*judge.Baseline, error) {
+func (o *Overlay) Limits(run []schema.Result, node Node) (*judge.Baseline, error) {
 	var workloads []schema.Workload
 	for _, row := range run {
 		workloads = append(workloads, row.Workload)
@@ -82,6 +90,16 @@ func (o *Overlay) Limits(run []schema.Result) (*judge.Baseline, error) {
 	if _, pinned := o.performance.value(modelName); !pinned {
 		limits.Warnings = append(limits.Warnings, "the overlay names no inference-model, so aicr may measure another model than the run's")
 	}
+	if node.share() < 1 {
+		limits.Notes = append(limits.Notes, "the floor on throughput is scaled to "+node.String())
+	}
+	if err := node.Doubt(); err != nil {
+		limits.Warnings = append(limits.Warnings, err.Error())
+	}
+	if _, pinned := o.performance.value(concurrencyName); !pinned && !mayBeLoad(workload, run[0].Setup, defaultConcurrency) {
+		limits.Warnings = append(limits.Warnings, fmt.Sprintf("the overlay names no %s, so aicr uses its default, now %d, and the run has %s",
+			concurrencyName, defaultConcurrency, workload.Label()))
+	}
 	limits.Warnings = append(limits.Warnings, otherMethod(workload, []string{run[0].Source})...)
 	for _, t := range thresholds {
 		value, ok := o.performance.value(t.name)
@@ -95,7 +113,7 @@ func (o *Overlay) Limits(run []schema.Result) (*judge.Baseline, error) {
 		} else if unread != "" {
 			limits.Warnings = append(limits.Warnings, fmt.Sprintf("aicr reads %s %q as %g %s", t.name, value, number, t.unit))
 		}
-		bound := judge.BoundOf(schema.Rule{AtMost: t.operator == "<=", Bound: number * t.tolerance})
+		bound := judge.BoundOf(schema.Rule{AtMost: t.operator == "<=", Bound: number * t.scale(node) * t.tolerance})
 		limits.Limits = append(limits.Limits, judge.Limit{Workload: workload, Metric: t.metric, Bound: bound})
 	}
 	return limits, nil

@@ -57,7 +57,7 @@ func (b *Block) fits(o *Overlay) error {
 	if _, err := o.ChoosePoint(b.setup, []schema.Workload{b.workload}); err != nil {
 		return err
 	}
-	return errors.Join(o.unverifiable(b.setup, b.workload), b.impossibleLoad())
+	return errors.Join(o.unverifiable(b.setup, b.workload), b.impossibleLoad(), b.node.Doubt())
 }
 
 func (b *Block) mergeInto(have performance) performance {

@@ -24,6 +24,9 @@ func Baseline(b *judge.Baseline) Judged {
 			stats.EnoughLaunches))
 	}
 	out.Paragraph(Faint, "From "+Count(len(b.RunIDs), "run")+": "+idList(b.RunIDs))
+	if len(b.NoiseRunIDs) > 0 && !slices.Equal(b.NoiseRunIDs, b.RunIDs) {
+		out.Paragraph(Faint, noiseSource(b.NoiseRunIDs))
+	}
 	return Judged{JSON: b, CSV: baselineData(b), Evidence: out, Remarks: b.Remarks}
 }
 
@@ -58,6 +61,10 @@ func limitTable(limits []judge.Limit) Table {
 	}
 	table.blankRepeats(0)
 	return table
+}
+
+func noiseSource(runIDs []string) string {
+	return "The noise is that of " + Count(len(runIDs), "good run") + ": " + idList(runIDs)
 }
 
 func idList(runIDs []string) string {

@@ -11,6 +11,33 @@ import (
 
 // Check shows which run was checked, each rule with its value and headroom, and the verdict.
 func Check(c *judge.Check) Judged {
+	judged := Judged{JSON: c, CSV: checkData(c), Remarks: c.Remarks}
+	if len(c.Runs) == 0 {
+		judged.Evidence, judged.Verdict = checkEvidence(c), checkVerdict(c)
+		return judged
+	}
+	failed, undecided := 0, 0
+	for _, member := range c.Runs {
+		judged.Evidence = slices.Concat(judged.Evidence, checkEvidence(member), checkVerdict(member))
+		judged.Evidence.Gap()
+		if member.Undecided() {
+			undecided++
+		} else if !member.Passed {
+			failed++
+		}
+	}
+	switch all := Count(len(c.Runs), "run"); {
+	case failed > 0:
+		judged.Verdict.Paragraph(Bad, fmt.Sprintf("✗ %s fails for %d of %s.", gateName(c), failed, all))
+	case undecided > 0:
+		judged.Verdict.Paragraph(Doubtful, fmt.Sprintf("? There is no history yet for %d of %s; none fails.", undecided, all))
+	default:
+		judged.Verdict.Paragraph(Good, fmt.Sprintf("✓ %s passes for each of %s.", gateName(c), all))
+	}
+	return judged
+}
+
+func checkEvidence(c *judge.Check) Blocks {
 	var out Blocks
 	out.Paragraph(Bold, checkedRun(c))
 	if setup := SetupLine(c.Setup); setup != "" {
@@ -21,20 +48,29 @@ func Check(c *judge.Check) Judged {
 		out.Table(ruleTable(c.Rows))
 		out.Gap()
 	}
-	return Judged{JSON: c, CSV: checkData(c), Evidence: out, Remarks: c.Remarks, Verdict: checkVerdict(c)}
+	return out
 }
 
 func checkData(c *judge.Check) Data {
 	var rows [][]any
-	for _, r := range c.Rows {
-		rows = append(rows, withWorkload(r.Workload,
-			r.Metric, r.Value, r.Min, r.Max, r.Passed, r.HeadroomPct, r.Reason, c.RunID))
-	}
-	for _, problem := range c.Problems {
-		rows = append(rows, append(make([]any, len(workloadKeys)+4), false, nil, problem, c.RunID))
+	for _, member := range c.Members() {
+		for _, r := range member.Rows {
+			rows = append(rows, withWorkload(r.Workload,
+				r.Metric, r.Value, r.Min, r.Max, r.Passed, r.HeadroomPct, r.Reason, r.RunID))
+		}
+		for _, problem := range member.Problems {
+			rows = append(rows, append(make([]any, len(workloadKeys)+4), false, nil, problem, member.RunID))
+		}
 	}
 	keys := []string{"metric", "value", "min", "max", "passed", "headroom_pct", "reason", "run_id"}
 	return Data{slices.Concat(workloadKeys, keys), rows}
+}
+
+func gateName(c *judge.Check) string {
+	if c.Against == "" {
+		return "The gate"
+	}
+	return "The gate (" + c.Against + ")"
 }
 
 // checkedRun keeps yesterday's run from passing for tonight's.
@@ -42,6 +78,9 @@ func checkedRun(c *judge.Check) string {
 	age, commit := "start time unknown", "commit unknown"
 	if c.StartedAt != nil {
 		age = "started " + ageText(c.Age) + " ago"
+	}
+	if c.Age < -time.Minute {
+		age = "dated " + ageText(-c.Age) + " ahead"
 	}
 	if c.EngineCommit != nil {
 		commit = "commit " + (*c.EngineCommit)[:min(len(*c.EngineCommit), 12)]
@@ -108,10 +147,7 @@ func checkVerdict(c *judge.Check) Blocks {
 		out.Paragraph(Bad, "✗ "+problem)
 	}
 	of := Count(len(c.Rows), "limit")
-	gate := "The gate"
-	if c.Against != "" {
-		gate += " (" + c.Against + ")"
-	}
+	gate := gateName(c)
 	switch {
 	case c.Failed() > 0:
 		out.Paragraph(Bad, fmt.Sprintf("✗ %s fails: %d of %s not met.", gate, c.Failed(), of))
@@ -133,6 +169,35 @@ func checkVerdict(c *judge.Check) Blocks {
 	}
 	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {
 		out.Paragraph(Faint, "The limits are provisional: they rest on an assumed noise.")
+	} else if len(c.NoiseRunIDs) > 0 {
+		out.Paragraph(Faint, noiseSource(c.NoiseRunIDs))
+	}
+	for _, line := range onsetLines(c) {
+		out.Paragraph(Plain, line)
+	}
+	if c.AcceptCommand != "" {
+		out.Paragraph(Plain, "If the change is meant, accept it with:")
+		out.Code("sh", c.AcceptCommand)
 	}
 	return out
+}
+
+func onsetLines(c *judge.Check) []string {
+	if c.LastGoodRunID == nil {
+		return nil
+	}
+	where := "The last good run is " + *c.LastGoodRunID
+	if *c.FirstBadRunID != c.RunID {
+		where += ", and the first bad one " + *c.FirstBadRunID
+	}
+	if c.CommitRange != nil {
+		where += ": commits " + *c.CommitRange
+	}
+	lines := []string{where + "."}
+	if changes := changesText(c.Changes); changes != "" {
+		lines = append(lines, "Changed since: "+changes+".")
+	} else if len(c.Changes) == 0 {
+		lines = append(lines, "Nothing that is recorded of the setup has changed since.")
+	}
+	return lines
 }

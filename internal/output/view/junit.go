@@ -3,9 +3,11 @@ package view
 import (
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/schema"
 )
 
 // A JUnit is a test report, for encoding/xml.
@@ -39,28 +41,41 @@ type junitMessage struct {
 
 // CheckJUnit shows a check as a test report, with a case for each limit.
 func CheckJUnit(c *judge.Check) JUnit {
-	suite := junitSuite{
-		Failures: c.Failed() + len(c.Problems),
-		Output:   strings.Join(append([]string{checkedRun(c)}, c.Warnings...), "\n"),
+	suite := junitSuite{Failures: c.Failed() + len(c.Problems)}
+	var output []string
+	if len(c.Runs) > 0 {
+		output = c.Notes
 	}
+	for _, member := range c.Members() {
+		// The names of cases leave out limits and run ids, so that CI follows one test from night to night.
+		prefix := ""
+		if len(c.Runs) > 0 {
+			prefix = JoinKnown(", ", member.Name, seriesSetup(judge.SeriesOf(&schema.Result{Setup: member.Setup}))) + ": "
+		}
+		suite.add(prefix, member)
+		output = slices.Concat(output, []string{checkedRun(member)}, onsetLines(member), member.Warnings)
+	}
+	suite.Output = strings.Join(output, "\n")
+	return newJUnit(suite)
+}
+
+func (s *junitSuite) add(prefix string, c *judge.Check) {
 	for _, problem := range c.Problems {
-		suite.Cases = append(suite.Cases, junitCase{Name: "run", Failure: &junitMessage{problem}})
+		s.Cases = append(s.Cases, junitCase{Name: prefix + "run", Failure: &junitMessage{problem}})
 	}
 	if c.NoHistory {
-		suite.Skipped = 1
+		s.Skipped++
 		reason := &junitMessage{"no history in " + c.Against + " yet"}
-		suite.Cases = append(suite.Cases, junitCase{Name: "history", Skipped: reason})
+		s.Cases = append(s.Cases, junitCase{Name: prefix + "history", Skipped: reason})
 	}
 	for _, row := range c.Rows {
-		// The name leaves out the limit, so that CI follows one test as the baseline moves.
-		test := junitCase{Name: row.Metric + " at " + row.Label()}
+		test := junitCase{Name: prefix + row.Metric + " at " + row.Label()}
 		test.Output = fmt.Sprintf("%s %s: %s", row.Metric, boundText(row.Bound), valueText(row))
 		if !row.Passed {
 			test.Failure = &junitMessage{JoinKnown(", ", test.Output, headroom(row))}
 		}
-		suite.Cases = append(suite.Cases, test)
+		s.Cases = append(s.Cases, test)
 	}
-	return newJUnit(suite)
 }
 
 // ErrorJUnit is the report of a check that could not be made.

@@ -34,6 +34,18 @@ func (w *Warehouse) Recover() ([]schema.Result, error) {
 	return recovered, err
 }
 
+// Stranded lists the crashed runs that Recover has not published, as where the user cannot write.
+func (w *Warehouse) Stranded() []Problem {
+	var problems []Problem
+	for _, space := range w.abandoned() {
+		if exists(space.path(pointsDir)) || exists(space.path(readyDir)) {
+			const cause = "it holds a crashed run, which any perfdb command recovers for a user who can write here"
+			problems = append(problems, Problem{Path: space.dir, Cause: cause})
+		}
+	}
+	return problems
+}
+
 func (w *Warehouse) abandoned() []*workspace {
 	entries, _ := os.ReadDir(w.path(stagingDir)) // without the folder nothing is staged
 	var spaces []*workspace

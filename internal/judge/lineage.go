@@ -1,0 +1,137 @@
+package judge
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// A lineage is the runs from which one run's limits follow.
+type lineage struct {
+	series  runSeries
+	subject run  // the checked run, or else the newest
+	member  bool // the checked run is among the selected ones
+}
+
+// An OtherSetupError means that a REF has history, but none on the checked run's model and GPUs.
+type OtherSetupError struct{ Problems []string }
+
+func (e OtherSetupError) Error() string { return some(e.Problems) }
+
+// chooseLineage finds the subject's series in a selection, and says what it left out.
+func chooseLineage(selection schema.Selection, options BaselineOptions, remarks *Remarks) (lineage, error) {
+	runs, early := partition(sortedRuns(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
+	since := "from before " + options.Since.Format("2006-01-02 15:04")
+	remarks.noteLeftOut(selection.Ref, early, since)
+	if len(runs)+len(early) == 0 {
+		return lineage{}, fmt.Errorf("%w: %s has no run", ErrNoHistory, selection.Ref)
+	}
+	if len(runs) == 0 {
+		return lineage{}, fmt.Errorf("%w: %s has no run, after leaving out those %s", ErrNoHistory, selection.Ref, since)
+	}
+	p := lineage{subject: newestCounted(runs)}
+	checking := len(options.Checked) > 0
+	if checking {
+		p.subject = options.Checked
+		runs, p.member = runsBefore(runs, p.subject)
+		runs = append(runs, p.subject)
+	}
+	all := splitSeries(runs)
+	own := slices.IndexFunc(all, func(s runSeries) bool { return slices.ContainsFunc(s.runs, p.subject.is) })
+	p.series = all[own]
+	others := slices.Concat(all[:own], all[own+1:])
+	if len(p.series.runs) == 1 && !p.series.vague {
+		if err := p.borrow(others, checking); err != nil {
+			return lineage{}, err
+		}
+	}
+	if checking {
+		p.series.runs = slices.DeleteFunc(p.series.runs, p.subject.is)
+	} else if rest := len(runs) - len(p.series.runs); rest > 0 {
+		remarks.notef("%s: the limits are for the newest run's series, %s, and leave out %s of others; "+
+			"a filter such as name=%s,gpu=… chooses another", selection.Ref, p.series.key, count(rest, "run"), p.series.key.Name)
+	}
+	return p, nil
+}
+
+func (r run) is(other run) bool { return r.id() == other.id() }
+
+func newestCounted(runs []run) run {
+	for _, r := range slices.Backward(runs) {
+		if r.steering() != tagExclude {
+			return r
+		}
+	}
+	return runs[len(runs)-1]
+}
+
+// runsBefore returns the runs before a checked one that is among them. Any other
+// run, and one without a date, is held to them all.
+func runsBefore(runs []run, checked run) (earlier []run, member bool) {
+	at := slices.IndexFunc(runs, checked.is)
+	switch {
+	case at < 0:
+		return runs, false
+	case checked[0].StartedAt.IsZero():
+		return slices.Delete(runs, at, at+1), true
+	}
+	return runs[:at], true
+}
+
+// borrow gives a run that is alone under its name the history of other names, as
+// for a pull request against main, or for nights that each have their own name.
+func (p *lineage) borrow(others []runSeries, checking bool) error {
+	key := p.series.key
+	// Another series of the name, or another setup of the sweep, is no history of this one.
+	others = slices.DeleteFunc(others, func(s runSeries) bool { return s.key.Name == key.Name || sameSweep(s.key.Name, key.Name) })
+	if len(others) == 0 {
+		return nil
+	}
+	alike := slices.DeleteFunc(slices.Clone(others), func(s runSeries) bool { return !s.key.sameHardware(key) })
+	if len(alike) == 0 {
+		if checking && !p.member {
+			return OtherSetupError{otherHardware(&others[0].newest()[0].Setup, &p.subject[0].Setup)}
+		}
+		return nil
+	}
+	alike = prefer(alike, func(r run) bool { return SeriesOf(&r[0]).agrees(key) })
+	alike = prefer(alike, func(r run) bool { return r[0].ConfigID == p.subject[0].ConfigID })
+	alike = prefer(alike, p.subject.sharesPoint)
+	for _, s := range alike {
+		if !s.key.sameHardware(alike[0].key) {
+			return fmt.Errorf("run %s could belong with %s or with %s; narrow the REF, as with gpu=…",
+				p.subject.id(), alike[0].key, s.key)
+		}
+		p.series.runs = append(p.series.runs, s.runs...)
+	}
+	slices.SortFunc(p.series.runs, compareRuns)
+	return nil
+}
+
+func sameSweep(a, b string) bool {
+	return path.Dir(a) != "." && path.Dir(a) == path.Dir(b) && isSweepValue(a) && isSweepValue(b)
+}
+
+func isSweepValue(name string) bool { return strings.Contains(path.Base(name), "=") }
+
+// prefer keeps the series that have a wanted run, if any has.
+func prefer(all []runSeries, wanted func(run) bool) []runSeries {
+	kept := slices.DeleteFunc(slices.Clone(all), func(s runSeries) bool { return !slices.ContainsFunc(s.runs, wanted) })
+	if len(kept) == 0 {
+		return all
+	}
+	return kept
+}
+
+func (r run) sharesPoint(other run) bool {
+	return slices.ContainsFunc(matchPoints(pointsOf(r), pointsOf(other)), func(partner int) bool { return partner >= 0 })
+}
+
+func (r *Remarks) noteLeftOut(ref string, runs []run, reason string) {
+	if len(runs) > 0 {
+		r.notef("%s: left out %s %s: %s", ref, count(len(runs), "run"), reason, some(idsOf(runs)))
+	}
+}

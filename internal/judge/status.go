@@ -1,0 +1,131 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"perfdb/schema"
+)
+
+// A Status is how one series stands.
+type Status struct {
+	Name      string     `json:"name"`
+	Engine    *string    `json:"engine"`
+	Model     *string    `json:"model"`
+	GPU       *string    `json:"gpu"`
+	GPUCount  *int       `json:"gpu_count"`
+	State     State      `json:"state"`
+	RunID     string     `json:"run_id"`
+	StartedAt *time.Time `json:"started_at"`
+	Metric    *string    `json:"metric"` // of the worst limit that is not met
+	Workload  *string    `json:"workload"`
+	ChangePct *float64   `json:"change_pct"` // from the level that the series is held to
+	Onset
+	Since   *time.Time `json:"since"`  // when the first bad run started
+	Reason  *string    `json:"reason"` // why it is broken or stale
+	Changed bool       `json:"changed"`
+
+	Series   SeriesKey `json:"-"`
+	Misdated bool      `json:"-"`
+	loss     float64
+}
+
+// StatusOptions adjusts Statuses.
+type StatusOptions struct {
+	Metrics []schema.Metric
+	MaxAge  time.Duration // 0 allows any age
+	Now     time.Time
+}
+
+// Statuses returns a line for each series among the rows, worst first.
+func Statuses(rows []schema.Result, options StatusOptions) []Status {
+	statuses := []Status{}
+	for _, trail := range live(Walk(rows, options.Metrics)) {
+		statuses = append(statuses, trail.status(options))
+	}
+	slices.SortStableFunc(statuses, func(a, b Status) int {
+		return cmp.Or(compareStates(a.State, b.State), cmp.Compare(b.loss, a.loss))
+	})
+	return statuses
+}
+
+func compareStates(a, b State) int {
+	worstFirst := []State{StateBroken, StateRegressed, StateStale, StateNew, StateOK}
+	return cmp.Compare(slices.Index(worstFirst, a), slices.Index(worstFirst, b))
+}
+
+// deciding returns the place of the run that decided the state when newest was the newest.
+func (t *Trail) deciding(newest int, now time.Time) int {
+	return slices.MinFunc(t.current(newest, now), func(a, b int) int {
+		return compareStates(t.Steps[a].State, t.Steps[b].State)
+	})
+}
+
+func (t *Trail) status(options StatusOptions) Status {
+	newest := t.newestCounted()
+	place := t.deciding(newest, options.Now)
+	step := &t.Steps[place]
+	known := nullable([]string{t.Key.Engine, t.Key.Model, t.Key.GPU})
+	s := Status{
+		Name: t.Key.Name, Engine: known[0], Model: known[1], GPU: known[2],
+		State: step.State, RunID: step.Rows[0].RunID, StartedAt: startOf(&step.Rows[0]),
+		Onset: t.Onset(place), Changed: t.changed(newest, place, options.Now),
+		Series: t.Key, Misdated: Misdated(&t.Steps[newest].Rows[0], options.Now),
+	}
+	if t.Key.GPUCount > 0 {
+		s.GPUCount = new(t.Key.GPUCount)
+	}
+	if step.State.Fails() {
+		s.Since = startOf(s.FirstBad)
+		s.describeFailure(step)
+	} else if reason := staleness(&t.Steps[newest].Rows[0], options); reason != "" {
+		s.State, s.Reason, s.Changed = StateStale, &reason, false
+	}
+	return s
+}
+
+// changed reports whether the state is another than before the newest run. Where
+// configs take turns, it holds for the whole round, as the round may end before anyone asks.
+func (t *Trail) changed(newest, deciding int, now time.Time) bool {
+	round := slices.Min(t.current(newest, now))
+	before := t.previous(round, func(int) bool { return true })
+	if before < 0 {
+		return true
+	}
+	return t.Steps[t.deciding(before, now)].State != t.Steps[deciding].State
+}
+
+func (s *Status) describeFailure(step *Step) {
+	if worst := step.Worst(); worst != nil {
+		s.Metric, s.Workload = new(worst.Metric), new(worst.Label())
+		if worst.Reason == "" {
+			s.ChangePct, s.loss = worst.ChangePct(), worst.loss()
+		}
+	}
+	if len(step.Problems) > 0 {
+		s.Reason = new(step.Problems[0])
+		return
+	}
+	for _, row := range step.Failures {
+		if row.Reason != "" {
+			s.Reason = new(row.Reason + " (" + row.Metric + " at " + row.Label() + ")")
+			return
+		}
+	}
+}
+
+// staleness is "" for a run that is recent enough.
+func staleness(newest *schema.Result, options StatusOptions) string {
+	switch {
+	case options.MaxAge == 0:
+		return ""
+	case newest.StartedAt.IsZero():
+		return "the newest run has no start time"
+	case Misdated(newest, options.Now):
+		return misdatedText(newest)
+	case options.Now.Sub(newest.StartedAt) > options.MaxAge:
+		return "the newest run is older than --max-age"
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package judge
+
+import (
+	"math"
+
+	"perfdb/internal/judge/stats"
+	"perfdb/schema"
+)
+
+// A track is the level of one measure at one point.
+type track struct {
+	measure measure
+	level   stats.HeldLevel
+	// handedOn is what a new config is held to in place of level, while level rests
+	// on one fast run of a config that may be an experiment.
+	handedOn *stats.HeldLevel
+}
+
+// A launchLog holds the launches that a walk has learnt from. An observation's ID is its place here.
+type launchLog []loggedLaunch
+
+type loggedLaunch struct {
+	row   *schema.Result // the first
+	value float64
+	tally stats.Tally
+}
+
+// observe logs a run's launches at a point. A launch that spans runs is logged
+// for each, since its runs are still separate in time.
+func (log *launchLog) observe(run int, p point, m measure) []stats.Observation {
+	var observations []stats.Observation
+	for _, launch := range p.launches(m) {
+		if hasZero(launch) {
+			continue
+		}
+		value := average(launch.values)
+		observations = append(observations, stats.Observation{Value: m.gain(math.Log(value)), Run: run, ID: len(*log)})
+		*log = append(*log, loggedLaunch{row: launch.rows[0], value: value, tally: tallyOf(launch.rows)})
+	}
+	return observations
+}
+
+func (log launchLog) runIDs(observations []stats.Observation) []string {
+	var ids []string
+	for _, o := range observations {
+		ids = appendNew(ids, log[o.ID].row.RunID)
+	}
+	return ids
+}
+
+// limit is crossed by chance with probability alpha or, with a margin, lies that far from the center.
+func (t *track) limit(log launchLog, alpha, margin float64) Limit {
+	m, kept := t.measure, t.level.Kept()
+	bound := t.level.Bound(alpha)
+	limit := Limit{Metric: m.Name, N: len(kept), Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise}
+	// From the first value, so that equal values give exactly that center.
+	limit.Center = log[kept[0].ID].value * math.Exp(m.gain(t.level.Center()-kept[0].Value))
+	for _, o := range kept {
+		limit.Requests += log[o.ID].tally.Total
+		limit.FailedRequests += log[o.ID].tally.Failed
+	}
+	factor := math.Exp(m.gain(-bound.Distance))
+	if margin > 0 {
+		factor = 1 + m.gain(-margin)
+	}
+	edge := stats.RoundOutward(limit.Center*factor, !m.HigherIsBetter)
+	limit.Bound = BoundOf(schema.Rule{AtMost: !m.HigherIsBetter, Bound: edge})
+	bound.Distance = math.Abs(math.Log(edge / limit.Center))
+	limit.CatchesPct = m.lossPct(bound.Catches())
+	return limit
+}

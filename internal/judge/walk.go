@@ -1,0 +1,217 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"perfdb/schema"
+)
+
+// The tag by which users steer a gate, and its values.
+const (
+	baselineTag = "baseline"
+	tagAccept   = "accept"
+	tagExclude  = "exclude"
+)
+
+func steering(row *schema.Result) string {
+	return strings.ToLower(strings.TrimSpace(row.Tags[baselineTag]))
+}
+
+func (r run) steering() string { return steering(&r[0]) }
+
+// A State says how a run, or the series that it ends, stands against the gate.
+type State string
+
+// The states, worst first.
+const (
+	StateBroken    State = "broken"    // something that should have been measured was not
+	StateRegressed State = "regressed" // a value is beyond its limit
+	StateStale     State = "stale"     // only of a series
+	StateNew       State = "new"       // there were no limits yet
+	StateOK        State = "ok"
+)
+
+// Fails reports whether the gate fails in this state.
+func (s State) Fails() bool { return s == StateBroken || s == StateRegressed }
+
+// A Step is the gate's verdict on one run, by the runs before it.
+type Step struct {
+	Rows     []schema.Result
+	State    State
+	Accepted bool // it passes on a person's word
+	Excluded bool // it is judged, but counts in nothing
+
+	Failures []CheckRow // the limits that it did not meet
+	Problems []string   // what failed it besides
+
+	limits   []pointLimits
+	lastGood int  // the place of the run that last added to its limits, or -1
+	learnt   bool // later limits rest on it
+}
+
+// Limits returns the limits that were in force for the run.
+func (s *Step) Limits() []Limit {
+	var limits []Limit
+	for _, p := range s.limits {
+		limits = append(limits, p.limits...)
+	}
+	return limits
+}
+
+// A Trail is one series as the gate saw it, oldest run first.
+type Trail struct {
+	Key   SeriesKey
+	Steps []Step
+
+	vague bool // as in runSeries
+}
+
+// Walk takes each series among the rows in order, and holds each run to the good
+// runs before it. No metrics are the default ones.
+func Walk(rows []schema.Result, metrics []schema.Metric) []Trail {
+	var trails []Trail
+	for _, series := range splitSeries(sortedRuns(schema.Selection{Rows: rows})) {
+		trails = append(trails, walk(series, scope{metrics: measuresOf(metrics)}).trail)
+	}
+	return trails
+}
+
+// A scope is what a gate looks at. The zero value is the default metrics at every point.
+type scope struct {
+	metrics []measure
+	points  func(schema.Workload) bool
+}
+
+func (s scope) measures(w schema.Workload) []measure {
+	if len(s.metrics) > 0 {
+		return s.metrics
+	}
+	return defaultMeasures(w)
+}
+
+func (s scope) pointsOf(r run) []point {
+	points := pointsOf(r)
+	if s.points == nil {
+		return points
+	}
+	return slices.DeleteFunc(points, func(p point) bool { return !s.points(p.Workload) })
+}
+
+func (s scope) hasValue(points []point) bool {
+	for _, p := range points {
+		for _, m := range s.measures(p.Workload) {
+			if slices.ContainsFunc(p.launches(m), func(launch group) bool { return !hasZero(launch) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A walker keeps the law of the gate: a run that fails changes nothing in it,
+// and only an accepted run lowers a level.
+type walker struct {
+	scope scope
+	trail Trail
+
+	log      launchLog
+	byConfig map[string]*standard
+	present  *standard       // that of the newest good run
+	excused  map[string]bool // the workloads that failed in the newest accepted run
+}
+
+func walk(series runSeries, scope scope) *walker {
+	w := &walker{scope: scope, byConfig: map[string]*standard{}}
+	w.trail = Trail{Key: series.key, vague: series.vague, Steps: make([]Step, 0, len(series.runs))}
+	for _, r := range series.runs {
+		w.take(r)
+	}
+	return w
+}
+
+func (w *walker) take(r run) {
+	points := w.scope.pointsOf(r)
+	held := w.standardOf(r)
+	step := w.judge(r, points, held)
+	usable := !interrupted(r) && w.scope.hasValue(points)
+	step.Excluded = r.steering() == tagExclude
+	step.Accepted = usable && r.steering() == tagAccept
+	// The first run that measured anything starts the history, since there is no gate for it to make easier.
+	first := usable && held == nil && !w.trail.vague
+	if step.Accepted || !step.Excluded && (step.State == StateOK || first) {
+		w.learn(r, points, held, step.Accepted)
+		step.learnt = true
+	}
+	if step.Accepted {
+		step.State = StateOK
+	}
+	w.trail.Steps = append(w.trail.Steps, step)
+}
+
+// standardOf returns what a run is held to, or nil where the series has no good run.
+func (w *walker) standardOf(r run) *standard {
+	if own := w.byConfig[r[0].ConfigID]; own != nil {
+		return own
+	}
+	if w.present == nil {
+		return nil
+	}
+	return w.present.inherited()
+}
+
+func (w *walker) judge(r run, points []point, held *standard) Step {
+	var limits []pointLimits
+	if held != nil {
+		limits = limitsOf(held.inForce(points), w.log, 0)
+	}
+	var found findings
+	found.requireFinished(r)
+	found.holdTo(limits, points)
+	found.requireWorking(w.excused)
+	if held == nil && w.trail.vague {
+		found.failf("%s", vagueSeries(w.trail.Key))
+	}
+	step := found.step(r)
+	if held != nil {
+		step.limits, step.lastGood = limits, held.lastGood
+	} else if step.State == StateOK {
+		step.State = StateNew
+	}
+	return step
+}
+
+func (w *walker) learn(r run, points []point, held *standard, accepted bool) {
+	config := r[0].ConfigID
+	if held == nil {
+		held = &standard{}
+	}
+	held.learn(lesson{
+		place: len(w.trail.Steps), points: points, measures: w.scope.measures, log: &w.log,
+		accepted: accepted, newConfig: w.byConfig[config] == nil,
+	})
+	w.byConfig[config], w.present = held, held
+	if accepted {
+		w.excuse(points)
+	}
+}
+
+// excuse stops asking, of any config, for what an accepted run did not deliver.
+func (w *walker) excuse(points []point) {
+	for _, s := range w.byConfig {
+		s.requireOnly(points)
+	}
+	w.excused = map[string]bool{}
+	for _, p := range points {
+		w.excused[p.WorkloadID] = p.status() != schema.StatusOK
+	}
+}
+
+func anyPointWorked(r run) bool {
+	return slices.ContainsFunc(r, func(row schema.Result) bool { return row.Status == schema.StatusOK })
+}
+
+func vagueSeries(key SeriesKey) string {
+	return "the run does not tell which of the series named " + key.Name + " it belongs to; " +
+		"give it its model, gpu and gpu_count with `perfdb tag`"
+}

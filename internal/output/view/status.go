@@ -1,0 +1,163 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"perfdb/internal/judge"
+	"perfdb/schema"
+)
+
+var stateMarks = map[judge.State]Cell{
+	judge.StateBroken:    {"✗", Bad},
+	judge.StateRegressed: {"✗", Bad},
+	judge.StateStale:     {"?", Doubtful},
+	judge.StateNew:       {"·", Faint},
+	judge.StateOK:        {"✓", Good},
+}
+
+// Status shows a line for each of the series that are shown, and counts the states of all.
+func Status(shown, all []judge.Status, now time.Time) Judged {
+	var evidence Blocks
+	if len(shown) > 0 {
+		evidence.Table(statusTable(shown, now))
+		evidence.Gap()
+	}
+	return Judged{JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all)}
+}
+
+func statusData(statuses []judge.Status) Data {
+	data := Data{Columns: []string{
+		"name", "engine", "model", "gpu", "gpu_count", "state", "run_id", "started_at", "metric", "change_pct",
+		"first_bad_run_id", "last_good_run_id", "commit_range", "workload", "since", "reason", "changed",
+	}}
+	for _, s := range statuses {
+		data.Rows = append(data.Rows, []any{
+			s.Name, s.Engine, s.Model, s.GPU, s.GPUCount, string(s.State), s.RunID, s.StartedAt, s.Metric, s.ChangePct,
+			s.FirstBadRunID, s.LastGoodRunID, s.CommitRange, s.Workload, s.Since, s.Reason, s.Changed,
+		})
+	}
+	return data
+}
+
+func statusTable(statuses []judge.Status, now time.Time) Table {
+	columns := []Column{
+		{Whole: true}, {Title: "state", Whole: true}, {Title: "series", Whole: true}, {Title: "setup"},
+		{Title: "run", Whole: true}, {Title: "age", Right: true},
+		{Title: "change", Whole: true}, {Title: "since", Whole: true}, {Title: "commits", Whole: true},
+	}
+	const ofFailures = 3
+	if !statuses[0].State.Fails() {
+		columns = columns[:len(columns)-ofFailures]
+	}
+	table := Table{Columns: columns}
+	for _, s := range statuses {
+		mark := stateMarks[s.State]
+		row := []Cell{
+			mark, {string(s.State), mark.Style}, {Text: s.Name}, {Text: seriesSetup(s.Series)},
+			{Text: ShortID(s.RunID)}, {Text: shortAge(s.StartedAt, now)},
+			{statusChange(s), mark.Style}, {Text: dateText(s.Since)}, {Text: shortRange(s.CommitRange)},
+		}
+		table.Rows = append(table.Rows, row[:len(columns)])
+	}
+	return table
+}
+
+func seriesSetup(key judge.SeriesKey) string {
+	setup := schema.Setup{Engine: key.Engine, Model: key.Model, GPU: key.GPU}
+	if key.GPUCount > 0 {
+		setup.GPUCount = &key.GPUCount
+	}
+	setup.Identify()
+	return SetupLine(setup)
+}
+
+func statusChange(s judge.Status) string {
+	if s.ChangePct == nil {
+		return ""
+	}
+	return Percent(*s.ChangePct) + " " + *s.Metric
+}
+
+func shortAge(started *time.Time, now time.Time) string {
+	if started == nil {
+		return ""
+	}
+	switch age := now.Sub(*started); {
+	case age < -5*time.Minute:
+		return "future"
+	case age < time.Hour:
+		return fmt.Sprintf("%d min", int(max(age, 0).Minutes()))
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%d h", int(age.Hours()))
+	default:
+		return fmt.Sprintf("%d d", int(age.Hours()/24))
+	}
+}
+
+func dateText(date *time.Time) string {
+	if date == nil {
+		return ""
+	}
+	return date.Format(time.DateOnly)
+}
+
+// shortRange abbreviates commits as far as git still takes them.
+func shortRange(commits *string) string {
+	if commits == nil {
+		return ""
+	}
+	const digits = 12
+	from, to, _ := strings.Cut(*commits, "..")
+	return from[:min(len(from), digits)] + ".." + to[:min(len(to), digits)]
+}
+
+func statusVerdict(shown, all []judge.Status) Blocks {
+	var out Blocks
+	for _, s := range shown {
+		if detail := statusDetail(s); detail != "" {
+			out.Paragraph(stateMarks[s.State].Style, JoinKnown(" ", s.Name, "run "+ShortID(s.RunID))+": "+detail)
+		}
+	}
+	var counts []string
+	for i := 0; i < len(all); {
+		first := i
+		for i < len(all) && all[i].State == all[first].State {
+			i++
+		}
+		counts = append(counts, fmt.Sprintf("%d %s", i-first, all[first].State))
+	}
+	summary := fmt.Sprintf("%d series: %s.", len(all), strings.Join(counts, ", "))
+	if len(shown) < len(all) {
+		summary += fmt.Sprintf(" Left out: %d whose state has not changed.", len(all)-len(shown))
+	}
+	out.Paragraph(Bold, summary)
+	if len(shown) > 0 && shown[0].State.Fails() {
+		out.Paragraph(Faint, "`perfdb check RUN --against SERIES` gives the limits, and the command that accepts a change.")
+	}
+	return out
+}
+
+// statusDetail is what does not fit the table: why a series is broken, and which flags changed.
+func statusDetail(s judge.Status) string {
+	reason := ""
+	if s.Reason != nil && (s.State != judge.StateStale || s.StartedAt == nil || s.Misdated) {
+		reason = *s.Reason
+	}
+	if changes := changesText(s.Changes); changes != "" {
+		return JoinKnown("; ", reason, "changed since the last good run: "+changes)
+	}
+	return reason
+}
+
+// changesText leaves out the commit, which has a range of its own.
+func changesText(differences []judge.Difference) string {
+	var texts []string
+	for _, difference := range differences {
+		if difference.Key != "engine_commit" {
+			texts = append(texts, difference.String())
+		}
+	}
+	return strings.Join(texts, ", ")
+}
