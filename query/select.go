@@ -107,7 +107,11 @@ func (db *DB) find(ctx context.Context, matches condition, page Page) (found, er
 	if page.Ascending {
 		data.Direction = "ASC"
 	}
-	runIDs, err := db.texts(ctx, statement("run_ids", data), matches.args...)
+	order := "run_ids"
+	if _, err := schema.MetricNamed(page.SortBy); err == nil {
+		order = "run_ids_by_metric"
+	}
+	runIDs, err := db.texts(ctx, statement(order, data), matches.args...)
 	return found{runIDs: runIDs, source: new(where(statement("matching_runs", data), matches.args...))}, err
 }
 

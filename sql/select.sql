@@ -6,6 +6,26 @@ ORDER BY {{if .SortBy}}max("{{.SortBy}}") {{.Direction}} NULLS LAST, {{end}}
   max(started_at) DESC NULLS LAST, run_id DESC
 {{end}}
 
+-- The same, ranked by the metric .SortBy at each run's best point. A point's value is that of
+-- judge.Profile.Center: the mean over its launches of each launch's mean.
+{{define "run_ids_by_metric"}}
+WITH repeats AS (
+  SELECT run_id, workload_id, started_at, CASE WHEN status = 'ok' THEN "{{.SortBy}}" END AS value,
+    coalesce(launch_id, CAST("point" AS VARCHAR) || '/' || CAST("repeat" AS VARCHAR)) AS launch
+  FROM results WHERE {{.Where}}),
+launches AS (
+  SELECT run_id, workload_id, max(started_at) AS started_at, {{template "mean"}} AS value
+  FROM repeats GROUP BY run_id, workload_id, launch),
+workloads AS (
+  SELECT run_id, max(started_at) AS started_at, {{template "mean"}} AS value
+  FROM launches GROUP BY run_id, workload_id)
+SELECT run_id FROM workloads GROUP BY run_id
+ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, run_id DESC
+{{end}}
+
+-- Geometric, or arithmetic where a value has no logarithm.
+{{define "mean"}}CASE WHEN min(value) > 0 THEN exp(avg(ln(CASE WHEN value > 0 THEN value END))) ELSE avg(value) END{{end}}
+
 {{define "matching_runs"}}run_id IN (SELECT run_id FROM results WHERE {{.Where}}){{end}}
 
 {{define "rows"}}SELECT {{names .Columns}} FROM results WHERE {{.Where}}{{end}}
@@ -23,3 +43,11 @@ WHERE age <= {{.Limit}}
 {{define "names"}}SELECT DISTINCT name FROM results WHERE name IS NOT NULL ORDER BY name{{end}}
 
 {{define "run_details"}}SELECT {{names .Columns}} FROM {{.Table}} WHERE run_id = ? ORDER BY point, "repeat", {{.SortBy}}{{end}}
+
+-- The commonest values of each of .Columns, or the keys of a map.
+{{define "values"}}{{range $i, $column := .Columns}}
+{{if $i}}UNION ALL{{end}} (
+  SELECT {{quote .Name}}, value, count(*) AS uses FROM (
+    SELECT {{if eq .Kind "MAP(VARCHAR, VARCHAR)"}}unnest(map_keys("{{.Name}}")){{else}}"{{.Name}}"{{end}} AS value FROM runs)
+  WHERE value IS NOT NULL GROUP BY value ORDER BY uses DESC, value LIMIT {{$.Limit}})
+{{end}}{{end}}

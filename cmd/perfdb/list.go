@@ -20,7 +20,8 @@ func newListCommand(env *environment) *cobra.Command {
 		Use:     "list [REF]",
 		Aliases: []string{"ls"},
 		Short:   "List runs, newest first",
-		Long:    "List runs, newest first, each with its highest output throughput.\n\n" + refHelp,
+		Long:    "List runs, newest first, each with the output throughput of its best point.\n" +
+			"That of a point is the geometric mean of its repeats, as in compare.\n\n" + refHelp,
 		Example: `  perfdb list
   perfdb list 'gpu=H200*,flags.max-num-seqs=512'
   perfdb list nightly --json`,
@@ -28,13 +29,15 @@ func newListCommand(env *environment) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			if page.Limit < 0 {
 				return usageErrorf("--limit is %d; give 1 or more, or 0 for all", page.Limit)
-			} else if !command.Flags().Changed("limit") && env.out.Format == render.FormatTable {
+			}
+			if !command.Flags().Changed("limit") && env.out.Format == render.FormatTable {
 				page.Limit = listedRuns
 			}
 			return list(command.Context(), env, append(args, "")[0], page, trash)
 		},
 	}
-	command.Flags().IntVar(&page.Limit, "limit", 0, "show the newest `N` runs, or all with 0 (default: 50 in a table, otherwise all)")
+	command.Flags().IntVar(&page.Limit, "limit", 0,
+		"show the newest `N` runs, or all with 0 (default: 50 in a table, otherwise all)")
 	command.Flags().BoolVar(&trash, "trash", false, "list the runs that rm has removed")
 	bindFormat(command, env)
 	return command

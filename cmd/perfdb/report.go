@@ -14,18 +14,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/web"
+	"perfdb/internal/output/report"
+	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 
+var storedSpecs = report.Specs{SLO: spec.SLOOf, RepeatCommand: spec.RepeatCommand}
+
 type reportOptions struct {
-	web.ReportOptions
+	report.Options
 	out, chart, slo string
 	format          string // html, svg or png
 }
 
 func newReportCommand(env *environment) *cobra.Command {
-	var options reportOptions
+	options := reportOptions{Options: report.Options{Specs: storedSpecs}}
 	command := &cobra.Command{
 		Use:   "report [REF...]",
 		Short: "Write the charts of some runs as one HTML file",
@@ -49,13 +52,17 @@ tpot, itl, timeline, kv or history. Further ones of a kind are frontier-2 and so
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&options.out, "out", "o", "", "the `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
+	flags.StringVarP(&options.out, "out", "o", "",
+		"the `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
 	flags.StringVar(&options.chart, "chart", "", "write only the chart of this `name`")
 	flags.StringVar(&options.Title, "title", "", "the report's `heading` (default: its REFs)")
-	flags.StringVar(&options.slo, "slo", "", "latency `limits` to draw, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
+	flags.StringVar(&options.slo, "slo", "",
+		"latency `limits` to draw, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
 	bindMetrics(command, &options.Compare.Metrics, "the `metrics` of the comparison and the history")
-	bindPercent(command, &options.Compare.Noise, "noise", "the scatter between launches as a `percentage`, as for compare")
-	flags.StringSliceVar(&options.Compare.Ignore, "ignore", nil, "`parts` of the workload that may differ, as for compare")
+	bindPercent(command, &options.Compare.Noise, "noise",
+		"the scatter between launches as a `percentage`, as for compare")
+	flags.StringSliceVar(&options.Compare.Ignore, "ignore", nil,
+		"`parts` of the workload that may differ, as for compare")
 	flags.BoolVar(&options.Compare.PerGPU, "per-gpu", false, "pair and compare per GPU, as for compare")
 	return command
 }
@@ -70,13 +77,16 @@ func (o *reportOptions) validate(refs []string) (err error) {
 	if o.slo != "" {
 		if o.SLO, err = schema.ParseRules(o.slo); err != nil {
 			return fmt.Errorf("--slo: %w", err)
-		} else if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() }) {
+		}
+		if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() }) {
 			return errors.New("--slo is drawn on the latency charts, so it takes only latencies, as ttft_p99_ms<=500")
 		}
 	}
 	name := "report"
-	if o.format = "html"; o.chart != "" {
-		name, o.format = o.chart, "svg"
+	o.format = "html"
+	if o.chart != "" {
+		name = o.chart
+		o.format = "svg"
 	}
 	o.out = cmp.Or(o.out, name+"."+o.format)
 	switch extension := strings.ToLower(filepath.Ext(o.out)); {
@@ -92,16 +102,20 @@ func (o *reportOptions) validate(refs []string) (err error) {
 }
 
 func (o *reportOptions) run(ctx context.Context, env *environment, refs []string) error {
-	warehouse, err := openForPages(ctx, env)
+	db, err := env.query()
 	if err != nil {
 		return err
 	}
-	document, err := web.NewReport(ctx, warehouse, refs, o.ReportOptions)
+	selections, err := report.Select(ctx, db, refs)
+	if err != nil {
+		return err
+	}
+	document, err := report.New(ctx, db, selections, o.Options)
 	if err != nil {
 		return err
 	}
 	env.log.Warnings(document.Warnings...)
-	document.WarnOfSkipped(warehouse.Problems()) // the file is read far from standard error
+	document.WarnOfSkipped(db.Problems()) // the file is read far from standard error
 	var file bytes.Buffer
 	if o.format == "html" {
 		err = document.WriteHTML(&file)

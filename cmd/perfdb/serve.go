@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/web"
@@ -18,10 +21,11 @@ import (
 )
 
 type serveOptions struct {
-	web.ServerOptions
-	host   string
-	port   uint16
-	limits sqlLimits
+	web.Options
+	host    string
+	port    uint16
+	sandbox web.Sandbox
+	memory  string
 }
 
 func newServeCommand(env *environment) *cobra.Command {
@@ -40,7 +44,7 @@ password. It prints its URL and serves until it is interrupted.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Token = cmp.Or(options.Token, env.getenv("PERFDB_TOKEN"))
-			if err := options.limits.validate(); err != nil {
+			if err := options.validate(); err != nil {
 				return withCode(exitUsage, err)
 			}
 			return options.run(command.Context(), env)
@@ -51,23 +55,42 @@ password. It prints its URL and serves until it is interrupted.`,
 	flags.Uint16Var(&options.port, "port", 8470, "the `port`; 0 picks a free one")
 	flags.StringVar(&options.Token, "token", "", "the `secret` that readers must give (default: $PERFDB_TOKEN)")
 	flags.StringSliceVar(&options.Hosts, "allow-host", nil, "further host `names` to answer to, such as a proxy's")
-	options.limits.bind(flags)
+	flags.DurationVar(&options.sandbox.Timeout, "sql-timeout", 30*time.Second,
+		"stop a query of the SQL page after this `time`")
+	flags.StringVar(&options.memory, "sql-memory", "1GB", "stop one that needs more than this `size`")
 	command.AddCommand(newAnswerCommand(env))
 	return command
+}
+
+func (o *serveOptions) validate() (err error) {
+	o.sandbox.Memory, err = humanize.ParseBytes(o.memory)
+	if err != nil || o.sandbox.Memory < 64e6 {
+		return fmt.Errorf("--sql-memory is %q; give a size of 64MB or more", o.memory)
+	}
+	if o.sandbox.Timeout <= 0 {
+		return fmt.Errorf("--sql-timeout is %s; give a time such as 30s", o.sandbox.Timeout)
+	}
+	return nil
 }
 
 func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	address, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(o.host, strconv.Itoa(int(o.port))))
 	if err != nil {
 		return usageErrorf("--host takes an address without a port, as 127.0.0.1: %w", err)
-	} else if !address.IP.IsLoopback() && o.Token == "" {
+	}
+	if !address.IP.IsLoopback() && o.Token == "" {
 		return usageErrorf("others can reach %q, so it needs a token; set PERFDB_TOKEN, or give --token", o.host)
 	}
-	// Without ReadFile, since a reader's REF must not name this machine's files.
-	if _, err := env.openQuery(query.Options{}); err != nil {
+	files, err := env.warehouse()
+	if err != nil {
 		return err
 	}
-	warehouse, err := openForPages(ctx, env)
+	// Without ReadFile, since a reader's REF must not name this machine's files.
+	db, err := env.openQuery(query.Options{})
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
@@ -77,22 +100,28 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	}
 	defer socket.Close()
 	// Now, since a browser that gave up on a long first page would cancel the indexing too.
-	if _, err := warehouse.Names(ctx); err != nil {
+	if _, err := db.Names(ctx); err != nil {
 		return err
 	}
 	shown := o.host
-	if o.Hosts = append(o.Hosts, o.host); !address.IP.IsLoopback() {
+	o.Hosts = append(o.Hosts, o.host)
+	if !address.IP.IsLoopback() {
 		machine, _ := os.Hostname() // without it, the addresses still work
-		if o.Hosts = append(o.Hosts, machine); address.IP == nil || address.IP.IsUnspecified() {
+		o.Hosts = append(o.Hosts, machine)
+		if address.IP == nil || address.IP.IsUnspecified() {
 			shown = cmp.Or(machine, "localhost")
 		}
 		env.log.Warnings("the token and the pages travel unencrypted; outside a trusted network, put a TLS proxy in front")
 	}
-	o.Ask, o.Examples = o.limits.asker(warehouse.files.Dir()), sqlExamples()
-	env.log.Notef("serving %s; Ctrl-C stops it", warehouse.files.Dir())
+	o.sandbox.Command = []string{self, "serve", "answer", "--db", files.Dir()}
+	o.Ask = o.sandbox.Ask
+	o.Examples = sqlExamples()
+	o.Specs = storedSpecs
+	env.log.Notef("serving %s; Ctrl-C stops it", files.Dir())
 	fmt.Fprintf(env.out, "http://%s/\n", net.JoinHostPort(shown, strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)))
 	return serveUntilDone(ctx, socket, &http.Server{
-		Handler: web.NewHandler(warehouse, o.ServerOptions), BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler:           web.NewHandler(db, o.Options),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: log.New(env.stderr, "", 0),
 	})
 }
@@ -119,4 +148,36 @@ func sqlExamples() (examples []web.Example) {
 		}
 	}
 	return examples
+}
+
+// newAnswerCommand is the process of a web.Sandbox.
+func newAnswerCommand(env *environment) *cobra.Command {
+	return &cobra.Command{
+		Use: "answer ROWS MEMORY", Hidden: true, Args: cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			answer, err := answerConfined(command.Context(), env, args[0], args[1])
+			return web.WriteAnswer(env.out, answer, err)
+		},
+	}
+}
+
+func answerConfined(ctx context.Context, env *environment, rowLimit, memory string) (web.Answer, error) {
+	limit, err := strconv.Atoi(rowLimit)
+	if err != nil {
+		return web.Answer{}, err
+	}
+	text, err := io.ReadAll(env.stdin)
+	if err != nil {
+		return web.Answer{}, err
+	}
+	env.db, err = query.Open(env.dbFlag, query.Options{MemoryLimit: memory})
+	if err != nil {
+		return web.Answer{}, err
+	}
+	rows, err := env.db.Confined(ctx, string(text), limit)
+	if err != nil {
+		return web.Answer{}, err
+	}
+	answer := web.Answer{Columns: rows.Columns, Rows: slices.Collect(rows.All()), Problems: env.db.Problems()}
+	return answer, rows.Close()
 }

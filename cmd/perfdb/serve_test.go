@@ -17,6 +17,7 @@ import (
 
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
 )
 
 // A dashboard is a running `perfdb serve`.
@@ -192,4 +193,45 @@ func millisecondsOf(work func()) float64 {
 	start := time.Now()
 	work()
 	return time.Since(start).Seconds() * 1000
+}
+
+func TestOneLuckyRepeatRanksNoRunHigher(t *testing.T) {
+	t.Parallel()
+	d := startDashboard(t, 0)
+	repeated := func(n int, name string, values ...float64) schema.Bundle {
+		var run schema.Bundle
+		for repeat, value := range values {
+			row := testbed.Run(n).Results[0]
+			row.Name, row.Repeat, row.OutputTokS = name, repeat, &value
+			row.OutputTokSPerGPU = nil
+			row.Derive()
+			run.Results = append(run.Results, row)
+		}
+		return run
+	}
+	steady, lucky := repeated(0, "steady", 12000, 12010, 11990), repeated(1, "lucky", 12500, 8000, 8100)
+	warehouse, err := store.Open(d.dir)
+	if err == nil {
+		_, err = warehouse.Put(steady, lucky)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{steady.Results[0].RunID, lucky.Results[0].RunID}
+	for _, metric := range []string{"output_tok_s", "output_tok_s_per_gpu"} {
+		if got := d.listedRuns("/?sort=" + metric); !slices.Equal(got, want) {
+			t.Errorf("by %s: got %q, want %q", metric, got, want)
+		}
+	}
+	const mean = "9,322" // the cube root of the lucky run's product
+	d.page(200, "/", ">"+mean+"<", ">12,000<", "geometric mean")
+	d.page(200, "/runs/"+want[1], ">"+mean+"<", "geometric mean")
+	for _, command := range []string{"list", "show lucky --matrix", "compare steady lucky"} {
+		if text := d.command(strings.Fields(command)...); !strings.Contains(text, mean) || strings.Contains(text, "12,500") {
+			t.Errorf("%s:\n%s", command, text)
+		}
+	}
+	if text := d.command("list", "lucky", "--json"); !strings.Contains(text, `"max_output_tok_s": 9321.69`) {
+		t.Errorf("list --json:\n%s", text)
+	}
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"perfdb/schema"
 )
 
@@ -26,7 +28,16 @@ func (p Profile) Center(metric schema.Metric) *float64 {
 }
 
 // Launches counts the lives of the server that measured the workload.
-func (p Profile) Launches() int { return p.point.launchCount() }
+func (p Profile) Launches() int { return p.measured().launchCount() }
+
+// Repeats counts the measurements of the workload, in all launches.
+func (p Profile) Repeats() int { return len(p.measured().rows) }
+
+// measured leaves out the rows that failed or were not run.
+func (p Profile) measured() point {
+	notOK := func(row *schema.Result) bool { return row.Status != schema.StatusOK }
+	return point{p.Workload, slices.DeleteFunc(slices.Clone(p.point.rows), notOK)}
+}
 
 // Newest returns the last row at the workload.
 func (p Profile) Newest() *schema.Result { return p.point.rows[len(p.point.rows)-1] }

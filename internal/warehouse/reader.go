@@ -32,7 +32,7 @@ type Reader interface {
 
 // A Page is a part of a list of runs. The zero Page is all of it, newest first.
 type Page struct {
-	SortBy    string // a column of results
+	SortBy    string // a column of results; a metric ranks a run by the mean of the repeats at its best point
 	Ascending bool   // of SortBy
 	Skip      int
 	Limit     int // 0 is none
@@ -45,3 +45,9 @@ func ForGate(ctx context.Context) context.Context { return context.WithValue(ctx
 
 // IsForGate reports whether ctx comes from ForGate.
 func IsForGate(ctx context.Context) bool { return ctx.Value(gateKey{}) != nil }
+
+// A Value is a text that some runs have in a column.
+type Value struct {
+	Text string
+	Runs int
+}

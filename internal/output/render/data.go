@@ -153,7 +153,7 @@ func (o *Output) Rows(rows []schema.Result) {
 // Runs writes a line for each run.
 func (o *Output) Runs(runs [][]schema.Result) {
 	if o.ForPeople() {
-		o.Table(view.Runs(runs))
+		o.Print(view.Runs(runs))
 		return
 	}
 	data := view.RunsData(runs)

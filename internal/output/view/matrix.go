@@ -15,6 +15,7 @@ type Grid struct {
 	Workload      schema.Workload // what they share
 	Contexts      []int           // ascending, as are Concurrencies
 	Concurrencies []int
+	Repeated      bool // some cell has several rows
 	cells         map[[2]int][]schema.Result
 }
 
@@ -28,14 +29,16 @@ func Grids(rows []schema.Result) []Grid {
 			continue
 		}
 		shared := row.Workload
-		shared.InputTokens, shared.Concurrency = nil, nil
-		shared.Identify()
+		shared.InputTokens = nil
+		shared = shared.Shape()
 		if _, ok := index[shared.WorkloadID]; !ok {
 			index[shared.WorkloadID] = len(grids)
 			grids = append(grids, Grid{Workload: shared, cells: map[[2]int][]schema.Result{}})
 		}
-		cells, at := grids[index[shared.WorkloadID]].cells, [2]int{*row.InputTokens, *row.Concurrency}
-		cells[at] = append(cells[at], row)
+		grid := &grids[index[shared.WorkloadID]]
+		at := [2]int{*row.InputTokens, *row.Concurrency}
+		grid.cells[at] = append(grid.cells[at], row)
+		grid.Repeated = grid.Repeated || len(grid.cells[at]) > 1
 	}
 	for i, grid := range grids {
 		grids[i].Contexts, grids[i].Concurrencies = grid.axis(0), grid.axis(1)
@@ -54,27 +57,22 @@ func (g Grid) axis(dimension int) []int {
 // Cell returns a metric's mean over a cell's repeats, or nil, and the cell's
 // status: ok if any repeat is, and empty where the cell was not part of the run.
 func (g Grid) Cell(context, concurrency int, metric schema.Metric) (mean *float64, status string) {
-	sum, count := 0.0, 0.0
-	for _, row := range g.cells[[2]int{context, concurrency}] {
+	rows := g.cells[[2]int{context, concurrency}]
+	for _, row := range rows {
 		if status != schema.StatusOK {
 			status = row.Status
 		}
-		if value, ok := metric.Of(&row); ok {
-			sum, count = sum+value, count+1
-		}
 	}
-	if count == 0 {
-		return nil, status
-	}
-	return new(sum / count), status
+	return Peak(rows, metric), status // the rows are those of one point
 }
 
 // Eight columns of "capacity" fit the width.
 const gridColumns = 8
 
 var (
-	medianTTFT  = schema.Metric{Name: "ttft_p50_ms"}
-	promptSpeed = schema.Metric{Name: "input_tok_s"}
+	outputThroughput, _ = schema.MetricNamed("output_tok_s")
+	promptSpeed, _      = schema.MetricNamed("input_tok_s")
+	medianTTFT, _       = schema.MetricNamed("ttft_p50_ms")
 )
 
 // Matrix shows each grid with metric in its cells, and prefill as a list.
@@ -96,8 +94,12 @@ func Matrix(grids []Grid, metric schema.Metric, medium Medium) Blocks {
 			out.Table(grid.table(concurrencies, metric, medium))
 		}
 		if grid.hasOverCapacity() {
-			out.Line(Faint, "Over capacity: not run, since that many requests at that context exceed the server's KV cache.")
+			out.Line(Faint,
+				"Over capacity: not run, since that many requests at that context exceed the server's KV cache.")
 		}
+	}
+	if slices.ContainsFunc(grids, func(g Grid) bool { return g.Repeated }) {
+		out.Line(Faint, "Each value is the geometric mean of its repeats.")
 	}
 	return out
 }

@@ -13,8 +13,7 @@ func Results(rows []schema.Result, medium Medium) Blocks {
 	if !slices.ContainsFunc(grids, func(g Grid) bool { return len(g.Contexts) > 1 && len(g.Concurrencies) > 1 }) {
 		return Points(rows)
 	}
-	throughput, _ := schema.MetricNamed("output_tok_s") // it is in the catalogue
-	out := Matrix(grids, throughput, medium)
+	out := Matrix(grids, outputThroughput, medium)
 	if served := Filter(rows, func(row schema.Result) bool { return row.Phase == schema.PhaseServe }); len(served) > 0 {
 		out.Gap()
 		out.Add(Points(served)...)

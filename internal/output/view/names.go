@@ -82,3 +82,6 @@ func Grouped[T any](items []T, key func(T) string) [][]T {
 func Filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
+
+// First returns at most count items.
+func First[T any](items []T, count int) []T { return items[:min(len(items), count)] }

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/judge"
 	"perfdb/schema"
 )
 
 // RunsData returns a row for each run: its Run and Setup columns, its number of
-// points and its highest output_tok_s.
+// points and its PeakOutput.
 func RunsData(runs [][]schema.Result) Data {
 	var names []string
 	var rows [][]any
@@ -38,15 +39,23 @@ func countPoints(run []schema.Result) int {
 	return len(points)
 }
 
-// PeakOutput returns a run's highest output_tok_s, or nil.
-func PeakOutput(run []schema.Result) (peak *float64) {
-	for _, row := range run {
-		if row.OutputTokS != nil && (peak == nil || *row.OutputTokS > *peak) {
-			peak = row.OutputTokS
+// Peak returns a metric at a run's best point, or nil. A point's value is the
+// mean of its repeats that a comparison gives, so one lucky repeat wins nothing.
+func Peak(run []schema.Result, metric schema.Metric) *float64 {
+	var peak *float64
+	for _, point := range judge.Profiles(run) {
+		if mean := point.Center(metric); mean != nil && (peak == nil || *mean > *peak) {
+			peak = mean
 		}
 	}
 	return peak
 }
+
+// PeakOutput is the Peak of output_tok_s.
+func PeakOutput(run []schema.Result) *float64 { return Peak(run, outputThroughput) }
+
+// PeakNote says what a column of peaks holds.
+const PeakNote = "Throughput is that of each run's best point, as the geometric mean of its repeats."
 
 // Workloads names a run's one point, or counts its points.
 func Workloads(run []schema.Result) string {
@@ -56,28 +65,41 @@ func Workloads(run []schema.Result) string {
 	return run[0].Label()
 }
 
-// Runs has a line for each run.
-func Runs(runs [][]schema.Result) Table {
+// HasFailedPoint reports whether every request failed at some point of a run.
+func HasFailedPoint(run []schema.Result) bool {
+	return slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed })
+}
+
+// Runs is a table with a line for each run.
+func Runs(runs [][]schema.Result) Blocks {
 	table := Table{Columns: []Column{
-		{Title: "run", Whole: true}, {Title: "name"}, {Title: "started", Whole: true}, {Title: "model", Cut: true},
-		{Title: "hardware", Cut: true}, {Title: "workload", Whole: true}, {Title: "tok/s", Right: true},
+		{Title: "run", Whole: true}, {Title: "name"}, {Title: "started", Whole: true},
+		{Title: "model", Cut: true}, {Title: "hardware", Cut: true},
+		{Title: "workload", Whole: true}, {Title: "tok/s", Right: true},
 	}}
 	for _, run := range runs {
 		first := run[0]
-		workloads, peak := Cell{Text: Workloads(run)}, Cell{Text: Optional(PeakOutput(run))}
+		workloads := Cell{Text: Workloads(run)}
 		if first.RunStatus == schema.RunInterrupted {
 			workloads = Cell{"interrupted", Doubtful}
 		}
-		if slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed }) && peak.Text == Unknown {
+		peak := Cell{Text: Optional(PeakOutput(run))}
+		if peak.Text == Unknown && HasFailedPoint(run) {
 			peak = Cell{"failed", Bad}
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{ShortID(first.RunID), Faint}, {first.Name, Bold}, {Text: Timestamp(first.StartedAt)},
-			{Text: cmp.Or(first.BaseModel, first.ServedModel, Unknown)}, {Text: cmp.Or(Hardware(first.Setup), Unknown)}, workloads, peak,
+			{Text: cmp.Or(Model(first.Setup), Unknown)}, {Text: cmp.Or(Hardware(first.Setup), Unknown)},
+			workloads, peak,
 		})
 	}
 	table.DropEmptyColumns()
-	return table
+	var out Blocks
+	out.Table(table)
+	if slices.ContainsFunc(runs, func(run []schema.Result) bool { return len(run) > countPoints(run) }) {
+		out.Line(Faint, PeakNote)
+	}
+	return out
 }
 
 // Setup shows what is known of a run and its setup, with how each tag was learnt.
@@ -117,4 +139,6 @@ func Setup(row schema.Result) Blocks {
 }
 
 // What the heading says, what has a place of its own, and what only programs read.
-var unshownColumns = []string{"run_id", "name", "launch_cmd", "origins", "spec", "updated_at", "base_model", "config_id"}
+var unshownColumns = []string{
+	"run_id", "name", "launch_cmd", "origins", "spec", "updated_at", "base_model", "config_id",
+}

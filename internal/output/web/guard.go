@@ -9,12 +9,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"perfdb/internal/output/report"
 )
 
 // guard lets through the requests that come from the dashboard's own readers.
 func (s *server) guard(next http.Handler) http.Handler {
 	headers := map[string]string{
-		"Content-Security-Policy":      policy() + "; frame-ancestors 'none'",
+		"Content-Security-Policy":      report.Policy() + "; frame-ancestors 'none'",
 		"X-Content-Type-Options":       "nosniff",
 		"Referrer-Policy":              "no-referrer",
 		"Cross-Origin-Resource-Policy": "same-origin",
@@ -26,12 +28,14 @@ func (s *server) guard(next http.Handler) http.Handler {
 		}
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
 		case !s.answersTo(host):
-			http.Error(w, fmt.Sprintf("perfdb serve does not answer to the name %q; --allow-host adds one", host), http.StatusForbidden)
+			message := fmt.Sprintf("perfdb serve does not answer to the name %q; --allow-host adds one", host)
+			http.Error(w, message, http.StatusForbidden)
 		case isEmbedded(r):
 			http.Error(w, "another site may link to the dashboard, but not load it", http.StatusForbidden)
 		case s.Token != "" && !s.hasToken(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="perfdb: the token is the password", charset="UTF-8"`)
-			http.Error(w, "give the dashboard's token as the password, with any user name, or as a bearer token", http.StatusUnauthorized)
+			message := "give the dashboard's token as the password, with any user name, or as a bearer token"
+			http.Error(w, message, http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -1,66 +1,46 @@
 package web
 
 import (
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"html/template"
 	"io"
 	"net/url"
 	"strconv"
 	"sync"
 
-	"perfdb/internal/output/chart"
+	"perfdb/internal/output/report"
 	"perfdb/internal/output/view"
 )
 
-var (
-	//go:embed templates
-	templateFiles embed.FS
-	//go:embed assets/style.css
-	pageStyle string
-	//go:embed assets/page.js
-	pageScript string
-)
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	functions := template.FuncMap{"number": func(n int) string { return view.OptionalInt(&n) }}
+	return template.Must(report.Templates().Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
+})
 
 // A page is what the templates see.
 type page struct {
-	*Document
-	View  string // the dashboard's tab, and empty in a file
+	*report.Document
+	View  string // the dashboard's tab
 	URL   *url.URL
 	Error string
 	Data  any // of the view's own template
 }
 
-var style = sync.OnceValue(func() string { return chart.CSS() + pageStyle })
-
-// policy lets a page use its own style and script, and reach nothing.
-func policy() string {
-	hash := func(text string) string {
-		sum := sha256.Sum256([]byte(text))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	}
-	return "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; style-src " + hash(style()) + "; script-src " + hash(pageScript)
-}
-
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style()) },
-		"script": func() template.JS { return template.JS(pageScript) },
-		"policy": policy,
-		"count":  view.Count,
-		"number": func(n int) string { return view.OptionalInt(&n) },
-	}).ParseFS(templateFiles, "templates/*.html"))
-})
-
-// WriteHTML writes the document as one file that needs nothing else.
-func (d *Document) WriteHTML(to io.Writer) error {
-	return page{Document: d}.write(to)
+// show puts a document on the page, with the command that gives its numbers.
+func (p *page) show(document *report.Document, words ...string) {
+	p.Document = document
+	p.Command = command(words...)
 }
 
 func (p page) write(to io.Writer) error {
 	return templates().ExecuteTemplate(to, "page", p)
 }
+
+// ChartURL returns where one of the document's charts is downloaded.
+func (p page) ChartURL(name, format string) string { return p.With("download", format, "chart", name) }
 
 // With returns the page's own address with parameters set, in pairs of name
 // and value, or removed where the value is empty.

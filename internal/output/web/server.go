@@ -8,10 +8,12 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+
+	"perfdb/internal/output/report"
 )
 
-// ServerOptions are what a dashboard needs besides its warehouse.
-type ServerOptions struct {
+// Options are what a dashboard needs besides its warehouse.
+type Options struct {
 	// Token, if set, must come with every request: as a bearer token, or as the
 	// password of basic authentication.
 	Token string
@@ -20,11 +22,12 @@ type ServerOptions struct {
 	// Ask answers a query of the SQL page with at most limit rows. It must confine the query.
 	Ask      func(ctx context.Context, sql string, limit int) (Answer, error)
 	Examples []Example
+	Specs    report.Specs
 }
 
 type server struct {
-	ServerOptions
-	warehouse LiveWarehouse
+	Options
+	warehouse Warehouse
 	reading   chan struct{} // holds the one page that reads the warehouse
 	asking    chan struct{} // holds the SQL queries under way
 }
@@ -32,17 +35,17 @@ type server struct {
 const mostQueriesAtOnce = 2
 
 // NewHandler returns the dashboard, which changes nothing.
-func NewHandler(warehouse LiveWarehouse, options ServerOptions) http.Handler {
+func NewHandler(warehouse Warehouse, options Options) http.Handler {
 	s := &server{options, warehouse, make(chan struct{}, 1), make(chan struct{}, mostQueriesAtOnce)}
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", s.view("runs", s.reads(s.runs)))
-	mux.Handle("GET /runs/{id}", s.view("run", s.reads(s.run)))
-	mux.Handle("GET /charts", s.view("charts", s.reads(s.charts)))
-	mux.Handle("GET /compare", s.view("compare", s.reads(s.compare)))
-	mux.Handle("GET /history", s.view("history", s.reads(s.history)))
-	mux.Handle("GET /sql", s.view("sql", s.sql))
+	mux.Handle("GET /{$}", s.page("runs", s.reads(s.runs)))
+	mux.Handle("GET /runs/{id}", s.page("run", s.reads(s.run)))
+	mux.Handle("GET /charts", s.page("charts", s.reads(s.charts)))
+	mux.Handle("GET /compare", s.page("compare", s.reads(s.compare)))
+	mux.Handle("GET /history", s.page("history", s.reads(s.history)))
+	mux.Handle("GET /sql", s.page("sql", s.sql))
 	mux.HandleFunc("GET /sql.csv", s.csv)
-	mux.Handle("GET /", s.view("missing", func(_ *http.Request, p *page) error {
+	mux.Handle("GET /", s.page("missing", func(_ *http.Request, p *page) error {
 		p.Title = "Not found"
 		return notFound{errors.New("the dashboard has no such page")}
 	}))
@@ -81,19 +84,23 @@ func (s *server) reads(fill filler) filler {
 
 var downloadTypes = map[string]string{"svg": "image/svg+xml", "png": "image/png", "html": "text/html; charset=utf-8"}
 
-func (s *server) view(name string, fill filler) http.Handler {
+func (s *server) page(name string, fill filler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		p, status := page{Document: &Document{}, View: name, URL: r.URL}, http.StatusOK
+		p := page{Document: &report.Document{}, View: name, URL: r.URL}
 		err := fill(r, &p)
 		if format := p.Param("download"); err == nil && downloadTypes[format] != "" {
-			if err = p.download(w, format); err == nil {
+			err = p.download(w, format)
+			if err == nil {
 				return
 			}
 		}
+		status := http.StatusOK
+		if err != nil {
+			p.Error = err.Error()
+			status = http.StatusBadRequest
+		}
 		if _, missing := errors.AsType[notFound](err); missing {
-			p.Error, status = err.Error(), http.StatusNotFound
-		} else if err != nil {
-			p.Error, status = err.Error(), http.StatusBadRequest
+			status = http.StatusNotFound
 		}
 		if err := send(w, status, downloadTypes["html"], "", p.write); err != nil {
 			http.Error(w, "write the page: "+err.Error(), http.StatusInternalServerError)
@@ -119,7 +126,8 @@ func send(w http.ResponseWriter, status int, mediaType, fileName string, write f
 	}
 	w.Header().Set("Content-Type", mediaType)
 	if fileName != "" {
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName}))
+		disposition := mime.FormatMediaType("attachment", map[string]string{"filename": fileName})
+		w.Header().Set("Content-Disposition", disposition)
 	}
 	w.WriteHeader(status)
 	_, _ = body.WriteTo(w) // the reader has left

@@ -13,8 +13,24 @@ import (
 
 	"golang.org/x/net/html"
 
+	"perfdb/internal/output/report"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/test/pagetest"
 	"perfdb/schema"
 )
+
+type memory = pagetest.Memory
+
+var (
+	sweepRun  = pagetest.SweepRun
+	detailed  = pagetest.Detailed
+	wantTexts = pagetest.WantTexts
+)
+
+func dashboard(runs Warehouse, options Options) http.Handler {
+	options.Specs = report.Specs{SLO: spec.SLOOf, RepeatCommand: spec.RepeatCommand}
+	return NewHandler(runs, options)
+}
 
 func get(handler http.Handler, target string, headers ...string) *httptest.ResponseRecorder {
 	request, response := httptest.NewRequest(http.MethodGet, "http://localhost:8470"+target, nil), httptest.NewRecorder()
@@ -29,8 +45,8 @@ func get(handler http.Handler, target string, headers ...string) *httptest.Respo
 
 func TestGuard(t *testing.T) {
 	t.Parallel()
-	open := NewHandler(memory{}, ServerOptions{})
-	shared := NewHandler(memory{}, ServerOptions{Token: "sesame", Hosts: []string{"perf.example"}})
+	open := dashboard(memory{}, Options{})
+	shared := dashboard(memory{}, Options{Token: "sesame", Hosts: []string{"perf.example"}})
 	const bearer, basic = "Bearer sesame", "Basic dXNlcjpzZXNhbWU=" // user:sesame
 	for _, test := range []struct {
 		handler http.Handler
@@ -64,7 +80,7 @@ func TestGuard(t *testing.T) {
 
 func TestEveryViewOfAnEmptyWarehouse(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(memory{}, ServerOptions{})
+	handler := dashboard(memory{}, Options{})
 	for target, want := range map[string]struct {
 		status int
 		text   string
@@ -90,7 +106,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		row.Flags = map[string]string{text: row.Name}
 	}
 	warehouse := memory{detailed(sweepRun(0, text, hostile)), sweepRun(1, text, hostile), detailed(sweepRun(2, text, hostile)), sweepRun(3, "b"+text, hostile)}
-	handler := NewHandler(warehouse, ServerOptions{Ask: func(_ context.Context, sql string, _ int) (Answer, error) {
+	handler := dashboard(warehouse, Options{Ask: func(_ context.Context, sql string, _ int) (Answer, error) {
 		if sql == "fail" {
 			return Answer{}, errors.New(text)
 		}
@@ -134,7 +150,7 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestSQLPageSaysWhenItCuts(t *testing.T) {
 	t.Parallel()
-	handler := NewHandler(memory{}, ServerOptions{Ask: func(_ context.Context, _ string, limit int) (Answer, error) {
+	handler := dashboard(memory{}, Options{Ask: func(_ context.Context, _ string, limit int) (Answer, error) {
 		answer := Answer{Columns: []string{"n"}}
 		for n := range limit {
 			answer.Rows = append(answer.Rows, []any{n})
@@ -148,5 +164,14 @@ func TestSQLPageSaysWhenItCuts(t *testing.T) {
 	response := get(handler, "/sql.csv?q=x")
 	if wantTexts(t, response.Body.String(), "over 100,000 rows"); response.Code != http.StatusBadRequest {
 		t.Errorf("a cut file has status %d", response.Code)
+	}
+}
+
+func TestSavedReportHasNoLinksToTheDashboard(t *testing.T) {
+	t.Parallel()
+	handler := dashboard(memory{sweepRun(0, "a"), sweepRun(1, "a")}, Options{})
+	wantTexts(t, get(handler, "/charts").Body.String(), `"/runs/`)
+	if strings.Contains(get(handler, "/charts?download=html").Body.String(), `"/runs/`) {
+		t.Error("the file links to pages that it does not have")
 	}
 }

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"fmt"
@@ -11,14 +11,13 @@ import (
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
 	"perfdb/internal/text/suggest"
-	"perfdb/schema"
 )
 
 // A Document is a report, or a page of the dashboard.
 type Document struct {
 	Title     string
 	About     string
-	Simulated string // how much of it is, if anything
+	Simulated simulation
 	Findings  []string
 	Tiles     []tile
 	Warnings  []string
@@ -38,6 +37,7 @@ type section struct {
 	Below     []block
 	Folds     []fold
 	Notes     []string
+	warnings  []string // for the top of the document
 }
 
 type fold struct {
@@ -46,15 +46,24 @@ type fold struct {
 	Blocks        []block
 }
 
-// add keeps a section if it has anything to show.
-func (d *Document) add(s *section) {
-	if len(s.Above)+len(s.Figures)+len(s.Below)+len(s.Folds) == 0 {
-		return
+// add takes the sections' warnings, and keeps those sections that have anything to show.
+func (d *Document) add(sections ...*section) {
+	for _, s := range sections {
+		d.warn(s.warnings...)
+		if len(s.Above)+len(s.Figures)+len(s.Below)+len(s.Folds) > 0 {
+			s.arrangeFigures()
+			d.Sections = append(d.Sections, s)
+		}
 	}
+}
+
+// arrangeFigures numbers the charts that share a name, and leaves no row half empty.
+func (s *section) arrangeFigures() {
 	var halves []*figure
 	seen := map[string]int{}
 	for _, f := range s.Figures {
-		if seen[f.Name]++; seen[f.Name] > 1 {
+		seen[f.Name]++
+		if seen[f.Name] > 1 {
 			f.Name += "-" + strconv.Itoa(seen[f.Name])
 		}
 		if !f.Wide {
@@ -64,7 +73,14 @@ func (d *Document) add(s *section) {
 	if len(halves)%2 == 1 {
 		halves[0].Wide = true
 	}
-	d.Sections = append(d.Sections, s)
+}
+
+// noteLeftOut says that a section shows only the first of its charts.
+func (s *section) noteLeftOut(shown, all int, things string) {
+	if all > shown {
+		s.Notes = append(s.Notes, fmt.Sprintf("This shows %d of %s %s; a narrower REF shows the others.",
+			shown, view.OptionalInt(&all), things))
+	}
 }
 
 func (d *Document) warn(warnings ...string) {
@@ -78,7 +94,7 @@ func (d *Document) warn(warnings ...string) {
 // WarnOfSkipped adds the warehouse's files that could not be read to the warnings.
 func (d *Document) WarnOfSkipped(problems []string) {
 	const most = 20
-	for _, problem := range first(problems, most) {
+	for _, problem := range view.First(problems, most) {
 		d.warn("skipped " + problem)
 	}
 	if len(problems) > most {
@@ -91,6 +107,13 @@ type figure struct {
 	Name string
 	Wide bool
 	chart.Chart
+	simulated simulation
+}
+
+// describe sets the subtitle, which ends with the chart's subject.
+func (f *figure) describe(about subject, parts ...string) {
+	f.Subtitle = dotted(dotted(parts...), about.text)
+	f.simulated = about.simulated
 }
 
 // Drawings returns the chart for a desktop and for a phone, of which CSS shows one.
@@ -105,11 +128,7 @@ func (f *figure) Drawings() [2]template.HTML {
 // alone returns the chart for a file, which has no page to say what is simulated and may cut a long subtitle.
 func (f *figure) alone() *chart.Chart {
 	c := f.Chart
-	if strings.Contains(c.Subtitle, partlySimulated) {
-		c.Caveat = dotted(someSimulated, c.Caveat)
-	} else if strings.Contains(c.Subtitle, schema.EngineSim) {
-		c.Caveat = dotted(allSimulated, c.Caveat)
-	}
+	c.Caveat = dotted(string(f.simulated), c.Caveat)
 	return &c
 }
 
@@ -120,7 +139,8 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 		for _, f := range s.Figures {
 			switch {
 			case !strings.EqualFold(f.Name, name):
-				names, choices = append(names, f.Name), append(choices, fmt.Sprintf("  %-14s %s", f.Name, view.JoinKnown(": ", f.Title, f.Subtitle)))
+				names = append(names, f.Name)
+				choices = append(choices, fmt.Sprintf("  %-14s %s", f.Name, view.JoinKnown(": ", f.Title, f.Subtitle)))
 			case format == "png":
 				return f.alone().WritePNG(to)
 			default:
@@ -134,62 +154,6 @@ func (d *Document) WriteChart(to io.Writer, name, format string) error {
 	case name == "":
 		return fmt.Errorf("choose a chart with --chart; these runs support:\n%s", lines(choices...))
 	}
-	return fmt.Errorf("these runs have no chart %q%s\nThey support:\n%s", name, suggest.Hint(name, names), lines(choices...))
-}
-
-// A block is a view.Block that a page has room for, with links.
-type block struct {
-	view.Block
-	Links   []string // of the first cell in each row of the table
-	LeftOut int      // rows
-}
-
-const (
-	mostTableRows = 250
-	longestLine   = 2000
-)
-
-// blocks cuts a view to what a page has room for.
-func blocks(parts view.Blocks) []block {
-	var all []block
-	for _, part := range parts {
-		if part.Kind == view.KindGap {
-			continue
-		}
-		b := block{Block: part}
-		b.LeftOut = max(len(part.Table.Rows)-mostTableRows, 0)
-		b.Table.Rows = first(part.Table.Rows, mostTableRows)
-		if b.Kind != view.KindCode && len(b.Text) > longestLine {
-			b.Text = strings.ToValidUTF8(b.Text[:longestLine], "") + "…"
-		}
-		all = append(all, b)
-	}
-	return all
-}
-
-func tableBlock(table view.Table) block {
-	return block{Block: view.Block{Kind: view.KindTable, Table: table}}
-}
-
-func faintLine(text string) block {
-	return block{Block: view.Block{Kind: view.KindLine, Style: view.Faint, Text: text}}
-}
-
-// Link returns where a cell of the table leads, if anywhere.
-func (b block) Link(row, column int) string {
-	if column > 0 || row >= len(b.Links) {
-		return ""
-	}
-	return b.Links[row]
-}
-
-// Class returns the CSS classes of a cell of the table.
-func (b block) Class(row, column int) string {
-	class, c := string(b.Table.Rows[row][column].Style), b.Table.Columns[column]
-	if c.Right {
-		return view.JoinKnown(" ", class, "right")
-	} else if c.Whole || len(b.Table.Rows[row][column].Text) < 32 {
-		return class
-	}
-	return view.JoinKnown(" ", class, "wraps")
+	return fmt.Errorf("these runs have no chart %q%s\nThey support:\n%s",
+		name, suggest.Hint(name, names), lines(choices...))
 }

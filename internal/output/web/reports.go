@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/output/report"
 	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
@@ -19,7 +21,7 @@ const mostSides = 16
 // A form is what the pages with a report need for their fields and links.
 type form struct {
 	Refs    []string
-	Names   []Value
+	Names   []warehouse.Value
 	Metrics []schema.Metric
 	Points  []string
 	Links   []link
@@ -42,22 +44,30 @@ func words(r *http.Request, name string) (words []string) {
 }
 
 // readOptions takes the parameters that are named as the flags of compare, and returns those flags too.
-func readOptions(r *http.Request) (options ReportOptions, flags []string, err error) {
-	options = ReportOptions{linked: r.URL.Query().Get("download") == "", point: r.URL.Query().Get("point")}
+func (s *server) readOptions(r *http.Request) (options report.Options, flags []string, err error) {
+	params := r.URL.Query()
+	options = report.Options{Point: params.Get("point"), Specs: s.Specs}
+	if params.Get("download") == "" {
+		options.RunPath = "/runs/"
+	}
 	for _, name := range words(r, "metric") {
 		metric, err := schema.MetricNamed(name)
 		if err != nil {
 			return options, nil, err
 		}
-		options.Compare.Metrics, flags = append(options.Compare.Metrics, metric), append(flags, "--metric", metric.Name)
+		options.Compare.Metrics = append(options.Compare.Metrics, metric)
+		flags = append(flags, "--metric", metric.Name)
 	}
-	if parts := strings.FieldsFunc(r.URL.Query().Get("ignore"), func(r rune) bool { return r == ',' || r == ' ' }); len(parts) > 0 {
-		if options.Compare.Ignore, err = judge.ParseIgnore(parts); err != nil {
+	ignored := strings.FieldsFunc(params.Get("ignore"), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(ignored) > 0 {
+		options.Compare.Ignore, err = judge.ParseIgnore(ignored)
+		if err != nil {
 			return options, nil, err
 		}
-		flags = append(flags, "--ignore", strings.Join(parts, ","))
+		flags = append(flags, "--ignore", strings.Join(ignored, ","))
 	}
-	if options.Compare.PerGPU = len(words(r, "per-gpu")) > 0; options.Compare.PerGPU {
+	if len(words(r, "per-gpu")) > 0 {
+		options.Compare.PerGPU = true
 		flags = append(flags, "--per-gpu")
 	}
 	return options, flags, nil
@@ -65,7 +75,8 @@ func readOptions(r *http.Request) (options ReportOptions, flags []string, err er
 
 func (s *server) newForm(r *http.Request, p *page, title string) (*form, error) {
 	f := &form{Refs: words(r, "ref"), Metrics: schema.Metrics()}
-	p.Title, p.Data = title, f
+	p.Title = title
+	p.Data = f
 	values, err := s.warehouse.Values(r.Context(), "name")
 	f.Names = values["name"]
 	return f, err
@@ -86,9 +97,10 @@ func (s *server) run(r *http.Request, p *page) error {
 	}
 	selection, err := s.warehouse.Select(r.Context(), "run_id="+id)
 	if err != nil || len(selection.Rows) == 0 {
-		return notFound{cmp.Or(err, ErrNoRuns)}
+		return notFound{cmp.Or(err, report.ErrNoRuns)}
 	}
-	document, err := reportOn(r.Context(), s.warehouse, []schema.Selection{selection}, ReportOptions{point: p.Param("point")})
+	options := report.Options{Point: p.Param("point"), Specs: s.Specs}
+	document, err := report.New(r.Context(), s.warehouse, []schema.Selection{selection}, options)
 	if err != nil {
 		return err
 	}
@@ -96,10 +108,11 @@ func (s *server) run(r *http.Request, p *page) error {
 	if name := selection.Rows[0].Name; name != "" {
 		f.Links = append(f.Links, refLink("History of this name", "/history", name))
 	}
-	if !slices.ContainsFunc(document.Sections, func(s *section) bool { return s.ID == "timeline" || s.ID == "requests" }) && p.Param("point") == "" {
+	if !document.ShowsRequests() && options.Point == "" {
 		f.Points = nil
 	}
-	p.Document, p.Data, document.Command = document, f, command("show", id)
+	p.Data = f
+	p.show(document, "show", id)
 	return nil
 }
 
@@ -108,17 +121,22 @@ func (s *server) charts(r *http.Request, p *page) error {
 	if err != nil {
 		return err
 	}
-	options, flags, err := readOptions(r)
+	options, flags, err := s.readOptions(r)
 	if err != nil {
 		return err
 	}
-	document, err := NewReport(r.Context(), s.warehouse, first(f.Refs, 1), options)
-	if errors.Is(err, ErrNoRuns) {
+	refs := view.First(f.Refs, 1)
+	selections, err := report.Select(r.Context(), s.warehouse, refs)
+	if errors.Is(err, report.ErrNoRuns) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	p.Document, document.Command = document, command(slices.Concat([]string{"report"}, first(f.Refs, 1), flags)...)
+	document, err := report.New(r.Context(), s.warehouse, selections, options)
+	if err != nil {
+		return err
+	}
+	p.show(document, slices.Concat([]string{"report"}, refs, flags)...)
 	return nil
 }
 
@@ -126,27 +144,32 @@ func (s *server) charts(r *http.Request, p *page) error {
 func (s *server) compare(r *http.Request, p *page) error {
 	f, err := s.newForm(r, p, "Compare")
 	ticked := slices.Compact(slices.Sorted(slices.Values(words(r, "run"))))
-	if f.Refs = append(f.Refs, ticked...); err != nil || len(f.Refs) < 2 {
+	f.Refs = append(f.Refs, ticked...)
+	if err != nil || len(f.Refs) < 2 {
 		return err
-	} else if len(f.Refs) > mostSides {
-		return fmt.Errorf("that is %d sides, and the page compares at most %d; perfdb compare takes any number", len(f.Refs), mostSides)
 	}
-	options, flags, err := readOptions(r)
+	if len(f.Refs) > mostSides {
+		return fmt.Errorf("that is %d sides, and the page compares at most %d; perfdb compare takes any number",
+			len(f.Refs), mostSides)
+	}
+	options, flags, err := s.readOptions(r)
 	if err != nil {
 		return err
 	}
-	selections, err := selectAll(r.Context(), s.warehouse, f.Refs)
+	selections, err := report.Select(r.Context(), s.warehouse, f.Refs)
 	if err != nil {
 		return err
 	}
 	if len(ticked) == len(selections) {
-		slices.SortStableFunc(selections, func(a, b schema.Selection) int { return a.Rows[0].StartedAt.Compare(b.Rows[0].StartedAt) })
+		slices.SortStableFunc(selections, func(a, b schema.Selection) int {
+			return a.Rows[0].StartedAt.Compare(b.Rows[0].StartedAt)
+		})
 		for i, selection := range selections {
 			f.Refs[i] = selection.Ref
 		}
 	}
 	nameByRuns(selections)
-	document, err := reportOn(r.Context(), s.warehouse, selections, options)
+	document, err := report.New(r.Context(), s.warehouse, selections, options)
 	if err != nil {
 		return err
 	}
@@ -154,7 +177,7 @@ func (s *server) compare(r *http.Request, p *page) error {
 	rotated["ref"] = append(slices.Clone(f.Refs[1:]), f.Refs[0])
 	rotated.Del("run")
 	f.Links = []link{{"Take the next as the reference", "/compare?" + rotated.Encode()}}
-	p.Document, document.Command = document, command(slices.Concat([]string{"compare"}, f.Refs, flags)...)
+	p.show(document, slices.Concat([]string{"compare"}, f.Refs, flags)...)
 	return nil
 }
 
@@ -170,12 +193,10 @@ func nameByRuns(selections []schema.Selection) {
 		case uses[run.Name] > 1 && run.Name != "":
 			selections[i].Ref = run.Name + " " + view.ShortID(run.RunID)
 		default:
-			selections[i].Ref = runName(run)
+			selections[i].Ref = view.RunName(run)
 		}
 	}
 }
-
-const mostHistoryPageCharts = 8
 
 // history follows a REF, by default the name that has the most runs.
 func (s *server) history(r *http.Request, p *page) error {
@@ -186,32 +207,28 @@ func (s *server) history(r *http.Request, p *page) error {
 	if err != nil || len(f.Refs) == 0 {
 		return err
 	}
-	for _, name := range first(f.Names, 7) {
+	for _, name := range view.First(f.Names, 7) {
 		if name.Runs > 1 && name.Text != f.Refs[0] {
 			f.Links = append(f.Links, refLink(name.Text, "/history", name.Text))
 		}
 	}
-	options, flags, err := readOptions(r)
+	options, flags, err := s.readOptions(r)
 	if err != nil {
 		return err
 	}
-	selections, err := selectAll(r.Context(), s.warehouse, f.Refs[:1])
+	selections, err := report.Select(r.Context(), s.warehouse, f.Refs[:1])
 	if err != nil {
 		return err
 	}
-	report := newReport(s.warehouse, selections, options)
-	if f.Points = workloadLabels(report.runs[len(report.runs)-1]); !slices.Contains(f.Points, report.point) {
-		report.point = "" // the form's choice for another REF
+	f.Points = workloadLabels(selections[0].Newest())
+	if !slices.Contains(f.Points, options.Point) {
+		options.Point = "" // the form's choice for another REF
 	}
-	charts := &section{ID: "history", Title: "Over time"}
-	if err := report.addHistory(charts, selections[0], 1, mostHistoryPageCharts); err != nil {
+	document, err := report.History(selections[0], options)
+	if err != nil {
 		return err
 	}
-	report.add(charts)
-	report.add(report.runsSection())
-	p.Document = report.Document
-	p.Title, p.About = "History of "+f.Refs[0], view.Count(len(report.runs), "run")
-	p.Command = command(slices.Concat([]string{"history", f.Refs[0]}, flags)...)
+	p.show(document, slices.Concat([]string{"history", f.Refs[0]}, flags)...)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"fmt"
@@ -21,10 +21,10 @@ type setupGrid struct {
 }
 
 // matrixSection draws each setup's newest run, as show --matrix prints it.
-func (r *report) matrixSection() *section {
+func matrixSection(setups setupList) *section {
 	s := &section{ID: "matrix", Title: "Context and concurrency"}
 	var maps, prefills []setupGrid
-	for _, setup := range r.current() {
+	for _, setup := range setups.current() {
 		for _, grid := range view.Grids(setup.newest()) {
 			switch cells := len(grid.Contexts) * len(grid.Concurrencies); {
 			case len(grid.Contexts) < 2:
@@ -33,25 +33,36 @@ func (r *report) matrixSection() *section {
 			case len(grid.Concurrencies) > 1 && cells <= mostCells:
 				maps = append(maps, setupGrid{setup, grid})
 			case len(grid.Concurrencies) > 1:
-				s.Below = append(s.Below, faintLine(setup.label+" has too many cells to draw; perfdb show --matrix prints them."))
+				s.Below = append(s.Below,
+					faintLine(setup.label+" has too many cells to draw; perfdb show --matrix prints them."))
 			}
 		}
 	}
+	few := len(setups) <= chart.SeriesCount // which then share one scale, and keep their colours
 	hottest := 0.0
-	for _, g := range first(maps, mostHeatMaps) {
-		if peak := g.peak(); len(r.setups) <= chart.SeriesCount { // which then share one scale
-			hottest = max(hottest, peak)
+	for _, g := range view.First(maps, mostHeatMaps) {
+		if few {
+			hottest = max(hottest, g.peak())
 		}
 	}
-	for _, g := range first(maps, mostHeatMaps) {
-		s.Figures = append(s.Figures, r.heatMap(g, max(hottest, g.peak())))
+	for _, g := range view.First(maps, mostHeatMaps) {
+		s.Figures = append(s.Figures, g.heatMap(max(hottest, g.peak())))
 	}
-	if f := r.prefillFigure(prefills); f != nil {
+	if f := prefillFigure(prefills, few); f != nil {
 		s.Figures = append(s.Figures, f)
 	}
 	s.noteLeftOut(mostHeatMaps, len(maps), "matrices")
 	s.noteLeftOut(chart.SeriesCount, len(prefills), "prefill curves")
 	return s
+}
+
+func (g setupGrid) link() string { return g.runPath.link(g.newest()[0].RunID) }
+
+func (g setupGrid) meanNote() string {
+	if !g.Repeated {
+		return ""
+	}
+	return "geometric mean of the repeats"
 }
 
 func (g setupGrid) peak() (peak float64) {
@@ -65,12 +76,12 @@ func (g setupGrid) peak() (peak float64) {
 	return peak
 }
 
-func (r *report) heatMap(g setupGrid, hottest float64) *figure {
+func (g setupGrid) heatMap(hottest float64) *figure {
 	f := &figure{Name: "heatmap", Wide: true, Chart: chart.Chart{
 		Title: "Output throughput (tok/s) by context and concurrency", Height: 42,
-		Subtitle: dotted(g.label, g.Workload.Phase+" phase, with median TTFT", about(g.setup)),
-		X:        chart.Axis{Label: "concurrency (requests at once)"}, Y: chart.Axis{Label: "context (tokens)"},
+		X: chart.Axis{Label: "concurrency (requests at once)"}, Y: chart.Axis{Label: "context (tokens)"},
 	}}
+	f.describe(subjectOf(g.setup), g.label, g.Workload.Phase+" phase, with median TTFT", g.meanNote())
 	for _, concurrency := range g.Concurrencies {
 		f.X.Names = append(f.X.Names, strconv.Itoa(concurrency))
 	}
@@ -79,7 +90,8 @@ func (r *report) heatMap(g setupGrid, hottest float64) *figure {
 		f.Y.Names = append(f.Y.Names, schema.FormatTokens(context))
 		for column, concurrency := range g.Concurrencies {
 			if cell, planned := g.cell(context, concurrency, hottest); planned {
-				cell.Row, cell.Column, cell.Link = row, column, r.runLink(g.newest()[0].RunID)
+				cell.Row, cell.Column = row, column
+				cell.Link = g.link()
 				cells = append(cells, cell)
 			}
 		}
@@ -90,40 +102,42 @@ func (r *report) heatMap(g setupGrid, hottest float64) *figure {
 
 func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.Cell, planned bool) {
 	value, status := g.Cell(context, concurrency, outputThroughput)
-	cell.Tip = fmt.Sprintf("%s context, %d at once", schema.FormatTokens(context), concurrency)
+	place := fmt.Sprintf("%s context, %d at once", schema.FormatTokens(context), concurrency)
 	switch {
 	case status == schema.StatusOverCapacity:
-		cell.Void, cell.Ink, cell.Text, cell.Brief = true, chart.Muted, "over capacity", "over"
-		cell.Tip = lines(cell.Tip, "over capacity: not run, since the server cannot hold it")
+		cell = chart.Cell{Void: true, Ink: chart.Muted, Text: "over capacity", Brief: "over"}
+		cell.Tip = lines(place, "over capacity: not run, since the server cannot hold it")
 	case status == schema.StatusFailed:
-		cell.Void, cell.Ink, cell.Text, cell.Brief = true, chart.Bad, "failed", "×"
-		cell.Tip = lines(cell.Tip, "every request failed")
+		cell = chart.Cell{Void: true, Ink: chart.Bad, Text: "failed", Brief: "×"}
+		cell.Tip = lines(place, "every request failed")
 	case value == nil:
 		return cell, false
 	default:
-		cell.Heat, cell.Text = *value/max(hottest, 1e-9), view.Number(*value)
-		if cell.Brief = fmt.Sprintf("%.0f", *value); *value >= 1000 {
+		cell = chart.Cell{Heat: *value / max(hottest, 1e-9), Text: view.Number(*value), Brief: fmt.Sprintf("%.0f", *value)}
+		if *value >= 1000 {
 			cell.Brief = fmt.Sprintf("%.3gk", *value/1000)
 		}
+		cell.Tip = place
 		for _, metric := range []schema.Metric{outputThroughput, userSpeed, medianTTFT} {
 			if value, _ := g.Cell(context, concurrency, metric); value != nil {
-				if cell.Tip = lines(cell.Tip, reading(metric, *value)); metric == medianTTFT {
-					cell.Detail = view.Millis(value)
-				}
+				cell.Tip = lines(cell.Tip, reading(metric, *value))
 			}
+		}
+		if ttft, _ := g.Cell(context, concurrency, medianTTFT); ttft != nil {
+			cell.Detail = view.Millis(ttft)
 		}
 	}
 	return cell, true
 }
 
-func (r *report) prefillFigure(grids []setupGrid) *figure {
+func prefillFigure(grids []setupGrid, fewSetups bool) *figure {
 	f := &figure{Name: "prefill", Chart: chart.Chart{
 		Title: "Prefill speed by context",
 		X:     chart.Axis{Label: "context (tokens)", Scale: chart.Log}, Y: chart.Axis{Label: axisLabel(promptThroughput)},
 	}}
 	var contexts []float64
 	var setups []*setup
-	ownColours := len(r.setups) <= chart.SeriesCount && !slices.ContainsFunc(grids, func(g setupGrid) bool { return len(g.Concurrencies) > 1 })
+	ownColours := fewSetups && !slices.ContainsFunc(grids, func(g setupGrid) bool { return len(g.Concurrencies) > 1 })
 	for _, g := range grids {
 		for _, concurrency := range g.Concurrencies {
 			key := seriesKey(g.label, len(f.Legend))
@@ -132,25 +146,27 @@ func (r *report) prefillFigure(grids []setupGrid) *figure {
 			} else if len(g.Concurrencies) > 1 {
 				key.Label += " c=" + strconv.Itoa(concurrency)
 			}
-			curve := chart.Curve{Look: key.Look, Points: r.prefillPoints(g, concurrency, key.Label)}
+			curve := chart.Curve{Look: key.Look, Points: g.prefillPoints(concurrency, key.Label)}
 			if len(curve.Points) == 0 || len(f.Legend) == chart.SeriesCount {
 				continue
 			}
 			for _, point := range curve.Points {
 				contexts = append(contexts, point.X)
 			}
-			f.Legend, setups = append(f.Legend, key), append(setups, g.setup)
+			f.Legend = append(f.Legend, key)
+			setups = append(setups, g.setup)
 			f.Add(curve)
 		}
 	}
 	if len(contexts) < 2 {
 		return nil
 	}
-	f.Subtitle, f.X.Ticks = about(setups...), ticksAt(contexts, func(context float64) string { return schema.FormatTokens(int(context)) })
+	f.describe(subjectOf(setups...))
+	f.X.Ticks = ticksAt(contexts, func(context float64) string { return schema.FormatTokens(int(context)) })
 	return f
 }
 
-func (r *report) prefillPoints(g setupGrid, concurrency int, label string) (points []chart.Point) {
+func (g setupGrid) prefillPoints(concurrency int, label string) (points []chart.Point) {
 	for _, context := range spread(g.Contexts, mostCurvePoints) {
 		speed, _ := g.Cell(context, concurrency, promptThroughput)
 		if speed == nil {
@@ -160,7 +176,8 @@ func (r *report) prefillPoints(g setupGrid, concurrency int, label string) (poin
 		if ttft, _ := g.Cell(context, concurrency, medianTTFT); ttft != nil {
 			tip = lines(tip, reading(medianTTFT, *ttft))
 		}
-		points = append(points, chart.Point{X: float64(context), Y: *speed, Hint: chart.Hint{Tip: tip, Link: r.runLink(g.newest()[0].RunID)}})
+		hint := chart.Hint{Tip: lines(tip, g.meanNote()), Link: g.link()}
+		points = append(points, chart.Point{X: float64(context), Y: *speed, Hint: hint})
 	}
 	return points
 }

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"bytes"
@@ -37,12 +37,12 @@ func TestReportShowsOnlyWhatTheDataSupports(t *testing.T) {
 		"two REFs":        {memory{detailed(onePoint(sweepRun(0, "a"))), onePoint(sweepRun(10, "b"))}, "a b", "comparison frontier ttft tpot itl"},
 		"three nights":    {memory{onePoint(sweepRun(0, "a")), onePoint(sweepRun(1, "a")), onePoint(sweepRun(2, "a"))}, "a", "history"},
 	} {
-		document := mustReport(t, test.warehouse, ReportOptions{}, strings.Fields(test.refs)...)
+		document := mustReport(t, test.warehouse, Options{}, strings.Fields(test.refs)...)
 		if got := strings.Join(chartNames(document), " "); got != test.want {
 			t.Errorf("%s: the charts are %q, want %q", name, got, test.want)
 		}
 	}
-	if _, err := NewReport(t.Context(), memory{}, nil, ReportOptions{}); !errors.Is(err, ErrNoRuns) {
+	if _, err := Select(t.Context(), memory{}, nil); !errors.Is(err, ErrNoRuns) {
 		t.Errorf("an empty warehouse gives %v", err)
 	}
 }
@@ -50,12 +50,12 @@ func TestReportShowsOnlyWhatTheDataSupports(t *testing.T) {
 func TestComparisonAndCurvesHaveTheJudgesNumbers(t *testing.T) {
 	t.Parallel()
 	warehouse := memory{sweepRun(0, "a"), sweepRun(1, "a"), sweepRun(30, "b"), sweepRun(31, "b")}
-	selections, _ := selectAll(t.Context(), warehouse, []string{"a", "b"})
+	selections, _ := Select(t.Context(), warehouse, []string{"a", "b"})
 	want, err := judge.Compare(selections, judge.CompareOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	document := mustReport(t, warehouse, ReportOptions{}, "a", "b")
+	document := mustReport(t, warehouse, Options{}, "a", "b")
 	page, latency := htmlOf(t, document), svgOf(t, document, "latency")
 	wantTexts(t, page, want.Summary[0], "flags.max-num-seqs", "Simulated numbers", "--max-num-seqs 512", "perfdb run --name b", want.Sides[0].RunIDs[0])
 	wantTexts(t, svgOf(t, document, "comparison"), "flags.max-num-seqs 64 → 512")
@@ -70,7 +70,7 @@ func TestComparisonAndCurvesHaveTheJudgesNumbers(t *testing.T) {
 
 func TestSidesThatCannotPairStillGetCharts(t *testing.T) {
 	t.Parallel()
-	document := mustReport(t, memory{sweepRun(0, "a"), sweepRun(1, "b", func(row *schema.Result) { row.InputTokens = new(9) })}, ReportOptions{}, "a", "b")
+	document := mustReport(t, memory{sweepRun(0, "a"), sweepRun(1, "b", func(row *schema.Result) { row.InputTokens = new(9) })}, Options{}, "a", "b")
 	wantTexts(t, strings.Join(document.Warnings, "\n"), "no workload in common", "--ignore")
 	if names := chartNames(document); slices.Contains(names, "comparison") || !slices.Contains(names, "frontier") {
 		t.Errorf("the charts are %q", names)
@@ -85,7 +85,7 @@ func TestFrontierRingsWhatNothingBeats(t *testing.T) {
 		}
 	}
 	rings := func(gpus *int) (ringed []string) {
-		document := mustReport(t, memory{sweepRun(0, "a", at(new(1), 90, 100, 60, 400, 20, 500)), sweepRun(1, "b", at(gpus, 80, 200, 50, 700, 30, 1200))}, ReportOptions{})
+		document := mustReport(t, memory{sweepRun(0, "a", at(new(1), 90, 100, 60, 400, 20, 500)), sweepRun(1, "b", at(gpus, 80, 200, 50, 700, 30, 1200))}, Options{})
 		f := document.Sections[0].Figures[0]
 		for _, layer := range f.Layers {
 			for _, point := range layer.(chart.Curve).Points {
@@ -107,14 +107,14 @@ func TestFrontierRingsWhatNothingBeats(t *testing.T) {
 func TestLatencyHasTheSLO(t *testing.T) {
 	t.Parallel()
 	warehouse := memory{sweepRun(0, "a", func(row *schema.Result) { row.Spec = `{"slo":["ttft_p90_ms<=2s"]}` })}
-	wantTexts(t, svgOf(t, mustReport(t, warehouse, ReportOptions{}), "latency"), "TTFT p90 against load", "SLO 2,000 ms")
+	wantTexts(t, svgOf(t, mustReport(t, warehouse, Options{}), "latency"), "TTFT p90 against load", "SLO 2,000 ms")
 	given, _ := schema.ParseRules("ttft_p50_ms<=70")
-	wantTexts(t, svgOf(t, mustReport(t, warehouse, ReportOptions{SLO: given}), "latency"), "TTFT p50 against load", "SLO 70.0 ms")
+	wantTexts(t, svgOf(t, mustReport(t, warehouse, Options{SLO: given}), "latency"), "TTFT p50 against load", "SLO 70.0 ms")
 }
 
 func TestHeatMapHasItsOverCapacityCell(t *testing.T) {
 	t.Parallel()
-	wantTexts(t, svgOf(t, mustReport(t, memory{matrixRun(0, "a", 2, 3)}, ReportOptions{}), "heatmap"),
+	wantTexts(t, svgOf(t, mustReport(t, memory{matrixRun(0, "a", 2, 3)}, Options{}), "heatmap"),
 		"16K context, 3 at once\nover capacity", "8K context, 3 at once\noutput throughput: 300 tok/s")
 }
 
@@ -128,7 +128,7 @@ func TestRequestChartsAgreeWithTheStoredRow(t *testing.T) {
 	}
 	row := &bundle.Results[0]
 	summary.Fill(row, 1)
-	document := mustReport(t, memory{bundle}, ReportOptions{})
+	document := mustReport(t, memory{bundle}, Options{})
 	wantTexts(t, svgOf(t, document, "ttft"), "TTFT p50: "+view.Millis(row.TTFTP50), "TTFT p99: "+view.Millis(row.TTFTP99), "of 49 requests")
 	wantTexts(t, svgOf(t, document, "tpot"), "TPOT p90: "+view.Millis(row.TPOTP90))
 	wantTexts(t, svgOf(t, document, "timeline"), "open at the client: 50\n", "running on the server: 2\n", "waiting in its queue: 7\n")
@@ -149,7 +149,7 @@ func TestHistoryHasTheBaselineAndNamesTheChange(t *testing.T) {
 	selection, _ := warehouse.Select(t.Context(), "nightly")
 	history, _ := judge.NewHistory(selection, nil)
 	baseline, _ := judge.NewBaseline(selection, judge.BaselineOptions{})
-	document := mustReport(t, warehouse, ReportOptions{}, "nightly")
+	document := mustReport(t, warehouse, Options{}, "nightly")
 	wantTexts(t, svgOf(t, document, "history"), ">"+view.Percent(history.Changes[0].ChangePct)+"<", ">driver 570 → 580<",
 		"floor "+view.Number(*baseline.Limits[0].Min))
 }
@@ -161,7 +161,7 @@ func TestReportOnTwoRunsIsUnderAMegabyte(t *testing.T) {
 		if size[0] == 6 {
 			warehouse[0], warehouse[1] = detailed(warehouse[0]), detailed(warehouse[1])
 		}
-		page := htmlOf(t, mustReport(t, warehouse, ReportOptions{}, "a", "b"))
+		page := htmlOf(t, mustReport(t, warehouse, Options{}, "a", "b"))
 		if t.Logf("matrices of %v: %d bytes", size, len(page)); len(page) >= 1e6 {
 			t.Error("too large")
 		}
@@ -170,7 +170,7 @@ func TestReportOnTwoRunsIsUnderAMegabyte(t *testing.T) {
 
 func TestChartAsPNGAndByAWrongName(t *testing.T) {
 	t.Parallel()
-	document := mustReport(t, memory{sweepRun(0, "a")}, ReportOptions{})
+	document := mustReport(t, memory{sweepRun(0, "a")}, Options{})
 	var out bytes.Buffer
 	if err := document.WriteChart(&out, "Frontier", "png"); err != nil {
 		t.Fatal(err)
@@ -211,11 +211,34 @@ func TestOddValuesBreakNoChart(t *testing.T) {
 	}
 	for round := range 25 {
 		warehouse := memory{detailed(sweepRun(0, "a", spoil)), sweepRun(1, "a", spoil), sweepRun(2, "a", spoil), detailed(sweepRun(3, "b", spoil))}
-		page := htmlOf(t, mustReport(t, warehouse, ReportOptions{}, [][]string{{"a", "b"}, {"b"}, nil}[round%3]...))
+		page := htmlOf(t, mustReport(t, warehouse, Options{}, [][]string{{"a", "b"}, {"b"}, nil}[round%3]...))
 		for _, broken := range []string{"NaN", "Inf"} {
 			if at := strings.Index(page, broken); at >= 0 {
 				t.Fatalf("round %d: %s", round, page[at-150:at+50])
 			}
 		}
 	}
+}
+
+func TestRepeatsHaveOneMeanInEveryPart(t *testing.T) {
+	t.Parallel()
+	run := matrixRun(0, "a", 2, 2)
+	const cell = 2 // 8K context, 2 at once
+	for repeat, value := range []*float64{new(410.0), new(910.0), nil} {
+		row := run.Results[cell]
+		row.Repeat, row.OutputTokS = repeat, value
+		if value == nil {
+			row.Status = schema.StatusFailed
+		}
+		run.Results = append(run.Results, row)
+	}
+	run.Results = slices.Delete(run.Results, cell, cell+1)
+
+	document := mustReport(t, memory{run}, Options{})
+	if tile := document.Tiles[0]; tile.Value != "611" || !strings.HasSuffix(tile.Detail, "geometric mean of 2 repeats") {
+		t.Errorf("the first tile is %+v", tile)
+	}
+	wantTexts(t, svgOf(t, document, "heatmap"), "2 at once\noutput throughput: 611 tok/s", "geometric mean")
+	wantTexts(t, svgOf(t, document, "latency"), "output throughput: 611 tok/s\ngeometric mean of 2 repeats")
+	wantTexts(t, htmlOf(t, mustReport(t, memory{run, matrixRun(10, "b", 2, 2)}, Options{})), ">611<", view.PeakNote)
 }

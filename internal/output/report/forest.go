@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -18,35 +18,41 @@ const (
 	mostDetailedCandidates = 2
 )
 
-func (r *report) forests() []*figure {
-	reference, candidates := r.comparison.Sides[0], r.comparison.Sides[1:]
+func forests(c *judge.Comparison) []*figure {
+	reference, candidates := c.Sides[0], c.Sides[1:]
 	var summaries, details []*figure
 	for _, side := range candidates {
-		versus, shared := side.Ref+" vs "+reference.Ref, aboutSetups(reference.Setup, side.Setup)
-		if headlines := r.headlines(side.Ref); len(headlines) > 0 {
-			f := forest(versus, dotted(briefly(judge.Differences(reference.Setup, side.Setup)), headlines[0].where, shared), reference.Ref, headlines)
-			f.Height, f.Wide, f.Caveat = 30, len(candidates) == 1, r.failures(side.Ref)
+		versus := side.Ref + " vs " + reference.Ref
+		about := newSubject(reference.Setup, side.Setup)
+		caveat := failures(c, side.Ref)
+		if headlines := headlinesOf(c, side.Ref); len(headlines) > 0 {
+			f := forest(versus, caveat, reference.Ref, headlines)
+			f.describe(about, briefly(judge.Differences(reference.Setup, side.Setup)), headlines[0].where)
+			f.Height = 30
+			f.Wide = len(candidates) == 1
 			summaries = append(summaries, f)
 		}
-		for _, changes := range r.changesByMetric(side.Ref) {
+		for _, changes := range changesByMetric(c, side.Ref) {
 			if len(changes) < 2 || len(candidates) > mostDetailedCandidates {
 				continue
 			}
-			subtitle := dotted(versus, shared)
+			which := ""
 			if len(changes) > mostForestRows {
-				subtitle = fmt.Sprintf("the %d largest of %d changes · %s", mostForestRows, len(changes), subtitle)
+				which = fmt.Sprintf("the %d largest of %d changes", mostForestRows, len(changes))
 			}
-			f := forest(capitalized(describe(changes[0].Metric).Label)+" at each point", subtitle, reference.Ref, largest(changes))
-			f.Caveat, details = r.failures(side.Ref), append(details, f)
+			title := capitalized(describe(changes[0].Metric).Label) + " at each point"
+			f := forest(title, caveat, reference.Ref, largest(changes))
+			f.describe(about, which, versus)
+			details = append(details, f)
 		}
 	}
 	return append(summaries, details...)
 }
 
 // failures tells of the points where a candidate fails more than the reference, for which a forest has no row.
-func (r *report) failures(ref string) string {
+func failures(c *judge.Comparison, ref string) string {
 	var failing []judge.Row
-	for _, row := range r.comparison.Rows {
+	for _, row := range c.Rows {
 		if row.Ref == ref && view.IsOutcome(row) && row.Verdict == judge.Worse {
 			failing = append(failing, row)
 		}
@@ -83,7 +89,7 @@ func largest(changes []change) []change {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(size(changes[b]), size(changes[a])) })
 	var kept []change
-	for _, i := range slices.Sorted(slices.Values(first(order, mostForestRows))) {
+	for _, i := range slices.Sorted(slices.Values(view.First(order, mostForestRows))) {
 		kept = append(kept, changes[i])
 	}
 	return kept
@@ -104,18 +110,20 @@ var verdictLooks = map[judge.Verdict]chart.Look{
 	judge.Inconclusive: {Ink: chart.Muted, Shape: chart.Triangle},
 }
 
-func forest(title, subtitle, reference string, changes []change) *figure {
+func forest(title, caveat, reference string, changes []change) *figure {
 	f := &figure{Name: "comparison", Chart: chart.Chart{
-		Title: title, Subtitle: subtitle, X: chart.Axis{Label: "change (%, log scale) and its 95% interval", Scale: chart.Ratio},
+		Title: title, Caveat: caveat,
+		X: chart.Axis{Label: "change (%, log scale) and its 95% interval", Scale: chart.Ratio},
 	}}
 	var rows chart.Intervals
 	for _, c := range changes {
 		row := chart.Interval{
 			Value: ratio(c.ChangePct), Low: ratio(c.LowPct), High: ratio(c.HighPct), Look: verdictLooks[c.Verdict],
-			Text: c.percent(), Remark: string(c.Verdict), Hint: chart.Hint{Tip: c.tip(reference)},
+			Text: view.OptionalPercent(c.ChangePct), Remark: string(c.Verdict), Hint: chart.Hint{Tip: c.tip(reference)},
 		}
 		row.Hollow = c.Provisional
-		rows, f.Y.Names = append(rows, row), append(f.Y.Names, c.label)
+		rows = append(rows, row)
+		f.Y.Names = append(f.Y.Names, c.label)
 	}
 	for _, verdict := range []judge.Verdict{judge.Better, judge.Worse, judge.Same, judge.Inconclusive} {
 		if slices.ContainsFunc(changes, func(c change) bool { return c.Verdict == verdict }) {
@@ -123,7 +131,8 @@ func forest(title, subtitle, reference string, changes []change) *figure {
 		}
 	}
 	if slices.ContainsFunc(changes, func(c change) bool { return c.Provisional }) {
-		f.Legend = append(f.Legend, chart.Key{Label: "hollow: provisional", Look: chart.Look{Ink: chart.Faint, Hollow: true, Line: chart.NoLine}})
+		hollow := chart.Look{Ink: chart.Faint, Hollow: true, Line: chart.NoLine}
+		f.Legend = append(f.Legend, chart.Key{Label: "hollow: provisional", Look: hollow})
 	}
 	f.Add(chart.Rule{At: 1, Vertical: true, Ink: chart.Text, Line: chart.Thin}, rows)
 	return f

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -19,19 +19,22 @@ const (
 	mostGreyPoints     = 200
 )
 
-func (r *report) frontierSection(panels []panel) *section {
+func frontierSection(panels []panel, setups setupList) *section {
 	s := &section{ID: "frontier", Title: "Throughput against speed per user"}
 	count := 0
 	for _, p := range panels {
-		if p = p.having(userSpeed, outputThroughput); p.pointCount() < 2 {
+		p = p.having(userSpeed, outputThroughput)
+		if p.pointCount() < 2 {
 			continue
 		}
-		if count++; count <= mostFrontiers {
-			s.Figures = append(s.Figures, r.frontierFigure(p))
+		count++
+		if count <= mostFrontiers {
+			s.Figures = append(s.Figures, frontierFigure(p))
 		}
 	}
-	if len(r.current()) < len(r.setups) {
-		s.Notes = append(s.Notes, "Of a name and config that ran on several versions of the software, this shows the newest.")
+	if len(setups.current()) < len(setups) {
+		s.Notes = append(s.Notes,
+			"Of a name and config that ran on several versions of the software, this shows the newest.")
 	}
 	s.noteThinned(panels)
 	s.noteLeftOut(mostFrontiers, count, "models and workloads")
@@ -88,31 +91,32 @@ func newTradeoff(p panel) tradeoff {
 	return t
 }
 
-func (r *report) tradeoffPoint(t tradeoff, label string, s sweep, point judge.Profile) chart.Point {
+func (t tradeoff) point(label string, s sweep, point judge.Profile) chart.Point {
 	at := t.place(point)
 	return chart.Point{
 		X: at[0], Y: at[1], Ring: t.isBest(point),
-		Hint: r.pointHint(label, s, point, t.throughput, userSpeed, outputThroughput, medianTTFT, tailTTFT),
+		Hint: s.hint(label, point, t.throughput, userSpeed, outputThroughput, medianTTFT, tailTTFT),
 	}
 }
 
-func (r *report) frontierFigure(p panel) *figure {
+func frontierFigure(p panel) *figure {
 	t := newTradeoff(p)
 	coloured, rest := p.split(t.isBest)
 	f := &figure{Name: "frontier", Chart: chart.Chart{
-		Title: capitalized(t.throughput.Label) + " against speed per user", Subtitle: p.subtitle(), Legend: coloured.keys(),
+		Title: capitalized(t.throughput.Label) + " against speed per user", Legend: coloured.keys(),
 		X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(t.throughput)},
 	}}
+	f.describe(p.subject(), p.title())
 	glow := chart.Curve{Look: chart.Look{Ink: chart.Muted, Line: chart.Glow, Hollow: true}}
 	for _, at := range t.best {
 		glow.Points = append(glow.Points, chart.Point{X: at[0], Y: at[1]})
 	}
-	grey := r.greyCurve(t, rest)
+	grey := t.greyCurve(rest)
 	f.Add(glow, grey)
 	for i, s := range slices.Backward(coloured) {
 		curve := chart.Curve{Look: f.Legend[i].Look}
 		for _, point := range spread(s.points, mostCurvePoints) {
-			drawn := r.tradeoffPoint(t, f.Legend[i].Label, s, point)
+			drawn := t.point(f.Legend[i].Label, s, point)
 			if drawn.Ring || p.pointCount() <= mostLabelledPoints {
 				drawn.Label = loadLabel(point.Workload)
 			}
@@ -130,12 +134,12 @@ func (r *report) frontierFigure(p panel) *figure {
 }
 
 // greyCurve has the points of the sweeps for which no colour is left.
-func (r *report) greyCurve(t tradeoff, rest panel) chart.Curve {
+func (t tradeoff) greyCurve(rest panel) chart.Curve {
 	grey := chart.Curve{Look: chart.Look{Ink: chart.Faint, Line: chart.NoLine}}
 	for _, s := range rest {
 		for _, point := range s.points {
 			if len(grey.Points) < mostGreyPoints || t.isBest(point) {
-				grey.Points = append(grey.Points, r.tradeoffPoint(t, s.label, s, point))
+				grey.Points = append(grey.Points, t.point(s.label, s, point))
 			}
 		}
 	}
@@ -165,7 +169,7 @@ func (p panel) split(notable func(judge.Profile) bool) (coloured, rest panel) {
 	return all[:chart.SeriesCount], all[chart.SeriesCount:]
 }
 
-func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics ...schema.Metric) chart.Hint {
+func (s sweep) hint(label string, point judge.Profile, metrics ...schema.Metric) chart.Hint {
 	if label == s.lengths() {
 		label = s.label
 	}
@@ -175,10 +179,7 @@ func (r *report) pointHint(label string, s sweep, point judge.Profile, metrics .
 			tip = lines(tip, reading(metric, *value))
 		}
 	}
-	if launches := point.Launches(); launches > 1 {
-		tip = lines(tip, "geometric mean of "+view.Count(launches, "launch"))
-	}
-	return chart.Hint{Tip: tip, Link: r.runLink(point.Newest().RunID)}
+	return chart.Hint{Tip: lines(tip, meanOf(point)), Link: s.runPath.link(point.Newest().RunID)}
 }
 
 func reading(metric schema.Metric, value float64) string {

@@ -12,7 +12,7 @@ import (
 	"perfdb/schema"
 )
 
-// An Answer is the rows of a query, as render.Output.Data takes them.
+// An Answer is the rows of a query, as in a view.Data.
 type Answer struct {
 	Columns  []string
 	Rows     [][]any
@@ -25,14 +25,15 @@ type Example struct{ Name, Summary, SQL string }
 const (
 	mostShownRows      = 1000
 	mostDownloadedRows = 100_000
-	firstQuery         = "select name, concurrency, output_tok_s, ttft_p99_ms\nfrom results\norder by started_at desc\nlimit 20"
+	firstQuery         = "select name, concurrency, output_tok_s, ttft_p99_ms\n" +
+		"from results\norder by started_at desc\nlimit 20"
 )
 
 type sqlView struct {
 	Query    string
 	Examples []Example
 	Tables   map[string][]string
-	Result   *block
+	Result   *view.Table
 	Status   string
 }
 
@@ -47,9 +48,13 @@ func (s *server) ask(r *http.Request, limit int) (Answer, error) {
 
 func (s *server) sql(r *http.Request, p *page) error {
 	form := &sqlView{Query: p.Param("q"), Examples: s.Examples, Tables: map[string][]string{
-		schema.Results.Name: schema.Results.Names(), schema.Requests.Name: schema.Requests.Names(), schema.Samples.Name: schema.Samples.Names(),
+		schema.Results.Name:  schema.Results.Names(),
+		schema.Requests.Name: schema.Requests.Names(),
+		schema.Samples.Name:  schema.Samples.Names(),
 	}}
-	if p.Title, p.Data = "SQL", form; strings.TrimSpace(form.Query) == "" {
+	p.Title = "SQL"
+	p.Data = form
+	if strings.TrimSpace(form.Query) == "" {
 		form.Query = firstQuery
 		return nil
 	}
@@ -58,7 +63,7 @@ func (s *server) sql(r *http.Request, p *page) error {
 		return err
 	}
 	p.WarnOfSkipped(answer.Problems)
-	shown := first(answer.Rows, mostShownRows)
+	shown := view.First(answer.Rows, mostShownRows)
 	for _, row := range shown {
 		for i, value := range row { // as a float, a number is rounded as in a terminal
 			if number, ok := value.(json.Number); ok && strings.Contains(number.String(), ".") {
@@ -66,9 +71,11 @@ func (s *server) sql(r *http.Request, p *page) error {
 			}
 		}
 	}
-	form.Result = new(tableBlock(view.Data{Columns: answer.Columns, Rows: shown}.Table()))
-	if form.Status = view.Count(len(answer.Rows), "row"); len(answer.Rows) > mostShownRows {
-		form.Status = fmt.Sprintf("The first %s; the download has up to %s", view.Count(mostShownRows, "row"), view.Count(mostDownloadedRows, "row"))
+	form.Result = new(view.Data{Columns: answer.Columns, Rows: shown}.Table())
+	form.Status = view.Count(len(answer.Rows), "row")
+	if len(answer.Rows) > mostShownRows {
+		form.Status = fmt.Sprintf("The first %s; the download has up to %s",
+			view.Count(mostShownRows, "row"), view.Count(mostDownloadedRows, "row"))
 	}
 	return nil
 }
@@ -77,7 +84,8 @@ func (s *server) sql(r *http.Request, p *page) error {
 func (s *server) csv(w http.ResponseWriter, r *http.Request) {
 	answer, err := s.ask(r, mostDownloadedRows+1)
 	if err == nil && len(answer.Rows) > mostDownloadedRows {
-		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv", view.Count(mostDownloadedRows, "row"))
+		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv",
+			view.Count(mostDownloadedRows, "row"))
 	}
 	if err == nil {
 		err = send(w, http.StatusOK, "text/csv; charset=utf-8", "query.csv", func(to io.Writer) error {

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -46,24 +46,28 @@ func newTimeline(run []schema.Result, only string) *timeline {
 func (t *timeline) addRequest(request *schema.Request) {
 	if p := t.byKey[[2]int{request.Point, request.Repeat}]; p != nil && request.StartMS != nil && request.E2E != nil {
 		end := (*request.StartMS + *request.E2E) / 1000
-		p.starts, p.ends, p.span = append(p.starts, *request.StartMS/1000), append(p.ends, end), max(p.span, end)
+		p.starts = append(p.starts, *request.StartMS/1000)
+		p.ends = append(p.ends, end)
+		p.span = max(p.span, end)
 	}
 }
 
 func (t *timeline) addSamples(samples ...schema.Sample) error {
 	for _, sample := range samples {
 		if p := t.byKey[[2]int{sample.Point, sample.Repeat}]; p != nil && sample.ElapsedS >= 0 {
-			p.samples, p.span = append(p.samples, sample), max(p.span, sample.ElapsedS)
+			p.samples = append(p.samples, sample)
+			p.span = max(p.span, sample.ElapsedS)
 		}
 	}
 	return nil
 }
 
-func (t *timeline) figures(subtitle string) (figures []*figure) {
+func (t *timeline) figures() (figures []*figure) {
 	t.passes = slices.DeleteFunc(t.passes, func(p *pass) bool { return p.span == 0 })
 	total := 0.0
 	for _, p := range t.passes {
-		p.offset, total = total, total+p.span
+		p.offset = total
+		total += p.span
 	}
 	if total == 0 {
 		return nil
@@ -74,11 +78,13 @@ func (t *timeline) figures(subtitle string) (figures []*figure) {
 		}
 		return new(float64(*n))
 	}
-	load := t.figure("timeline", "Active requests and the queue", subtitle, "requests", total)
+	running := t.sampled(func(s schema.Sample) *float64 { return count(s.Running) })
+	waiting := t.sampled(func(s schema.Sample) *float64 { return count(s.Waiting) })
+	load := t.figure("timeline", "Active requests and the queue", "requests", total)
 	addTrace(load, "open at the client", "", chart.Muted, true, t.open(total))
-	addTrace(load, "running on the server", "", chart.Series(0), false, t.sampled(func(s schema.Sample) *float64 { return count(s.Running) }))
-	addTrace(load, "waiting in its queue", "", chart.Series(1), false, t.sampled(func(s schema.Sample) *float64 { return count(s.Waiting) }))
-	cache := t.figure("kv", "KV cache use", subtitle, "KV cache in use (%)", total)
+	addTrace(load, "running on the server", "", chart.Series(0), false, running)
+	addTrace(load, "waiting in its queue", "", chart.Series(1), false, waiting)
+	cache := t.figure("kv", "KV cache use", "KV cache in use (%)", total)
 	addTrace(cache, "KV cache in use", "%", chart.Series(2), true, t.sampled(func(s schema.Sample) *float64 {
 		if s.KVUsage == nil {
 			return nil
@@ -86,19 +92,23 @@ func (t *timeline) figures(subtitle string) (figures []*figure) {
 		return new(100 * *s.KVUsage)
 	}))
 	figures = slices.DeleteFunc([]*figure{load, cache}, func(f *figure) bool { return len(f.Legend) == 0 })
-	cache.Legend, cache.Height = nil, 200
+	cache.Legend = nil
+	cache.Height = 200
 	return figures
 }
 
-func (t *timeline) figure(name, title, subtitle, unit string, total float64) *figure {
+func (t *timeline) figure(name, title, unit string, total float64) *figure {
 	f := &figure{Name: name, Wide: true, Chart: chart.Chart{
-		Title: title, Subtitle: subtitle, Height: 270,
+		Title: title, Height: 270,
 		X: chart.Axis{Label: "time under load (s)", Scale: chart.Tight}, Y: chart.Axis{Label: unit, Scale: chart.Roomy},
 	}}
 	f.Add(chart.Rule{At: total, Vertical: true, Ink: chart.Grid, Line: chart.Thin})
 	for _, p := range t.passes {
 		if len(t.passes) <= mostPassLabels {
-			f.Add(chart.Stretch{From: p.offset, To: p.offset + p.span, Label: p.row.Label(), Brief: loadLabel(p.row.Workload)})
+			f.Add(chart.Stretch{
+				From: p.offset, To: p.offset + p.span,
+				Label: p.row.Label(), Brief: loadLabel(p.row.Workload),
+			})
 		}
 	}
 	return f
@@ -137,11 +147,13 @@ func addTrace(f *figure, label, unit string, ink chart.Ink, filled bool, points 
 	}
 	stride := len(points)/timelineTips + 1
 	for i := range points {
-		p, value := &points[i], fmt.Sprintf("%.0f", points[i].Y)
+		p := &points[i]
+		value := fmt.Sprintf("%.0f", p.Y)
 		if unit != "" {
 			value = view.Number(p.Y) + unit
 		}
-		if p.Tip = lines(label+": "+value, p.Tip, "after "+view.Number(p.X)+" s"); i%stride != 0 {
+		p.Tip = lines(label+": "+value, p.Tip, "after "+view.Number(p.X)+" s")
+		if i%stride != 0 {
 			p.Tip = ""
 		}
 	}

@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -8,13 +8,12 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
-	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 
 const mostLatencyPanels = 2
 
-func (r *report) latencySection(panels []panel) *section {
+func latencySection(panels []panel, o Options) *section {
 	s := &section{ID: "latency", Title: "Latency against load"}
 	count := 0
 	for _, p := range panels {
@@ -23,9 +22,11 @@ func (r *report) latencySection(panels []panel) *section {
 			if !slices.ContainsFunc(alike, func(s sweep) bool { return len(s.points) > 1 }) {
 				continue
 			}
-			if count++; count <= mostLatencyPanels {
-				s.noteLeftOut(chart.SeriesCount, len(alike), "curves at "+panel(alike).subtitle())
-				s.Figures = append(s.Figures, r.latencyFigures(first(alike, chart.SeriesCount))...)
+			count++
+			if count <= mostLatencyPanels {
+				all, shown := panel(alike), panel(view.First(alike, chart.SeriesCount))
+				s.noteLeftOut(len(shown), len(all), "curves at "+dotted(all.title(), all.subject().text))
+				s.Figures = append(s.Figures, latencyFigures(shown, latencyLimits(shown.setups(), o))...)
 			}
 		}
 	}
@@ -45,58 +46,57 @@ func load(point judge.Profile) float64 {
 	return 0
 }
 
-// slo returns the limits on latency that were asked for, or else that the setups were measured with.
-func (r *report) slo(setups []*setup) []schema.Rule {
-	rules := slices.Clone(r.SLO)
-	for _, s := range setups {
-		if len(r.SLO) == 0 {
-			own := spec.SLOOf(s.newest()[0])
-			rules = append(rules, slices.DeleteFunc(own, func(rule schema.Rule) bool { return slices.Contains(rules, rule) })...)
+// latencyLimits returns those that were asked for, or else those that the setups were measured with.
+func latencyLimits(setups []*setup, o Options) []schema.Rule {
+	rules := o.SLO
+	if len(rules) == 0 {
+		for _, s := range setups {
+			isNew := func(rule schema.Rule) bool { return !slices.Contains(rules, rule) }
+			rules = append(rules, view.Filter(o.Specs.SLO(s.newest()[0]), isNew)...)
 		}
 	}
-	return slices.DeleteFunc(rules, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() })
+	return view.Filter(rules, func(rule schema.Rule) bool { return rule.Metric.IsLatency() })
+}
+
+// The metrics to draw of a family that the SLO says nothing of, the preferred first.
+var usualLatencies = [][]schema.Metric{
+	{tailTTFT, medianTTFT, metricNamed("ttft_mean_ms")},
+	{metricNamed("tpot_p50_ms"), metricNamed("tpot_mean_ms")},
 }
 
 // latencyFigures draws the SLO's metrics, and a TTFT and a TPOT where it has none.
-func (r *report) latencyFigures(p panel) (figures []*figure) {
-	rules := r.slo(p.setups())
-	var metrics []schema.Metric
+func latencyFigures(p panel, rules []schema.Rule) []*figure {
+	var drawn []schema.Metric
 	for _, rule := range rules {
-		if !slices.Contains(metrics, rule.Metric) {
-			metrics = append(metrics, rule.Metric)
-		}
+		drawn = append(drawn, rule.Metric)
 	}
-	for family, choices := range map[string][]string{schema.FamilyTTFT: {"p99", "p50", "mean"}, schema.FamilyTPOT: {"p50", "mean"}} {
-		if slices.ContainsFunc(metrics, func(m schema.Metric) bool { return m.Family == family }) {
+	for _, choices := range usualLatencies {
+		if slices.ContainsFunc(drawn, func(m schema.Metric) bool { return m.Family == choices[0].Family }) {
 			continue
 		}
-		var fullest schema.Metric
-		most := 0
-		for _, statistic := range choices {
-			metric, _ := schema.MetricOf(family, statistic) // each is in the catalogue
-			if p.having(metric).pointCount() > most {
-				fullest, most = metric, p.having(metric).pointCount()
-			}
-		}
-		if most > 0 {
-			metrics = append(metrics, fullest)
-		}
+		fullest := slices.MaxFunc(choices, func(a, b schema.Metric) int {
+			return cmp.Compare(p.having(a).pointCount(), p.having(b).pointCount())
+		})
+		drawn = append(drawn, fullest)
 	}
-	order := schema.Metrics()
-	slices.SortFunc(metrics, func(a, b schema.Metric) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
-	for _, metric := range metrics {
+	var figures []*figure
+	for _, metric := range schema.Metrics() {
+		if !slices.Contains(drawn, metric) {
+			continue
+		}
 		if measured := p.having(metric); measured.pointCount() > 1 {
-			figures = append(figures, r.latencyFigure(measured, metric, rules))
+			figures = append(figures, latencyFigure(measured, metric, rules))
 		}
 	}
 	return figures
 }
 
-func (r *report) latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
+func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
 	f := &figure{Name: "latency", Chart: chart.Chart{
-		Title: metric.Label + " against load", Subtitle: p.subtitle(), Legend: p.keys(),
+		Title: metric.Label + " against load", Legend: p.keys(),
 		X: chart.Axis{Label: "concurrency (requests at once)", Scale: chart.Log}, Y: chart.Axis{Label: axisLabel(metric)},
 	}}
+	f.describe(p.subject(), p.title())
 	var loads, values []float64
 	for _, rule := range rules {
 		if rule.Metric == metric {
@@ -108,7 +108,8 @@ func (r *report) latencyFigure(p panel, metric schema.Metric, rules []schema.Rul
 		curve := chart.Curve{Look: f.Legend[i].Look}
 		for _, point := range spread(s.points, mostCurvePoints) {
 			x, y := load(point), *point.Center(metric)
-			curve.Points = append(curve.Points, chart.Point{X: x, Y: y, Hint: r.pointHint(f.Legend[i].Label, s, point, metric, outputThroughput)})
+			hint := s.hint(f.Legend[i].Label, point, metric, outputThroughput)
+			curve.Points = append(curve.Points, chart.Point{X: x, Y: y, Hint: hint})
 			loads, values = append(loads, x), append(values, y)
 		}
 		f.Add(curve)

@@ -2,6 +2,8 @@ package web
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"strings"
 
 	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
@@ -28,7 +31,7 @@ type filter struct {
 	Param, Label, Column string
 	Hint                 string // makes it a text field, with the values as suggestions
 	Value                string
-	Values               []Value
+	Values               []warehouse.Value
 }
 
 var filters = []filter{
@@ -67,27 +70,20 @@ type runColumn struct {
 	text          func(run []schema.Result) string
 }
 
-func peakColumn(title string, metric schema.Metric) runColumn {
-	return runColumn{title, metric.Name, true, func(run []schema.Result) string {
-		var peak *float64
-		for i := range run {
-			if value, ok := metric.Of(&run[i]); ok && (peak == nil || value > *peak) {
-				peak = &value
-			}
-		}
-		return view.Optional(peak)
-	}}
+func peakColumn(title, name string) runColumn {
+	metric, _ := schema.MetricNamed(name) // it is in the catalogue
+	return runColumn{title, name, true, func(run []schema.Result) string { return view.Optional(view.Peak(run, metric)) }}
 }
 
 var runColumns = []runColumn{
 	{"started", "started_at", false, func(run []schema.Result) string { return view.Timestamp(run[0].StartedAt) }},
-	{"model", "base_model", false, func(run []schema.Result) string { return cmp.Or(run[0].BaseModel, run[0].ServedModel) }},
+	{"model", "base_model", false, func(run []schema.Result) string { return view.Model(run[0].Setup) }},
 	{"hardware", "gpu", false, func(run []schema.Result) string { return view.Hardware(run[0].Setup) }},
 	{"quant", "quantization", false, func(run []schema.Result) string { return run[0].Quantization }},
 	{"commit", "engine_commit", false, func(run []schema.Result) string { return view.ShortID(run[0].EngineCommit) }},
 	{"workload", "", false, view.Workloads},
-	peakColumn("tok/s", outputThroughput),
-	peakColumn("per GPU", outputPerGPU),
+	peakColumn("tok/s", "output_tok_s"),
+	peakColumn("per GPU", "output_tok_s_per_gpu"),
 }
 
 type header struct {
@@ -102,18 +98,15 @@ type runRow struct {
 
 func (s *server) runs(r *http.Request, p *page) error {
 	list := &runsView{Filters: slices.Clone(filters)}
-	p.Title, p.Data = "Runs", list
+	p.Title = "Runs"
+	p.Data = list
 	if err := s.fillFilters(r, list); err != nil {
 		return err
 	}
 	number, _ := strconv.Atoi(p.Param("page")) // anything else is the first
 	list.Number = min(max(number, 1), 1e6)
-	part := Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Skip: (list.Number - 1) * runsPerPage, Limit: runsPerPage}
-	runs, total, err := s.warehouse.List(r.Context(), list.Ref, part)
-	if list.Total, list.Pages = total, (total+runsPerPage-1)/runsPerPage; err == nil && list.Number > list.Pages && total > 0 {
-		list.Number, part.Skip = list.Pages, (list.Pages-1)*runsPerPage
-		runs, _, err = s.warehouse.List(r.Context(), list.Ref, part)
-	}
+	part := warehouse.Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Limit: runsPerPage}
+	runs, err := list.read(r.Context(), s.warehouse, part)
 	for _, column := range slices.Insert(slices.Clone(runColumns), 0, runColumn{title: "name", sortBy: "name"}) {
 		list.Headers = append(list.Headers, p.header(column, part))
 	}
@@ -124,6 +117,22 @@ func (s *server) runs(r *http.Request, p *page) error {
 	return err
 }
 
+// read returns the runs on the page asked for, or on the last if there are fewer.
+func (v *runsView) read(ctx context.Context, reader warehouse.Reader, part warehouse.Page) ([][]schema.Result, error) {
+	part.Skip = (v.Number - 1) * runsPerPage
+	runs, total, err := reader.List(ctx, v.Ref, part)
+	if errors.Is(err, warehouse.ErrNoMatch) {
+		return nil, nil
+	}
+	v.Total = total
+	v.Pages = (total + runsPerPage - 1) / runsPerPage
+	if err == nil && total > 0 && v.Number > v.Pages {
+		v.Number = v.Pages
+		return v.read(ctx, reader, part)
+	}
+	return runs, err
+}
+
 func (s *server) fillFilters(r *http.Request, list *runsView) error {
 	var columns, terms []string
 	for _, f := range filters {
@@ -132,18 +141,22 @@ func (s *server) fillFilters(r *http.Request, list *runsView) error {
 	values, err := s.warehouse.Values(r.Context(), columns...)
 	for i := range list.Filters {
 		f := &list.Filters[i]
-		f.Value, f.Values = strings.TrimSpace(r.URL.Query().Get(f.Param)), values[f.Column]
-		if f.Hint == "" && f.Value != "" && !slices.ContainsFunc(f.Values, func(v Value) bool { return v.Text == f.Value }) {
-			f.Values = append(f.Values, Value{Text: f.Value})
+		f.Value = strings.TrimSpace(r.URL.Query().Get(f.Param))
+		f.Values = values[f.Column]
+		listed := slices.ContainsFunc(f.Values, func(v warehouse.Value) bool { return v.Text == f.Value })
+		if f.Hint == "" && f.Value != "" && !listed {
+			f.Values = append(f.Values, warehouse.Value{Text: f.Value})
 		}
-		slices.SortFunc(f.Values, func(a, b Value) int { return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text)) })
+		slices.SortFunc(f.Values, func(a, b warehouse.Value) int {
+			return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text))
+		})
 		terms = append(terms, f.term())
 	}
 	list.Ref = view.JoinKnown(",", terms...)
 	return err
 }
 
-func (p page) header(column runColumn, part Page) header {
+func (p page) header(column runColumn, part warehouse.Page) header {
 	h := header{Title: column.title, Right: column.right}
 	if column.sortBy == "" {
 		return h
@@ -151,7 +164,8 @@ func (p page) header(column runColumn, part Page) header {
 	order := "asc" // of a click
 	switch sorted := column.sortBy == cmp.Or(part.SortBy, "started_at"); {
 	case sorted && part.Ascending && part.SortBy != "":
-		h.Order, order = "ascending", ""
+		h.Order = "ascending"
+		order = ""
 	case sorted:
 		h.Order = "descending"
 	case column.right || column.sortBy == "started_at":
@@ -162,10 +176,10 @@ func (p page) header(column runColumn, part Page) header {
 }
 
 func newRunRow(run []schema.Result) runRow {
-	row := runRow{ID: run[0].RunID, ShortID: view.ShortID(run[0].RunID), Name: runName(run[0])}
+	row := runRow{ID: run[0].RunID, ShortID: view.ShortID(run[0].RunID), Name: view.RunName(run[0])}
 	if run[0].RunStatus == schema.RunInterrupted {
 		row.Trouble = "interrupted"
-	} else if slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed }) {
+	} else if view.HasFailedPoint(run) {
 		row.Trouble = "failures"
 	}
 	for _, column := range runColumns {
@@ -182,5 +196,6 @@ func (v *runsView) ChartsLink() string {
 	return "/charts?" + url.Values{"ref": {v.Ref}}.Encode()
 }
 
-func (v *runsView) Previous() int { return v.Number - 1 }
-func (v *runsView) Next() int     { return v.Number + 1 }
+func (v *runsView) PeakNote() string { return view.PeakNote }
+func (v *runsView) Previous() int    { return v.Number - 1 }
+func (v *runsView) Next() int        { return v.Number + 1 }

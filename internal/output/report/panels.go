@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -15,22 +15,24 @@ import (
 // lengths, or else one setup at several.
 type panel []sweep
 
-// panels returns the fullest first.
-func (r *report) panels() []panel {
-	setups := r.current()
+// panelsOf returns the fullest first. The few setups of a comparison were chosen
+// to be seen together; of others, only the comparable share a panel.
+func panelsOf(setups setupList, compared bool) []panel {
 	var all, lone []sweep
 	for _, s := range setups {
 		all = append(all, s.sweeps()...)
 	}
-	var panels []panel
-	for _, sweeps := range view.Grouped(all, func(s sweep) string {
-		// The few sides of a comparison were chosen to be seen together. Of other setups, only the comparable are.
-		many, run := len(setups) > chart.SeriesCount, s.newest()[0]
-		if !many && len(r.selections) > 1 {
+	many := len(setups) > chart.SeriesCount
+	panelKey := func(s sweep) string {
+		if compared && !many {
 			return s.lengths()
 		}
-		return fmt.Sprintf("%s %q %t %t", s.lengths(), cmp.Or(run.BaseModel, run.ServedModel), many && run.GPUCount == nil, run.Engine == schema.EngineSim)
-	}) {
+		run := s.newest()[0]
+		return fmt.Sprintf("%s %q %t %t",
+			s.lengths(), view.Model(run.Setup), many && run.GPUCount == nil, view.IsSimulated(run.Setup))
+	}
+	var panels []panel
+	for _, sweeps := range view.Grouped(all, panelKey) {
 		if len(sweeps) == 1 {
 			lone = append(lone, sweeps...)
 		} else {
@@ -47,7 +49,8 @@ func (r *report) panels() []panel {
 }
 
 func (s sweep) lengths() string {
-	return schema.Workload{Phase: s.shape.Phase, InputTokens: s.shape.InputTokens, OutputTokens: s.shape.OutputTokens}.Label()
+	w := schema.Workload{Phase: s.shape.Phase, InputTokens: s.shape.InputTokens, OutputTokens: s.shape.OutputTokens}
+	return w.Label()
 }
 
 func (s sweep) loadKind() string {
@@ -62,7 +65,8 @@ func (p panel) setups() []*setup {
 	seen := map[*setup]bool{}
 	for _, s := range p {
 		if !seen[s.setup] {
-			setups, seen[s.setup] = append(setups, s.setup), true
+			seen[s.setup] = true
+			setups = append(setups, s.setup)
 		}
 	}
 	return setups
@@ -79,18 +83,22 @@ func (p panel) hasOneLength() bool {
 	return !slices.ContainsFunc(p, func(s sweep) bool { return s.lengths() != p[0].lengths() })
 }
 
-func (p panel) subtitle() string {
+// title names what the sweeps share besides their subject.
+func (p panel) title() string {
 	if p.hasOneLength() {
-		return dotted(p[0].lengths()+" tokens", about(p.setups()...))
+		return p[0].lengths() + " tokens"
 	}
-	return dotted(p[0].label, about(p[0].setup))
+	return p[0].label
 }
+
+func (p panel) subject() subject { return subjectOf(p.setups()...) }
 
 // keys names and colours the sweeps. A setup keeps its colour from chart to
 // chart, where there are colours enough.
 func (p panel) keys() []chart.Key {
 	oneLength := p.hasOneLength()
-	ownColours := len(p.setups()) == len(p) && !slices.ContainsFunc(p, func(s sweep) bool { return s.index >= chart.SeriesCount })
+	ownColours := len(p.setups()) == len(p) &&
+		!slices.ContainsFunc(p, func(s sweep) bool { return s.index >= chart.SeriesCount })
 	keys := make([]chart.Key, len(p))
 	for i, s := range p {
 		keys[i] = seriesKey(s.label, i)
@@ -127,11 +135,4 @@ func (p panel) whatSetsApart(s sweep) string {
 
 func seriesKey(label string, i int) chart.Key {
 	return chart.Key{Label: label, Look: chart.Look{Ink: chart.Series(i), Shape: chart.SeriesShape(i)}}
-}
-
-// noteLeftOut says that a section shows only the first of its charts.
-func (s *section) noteLeftOut(shown, all int, things string) {
-	if all > shown {
-		s.Notes = append(s.Notes, fmt.Sprintf("This shows %d of %s %s; a narrower REF shows the others.", shown, view.OptionalInt(&all), things))
-	}
 }

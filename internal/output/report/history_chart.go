@@ -1,4 +1,4 @@
-package web
+package report
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ const (
 )
 
 // historyFigure spaces the runs evenly, since they come in bursts and some have no date.
-func (r *report) historyFigure(series judge.Series, changes []judge.Change, baseline *judge.Baseline) *figure {
+func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.Baseline, runPath RunPath) *figure {
 	metric := metricNamed(series.Metric)
 	f := &figure{Name: "history", Wide: len(series.Points) > 20 || len(changes) > 0, Chart: chart.Chart{
 		Title: capitalized(metric.Label) + " at " + series.Label(), Height: 300,
@@ -30,7 +30,8 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
 	spikes := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}}
 	f.Legend = []chart.Key{{Label: "run", Look: runs.Look}}
-	places, changeAt := map[string]float64{}, map[string]judge.Change{}
+	places := map[string]float64{}
+	changeAt := map[string]judge.Change{}
 	for _, change := range changes {
 		changeAt[change.RunID] = change
 	}
@@ -38,11 +39,14 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 	for i, observation := range series.Points {
 		point := chart.Point{X: float64(i), Y: observation.Value}
 		change, changed := changeAt[observation.RunID]
-		if places[observation.RunID] = point.X; (len(series.Points)-1-i)%stride == 0 || observation.Spike || changed && len(changes) <= mostListedChanges {
-			point.Hint = chart.Hint{Tip: observationTip(metric, observation, change), Link: r.runLink(observation.RunID)}
+		places[observation.RunID] = point.X
+		onStride := (len(series.Points)-1-i)%stride == 0
+		if onStride || observation.Spike || changed && len(changes) <= mostListedChanges {
+			point.Hint = chart.Hint{Tip: observationTip(metric, observation, change), Link: runPath.link(observation.RunID)}
 		}
 		if observation.Spike {
-			spikes.Points, point.Hint = append(spikes.Points, point), chart.Hint{}
+			spikes.Points = append(spikes.Points, point)
+			point.Hint = chart.Hint{}
 		}
 		runs.Points = append(runs.Points, point)
 	}
@@ -51,7 +55,8 @@ func (r *report) historyFigure(series judge.Series, changes []judge.Change, base
 	f.Add(chart.Stretch{From: -0.5, To: end})
 	addLimit(f, series, baseline, end)
 	addSteps(f, changes, places, end)
-	if f.Add(runs, spikes); len(spikes.Points) > 0 {
+	f.Add(runs, spikes)
+	if len(spikes.Points) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: "spike", Look: spikes.Look})
 	}
 	return f
@@ -67,8 +72,10 @@ func observationTip(metric schema.Metric, o judge.Observation, change judge.Chan
 	}
 	if o.Spike {
 		return lines(tip, "a single spike, not a change")
-	} else if change.RunID != "" {
-		return lines(tip, "a lasting change of "+view.Percent(change.ChangePct)+", "+string(change.Verdict), "what changed: "+view.Causes(change))
+	}
+	if change.RunID != "" {
+		return lines(tip, "a lasting change of "+view.Percent(change.ChangePct)+", "+string(change.Verdict),
+			"what changed: "+view.Causes(change))
 	}
 	return tip
 }
@@ -78,12 +85,16 @@ func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end floa
 	if baseline == nil {
 		return
 	}
-	i := slices.IndexFunc(baseline.Limits, func(l judge.Limit) bool { return l.WorkloadID == series.WorkloadID && l.Metric == series.Metric })
+	i := slices.IndexFunc(baseline.Limits, func(l judge.Limit) bool {
+		return l.WorkloadID == series.WorkloadID && l.Metric == series.Metric
+	})
 	if i < 0 {
 		return
 	}
-	limit, from := baseline.Limits[i], -0.5
-	edge, word := limit.Value(), "floor"
+	const from = -0.5
+	limit := baseline.Limits[i]
+	edge := limit.Value()
+	word := "floor"
 	if limit.Min == nil {
 		word = "ceiling"
 	}
@@ -91,9 +102,13 @@ func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end floa
 	if limit.Provisional {
 		label += " (provisional)"
 	}
-	line := chart.Curve{Look: chart.Look{Ink: chart.Series(2), Line: chart.Dashed, Shape: chart.NoShape}, Points: []chart.Point{{X: from, Y: edge}, {X: end, Y: edge}}}
+	line := chart.Curve{
+		Look:   chart.Look{Ink: chart.Series(2), Line: chart.Dashed, Shape: chart.NoShape},
+		Points: []chart.Point{{X: from, Y: edge}, {X: end, Y: edge}},
+	}
 	f.Add(chart.Band{X0: from, X1: end, Y0: limit.Center, Y1: edge, Ink: line.Ink}, line)
-	f.Legend = append(f.Legend, chart.Key{Label: label, Look: chart.Look{Ink: line.Ink, Line: chart.Glow, Shape: chart.NoShape}})
+	band := chart.Look{Ink: line.Ink, Line: chart.Glow, Shape: chart.NoShape}
+	f.Legend = append(f.Legend, chart.Key{Label: label, Look: band})
 }
 
 // addSteps draws the level between the changes, and labels the newest of them.
@@ -101,7 +116,10 @@ func addSteps(f *figure, changes []judge.Change, places map[string]float64, end 
 	if len(changes) == 0 {
 		return
 	}
-	level := chart.Curve{Look: chart.Look{Ink: chart.Text, Line: chart.Thin, Shape: chart.NoShape}, Points: []chart.Point{{X: -0.5, Y: changes[0].Before}}}
+	level := chart.Curve{
+		Look:   chart.Look{Ink: chart.Text, Line: chart.Thin, Shape: chart.NoShape},
+		Points: []chart.Point{{X: -0.5, Y: changes[0].Before}},
+	}
 	for _, change := range changes {
 		at := places[change.RunID] - 0.5
 		level.Points = append(level.Points, chart.Point{X: at, Y: change.Before}, chart.Point{X: at, Y: change.After})

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/output/view"
+	"perfdb/schema"
+)
+
+// A table with more rows starts folded.
+const shortTable = 12
+
+func comparisonSection(c *judge.Comparison) *section {
+	return &section{
+		ID: "comparison", Title: "Comparison", Notes: c.Notes, warnings: c.Warnings,
+		Above:   blocks(view.SetupDifferences(c)),
+		Figures: forests(c),
+		Folds: []fold{
+			{Title: "Every change with its interval", Open: len(c.Rows) <= shortTable, Blocks: blocks(view.Changes(c))},
+		},
+	}
+}
+
+// A change is a row of a forest plot.
+type change struct {
+	label string
+	ref   string
+	where string
+	judge.Estimate
+}
+
+func changesByMetric(comparison *judge.Comparison, ref string) [][]change {
+	var changes []change
+	for _, row := range comparison.Rows {
+		if row.Ref == ref && !view.IsOutcome(row) {
+			changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
+		}
+	}
+	return view.Grouped(changes, func(c change) string { return c.Metric })
+}
+
+// headlinesOf returns a candidate's mean change in each metric, or the change at its only point.
+func headlinesOf(comparison *judge.Comparison, ref string) (headlines []change) {
+	for _, changes := range changesByMetric(comparison, ref) {
+		i := slices.IndexFunc(comparison.Overall, func(o judge.Overall) bool {
+			return o.Ref == ref && o.Metric == changes[0].Metric
+		})
+		headline := changes[0]
+		if i >= 0 {
+			overall := comparison.Overall[i]
+			headline.where = "geometric mean of " + view.Count(overall.Points, "point")
+			headline.Estimate = overall.Estimate
+		}
+		headline.label = describe(headline.Metric).Label
+		if i < 0 && len(changes) > 1 {
+			headline.label += " at " + headline.where
+		}
+		headlines = append(headlines, headline)
+	}
+	return headlines
+}
+
+// describe also knows the metrics that a comparison has divided by the GPUs.
+func describe(name string) schema.Metric {
+	metric, err := schema.MetricNamed(name)
+	if err != nil {
+		metric = metricNamed(strings.TrimSuffix(name, "_per_gpu"))
+		metric.Label += " per GPU"
+	}
+	return metric
+}
+
+func (c change) verdict() string {
+	if c.Provisional {
+		return string(c.Verdict) + ", provisional"
+	}
+	return string(c.Verdict)
+}
+
+func (c change) tip(reference string) string {
+	metric := describe(c.Metric)
+	tip := lines(metric.Label+" "+view.OptionalPercent(c.ChangePct)+", "+c.verdict(), c.where,
+		reference+": "+view.Optional(c.Reference)+" "+metric.Unit,
+		c.ref+": "+view.Optional(c.Candidate)+" "+metric.Unit)
+	if c.LowPct != nil {
+		tip = lines(tip, "95% interval: "+view.Percent(*c.LowPct)+" to "+view.Percent(*c.HighPct))
+	}
+	return lines(tip, fmt.Sprintf("launches: %d and %d", c.NReference, c.NCandidate))
+}
+
+var verdictStyles = map[judge.Verdict]view.Style{judge.Better: view.Good, judge.Worse: view.Bad}
+
+// changeTiles has the headlines of a lone candidate.
+func changeTiles(comparison *judge.Comparison) (tiles []tile) {
+	if len(comparison.Sides) != 2 {
+		return nil
+	}
+	for _, c := range view.First(headlinesOf(comparison, comparison.Sides[1].Ref), 6) {
+		values := view.Optional(c.Reference) + " → " + view.Optional(c.Candidate) + " " + describe(c.Metric).Unit
+		detail := lines(values, c.where)
+		if c.Provisional {
+			detail = lines(detail, "provisional")
+		}
+		tiles = append(tiles, tile{
+			Label: capitalized(c.label), Value: view.OptionalPercent(c.ChangePct), Unit: string(c.Verdict),
+			Style: verdictStyles[c.Verdict], Detail: detail,
+		})
+	}
+	return tiles
+}

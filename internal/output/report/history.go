@@ -1,0 +1,140 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/output/view"
+	"perfdb/schema"
+)
+
+const (
+	shortestHistory    = 3 // runs, in a report
+	mostHistories      = 3 // names, in a report
+	mostHistoryCharts  = 6
+	mostChartsOfOneREF = 8
+	mostListedChanges  = 50
+)
+
+// History follows one selection over time, however few runs it has.
+func History(selection schema.Selection, o Options) (*Document, error) {
+	runs := distinctRuns([]schema.Selection{selection})
+	d := &Document{
+		Title: "History of " + selection.Ref, About: view.Count(len(runs), "run"), Simulated: simulationOfRuns(runs),
+	}
+	s := &section{ID: "history", Title: "Over time"}
+	charts := historyCharts{Options: o, shortest: 1, most: mostChartsOfOneREF}
+	if err := charts.addTo(s, selection); err != nil {
+		return nil, err
+	}
+	d.add(s, runsSection(runs, o.RunPath))
+	return d, nil
+}
+
+// historySection follows the names that have the most runs.
+func historySection(runs [][]schema.Result, o Options) *section {
+	s := &section{ID: "history", Title: "History"}
+	names := view.Grouped(runs, func(run []schema.Result) string { return run[0].Name })
+	names = view.Filter(names, func(runs [][]schema.Result) bool {
+		return len(runs) >= shortestHistory && runs[0][0].Name != ""
+	})
+	slices.Reverse(names)
+	slices.SortStableFunc(names, func(a, b [][]schema.Result) int { return cmp.Compare(len(b), len(a)) })
+	shown := view.First(names, mostHistories)
+	for _, runs := range shown {
+		charts := historyCharts{Options: o, shortest: shortestHistory, most: mostHistoryCharts / len(shown)}
+		// A name without the metric has no history to show, and the rest of the report stands.
+		_ = charts.addTo(s, schema.Selection{Ref: runs[0][0].Name, Rows: slices.Concat(runs...)})
+	}
+	s.noteLeftOut(mostHistories, len(names), "names")
+	return s
+}
+
+// historyCharts chooses which series of a history are drawn.
+type historyCharts struct {
+	Options
+	shortest int // runs in a series
+	most     int // charts
+}
+
+func (h historyCharts) shows(workload schema.Workload) bool {
+	return h.Point == "" || workload.Label() == h.Point
+}
+
+// addTo draws the series with changes first, and lists the changes below them.
+func (h historyCharts) addTo(s *section, selection schema.Selection) error {
+	history, err := judge.NewHistory(selection, h.Compare.Metrics)
+	if err != nil {
+		return err
+	}
+	series := view.Filter(history.Series, func(one judge.Series) bool {
+		return len(one.Points) >= h.shortest && h.shows(one.Workload)
+	})
+	if len(series) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(series, func(a, b judge.Series) int {
+		return cmp.Compare(min(len(history.ChangesIn(b)), 1), min(len(history.ChangesIn(a)), 1))
+	})
+	s.warnings = append(s.warnings, history.Warnings...)
+	baseline := baselineFor(selection, h.Compare.Metrics)
+	about := newSubject(setupsOf(selection.Runs())...)
+	for _, one := range view.First(series, h.most) {
+		f := historyFigure(one, history.ChangesIn(one), baseline, h.RunPath)
+		f.describe(about, selection.Ref, view.Count(len(one.Points), "run"))
+		s.Figures = append(s.Figures, f)
+	}
+	if len(series) > h.most {
+		s.Notes = append(s.Notes, fmt.Sprintf("This shows %d of the %d series of %s; perfdb history has them all.",
+			h.most, len(series), selection.Ref))
+	}
+	s.Below = append(s.Below, h.changeTable(history)...)
+	if baseline != nil {
+		for _, remark := range view.First(slices.Concat(baseline.Notes, baseline.Warnings), 4) {
+			s.Notes = append(s.Notes, "Of the baseline: "+remark)
+		}
+	}
+	return nil
+}
+
+// baselineFor returns the limits of a plain perfdb baseline where it covers the
+// metrics, since a limit depends on how many others there are. It may be nil.
+func baselineFor(selection schema.Selection, metrics []schema.Metric) *judge.Baseline {
+	baseline, err := judge.NewBaseline(selection, judge.BaselineOptions{})
+	if len(metrics) > 0 && (err != nil || slices.ContainsFunc(metrics, func(metric schema.Metric) bool {
+		return !slices.ContainsFunc(baseline.Limits, func(limit judge.Limit) bool { return limit.Metric == metric.Name })
+	})) {
+		baseline, _ = judge.NewBaseline(selection, judge.BaselineOptions{Metrics: metrics})
+	}
+	return baseline
+}
+
+func (h historyCharts) changeTable(history *judge.History) []block {
+	changes := view.Filter(history.Changes, func(c judge.Change) bool { return h.shows(c.Workload) })
+	if len(changes) == 0 {
+		return []block{faintLine("No lasting change in " + history.Ref + ".")}
+	}
+	slices.SortStableFunc(changes, func(a, b judge.Change) int { return startOf(b).Compare(startOf(a)) })
+	shown := view.First(changes, mostListedChanges)
+	heading := block{Block: view.Block{Kind: view.KindHeading, Text: "Lasting changes in " + history.Ref}}
+	table := block{Block: view.Block{Kind: view.KindTable}, LeftOut: len(changes) - len(shown)}
+	table.Table.Columns = []view.Column{
+		{Title: "first run", Whole: true}, {Title: "started", Whole: true},
+		{Title: "workload", Whole: true}, {Title: "metric", Whole: true},
+		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
+	}
+	for _, c := range shown {
+		table.Links = append(table.Links, h.RunPath.link(c.RunID))
+		table.Table.Rows = append(table.Table.Rows, []view.Cell{
+			{Text: view.ShortID(c.RunID)}, {Text: view.Timestamp(startOf(c))}, {Text: c.Label()}, {Text: c.Metric},
+			{Text: view.Percent(c.ChangePct) + " " + string(c.Verdict), Style: verdictStyles[c.Verdict]},
+			{Text: view.Number(c.Before) + " → " + view.Number(c.After)}, {Text: view.Causes(c)},
+		})
+	}
+	return []block{heading, table}
+}
+
+func startOf(change judge.Change) time.Time { return *cmp.Or(change.StartedAt, &time.Time{}) }

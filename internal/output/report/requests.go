@@ -1,0 +1,210 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"perfdb/internal/output/chart"
+	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
+	"perfdb/schema"
+)
+
+// A sample is the latencies of one run's requests at one workload, over all its repeats.
+type sample struct {
+	chart.Key
+	*setup
+	workload          string
+	ttft, tpot, worst []float64
+}
+
+// requestSections reads the detail tables, for a report on a few setups. Only one run has a timeline.
+func requestSections(
+	ctx context.Context, reader warehouse.Reader, setups setupList, point string, oneRun bool,
+) []*section {
+	if len(setups) > chart.SeriesCount {
+		return nil
+	}
+	distributions := &section{ID: "requests", Title: "Distributions"}
+	samples := chooseSamples(setups, point)
+	var line *timeline
+	if oneRun {
+		line = newTimeline(setups[0].newest(), point)
+	}
+	for _, s := range setups {
+		if err := readDetails(ctx, reader, s, samples, line); err != nil {
+			warning := fmt.Sprintf("the requests of %s are left out: %v", s.label, err)
+			distributions.warnings = append(distributions.warnings, warning)
+			samples = slices.DeleteFunc(samples, func(sample *sample) bool { return sample.setup == s })
+			line = nil
+		}
+	}
+	distributions.Figures = distributionFigures(samples)
+	if all := len(setups[0].profiles); len(setups) == 1 && len(samples) == chart.SeriesCount && all > len(samples) {
+		note := fmt.Sprintf("This shows %d of %d points; the run's page in perfdb serve has each.", len(samples), all)
+		distributions.Notes = []string{note}
+	}
+	if line == nil {
+		return []*section{distributions}
+	}
+	figures := line.figures()
+	for _, f := range figures {
+		f.describe(subjectOf(setups[0]), setups[0].label)
+	}
+	return []*section{distributions, {ID: "timeline", Title: "Timeline", Figures: figures}}
+}
+
+// ShowsRequests reports whether the document has charts of single requests.
+func (d *Document) ShowsRequests() bool {
+	return slices.ContainsFunc(d.Sections, func(s *section) bool { return s.ID == "requests" || s.ID == "timeline" })
+}
+
+// chooseSamples takes a lone setup's workloads, or else the heaviest that most setups share.
+func chooseSamples(setups []*setup, point string) (samples []*sample) {
+	var labels []string
+	sharedBy := map[string][]*setup{}
+	for _, s := range setups {
+		for _, profile := range s.profiles {
+			label, row := profile.Label(), profile.Newest()
+			measured := row.RunID == s.newest()[0].RunID && row.Status == schema.StatusOK
+			if !measured || point != "" && label != point || slices.Contains(sharedBy[label], s) {
+				continue
+			}
+			sharedBy[label] = append(sharedBy[label], s)
+			if len(sharedBy[label]) == 1 {
+				labels = append(labels, label)
+			}
+		}
+	}
+	if len(setups) == 1 {
+		for i, label := range spread(labels, chart.SeriesCount) {
+			samples = append(samples, &sample{Key: seriesKey(label, i), setup: setups[0], workload: label})
+		}
+		return samples
+	}
+	chosen := ""
+	for _, label := range labels {
+		if len(sharedBy[label]) >= len(sharedBy[chosen]) {
+			chosen = label
+		}
+	}
+	for _, s := range sharedBy[chosen] {
+		samples = append(samples, &sample{Key: seriesKey(s.label, s.index), setup: s, workload: chosen})
+	}
+	return samples
+}
+
+// readDetails fills a setup's samples, and the timeline if there is one, from its newest run.
+func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples []*sample, line *timeline) error {
+	run := s.newest()
+	byPoint := map[int]*sample{}
+	for _, sample := range samples {
+		workloadID := "" // two workloads may have one label, and are never pooled
+		for _, row := range run {
+			if sample.setup == s && (row.WorkloadID == workloadID || workloadID == "" && row.Label() == sample.workload) {
+				byPoint[row.Point] = sample
+				workloadID = row.WorkloadID
+			}
+		}
+	}
+	if len(byPoint) == 0 && line == nil {
+		return nil
+	}
+	err := reader.ScanRequests(ctx, run[0].RunID, func(requests ...schema.Request) error {
+		for i := range requests {
+			if sample := byPoint[requests[i].Point]; sample != nil {
+				sample.add(&requests[i])
+			}
+			if line != nil {
+				line.addRequest(&requests[i])
+			}
+		}
+		return nil
+	})
+	if err != nil || line == nil {
+		return err
+	}
+	return reader.ScanSamples(ctx, run[0].RunID, line.addSamples)
+}
+
+func (s *sample) add(request *schema.Request) {
+	keep := func(values *[]float64, value *float64) {
+		if value != nil && request.Status != schema.StatusFailed {
+			*values = append(*values, *value)
+		}
+	}
+	keep(&s.ttft, request.TTFT)
+	keep(&s.tpot, request.TPOT)
+	keep(&s.worst, request.ITLMax)
+}
+
+// A distribution is a chart of one latency of each request.
+type distribution struct {
+	name, title, label string
+	values             func(*sample) []float64
+}
+
+var distributionCharts = []distribution{
+	{"ttft", "Time to first token", "TTFT", func(s *sample) []float64 { return s.ttft }},
+	{"tpot", "Time between tokens: each request's mean", "TPOT", func(s *sample) []float64 { return s.tpot }},
+	{"itl", "Time between tokens: each request's longest", "longest gap", func(s *sample) []float64 { return s.worst }},
+}
+
+func distributionFigures(samples []*sample) (figures []*figure) {
+	for _, d := range distributionCharts {
+		if f := d.figure(samples); f != nil {
+			figures = append(figures, f)
+		}
+	}
+	return figures
+}
+
+var markedPercentiles = []float64{1, 10, 25, 50, 75, 90, 95, 99}
+
+// figure is nil where no sample has the latency.
+func (d distribution) figure(samples []*sample) *figure {
+	f := &figure{Name: d.name, Chart: chart.Chart{
+		Title: d.title, Height: 280,
+		X: chart.Axis{Label: d.label + " (ms)", Scale: chart.Linear}, Y: chart.Axis{Label: "requests at or below it (%)"},
+	}}
+	var ends []float64
+	var shown []*sample
+	var setups []*setup
+	for _, s := range samples {
+		sorted := d.values(s)
+		slices.Sort(sorted)
+		if len(sorted) < 2 {
+			continue
+		}
+		curve := chart.Curve{Look: s.Look}
+		curve.Shape = chart.NoShape
+		for p := 0.0; p <= 100; p++ {
+			point := chart.Point{X: schema.Percentile(sorted, p), Y: p}
+			if slices.Contains(markedPercentiles, p) {
+				point.Tip = lines(s.Label, fmt.Sprintf("%s p%.0f: %s", d.label, p, view.Millis(&point.X)),
+					"of "+view.Count(len(sorted), "request"))
+			}
+			curve.Points = append(curve.Points, point)
+		}
+		median := chart.Curve{Look: s.Look, Points: []chart.Point{curve.Points[50]}}
+		curve.Points[50].Tip = ""
+		f.Add(curve, median)
+		f.Legend = append(f.Legend, s.Key)
+		ends = append(ends, sorted[0], sorted[len(sorted)-1])
+		shown = append(shown, s)
+		setups = append(setups, s.setup)
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	which := "the newest run at " + shown[0].workload
+	if shown[0].Label == shown[0].workload {
+		which = shown[0].label
+	}
+	f.describe(subjectOf(setups...), which)
+	if isWideRange(ends) {
+		f.X = chart.Axis{Label: d.label + " (ms, log scale)", Scale: chart.Log}
+	}
+	return f
+}
