@@ -15,6 +15,10 @@ type CompareOptions struct {
 	PerGPU  bool            // pair on load per GPU, and divide throughput by GPUs
 	Noise   float64         // if above zero, the scatter between launches: 0.02 is 2%
 	Gate    bool            // correct over all rows at once, and fill Comparison.Gate
+	// MustCatch, if above zero, fails a gate that could miss such a drop in throughput: 0.1 is 10%.
+	MustCatch float64
+	// Paces holds the requests of the runs that Comparison.ProvisionalRuns names.
+	Paces Paces
 	// History is other rows of the warehouse, to learn the noise from. Those of
 	// other models, GPUs or workloads, and the sides' own, are skipped.
 	History []schema.Result
@@ -22,15 +26,17 @@ type CompareOptions struct {
 
 // A Comparison holds one or more candidates against a reference.
 type Comparison struct {
-	Sides       []Side       `json:"sides"` // the reference first
-	Differences []Difference `json:"differences"`
-	Rows        []Row        `json:"rows"`
-	Overall     []Overall    `json:"overall"`
-	EqualSpeed  []EqualSpeed `json:"equal_user_speed"`
-	Unpaired    []Unpaired   `json:"unpaired"`
-	Summary     []string     `json:"summary"` // a sentence for each candidate
-	Gate        *GateResult  `json:"gate,omitempty"`
-	NoiseGiven  bool         `json:"-"`
+	Sides        []Side        `json:"sides"` // the reference first
+	Differences  []Difference  `json:"differences"`
+	Rows         []Row         `json:"rows"`
+	Overall      []Overall     `json:"overall"`
+	Rechecks     []Recheck     `json:"rechecks"`
+	NoiseSources []NoiseSource `json:"noise_sources"`
+	EqualSpeed   []EqualSpeed  `json:"equal_user_speed"`
+	Unpaired     []Unpaired    `json:"unpaired"`
+	Summary      []string      `json:"summary"` // a sentence for each candidate
+	Gate         *GateResult   `json:"gate,omitempty"`
+	NoiseGiven   bool          `json:"-"`
 	Remarks
 }
 
@@ -56,13 +62,10 @@ type Unpaired struct {
 	schema.Workload
 }
 
-// A GateResult says whether a comparison is free of regressions.
-type GateResult struct {
-	Passed  bool     `json:"passed"`
-	Reasons []string `json:"reasons"` // why not
+type pair struct {
+	reference, candidate point
+	unsteady             float64 // how much the machine's speed varied there; 0 is unknown
 }
-
-type pair struct{ reference, candidate point }
 
 // A duel is the comparison of one candidate with the reference.
 type duel struct {
@@ -71,6 +74,7 @@ type duel struct {
 	reference, candidate *Side
 	pairing              pairing
 	past                 past
+	noiseRuns            map[string]bool // those of the past that gave any noise
 	doubts               digest
 	unchecked            []string // what a gate should have tested and could not
 }
@@ -82,7 +86,7 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	}
 	c := &Comparison{
 		Rows: []Row{}, Overall: []Overall{}, EqualSpeed: []EqualSpeed{}, Unpaired: []Unpaired{},
-		NoiseGiven: options.Noise > 0, Remarks: noRemarks(),
+		NoiseSources: []NoiseSource{}, NoiseGiven: options.Noise > 0, Remarks: noRemarks(),
 	}
 	var err error
 	if c.Sides, err = chooseSides(selections, &c.Remarks); err != nil {
@@ -90,8 +94,10 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	}
 	setups := make([]schema.Setup, len(c.Sides))
 	for i, side := range c.Sides {
-		if setups[i] = side.Setup; options.PerGPU && gpus(&side.Setup) == 0 {
-			return nil, fmt.Errorf("--per-gpu needs the GPU count of %s; set it with: perfdb tag %[1]s gpu_count=N", side.Ref)
+		setups[i] = side.Setup
+		if options.PerGPU && gpus(&side.Setup) == 0 {
+			return nil, fmt.Errorf("--per-gpu needs the GPU count of %s; set it with: perfdb tag %[1]s gpu_count=N",
+				side.Ref)
 		}
 	}
 	c.Differences = Differences(setups...)
@@ -104,14 +110,37 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 		unchecked = append(unchecked, d.unchecked...)
 	}
 	c.decide(options.Gate)
+	c.decideRechecks()
 	for _, side := range c.Sides[1:] {
 		c.Summary = append(c.Summary, c.sentence(side.Ref))
 	}
 	if options.Gate {
-		reasons := append(c.regressions(), unchecked...)
-		c.Gate = &GateResult{Passed: len(reasons) == 0, Reasons: reasons}
+		c.Gate = c.gate(options.MustCatch, unchecked)
 	}
 	return c, nil
+}
+
+// ProvisionalRuns returns the runs whose requests could correct a noise that is
+// assumed: none where it is measured or given.
+func (c *Comparison) ProvisionalRuns() []string {
+	const mostRuns = 4 // of a side; one long-lived launch may have hundreds
+	if c.NoiseGiven {
+		return nil
+	}
+	var ids []string
+	for _, row := range c.Rows {
+		if !row.Provisional {
+			continue
+		}
+		for _, p := range []point{row.pair.reference, row.pair.candidate} {
+			runs := p.runs(row.measure)
+			for _, r := range runs[max(0, len(runs)-mostRuns):] {
+				ids = append(ids, r.key)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func (d *duel) run() error {
@@ -119,7 +148,8 @@ func (d *duel) run() error {
 	if err != nil {
 		return err
 	}
-	d.past = newPast(d.options.History, d.reference, d.candidate)
+	d.past = newPast(d.options.History, []Side{*d.reference, *d.candidate})
+	d.noiseRuns = map[string]bool{}
 	first := len(d.Rows)
 	for _, p := range pairs {
 		d.doubtPair(p, len(pairs) == 1)
@@ -130,6 +160,7 @@ func (d *duel) run() error {
 		return err
 	}
 	d.addOverall(rows)
+	d.addNoiseSources(d.past, d.noiseRuns)
 	d.addEqualSpeed()
 	d.doubtSides()
 	for _, line := range d.doubts.lines() {
@@ -157,7 +188,10 @@ func (d *duel) pairPoints() ([]pair, error) {
 			}
 			continue
 		}
-		pairs, taken[j] = append(pairs, pair{as[i], bs[j]}), true
+		p := pair{reference: as[i], candidate: bs[j]}
+		p.unsteady = d.options.Paces.unsteadiness(p)
+		pairs = append(pairs, p)
+		taken[j] = true
 	}
 	for j := range bs {
 		if !taken[j] {
@@ -202,7 +236,8 @@ func (d *duel) gpuCountsDiffer() bool {
 func (d *duel) measures(w schema.Workload) []measure {
 	measures := measuresOf(d.options.Metrics)
 	if len(measures) == 0 {
-		if measures = defaultMeasures(w); d.gpuCountsDiffer() && !d.options.PerGPU {
+		measures = defaultMeasures(w)
+		if d.gpuCountsDiffer() && !d.options.PerGPU {
 			return slices.Insert(measures, 0, measures[0].overGPUs())
 		}
 	}

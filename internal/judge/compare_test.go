@@ -68,7 +68,7 @@ func TestOneLaunchASideAssumesTheNoise(t *testing.T) {
 		}
 	}
 	wantNear(t, "the interval's low end", *c.Rows[0].LowPct, 100*(1.133*math.Exp(-1.959964*0.04*math.Sqrt2)-1))
-	if got, want := c.Summary[0], "b vs a: +13.3% output throughput, 3.0× lower TTFT p50"; got != want {
+	if got, want := c.Summary[0], "b vs a: +13.3% output throughput, 3.0× lower TTFT p50 (provisional)"; got != want {
 		t.Errorf("the sentence is %q, want %q", got, want)
 	}
 	// ln(20/19) is 1.96 standard errors at 4.7 launches a side.

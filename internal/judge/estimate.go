@@ -22,8 +22,10 @@ type Estimate struct {
 	Verdict     Verdict  `json:"verdict"`
 	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
 
-	NoisePct      *float64 `json:"noise_pct"`
-	FromHistory   bool     `json:"noise_from_history"`
+	NoisePct    *float64 `json:"noise_pct"`
+	FromHistory bool     `json:"noise_from_history"`
+	// UnsteadyPct is how much the machine's speed varied within the launches, where that raised an assumed noise.
+	UnsteadyPct   *float64 `json:"unsteady_pct,omitempty"`
 	DetectablePct *float64 `json:"detectable_pct"` // the smallest regression found nine times in ten
 	// More launches a side: to end an inconclusive verdict (stats.MostLaunches
 	// means that many or more), and to measure a noise that is assumed.
@@ -52,8 +54,12 @@ func (d *duel) addRows(p pair) {
 		row.PairedWith = &p.candidate.Workload
 	}
 	outcome, changed := outcomeChange(p)
-	if row.Estimate = outcome; changed {
+	if changed {
+		row.Estimate = outcome
 		d.Rows = append(d.Rows, row)
+	}
+	if !changed || outcome.Verdict != Worse {
+		d.recheckFailures(row, p)
 	}
 	if p.reference.bestStatus() != schema.StatusOK || p.candidate.status() != schema.StatusOK {
 		if !changed {
@@ -66,8 +72,7 @@ func (d *duel) addRows(p pair) {
 		a, b := p.reference.launches(m), p.candidate.launches(m)
 		switch {
 		case len(a) > 0 && len(b) > 0:
-			row.Estimate = d.estimate(p, m, a, b)
-			d.Rows = append(d.Rows, row)
+			d.addEstimate(row, p, m, a, b)
 		case len(a) > 0:
 			d.doubts.addf("", "%s lacks %s, so it is not compared", d.candidate.Ref, m.Name)
 			d.unchecked = appendNew(d.unchecked, fmt.Sprintf("%s lacks %s; --metric chooses what to gate", d.candidate.Ref, m.Name))
@@ -79,40 +84,71 @@ func (d *duel) addRows(p pair) {
 
 // outcomeChange judges whether a point stopped or began to work.
 func outcomeChange(p pair) (e Estimate, changed bool) {
-	e = Estimate{NReference: p.reference.launchCount(), NCandidate: p.candidate.launchCount(), Verdict: Worse}
+	e = Estimate{
+		Metric: MetricStatus, Verdict: Worse,
+		NReference: p.reference.launchCount(), NCandidate: p.candidate.launchCount(),
+	}
 	was, is := p.reference.bestStatus(), p.candidate.status()
 	if (was == schema.StatusOK) != (is == schema.StatusOK) {
-		if e.Metric, e.Reason = MetricStatus, fmt.Sprintf("was %s, is %s", was, is); is == schema.StatusOK {
+		e.Reason = fmt.Sprintf("was %s, is %s", was, is)
+		if is == schema.StatusOK {
 			e.Verdict = Better
 		}
 		return e, true
 	}
+	if reason, found := crashes(p.candidate); found && was == schema.StatusOK {
+		e.Reason = "was ok, " + reason
+		return e, true
+	}
 	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
-	if before.ClearlyAbove(after) {
+	if !before.ClearlyAbove(after) && !after.ClearlyAbove(before) {
+		return Estimate{}, false
+	}
+	return failureChange(p, before, after), true
+}
+
+func failureChange(p pair, before, after stats.Tally) Estimate {
+	e := Estimate{
+		Metric: MetricFailures, Verdict: Worse,
+		Reference: new(100 * before.Rate()), Candidate: new(100 * after.Rate()),
+		NReference: p.reference.launchCount(), NCandidate: p.candidate.launchCount(),
+		Reason: fmt.Sprintf("%d of %d requests failed, against %d of %d",
+			after.Failed, after.Total, before.Failed, before.Total),
+	}
+	if after.Rate() < before.Rate() {
 		e.Verdict = Better
-	} else if !after.ClearlyAbove(before) {
-		return e, false
-	}
-	e.Metric, e.Reference, e.Candidate = MetricFailures, new(100*before.Rate()), new(100*after.Rate())
-	e.Reason = fmt.Sprintf("%d of %d requests failed, against %d of %d", after.Failed, after.Total, before.Failed, before.Total)
-	return e, true
-}
-
-func (d *duel) noise(pairs []pair, m measure) stats.Noise {
-	return stats.Noise{History: d.past.spread(pairs, m), Assumed: m.assumedNoise(), Given: d.options.Noise}
-}
-
-func (d *duel) estimate(p pair, m measure, a, b []group) Estimate {
-	e := Estimate{Metric: m.Name, Reference: center(a), Candidate: center(b), measure: m, pair: p}
-	if slices.ContainsFunc(a, hasZero) || slices.ContainsFunc(b, hasZero) {
-		e.judgeZeros(a, b)
-		return e
-	}
-	e.setChange(stats.Compare(sampleOf(a), sampleOf(b), d.noise([]pair{p}, m)))
-	if d.options.Noise > 0 && e.change.NoisierThanAssumed() {
-		d.doubts.addf(p.reference.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
 	}
 	return e
+}
+
+func (d *duel) noise(history pastNoise, m measure) stats.Noise {
+	return stats.Noise{History: history.spread, Assumed: m.assumedNoise(), Given: d.options.Noise}
+}
+
+func (d *duel) addEstimate(row Row, p pair, m measure, a, b []group) {
+	row.Estimate = Estimate{Metric: m.Name, Reference: center(a), Candidate: center(b), measure: m, pair: p}
+	if slices.ContainsFunc(a, hasZero) || slices.ContainsFunc(b, hasZero) {
+		row.judgeZeros(a, b)
+		d.Rows = append(d.Rows, row)
+		return
+	}
+	history := d.past.noise([]pair{p}, m)
+	noise := d.noise(history, m)
+	noise.Unsteady = p.unsteady
+	row.setChange(stats.Compare(sampleOf(a), sampleOf(b), noise))
+	switch {
+	case d.NoiseGiven && row.change.NoisierThanAssumed():
+		d.doubts.addf(row.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
+	case !d.NoiseGiven && row.Provisional && p.unsteady > m.assumedNoise():
+		row.UnsteadyPct = new(100 * p.unsteady)
+	}
+	if !d.NoiseGiven && row.change.Observed.DF > len(a)+len(b)-2 {
+		for _, id := range history.runIDs {
+			d.noiseRuns[id] = true
+		}
+	}
+	d.addRechecks(row, a, b, noise)
+	d.Rows = append(d.Rows, row)
 }
 
 // judgeZeros handles values that have no ratio, such as a goodput of nothing.
@@ -164,11 +200,20 @@ func (d *duel) overall(estimates []Estimate) Estimate {
 	a, allOfA := acrossPoints(as, m)
 	b, allOfB := acrossPoints(bs, m)
 	if allOfA && allOfB {
-		if measured := stats.Compare(stats.Singles(a), stats.Singles(b), d.noise(pairs, m)); !measured.Provisional {
+		measured := stats.Compare(singles(a), singles(b), d.noise(d.past.noise(pairs, m), m))
+		if !measured.Provisional {
 			change = measured
 		}
 	}
 	e := Estimate{Metric: m.Name, Reference: new(average(references)), Candidate: new(average(candidates)), measure: m}
 	e.setChange(change)
 	return e
+}
+
+func singles(launches []launchMean) stats.Sample {
+	sample := make(stats.Sample, len(launches))
+	for i, launch := range launches {
+		sample[i] = []float64{launch.mean}
+	}
+	return sample
 }

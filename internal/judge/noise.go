@@ -7,15 +7,27 @@ import (
 	"perfdb/schema"
 )
 
-// recentLaunches is how far back a group's launches still say how noisy it is today.
-const recentLaunches = 100
+const (
+	// recentLaunches is how far back a group's launches still say how noisy it is today.
+	recentLaunches = 100
+	// With this share of its requests failing, a point shows a fault and not the machine's noise.
+	faultyShare = 0.01
+)
 
-// A past holds the other launches of the sides' models and GPUs, in groups of
-// one name and config, each by workload id.
-type past []map[string]point
+// A NoiseSource is the runs of one name, apart from the sides, that gave a comparison its noise.
+type NoiseSource struct {
+	Name   string   `json:"name"`
+	RunIDs []string `json:"run_ids"`
+}
 
-// newPast leaves out the sides' own launches, which would otherwise count twice.
-func newPast(related []schema.Result, sides ...*Side) past {
+// A past holds the other launches of the sides' models and GPUs.
+type past struct {
+	runs   []run
+	groups []map[string]point // of one name and config, each by workload id
+}
+
+// newPast leaves out faulty runs, and the sides' own launches, which would otherwise count twice.
+func newPast(related []schema.Result, sides []Side) past {
 	own := map[string]bool{}
 	for _, side := range sides {
 		for _, p := range side.points {
@@ -24,36 +36,70 @@ func newPast(related []schema.Result, sides ...*Side) past {
 			}
 		}
 	}
+	unfit := map[string]bool{}
+	for i := range related {
+		row := &related[i]
+		if faulty(row) || row.RunStatus == schema.RunInterrupted || steering(row) == tagExclude {
+			unfit[row.RunID] = true
+		}
+	}
 	var rows []schema.Result
 	for i := range related {
 		row := &related[i]
-		alike := func(s *Side) bool {
-			return row.Model != "" && row.Model == s.Setup.Model && row.GPU == s.Setup.GPU && row.Engine == s.Setup.Engine
-		}
-		if !own[launchKey(row)] && steering(row) != tagExclude && slices.ContainsFunc(sides, alike) {
+		if !own[launchKey(row)] && !unfit[row.RunID] && sharesMachine(row, sides) {
 			rows = append(rows, *row)
 		}
 	}
-	var order [][2]string
-	runs := map[[2]string][]run{}
-	relaunched := relaunchedNames(rows)
-	for _, r := range sortedRuns(schema.Selection{Rows: rows}) {
+	p := past{runs: sortedRuns(schema.Selection{Rows: rows})}
+	for _, alike := range groupAlike(p.runs, relaunchedNames(rows)) {
+		byWorkload := map[string]point{}
+		for _, at := range pointsOf(alike...) {
+			byWorkload[at.WorkloadID] = at
+		}
+		p.groups = append(p.groups, byWorkload)
+	}
+	return p
+}
+
+func faulty(row *schema.Result) bool {
+	return row.Status == schema.StatusFailed || tallyOf([]*schema.Result{row}).Rate() >= faultyShare
+}
+
+func sharesMachine(row *schema.Result, sides []Side) bool {
+	for i := range sides {
+		setup := &sides[i].Setup
+		if row.Model != "" && row.Model == setup.Model && row.GPU == setup.GPU && row.Engine == setup.Engine {
+			return true
+		}
+	}
+	return false
+}
+
+// groupAlike groups the runs that should differ only by noise and lasting changes.
+func groupAlike(runs []run, relaunched map[[2]string]bool) [][]run {
+	return groupBy(runs, func(r run) [2]string {
 		key := [2]string{r[0].Name, r[0].ConfigID}
 		// People give each trial a new name. Where the launch is known, the setup tells what is alike.
 		if !relaunched[key] && r[0].LaunchCmd != "" {
-			key = [2]string{"", r[0].SetupID}
+			return [2]string{"", r[0].SetupID}
 		}
-		if runs[key] == nil {
-			order = append(order, key)
+		return key
+	})
+}
+
+// groupBy keeps the order of the items, and of the groups' first items.
+func groupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		at, seen := index[key]
+		if !seen {
+			at = len(groups)
+			index[key] = at
+			groups = append(groups, nil)
 		}
-		runs[key] = append(runs[key], r)
-	}
-	groups := make(past, len(order))
-	for i, key := range order {
-		groups[i] = map[string]point{}
-		for _, p := range pointsOf(runs[key]...) {
-			groups[i][p.WorkloadID] = p
-		}
+		groups[at] = append(groups[at], item)
 	}
 	return groups
 }
@@ -73,29 +119,99 @@ func relaunchedNames(rows []schema.Result) map[[2]string]bool {
 	return relaunched
 }
 
-// spread returns the scatter between launches of a measure's mean over the pairs' workloads.
-func (p past) spread(pairs []pair, m measure) stats.Spread {
-	var reference, candidate []string
-	for _, pair := range pairs {
-		reference, candidate = append(reference, pair.reference.WorkloadID), append(candidate, pair.candidate.WorkloadID)
-	}
-	spread := p.spreadAt(reference, m)
-	if !slices.Equal(reference, candidate) {
-		spread = spread.Plus(p.spreadAt(candidate, m))
-	}
-	return spread
+// pastNoise is the scatter between earlier launches, and the runs that show it.
+type pastNoise struct {
+	spread stats.Spread
+	runIDs []string
 }
 
-func (p past) spreadAt(workloadIDs []string, m measure) stats.Spread {
-	var spread stats.Spread
-	for _, group := range p {
+// noise is that of a measure's mean over the pairs' workloads.
+func (p past) noise(pairs []pair, m measure) pastNoise {
+	var reference, candidate []string
+	for _, pair := range pairs {
+		reference = append(reference, pair.reference.WorkloadID)
+		candidate = append(candidate, pair.candidate.WorkloadID)
+	}
+	launches := p.launchesAt(reference, m)
+	if !slices.Equal(reference, candidate) {
+		launches = append(launches, p.launchesAt(candidate, m)...)
+	}
+	if len(launches) == 0 {
+		return pastNoise{}
+	}
+	series := make([][]float64, len(launches))
+	for i, alike := range launches {
+		for _, launch := range alike {
+			series[i] = append(series[i], m.gain(launch.mean))
+		}
+	}
+	spread, used := stats.Scatter(series, m.assumedNoise())
+	noise := pastNoise{spread: spread}
+	for i, positions := range used {
+		for _, launch := range stats.Pick(launches[i], positions) {
+			noise.runIDs = append(noise.runIDs, launch.runIDs...)
+		}
+	}
+	return noise
+}
+
+// launchesAt returns the recent launches of each group that has several at these workloads.
+func (p past) launchesAt(workloadIDs []string, m measure) [][]launchMean {
+	var all [][]launchMean
+	for _, group := range p.groups {
 		points := make([]point, len(workloadIDs))
 		for i, id := range workloadIDs {
 			points[i] = group[id]
 		}
-		if means, _ := acrossPoints(points, m); len(means) > 1 {
-			spread = spread.Plus(stats.Scatter(means[max(0, len(means)-recentLaunches):], m.assumedNoise()))
+		if launches, _ := acrossPoints(points, m); len(launches) > 1 {
+			all = append(all, launches[max(0, len(launches)-recentLaunches):])
 		}
 	}
-	return spread
+	return all
+}
+
+// A launchMean is the mean of one launch's logarithms at several points.
+type launchMean struct {
+	mean   float64
+	runIDs []string
+}
+
+// acrossPoints returns the launches that measured every point.
+func acrossPoints(points []point, m measure) (launches []launchMean, everyLaunch bool) {
+	var all []group
+	for _, p := range points {
+		all = append(all, slices.DeleteFunc(p.launches(m), hasZero)...)
+	}
+	byLaunch := groupBy(all, func(g group) string { return g.key })
+	for _, parts := range byLaunch {
+		if len(parts) == len(points) {
+			launches = append(launches, launchMean{stats.Mean(logs(averages(parts))), runIDsOf(parts)})
+		}
+	}
+	return launches, len(launches) == len(byLaunch)
+}
+
+func runIDsOf(launches []group) []string {
+	var ids []string
+	for _, launch := range launches {
+		for _, row := range launch.rows {
+			ids = appendNew(ids, row.RunID)
+		}
+	}
+	return ids
+}
+
+// addNoiseSources names the runs of a past that were used, once each.
+func (c *Comparison) addNoiseSources(p past, used map[string]bool) {
+	for _, r := range p.runs {
+		if !used[r.id()] {
+			continue
+		}
+		at := slices.IndexFunc(c.NoiseSources, func(s NoiseSource) bool { return s.Name == r[0].Name })
+		if at < 0 {
+			at = len(c.NoiseSources)
+			c.NoiseSources = append(c.NoiseSources, NoiseSource{Name: r[0].Name})
+		}
+		c.NoiseSources[at].RunIDs = appendNew(c.NoiseSources[at].RunIDs, r.id())
+	}
 }

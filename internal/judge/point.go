@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"perfdb/internal/judge/stats"
@@ -124,27 +123,6 @@ func sampleOf(launches []group) stats.Sample {
 		sample[i] = logs(launch.values)
 	}
 	return sample
-}
-
-// acrossPoints returns, for each launch that measured every point, the mean of
-// its logarithms there.
-func acrossPoints(points []point, m measure) (means []float64, everyLaunch bool) {
-	var order []string
-	values := map[string][]float64{}
-	for _, p := range points {
-		for _, launch := range slices.DeleteFunc(p.launches(m), hasZero) {
-			if values[launch.key] == nil {
-				order = append(order, launch.key)
-			}
-			values[launch.key] = append(values[launch.key], math.Log(average(launch.values)))
-		}
-	}
-	for _, key := range order {
-		if len(values[key]) == len(points) {
-			means = append(means, stats.Mean(values[key]))
-		}
-	}
-	return means, len(means) == len(order)
 }
 
 // status is that of the newest run at the point: ok if any repeat was.

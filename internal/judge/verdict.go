@@ -67,28 +67,6 @@ func decideTogether(estimates []*Estimate, budget float64) {
 	}
 }
 
-// regressions names each candidate's metrics that are worse anywhere.
-func (c *Comparison) regressions() []string {
-	reasons := []string{}
-	for _, side := range c.Sides[1:] {
-		var metrics []string
-		for _, row := range c.Rows {
-			if row.Ref == side.Ref && row.Verdict == Worse {
-				metrics = appendNew(metrics, row.Metric)
-			}
-		}
-		for _, overall := range c.Overall {
-			if overall.Ref == side.Ref && overall.Verdict == Worse {
-				metrics = appendNew(metrics, overall.Metric)
-			}
-		}
-		if len(metrics) > 0 {
-			reasons = append(reasons, fmt.Sprintf("%s is worse in %s", side.Ref, strings.Join(metrics, ", ")))
-		}
-	}
-	return reasons
-}
-
 // headlines returns one estimate per metric of a candidate: the geometric mean
 // where there is one.
 func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
@@ -124,8 +102,33 @@ func (c *Comparison) sentence(ref string) string {
 		text += fmt.Sprintf(" over %d points", points)
 	}
 	before, after := c.exceptions(ref, estimates)
-	clauses := slices.DeleteFunc([]string{before, text, after}, func(s string) bool { return s == "" })
-	return fmt.Sprintf("%s vs %s: %s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "))
+	clauses := []string{before, c.recheckClause(ref), text, after}
+	clauses = slices.DeleteFunc(clauses, func(s string) bool { return s == "" })
+	return fmt.Sprintf("%s vs %s: %s%s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "), c.caveat(ref))
+}
+
+// recheckClause gives a candidate's first recheck, a loss before any gain.
+func (c *Comparison) recheckClause(ref string) string {
+	for _, verdict := range []Verdict{Worse, Better} {
+		for _, r := range c.Rechecks {
+			if r.Ref == ref && r.Verdict == verdict {
+				return fmt.Sprintf("%s %s (%s)", verdict, r.Where(), r.Finding())
+			}
+		}
+	}
+	return ""
+}
+
+// caveat marks a sentence whose verdicts rest on a noise that was not measured.
+func (c *Comparison) caveat(ref string) string {
+	doubtful := func(e Estimate) bool { return e.Provisional && e.Verdict != Inconclusive }
+	found := slices.ContainsFunc(c.Rows, func(r Row) bool { return r.Ref == ref && doubtful(r.Estimate) }) ||
+		slices.ContainsFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && doubtful(o.Estimate) }) ||
+		slices.ContainsFunc(c.Rechecks, func(r Recheck) bool { return r.Ref == ref && doubtful(r.Estimate) })
+	if found {
+		return " (provisional)"
+	}
+	return ""
 }
 
 func noFinding(estimates []Estimate) string {

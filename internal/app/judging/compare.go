@@ -35,5 +35,22 @@ func CompareSides(ctx context.Context, runs warehouse.Reader, sides []schema.Sel
 	if err != nil {
 		return nil, err
 	}
+	comparison, err := judge.Compare(sides, options)
+	if err != nil {
+		return nil, err
+	}
+	// Requests are many, so they are read only where the launches do not show the noise.
+	for _, runID := range comparison.ProvisionalRuns() {
+		err := runs.ScanRequests(ctx, runID, func(requests ...schema.Request) error {
+			options.Paces.Add(requests...)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if options.Paces.Empty() {
+		return comparison, nil
+	}
 	return judge.Compare(sides, options)
 }

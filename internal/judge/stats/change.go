@@ -41,6 +41,8 @@ type Noise struct {
 	History Spread  // among other launches
 	Assumed float64 // used where the samples and History show too little
 	Given   float64 // if above zero, used whatever they show
+	// Unsteady is how much the machine's speed varied within the launches. It adds to Assumed.
+	Unsteady float64
 }
 
 // A Change is the difference between two samples, with its uncertainty.
@@ -51,6 +53,7 @@ type Change struct {
 	Observed    Spread  // the evidence on Noise
 
 	se       float64
+	assumed  float64 // Noise, but for what the launches showed
 	df       int
 	launches [2]int
 }
@@ -70,8 +73,8 @@ func Compare(reference, candidate Sample, noise Noise) Change {
 	case c.Observed.DF >= enoughDF:
 		c.Noise, c.df = c.Observed.SD(), c.Observed.DF
 	default:
-		assumed := assumedError(reference, candidate, noise.Assumed) / unit
-		c.Noise, c.df, c.Provisional = max(assumed, c.Observed.SD()), known, true
+		c.assumed = assumedError(reference, candidate, noise) / unit
+		c.Noise, c.df, c.Provisional = max(c.assumed, c.Observed.SD()), known, true
 	}
 	c.se = c.Noise * unit
 	return c
@@ -92,8 +95,9 @@ func pool(own, history Spread) Spread {
 }
 
 // assumedError is the standard error where launches are too few to show their
-// scatter. Repeats show the part of it that arises within a launch.
-func assumedError(reference, candidate Sample, assumed float64) float64 {
+// scatter. Repeats show the part of it that arises within a launch. A machine
+// that changes its speed within a launch does so between launches too.
+func assumedError(reference, candidate Sample, noise Noise) float64 {
 	var within Spread
 	for _, repeats := range slices.Concat(reference, candidate) {
 		within = within.Plus(SpreadOf(repeats))
@@ -101,9 +105,10 @@ func assumedError(reference, candidate Sample, assumed float64) float64 {
 	total := 0.0
 	for _, sample := range []Sample{reference, candidate} {
 		for _, repeats := range sample {
-			sd := math.Hypot(assumed/2, within.SD()/math.Sqrt(float64(len(repeats))))
+			seen := max(within.SD()/math.Sqrt(float64(len(repeats))), noise.Unsteady)
+			sd := math.Hypot(noise.Assumed/2, seen)
 			if len(repeats) == 1 {
-				sd = max(sd, assumed)
+				sd = max(sd, noise.Assumed)
 			}
 			total += sd * sd / float64(len(sample)*len(sample))
 		}
@@ -138,6 +143,15 @@ func (c Change) Launches() (reference, candidate int) {
 // P is the two-sided p-value of no change.
 func (c Change) P() float64 {
 	return twoSidedP(c.Diff/c.se, c.df)
+}
+
+// CautiousP is P, unless a few launches hint at more noise than is assumed. It
+// is then Student's, which allows for how little they show.
+func (c Change) CautiousP() float64 {
+	if c.assumed == 0 || c.Observed.SD() < c.assumed/2 {
+		return c.P()
+	}
+	return max(c.P(), twoSidedP(c.Diff/c.Observed.SD()/c.unitError(0), c.Observed.DF))
 }
 
 // Interval returns the 95% confidence interval of Diff.

@@ -23,16 +23,6 @@ func levels(values []float64) [][]int {
 	return append(parts, span(from, len(values)))
 }
 
-// Scatter returns the noise of a series: its spread without steps and outliers.
-func Scatter(values []float64, assumed float64) Spread {
-	var spread Spread
-	for _, part := range levels(values) {
-		kept, _ := splitOutliers(values, part, assumed)
-		spread = spread.Plus(SpreadOf(Pick(values, kept)))
-	}
-	return spread
-}
-
 // splitOutliers is Rosner's generalized ESD test on the values at positions,
 // for up to a fifth of them. It has little power on a few values, so there a
 // value is also an outlier if it is far outside both the assumed noise and the

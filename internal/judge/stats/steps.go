@@ -72,7 +72,6 @@ func splitSpikes(values []float64) (kept, spikes []int) {
 // lagSD estimates the scatter of values from the differences between those lag
 // apart. It uses the median, which a few steps or spikes do not move.
 func lagSD(values []float64, lag int) float64 {
-	const medianOfHalfNormal = 0.6745
 	gaps := make([]float64, len(values)-lag)
 	for i := range gaps {
 		gaps[i] = math.Abs(values[i+lag] - values[i])

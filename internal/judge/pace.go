@@ -1,0 +1,60 @@
+package judge
+
+import (
+	"math"
+
+	"perfdb/internal/judge/stats"
+	"perfdb/schema"
+)
+
+// Paces holds the timing of some runs' requests, which shows how steady the
+// machine was. The zero value is ready.
+type Paces struct {
+	streams map[measurement][]stats.Stream
+}
+
+// A measurement is one row of results.
+type measurement struct {
+	runID         string
+	point, repeat int
+}
+
+// Add takes the requests that were served and timed.
+func (p *Paces) Add(requests ...schema.Request) {
+	if p.streams == nil {
+		p.streams = map[measurement][]stats.Stream{}
+	}
+	for _, r := range requests {
+		if r.Status != schema.StatusOK || r.StartMS == nil || r.TTFT == nil || r.E2E == nil || r.OutputTokens == nil {
+			continue
+		}
+		key := measurement{r.RunID, r.Point, r.Repeat}
+		p.streams[key] = append(p.streams[key], stats.Stream{
+			Sent: *r.StartMS, First: *r.StartMS + *r.TTFT, Last: *r.StartMS + *r.E2E,
+			Input: orZero(r.InputTokens), Output: *r.OutputTokens,
+		})
+	}
+}
+
+// Empty reports whether no request was of use.
+func (p *Paces) Empty() bool { return len(p.streams) == 0 }
+
+// unsteadiness pools the rows of both sides that can tell. It is 0 where none can.
+func (p *Paces) unsteadiness(both pair) float64 {
+	var variances []float64
+	for _, side := range []point{both.reference, both.candidate} {
+		for _, row := range side.rows {
+			streams := p.streams[measurement{row.RunID, row.Point, row.Repeat}]
+			if len(streams) == 0 {
+				continue
+			}
+			if sd, ok := stats.Unsteadiness(streams); ok {
+				variances = append(variances, sd*sd)
+			}
+		}
+	}
+	if len(variances) == 0 {
+		return 0
+	}
+	return math.Sqrt(stats.Mean(variances))
+}
