@@ -73,6 +73,9 @@ type Setup struct {
 	Origins       map[string]string `json:"origins" doc:"how each of these columns was learnt"`
 }
 
+// OriginFileTime is the origin of a started_at that is only the time of an imported file.
+const OriginFileTime = "file time"
+
 // Position places a row within its run and within a life of the server.
 type Position struct {
 	Point    int    `json:"point" doc:"the workload's place in the run, from 0"`

@@ -7,11 +7,19 @@ WITH sides AS (
     ELSE error('compare takes the names of runs, and none is named ' || wanted) END AS wanted
   FROM (VALUES ('a', name_a), ('b', name_b)) AS given(side, wanted)),
 
--- Each name's runs that have the setup of its newest.
-chosen AS (
+-- Where a name holds setups side by side, only the command can pair like with like.
+named AS (
   SELECT side, results.* FROM sides JOIN results ON results.name = wanted
+  WHERE CASE WHEN wanted NOT IN (
+      SELECT name FROM results WHERE status <> 'failed' AND name IN (name_a, name_b) GROUP BY name
+      HAVING count(DISTINCT (engine, model, gpu, gpu_count)) > 1) THEN true
+    ELSE error(wanted || ' has runs on several engines, models or GPUs; use perfdb compare') END),
+
+-- Each name's runs that have the setup of its newest. A reference's newest is one that served.
+chosen AS (
+  FROM named
   QUALIFY setup_id = first_value(setup_id) OVER (
-    PARTITION BY side ORDER BY started_at DESC NULLS LAST, run_id DESC)),
+    PARTITION BY side ORDER BY side = 'a' AND status = 'failed', started_at DESC NULLS LAST, run_id DESC)),
 
 -- A point works if any run of the reference did, or any repeat of the candidate's newest run.
 shapes AS (

@@ -18,29 +18,37 @@ type compareOptions struct {
 func newCompareCommand(env *environment) *cobra.Command {
 	var options compareOptions
 	command := &cobra.Command{
-		Use:   "compare A B...",
+		Use:   "compare A B... | SWEEP",
 		Short: "Say what differs between setups, and whether B is better than A",
 		Long: `Compare each candidate with the reference A: what differs between the setups, then each
 metric's change, 95% interval and verdict (better, worse, same or inconclusive).
 
-Each side is the runs that have the setup of its newest run. The unit of evidence is a launch
-of the server; with too few of them, here or in the warehouse's history, the noise is assumed
-and the row is provisional.
+Each side is the runs of one setup: the newest of a name, or where a REF holds several side by
+side, the one that is like the other side. The name of a sweep alone compares its setups.
+
+The unit of evidence is a launch of the server. With too few of them, here or in the warehouse's
+history, the noise is assumed, raised to what the requests show, and the row is provisional.
 
 ` + refHelp,
 		Example: `  perfdb compare tp8-ref tuned
   perfdb compare nightly latest --fail-on-regression --format markdown
+  perfdb compare main pr --fail-on-regression --must-catch 10%
   perfdb compare tp4 tp8 --per-gpu --metric output_tok_s,ttft_p99_ms
   perfdb compare ./before.json ./after.json --ignore concurrency`,
-		Args: cobra.MinimumNArgs(2),
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, refs []string) (err error) {
 			if options.Ignore, err = judge.ParseIgnore(options.Ignore); err != nil {
 				return usageErrorf("--ignore: %w", err)
 			}
+			if options.MustCatch > 0 && !options.Gate {
+				return usageErrorf("--must-catch is a demand on a gate; add --fail-on-regression")
+			}
 			return options.run(command.Context(), env, refs)
 		},
 	}
-	bindMetrics(command, &options.Metrics, "the `metrics` to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
+	bindColumns(command, &options.Metrics, judge.ComparableNamed,
+		"the `metrics` or other numeric columns to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
+	bindMustCatch(command, &options.MustCatch)
 	bindPercent(command, &options.Noise, "noise", "the scatter between launches, as a `percentage`, in place of what is assumed or measured")
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Ignore, "ignore", nil, "pair points although these `parts` of the workload differ, as concurrency or api")

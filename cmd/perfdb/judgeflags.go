@@ -18,9 +18,14 @@ import (
 
 // bindMetrics adds --metric, which takes a list and may be repeated.
 func bindMetrics(command *cobra.Command, metrics *[]schema.Metric, usage string) {
+	bindColumns(command, metrics, schema.MetricNamed, usage)
+}
+
+// bindColumns is bindMetrics for the names that find knows.
+func bindColumns(command *cobra.Command, metrics *[]schema.Metric, find func(string) (schema.Metric, error), usage string) {
 	command.Flags().Func("metric", usage, func(list string) error {
 		for name := range strings.SplitSeq(list, ",") {
-			metric, err := schema.MetricNamed(name)
+			metric, err := find(name)
 			if err != nil {
 				return err
 			}

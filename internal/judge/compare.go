@@ -89,7 +89,7 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 		NoiseSources: []NoiseSource{}, NoiseGiven: options.Noise > 0, Remarks: noRemarks(),
 	}
 	var err error
-	if c.Sides, err = chooseSides(selections, &c.Remarks); err != nil {
+	if c.Sides, err = chooseSides(selections, options.Gate, &c.Remarks); err != nil {
 		return nil, err
 	}
 	setups := make([]schema.Setup, len(c.Sides))
@@ -158,6 +158,9 @@ func (d *duel) run() error {
 	rows := d.Rows[first:]
 	if err := d.requireData(rows); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Verdict != NoVerdict }) {
+		d.unchecked = append(d.unchecked, "no column that was compared has a verdict; add a metric")
 	}
 	d.addOverall(rows)
 	d.addNoiseSources(d.past, d.noiseRuns)

@@ -69,6 +69,10 @@ func (d *duel) addRows(p pair) {
 		return
 	}
 	for _, m := range d.measures(p.reference.Workload) {
+		if !m.judged() {
+			d.addColumn(row, p, m)
+			continue
+		}
 		a, b := p.reference.launches(m), p.candidate.launches(m)
 		switch {
 		case len(a) > 0 && len(b) > 0:

@@ -34,7 +34,11 @@ func (d *duel) addEqualSpeed() {
 			continue
 		}
 		a, b := curvesA[as[i].WorkloadID].frontier(), curvesB[bs[j].WorkloadID].frontier()
+		a, b = a.withoutFlatEnd(), b.withoutFlatEnd()
 		for _, speed := range sharedSpeeds(a, b) {
+			if a.flat(a.segmentOf(speed)) || b.flat(b.segmentOf(speed)) {
+				continue
+			}
 			d.EqualSpeed = append(d.EqualSpeed, EqualSpeed{
 				Ref: d.candidate.Ref, Workload: as[i].Workload, UserTokS: speed, Metric: m.Name,
 				Reference: a.at(speed), Candidate: b.at(speed), ChangePct: 100 * (b.at(speed)/a.at(speed) - 1),
@@ -77,6 +81,21 @@ func (c curve) frontier() curve {
 	return best
 }
 
+// flat reports whether speed per user hardly falls from point i-1 to point i.
+// Reading throughput off there would magnify the noise in speed over fourfold.
+func (c curve) flat(i int) bool {
+	const mostMagnified = 4
+	return math.Log(c[i].throughput/c[i-1].throughput) > mostMagnified*math.Log(c[i-1].speed/c[i].speed)
+}
+
+// withoutFlatEnd drops the light loads at which users do not yet slow each other down.
+func (c curve) withoutFlatEnd() curve {
+	for len(c) > 1 && c.flat(1) {
+		c = c[1:]
+	}
+	return c
+}
+
 // sharedSpeeds returns the ends and the middle of the range that both frontiers cover.
 func sharedSpeeds(a, b curve) []float64 {
 	if len(a) < 2 || len(b) < 2 {
@@ -93,10 +112,16 @@ func sharedSpeeds(a, b curve) []float64 {
 // at interpolates along a frontier. A straight line is exact where each
 // further stream adds the same time to a step.
 func (c curve) at(speed float64) float64 {
+	i := c.segmentOf(speed)
+	share := (c[i-1].speed - speed) / (c[i-1].speed - c[i].speed)
+	return c[i-1].throughput + share*(c[i].throughput-c[i-1].throughput)
+}
+
+// segmentOf returns the point that ends the stretch in which a speed lies.
+func (c curve) segmentOf(speed float64) int {
 	i := 1
 	for i < len(c)-1 && c[i].speed > speed {
 		i++
 	}
-	share := (c[i-1].speed - speed) / (c[i-1].speed - c[i].speed)
-	return c[i-1].throughput + share*(c[i].throughput-c[i-1].throughput)
+	return i
 }

@@ -24,6 +24,7 @@ const (
 	Worse        Verdict = "worse"
 	Same         Verdict = "same"
 	Inconclusive Verdict = "inconclusive"
+	NoVerdict    Verdict = "none" // of a column that is no metric
 )
 
 // Rows about whether a point works at all have these in place of a metric's name.

@@ -16,19 +16,22 @@ type Side struct {
 
 	runs   []run
 	points []point
+	// lentRuns is set where another side was taken out of this one's runs.
+	lentRuns bool
 }
 
 func (s *Side) newest() *schema.Result { return &s.runs[len(s.runs)-1][0] }
 
 // chooseSides keeps a run from being compared with itself, and then narrows
-// each selection to its newest run's setup.
-func chooseSides(selections []schema.Selection, remarks *Remarks) ([]Side, error) {
+// each selection to one setup.
+func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]Side, error) {
 	sides := make([]Side, len(selections))
 	for i, selection := range selections {
 		if slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Ref == selection.Ref }) {
 			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0", selection.Ref)
 		}
-		if sides[i] = (Side{Ref: selection.Ref, runs: sortedRuns(selection)}); len(sides[i].runs) == 0 {
+		sides[i] = Side{Ref: selection.Ref, runs: sortedRuns(selection)}
+		if len(sides[i].runs) == 0 {
 			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
 		}
 	}
@@ -50,8 +53,16 @@ func chooseSides(selections []schema.Selection, remarks *Remarks) ([]Side, error
 			return nil, err
 		}
 	}
+	setups, err := chooseSetups(sides, gate, remarks)
+	if err != nil {
+		return nil, err
+	}
 	for i := range sides {
-		sides[i].narrow(remarks)
+		var nights map[string]bool
+		if i == 0 && sides[i].lentRuns {
+			nights = earlierNights(sides[i].runs, setups[i])
+		}
+		sides[i].narrow(setups[i], nights, remarks)
 	}
 	return sides, nil
 }
@@ -64,22 +75,33 @@ func (s *Side) giveUp(other *Side, remarks *Remarks) error {
 	}
 	shared, own := partition(s.runs, func(r run) bool { return taken[r.id()] })
 	if len(own) == 0 {
-		return fmt.Errorf("%s has no run that %s does not have too (%s), and a run is never compared with itself; measure again or name another",
-			s.Ref, other.Ref, some(idsOf(shared)))
+		return fmt.Errorf("%s has no run that %s does not have too (%s), and a run is never compared with itself; "+
+			"measure again or name another", s.Ref, other.Ref, some(idsOf(shared)))
 	}
-	if s.runs = own; len(shared) > 0 {
+	s.runs = own
+	if len(shared) > 0 {
+		s.lentRuns = true
 		remarks.notef("%s: left out %s, which is on the side of %s", s.Ref, some(idsOf(shared)), other.Ref)
 	}
 	return nil
 }
 
-func (s *Side) narrow(remarks *Remarks) {
-	s.Setup = s.newest().Setup
+// narrow keeps the runs of one setup, and those in also.
+func (s *Side) narrow(setup run, also map[string]bool, remarks *Remarks) {
+	s.Setup = setup[0].Setup
+	which := "the newest"
+	if s.newest().SetupID != s.Setup.SetupID {
+		which = "the one compared"
+	}
 	var others []run
-	s.runs, others = partition(s.runs, func(r run) bool { return r[0].SetupID == s.Setup.SetupID })
+	s.runs, others = partition(s.runs, func(r run) bool { return couldBe(r, setup) || also[r.id()] })
 	if len(others) > 0 {
-		remarks.notef("%s: left out %s with another setup than the newest (%s)",
-			s.Ref, count(len(others), "run"), differingKeys(s.Setup, others))
+		remarks.notef("%s: left out %s with another setup than %s (%s)",
+			s.Ref, count(len(others), "run"), which, differingKeys(s.Setup, others))
+	}
+	if pooled, _ := partition(s.runs, func(r run) bool { return !couldBe(r, setup) }); len(pooled) > 0 {
+		remarks.notef("%s: pooled %s of one config and level, which differ in %s",
+			s.Ref, count(len(s.runs), "run"), differingKeys(s.Setup, pooled))
 	}
 	if cut, _ := partition(s.runs, interrupted); len(cut) > 0 {
 		remarks.warnf("%s includes the finished points of an interrupted run: %s", s.Ref, some(idsOf(cut)))

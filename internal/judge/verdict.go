@@ -76,6 +76,9 @@ func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
 			continue
 		}
 		e := row.Estimate
+		if e.Verdict == NoVerdict {
+			e = c.meanOfColumn(row)
+		}
 		if i := slices.IndexFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && o.Metric == row.Metric }); i >= 0 {
 			e, points = c.Overall[i].Estimate, max(points, c.Overall[i].Points)
 		}
@@ -84,13 +87,27 @@ func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
 	return estimates, points
 }
 
+// meanOfColumn averages over the points a column that has no verdict.
+func (c *Comparison) meanOfColumn(first Row) Estimate {
+	var references, candidates []float64
+	for _, row := range c.Rows {
+		if row.Ref == first.Ref && row.Metric == first.Metric {
+			references = append(references, *row.Reference)
+			candidates = append(candidates, *row.Candidate)
+		}
+	}
+	e := first.Estimate
+	e.Reference, e.Candidate = new(stats.Mean(references)), new(stats.Mean(candidates))
+	return e
+}
+
 // sentence gives every loss, but only the first gains.
 func (c *Comparison) sentence(ref string) string {
 	const mostGains = 2
 	estimates, points := c.headlines(ref)
 	var findings []string
 	for _, e := range estimates {
-		if e.Verdict == Worse || e.Verdict == Better && len(findings) < mostGains {
+		if e.Verdict == Worse || e.Verdict == NoVerdict || e.Verdict == Better && len(findings) < mostGains {
 			findings = append(findings, e.phrase())
 		}
 	}
@@ -175,7 +192,7 @@ func (c *Comparison) exceptions(ref string, headlines []Estimate) (outcomes, los
 func (e Estimate) phrase() string {
 	ratio, label := *e.Candidate / *e.Reference, e.measure.Label
 	switch {
-	case ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
+	case e.Verdict == NoVerdict || ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
 		return fmt.Sprintf("%s %.3g → %.3g", label, *e.Reference, *e.Candidate)
 	case ratio < 2 && ratio > 0.5 && e.measure.HigherIsBetter:
 		return fmt.Sprintf("%+.1f%% %s", 100*(ratio-1), label)

@@ -8,7 +8,8 @@ import (
 	"perfdb/schema"
 )
 
-// Compare compares the runs of each REF with those of the first.
+// Compare compares the runs of each REF with those of the first. A single REF
+// is a sweep, whose setups are compared with its first.
 func Compare(ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions) (*judge.Comparison, error) {
 	var sides []schema.Selection
 	for _, ref := range refs {
@@ -17,6 +18,12 @@ func Compare(ctx context.Context, runs warehouse.Reader, refs []string, options 
 			return nil, err
 		}
 		sides = append(sides, side)
+	}
+	if len(sides) == 1 {
+		var err error
+		if sides, err = sweepSides(sides[0]); err != nil {
+			return nil, err
+		}
 	}
 	return CompareSides(ctx, runs, sides, options)
 }

@@ -1,0 +1,51 @@
+package judge
+
+import (
+	"slices"
+
+	"perfdb/internal/judge/stats"
+)
+
+// mostNights bounds how far back a run is held against its own series, since machines drift.
+const mostNights = 30
+
+// earlierNights returns the runs that a reference pools although their software
+// differs from its setup's: those of the same name and config that lie at its
+// present level. With a new commit each night, one setup would be one night.
+func earlierNights(runs []run, setup run) map[string]bool {
+	nights, _ := partition(runs, func(r run) bool {
+		return r[0].Name == setup[0].Name && r[0].ConfigID == setup[0].ConfigID && !crashed(r)
+	})
+	nights = nights[max(0, len(nights)-mostNights):]
+	pooled := map[string]bool{}
+	for _, r := range nights {
+		pooled[r.id()] = steering(&r[0]) != tagExclude
+	}
+	for _, p := range pointsOf(nights...) {
+		for _, id := range offLevel(p, defaultMeasures(p.Workload)[0]) {
+			pooled[id] = false
+		}
+	}
+	return pooled
+}
+
+// offLevel returns the runs from before a point's last lasting change, and its strays since.
+func offLevel(p point, m measure) []string {
+	runs := slices.DeleteFunc(p.runs(m), hasZero)
+	if len(runs) == 0 {
+		return nil
+	}
+	gains := gainsOf(runs, m)
+	since := 0
+	if steps, _ := stats.Steps(gains); len(steps) > 0 {
+		since = steps[len(steps)-1].At
+	}
+	strays := stats.Strays([][]float64{gains[since:]}, m.assumedNoise())[0]
+	var ids []string
+	for i, r := range runs {
+		if i < since || strays[i-since] {
+			ids = append(ids, r.key)
+		}
+	}
+	return ids
+}
