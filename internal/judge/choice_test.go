@@ -29,7 +29,7 @@ func TestTonightIsHeldAgainstTheNightsBefore(t *testing.T) {
 		launches int
 	}{
 		"a new commit each night":   {commits + "output_tok_s=1000,1004,998,1002,999,1001,997,960", 7},
-		"since the last change":     {commits + "output_tok_s=500,502,499,1002,999,1001,997,960", 4},
+		"since the last change":     {commits + "output_tok_s=500,502,998,1002,999,1001,997,960", 5},
 		"without a stalled night":   {commits + "output_tok_s=1000,300,998,1002,999,1001,997,960", 6},
 		"without other flags":       {commits + "flags.x=1,1,2 output_tok_s=1000,1004,998,1002,999,1001,997,960", 5},
 		"without an excluded night": {commits + "tags.baseline=exclude, output_tok_s=1000,1004,998,1002,999,1001,997,960", 6},

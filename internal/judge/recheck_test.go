@@ -19,7 +19,7 @@ func TestAGateSeesThroughABadLaunch(t *testing.T) {
 		"on a long-lived launch":    {steadyReference, "launch_id=x output_tok_s=1000,1000,1000,1000,1000,1000,1000,1000,950", newest},
 		"one launch of a run fell":  {steadyReference, "| launch_id=x output_tok_s=500 | launch_id=y output_tok_s=1000 | output_tok_s=999", newest},
 		"the reference stalled":     {"output_tok_s=1000,300,998,1002", "output_tok_s=800", "without the stray launches of 001002"},
-		"the reference had faults":  {"output_tok_s=1000,850,998,1002,999 failed=0,90,0", "output_tok_s=950", "without the stray"},
+		"the reference had faults":  {"output_tok_s=1000,850,998,1002,999,1001 failed=0,90,0", "output_tok_s=950", "without the stray"},
 		"requests fail only now":    {steadyReference, "output_tok_s=1000 completed=1000 failed=0,0,0,0,0,30", "failed_pct in its newest"},
 		"two launches never start":  {steadyReference, "| output_tok_s=1000 | launch_id=x status=failed | launch_id=y status=failed", "worse in status"},
 		"two runs never start":      {steadyReference, "status=failed,failed,ok model=,,org/model output_tok_s=,,1000", "worse in status"},
@@ -44,7 +44,7 @@ func TestAGateForgivesWhatALaterRunMadeGood(t *testing.T) {
 
 func TestTheSentenceLeadsWithANewestRunThatFell(t *testing.T) {
 	c := mustCompare(t, CompareOptions{}, "output_tok_s=1000,1000,1000", "output_tok_s=1001,997,1003,500")
-	wantMention(t, c.Summary, "b vs a: worse in its newest run, 001007abcdef0123 (-50.0% output throughput); no clear change")
+	wantMention(t, c.Summary, "b vs a: worse in its newest run, 001007abcdef0123 (2.0× lower output throughput); no clear change")
 }
 
 func TestBadRunsAddNoNoise(t *testing.T) {

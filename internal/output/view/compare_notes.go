@@ -27,6 +27,9 @@ func (v *comparisonView) footnotes() {
 				verdictMarks[row.Verdict], row.Ref, row.Verdict, v.label(row.Workload), statusText(row.Reason)))
 		}
 	}
+	for _, rechecks := range Grouped(v.Rechecks, recheckTopic) {
+		note(verdictStyles[rechecks[0].Verdict], v.recheckNote(rechecks))
+	}
 	for _, points := range Grouped(v.Unpaired, func(u judge.Unpaired) string { return u.Ref + "\n" + u.Against }) {
 		var labels []string
 		for _, point := range points {
@@ -41,12 +44,62 @@ func (v *comparisonView) footnotes() {
 	estimates := v.estimates()
 	note(Faint, provisionalNote(estimates, v.NoiseGiven))
 	note(Faint, inconclusiveNote(estimates))
-	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.FromHistory }) {
-		note(Faint, "The noise is learnt from these launches and others of the same model, GPU and workload.")
-	}
+	note(Doubtful, unsteadyNote(estimates))
+	note(Faint, noiseSourceNote(v.NoiseSources))
 	if wrote {
 		v.out.Gap()
 	}
+}
+
+func recheckTopic(r judge.Recheck) string { return r.Ref + "\n" + string(r.Verdict) + "\n" + r.Where() }
+
+// recheckNote tells what a part of the launches shows, and the table's means do not.
+func (v *comparisonView) recheckNote(rechecks []judge.Recheck) string {
+	var findings []string
+	for _, r := range rechecks {
+		findings = append(findings, r.Finding()+star(r.Provisional)+" at "+v.label(r.Workload))
+	}
+	r := rechecks[0]
+	return fmt.Sprintf("%s %s is %s %s: %s", verdictMarks[r.Verdict], r.Ref, r.Verdict, r.Where(), firstFew(findings))
+}
+
+// firstFew lists some items and counts the rest.
+func firstFew(items []string) string {
+	const most = 4
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+}
+
+func unsteadyNote(estimates []judge.Estimate) string {
+	most := 0.0
+	for _, e := range estimates {
+		if e.UnsteadyPct != nil {
+			most = max(most, *e.UnsteadyPct)
+		}
+	}
+	if most == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The machine was not steady: within a point its speed varied by as much as %.0f%%, "+
+		"which raised the assumed noise. Something else may be using it.", most)
+}
+
+func noiseSourceNote(sources []judge.NoiseSource) string {
+	if len(sources) == 0 {
+		return ""
+	}
+	var names []string
+	for _, source := range sources {
+		runs := ShortID(source.RunIDs[0])
+		if n := len(source.RunIDs); n > 1 {
+			runs = fmt.Sprintf("%d runs, %s to %s", n, runs, ShortID(source.RunIDs[n-1]))
+		}
+		names = append(names, JoinKnown(" ", source.Name, "("+runs+")"))
+	}
+	return "The noise is learnt from these launches and others of the same model, GPU and workload: " +
+		firstFew(names) + "."
 }
 
 func (v *comparisonView) estimates() []judge.Estimate {
