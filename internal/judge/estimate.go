@@ -143,7 +143,7 @@ func (d *duel) addEstimate(row Row, p pair, m measure, a, b []group) {
 	switch {
 	case d.NoiseGiven && row.change.NoisierThanAssumed():
 		d.doubts.addf(row.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
-	case !d.NoiseGiven && row.Provisional && p.unsteady > m.assumedNoise():
+	case !d.NoiseGiven && row.Provisional && noise.OfUnsteadiness() > m.assumedNoise()/2:
 		row.UnsteadyPct = new(100 * p.unsteady)
 	}
 	if !d.NoiseGiven && row.change.Observed.DF > len(a)+len(b)-2 {

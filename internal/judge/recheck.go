@@ -33,7 +33,7 @@ type sorted struct{ usual, strays []group }
 
 // sortLaunches sets apart the faulty launches and the strays. A side always keeps one.
 func sortLaunches(reference, candidate []group, m measure, noise stats.Noise) (a, b sorted) {
-	least := max(noise.Assumed, noise.Given, noise.Unsteady, noise.History.SD())
+	least := max(noise.Assumed, noise.Given, noise.OfUnsteadiness(), noise.History.SD())
 	far := stats.Strays([][]float64{gainsOf(reference, m), gainsOf(candidate, m)}, least)
 	split := func(launches []group, far []bool) sorted {
 		var s sorted

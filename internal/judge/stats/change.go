@@ -45,6 +45,17 @@ type Noise struct {
 	Unsteady float64
 }
 
+// OfUnsteadiness returns the noise that an unsteady machine adds to what is
+// assumed. Whatever moves its speed within seconds moves it further within
+// minutes, so launches scatter more than slices of one launch do.
+func (n Noise) OfUnsteadiness() float64 {
+	const (
+		steady          = 0.02 // the assumed noise covers this much
+		betweenLaunches = 2
+	)
+	return betweenLaunches * math.Sqrt(max(0, n.Unsteady*n.Unsteady-steady*steady))
+}
+
 // A Change is the difference between two samples, with its uncertainty.
 type Change struct {
 	Diff        float64 // candidate − reference
@@ -95,8 +106,7 @@ func pool(own, history Spread) Spread {
 }
 
 // assumedError is the standard error where launches are too few to show their
-// scatter. Repeats show the part of it that arises within a launch. A machine
-// that changes its speed within a launch does so between launches too.
+// scatter. Repeats show the part of it that arises within a launch.
 func assumedError(reference, candidate Sample, noise Noise) float64 {
 	var within Spread
 	for _, repeats := range slices.Concat(reference, candidate) {
@@ -105,11 +115,11 @@ func assumedError(reference, candidate Sample, noise Noise) float64 {
 	total := 0.0
 	for _, sample := range []Sample{reference, candidate} {
 		for _, repeats := range sample {
-			seen := max(within.SD()/math.Sqrt(float64(len(repeats))), noise.Unsteady)
-			sd := math.Hypot(noise.Assumed/2, seen)
+			sd := math.Hypot(noise.Assumed/2, within.SD()/math.Sqrt(float64(len(repeats))))
 			if len(repeats) == 1 {
 				sd = max(sd, noise.Assumed)
 			}
+			sd = math.Hypot(sd, noise.OfUnsteadiness())
 			total += sd * sd / float64(len(sample)*len(sample))
 		}
 	}

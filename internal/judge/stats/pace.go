@@ -53,18 +53,27 @@ func Unsteadiness(streams []Stream) (float64, bool) {
 	slices.SortStableFunc(paces, func(a, b pace) int { return cmp.Compare(a.at, b.at) })
 	expected := expectedTimes(paces)
 
-	var ratios []float64
+	var means []float64
+	var within Spread
 	for i := range timeSlices {
+		var ratios []float64
 		var took, due float64
 		for j := i * len(paces) / timeSlices; j < (i+1)*len(paces)/timeSlices; j++ {
-			took += paces[j].took
-			due += expected[j]
+			if expected[j] > 0 {
+				ratios = append(ratios, math.Log(paces[j].took/expected[j]))
+				took += paces[j].took
+				due += expected[j]
+			}
 		}
 		if due > 0 {
-			ratios = append(ratios, math.Log(took/due))
+			means = append(means, math.Log(took/due))
+			within = within.Plus(SpreadOf(ratios))
 		}
 	}
-	return SpreadOf(ratios).SD(), true
+	// Requests differ from each other on any machine, and so would slices of a few.
+	between := SpreadOf(means).SD()
+	byChance := within.SD() * within.SD() * timeSlices / float64(len(paces))
+	return math.Sqrt(max(0, between*between-byChance)), true
 }
 
 // pastRamp leaves out the streams that were sent before any had ended. They meet

@@ -34,8 +34,8 @@ func Steps(values []float64) (steps []Step, spikes []int) {
 	s := newSeries(Pick(values, kept))
 	cuts := s.settle(slices.Concat([]int{0}, s.split(0, len(kept)), []int{len(kept)}))
 	for i := 1; i < len(cuts)-1; i++ {
-		diff, _, _ := s.contrast(cuts[i-1], cuts[i], cuts[i+1])
-		from := Mean(Pick(values, kept[max(cuts[i-1], cuts[i]-window):cuts[i]]))
+		diff := s.contrast(cuts[i-1], cuts[i], cuts[i+1]).diff
+		from := Mean(Pick(values, kept[max(cuts[i-1], cuts[i]-s.window):cuts[i]]))
 		steps = append(steps, Step{At: kept[cuts[i]], From: from, Diff: diff})
 	}
 	return steps, spikes
@@ -83,6 +83,7 @@ func lagSD(values []float64, lag int) float64 {
 type series struct {
 	sums, squares []float64 // of the values before each position
 	wander        float64   // the variance that it adds to a contrast, per value in it
+	window        int       // how many values on each side speak for a step
 }
 
 func newSeries(values []float64) series {
@@ -91,7 +92,12 @@ func newSeries(values []float64) series {
 		value -= values[0] // small numbers keep the squares exact
 		s.sums[i+1], s.squares[i+1] = s.sums[i]+value, s.squares[i]+value*value
 	}
+	s.window = window
 	s.wander = s.measureWander(values)
+	if s.wander > 0 {
+		// Each further value averages away less noise and adds more wander.
+		s.window = min(max(int(lagSD(values, 1)/math.Sqrt(s.wander)), wanderBlock), window)
+	}
 	return s
 }
 
@@ -102,7 +108,7 @@ func (s series) len() int { return len(s.sums) - 1 }
 // drift, and a test that ignores this finds steps everywhere. A short series
 // cannot show it.
 func (s series) measureWander(values []float64) float64 {
-	const beyondChance = 2
+	beyondChance := 1 + 10/math.Sqrt(float64(s.len()))
 	if s.len() < 10*wanderBlock {
 		return 0
 	}
@@ -123,15 +129,22 @@ func (s series) stretch(from, to int) (mean float64, spread Spread) {
 	return sum / n, Spread{Squares: s.squares[to] - s.squares[from] - sum*sum/n, DF: to - from - 1}
 }
 
-// contrast is a t test of the values on either side of at, within from and to.
-func (s series) contrast(from, at, to int) (diff, t float64, df int) {
-	from, to = max(from, at-window), min(to, at+window)
+// A contrast is a difference between the means of two stretches.
+type contrast struct {
+	diff, se float64
+	df       int
+}
+
+func (c contrast) t() float64 { return math.Abs(c.diff) / c.se }
+
+// contrast compares the values on either side of at, within from and to.
+func (s series) contrast(from, at, to int) contrast {
+	from, to = max(from, at-s.window), min(to, at+s.window)
 	before, left := s.stretch(from, at)
 	after, right := s.stretch(at, to)
 	spread := left.Plus(right)
 	se := spread.SD() * math.Sqrt(1/float64(at-from)+1/float64(to-at))
-	se = math.Sqrt(se*se + s.wander*float64(to-from))
-	return after - before, math.Abs(after-before) / se, spread.DF
+	return contrast{diff: after - before, se: math.Sqrt(se*se + s.wander*float64(to-from)), df: spread.DF}
 }
 
 // bestCut returns the likeliest place for a step between from and to, or 0
@@ -146,7 +159,7 @@ func (s series) bestCut(from, to int) int {
 	}
 	best, bestT := 0, -1.0
 	for at := first; at <= last; at++ {
-		if _, t, _ := s.contrast(from, at, to); t > bestT {
+		if t := s.contrast(from, at, to).t(); t > bestT {
 			best, bestT = at, t
 		}
 	}
@@ -161,7 +174,7 @@ func (s series) split(from, to int) []int {
 	if at == 0 {
 		return nil
 	}
-	if diff, t, _ := s.contrast(from, at, to); t < worthACloserLook || math.Abs(diff) < leastChange/2 {
+	if c := s.contrast(from, at, to); c.t() < worthACloserLook || math.Abs(c.diff) < leastChange/2 {
 		return nil
 	}
 	return slices.Concat(s.split(from, at), []int{at}, s.split(at, to))
@@ -172,7 +185,7 @@ func (s series) split(from, to int) []int {
 func (s series) settle(cuts []int) []int {
 	doubts := make([]float64, len(cuts))
 	for i := 1; i < len(cuts)-1; i++ {
-		doubts[i] = s.doubt(cuts[i-1], cuts[i], cuts[i+1])
+		doubts[i] = s.doubt(cuts, i)
 	}
 	for {
 		weakest := slices.Index(doubts, slices.Max(doubts))
@@ -184,22 +197,52 @@ func (s series) settle(cuts []int) []int {
 		for i := first; i <= last; i++ {
 			cuts[i] = s.bestCut(cuts[i-1], cuts[i+1])
 		}
-		for i := max(first-1, 1); i <= min(last+1, len(cuts)-2); i++ {
-			doubts[i] = s.doubt(cuts[i-1], cuts[i], cuts[i+1])
+		for i := max(first-2, 1); i <= min(last+2, len(cuts)-2); i++ {
+			doubts[i] = s.doubt(cuts, i)
 		}
 	}
 }
 
 // doubt is above 1 for a cut that is too small or too likely to be chance.
-func (s series) doubt(from, at, to int) float64 {
-	diff, t, df := s.contrast(from, at, to)
-	doubt := twoSidedP(t, df) * float64(s.len()) / stepAlpha
+func (s series) doubt(cuts []int, i int) float64 {
+	chances := float64(s.len())
 	// Two cuts can fence in a run of luck, so a cut beside another needs more proof.
-	if from > 0 || to < s.len() {
-		doubt *= shortestLevel
+	if len(cuts) > 3 {
+		chances *= shortestLevel
 	}
+	doubt := s.contrast(cuts[i-1], cuts[i], cuts[i+1]).doubt(chances)
+	if s.wander > 0 {
+		doubt = min(doubt, s.doubtOfReturn(cuts, i-1), s.doubtOfReturn(cuts, i))
+	}
+	return doubt
+}
+
+// doubtOfReturn tests cuts i and i+1 as one level that comes and goes. A machine
+// that wanders may fake either edge, but seldom two that mirror each other.
+func (s series) doubtOfReturn(cuts []int, i int) float64 {
+	if i < 1 || i+2 >= len(cuts) {
+		return math.Inf(1)
+	}
+	there := s.contrast(cuts[i-1], cuts[i], cuts[i+1])
+	back := s.contrast(cuts[i], cuts[i+1], cuts[i+2])
+	const mirrored = 1.5 // the most that one edge may be of the other
+	if ratio := -there.diff / back.diff; ratio > mirrored || ratio < 1/mirrored {
+		return math.Inf(1)
+	}
+	se := math.Hypot(there.se, back.se)
+	// Where the level is short, both edges rest on the same values.
+	length := cuts[i+1] - cuts[i]
+	shared := max(0, 2-float64(length)/float64(s.window))
+	se *= math.Sqrt(1 + min(shared, 1)/2)
+	both := contrast{diff: (there.diff - back.diff) / 2, se: se / 2, df: there.df + back.df}
+	return both.doubt(float64(s.len() * shortestLevel))
+}
+
+// doubt allows for the number of chances that noise had to give such a contrast.
+func (c contrast) doubt(chances float64) float64 {
 	// In a long series many wobbles just reach 1%, so the size must hold at the
 	// low end of its interval.
 	const standardErrors = 2
-	return max(doubt, leastChange/max(math.Abs(diff)*(1-standardErrors/max(t, 1)), leastSD))
+	size := max(math.Abs(c.diff)-standardErrors*c.se, leastSD)
+	return max(twoSidedP(c.t(), c.df)*chances/stepAlpha, leastChange/size)
 }
