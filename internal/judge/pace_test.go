@@ -123,7 +123,7 @@ func TestRateOfFalseVerdictsOnABusyMachine(t *testing.T) {
 		without.add(blind.Verdict != Inconclusive)
 		told.add(informed.UnsteadyPct != nil)
 	}
-	l.want("without the requests", without, 40, 100)
-	l.want("with them", with, 0, without.pct()/2)
+	l.want("without the requests", without, 50, 100)
+	l.want("with them", with, 0, 35)
 	l.want("called unsteady", told, 80, 100)
 }
