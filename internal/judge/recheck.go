@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
@@ -194,5 +196,5 @@ func crashes(candidate point) (reason string, found bool) {
 	if !slices.ContainsFunc(candidate.newestRun().rows, failed) && 2*crashed <= len(launches) {
 		return "", false
 	}
-	return fmt.Sprintf("failed in %d of its %s", crashed, count(len(launches), "launch")), true
+	return fmt.Sprintf("failed in %d of its %s", crashed, english.Plural(len(launches), "launch", "launches")), true
 }
