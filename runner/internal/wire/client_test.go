@@ -144,6 +144,20 @@ func TestConnectionsAreReusedOnlyWhileSound(t *testing.T) {
 	}
 }
 
+func TestACallMaySeeEachEvent(t *testing.T) {
+	const response = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n: keep-alive\n\n" +
+		"data: {\"choices\":\ndata: [{\"text\":\"a\"}]}\n\n" + finish + done
+	client := clientFor(t, "localhost", func(context.Context, string, string) (net.Conn, error) {
+		return canned{Reader: bytes.NewReader([]byte(response))}, nil
+	})
+	var events []string
+	see := func(event []byte) { events = append(events, string(event)) }
+	reply := client.Do(t.Context(), Call{Asked: 1, Meter: &Meter{}, OnEvent: see})
+	if reply.Err != nil || len(events) != 2 || events[0] != `{"choices":[{"text":"a"}]}` {
+		t.Errorf("got %v and the events %q", reply.Err, events)
+	}
+}
+
 // BenchmarkStream is the cost of a chunk without the system call that reads it.
 func BenchmarkStream(b *testing.B) {
 	const chunks = 4096
