@@ -27,13 +27,13 @@ type prober struct {
 }
 
 // calibrate learns the target's dialect, and how many tokens it makes of each dataset's prompts.
-func calibrate(ctx context.Context, plan Plan, t *target, datasets map[string]*dataset, n *notes) error {
+func calibrate(ctx context.Context, plan Plan, t *target, datasets map[datasetKey]*dataset, n *notes) error {
 	p := &prober{plan: plan, target: t, notes: n}
 	p.learnLexicon(ctx)
 	dialect, trial, err := api.Negotiation{
 		Protocol:      t.protocol,
 		ExtraBody:     plan.ExtraBody,
-		WantsTokenIDs: t.protocol.TakesTokenIDs() && datasets[DatasetRandom] != nil,
+		WantsTokenIDs: t.protocol.TakesTokenIDs() && datasets[datasetKey{DatasetRandom, true}] != nil,
 		Try:           func(d api.Dialect) wire.Reply { return p.probe(ctx, d, p.corpus(DatasetRandom, d), probeInput) },
 		Note:          n.add,
 	}.Settle()
@@ -80,7 +80,7 @@ func (p *prober) corpus(dataset string, dialect api.Dialect) *prompt.Corpus {
 	switch {
 	case dataset == DatasetText:
 		return p.lexicon.Prose()
-	case dataset == DatasetRandom && dialect.TokenIDs:
+	case dialect.TokenIDs:
 		return p.lexicon.RandomIDs()
 	}
 	return p.lexicon.RandomWords()
@@ -104,14 +104,14 @@ func (p *prober) probe(ctx context.Context, dialect api.Dialect, corpus *prompt.
 // calibrateDataset gives a dataset its corpus, and learns how many tokens the
 // server makes of it. The trial is the reply to a random prompt.
 func (p *prober) calibrateDataset(ctx context.Context, d *dataset, trial wire.Reply) {
-	d.corpus = p.corpus(d.name, p.target.dialect)
+	dialect := p.target.dialect
+	dialect.TokenIDs = dialect.TokenIDs && d.tokenIDs
+	d.corpus = p.corpus(d.name, dialect)
 	d.tokensPerUnit = 1
 	if d.fileHash != "" {
 		d.corpus.Grow(shortInput)
 		return
 	}
-	dialect := p.target.dialect
-	dialect.TokenIDs = dialect.TokenIDs && d.name == DatasetRandom
 	if trial.Err == nil && (dialect != p.target.dialect || p.guessed && d.name == DatasetText) {
 		trial = p.probe(ctx, dialect, d.corpus, probeInput)
 	}

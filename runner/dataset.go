@@ -16,9 +16,19 @@ import (
 	"perfdb/runner/internal/prompt"
 )
 
+// A datasetKey tells apart the datasets of a plan.
+type datasetKey struct {
+	name     string
+	tokenIDs bool // prompts are token ids, if the server takes those
+}
+
+func (p Point) datasetKey() datasetKey {
+	return datasetKey{p.Dataset, p.Dataset == DatasetRandom && !kindOf(p).needsText()}
+}
+
 // A dataset is ready to give prompts without further work.
 type dataset struct {
-	name   string
+	datasetKey
 	corpus *prompt.Corpus // for a file, it spells the headings
 
 	// The server counts overhead + tokensPerUnit × the corpus's own count.
@@ -51,14 +61,15 @@ func (p Plan) CheckDatasets() error {
 	return err
 }
 
-func readDatasets(plan Plan, n *notes) (map[string]*dataset, error) {
-	datasets := map[string]*dataset{}
+func readDatasets(plan Plan, n *notes) (map[datasetKey]*dataset, error) {
+	datasets := map[datasetKey]*dataset{}
 	for _, point := range plan.points() {
-		if datasets[point.Dataset] != nil {
+		key := point.datasetKey()
+		if datasets[key] != nil {
 			continue
 		}
-		d := &dataset{name: point.Dataset}
-		datasets[d.name] = d
+		d := &dataset{datasetKey: key}
+		datasets[key] = d
 		if point.readsFile() {
 			if err := d.readFile(plan, n); err != nil {
 				return nil, err
@@ -118,7 +129,7 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 	}
 	counted := map[*byte]int{}
 	for _, point := range r.plan.points() {
-		d := r.datasets[point.Dataset]
+		d := r.datasets[point.datasetKey()]
 		byLine := slices.SortedFunc(slices.Values(d.rows), func(a, b encodedRow) int { return a.line - b.line })
 		for _, row := range byLine {
 			output := cmp.Or(point.output().Longest(), row.output)

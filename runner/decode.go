@@ -28,6 +28,7 @@ type sharedPrompt struct {
 
 func (*decode) claims(p Point) bool { return p.Phase == schema.PhaseDecode }
 func (*decode) hasLoad() bool       { return true }
+func (*decode) needsText() bool     { return false }
 
 const defaultWindow = 30 * time.Second
 

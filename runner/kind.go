@@ -20,6 +20,8 @@ type kind interface {
 	identify(p Point, options map[string]string)
 	// hasLoad reports whether a search has a concurrency or a rate to vary.
 	hasLoad() bool
+	// needsText reports whether prompts cannot be token ids, as when text is added to them.
+	needsText() bool
 	// fit refuses, or notes, what the target cannot take, before any load.
 	fit(Point, *target, *notes) error
 	// overCapacity says why a point is not run, or returns "".

@@ -158,7 +158,7 @@ func fill(row *schema.Result, tally *load.Tally, duration time.Duration) {
 // recordFallbacks names what was used where the server lacks something that vLLM has.
 func (m *measurement) recordFallbacks(row *schema.Result) {
 	used := m.target.dialect.Fallbacks()
-	if m.point.Dataset == DatasetRandom && m.target.protocol.TakesTokenIDs() && !m.target.dialect.TokenIDs {
+	if m.dataset.tokenIDs && m.target.protocol.TakesTokenIDs() && !m.target.dialect.TokenIDs {
 		used["prompt"] = "text"
 	}
 	if m.dataset.estimated {

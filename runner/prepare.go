@@ -14,7 +14,7 @@ import (
 type Runner struct {
 	plan     Plan
 	target   *target
-	datasets map[string]*dataset // by Point.Dataset
+	datasets map[datasetKey]*dataset
 	notes    notes
 }
 

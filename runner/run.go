@@ -30,7 +30,7 @@ func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
 type run struct {
 	plan     Plan
 	target   *target
-	datasets map[string]*dataset
+	datasets map[datasetKey]*dataset
 	sink     Sink
 	options  Options
 	kinds    kindList
@@ -78,7 +78,7 @@ func (r *run) measureAll(ctx context.Context) error {
 
 func (r *run) workload(point Point) schema.Workload {
 	workload := point.Workload(r.plan)
-	if hash := r.datasets[point.Dataset].fileHash; hash != "" {
+	if hash := r.datasets[point.datasetKey()].fileHash; hash != "" {
 		workload.Options[datasetHashOption] = hash
 		workload.Identify()
 	}
@@ -101,7 +101,7 @@ func (r *run) measure(ctx context.Context, point Point, position schema.Position
 		return row, err
 	}
 
-	m := newMeasurement(&r.plan, r.target, point, position, r.datasets[point.Dataset])
+	m := newMeasurement(&r.plan, r.target, point, position, r.datasets[point.datasetKey()])
 	m.sink = r.sink
 	m.progress.to = r.options.Progress
 	m.progress.point = Progress{Workload: row.Workload, Step: r.step, Steps: r.steps}

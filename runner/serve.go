@@ -16,6 +16,7 @@ type serve struct{}
 
 func (serve) claims(Point) bool { return true }
 func (serve) hasLoad() bool     { return true }
+func (serve) needsText() bool   { return false }
 
 const (
 	fewestRequests = 32
