@@ -30,11 +30,12 @@ type prober struct {
 func calibrate(ctx context.Context, plan Plan, t *target, datasets map[datasetKey]*dataset, n *notes) error {
 	p := &prober{plan: plan, target: t, notes: n}
 	p.learnLexicon(ctx)
+	try := func(d api.Dialect) wire.Reply { return p.probe(ctx, d, p.corpus(DatasetRandom, d), probeInput) }
 	dialect, trial, err := api.Negotiation{
 		Protocol:      t.protocol,
 		ExtraBody:     plan.ExtraBody,
 		WantsTokenIDs: t.protocol.TakesTokenIDs() && datasets[datasetKey{DatasetRandom, true}] != nil,
-		Try:           func(d api.Dialect) wire.Reply { return p.probe(ctx, d, p.corpus(DatasetRandom, d), probeInput) },
+		Try:           try,
 		Note:          n.add,
 	}.Settle()
 	if err != nil {

@@ -86,7 +86,8 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	}
 	file, err := prompt.ReadFile(d.name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("--dataset %s: no such file; use random, text, or the path of a JSONL or ShareGPT file", d.name)
+		return fmt.Errorf("--dataset %s: no such file; "+
+			"use random, text, or the path of a JSONL or ShareGPT file", d.name)
 	} else if err != nil {
 		return fmt.Errorf("read the dataset: %w", err)
 	}
@@ -148,8 +149,8 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 				counted[&row.after[0]] = tokens
 			}
 			if tokens+prompt.HeadingTokens+output > limit {
-				return fmt.Errorf("%s: line %d: %d input + %d output tokens, and up to %d that make the prompt unique, "+
-					"are past the context limit of %s, which is %d; "+
+				return fmt.Errorf("%s: line %d: %d input + %d output tokens, "+
+					"and up to %d that make the prompt unique, are past the context limit of %s, which is %d; "+
 					"remove the line, lower --output-tokens, or raise the server's --max-model-len",
 					d.name, row.line, tokens, output, prompt.HeadingTokens, r.target.model, limit)
 			}

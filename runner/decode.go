@@ -200,7 +200,7 @@ func (s *decodeStream) reportStart(hadToken bool) {
 // joined for longer than a prefill can explain.
 func (d *decodeDriver) awaitStreams(starts <-chan bool) (started int) {
 	begun := time.Now()
-	var patience time.Duration
+	patience := max(2*d.prefillTime, min(d.m.point.Duration, 10*time.Second), 2*time.Second)
 	var givenUp <-chan time.Time // the first stream has until the stall timeout
 	for range d.m.point.Concurrency {
 		select {
@@ -210,7 +210,7 @@ func (d *decodeDriver) awaitStreams(starts <-chan bool) (started int) {
 			}
 			started++
 			if started == 1 {
-				patience = max(3*time.Since(begun), 2*d.prefillTime, min(d.m.point.Duration, 10*time.Second), 2*time.Second)
+				patience = max(patience, 3*time.Since(begun))
 			}
 			givenUp = time.After(patience)
 		case <-givenUp:

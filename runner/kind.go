@@ -52,7 +52,7 @@ type driver interface {
 	lagYardstick(*schema.Result) *float64
 }
 
-// A kindList is asked in order. Its last kind claims every point.
+// A kindList is asked in order, so a new kind goes first. The last claims every point.
 type kindList []kind
 
 // newKinds returns kinds that remember nothing yet. A run keeps one list, so that

@@ -42,7 +42,7 @@ type Exchange struct {
 	Gaps    schema.Gaps
 }
 
-// ErrCancelled, as the cause of a context, ends streams without failing them.
+// ErrCancelled is the cause with which a context ends streams without failing them.
 var ErrCancelled = errors.New("the window is over")
 
 // Failed is false for a request that completed or was cancelled.

@@ -73,7 +73,8 @@ type Client struct {
 
 // New returns a client for a route such as "/v1/completions".
 func New(server *endpoint.Client, route string) *Client {
-	address, header := server.URL(route), server.Header()
+	address := server.URL(route)
+	header := server.Header()
 	header.Set("Host", cmp.Or(header.Get("Host"), address.Host))
 	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "perfdb"))
 	header.Set("Content-Type", "application/json")
@@ -113,7 +114,8 @@ func (c *Client) Preconnect(ctx context.Context, count int) {
 // Do sends the call once, whatever comes of it.
 func (c *Client) Do(ctx context.Context, call Call) Reply {
 	s := stream{Call: call, server: c.server, conn: c.pool.take()}
-	s.Usage, s.Sent = noUsage, time.Now()
+	s.Usage = noUsage
+	s.Sent = time.Now()
 	err := c.exchange(ctx, &s)
 	if s.Ended.IsZero() {
 		s.Ended = time.Now()
@@ -135,7 +137,8 @@ func (c *Client) exchange(ctx context.Context, s *stream) error {
 		s.conn = newConn(socket)
 	}
 	socket := s.conn
-	socket.readAt, socket.asked = s.Sent, true
+	socket.readAt = s.Sent
+	socket.asked = true
 	stop := context.AfterFunc(ctx, socket.close)
 	reusable, err := c.converse(s)
 	if stop() && reusable {
@@ -150,7 +153,7 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	// A server may refuse a request before it has read it all, so its answer is
 	// worth more than the error of the write.
 	_ = c.write(s.conn, s.Body)
-	response, err := s.conn.readResponse() //nolint:bodyclose // closing would drain it; the connection is closed instead
+	response, err := s.conn.readResponse() //nolint:bodyclose // closing would drain it; the socket is closed
 	if err != nil {
 		if s.conn.pooled {
 			c.pool.distrust()
@@ -163,7 +166,8 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	}
 	s.conn.lines.Reset(response.Body)
 	err = s.read(s.conn.lines)
-	if kind := response.Header.Get("Content-Type"); errors.Is(err, errNoFinish) && s.Chunks == 0 && !strings.Contains(kind, "event-stream") {
+	kind := response.Header.Get("Content-Type")
+	if errors.Is(err, errNoFinish) && s.Chunks == 0 && !strings.Contains(kind, "event-stream") {
 		return false, fmt.Errorf("%w: the reply is not an event stream but %q", err, kind)
 	}
 	if err != nil {

@@ -35,9 +35,11 @@ func (s *stream) read(lines *bufio.Reader) error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if done, failure := s.handleLine(bytes.TrimSpace(line)); failure != nil {
+		done, failure := s.handleLine(bytes.TrimSpace(line))
+		if failure != nil {
 			return failure
-		} else if done || err != nil {
+		}
+		if done || err != nil {
 			return s.verdict()
 		}
 	}
@@ -48,11 +50,13 @@ func (s *stream) nextLine(lines *bufio.Reader) ([]byte, error) {
 	if err == nil {
 		return line, nil
 	}
-	for s.long = append(s.long[:0], line...); errors.Is(err, bufio.ErrBufferFull); s.long = append(s.long, line...) {
+	s.long = append(s.long[:0], line...)
+	for errors.Is(err, bufio.ErrBufferFull) {
 		if len(s.long) > endpoint.MaxReply {
 			return nil, errTooLong
 		}
 		line, err = lines.ReadSlice('\n')
+		s.long = append(s.long, line...)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("the connection was cut: %w", cause(err))
@@ -147,7 +151,8 @@ func (s *stream) carriesTokens(e *event) bool {
 
 func (s *stream) recordTokens(e *event, at time.Time) {
 	if s.Chunks == 0 {
-		s.First, s.Certain = at, s.conn.stamped && s.conn.pooled
+		s.First = at
+		s.Certain = s.conn.stamped && s.conn.pooled
 		if s.OnFirstToken != nil {
 			s.OnFirstToken(at.Sub(s.Sent))
 		}
