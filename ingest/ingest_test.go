@@ -66,6 +66,17 @@ func TestSavingChangesNothing(t *testing.T) {
 	}
 }
 
+func TestPastedYAML(t *testing.T) {
+	clean := fixture(t, "llm-d.yaml")
+	for _, text := range []string{
+		"```yaml\n" + clean + "```\n", strings.ReplaceAll(clean, "\n", "\r"), strings.Replace(clean, ": ", ":\u00a0", 3),
+	} {
+		if file := readText(text, Options{}); !slices.Equal(runIDs(file), runIDs(readText(clean, Options{}))) {
+			t.Errorf("%.30q gave other runs: %v", text, file.Err)
+		}
+	}
+}
+
 func TestJSONUnderATitle(t *testing.T) {
 	for _, text := range []string{"// the tuned run\n" + fixture(t, "vllm.json"), "# Tuned\n\n```json\n" + fixture(t, "vllm.json") + "```\nMore text\n"} {
 		wantRows(t, readText(text, Options{}), "output_tok_s=512")

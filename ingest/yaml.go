@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	yamlStart  = regexp.MustCompile(`^(\s*(#.*|---)\r?\n)*\s*\w+:\s`)
+	yamlStart  = regexp.MustCompile(`^(\s*(#.*|---)\n)*\s*\w+:\s`)
 	yamlResult = regexp.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|` +
 		`^\s+(request_performance|time_to_first_token|guidellm_version):`)
 	yamlConfig = regexp.MustCompile(`(?m)^load:\s`)
@@ -24,6 +24,7 @@ var (
 
 // isYAML reports whether a file starts like a YAML document of one of the JSON formats.
 func isYAML(head string) bool {
+	head = input.TidyYAML(head)
 	return yamlStart.MatchString(head) && (yamlResult.MatchString(head) || yamlConfig.MatchString(head))
 }
 
@@ -37,7 +38,7 @@ func (s *source) readYAML(r io.Reader) error {
 	switch {
 	case errors.Is(err, input.ErrYAMLTooLarge):
 		return errYAMLTooLarge
-	case err != nil && !yamlResult.Match(text):
+	case err != nil && !yamlResult.MatchString(input.TidyYAML(string(text))):
 		return fmt.Errorf("%w: %w", ErrUnknownFormat, err)
 	case isSyntax:
 		return record.AtLine(syntax.Line, errors.New("this is not valid YAML: "+syntax.Reason))

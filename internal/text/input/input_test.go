@@ -53,6 +53,17 @@ func TestYAMLResolvesAliasesAndKeepsLines(t *testing.T) {
 	}
 }
 
+func TestPastedYAMLIsTheSame(t *testing.T) {
+	for _, text := range []string{
+		"```yaml\na: x\n```\n", "\ra: x\r", "\na:\u00a0x", "// the pod\n{\"a\": \"x\"}", "```json\r\n{\"a\": \"x\"}\r\n```",
+	} {
+		documents, err := YAML([]byte(text))
+		if err != nil || documents[0].Get("a").Text != "x" || documents[0].Get("a").Line != 2 {
+			t.Errorf("%q: got %+v and the error %v", text, documents, err)
+		}
+	}
+}
+
 func TestYAMLPassesOverEmptyDocuments(t *testing.T) {
 	documents, err := YAML([]byte("%YAML 1.2\n---\n---\n# Source: a.yaml\n---\na: x\n---\n\n---\nb: [y]\n---\n"))
 	var got []any

@@ -62,8 +62,7 @@ func load(text []byte, options ...parser.Option) ([]Document, error) {
 	if len(text) > MaxYAML {
 		return nil, ErrYAMLTooLarge
 	}
-	// The lexer counts some CRLFs as two lines.
-	tokens := lexer.Tokenize(strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n"))
+	tokens := lexer.Tokenize(TidyYAML(string(text)))
 	if err := cmp.Or(checkDepth(tokens), checkWidth(tokens)); err != nil {
 		return nil, err
 	}
@@ -88,6 +87,19 @@ func load(text []byte, options ...parser.Option) ([]Document, error) {
 		documents = append(documents, Document{Node: root, source: document.Body})
 	}
 	return documents, nil
+}
+
+var (
+	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n") // the lexer counts some CRLFs as two lines
+	pasteMarks = regexp.MustCompile("\\A(\\s*)(?:```|//).*|(?m:^)```\\s*\\z")
+	hardSpace  = regexp.MustCompile(`(?m)^([ -]*[\w.-]+:)\x{a0}`)
+)
+
+// TidyYAML undoes what pasting from a page or a chat adds: a code fence, a comment
+// above JSON, and no-break spaces after keys. Each line keeps its number.
+func TidyYAML(text string) string {
+	text = lineEnds.Replace(strings.TrimPrefix(text, "\uFEFF"))
+	return hardSpace.ReplaceAllString(pasteMarks.ReplaceAllString(text, "$1"), "$1 ")
 }
 
 // withoutEmptyDocuments is needed because the parser stops at one, and Helm writes many.
