@@ -33,7 +33,9 @@ var tellingColumns = []string{
 }
 
 // A default that is spelt out is no difference from one left unsaid.
-var columnDefaults = map[string]string{"model_revision": "main", "kv_cache_dtype": "auto", "tp": "1", "dp": "1", "pp": "1"}
+var columnDefaults = map[string]string{
+	"model_revision": "main", "kv_cache_dtype": "auto", "tp": "1", "dp": "1", "pp": "1",
+}
 
 // Differences lists what differs among setups: columns, then flags, then variables.
 func Differences(setups ...schema.Setup) []Difference {

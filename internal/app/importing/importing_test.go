@@ -139,6 +139,8 @@ func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 
 		{"friday.json", "", -time.Second, false},
 		{"sunday.json", "", -day, false},
+		{"monday.csv", "Run Info,Run Info,\n", day, false},
+		{"monday.err", "", day, false},
 		{"README", "Nightly results.", day, false},
 		{"server.log", "Shutting down.", day, false},
 		{"chart.png", "\x89PNG\x00", day, false},

@@ -48,20 +48,28 @@ func (b *Batch) lostResults() []File {
 	var newest File
 	var started time.Time
 	extensions := map[string]bool{}
+	stems := map[string]bool{} // monday.csv and monday.err belong to monday.json
 	for _, file := range b.Files {
 		for _, run := range file.Runs {
 			extensions[extension(file.Path)] = true
+			stems[stem(file.Path)] = true
 			if at := run.Results[0].StartedAt; !at.Before(started) {
 				newest, started = file, at
 			}
 		}
 	}
+	if newest.Path == "" {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(b.Files), func(file File) bool {
-		return file.Err == nil || newest.Path == "" || !mayBeResult(file, extensions) || !follows(file.Path, newest.Path)
+		return file.Err == nil || stems[stem(file.Path)] ||
+			!mayBeResult(file, extensions) || !follows(file.Path, newest.Path)
 	})
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 var (
 	// What lies beside results, unless the results themselves have such an extension.

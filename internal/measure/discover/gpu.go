@@ -44,7 +44,8 @@ func (s localServer) hardware(ctx context.Context, host machine, facts schema.Se
 			return setup.From(originSMI, schema.Setup{Driver: used[0].driver}),
 				[]string{"this machine has several kinds of GPU, and it is unknown which the server uses"}
 		}
-		if s.command.Env["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID" && !strings.HasPrefix(s.command.Env["CUDA_VISIBLE_DEVICES"], "GPU-") {
+		env := s.command.Env
+		if env["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID" && !strings.HasPrefix(env["CUDA_VISIBLE_DEVICES"], "GPU-") {
 			warnings = append(warnings, "this machine has several kinds of GPU, which CUDA may number differently "+
 				"from nvidia-smi; "+
 				"check the gpu tag, or start the server with CUDA_DEVICE_ORDER=PCI_BUS_ID")

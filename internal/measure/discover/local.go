@@ -16,7 +16,8 @@ import (
 )
 
 // Programs that hold a published port for a container on this machine.
-var containerProxies = strings.Fields(`docker-proxy dockerd rootlesskit rootlessport slirp4netns pasta pasta.avx2 conmon`)
+var containerProxies = strings.Fields(`docker-proxy dockerd rootlesskit rootlessport slirp4netns
+	pasta pasta.avx2 conmon`)
 
 // A localServer is the endpoint's process. It is zero unless that was identified.
 type localServer struct {
@@ -95,7 +96,8 @@ func serverProcess(all map[int32]running, listener int32, engine string) (pid in
 func owningServer(all map[int32]running, pid int32) int32 {
 	for range len(all) { // a table read while processes come and go may hold a cycle
 		p := all[pid]
-		isWorker := len(p.argv) > 0 && (strings.HasPrefix(p.argv[0], "VLLM::") || slices.Contains(p.argv, "--multiprocessing-fork"))
+		isWorker := len(p.argv) > 0 &&
+			(strings.HasPrefix(p.argv[0], "VLLM::") || slices.Contains(p.argv, "--multiprocessing-fork"))
 		switch {
 		case isWorker || len(p.argv) > 0 && slices.Equal(p.argv, all[p.parent].argv):
 			pid = p.parent
@@ -139,7 +141,8 @@ func readCheckpoint(read func(string) []byte, command launch.Command) schema.Set
 	snapshot := cmp.Or(string(bytes.TrimSpace(read(path.Join(repository, "refs", revision)))), revision)
 	for _, folder := range []string{command.Model, path.Join(repository, "snapshots", snapshot)} {
 		if config := read(path.Join(folder, "config.json")); config != nil {
-			precision := setup.PrecisionOfCheckpoint(config, read(path.Join(folder, "hf_quant_config.json")), command.Flags)
+			modelOpt := read(path.Join(folder, "hf_quant_config.json"))
+			precision := setup.PrecisionOfCheckpoint(config, modelOpt, command.Flags)
 			return setup.From("config.json", schema.Setup{Quantization: precision})
 		}
 	}

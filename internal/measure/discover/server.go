@@ -176,7 +176,8 @@ var configField = regexp.MustCompile(`(?:^|, )(\w+)=('[^']*'|\w+\([^()]*\)|[^,]*
 // addVLLMInfo reads the summary that vLLM gives in development mode.
 func (f *serverFacts) addVLLMInfo(ctx context.Context, client *endpoint.Client) {
 	config := map[string]string{}
-	for _, field := range configField.FindAllStringSubmatch(get(ctx, client, "/server_info").Get("vllm_config").Str, -1) {
+	summary := get(ctx, client, "/server_info").Get("vllm_config").Str
+	for _, field := range configField.FindAllStringSubmatch(summary, -1) {
 		if _, seen := config[field[1]]; !seen {
 			config[field[1]] = strings.Trim(field[2], "'")
 		}
@@ -234,7 +235,8 @@ func (f *serverFacts) addLlamaProps(ctx context.Context, client *endpoint.Client
 	f.add(client, "/props", facts)
 }
 
-var fingerprint = regexp.MustCompile(`^vllm-(.+?)(?:-tp(\d+))?(?:-pp(\d+))?(?:-dp(\d+))?(?:-ep)?-(?:[0-9a-f]{8}|nohash)$`)
+var fingerprint = regexp.MustCompile(
+	`^vllm-(.+?)(?:-tp(\d+))?(?:-pp(\d+))?(?:-dp(\d+))?(?:-ep)?-(?:[0-9a-f]{8}|nohash)$`)
 
 // addFingerprint spends one token on vLLM's system_fingerprint, the only place
 // where a remote server states its parallel sizes.
@@ -244,7 +246,8 @@ func (f *serverFacts) addFingerprint(ctx context.Context, client *endpoint.Clien
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	reply, _ := client.Post(ctx, "/v1/completions", map[string]any{"model": f.ServedModel, "prompt": "Hello", "max_tokens": 1})
+	request := map[string]any{"model": f.ServedModel, "prompt": "Hello", "max_tokens": 1}
+	reply, _ := client.Post(ctx, "/v1/completions", request)
 	match := fingerprint.FindStringSubmatch(gjson.GetBytes(reply, "system_fingerprint").Str)
 	if match == nil {
 		return

@@ -121,7 +121,8 @@ func (c *Client) Header() http.Header {
 
 // Connect opens a connection to the server, with TLS where its address says so.
 func (c *Client) Connect(ctx context.Context) (net.Conn, error) {
-	socket, err := c.dial(ctx, "tcp", net.JoinHostPort(c.base.Hostname(), cmp.Or(c.base.Port(), defaultPorts[c.base.Scheme])))
+	port := cmp.Or(c.base.Port(), defaultPorts[c.base.Scheme])
+	socket, err := c.dial(ctx, "tcp", net.JoinHostPort(c.base.Hostname(), port))
 	if err != nil {
 		return nil, c.unreachable(c.base, err)
 	}

@@ -54,9 +54,12 @@ func containerOption(args []string) (option, value string, rest []string) {
 	if long, ok := strings.CutPrefix(word, "--"); ok {
 		option, value, attached = strings.Cut(long, "=")
 	} else if short := strings.TrimLeft(word[1:], shortContainerSwitches); short != "" {
-		option, value, attached = short[:1], strings.TrimPrefix(short[1:], "="), len(short) > 1
+		option = short[:1]
+		value = strings.TrimPrefix(short[1:], "=")
+		attached = len(short) > 1
 	}
-	if attached || option == "" || slices.Contains(containerSwitches, option) || len(rest) == 0 || strings.HasPrefix(rest[0], "-") {
+	if attached || option == "" || slices.Contains(containerSwitches, option) || len(rest) == 0 ||
+		strings.HasPrefix(rest[0], "-") {
 		return option, value, rest
 	}
 	return option, rest[0], rest[1:]

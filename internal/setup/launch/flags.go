@@ -171,7 +171,8 @@ func unabbreviate(name string) string {
 }
 
 func isSwitch(name string) bool {
-	return strings.HasPrefix(name, "enable-") || strings.HasPrefix(name, "disable-") || slices.Contains(vllmSwitches, name)
+	return strings.HasPrefix(name, "enable-") || strings.HasPrefix(name, "disable-") ||
+		slices.Contains(vllmSwitches, name)
 }
 
 // setDotted stores --name.a.b value. A last key that ends in + appends to a list.

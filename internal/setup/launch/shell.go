@@ -179,7 +179,9 @@ func (s *script) expand(word *syntax.Word) string {
 		return ""
 	}
 	// ps and logs print JSON without the quotes that protected it.
-	if text := s.text(word); strings.HasPrefix(text, `{"`) || strings.HasSuffix(text, `":`) || strings.HasSuffix(text, `",`) || strings.HasSuffix(text, `"}`) {
+	text := s.text(word)
+	if strings.HasPrefix(text, `{"`) || strings.HasSuffix(text, `":`) || strings.HasSuffix(text, `",`) ||
+		strings.HasSuffix(text, `"}`) {
 		return unmask.Replace(text)
 	}
 	return unmask.Replace(s.expandParts(word.Parts, false))

@@ -110,11 +110,21 @@ func TestYAMLPastALimitIsRefused(t *testing.T) {
 		"#" + strings.Repeat(" ", MaxYAML):            "4 MiB",
 		"a: " + strings.Repeat("[", 101):              "deeper than the limit of 100",
 		strings.Repeat("- ", 101):                     "deeper than the limit of 100",
+		strings.Repeat("- a:\n", 1002):                "limit of 1000 empty values",
+		strings.Repeat("-\n- x\n", 1003):              "limit of 1000 empty values",
+		strings.Repeat("- {a: , b}\n", 501):           "limit of 1000 empty values",
 		strings.Repeat("a: 1\n", 1001):                "line 1001: over the limit of 1000 keys",
 	} {
 		if _, err := YAML([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestValuesOnLaterLinesAreNotEmpty(t *testing.T) {
+	text := strings.Repeat("- a:\n  - x\n  b: # why\n    c: null\n  d: {e: [f, g], h: {}, i: {j: k}}\n-\n  l\n", 1100)
+	if documents, err := YAML([]byte(text)); err != nil || len(documents[0].Items) != 2200 {
+		t.Errorf("the error is %v", err)
 	}
 }
 

@@ -22,6 +22,7 @@ const MaxYAML = 4 << 20
 const (
 	maxDepth = 100
 	maxKeys  = 1000
+	maxEmpty = 1000
 )
 
 // ErrYAMLTooLarge is the error for YAML past MaxYAML.
@@ -62,11 +63,11 @@ func load(text []byte, options ...parser.Option) ([]Document, error) {
 	if len(text) > MaxYAML {
 		return nil, ErrYAMLTooLarge
 	}
-	tokens := lexer.Tokenize(TidyYAML(string(text)))
-	if err := cmp.Or(checkDepth(tokens), checkWidth(tokens)); err != nil {
+	tokens := withoutEmptyDocuments(lexer.Tokenize(TidyYAML(string(text))))
+	if err := cmp.Or(checkDepth(tokens), checkWidth(tokens), checkEmptyValues(tokens)); err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(withoutEmptyDocuments(tokens), 0, options...)
+	file, err := parser.Parse(tokens, 0, options...)
 	if err != nil {
 		return nil, scrub(err)
 	}
@@ -111,7 +112,8 @@ func withoutEmptyDocuments(tokens token.Tokens) token.Tokens {
 }
 
 // The library's messages that go on to quote a value.
-var quotedValue = regexp.MustCompile(`(?s)^(invalid header option|could not find alias|cannot convert|cannot unmarshal).*`)
+var quotedValue = regexp.MustCompile(
+	`(?s)^(invalid header option|could not find alias|cannot convert|cannot unmarshal).*`)
 
 // scrub leaves out the library's quotation of the lines around an error.
 func scrub(err error) error {
@@ -169,6 +171,45 @@ func checkWidth(tokens token.Tokens) error {
 		}
 		if last.keys > maxKeys {
 			return fmt.Errorf("line %d: over the limit of %d keys in one map", next.Position.Line, maxKeys)
+		}
+	}
+	return nil
+}
+
+// checkEmptyValues spares it too: for each value that is left out, it moves every later token.
+func checkEmptyValues(tokens token.Tokens) error {
+	var brackets []token.Type
+	empty := 0
+	for i := 1; i < len(tokens)-1; i++ {
+		before, this, after := tokens[i-1], tokens[i], tokens[i+1]
+		startsBelow := after.Position.Line > this.Position.Line
+		endsEntry := after.Type == token.CollectEntryType || after.Type == token.MappingEndType
+		switch before.Type {
+		case token.MappingStartType, token.SequenceStartType:
+			brackets = append(brackets, before.Type)
+		case token.MappingEndType, token.SequenceEndType:
+			brackets = brackets[:max(len(brackets)-1, 0)]
+		}
+		var isEmpty bool
+		switch this.Type {
+		case token.MappingValueType:
+			depth := after.Position.Column - before.Position.Column
+			isEmpty = endsEntry || startsBelow && (depth < 0 || depth == 0 && after.Type != token.SequenceEntryType)
+		case token.SequenceEntryType:
+			isEmpty = startsBelow && after.Position.Column <= this.Position.Column
+		case token.TagType:
+			isEmpty = endsEntry
+		case token.MappingEndType: // {}
+		default: // {a, b}
+			inMap := len(brackets) > 0 && brackets[len(brackets)-1] == token.MappingStartType
+			startsEntry := before.Type == token.CollectEntryType || before.Type == token.MappingStartType
+			isEmpty = inMap && startsEntry && endsEntry
+		}
+		if isEmpty {
+			empty++
+		}
+		if empty > maxEmpty {
+			return fmt.Errorf("line %d: over the limit of %d empty values", this.Position.Line, maxEmpty)
 		}
 	}
 	return nil

@@ -9,11 +9,13 @@ import (
 var (
 	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// Matched against a name's lower-case words, joined by dashes.
-	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
-		`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
-		`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$`)
+	secretName = regexp.MustCompile(
+		`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
+			`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
+			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$`)
 	// A name that ends so says where a secret is, or what kind.
-	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|allow-credentials$|(cache|sort|routing|topology)-key$`)
+	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +
+		`allow-credentials$|(cache|sort|routing|topology)-key$`)
 	// Beside one of these, "token" is a piece of text.
 	textTokenWords = strings.Fields(`eos bos pad unk sep cls mask stop start end first last next per inter max min num
 		batched output input prompt special image video audio think prefill decode total mean median`)
@@ -30,7 +32,8 @@ func IsName(name string) bool {
 	switch {
 	case joined == "" || aboutSecret.MatchString(joined):
 		return false
-	case secretName.MatchString(joined), abbreviates(joined, "api-k", "api-key"), abbreviates(joined, "hf-t", "hf-token"):
+	case secretName.MatchString(joined),
+		abbreviates(joined, "api-k", "api-key"), abbreviates(joined, "hf-t", "hf-token"):
 		return true
 	}
 	return words[len(words)-1] == "token" &&

@@ -12,7 +12,8 @@ const (
 	// A quote inside a word opens a string only if that closes within the word.
 	// Otherwise it ends a string around the whole command.
 	piecePattern = `\$\([^)]*\)|\$\{[^}]*\}|<[\w ./-]+>|\\[^"\r\n]|[^\s"'\\;&|>]|[;&|]+[^\s;&|"']`
-	wordPattern  = `(?:` + quotedPattern + `|` + piecePattern + `)(?:` + piecePattern + `|"[^\s",][^\s"]*"|'[^\s',][^\s']*')*`
+	wordPattern  = `(?:` + quotedPattern + `|` + piecePattern + `)` +
+		`(?:` + piecePattern + `|"[^\s",][^\s"]*"|'[^\s',][^\s']*')*`
 )
 
 var (
