@@ -37,7 +37,7 @@ func TestRealVLLMSweepCompareAndGate(t *testing.T) {
 	b.logged(0, "show real/n=16")
 	b.holds(`select engine, engine_version, served_model, quantization, tp, flags['max-num-seqs'], flags['max-model-len'],
 		flags['enforce-eager'], env['VLLM_CPU_KVCACHE_SPACE'], origins['flags'], gpu is null from runs order by name`,
-		"vllm,0.10.2,tiny,fp32,1,1,8192,true,1,process,true vllm,0.10.2,tiny,fp32,1,16,8192,true,1,process,true")
+		"vllm,0.36.0,tiny,fp32,1,1,8192,true,1,process,true vllm,0.36.0,tiny,fp32,1,16,8192,true,1,process,true")
 	b.holds("select count(distinct config_id), count(distinct launch_id), count(distinct workload_id) from results", "2,2,1")
 
 	// One request at a time makes fifteen wait, which no noise can hide.

@@ -23,7 +23,7 @@ func TestRealVLLM(t *testing.T) {
 	address := startVLLM(t, host, "--max_num_seqs=7", "--api-key", "hunter2")
 	found := host.find(address, "tiny", setup.Stated{})
 	wantColumns(t, found.Setup, pairs{
-		"engine": "vllm (/v1/models)", "engine_version": "0.10.2 (/version)", "base_model": "tiny", "quantization": "fp32 (config.json)",
+		"engine": "vllm (/v1/models)", "engine_version": "0.36.0 (/version)", "base_model": "tiny", "quantization": "fp32 (config.json)",
 		"kv_cache_dtype": "auto (/metrics)", "tp": "1 (engine default)", "gpu": "", "gpu_count": "",
 	})
 	wantWarnings(t, found.Warnings)

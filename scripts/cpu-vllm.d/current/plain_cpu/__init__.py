@@ -1,0 +1,5 @@
+"""A vLLM platform plugin that needs no compiled kernel."""
+
+
+def register() -> str:
+    return "plain_cpu.platform.PlainCpuPlatform"
