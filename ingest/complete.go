@@ -50,7 +50,7 @@ func (s *source) completeSetup(own *schema.Setup, exported bool) {
 		return
 	}
 	own.EngineCommit = cmp.Or(own.EngineCommit, commitIn(own.EngineVersion))
-	for _, warning := range setup.Fill(own, stated) {
+	for _, warning := range append(setup.Fill(own, stated), stated.Doubts()...) {
 		s.Notef("%s", warning)
 	}
 }

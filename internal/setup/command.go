@@ -18,6 +18,7 @@ type Command struct {
 	imageOrigin string // where it is not Origin
 	gpu         string // the accelerator that a pod asks for
 	started     string // when a container started
+	fleet       fleet  // the other servers of its deployment
 }
 
 // inherit completes c from another account of the same launch, which may be nil.
@@ -28,6 +29,10 @@ func (c *Command) inherit(other *Command) {
 	c.Env = overlay(other.Env, c.Env)
 	c.gpu = other.gpu
 	c.started = other.started
+	if other.Origin == originSetupFrom {
+		c.fleet = other.fleet
+	}
+	c.resolveFrom(other)
 	if c.Image == "" {
 		c.Image, c.imageOrigin = other.Image, other.Origin
 	}
@@ -41,14 +46,15 @@ func (c *Command) explicit() schema.Setup {
 	if c == nil {
 		return schema.Setup{}
 	}
-	env := maps.Clone(c.Env)
+	flags, env := c.known(c.Flags), c.known(c.Env)
+	maps.Copy(flags, c.fleet.flags)
 	maps.DeleteFunc(env, func(name, _ string) bool { return !schema.VariableAffectsSpeed(name) })
 	servedName, _, _ := strings.Cut(c.Flags["served-model-name"], " ")
 	image := From(cmp.Or(c.imageOrigin, c.Origin), schema.Setup{Image: literal(c.Image)})
 	return Merge(image, From(c.Origin, schema.Setup{
 		Engine:        c.Engine,
 		LaunchCmd:     c.Text,
-		Flags:         c.Flags,
+		Flags:         flags,
 		Env:           env,
 		Model:         literal(c.Model),
 		ModelRevision: literal(c.Flags["revision"]),
@@ -86,17 +92,21 @@ func (c *Command) implied() schema.Setup {
 
 // whole reports whether the command shows every flag of its server.
 func (c *Command) whole() bool {
-	_, unreadFile := c.Flags["config"]
-	return c.Engine != "" && !c.Partial && !unreadFile
+	return c.Engine != "" && !c.Partial && c.ConfigFile() == ""
 }
 
 // defaultSize is 1 where the command is whole and does not set the flag.
 func (c *Command) defaultSize(flag string) *int {
 	_, set := c.Flags[flag]
-	if set || !c.whole() || !slices.Contains([]string{launch.VLLM, launch.SGLang, launch.TRTLLM}, c.Engine) {
+	if set || !c.whole() || c.sizesAreElsewhere() || !slices.Contains([]string{launch.VLLM, launch.SGLang, launch.TRTLLM}, c.Engine) {
 		return nil
 	}
 	return new(1)
+}
+
+// sizesAreElsewhere reports whether the command only lists workers that were started on their own.
+func (c *Command) sizesAreElsewhere() bool {
+	return c.IsDisaggregated() && c.Flags["tensor-parallel-size"] == ""
 }
 
 // Serves reports whether the command can be the one behind an endpoint. A

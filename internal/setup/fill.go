@@ -36,7 +36,14 @@ func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 		own.LaunchCmd = secret.Redact(own.LaunchCmd)
 		command = &Command{Command: parsed, Origin: originLaunch}
 	}
-	*setup = derive(Merge(own, stated.columns(), command.explicit(), command.implied()))
+	merged := Merge(own, stated.columns(), command.explicit(), command.implied())
+	count := countGPUs(forget(merged, isGPUCount), command, reach{})
+	if merged.GPUCount == nil {
+		warnings = append(warnings, count.notes...)
+	} else if stated.GPUs == 0 && count.origin == originFleet {
+		warnings = append(warnings, conflicts(own, count.column())...)
+	}
+	*setup = identify(Merge(merged, count.column()))
 	return warnings
 }
 
@@ -59,7 +66,7 @@ func setLaunch(setup *schema.Setup, text string) error {
 		}
 		command = &Command{Command: parsed, Origin: originLaunch}
 	}
-	fromLaunch := []string{originLaunch, originDefault, originImageTag, originSizes, originModelName}
+	fromLaunch := []string{originLaunch, originDefault, originImageTag, originSizes, originRanks, originModelName}
 	rest := forget(*setup, func(column, origin string) bool {
 		return column == "launch_cmd" || column == "flags" ||
 			column != "model" && column != "engine" && slices.Contains(fromLaunch, origin)
@@ -74,48 +81,21 @@ func setLaunch(setup *schema.Setup, text string) error {
 
 // derive adds the columns that follow from the others.
 func derive(setup schema.Setup) schema.Setup {
-	setup = Merge(setup, From(originServedName, schema.Setup{Model: setup.ServedModel}))
-	setup = Merge(setup,
-		From(originModelName, schema.Setup{Quantization: precisionOfName(setup.Model)}),
-		From(originSizes, schema.Setup{GPUCount: GPUsInUse(setup)}))
-	setup.Identify()
-	return setup
+	return identify(Merge(setup, From(originSizes, schema.Setup{GPUCount: GPUsInUse(setup)})))
 }
 
-// GPUsInUse multiplies the parallel sizes. A lone worker that was only observed
-// may as well run on a CPU, so it counts once its GPU is known.
-func GPUsInUse(setup schema.Setup) *int {
-	if setup.TP == nil || setup.DP == nil || setup.PP == nil || OnCPU(setup.Flags, setup.Env) {
-		return nil
-	}
-	count := *setup.TP * *setup.PP
-	if setup.Flags["enable-dp-attention"] != "true" { // there SGLang's dp divides tp
-		count *= *setup.DP
-	}
-	if pcp := ParallelSize(setup.Flags["prefill-context-parallel-size"]); pcp != nil {
-		count *= *pcp
-	}
-	origin := setup.Origins["launch_cmd"]
-	described := setup.LaunchCmd != "" && origin != OriginProcess && origin != OriginOnlyProcess
-	if count == 1 && setup.GPU == "" && !described {
-		return nil
-	}
-	return positive(int64(count))
+// identify is derive for a setup whose GPUs are counted already.
+func identify(setup schema.Setup) schema.Setup {
+	setup = Merge(setup, From(originServedName, schema.Setup{Model: setup.ServedModel}))
+	setup = Merge(setup, From(originModelName, schema.Setup{Quantization: precisionOfName(setup.Model)}))
+	setup.Identify()
+	return setup
 }
 
 // OnCPU reports whether a server's flags or variables keep it off the GPUs.
 func OnCPU(flags, env map[string]string) bool {
 	return flags["device"] == "cpu" || flags["n-gpu-layers"] == "0" || env["VLLM_TARGET_DEVICE"] == "cpu" ||
 		env["VLLM_CPU_KVCACHE_SPACE"] != "" || env["VLLM_CPU_OMP_THREADS_BIND"] != ""
-}
-
-// literal drops a value that is only a variable or a placeholder.
-func literal(value string) string {
-	isVariable := strings.HasPrefix(value, "$") && !strings.Contains(value, "/")
-	if isVariable || strings.HasSuffix(value, ">") || strings.HasSuffix(value, "}") {
-		return ""
-	}
-	return value
 }
 
 // ParallelSize reads a parallel size; 16 bits keep a product of them from overflowing.

@@ -130,9 +130,10 @@ spec:
 
 func TestSetupFrom(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(inspected)
+	named := strings.Replace(pod, `"spec"`, `"metadata":{"name":"one"},"spec"`, 1) // listed twice, it is still one pod
 	for name, text := range map[string]string{
 		"docker": inspected, "one object": inspected[1 : len(inspected)-1], "from PowerShell": utf16, "with a BOM": "\ufeff" + pod,
-		"replicas": `{"items":[` + pod + "," + pod + `]}`, "JSON lines": pod + "\n" + pod + "\n",
+		"list": `{"items":[` + named + "," + named + `]}`, "JSON lines": named + "\n" + named + "\n",
 		"manifest": manifest, "from Helm": "---\n# Source: a.yaml\n---\n" + manifest + "---\n", "CRLF": strings.ReplaceAll(manifest, "\n", "\r\n"),
 		"config only": `{"Image":"vllm/vllm-openai:v0.11.0","Env":["NCCL_ALGO=Ring"],"Entrypoint":["vllm","serve"],"Cmd":["org/m","-tp","2"]}`,
 	} {

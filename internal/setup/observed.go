@@ -17,6 +17,9 @@ type Observed struct {
 	Flags   map[string]string // settings that it reports, by the flag that would set them
 	Adapter string            // the LoRA adapter that requests name
 	Started float64           // Unix seconds, from /metrics
+	Engines int               // the data-parallel ranks that /metrics shows
+	// OneOfSeveral says that the run has other URLs too, so that this is one replica's.
+	OneOfSeveral bool
 
 	Process    *Command     // the server's own, where it is on this machine
 	Life       string       // the same for as long as the process lives, and never again
@@ -34,7 +37,7 @@ func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) 
 	}
 	warnings = append(warnings, o.flagConflicts(given)...)
 	seen := o.launch(stated.StartCmd)
-	observed := Merge(o.Server, o.Checkpoint, seen.explicit())
+	observed := Merge(o.ranksAsSize(given, seen), o.Server, o.Checkpoint, seen.explicit())
 	if given != nil {
 		observed = forget(observed, func(column, _ string) bool { return column == "flags" })
 		if o.Server.Engine != launch.Sim {
@@ -50,36 +53,20 @@ func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) 
 		observed = Merge(observed, hardware)
 		warnings = append(warnings, doubts...)
 	}
-	setup = derive(Merge(typed, observed, setup))
-	observed = Merge(observed, From(originSizes, schema.Setup{GPUCount: GPUsInUse(setup)}))
+	warnings = append(warnings, cmp.Or(given, seen).doubts()...)
+	count := o.countGPUs(Merge(forget(typed, isGPUCount), observed, forget(setup, isGPUCount)), cmp.Or(given, seen))
+	setup = identify(Merge(From(OriginUser, schema.Setup{GPUCount: typed.GPUCount}), count.column(), typed, observed, setup))
+	observed = forget(observed, isGPUCount)
+	if len(count.notes) == 0 { // else the user's count settles what was open, and contradicts nothing
+		observed = Merge(observed, count.column())
+	} else if typed.GPUCount == nil && !o.OneOfSeveral {
+		warnings = append(warnings, count.notes...)
+	}
 	if o.Adapter != "" {
 		setup.Model += "+" + o.Adapter
 		setup.Identify()
 	}
 	return setup, append(warnings, conflicts(typed, observed)...)
-}
-
-// CombineReplicas describes servers that take requests in turn. The setup is the
-// first one's, but with the GPUs of all, since the throughput is that of all.
-// statedGPUs is the user's count of them, or 0.
-func CombineReplicas(replicas []schema.Setup, statedGPUs int) schema.Setup {
-	setup := Merge(
-		From(OriginUser, schema.Setup{GPUCount: positive(int64(statedGPUs))}),
-		From(originReplicas, schema.Setup{GPUCount: sumOfGPUs(replicas)}),
-		forget(replicas[0], func(column, _ string) bool { return column == "gpu_count" }))
-	setup.Identify()
-	return setup
-}
-
-func sumOfGPUs(replicas []schema.Setup) *int {
-	sum := 0
-	for _, replica := range replicas {
-		if replica.GPUCount == nil {
-			return nil
-		}
-		sum += *replica.GPUCount
-	}
-	return &sum
 }
 
 // launch prefers the server's process to the command that started it, which may

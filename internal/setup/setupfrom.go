@@ -3,16 +3,13 @@ package setup
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"perfdb/internal/setup/deployment"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
 	"perfdb/internal/text/secret"
@@ -20,191 +17,210 @@ import (
 
 const (
 	maxSetupFrom  = 4 << 20
-	setupFromHint = "give the output of `docker inspect CONTAINER` or `kubectl get pod NAME -o json`"
+	setupFromHint = "give the output of `docker inspect CONTAINER` or `kubectl get pods -o json`, " +
+		"a manifest or a Compose file"
 )
 
 // ReadSetupFrom returns the text for Stated.SetupFrom.
 func ReadSetupFrom(r io.Reader) ([]byte, error) {
 	text, err := input.Text(r, maxSetupFrom)
 	if errors.Is(err, input.TooLargeError(maxSetupFrom)) {
-		return nil, fmt.Errorf("it is %w; describe one container or pod", err)
+		return nil, fmt.Errorf("it is %w; describe only the deployment that is measured", err)
 	}
 	return text, err
 }
 
-// A container is one of those in a description.
-type container struct {
-	name, image  string
-	argv         []string
-	env          map[string]string
-	gpu, started string
-}
-
-// parseSetupFrom finds the one server among the containers that text describes.
-// Replicas with the same command count as one.
+// parseSetupFrom finds the one deployment that text describes. The command is
+// that of the server which makes the tokens, and its fleet has the rest.
 func parseSetupFrom(text []byte) (*Command, error) {
-	documents, err := readDocuments(text)
-	if err != nil {
+	containers, err := deployment.Read(text)
+	switch {
+	case err != nil && bytes.Contains(text, []byte("{{")) && bytes.Contains(text, []byte(".Values")):
+		return nil, errors.New("it is a chart's template; give the output of `helm template`")
+	case err != nil:
 		return nil, fmt.Errorf("%w; %s", err, setupFromHint)
-	}
-	var containers []container
-	for _, document := range documents {
-		containers = append(containers, containersIn(document)...)
-	}
-	if len(containers) == 0 {
+	case len(containers) == 0:
 		return nil, errors.New("it describes no container; " + setupFromHint)
 	}
-	var server *Command
-	var names []string
-	for _, c := range containers {
-		command, err := launch.ParseContainer(c.image, c.argv, c.env)
-		switch {
-		case err != nil && len(containers) == 1:
-			return nil, err
-		case err != nil || command.Engine == "" && len(containers) > 1:
-			continue
-		case server == nil:
-			server = &Command{Command: command, Origin: originSetupFrom, gpu: c.gpu, started: c.started}
-		case server.Image != command.Image || server.Model != command.Model || !maps.Equal(server.Flags, command.Flags):
-			return nil, fmt.Errorf("it describes different servers, %q and %q; describe only the one that is measured",
-				names[0], c.name)
-		}
-		names = append(names, c.name)
-	}
-	if server == nil {
-		return nil, fmt.Errorf("none of its %d containers runs a server that perfdb knows; "+
-			"give the command with --launch-cmd", len(containers))
-	}
-	return server, nil
-}
-
-// readDocuments reads one JSON value after another, or a YAML manifest.
-func readDocuments(text []byte) ([]gjson.Result, error) {
-	start := bytes.TrimSpace(text)
-	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
-		return readManifest(text)
-	}
-	var documents []gjson.Result
-	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); err != nil {
-			return nil, fmt.Errorf("it is not whole JSON: %w", err)
-		}
-		documents = append(documents, gjson.ParseBytes(value))
-	}
-	return documents, nil
-}
-
-func readManifest(text []byte) ([]gjson.Result, error) {
-	documents, err := input.YAML(text)
+	members, err := readMembers(containers)
 	if err != nil {
 		return nil, err
 	}
-	values := make([]any, len(documents))
-	for i, document := range documents {
-		if err := document.Decode(&values[i]); err != nil {
+	pools, err := poolsOf(members)
+	if err != nil {
+		return nil, err
+	}
+	command := pools[0].Command
+	command.fleet = newFleet(pools, frontendOf(members, pools[0]))
+	for _, other := range pools[1:] {
+		for _, doubt := range other.doubts() {
+			command.Doubts = append(command.Doubts, "of the "+other.role+" workers: "+doubt)
+		}
+	}
+	return &command, nil
+}
+
+// A member is a container with its command read.
+type member struct {
+	deployment.Container
+	command Command
+	role    string
+}
+
+func readMembers(containers []deployment.Container) ([]member, error) {
+	var members []member
+	for _, c := range containers {
+		command, err := commandIn(c)
+		if err != nil && len(containers) == 1 {
 			return nil, err
 		}
-	}
-	converted, err := json.Marshal(values)
-	return gjson.ParseBytes(converted).Array(), err
-}
-
-func containersIn(document gjson.Result) []container {
-	if items := document.Get("items"); items.IsArray() {
-		document = items
-	}
-	var containers []container
-	for _, item := range document.Array() { // an object is its own only item
-		switch {
-		case item.Get("Config").IsObject():
-			containers = append(containers, dockerContainer(item, item.Get("Config")))
-		case item.Get("Image").Exists() && item.Get("Env").Exists(): // --format '{{json .Config}}'
-			containers = append(containers, dockerContainer(item, item))
-		case item.Get("spec.template.spec").IsObject():
-			containers = append(containers, podContainers(item, item.Get("spec.template.spec"))...)
-		default:
-			containers = append(containers, podContainers(item, item.Get("spec"))...)
-		}
-	}
-	return containers
-}
-
-func dockerContainer(inspected, config gjson.Result) container {
-	c := container{
-		name:    strings.TrimPrefix(inspected.Get("Name").Str, "/"),
-		image:   config.Get("Image").Str,
-		argv:    words(config.Get("Entrypoint"), config.Get("Cmd")),
-		env:     Environment(words(config.Get("Env"))),
-		started: inspected.Get("State.StartedAt").Str,
-	}
-	if path := inspected.Get("Path"); path.Str != "" {
-		c.argv = words(path, inspected.Get("Args"))
-	}
-	return c
-}
-
-func podContainers(pod, spec gjson.Result) []container {
-	selector := spec.Get("nodeSelector").Map()
-	gpu := cmp.Or(selector["nvidia.com/gpu.product"].Str, selector["cloud.google.com/gke-accelerator"].Str)
-	started := map[string]string{}
-	for _, status := range pod.Get("status.containerStatuses").Array() {
-		started[status.Get("name").Str] = status.Get("state.running.startedAt").Str
-	}
-	var containers []container
-	for _, entry := range spec.Get("containers").Array() {
-		name := entry.Get("name").Str
-		c := container{
-			name: pod.Get("metadata.name").Str + "/" + name, image: entry.Get("image").Str,
-			env: map[string]string{}, gpu: gpu, started: started[name],
-		}
-		for _, variable := range entry.Get("env").Array() {
-			if value := variable.Get("value"); value.Exists() {
-				c.env[variable.Get("name").Str] = value.String()
-			}
-		}
-		c.argv = expandReferences(words(entry.Get("command"), entry.Get("args")), c.env)
-		containers = append(containers, c)
-	}
-	return containers
-}
-
-var podReference = regexp.MustCompile(`\$\(\w+\)`)
-
-// expandReferences fills in $(NAME) as the kubelet does, secrets excepted.
-func expandReferences(argv []string, env map[string]string) []string {
-	budget := maxSetupFrom
-	for i, word := range argv {
-		argv[i] = podReference.ReplaceAllStringFunc(word, func(reference string) string {
-			name := reference[2 : len(reference)-1]
-			value, set := env[name]
-			budget -= len(value)
-			if !set || budget < 0 || secret.IsName(name) {
-				return reference
-			}
-			return value
+		c.Name = secret.Redact(c.Name)
+		members = append(members, member{
+			Container: c,
+			command:   Command{Command: command, Origin: originSetupFrom, gpu: c.GPU, started: c.Started},
+			role:      roleOf(command, c.Role),
 		})
 	}
-	return argv
+	return members, nil
 }
 
-func words(lists ...gjson.Result) []string {
-	var all []string
-	for _, list := range lists {
-		for _, word := range list.Array() {
-			all = append(all, word.String())
+func commandIn(c deployment.Container) (launch.Command, error) {
+	image := c.Image
+	if c.Digest != "" && !strings.Contains(image, "@") {
+		image += "@" + c.Digest // a tag such as latest moves
+	}
+	command, err := launch.ParseContainer(image, c.Argv, c.Env)
+	for _, word := range c.Argv {
+		if script, isMounted := c.Files[word]; isMounted && err == nil && command.Engine == "" {
+			command, err = launch.ParseContainer(image, []string{"sh", "-c", script}, c.Env)
+			break
 		}
 	}
-	return all
+	if err != nil {
+		return command, err
+	}
+	command.MergeMounted(c.Files)
+	command.Defaults = append(command.Defaults, c.Defaults...)
+	if c.Model != "" && strings.TrimSuffix(command.Model, "/") == deployment.ModelMount {
+		command.Model = secret.Redact(c.Model)
+	}
+	return command, nil
 }
 
-// Environment reads variables written as NAME=value.
-func Environment(assignments []string) map[string]string {
-	env := map[string]string{}
-	for _, assignment := range assignments {
-		if name, value, ok := strings.Cut(assignment, "="); ok {
-			env[name] = value
+func (m member) isServer() bool {
+	return m.command.Engine != "" && m.role != deployment.Frontend
+}
+
+// follows reports whether the container is a further node of a server whose port is elsewhere.
+func (m member) follows() bool {
+	flags := m.command.Flags
+	return flags["headless"] == "true" || ParallelSize(flags["node-rank"]) != nil && !balancesExternally(flags)
+}
+
+// serversAmong narrows the members down by each test that some of them pass.
+func serversAmong(members []member) []member {
+	if len(members) == 1 {
+		return members // even a script that perfdb does not know
+	}
+	servers := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.command.Engine == "" })
+	if len(servers) == 0 { // a script, in the only container that has GPUs
+		servers = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.GPUs == 0 || m.command.Text == "" })
+	}
+	for _, passes := range []func(member) bool{
+		member.isServer,
+		func(m member) bool { return !m.Idle },
+		func(m member) bool { return m.command.Text != "" }, // a sidecar may share the server's image
+		func(m member) bool { return !m.follows() },
+	} {
+		kept := slices.DeleteFunc(slices.Clone(servers), func(m member) bool { return !passes(m) })
+		if len(kept) > 0 {
+			servers = kept
 		}
 	}
-	return env
+	return servers
+}
+
+// poolsOf returns the servers by role, first those that make the tokens.
+func poolsOf(members []member) ([]pool, error) {
+	groups := map[string][]member{}
+	for _, m := range members {
+		groups[m.Group] = append(groups[m.Group], m)
+	}
+	var pools []pool
+	counted := map[string]bool{}
+	for _, server := range serversAmong(members) {
+		next := newPool(server, groups[server.Group])
+		if next.spansPods && counted[server.Group] {
+			continue
+		}
+		counted[server.Group] = true
+		at := slices.IndexFunc(pools, func(p pool) bool { return p.role == next.role })
+		switch {
+		case at < 0:
+			pools = append(pools, next)
+		case pools[at].isReplicaOf(next):
+			pools[at].replicas += next.replicas
+			pools[at].isGuess = pools[at].isGuess || next.isGuess
+		default:
+			return nil, differentServers(pools[at], next)
+		}
+	}
+	if len(pools) == 0 {
+		return nil, fmt.Errorf("none of its %d containers runs a server that perfdb knows; "+
+			"give the command with --launch-cmd", len(members))
+	}
+	return orderPools(pools)
+}
+
+func newPool(server member, group []member) pool {
+	p := pool{Command: server.command, name: server.Name, replicas: server.Replicas}
+	if server.role == deployment.Prefill || server.role == deployment.Encode {
+		p.role = server.role
+	}
+	pods := map[string]int{}
+	for _, m := range group {
+		p.reserved += m.GPUs * m.Pods
+		pods[m.Pod] = m.Pods
+	}
+	p.spansPods = len(pods) > 1 || server.Pods > 1
+	if !p.spansPods {
+		p.reserved = server.GPUs
+	}
+	// In a StatefulSet each node of a server is a replica, and only a variable tells them apart.
+	if nodes := size(ParallelSize(server.command.Flags["nnodes"])); nodes > 1 && !p.spansPods {
+		p.replicas = (p.replicas + nodes - 1) / nodes
+		p.reserved *= nodes
+		p.spansPods = true
+	}
+	p.isGuess = p.replicas == 0
+	p.replicas = max(p.replicas, 1)
+	return p
+}
+
+func orderPools(pools []pool) ([]pool, error) {
+	slices.SortFunc(pools, func(a, b pool) int { return cmp.Compare(a.role, b.role) })
+	for _, other := range pools[1:] {
+		if literal(other.Model) != "" && literal(pools[0].Model) != "" && !agree("model", other.Model, pools[0].Model) {
+			return nil, differentServers(pools[0], other)
+		}
+	}
+	if len(pools) > 1 && pools[0].role == "" {
+		pools[0].role = deployment.Decode
+	}
+	return pools, nil
+}
+
+func differentServers(a, b pool) error {
+	return fmt.Errorf("it describes different servers, %q and %q; describe only the one that is measured", a.name, b.name)
+}
+
+// frontendOf returns the command of what routes requests to the workers, or nil.
+func frontendOf(members []member, main pool) *Command {
+	for _, m := range members {
+		isKnown := m.command.Engine != "" && m.command.Text != main.Text
+		if m.role == deployment.Frontend && isKnown && !m.Idle {
+			return &m.command
+		}
+	}
+	return nil
 }

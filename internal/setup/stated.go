@@ -19,7 +19,7 @@ import (
 // commands and SetupFrom may hold secrets, so they are left out of JSON.
 type Stated struct {
 	LaunchCmd string `json:"-"`
-	SetupFrom []byte `json:"-"` // a description of a container or pod; see ReadSetupFrom
+	SetupFrom []byte `json:"-"` // a description of a deployment; see ReadSetupFrom
 	// StartCmd is the command with which perfdb itself started the server. It
 	// counts only for what the server's process does not show.
 	StartCmd string `json:"-"`
@@ -64,6 +64,12 @@ func (s Stated) columns() schema.Setup {
 // HasLaunch reports whether the user gave the server's command.
 func (s Stated) HasLaunch() bool {
 	return s.SetupFrom != nil || strings.TrimSpace(s.LaunchCmd) != ""
+}
+
+// Doubts says what the stated launch leaves unknown, or to a default.
+func (s Stated) Doubts() []string {
+	command, _ := s.launch() // Validate reports one that cannot be read
+	return command.doubts()
 }
 
 // launch returns the launch that the user gave, or nil. Beside a command, a

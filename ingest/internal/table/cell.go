@@ -134,7 +134,7 @@ func readPairs(pairs map[string]string, text string) (map[string]string, error) 
 		return pairs, nil
 	}
 	if strings.HasPrefix(text, "-") {
-		command, err := launch.Parse("vllm serve " + text)
+		command, err := launch.ParseAsWritten("vllm serve " + text)
 		for name, value := range command.Flags {
 			pairs = record.With(pairs, name, value)
 		}

@@ -44,7 +44,7 @@ func (s search) find(ctx context.Context, clients ...*endpoint.Client) Found {
 	if len(clients) > 1 {
 		found = s.replicas(ctx, clients)
 	} else {
-		found = s.server(ctx, clients[0])
+		found = s.server(ctx, clients[0], false)
 	}
 	if hint := setup.Missing(found.Setup).Hint(); hint != "" {
 		found.Warnings = append(found.Warnings, hint)
@@ -52,7 +52,7 @@ func (s search) find(ctx context.Context, clients ...*endpoint.Client) Found {
 	return found
 }
 
-func (s search) server(ctx context.Context, client *endpoint.Client) Found {
+func (s search) server(ctx context.Context, client *endpoint.Client, oneOfSeveral bool) Found {
 	said := askServer(ctx, client, s.servedModel)
 	local := inspectLocal(ctx, s.host, client.URL(""), said)
 	if s.stated.HasLaunch() {
@@ -61,14 +61,16 @@ func (s search) server(ctx context.Context, client *endpoint.Client) Found {
 		said.addFingerprint(ctx, client)
 	}
 	observed := setup.Observed{
-		Server:     said.Setup,
-		Flags:      said.flags,
-		Adapter:    said.adapter,
-		Started:    said.started,
-		Process:    local.command,
-		Life:       local.life,
-		Checkpoint: local.checkpoint,
-		Hardware:   func(rest schema.Setup) (schema.Setup, []string) { return local.hardware(ctx, s.host, rest) },
+		Server:       said.Setup,
+		Flags:        said.flags,
+		Adapter:      said.adapter,
+		Started:      said.started,
+		Engines:      said.engines,
+		OneOfSeveral: oneOfSeveral,
+		Process:      local.command,
+		Life:         local.life,
+		Checkpoint:   local.checkpoint,
+		Hardware:     func(rest schema.Setup) (schema.Setup, []string) { return local.hardware(ctx, s.host, rest) },
 	}
 	combined, warnings := setup.Combine(s.stated, observed)
 	return Found{
@@ -82,14 +84,17 @@ func (s search) server(ctx context.Context, client *endpoint.Client) Found {
 func (s search) replicas(ctx context.Context, clients []*endpoint.Client) Found {
 	each := s
 	each.stated.GPUs = 0 // the user counts those of all
-	found := each.server(ctx, clients[0])
+	several := slices.ContainsFunc(clients, func(c *endpoint.Client) bool {
+		return c.String() != clients[0].String()
+	})
+	found := each.server(ctx, clients[0], several)
 	setups := []schema.Setup{found.Setup}
 	urls := []string{clients[0].String()}
 	for _, client := range clients {
 		if slices.Contains(urls, client.String()) {
 			continue
 		}
-		replica := each.server(ctx, client).Setup
+		replica := each.server(ctx, client, several).Setup
 		setups = append(setups, replica)
 		urls = append(urls, client.String())
 		if replica.SetupID != found.Setup.SetupID {
@@ -97,6 +102,8 @@ func (s search) replicas(ctx context.Context, clients []*endpoint.Client) Found 
 				fmt.Sprintf("%s shows another setup than %s, whose setup is recorded", client, urls[0]))
 		}
 	}
-	found.Setup = setup.CombineReplicas(setups, s.stated.GPUs)
+	combined, doubts := setup.CombineReplicas(setups, s.stated)
+	found.Setup = combined
+	found.Warnings = append(found.Warnings, doubts...)
 	return found
 }

@@ -111,7 +111,7 @@ func owningServer(all map[int32]running, pid int32) int32 {
 }
 
 func (s *localServer) mergeConfig(read func(string) []byte) {
-	file := s.command.Flags["config"]
+	file := s.command.ConfigFile()
 	if file == "" {
 		return
 	}

@@ -18,7 +18,7 @@ import (
 	sockets "github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
 
-	"perfdb/internal/setup"
+	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
 )
 
@@ -98,7 +98,7 @@ func (thisMachine) processes(ctx context.Context) map[int32]running {
 
 func (thisMachine) environ(ctx context.Context, pid int32) (map[string]string, error) {
 	assignments, err := (&process.Process{Pid: pid}).EnvironWithContext(ctx)
-	return setup.Environment(assignments), err
+	return launch.Environment(assignments), err
 }
 
 // life uses Linux's clock ticks since boot. The wall-clock time that is worked

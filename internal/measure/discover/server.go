@@ -41,6 +41,7 @@ type serverFacts struct {
 	flags   map[string]string // settings in effect, by the flag that would set them
 	started float64           // Unix seconds; 0 if unknown
 	adapter string            // the LoRA adapter that requests name
+	engines int               // the data-parallel ranks on /metrics
 	cpu     bool
 }
 
@@ -140,9 +141,7 @@ func (f *serverFacts) addMetrics(ctx context.Context, client *endpoint.Client) {
 	for _, series := range metrics.First("vllm:num_requests_running") {
 		ranks[series.Labels["engine"]] = true
 	}
-	if len(ranks) > 1 { // one engine may be all that this front end sees of several
-		facts.DP = new(len(ranks))
-	}
+	f.engines = len(ranks)
 	f.add(client, "/metrics", facts)
 }
 

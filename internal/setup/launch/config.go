@@ -1,18 +1,39 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"perfdb/internal/text/compact"
 	"perfdb/internal/text/input"
 )
 
-// MergeConfig replaces the flag "config" with the flags in that YAML file's
-// text. The command line wins.
+// The flags that name a YAML file of further flags.
+const (
+	configFlag     = "config"
+	engineArgsFlag = "extra-engine-args" // of Dynamo's TensorRT-LLM worker
+)
+
+// ConfigFile returns the path of the file that holds more of the command's flags, or "".
+func (c *Command) ConfigFile() string {
+	return cmp.Or(c.Flags[configFlag], c.Flags[engineArgsFlag])
+}
+
+// MergeMounted is MergeConfig for a file that is among files, which are by path.
+// One that is not, or is no such YAML, stays unread.
+func (c *Command) MergeMounted(files map[string]string) {
+	if text, found := files[c.ConfigFile()]; found {
+		_ = c.MergeConfig([]byte(text))
+	}
+}
+
+// MergeConfig replaces the flag that names ConfigFile with the flags in that
+// file's text. The command line wins, except in Dynamo's worker.
 func (c *Command) MergeConfig(text []byte) error {
 	documents, err := input.YAML(text)
 	if err != nil {
@@ -26,19 +47,40 @@ func (c *Command) MergeConfig(text []byte) error {
 		}
 		maps.Copy(settings, flags)
 	}
+	if c.IsDisaggregated() {
+		settings = flattenDisaggregated(settings)
+	}
 	set := newFlagSet(c.Engine)
 	set.model = c.Model
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if words := configWords(settings[name]); len(words) > 0 {
-			set.add("--"+name, words)
+			set.addSetting(name, words)
 		}
 	}
 	file := set.command(nil)
 	file.redact()
-	maps.Copy(file.Flags, c.Flags)
-	delete(file.Flags, "config")
-	c.Model, c.Flags = file.Model, file.Flags
+	flags := maps.Clone(file.Flags)
+	maps.Copy(flags, c.Flags)
+	if c.Flags[engineArgsFlag] != "" {
+		maps.Copy(flags, file.Flags)
+	} else if c.Engine == TRTLLM {
+		c.Doubts = append(c.Doubts, contradictions(c.Flags, file.Flags)...)
+	}
+	delete(flags, configFlag)
+	delete(flags, engineArgsFlag)
+	c.Model, c.Flags = file.Model, flags
 	return nil
+}
+
+// addSetting keeps a role before a name, as in prefill.max-batch-size, from being read as a dotted flag.
+func (f *flagSet) addSetting(name string, words []string) {
+	role, flag, _ := strings.Cut(name, ".")
+	if role != "prefill" && role != "decode" {
+		f.add("--"+name, words)
+		return
+	}
+	flag, _ = f.longName("--" + flag)
+	f.values[role+"."+flag] = canonicalValue(f.engine, flag, strings.Join(words, " "))
 }
 
 func configWords(value any) []string {

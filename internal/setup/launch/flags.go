@@ -27,6 +27,7 @@ func newFlagSet(engine string) *flagSet {
 
 func parseFlags(engine string, args []string, env map[string]string) Command {
 	set := newFlagSet(engine)
+	args = set.takeSubcommand(args)
 	partial := false
 	for len(args) > 0 {
 		end := 1

@@ -44,6 +44,10 @@ type Command struct {
 	// Partial says that a variable which the text does not set, such as $ARGS,
 	// stands where flags could.
 	Partial bool
+	// Defaults names the variables that were taken at their default, as in ${TP:-4}.
+	Defaults []string
+	// Doubts say where the flags may not be those in effect.
+	Doubts []string
 }
 
 var errClient = errors.New("it runs a vLLM client, not a server; give the `vllm serve` command")
@@ -52,11 +56,23 @@ var errClient = errors.New("it runs a vLLM client, not a server; give the `vllm 
 // first server or, where none is known, the one with the most flags. Text is
 // set even beside an error.
 func Parse(text string) (Command, error) {
+	return parseText(text, newScript(nil))
+}
+
+// ParseAsWritten is Parse that leaves ${NAME:-default} alone. It is for flags
+// inside an imported file, from which the file's run id is made.
+func ParseAsWritten(text string) (Command, error) {
+	s := newScript(nil)
+	s.keepsDefaults = true
+	return parseText(text, s)
+}
+
+func parseText(text string, s *script) (Command, error) {
 	if len(text) > maxText {
 		return Command{}, errors.New("read the launch command: it is over the limit of 256 KiB")
 	}
 	text = tidy(text)
-	command, err := parseScript(text, nil)
+	command, err := s.parse(text)
 	return finish(command, secret.Redact(text), err)
 }
 

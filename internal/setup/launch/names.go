@@ -20,6 +20,7 @@ var engineAliases = map[string]map[string]string{
 		"-dpa": "data-parallel-address", "-dpp": "data-parallel-rpc-port", "-dpb": "data-parallel-backend",
 		"-dph": "data-parallel-hybrid-lb", "-dpe": "data-parallel-external-lb",
 	},
+	TRTLLM: trtllmAliases,
 	SGLang: {"--ep": "expert-parallel-size", "--ep-size": "expert-parallel-size"},
 	LlamaCpp: {
 		"-m": "model", "-hf": "model", "-hfr": "model", "--hf-repo": "model", "-hft": "hf-token",

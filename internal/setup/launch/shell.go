@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -57,26 +58,44 @@ type script struct {
 	exported map[string]bool
 	budget   int // bytes that variables may still expand to
 	calls    []call
+	files    map[string]string // that it writes from here-documents, by path
+
+	keepsDefaults bool     // ${NAME:-default} stays as it is written
+	defaults      []string // otherwise, the variables that were taken at theirs
+}
+
+func newScript(env map[string]string) *script {
+	s := &script{values: cloneEnv(env), exported: map[string]bool{}, files: map[string]string{}, budget: maxText}
+	for name := range env {
+		s.exported[name] = true
+	}
+	return s
 }
 
 type call struct {
-	words []string
-	env   map[string]string
+	words    []string
+	env      map[string]string
+	defaults []string // taken up to here
 }
 
 func parseScript(text string, env map[string]string) (Command, error) {
-	s, err := readScript(text, env)
-	if err != nil {
+	return newScript(env).parse(text)
+}
+
+func (s *script) parse(text string) (Command, error) {
+	if err := s.read(text); err != nil {
 		return Command{}, err
 	}
 	var best *Command
 	failure := errors.New("it holds no command")
 	for _, call := range s.calls {
 		command, err := parseWords(call.words, call.env)
+		command.Defaults = slices.Concat(call.defaults, command.Defaults)
 		switch {
 		case err != nil:
 			failure = err
 		case command.Engine != "":
+			command.MergeMounted(s.files)
 			return command, nil
 		case best == nil || len(command.Flags) >= len(best.Flags):
 			best = &command
@@ -88,25 +107,24 @@ func parseScript(text string, env map[string]string) (Command, error) {
 	return *best, nil
 }
 
-func readScript(text string, env map[string]string) (*script, error) {
-	s := &script{values: cloneEnv(env), exported: map[string]bool{}, budget: maxText}
-	for name := range env {
-		s.exported[name] = true
-	}
+func (s *script) read(text string) error {
 	text = placeholder.ReplaceAllString(text, "\ue000$1\ue001")
 	s.source = joinFlagLines(text)
 	file, err := syntax.NewParser().Parse(strings.NewReader(s.source), "")
 	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
-		return nil, fmt.Errorf("line %d: %s; check its quotes and brackets", parseErr.Pos.Line(), parseErr.Text)
+		return fmt.Errorf("line %d: %s; check its quotes and brackets", parseErr.Pos.Line(), parseErr.Text)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	syntax.Walk(file, s.visit)
-	return s, nil
+	return nil
 }
 
 func (s *script) visit(node syntax.Node) bool {
 	switch node := node.(type) {
+	case *syntax.Stmt:
+		s.noteFile(node.Redirs)
+		return true
 	case *syntax.DeclClause:
 		for _, assign := range node.Args {
 			if assign.Name != nil {
@@ -120,6 +138,21 @@ func (s *script) visit(node syntax.Node) bool {
 		return true
 	}
 	return false
+}
+
+// noteFile keeps what `cat > FILE <<EOF` writes, which is how a job gives its server an options file.
+func (s *script) noteFile(redirections []*syntax.Redirect) {
+	var target, content *syntax.Word
+	for _, redirection := range redirections {
+		if redirection.Hdoc != nil {
+			content = redirection.Hdoc
+		} else if redirection.Op == syntax.RdrOut && redirection.N == nil {
+			target = redirection.Word
+		}
+	}
+	if target != nil && content != nil {
+		s.files[s.expand(target)] = unmask.Replace(s.expandParts(content.Parts, true))
+	}
 }
 
 func (s *script) assign(assign *syntax.Assign) {
@@ -169,6 +202,10 @@ func (s *script) call(node *syntax.CallExpr) {
 			delete(s.values, name)
 		}
 	}
+	if len(next.words) > 1 && next.words[0] == "eval" {
+		next.words = Split(strings.Join(next.words[1:], " "))
+	}
+	next.defaults = s.defaults
 	s.calls = append(s.calls, next)
 }
 
@@ -208,25 +245,6 @@ func (s *script) expandParts(parts []syntax.WordPart, quoted bool) string {
 		}
 	}
 	return out.String()
-}
-
-func (s *script) variable(reference *syntax.ParamExp, quoted bool) string {
-	text := s.text(reference)
-	if reference.Param == nil {
-		return text
-	}
-	name := reference.Param.Value
-	value, set := s.values[name]
-	plain := reference.Short || text == "${"+name+"}" || text == "${"+name+"[@]}" ||
-		value != "" && strings.HasPrefix(text, "${"+name+":-")
-	if !set || !plain || len(value) > s.budget {
-		return text
-	}
-	s.budget -= len(value)
-	if quoted {
-		return value
-	}
-	return strings.NewReplacer(" ", "\x00", "\t", "\x00", "\n", "\x00").Replace(value)
 }
 
 func (s *script) text(node syntax.Node) string {
