@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,11 +14,10 @@ import (
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
-	"perfdb/schema"
 )
 
-// surroundings are what a process is given, so that tests and the demo can give their own.
-type surroundings struct {
+// A system is what the operating system gives a command, so that tests can give their own.
+type system struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
@@ -29,7 +27,7 @@ type surroundings struct {
 
 // An environment is what one command runs in. It opens the warehouse on first use.
 type environment struct {
-	surroundings
+	system
 	out *render.Output // results, on standard output; execute checks its error
 	log *render.Output // warnings and notes, on standard error
 
@@ -41,10 +39,10 @@ type environment struct {
 	warned    map[string]bool
 }
 
-func newEnvironment(around surroundings) *environment {
-	env := &environment{surroundings: around, warned: map[string]bool{}}
-	env.out = env.newOutput(around.stdout)
-	env.log = env.newOutput(around.stderr)
+func newEnvironment(sys system) *environment {
+	env := &environment{system: sys, warned: map[string]bool{}}
+	env.out = env.newOutput(sys.stdout)
+	env.log = env.newOutput(sys.stderr)
 	return env
 }
 
@@ -126,41 +124,6 @@ func (e *environment) closeQuery() error {
 	}
 	e.warnOfSkippedFiles()
 	return e.db.Close()
-}
-
-// selectRuns returns every run of a REF.
-func (e *environment) selectRuns(ctx context.Context, ref string) (schema.Selection, error) {
-	db, err := e.query()
-	if err != nil {
-		return schema.Selection{}, err
-	}
-	return db.Select(ctx, ref)
-}
-
-// listRuns returns a page of a REF's runs, and how many it has in all.
-func (e *environment) listRuns(ctx context.Context, ref string, page query.Page) ([][]schema.Result, int, error) {
-	db, err := e.query()
-	if err != nil {
-		return nil, 0, err
-	}
-	return db.List(ctx, ref, page)
-}
-
-// newestRun returns the rows of a REF's newest run, and says if it left others out.
-func (e *environment) newestRun(ctx context.Context, ref string) ([]schema.Result, error) {
-	if ref == "" {
-		return nil, usageErrorf("the REF is empty")
-	}
-	runs, total, err := e.listRuns(ctx, ref, query.Page{Limit: 1})
-	if err != nil {
-		return nil, err
-	} else if len(runs) == 0 { // removed this very moment
-		return nil, fmt.Errorf("%w %q", query.ErrNoMatch, ref)
-	}
-	if total > 1 {
-		e.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before", ref, view.Count(total, "run"))
-	}
-	return runs[0], nil
 }
 
 // warnOfSkippedFiles names each skipped file once.

@@ -17,7 +17,7 @@ func (e *environment) readFileRef(ctx context.Context, path string) ([]schema.Re
 		printNotes(e, file)
 	}
 	e.log.Warnings(warnings...)
-	warnOfFuture(e, batch)
+	e.log.Warnings(batch.DateWarnings(e.now())...)
 	var rows []schema.Result
 	for _, run := range batch.Runs {
 		rows = append(rows, run.Results...)

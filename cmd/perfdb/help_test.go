@@ -36,7 +36,7 @@ func checkCommands(t *testing.T, source, script string) (count int) {
 }
 
 func understood(args []string) error {
-	command, rest, err := newRoot(newEnvironment(surroundings{})).Find(args)
+	command, rest, err := newRoot(newEnvironment(system{})).Find(args)
 	if err == nil {
 		err = command.ParseFlags(rest)
 	}
@@ -47,7 +47,7 @@ func understood(args []string) error {
 }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
-	for _, command := range newRoot(newEnvironment(surroundings{})).Commands() {
+	for _, command := range newRoot(newEnvironment(system{})).Commands() {
 		if checkCommands(t, command.Name(), command.Example) == 0 {
 			t.Errorf("%s has no example", command.Name())
 		}

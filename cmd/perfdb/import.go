@@ -80,8 +80,7 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	} else if err := batch.Store(warehouse); err != nil {
 		return err
 	}
-	printImported(env, batch)
-	o.summarize(env, batch, warehouse.Dir())
+	o.print(env, batch, warehouse.Dir())
 	switch {
 	case refused > 0 && len(batch.Files) == 1:
 		return errReported
@@ -107,4 +106,39 @@ func (o *importOptions) open(env *environment) (*store.Warehouse, error) {
 		return nil, err
 	}
 	return store.Open(dir)
+}
+
+// reportFiles prints what there is to say of each file, and counts the errors.
+func reportFiles(env *environment, files []importing.File) (refused int) {
+	for _, file := range files {
+		if file.Refused {
+			refused++
+			env.printError("perfdb: import: ", fmt.Errorf("read %s: %w", file.Path, file.Err))
+		} else if file.Err != nil {
+			env.log.Notef("skipped %s: %v", file.Path, file.Err)
+		}
+		printNotes(env, file)
+	}
+	return refused
+}
+
+func printNotes(env *environment, file importing.File) {
+	for _, note := range file.Notes {
+		env.log.Notef("%s: %s", file.Path, note)
+	}
+}
+
+func (o *importOptions) print(env *environment, batch *importing.Batch, dir string) {
+	if env.out.ForPeople() {
+		env.out.Print(batch.View())
+	} else {
+		env.out.Rows(batch.Rows())
+	}
+	env.log.Warnings(batch.Warnings(env.now())...)
+	for _, note := range batch.Summary(dir, o.dryRun) {
+		env.log.Notef("%s", note)
+	}
+	if hint := batch.SetupHint(o.dryRun); hint != "" && env.out.ForPeople() {
+		env.log.Notef("%s", hint)
+	}
 }

@@ -40,8 +40,8 @@ func storeMadeUp(dir, notation string) error {
 func decodeCommand(t *testing.T, into any, args ...string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	around := surroundings{stdout: &stdout, stderr: &stderr, getenv: func(string) string { return "" }, now: time.Now}
-	if code := execute(t.Context(), append(args, "--json"), around); code != 0 {
+	sys := system{stdout: &stdout, stderr: &stderr, getenv: func(string) string { return "" }, now: time.Now}
+	if code := execute(t.Context(), append(args, "--json"), sys); code != 0 {
 		t.Fatalf("perfdb %v: exit %d: %s", args, code, &stderr)
 	}
 	if err := json.Unmarshal(stdout.Bytes(), into); err != nil {

@@ -20,7 +20,7 @@ func newListCommand(env *environment) *cobra.Command {
 		Use:     "list [REF]",
 		Aliases: []string{"ls"},
 		Short:   "List runs, newest first",
-		Long:    "List runs, newest first, each with the output throughput of its best point.\n" +
+		Long: "List runs, newest first, each with the output throughput of its best point.\n" +
 			"That of a point is the geometric mean of its repeats, as in compare.\n\n" + refHelp,
 		Example: `  perfdb list
   perfdb list 'gpu=H200*,flags.max-num-seqs=512'

@@ -17,7 +17,7 @@ func main() {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	code := execute(ctx, os.Args[1:], surroundings{
+	code := execute(ctx, os.Args[1:], system{
 		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
 		setGCPercent: debug.SetGCPercent,
 	})

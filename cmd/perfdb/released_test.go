@@ -26,7 +26,7 @@ func TestEveryReleasedNameStillExists(t *testing.T) {
 	const path = "testdata/released/names.txt"
 	d := newDrill(t)
 	present := nameSet{}
-	present.addCommands(newRoot(newEnvironment(surroundings{})))
+	present.addCommands(newRoot(newEnvironment(system{})))
 	d.storeEveryKindOfVerdict()
 	present.addColumns(d)
 	present.addOutputs(d)

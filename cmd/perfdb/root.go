@@ -10,8 +10,8 @@ import (
 )
 
 // execute runs one command line and returns its exit code.
-func execute(ctx context.Context, args []string, around surroundings) int {
-	env := newEnvironment(around)
+func execute(ctx context.Context, args []string, sys system) int {
+	env := newEnvironment(sys)
 	root := newRoot(env)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

@@ -20,6 +20,22 @@ func prose(env *environment) *render.Output {
 	return env.log
 }
 
+func dryRun(env *environment, plan running.Plan) error {
+	forecast, err := plan.Forecast()
+	if err != nil {
+		return err
+	}
+	if env.out.ForPeople() {
+		env.out.Print(forecast.View())
+	} else {
+		env.out.Data(forecast.Records())
+	}
+	if forecast.ForOneGPU {
+		env.log.Notef("the concurrency is for one GPU; a real run multiplies it by the server's, or by --gpus")
+	}
+	return nil
+}
+
 func printRuns(env *environment, outcome running.Outcome) {
 	if rows := outcome.NewRows(); !env.out.ForPeople() && len(rows) > 0 {
 		env.out.Rows(rows)

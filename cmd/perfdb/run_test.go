@@ -64,7 +64,7 @@ func (b bench) words(line string) []string {
 func (b bench) exits(code int, line string, wanted ...string) (stdout, stderr string) {
 	b.Helper()
 	var out, log bytes.Buffer
-	got := execute(b.Context(), b.words(line), surroundings{stdin: strings.NewReader(""), stdout: &out, stderr: &log, getenv: b.getenv, now: time.Now})
+	got := execute(b.Context(), b.words(line), system{stdin: strings.NewReader(""), stdout: &out, stderr: &log, getenv: b.getenv, now: time.Now})
 	if got != code {
 		b.Fatalf("perfdb %s: exit code %d, want %d\n%s%s", line, got, code, &out, &log)
 	}

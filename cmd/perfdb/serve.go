@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strconv"
@@ -119,26 +117,7 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	o.Specs = storedSpecs
 	env.log.Notef("serving %s; Ctrl-C stops it", files.Dir())
 	fmt.Fprintf(env.out, "http://%s/\n", net.JoinHostPort(shown, strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)))
-	return serveUntilDone(ctx, socket, &http.Server{
-		Handler:           web.NewHandler(db, o.Options),
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: log.New(env.stderr, "", 0),
-	})
-}
-
-// serveUntilDone waits for the pages under way, which ctx has cancelled, so that the warehouse can be closed.
-func serveUntilDone(ctx context.Context, socket net.Listener, server *http.Server) error {
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(socket) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	_ = server.Shutdown(grace) // what remains is a browser's spare connection
-	return nil
+	return web.Serve(ctx, socket, web.NewHandler(db, o.Options), env.stderr)
 }
 
 func sqlExamples() (examples []web.Example) {

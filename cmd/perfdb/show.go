@@ -6,7 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
+	"perfdb/internal/plan/spec"
+	"perfdb/query"
 	"perfdb/schema"
 )
 
@@ -33,8 +36,10 @@ func newShowCommand(env *environment) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
-	command.Flags().StringVar(&options.metric, "metric", "output_tok_s", "the `metric` in the cells of --matrix, which it implies")
-	command.Flags().BoolVar(&options.recipe, "recipe", false, "print hardware, launch command, the perfdb run line and results as Markdown")
+	command.Flags().StringVar(&options.metric, "metric", "output_tok_s",
+		"the `metric` in the cells of --matrix, which it implies")
+	command.Flags().BoolVar(&options.recipe, "recipe", false,
+		"print hardware, launch command, the perfdb run line and results as Markdown")
 	bindFormat(command, env)
 	command.MarkFlagsMutuallyExclusive("recipe", "matrix")
 	return command
@@ -45,7 +50,7 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	if err != nil {
 		return withCode(exitUsage, err)
 	}
-	rows, err := env.newestRun(ctx, ref)
+	rows, err := newestRun(ctx, env, ref)
 	if err != nil {
 		return err
 	}
@@ -53,12 +58,14 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	case !env.out.ForPeople():
 		env.out.Rows(rows)
 	case o.recipe:
-		showRecipe(env, rows)
+		env.out.Format = render.FormatMarkdown
+		env.out.Print(view.Recipe(rows, spec.RepeatCommand(rows)))
 		return nil
 	case o.matrix:
 		grids := view.Grids(rows)
 		if len(grids) == 0 {
-			return fmt.Errorf("%s has no closed-loop point with a known context and concurrency, so no matrix; leave out --matrix", ref)
+			return fmt.Errorf("%s has no closed-loop point with a known context and concurrency, so no matrix; "+
+				"leave out --matrix", ref)
 		}
 		env.out.Heading(view.Title(rows[0]))
 		env.out.Print(view.Matrix(grids, metric, env.out.Medium()))
@@ -69,4 +76,27 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	}
 	env.log.Warnings(view.PointWarnings(rows)...)
 	return nil
+}
+
+// newestRun returns the rows of a REF's newest run, and says if it left others out.
+func newestRun(ctx context.Context, env *environment, ref string) ([]schema.Result, error) {
+	if ref == "" {
+		return nil, usageErrorf("the REF is empty")
+	}
+	db, err := env.query()
+	if err != nil {
+		return nil, err
+	}
+	runs, total, err := db.List(ctx, ref, query.Page{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) == 0 { // removed this very moment
+		return nil, fmt.Errorf("%w %q", query.ErrNoMatch, ref)
+	}
+	if total > 1 {
+		env.log.Notef("%s selects %s; this is the newest, and %[1]s~1 is the one before",
+			ref, view.Count(total, "run"))
+	}
+	return runs[0], nil
 }

@@ -15,8 +15,8 @@ const (
 	stepSeconds   = 0.015
 	streamSeconds = 0.0001
 
-	// Assumptions says the same to the user.
-	Assumptions = "10,000 prompt tok/s, and 15 ms a token plus 0.1 ms for each open stream"
+	// assumptions says the same to the user.
+	assumptions = "10,000 prompt tok/s, and 15 ms a token plus 0.1 ms for each open stream"
 
 	unknownLength = 256 // of a dataset's rows
 )
