@@ -67,7 +67,8 @@ func list(ctx context.Context, env *environment, ref string, page query.Page, tr
 		env.log.Notef("the cluster's tables have no runs; perfdb push fills them")
 		return nil
 	case empty:
-		env.log.Notef("warehouse %s has no runs; add some with perfdb run or perfdb import, or try perfdb demo", env.store.Dir())
+		env.log.Notef("warehouse %s has no runs; add some with perfdb run or perfdb import, or try perfdb demo",
+			env.store.Dir())
 		return nil
 	}
 	env.out.Runs(runs)

@@ -109,7 +109,8 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 		if address.IP == nil || address.IP.IsUnspecified() {
 			shown = cmp.Or(machine, "localhost")
 		}
-		env.log.Warnings("the token and the pages travel unencrypted; outside a trusted network, put a TLS proxy in front")
+		env.log.Warnings("the token and the pages travel unencrypted; " +
+			"outside a trusted network, put a TLS proxy in front")
 	}
 	o.sandbox.Command = []string{self, "serve", "answer", "--db", files.Dir()}
 	o.Ask = o.sandbox.Ask

@@ -42,6 +42,9 @@ func (p Profile) measured() point {
 // Newest returns the last row at the workload.
 func (p Profile) Newest() *schema.Result { return p.point.rows[len(p.point.rows)-1] }
 
+// Measured returns the estimate's metric, which a comparison may have divided by the GPUs.
+func (e Estimate) Measured() schema.Metric { return e.measure.Metric }
+
 // Frontier returns the pairs of speed per user and throughput that no other
 // beats on both counts, fastest for a user first.
 func Frontier(pairs [][2]float64) [][2]float64 {

@@ -2,12 +2,9 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
-	"perfdb/schema"
 )
 
 // A table with more rows starts folded.
@@ -34,10 +31,8 @@ type change struct {
 
 func changesByMetric(comparison *judge.Comparison, ref string) [][]change {
 	var changes []change
-	for _, row := range comparison.Rows {
-		if row.Ref == ref && !view.IsOutcome(row) {
-			changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
-		}
+	for _, row := range view.MetricRows(comparison, ref) {
+		changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
 	}
 	return view.Grouped(changes, func(c change) string { return c.Metric })
 }
@@ -45,32 +40,19 @@ func changesByMetric(comparison *judge.Comparison, ref string) [][]change {
 // headlinesOf returns a candidate's mean change in each metric, or the change at its only point.
 func headlinesOf(comparison *judge.Comparison, ref string) (headlines []change) {
 	for _, changes := range changesByMetric(comparison, ref) {
-		i := slices.IndexFunc(comparison.Overall, func(o judge.Overall) bool {
-			return o.Ref == ref && o.Metric == changes[0].Metric
-		})
 		headline := changes[0]
-		if i >= 0 {
-			overall := comparison.Overall[i]
+		overall, isMean := view.OverallOf(comparison, ref, headline.Metric)
+		if isMean {
 			headline.where = "geometric mean of " + view.Count(overall.Points, "point")
 			headline.Estimate = overall.Estimate
 		}
-		headline.label = describe(headline.Metric).Label
-		if i < 0 && len(changes) > 1 {
+		headline.label = headline.Measured().Label
+		if !isMean && len(changes) > 1 {
 			headline.label += " at " + headline.where
 		}
 		headlines = append(headlines, headline)
 	}
 	return headlines
-}
-
-// describe also knows the metrics that a comparison has divided by the GPUs.
-func describe(name string) schema.Metric {
-	metric, err := schema.MetricNamed(name)
-	if err != nil {
-		metric = metricNamed(strings.TrimSuffix(name, "_per_gpu"))
-		metric.Label += " per GPU"
-	}
-	return metric
 }
 
 func (c change) verdict() string {
@@ -81,7 +63,7 @@ func (c change) verdict() string {
 }
 
 func (c change) tip(reference string) string {
-	metric := describe(c.Metric)
+	metric := c.Measured()
 	tip := lines(metric.Label+" "+view.OptionalPercent(c.ChangePct)+", "+c.verdict(), c.where,
 		reference+": "+view.Optional(c.Reference)+" "+metric.Unit,
 		c.ref+": "+view.Optional(c.Candidate)+" "+metric.Unit)
@@ -99,7 +81,7 @@ func changeTiles(comparison *judge.Comparison) (tiles []tile) {
 		return nil
 	}
 	for _, c := range view.First(headlinesOf(comparison, comparison.Sides[1].Ref), 6) {
-		values := view.Optional(c.Reference) + " → " + view.Optional(c.Candidate) + " " + describe(c.Metric).Unit
+		values := view.Optional(c.Reference) + " → " + view.Optional(c.Candidate) + " " + c.Measured().Unit
 		detail := lines(values, c.where)
 		if c.Provisional {
 			detail = lines(detail, "provisional")

@@ -40,7 +40,7 @@ func forests(c *judge.Comparison) []*figure {
 			if len(changes) > mostForestRows {
 				which = fmt.Sprintf("the %d largest of %d changes", mostForestRows, len(changes))
 			}
-			title := capitalized(describe(changes[0].Metric).Label) + " at each point"
+			title := capitalized(changes[0].Measured().Label) + " at each point"
 			f := forest(title, caveat, reference.Ref, largest(changes))
 			f.describe(about, which, versus)
 			details = append(details, f)

@@ -43,7 +43,8 @@ func frontierSection(panels []panel, setups setupList) *section {
 
 func (s *section) noteThinned(panels []panel) {
 	if slices.ContainsFunc(slices.Concat(panels...), func(s sweep) bool { return len(s.points) > mostCurvePoints }) {
-		s.Notes = append(s.Notes, fmt.Sprintf("A curve shows at most %d of its points, evenly spread.", mostCurvePoints))
+		s.Notes = append(s.Notes,
+			fmt.Sprintf("A curve shows at most %d of its points, evenly spread.", mostCurvePoints))
 	}
 }
 
@@ -118,7 +119,7 @@ func frontierFigure(p panel) *figure {
 		for _, point := range spread(s.points, mostCurvePoints) {
 			drawn := t.point(f.Legend[i].Label, s, point)
 			if drawn.Ring || p.pointCount() <= mostLabelledPoints {
-				drawn.Label = loadLabel(point.Workload)
+				drawn.Label = view.LoadLabel(point.Workload)
 			}
 			curve.Points = append(curve.Points, drawn)
 		}

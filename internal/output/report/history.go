@@ -104,9 +104,10 @@ func (h historyCharts) addTo(s *section, selection schema.Selection) error {
 // metrics, since a limit depends on how many others there are. It may be nil.
 func baselineFor(selection schema.Selection, metrics []schema.Metric) *judge.Baseline {
 	baseline, err := judge.NewBaseline(selection, judge.BaselineOptions{})
-	if len(metrics) > 0 && (err != nil || slices.ContainsFunc(metrics, func(metric schema.Metric) bool {
-		return !slices.ContainsFunc(baseline.Limits, func(limit judge.Limit) bool { return limit.Metric == metric.Name })
-	})) {
+	lacks := func(metric schema.Metric) bool {
+		return !slices.ContainsFunc(baseline.Limits, func(l judge.Limit) bool { return l.Metric == metric.Name })
+	}
+	if len(metrics) > 0 && (err != nil || slices.ContainsFunc(metrics, lacks)) {
 		baseline, _ = judge.NewBaseline(selection, judge.BaselineOptions{Metrics: metrics})
 	}
 	return baseline
@@ -119,22 +120,22 @@ func (h historyCharts) changeTable(history *judge.History) []block {
 	}
 	slices.SortStableFunc(changes, func(a, b judge.Change) int { return startOf(b).Compare(startOf(a)) })
 	shown := view.First(changes, mostListedChanges)
-	heading := block{Block: view.Block{Kind: view.KindHeading, Text: "Lasting changes in " + history.Ref}}
-	table := block{Block: view.Block{Kind: view.KindTable}, LeftOut: len(changes) - len(shown)}
-	table.Table.Columns = []view.Column{
+	place := []view.Column{
 		{Title: "first run", Whole: true}, {Title: "started", Whole: true},
 		{Title: "workload", Whole: true}, {Title: "metric", Whole: true},
-		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
 	}
+	var out view.Blocks
+	out.Heading("Lasting changes in " + history.Ref)
+	out.Table(view.ChangeTable(shown, place, func(c judge.Change) []string {
+		return []string{view.ShortID(c.RunID), view.Timestamp(startOf(c)), c.Label(), c.Metric}
+	}))
+	list := blocks(out)
+	table := &list[1]
+	table.LeftOut = len(changes) - len(shown)
 	for _, c := range shown {
 		table.Links = append(table.Links, h.RunPath.link(c.RunID))
-		table.Table.Rows = append(table.Table.Rows, []view.Cell{
-			{Text: view.ShortID(c.RunID)}, {Text: view.Timestamp(startOf(c))}, {Text: c.Label()}, {Text: c.Metric},
-			{Text: view.Percent(c.ChangePct) + " " + string(c.Verdict), Style: verdictStyles[c.Verdict]},
-			{Text: view.Number(c.Before) + " → " + view.Number(c.After)}, {Text: view.Causes(c)},
-		})
 	}
-	return []block{heading, table}
+	return list
 }
 
 func startOf(change judge.Change) time.Time { return *cmp.Or(change.StartedAt, &time.Time{}) }

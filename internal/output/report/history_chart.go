@@ -28,7 +28,8 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Loose},
 	}}
 	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
-	spikes := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}}
+	spikeLook := chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}
+	spikes := chart.Curve{Look: spikeLook}
 	f.Legend = []chart.Key{{Label: "run", Look: runs.Look}}
 	places := map[string]float64{}
 	changeAt := map[string]judge.Change{}
@@ -42,7 +43,8 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 		places[observation.RunID] = point.X
 		onStride := (len(series.Points)-1-i)%stride == 0
 		if onStride || observation.Spike || changed && len(changes) <= mostListedChanges {
-			point.Hint = chart.Hint{Tip: observationTip(metric, observation, change), Link: runPath.link(observation.RunID)}
+			point.Tip = observationTip(metric, observation, change)
+			point.Link = runPath.link(observation.RunID)
 		}
 		if observation.Spike {
 			spikes.Points = append(spikes.Points, point)

@@ -94,13 +94,15 @@ func latencyFigures(p panel, rules []schema.Rule) []*figure {
 func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
 	f := &figure{Name: "latency", Chart: chart.Chart{
 		Title: metric.Label + " against load", Legend: p.keys(),
-		X: chart.Axis{Label: "concurrency (requests at once)", Scale: chart.Log}, Y: chart.Axis{Label: axisLabel(metric)},
+		X: chart.Axis{Label: "concurrency (requests at once)", Scale: chart.Log},
+		Y: chart.Axis{Label: axisLabel(metric)},
 	}}
 	f.describe(p.subject(), p.title())
 	var loads, values []float64
 	for _, rule := range rules {
 		if rule.Metric == metric {
-			f.Add(chart.Rule{At: rule.Bound, Ink: chart.Bad, Line: chart.Dashed, Label: "SLO " + view.Millis(&rule.Bound)})
+			label := "SLO " + view.Millis(&rule.Bound)
+			f.Add(chart.Rule{At: rule.Bound, Ink: chart.Bad, Line: chart.Dashed, Label: label})
 			values = append(values, rule.Bound)
 		}
 	}

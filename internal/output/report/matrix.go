@@ -113,7 +113,8 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 	case value == nil:
 		return cell, false
 	default:
-		cell = chart.Cell{Heat: *value / max(hottest, 1e-9), Text: view.Number(*value), Brief: fmt.Sprintf("%.0f", *value)}
+		cell = chart.Cell{Heat: *value / max(hottest, 1e-9), Text: view.Number(*value)}
+		cell.Brief = fmt.Sprintf("%.0f", *value)
 		if *value >= 1000 {
 			cell.Brief = fmt.Sprintf("%.3gk", *value/1000)
 		}
@@ -133,7 +134,8 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 func prefillFigure(grids []setupGrid, fewSetups bool) *figure {
 	f := &figure{Name: "prefill", Chart: chart.Chart{
 		Title: "Prefill speed by context",
-		X:     chart.Axis{Label: "context (tokens)", Scale: chart.Log}, Y: chart.Axis{Label: axisLabel(promptThroughput)},
+		X:     chart.Axis{Label: "context (tokens)", Scale: chart.Log},
+		Y:     chart.Axis{Label: axisLabel(promptThroughput)},
 	}}
 	var contexts []float64
 	var setups []*setup

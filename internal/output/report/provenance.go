@@ -68,16 +68,11 @@ func provenanceSection(setups setupList, specs Specs, severalRuns, compared bool
 func provenance(s *setup, specs Specs, withResults bool) view.Blocks {
 	run := s.newest()
 	out := view.Setup(run[0])
-	switch repeat := specs.RepeatCommand(run); {
-	case repeat == "":
-		out.Line(view.Faint, "The run does not say what load it offered.")
-	case run[0].Source == schema.SourcePerfdb:
+	repeat := specs.RepeatCommand(run)
+	if repeat != "" && run[0].Source == schema.SourcePerfdb {
 		out.Line(view.Plain, "To repeat it:")
-		out.Code("sh", repeat)
-	default:
-		out.Line(view.Plain, "The results are from "+run[0].Source+". This offers the same nominal lengths and load:")
-		out.Code("sh", repeat)
 	}
+	out.Add(view.RepeatCommand(run[0], repeat)...)
 	if withResults {
 		out.Line(view.Plain, "Its results:")
 		out.Add(view.Points(view.First(run, mostListedRows))...)

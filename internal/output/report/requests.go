@@ -102,7 +102,8 @@ func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples
 	for _, sample := range samples {
 		workloadID := "" // two workloads may have one label, and are never pooled
 		for _, row := range run {
-			if sample.setup == s && (row.WorkloadID == workloadID || workloadID == "" && row.Label() == sample.workload) {
+			matches := row.WorkloadID == workloadID || workloadID == "" && row.Label() == sample.workload
+			if sample.setup == s && matches {
 				byPoint[row.Point] = sample
 				workloadID = row.WorkloadID
 			}
@@ -166,7 +167,8 @@ var markedPercentiles = []float64{1, 10, 25, 50, 75, 90, 95, 99}
 func (d distribution) figure(samples []*sample) *figure {
 	f := &figure{Name: d.name, Chart: chart.Chart{
 		Title: d.title, Height: 280,
-		X: chart.Axis{Label: d.label + " (ms)", Scale: chart.Linear}, Y: chart.Axis{Label: "requests at or below it (%)"},
+		X: chart.Axis{Label: d.label + " (ms)", Scale: chart.Linear},
+		Y: chart.Axis{Label: "requests at or below it (%)"},
 	}}
 	var ends []float64
 	var shown []*sample

@@ -166,8 +166,3 @@ func (s *setup) sweeps() []sweep {
 	}
 	return sweeps
 }
-
-// loadLabel is what a workload's label has beyond its shape, as "c=32".
-func loadLabel(w schema.Workload) string {
-	return strings.TrimSpace(strings.TrimPrefix(w.Label(), w.Shape().Label()))
-}

@@ -25,6 +25,10 @@ type pass struct {
 	offset, span float64
 }
 
+func (p *pass) point(at, value float64) chart.Point {
+	return chart.Point{X: p.offset + at, Y: value, Hint: chart.Hint{Tip: p.row.Label()}}
+}
+
 const (
 	timelineSteps  = 600
 	timelineTips   = 60
@@ -107,7 +111,7 @@ func (t *timeline) figure(name, title, unit string, total float64) *figure {
 		if len(t.passes) <= mostPassLabels {
 			f.Add(chart.Stretch{
 				From: p.offset, To: p.offset + p.span,
-				Label: p.row.Label(), Brief: loadLabel(p.row.Workload),
+				Label: p.row.Label(), Brief: view.LoadLabel(p.row.Workload),
 			})
 		}
 	}
@@ -123,7 +127,7 @@ func (t *timeline) open(total float64) (points []chart.Point) {
 		for step := 0; step < steps && len(p.starts) > 0; step++ {
 			at := p.span * (float64(step) + 0.5) / float64(steps)
 			open := sort.SearchFloat64s(p.starts, at) - sort.SearchFloat64s(p.ends, at)
-			points = append(points, chart.Point{X: p.offset + at, Y: float64(open), Hint: chart.Hint{Tip: p.row.Label()}})
+			points = append(points, p.point(at, float64(open)))
 		}
 	}
 	return points
@@ -133,7 +137,7 @@ func (t *timeline) sampled(value func(schema.Sample) *float64) (points []chart.P
 	for _, p := range t.passes {
 		for _, sample := range p.samples {
 			if y := value(sample); y != nil {
-				points = append(points, chart.Point{X: p.offset + sample.ElapsedS, Y: *y, Hint: chart.Hint{Tip: p.row.Label()}})
+				points = append(points, p.point(sample.ElapsedS, *y))
 			}
 		}
 	}

@@ -64,7 +64,7 @@ func Changes(c *judge.Comparison) Blocks {
 }
 
 func (v *comparisonView) changes(long bool) {
-	if len(v.Sides) > 2 && !long && !isMatrix(v.rowsOf(v.Sides[1].Ref)) {
+	if len(v.Sides) > 2 && !long && !isMatrix(MetricRows(v.Comparison, v.Sides[1].Ref)) {
 		v.sideBySide()
 	} else {
 		for _, side := range v.Sides[1:] {
@@ -119,9 +119,9 @@ func IsOutcome(row judge.Row) bool {
 	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
 }
 
-// rowsOf returns a candidate's rows that are about a metric.
-func (v *comparisonView) rowsOf(ref string) []judge.Row {
-	return Filter(v.Rows, func(row judge.Row) bool { return row.Ref == ref && !IsOutcome(row) })
+// MetricRows returns a candidate's rows that are about a metric.
+func MetricRows(c *judge.Comparison, ref string) []judge.Row {
+	return Filter(c.Rows, func(row judge.Row) bool { return row.Ref == ref && !IsOutcome(row) })
 }
 
 func (v *comparisonView) sharedSetup() {
@@ -186,16 +186,17 @@ func (v *comparisonView) differences(from, to int) Table {
 func byMetric(row judge.Row) string   { return row.Metric }
 func byWorkload(row judge.Row) string { return row.WorkloadID }
 
-func (v *comparisonView) overallOf(ref, metric string) (judge.Overall, bool) {
-	i := slices.IndexFunc(v.Overall, func(o judge.Overall) bool { return o.Ref == ref && o.Metric == metric })
+// OverallOf returns a candidate's mean change in a metric, if it has several points.
+func OverallOf(c *judge.Comparison, ref, metric string) (judge.Overall, bool) {
+	i := slices.IndexFunc(c.Overall, func(o judge.Overall) bool { return o.Ref == ref && o.Metric == metric })
 	if i < 0 {
 		return judge.Overall{}, false
 	}
-	return v.Overall[i], true
+	return c.Overall[i], true
 }
 
 func (v *comparisonView) candidate(ref string, long bool) {
-	rows := v.rowsOf(ref)
+	rows := MetricRows(v.Comparison, ref)
 	if len(rows) == 0 {
 		return
 	}
@@ -231,20 +232,24 @@ func (v *comparisonView) addMetric(table *Table, rows []judge.Row) {
 	for _, row := range rows {
 		table.Rows = append(table.Rows, estimateCells("  "+v.pairLabel(row), row.Estimate))
 	}
-	if overall, ok := v.overallOf(rows[0].Ref, rows[0].Metric); ok {
+	if overall, ok := OverallOf(v.Comparison, rows[0].Ref, rows[0].Metric); ok {
 		table.Rows = append(table.Rows, estimateCells("  geometric mean", overall.Estimate))
 	}
 }
 
 // pairLabel adds the candidate's load where it is not the reference's.
 func (v *comparisonView) pairLabel(row judge.Row) string {
-	if row.PairedWith == nil || loadLabel(*row.PairedWith) == loadLabel(row.Workload) {
-		return v.label(row.Workload)
+	load := func(w schema.Workload) string { // with the cap of an open loop
+		return JoinKnown(" ", LoadLabel(w.Shape()), LoadLabel(w))
 	}
-	if loadLabel(row.Workload) == "?" {
-		return v.label(row.Workload) + " c=? vs " + loadLabel(*row.PairedWith)
+	label := v.label(row.Workload)
+	if row.PairedWith == nil || load(*row.PairedWith) == load(row.Workload) {
+		return label
 	}
-	return v.label(row.Workload) + " vs " + loadLabel(*row.PairedWith)
+	if load(row.Workload) == "" {
+		label += " c=?"
+	}
+	return label + " vs " + cmp.Or(load(*row.PairedWith), "?")
 }
 
 func estimateCells(name string, e judge.Estimate) []Cell {
@@ -272,7 +277,8 @@ func (v *comparisonView) equalSpeed() {
 			{Title: v.titles[rows[0].Ref], Right: true}, {Title: "change", Right: true},
 		}}
 		for _, row := range rows {
-			table.Add(row.Label(), Number(row.UserTokS), Number(row.Reference), Number(row.Candidate), Percent(row.ChangePct))
+			table.Add(row.Label(), Number(row.UserTokS),
+				Number(row.Reference), Number(row.Candidate), Percent(row.ChangePct))
 		}
 		table.blankRepeats(0)
 		v.out.Table(table)

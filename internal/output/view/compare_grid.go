@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/schema"
 )
 
-func loadLabel(w schema.Workload) string {
-	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(w.Label(), w.Shape().Label())), "?")
-}
-
 func byShape(row judge.Row) string { return row.Shape().Label() }
-func byLoad(row judge.Row) string  { return loadLabel(row.Workload) }
+func byLoad(row judge.Row) string  { return cmp.Or(LoadLabel(row.Workload), "?") }
 
 // isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.
 func isMatrix(rows []judge.Row) bool {
@@ -60,7 +55,7 @@ func (v *comparisonView) changeGrid(rows []judge.Row) {
 		}
 		v.out.Table(table)
 	}
-	if overall, ok := v.overallOf(ref, metric); ok {
+	if overall, ok := OverallOf(v.Comparison, ref, metric); ok {
 		text := fmt.Sprintf("geometric mean of %d points: %s (%s), %s%s", overall.Points,
 			OptionalPercent(overall.ChangePct), intervalText(overall.Estimate), overall.Verdict, star(overall.Provisional))
 		v.out.Line(verdictStyles[overall.Verdict], text)
@@ -88,7 +83,7 @@ func (v *comparisonView) sideBySide() {
 	title := "geometric mean"
 	for _, overall := range v.Overall {
 		means = append(means, judge.Row{Ref: overall.Ref, Estimate: overall.Estimate})
-		if own, _ := v.overallOf(v.Sides[1].Ref, overall.Metric); own.Points != overall.Points {
+		if own, _ := OverallOf(v.Comparison, v.Sides[1].Ref, overall.Metric); own.Points != overall.Points {
 			title = "geometric mean (over unequal points)"
 		}
 	}

@@ -87,23 +87,32 @@ func lastingChanges(changes []judge.Change, named bool) Blocks {
 		out.Line(Plain, "No lasting change.")
 		return out
 	}
-	table := Table{Columns: []Column{
-		{Title: "series"}, {Title: "first run", Whole: true}, {Title: "started", Whole: true},
-		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
-	}}
-	for _, c := range changes {
-		series, level := "", Number(c.Before)+" → "+Number(c.After)
-		if named {
-			series, level = c.Metric+" "+c.Label(), ""
-		}
-		table.Rows = append(table.Rows, []Cell{
-			{Text: series}, {Text: "▲ " + ShortID(c.RunID)}, {Text: dayOf(c.StartedAt)},
-			{Percent(c.ChangePct) + " " + string(c.Verdict), verdictStyles[c.Verdict]}, {Text: level}, {Text: Causes(c)},
-		})
+	place := []Column{{Title: "series"}, {Title: "first run", Whole: true}, {Title: "started", Whole: true}}
+	table := ChangeTable(changes, place, func(c judge.Change) []string {
+		return []string{c.Metric + " " + c.Label(), "▲ " + ShortID(c.RunID), dayOf(c.StartedAt)}
+	})
+	const series, level = 0, 4 // a terminal has room for one of these columns
+	if named {
+		table.deleteColumn(level)
+	} else {
+		table.deleteColumn(series)
 	}
 	table.DropEmptyColumns()
 	out.Table(table)
 	return out
+}
+
+// ChangeTable has a row for each lasting change, which starts with the columns that say where it is.
+func ChangeTable(changes []judge.Change, place []Column, placeOf func(judge.Change) []string) Table {
+	table := Table{Columns: slices.Concat(place, []Column{
+		{Title: "change", Right: true}, {Title: "level", Right: true}, {Title: "what changed there"},
+	})}
+	for i, c := range changes {
+		change := Percent(c.ChangePct) + " " + string(c.Verdict)
+		table.Add(append(placeOf(c), change, Number(c.Before)+" → "+Number(c.After), Causes(c))...)
+		table.Rows[i][len(place)].Style = verdictStyles[c.Verdict]
+	}
+	return table
 }
 
 func dayOf(t *time.Time) string {

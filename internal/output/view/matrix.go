@@ -115,7 +115,8 @@ func (g Grid) hasOverCapacity() bool {
 
 func (g Grid) prefillTable() Table {
 	table := Table{Columns: []Column{
-		{Title: "context"}, {Title: "at once", Right: true}, {Title: "tok/s", Right: true}, {Title: "TTFT", Right: true},
+		{Title: "context"}, {Title: "at once", Right: true},
+		{Title: "tok/s", Right: true}, {Title: "TTFT", Right: true},
 	}}
 	for _, context := range g.Contexts {
 		for _, concurrency := range g.Concurrencies {

@@ -2,9 +2,9 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"perfdb/schema"
 )
@@ -29,15 +29,7 @@ func Recipe(rows []schema.Result, command string) Blocks {
 	}
 
 	out.Heading("Measure it")
-	switch {
-	case command == "":
-		out.Line(Plain, "The run does not say what load it offered.")
-	case run.Source != schema.SourcePerfdb:
-		out.Line(Plain, "The results are from "+run.Source+". This offers the same nominal lengths and load:")
-		fallthrough
-	default:
-		out.Code("sh", command)
-	}
+	out.Add(RepeatCommand(run, command)...)
 
 	out.Heading("Results")
 	if run.RunStatus == schema.RunInterrupted {
@@ -50,31 +42,47 @@ func Recipe(rows []schema.Result, command string) Blocks {
 	return out
 }
 
+// RepeatCommand shows the command that measures a run again, which is empty if there is none.
+func RepeatCommand(run schema.Result, command string) Blocks {
+	var out Blocks
+	if command == "" {
+		out.Line(Faint, "The run does not say what load it offered.")
+		return out
+	}
+	if run.Source != schema.SourcePerfdb {
+		out.Line(Plain, "The results are from "+run.Source+". This offers the same nominal lengths and load:")
+	}
+	out.Code("sh", command)
+	return out
+}
+
 func recipeFacts(run schema.Result) Table {
 	table := Table{Columns: []Column{{Title: "setup"}, {Title: "value"}}}
 	add := func(label string, parts ...string) {
-		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
-			table.Add(label, strings.Join(parts, ", "))
+		if value := JoinKnown(", ", parts...); value != "" {
+			table.Add(label, value)
 		}
 	}
-	labelled := func(before, value, after string) string {
+	known := func(format, value string) string {
 		if value == "" || value == Unknown {
 			return ""
 		}
-		return strings.TrimSpace(before + value + after)
+		return fmt.Sprintf(format, value)
 	}
-	add("Hardware", cmp.Or(Hardware(run.Setup), "not recorded"), labelled("", Optional(run.GPUMemoryGB), " GB each"),
-		labelled("", Optional(run.PowerLimitW), " W limit"), labelled("driver ", run.Driver, ""))
-	add("Engine", strings.TrimSpace(run.Engine+" "+run.EngineVersion), labelled("commit ", run.EngineCommit, ""))
+	add("Hardware", cmp.Or(Hardware(run.Setup), "not recorded"), known("%s GB each", Optional(run.GPUMemoryGB)),
+		known("%s W limit", Optional(run.PowerLimitW)), known("driver %s", run.Driver))
+	add("Engine", JoinKnown(" ", run.Engine, run.EngineVersion), known("commit %s", run.EngineCommit))
 	add("Image", run.Image)
-	add("Model", run.Model, labelled("revision ", run.ModelRevision, ""))
-	add("Precision", labelled("", run.Quantization, " weights"), labelled("", run.KVCacheDtype, " KV cache"))
-	add("Parallelism", labelled("tp ", OptionalInt(run.TP), ""), labelled("dp ", OptionalInt(run.DP), ""), labelled("pp ", OptionalInt(run.PP), ""))
+	add("Model", run.Model, known("revision %s", run.ModelRevision))
+	add("Precision", known("%s weights", run.Quantization), known("%s KV cache", run.KVCacheDtype))
+	add("Parallelism",
+		known("tp %s", OptionalInt(run.TP)), known("dp %s", OptionalInt(run.DP)), known("pp %s", OptionalInt(run.PP)))
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(run.Env)) {
 		variables = append(variables, name+"="+run.Env[name])
 	}
 	add("Environment", variables...)
-	add("Measured", labelled("", Timestamp(run.StartedAt), ""), strings.TrimSpace(run.Source+" "+run.SourceVersion), "run "+run.RunID)
+	add("Measured",
+		known("%s", Timestamp(run.StartedAt)), JoinKnown(" ", run.Source, run.SourceVersion), "run "+run.RunID)
 	return table
 }

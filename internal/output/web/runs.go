@@ -72,7 +72,8 @@ type runColumn struct {
 
 func peakColumn(title, name string) runColumn {
 	metric, _ := schema.MetricNamed(name) // it is in the catalogue
-	return runColumn{title, name, true, func(run []schema.Result) string { return view.Optional(view.Peak(run, metric)) }}
+	text := func(run []schema.Result) string { return view.Optional(view.Peak(run, metric)) }
+	return runColumn{title, name, true, text}
 }
 
 var runColumns = []runColumn{
