@@ -5,12 +5,15 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"perfdb/internal/output/view"
 	"perfdb/internal/sim"
+	"perfdb/query"
 )
 
 func needs(t *testing.T, variable string) string {
@@ -126,5 +129,19 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 	}
 	if local, remote := charts(""), charts(" --db $DIR/none --trino $TRINO"); local != remote || local == 0 {
 		t.Errorf("a report has %d charts here and %d through Trino", local, remote)
+	}
+
+	cluster, err := query.Open(t.TempDir(), query.Options{Trino: b.variables["TRINO"]})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	ranked, _, err := cluster.List(t.Context(), "", query.Page{SortBy: "output_tok_s"})
+	var peaks []float64
+	for _, run := range slices.Backward(ranked) {
+		peaks = append(peaks, *view.PeakOutput(run))
+	}
+	if err != nil || len(peaks) != 4 || !slices.IsSorted(peaks) {
+		t.Errorf("Trino ranks the runs, lowest first, as %v: %v", peaks, err)
 	}
 }
