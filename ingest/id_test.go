@@ -73,3 +73,18 @@ func TestATableKeepsItsIDWhenAHeadingBecomesAColumn(t *testing.T) {
 		t.Error("two tables that differ in the new column are one run")
 	}
 }
+
+// The id is the one that the first release gave this table.
+func TestReadingALaunchBetterKeepsTheID(t *testing.T) {
+	const table = "concurrency,output_tok_s,flags\n8,900,--seed ${S:-4} --max-num-seqs $N\n"
+	const threeReplicas = "spec: {replicas: 3, template: {spec: {containers: [{image: vllm/vllm-openai, args: [m]}]}}}"
+	for _, options := range []Options{{}, {SetupFrom: []byte(threeReplicas)}, {LaunchCmd: "vllm serve m -tp ${TP:-3}"}} {
+		file := readText(table, options)
+		if ids := runIDs(file); !slices.Equal(ids, []string{"eeab56aba87b5515"}) {
+			t.Errorf("%+v gives the ids %q", options, ids)
+		}
+		if options.SetupFrom != nil || options.LaunchCmd != "" {
+			wantRows(t, file, "gpu_count=3; output_tok_s_per_gpu=300")
+		}
+	}
+}

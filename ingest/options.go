@@ -42,7 +42,7 @@ type Options struct {
 	GPU           string
 	GPUs          int
 	LaunchCmd     string
-	SetupFrom     []byte // the JSON of `docker inspect` or of a pod
+	SetupFrom     []byte // a manifest, a Compose file, or the output of `docker inspect`
 	LaunchID      string
 	Workload      schema.Workload
 

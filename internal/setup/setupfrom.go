@@ -31,8 +31,9 @@ func ReadSetupFrom(r io.Reader) ([]byte, error) {
 }
 
 // parseSetupFrom finds the one deployment that text describes. The command is
-// that of the server which makes the tokens, and its fleet has the rest.
-func parseSetupFrom(text []byte) (*Command, error) {
+// that of the server which makes the tokens, and its fleet has the rest. Where
+// several models are served, model chooses one.
+func parseSetupFrom(text []byte, model string) (*Command, error) {
 	containers, err := deployment.Read(text)
 	switch {
 	case err != nil && bytes.Contains(text, []byte("{{")) && bytes.Contains(text, []byte(".Values")):
@@ -46,7 +47,7 @@ func parseSetupFrom(text []byte) (*Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	pools, err := poolsOf(members)
+	pools, err := poolsOf(members, model)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +100,7 @@ func commandIn(c deployment.Container) (launch.Command, error) {
 	if err != nil {
 		return command, err
 	}
+	command.Partial = command.Partial || len(c.Argv) == 0 // the image's own command runs
 	command.MergeMounted(c.Files)
 	command.Defaults = append(command.Defaults, c.Defaults...)
 	if c.Model != "" && strings.TrimSuffix(command.Model, "/") == deployment.ModelMount {
@@ -111,6 +113,10 @@ func (m member) isServer() bool {
 	return m.command.Engine != "" && m.role != deployment.Frontend
 }
 
+func (m member) serves(model string) bool {
+	return model != "" && (m.command.Model == model || m.command.hasServedName(model))
+}
+
 // follows reports whether the container is a further node of a server whose port is elsewhere.
 func (m member) follows() bool {
 	flags := m.command.Flags
@@ -118,7 +124,7 @@ func (m member) follows() bool {
 }
 
 // serversAmong narrows the members down by each test that some of them pass.
-func serversAmong(members []member) []member {
+func serversAmong(members []member, model string) []member {
 	if len(members) == 1 {
 		return members // even a script that perfdb does not know
 	}
@@ -128,6 +134,7 @@ func serversAmong(members []member) []member {
 	}
 	for _, passes := range []func(member) bool{
 		member.isServer,
+		func(m member) bool { return m.serves(model) },
 		func(m member) bool { return !m.Idle },
 		func(m member) bool { return m.command.Text != "" }, // a sidecar may share the server's image
 		func(m member) bool { return !m.follows() },
@@ -141,14 +148,14 @@ func serversAmong(members []member) []member {
 }
 
 // poolsOf returns the servers by role, first those that make the tokens.
-func poolsOf(members []member) ([]pool, error) {
+func poolsOf(members []member, model string) ([]pool, error) {
 	groups := map[string][]member{}
 	for _, m := range members {
 		groups[m.Group] = append(groups[m.Group], m)
 	}
 	var pools []pool
 	counted := map[string]bool{}
-	for _, server := range serversAmong(members) {
+	for _, server := range serversAmong(members, model) {
 		next := newPool(server, groups[server.Group])
 		if next.spansPods && counted[server.Group] {
 			continue
@@ -211,7 +218,11 @@ func orderPools(pools []pool) ([]pool, error) {
 }
 
 func differentServers(a, b pool) error {
-	return fmt.Errorf("it describes different servers, %q and %q; describe only the one that is measured", a.name, b.name)
+	advice := "describe only the one that is measured"
+	if a.Model != b.Model && literal(a.Model) != "" {
+		advice = fmt.Sprintf("choose one by its model, as with --model %s", a.Model)
+	}
+	return fmt.Errorf("it describes different servers, %q and %q; %s", a.name, b.name, advice)
 }
 
 // frontendOf returns the command of what routes requests to the workers, or nil.

@@ -5,6 +5,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -23,6 +24,9 @@ type Stated struct {
 	// StartCmd is the command with which perfdb itself started the server. It
 	// counts only for what the server's process does not show.
 	StartCmd string `json:"-"`
+
+	// Requested is the model that requests name. Like Model, it chooses among the servers in SetupFrom.
+	Requested string `json:"-"`
 
 	Model        string // the checkpoint, not the served name
 	GPU          string
@@ -78,7 +82,7 @@ func (s Stated) launch() (*Command, error) {
 	var container *Command
 	if s.SetupFrom != nil {
 		var err error
-		if container, err = parseSetupFrom(s.SetupFrom); err != nil {
+		if container, err = parseSetupFrom(s.SetupFrom, strings.TrimSpace(cmp.Or(s.Model, s.Requested))); err != nil {
 			return nil, fmt.Errorf("--setup-from: %w", err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // literal drops a value that still holds a variable or a placeholder.
 func literal(value string) string {
-	if launch.Unresolved(value) {
+	if launch.Unresolved(value) || strings.HasSuffix(value, ">") || strings.HasSuffix(value, "}") {
 		return ""
 	}
 	return value
@@ -89,7 +89,7 @@ func (c *Command) unknown() []string {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		add(name, env[name])
 	}
-	if c.Partial {
+	if c.Partial && c.Text != "" {
 		unknown = append(unknown, "any further flags")
 	}
 	return unknown

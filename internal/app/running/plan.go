@@ -159,6 +159,7 @@ func (p Plan) readSetups(stdin io.Reader) error {
 			read[stated.From] = text
 		}
 		stated.SetupFrom = read[stated.From]
+		stated.Requested = p.Trials[i].Job.Model
 		if err := stated.Validate(); err != nil {
 			return app.UsageErrorf("%w", err)
 		}

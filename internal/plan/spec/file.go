@@ -70,9 +70,23 @@ func (d document) errorf(n input.Node, format string, args ...any) error {
 func (d document) parse(text []byte) (Spec, error) {
 	documents, err := input.YAML(text)
 	documents = slices.DeleteFunc(documents, func(document input.Document) bool { return !document.IsSet() })
+	if err != nil {
+		return Spec{}, fmt.Errorf("%s: %w", d.name, err)
+	}
+	embedded, err := embeddedConfigs(documents)
 	switch {
 	case err != nil:
 		return Spec{}, fmt.Errorf("%s: %w", d.name, err)
+	case len(embedded) > 1:
+		return Spec{}, fmt.Errorf("%s: it holds %d configs of inference-perf; give a file with one", d.name, len(embedded))
+	case len(embedded) == 1:
+		if file := embedded[0].File; file != "" {
+			d.name += ": " + file
+		}
+		return d.inferencePerf(embedded[0].Root)
+	case len(documents) > 0 && documents[0].Get("apiVersion").IsSet() && documents[0].Get("kind").IsSet():
+		return Spec{}, fmt.Errorf("%s: it is a Kubernetes manifest with no config of inference-perf in it; "+
+			"to record the server that it describes, give it as --setup-from", d.name)
 	case len(documents) > 1:
 		return Spec{}, d.errorf(documents[1].Node, "a second YAML document; a spec is one")
 	case len(documents) == 0 || documents[0].Kind != input.Mapping:
@@ -81,6 +95,18 @@ func (d document) parse(text []byte) (Spec, error) {
 		return d.inferencePerf(documents[0].Node)
 	}
 	return d.perfdb(documents[0].Node)
+}
+
+func embeddedConfigs(documents []input.Document) ([]inferenceperf.Embedded, error) {
+	var all []inferenceperf.Embedded
+	for _, document := range documents {
+		found, err := inferenceperf.Embeds(document.Node)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
 
 func (d document) inferencePerf(root input.Node) (Spec, error) {

@@ -115,3 +115,48 @@ func TestPublishedConfigs(t *testing.T) {
 	}
 	t.Logf("%d values checked", len(lines))
 }
+
+func TestInferencePerfConfigIsFoundWhereItIsDeployed(t *testing.T) {
+	const config = `load: {type: constant, stages: [{rate: 3, duration: 20}]}
+api: {type: completion, streaming: true}
+server: {type: vllm, model_name: m, base_url: "http://127.0.0.1:1"}
+data: {type: random, input_distribution: &n {min: 48, max: 48, mean: 48, std_dev: 0}, output_distribution: *n}
+`
+	indented := func(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") + "\n" }
+	configMap := func(text string) string {
+		return "apiVersion: v1\nkind: ConfigMap\ndata:\n  notes: none\n  config.yml: |\n" + indented(text)
+	}
+	jobOf := func(text string) (Job, error) {
+		s, err := Parse("f", []byte(text))
+		if err != nil {
+			return Job{}, err
+		}
+		return s.Job()
+	}
+	want, err := jobOf(config)
+	if err != nil || len(want.Points) != 1 {
+		t.Fatalf("the config alone gives %+v, %v", want, err)
+	}
+	quoted := strconv.Quote(config)
+	for name, text := range map[string]string{
+		"Helm values":     "job: {memory: 1G}\nconfig:\n" + indented(config),
+		"ConfigMap":       configMap(config),
+		"beside its job":  "apiVersion: batch/v1\nkind: Job\n---\n" + configMap(config),
+		"CRLF":            strings.ReplaceAll(configMap(config), "\n", "\r\n"),
+		"kubectl -o json": `{"items":[{"metadata":{"annotations":{"copy":` + quoted + `}},"data":{"c":` + quoted + `}}]}`,
+	} {
+		if got, err := jobOf(text); err != nil || !cmp.Equal(got.Points, want.Points) || got.Model != want.Model {
+			t.Errorf("%s gives %+v, %v", name, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		configMap(config) + "---\n" + configMap(config):            "2 configs of inference-perf",
+		configMap(strings.Replace(config, "rate:", "rat:", 1)):     "f: config.yml: line 1: ",
+		configMap(config + "x: 'open"):                             "f: config.yml: line 5: not valid YAML",
+		"apiVersion: apps/v1\nkind: Deployment\nspec: {paused: 1}": "give it as --setup-from",
+	} {
+		if _, err := jobOf(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}

@@ -130,7 +130,7 @@ func SetupKeys(s *Setup) []Key {
 		textKey("launch-cmd", &s.LaunchCmd, anyText,
 			"the `command` that started the server; recorded without its secrets, never executed"),
 		textKey(keySetupFrom, &s.From, anyText,
-			"a `file` with the output of docker inspect or kubectl get pod -o json, or - for standard input"),
+			"a `file` with a manifest, a Compose file, or the output of docker inspect or kubectl get; - is standard input"),
 		textKey("gpu", &s.GPU, anyText,
 			"the GPU's `name`"),
 		numberKey("gpus", &s.GPUs, parseGPUs,

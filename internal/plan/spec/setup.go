@@ -66,7 +66,7 @@ func ReadSetupFrom(from string, stdin io.Reader) ([]byte, error) {
 		file, err := os.Open(from)
 		if err != nil {
 			return nil, fmt.Errorf("--setup-from: %w; "+
-				"give a file with the output of docker inspect or kubectl get pod -o json", err)
+				"give a file with the output of docker inspect or kubectl get pod -o json, or a manifest", err)
 		}
 		defer file.Close()
 		source = file
