@@ -42,12 +42,27 @@ func calibrate(ctx context.Context, plan Plan, t *target, datasets map[datasetKe
 		return p.explain(err)
 	}
 	t.dialect = dialect
-	t.encoder = api.NewEncoder(t.protocol, dialect, t.model, plan.ExtraBody)
-	t.countsAtEnd = trial.Usage.Completion > 0 && !trial.RunningUsage
+	p.learnStreams(ctx, trial)
 	for _, d := range datasets {
 		p.calibrateDataset(ctx, d, trial)
 	}
 	return nil
+}
+
+// learnStreams settles whether streams can be timed without running usage.
+func (p *prober) learnStreams(ctx context.Context, trial wire.Reply) {
+	t := p.target
+	if trial.Err == nil && trial.Chunks == 1 && trial.Tokens() > 1 { // a busy server may merge a few tokens once
+		trial = p.probe(ctx, t.dialect, p.corpus(DatasetRandom, t.dialect), probeInput)
+	}
+	t.habits = wire.HabitsOf(&trial)
+	t.countsAtEnd = trial.Usage.Completion > 0 && !trial.RunningUsage
+	t.counting = api.NewEncoder(t.protocol, t.dialect, t.model, p.plan.ExtraBody)
+	t.encoder = api.NewEncoder(t.protocol, t.dialect.WithoutRunningUsage(), t.model, p.plan.ExtraBody)
+	// Only counts can tell how many tokens a first chunk holds, or a blank token from a filler.
+	if trial.Err == nil && (trial.Chunks == 1 || trial.RunningUsage && trial.Fillers > 0) {
+		t.encoder = t.counting
+	}
 }
 
 func (p *prober) learnLexicon(ctx context.Context) {

@@ -76,6 +76,7 @@ func (*decode) overCapacity(p Point, t *target) string {
 }
 
 func (k *decode) newDriver(m *measurement) driver {
+	m.requests.encoder = m.target.counting // a cancelled stream never reaches its total
 	if !m.point.DistinctPrompts {
 		if k.markers == nil {
 			k.markers = map[sharedPrompt]uint64{}

@@ -87,6 +87,7 @@ func (m *measurement) take(
 		lagYardstick = nil
 	}
 	warnOfClient(row, clientReport, m.tally, lagYardstick)
+	dropHeldTimings(row, m.tally.Holds, clientReport, m.plan.SLO)
 	return samples, nil
 }
 

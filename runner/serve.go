@@ -115,6 +115,7 @@ func (d serveDriver) warn(row *schema.Result, l *load.Load) {
 	warnOfPrompts(row, d.m.tally.Input, d.m.dataset.overhead)
 	warnOfChunks(row)
 	warnOfReplies(row, d.m.tally.Output)
+	warnOfDrift(row, p, &d.m.tally.Durations)
 	if l.Held > 0 {
 		warn(row, "%d arrivals waited for one of %d slots, so the load fell behind --rate; "+
 			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.shape().Concurrency)

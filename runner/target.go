@@ -34,6 +34,8 @@ type target struct {
 	protocol    api.Protocol
 	dialect     api.Dialect
 	encoder     api.Encoder
+	counting    api.Encoder // asks for running usage, which costs vLLM time at each chunk
+	habits      wire.Habits
 	countsAtEnd bool // usage comes only when a reply ends
 
 	markers atomic.Uint64 // the last one that the servers were sent; see prompt.Span
@@ -68,7 +70,7 @@ func (p Plan) clients(dial endpoint.DialFunc) ([]*endpoint.Client, error) {
 
 // newLoad starts a load's clock.
 func (t *target) newLoad() *load.Load {
-	l := &load.Load{Start: time.Now()}
+	l := &load.Load{Start: time.Now(), Habits: t.habits}
 	for _, client := range t.streams {
 		l.Replicas = append(l.Replicas, client)
 	}

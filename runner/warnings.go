@@ -66,6 +66,17 @@ func warnOfChunks(row *schema.Result) {
 	}
 }
 
+// warnOfDrift leaves a slow end alone in an open loop, where it is a growing queue.
+func warnOfDrift(row *schema.Result, p Point, durations *load.Durations) {
+	if start := durations.SlowStart(); start.Requests > 0 {
+		warn(row, "the point drifted: its first %d requests took %.1f times as long as later ones, "+
+			"as on a cold server; try --warmup %d", start.Requests, start.Factor, 2*start.Requests)
+	} else if end := durations.SlowEnd(p.Concurrency); end.Requests > 0 && p.Rate == 0 {
+		warn(row, "the point drifted: its last %d requests took %.1f times as long as earlier ones, "+
+			"as when the server throttles or other load begins", end.Requests, end.Factor)
+	}
+}
+
 const (
 	busyCPU = 0.9
 	// Half of the 10% error that the warning has to precede.

@@ -229,6 +229,16 @@ func TestGPUCounts(t *testing.T) {
 	wantError(t, err, "needs the GPU count of b")
 }
 
+func TestWarnsOfADifferenceInWarmUp(t *testing.T) {
+	const cold, warm = `output_tok_s=1 spec={"workloads":[{}]}`, `output_tok_s=4 spec={"workloads":[{"warmup":20}]}`
+	wantMention(t, mustCompare(t, CompareOptions{}, cold, warm).Warnings, "warm-ups differ (the default against --warmup 20)")
+	for _, other := range []string{warm, "output_tok_s=4"} {
+		if quiet := mustCompare(t, CompareOptions{}, warm, other).Warnings; len(quiet) > 0 {
+			t.Errorf("against %s: got the warnings %q", other, quiet)
+		}
+	}
+}
+
 func TestWarnsOfOtherExplanations(t *testing.T) {
 	for candidate, want := range map[string]string{
 		"source=guidellm":        "source tools differ",

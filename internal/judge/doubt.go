@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -67,11 +68,32 @@ func (d *duel) doubtSides() {
 	if a, b, differs := differ(func(r *schema.Result) string { return r.TokenSource }); differs {
 		d.warnf("token_source differs (%s against %s), so the sides count tokens differently", a, b)
 	}
+	if a, b, differs := differ(warmupOf); differs {
+		d.warnf("the warm-ups differ (%s against %s), and a cold server is slower", a, b)
+	}
 	for _, sides := range [][2]*Side{{d.reference, d.candidate}, {d.candidate, d.reference}} {
 		if !flagsKnown(&sides[0].Setup) && flagsKnown(&sides[1].Setup) {
 			d.warnf("the flags of %s are unknown, so those listed for %s may not be differences", sides[0].Ref, sides[1].Ref)
 		}
 	}
+}
+
+// warmupOf describes the warm-ups in a row's spec, or returns "" if it has none.
+func warmupOf(row *schema.Result) string {
+	var spec struct {
+		Workloads []struct{ Warmup json.Number }
+	}
+	_ = json.Unmarshal([]byte(row.Spec), &spec) // an import has no spec
+	var warmups []string
+	for _, workload := range spec.Workloads {
+		if workload.Warmup == "" {
+			warmups = appendNew(warmups, "the default")
+		} else {
+			warmups = appendNew(warmups, "--warmup "+workload.Warmup.String())
+		}
+	}
+	slices.Sort(warmups)
+	return strings.Join(warmups, ", ")
 }
 
 func (s *Side) distinct(column func(*schema.Result) string) string {

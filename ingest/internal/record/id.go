@@ -61,6 +61,7 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 			secret.RedactRow(row)
 		}
 	}
+	r.dropHeldTimings()
 	if r.Rows[0].RunID != "" {
 		return []*Run{r}
 	}

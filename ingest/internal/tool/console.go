@@ -153,7 +153,7 @@ func (c *consoleReader) closeBlock() error {
 	case !record.HasMetric(&row) && record.ValueOr(row.Completed, 1) != 0:
 		c.NoResult("its results have no figures")
 	default:
-		c.Add(nil, row)
+		dropIfTextless(c.Add(nil, row), values.Number("total generated tokens (retokenized)"))
 	}
 	return nil
 }

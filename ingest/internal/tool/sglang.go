@@ -53,7 +53,20 @@ func readSGLang(f *File, r *jsondoc.Value) {
 		row.Setup = sglangSetup(server)
 	}
 	row.Extra = record.ExtraOf(r.Rest())
-	f.Add(servingRequests(r), row)
+	run := f.Add(servingRequests(r), row)
+	dropIfTextless(run, r.Number("total_output_tokens_retokenized"))
+}
+
+// dropIfTextless sees replies whose text held no token. SGLang's benchmark then
+// counts the tokens that it asked for, and divides a whole reply's time by them.
+func dropIfTextless(run *record.Run, retokenized *float64) {
+	if retokenized == nil || *retokenized > 0 || run.Rows[0].MeanOutputTokens == nil {
+		return
+	}
+	run.Amend(func(row *schema.Result) {
+		record.DropTimings(row, "no text came, as when a proxy or a parser is buffering the replies; "+
+			"throughput may count tokens that were only asked for")
+	})
 }
 
 func sglangSetup(server *jsondoc.Value) schema.Setup {

@@ -19,6 +19,12 @@ const (
 
 var lengthFields = []string{ignoreEOS, nvextIgnoreEOS, minTokens}
 
+// WithoutRunningUsage asks for the count of tokens only at a reply's end.
+func (d Dialect) WithoutRunningUsage() Dialect {
+	d.runningUsage = false
+	return d
+}
+
 // fields returns those that are the same in every request.
 func (d Dialect) fields() map[string]any {
 	fields := map[string]any{"stream": true}

@@ -19,6 +19,7 @@ type Replica interface {
 // A Load is the requests of one point, or of its warm-up.
 type Load struct {
 	Replicas []Replica // session n goes to number n, modulo their number
+	Habits   wire.Habits
 	Start    time.Time
 
 	// The hooks are optional, and are called from many streams at once.
@@ -186,6 +187,7 @@ func (l *Load) send(ctx context.Context, e *Exchange) {
 	call := wire.Call{
 		Body:         e.Request.Body,
 		Asked:        e.Request.Output,
+		Habits:       l.Habits,
 		Meter:        &l.Meter,
 		Gaps:         &e.Gaps,
 		OnFirstToken: l.firstTokenHook(e.Request.OnFirstToken),
@@ -193,11 +195,21 @@ func (l *Load) send(ctx context.Context, e *Exchange) {
 	}
 	l.active.Add(1)
 	e.Reply = l.Replicas[e.Session%len(l.Replicas)].Do(ctx, call)
+	if isEmpty(&e.Reply) {
+		e.Reply.Err = errEmpty
+	}
 	l.Meter.Events.Add(1) // even a refusal shows that the server is not stalled
 	l.active.Add(-1)
 	if l.OnReply != nil {
 		l.OnReply(e)
 	}
+}
+
+var errEmpty = errors.New("the reply held no token")
+
+// isEmpty spares a reply that ran to its limit with neither text nor a count.
+func isEmpty(reply *wire.Reply) bool {
+	return reply.Err == nil && reply.Chunks == 0 && (reply.Finish != "length" || reply.Usage.Completion == 0)
 }
 
 // firstTokenHook joins the load's hook and a request's.

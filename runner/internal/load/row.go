@@ -36,7 +36,7 @@ func (t *Tally) row(e *Exchange) schema.Request {
 	if reply.Usage.Cached >= 0 {
 		row.CachedTokens = new(reply.Usage.Cached)
 	}
-	if reply.Chunks > 0 {
+	if reply.Chunks > 0 && reply.Hold != wire.NoText {
 		row.TTFT = new(Milliseconds(reply.First.Sub(reply.Sent)))
 	}
 	if reply.Chunks > 1 {
@@ -55,7 +55,7 @@ func (t *Tally) row(e *Exchange) schema.Request {
 	}
 	if reply.Chunks > 0 {
 		*row.E2E = Milliseconds(reply.Last.Sub(reply.Sent))
-		if tokens := *row.OutputTokens; tokens > 1 {
+		if tokens := *row.OutputTokens; tokens > 1 && reply.Hold == wire.NotHeld {
 			row.TPOT = new(Milliseconds(reply.Last.Sub(reply.First)) / float64(tokens-1))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"perfdb/runner/internal/wire"
 	"perfdb/schema"
 )
 
@@ -35,6 +36,8 @@ type Totals struct {
 	Uncertain                   int            // requests whose TTFT may hold a delay of the client's
 	Input, Output               LengthError
 	CountedChunks               bool // in place of tokens, for some reply
+	Holds                       Holds
+	Durations                   Durations
 
 	Prompts, PromptTokens int
 	CachedTokens          *int
@@ -66,7 +69,11 @@ func (t *Tally) Add(e *Exchange) {
 
 func (t *Totals) add(row *schema.Request, e *Exchange) {
 	t.Requests++
-	t.Summary.Add(row, &e.Gaps)
+	if e.Reply.Hold == wire.NotHeld {
+		t.Summary.Add(row, &e.Gaps)
+	} else {
+		t.Summary.Add(row, nil)
+	}
 	if t.FirstSend.IsZero() || e.Reply.Sent.Before(t.FirstSend) {
 		t.FirstSend = e.Reply.Sent
 	}
@@ -83,7 +90,9 @@ func (t *Totals) add(row *schema.Request, e *Exchange) {
 		t.Completed++
 		t.FinishedTokens += *row.OutputTokens
 		t.Output.add(e.Request.Output, row.OutputTokens)
+		t.Durations.add(row)
 	}
+	t.Holds.add(&e.Reply)
 	t.Input.add(e.Request.Input, row.InputTokens)
 	if row.InputTokens != nil {
 		t.Prompts++

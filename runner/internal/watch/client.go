@@ -5,6 +5,7 @@ package watch
 import (
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,7 +26,11 @@ type Client struct {
 	mu                    sync.Mutex
 	pings                 []time.Time // those that the byte in the pipe stands for
 	readDelay, timerDelay mean
+	pauses                []lapse // in order
 }
+
+// A lapse is a time in which this process may not have run.
+type lapse struct{ from, to time.Time }
 
 type mean struct {
 	sum time.Duration
@@ -43,6 +48,14 @@ func (m *mean) value() time.Duration { return m.sum / time.Duration(max(m.n, 1))
 type ClientReport struct {
 	CPU   *float64      // the share of its cores; nil for too short a time
 	Delay time.Duration // how late a first token is likely to have been read
+
+	pauses []lapse
+}
+
+// WasPaused reports whether the client was kept from reading at about that time.
+func (r ClientReport) WasPaused(at time.Time) bool {
+	i, _ := slices.BinarySearchFunc(r.pauses, at, func(p lapse, at time.Time) int { return p.to.Compare(at) })
+	return i < len(r.pauses) && !at.Before(r.pauses[i].from)
 }
 
 // StartClient returns nil if the system has no pipe to spare.
@@ -90,7 +103,9 @@ func (c *Client) answerPings() {
 const (
 	wakeupInterval = 23 * time.Millisecond // in step with no usual token rate
 	// Go's timers fire up to this late on an idle machine, and its reads do not.
-	timerSlack = time.Millisecond
+	timerSlack    = time.Millisecond
+	shortestPause = 10 * time.Millisecond
+	mostPauses    = 1 << 16
 )
 
 func (c *Client) timeWakeups() {
@@ -101,6 +116,9 @@ func (c *Client) timeWakeups() {
 		case <-timer.C:
 		case <-c.stop:
 			return
+		}
+		if late := time.Since(due); late >= shortestPause && len(c.pauses) < mostPauses {
+			c.pauses = append(c.pauses, lapse{due.Add(-wakeupInterval), due.Add(late + shortestPause)})
 		}
 		// A long pause counts once for each wake-up that it swallowed.
 		for now := time.Now(); !due.After(now); due = due.Add(wakeupInterval) {
@@ -122,6 +140,7 @@ func (c *Client) Stop() (report ClientReport) {
 	c.loops.Wait()
 	_ = c.out.Close()
 
+	report.pauses = c.pauses
 	// A request queues twice: to be written once connected, and to be read.
 	report.Delay = 2*c.readDelay.value() + c.timerDelay.value()
 	span := time.Since(c.begun)

@@ -29,6 +29,7 @@ import (
 type Call struct {
 	Body         [][]byte // JSON in parts, which are only read
 	Asked        int      // the request's limit on output tokens
+	Habits       Habits
 	Meter        *Meter
 	Gaps         *schema.Gaps             // optional
 	OnFirstToken func(ttft time.Duration) // optional
@@ -59,9 +60,22 @@ type Reply struct {
 	InWindow     int // the part of Counted that came while the window was open
 	Usage        Usage
 	RunningUsage bool // counts came along with the tokens
+	TextBytes    int  // about
+	Fillers      int  // events before the finish with a choice but no role, text or token
+
+	Hold     Hold
+	Released time.Time // when the tokens that were held came
 
 	Finish string
 	Err    error // without secrets; the context's cause if that ended the stream
+}
+
+// Tokens is the server's count of the output, or else what the chunks showed.
+func (r *Reply) Tokens() int {
+	if r.Usage.Completion > 0 {
+		return r.Usage.Completion
+	}
+	return r.Counted
 }
 
 // A Client streams from one route of one server. It is safe for concurrent use.
@@ -125,6 +139,7 @@ func (c *Client) Do(ctx context.Context, call Call) Reply {
 	}
 	s.Err = c.scrubbed(err)
 	s.Finish = c.server.Scrub(s.Finish)
+	s.settle()
 	return s.Reply
 }
 

@@ -9,7 +9,13 @@ type event struct {
 	finish []byte // the first choice's finish reason
 	failed bool   // it is an error object
 	usage  Usage
+
+	role      bool // the first choice names its speaker, as the opening of a chat does
+	textBytes int  // about how long the text is
 }
+
+// blank reports a choice that says nothing. It may be a token without text.
+func (e *event) blank() bool { return e.choice && !e.text && !e.role }
 
 // Usage is the server's count of tokens. A count that it did not give is -1.
 type Usage struct {
@@ -77,6 +83,8 @@ func (e *event) scanDelta(s *scanner) {
 		switch string(key) {
 		case "content", "reasoning", "reasoning_content", "tool_calls":
 			e.scanHole(s, textHole)
+		case "role":
+			e.role = s.filled()
 		default:
 			s.skip()
 		}

@@ -37,6 +37,7 @@ func decodeEvent(fields map[string]any) event {
 		delta := object(choice["delta"])
 		finish, _ := choice["finish_reason"].(string)
 		e.choice, e.finish = true, []byte(finish)
+		e.role = filled(delta["role"])
 		e.text = filled(choice["text"]) || filled(delta["content"]) || filled(delta["reasoning"]) || filled(delta["reasoning_content"]) || filled(delta["tool_calls"])
 	}
 	return e
@@ -69,6 +70,10 @@ func FuzzScanEvent(f *testing.F) {
 		indented, _ := json.MarshalIndent(fields, "", " ")
 		for _, text := range [][]byte{compact, indented} {
 			got, _, ok := scanEvent(text, nil)
+			if got.text != (got.textBytes > 0) {
+				t.Fatalf("%s: got %+v", text, got)
+			}
+			got.textBytes = 0 // it counts escapes and spaces, which decoding drops
 			var finish string
 			_ = json.Unmarshal(fmt.Appendf(nil, `"%s"`, got.finish), &finish)
 			if got.finish = []byte(finish); !ok || fmt.Sprint(got) != fmt.Sprint(decodeEvent(fields)) {

@@ -47,6 +47,7 @@ func (p *pattern) match(data []byte) (event, bool) {
 	}
 	e, s, matched := p.event, scanner{data: data}, 0
 	e.text = false
+	e.textBytes = 0
 	for _, h := range p.holes {
 		same := p.text[matched:h.from]
 		if !bytes.HasPrefix(data[s.at:], same) {
@@ -61,7 +62,11 @@ func (p *pattern) match(data []byte) (event, bool) {
 func (e *event) readValue(s *scanner, kind holeKind) {
 	switch kind {
 	case textHole:
-		e.text = s.filled() || e.text
+		from := s.at
+		if s.filled() {
+			e.text = true
+			e.textBytes += s.at - from - len(`""`)
+		}
 	case completionHole:
 		e.usage.Completion = s.count()
 	case ignoredHole:

@@ -21,11 +21,14 @@ var (
 type stream struct {
 	Call
 	Reply
-	server  *endpoint.Client
-	conn    *conn
-	pattern pattern
-	long    []byte // a line that outgrew the reader's buffer
-	spread  []byte // an event whose JSON is spread over several data lines
+	server    *endpoint.Client
+	conn      *conn
+	pattern   pattern
+	pace      pace
+	counts    chunkCounts
+	firstText time.Time
+	long      []byte // a line that outgrew the reader's buffer
+	spread    []byte // an event whose JSON is spread over several data lines
 }
 
 // read consumes events up to [DONE] or the end of the body.
@@ -127,6 +130,8 @@ func (s *stream) record(e *event) {
 	}
 	if s.carriesTokens(e) {
 		s.recordTokens(e, s.conn.readAt)
+	} else if e.blank() && len(e.finish) == 0 && s.Finish == "" {
+		s.Fillers++
 	}
 	if len(e.finish) > 0 {
 		s.Finish = string(e.finish)
@@ -143,6 +148,10 @@ func (s *stream) carriesTokens(e *event) bool {
 	if e.text {
 		return true
 	}
+	if s.Habits.BlankTokens && e.blank() && e.usage.Completion < 0 && s.Finish == "" {
+		// Some servers finish in the last token's chunk, and some in one that follows at once.
+		return len(e.finish) == 0 || s.Chunks > 0 && s.conn.readAt.Sub(s.Last) >= together && s.Chunks < s.Asked
+	}
 	if e.usage.Completion <= max(s.Usage.Completion, 0) {
 		return false
 	}
@@ -150,6 +159,7 @@ func (s *stream) carriesTokens(e *event) bool {
 }
 
 func (s *stream) recordTokens(e *event, at time.Time) {
+	var gap time.Duration
 	if s.Chunks == 0 {
 		s.First = at
 		s.Certain = s.conn.stamped && s.conn.pooled
@@ -157,27 +167,51 @@ func (s *stream) recordTokens(e *event, at time.Time) {
 			s.OnFirstToken(at.Sub(s.Sent))
 		}
 	} else {
-		gap := at.Sub(s.Last)
-		s.LongestGap = max(s.LongestGap, gap)
+		gap = at.Sub(s.Last)
+		if gap > s.LongestGap {
+			s.LongestGap = gap
+			s.pace.resumed = at
+		}
 		if s.Gaps != nil {
 			s.Gaps.Add(float64(gap) / float64(time.Millisecond))
 		}
 	}
 	s.Last = at
 	s.Chunks++
+	if s.TextBytes == 0 {
+		s.firstText = at
+	}
+	s.TextBytes += e.textBytes
+	s.countTokens(e)
+	s.pace.add(&s.Reply, gap)
+}
 
+func (s *stream) countTokens(e *event) {
 	fresh := 1
 	if e.usage.Completion > 0 {
 		s.RunningUsage = s.RunningUsage || e.choice && len(e.finish) == 0
 		if s.RunningUsage || s.Chunks == 1 { // a closing total holds earlier chunks' tokens too
 			fresh = max(e.usage.Completion-s.Counted, 0)
 		}
+		s.counts.add(e)
 	}
 	s.Counted += fresh
 	s.Meter.Tokens.Add(int64(fresh))
 	if s.Meter.WindowOpen.Load() {
 		s.InWindow += fresh
+		s.counts.inWindow++
 	}
+}
+
+// settle completes the reply with what only its end can show.
+func (s *stream) settle() {
+	metered := s.Counted
+	s.counts.settle(&s.Reply, s.Asked)
+	s.Meter.Tokens.Add(int64(max(s.Tokens()-metered, 0)))
+	if s.Habits.BlankTokens && !s.RunningUsage && s.Chunks > s.Tokens()+1 && s.TextBytes > 0 {
+		s.First = s.firstText // the blank chunks were no tokens after all, but kept the stream alive
+	}
+	s.Hold, s.Released = s.pace.hold(&s.Reply, s.Habits)
 }
 
 func (s *stream) verdict() error {

@@ -1,0 +1,57 @@
+package runner
+
+import (
+	"slices"
+
+	"perfdb/runner/internal/load"
+	"perfdb/runner/internal/watch"
+	"perfdb/schema"
+)
+
+// dropHeldTimings makes NULL what replies that were held back cannot show. Such a
+// reply is already in no TPOT and no ITL. Its TTFT counts unless most are held, so
+// that leaving out a few late ones cannot make a percentile better.
+func dropHeldTimings(row *schema.Result, holds load.Holds, client watch.ClientReport, slo []schema.Rule) {
+	bursts := len(slices.DeleteFunc(slices.Clone(holds.Bursts), client.WasPaused))
+	held := bursts + holds.LongFirst + holds.NoText
+	judged := holds.Streamed - holds.Brief - (len(holds.Bursts) - bursts)
+	sign := describeHold(bursts, holds)
+	switch {
+	case 2*held > judged:
+		row.DropStreamTimings()
+		if row.Phase == schema.PhaseDecode { // a window counts tokens as they arrive
+			row.OutputTokS = nil
+			row.AvgActive = nil
+		}
+		warn(row, "no TTFT, TPOT or ITL: %d of %d replies %s", held, holds.Streamed, sign)
+	case held > 1 && 4*held > judged:
+		warn(row, "TPOT and ITL leave out %d of %d replies, whose TTFT is late: they %s", held, holds.Streamed, sign)
+	case holds.Streamed > 0 && row.TPOTP50 == nil:
+		warn(row, "no TPOT or ITL, and TTFT may be late: each reply came in a burst, "+
+			"from buffering or because this machine was busy; measure again, with longer replies")
+	default:
+		return
+	}
+	if slices.ContainsFunc(slo, needsStream) {
+		row.GoodputPerS = nil
+	}
+}
+
+func needsStream(rule schema.Rule) bool {
+	metric, _ := schema.MetricNamed(rule.Metric.Name) // a caller's Rule may hold only the name
+	return slices.Contains([]string{schema.FamilyTTFT, schema.FamilyTPOT, schema.FamilyUserSpeed}, metric.Family)
+}
+
+// describeHold names the commonest sign, and the way out.
+func describeHold(bursts int, holds load.Holds) string {
+	switch max(bursts, holds.LongFirst, holds.NoText) {
+	case bursts:
+		return "came in bursts, as behind a buffering proxy; " +
+			"turn its buffering off (in nginx, proxy_buffering off), or give the server's own --url"
+	case holds.LongFirst:
+		return "had many tokens in their first chunk, as when a parser or a proxy is buffering them; " + withoutParsers
+	}
+	return "had a count of tokens and no text, as when a parser or a proxy is buffering it; " + withoutParsers
+}
+
+const withoutParsers = "--api completions passes no parser"
