@@ -12,18 +12,50 @@ import (
 
 // A History is metrics over time, with their lasting changes.
 type History struct {
-	Ref     string   `json:"ref"`
-	Series  []Series `json:"series"`
-	Changes []Change `json:"changes"`
+	Ref      string    `json:"ref"`
+	Failing  []Status  `json:"failing"` // the series whose newest runs fail the gate
+	Series   []Series  `json:"series"`
+	Changes  []Change  `json:"changes"`
+	Episodes []Episode `json:"episodes"`
 	Remarks
 }
 
-// A Series is one metric at one point, oldest run first.
-type Series struct {
+// A Subject is what one line of a history follows: a metric at one point in one series of runs.
+type Subject struct {
+	Name     string  `json:"name"`
+	Engine   *string `json:"engine"`
+	Model    *string `json:"model"`
+	GPU      *string `json:"gpu"`
+	GPUCount *int    `json:"gpu_count"`
 	schema.Workload
-	Metric string        `json:"metric"`
-	Points []Observation `json:"points"`
+	Metric string `json:"metric"`
+
+	Key SeriesKey `json:"-"`
 }
+
+func newSubject(key SeriesKey, w schema.Workload, m measure) Subject {
+	known := nullable([]string{key.Engine, key.Model, key.GPU})
+	s := Subject{Name: key.Name, Engine: known[0], Model: known[1], GPU: known[2], Workload: w, Metric: m.Name, Key: key}
+	if key.GPUCount > 0 {
+		s.GPUCount = new(key.GPUCount)
+	}
+	return s
+}
+
+func (s *Subject) is(other *Subject) bool {
+	return s.WorkloadID == other.WorkloadID && s.Metric == other.Metric && s.Key == other.Key
+}
+
+// A Series is the values of one subject, oldest run first.
+type Series struct {
+	Subject
+	Points []Observation `json:"points"`
+
+	runs []run
+}
+
+// Rows returns every row of the series' runs, at any point.
+func (s Series) Rows() []schema.Result { return slices.Concat(s.runs...) }
 
 // An Observation is the mean of one run's repeats.
 type Observation struct {
@@ -31,36 +63,87 @@ type Observation struct {
 	StartedAt    *time.Time `json:"started_at"`
 	EngineCommit *string    `json:"engine_commit"`
 	Value        float64    `json:"value"`
-	Spike        bool       `json:"spike"` // stands alone, and counts in no change
+	Spike        bool       `json:"spike"`   // stands alone, and counts in no change
+	InEpisode    bool       `json:"episode"` // the same, with a few others
 }
 
-// A Change is a lasting step in a series, at the first run of its new level.
+// Apart reports whether the value belongs to no level.
+func (o Observation) Apart() bool { return o.Spike || o.InEpisode }
+
+// A Change is a step in a series, at the first run of its new level.
 type Change struct {
-	schema.Workload
-	Metric        string       `json:"metric"`
-	RunID         string       `json:"run_id"`
-	StartedAt     *time.Time   `json:"started_at"`
-	ChangePct     float64      `json:"change_pct"`
-	Differences   []Difference `json:"differences"` // from the run before
-	Verdict       Verdict      `json:"verdict"`
-	Before        float64      `json:"before"`
-	After         float64      `json:"after"`
+	Subject
+	RunID     string     `json:"run_id"`
+	StartedAt *time.Time `json:"started_at"`
+	ChangePct float64    `json:"change_pct"`
+	Verdict   Verdict    `json:"verdict"`
+	Before    float64    `json:"before"`
+	After     float64    `json:"after"`
+	// PreviousRunID is the last run at the old level. A spike after it may be the change's first sign.
 	PreviousRunID string       `json:"previous_run_id"`
+	Differences   []Difference `json:"differences"`            // from that run
 	CommitRange   string       `json:"commit_range,omitempty"` // as git log takes it
 }
 
-// NewHistory follows metrics, by default the throughput, through every selected run.
+// An Episode is a change that lasted only a few runs.
+type Episode struct {
+	Change
+	Runs      int    `json:"runs"`
+	BackRunID string `json:"back_run_id"` // the first at the old level again
+}
+
+// NewHistory follows metrics, by default the throughput, through each series of the selected runs.
 func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, error) {
-	h := &History{Ref: selection.Ref, Changes: []Change{}, Remarks: noRemarks()}
+	h := &History{Ref: selection.Ref, Series: []Series{}, Changes: []Change{}, Episodes: []Episode{}, Remarks: noRemarks()}
 	runs := sortedRuns(selection)
 	var gaps digest
-	for _, p := range pointsOf(runs...) {
+	for _, series := range splitSeries(runs) {
+		h.addRuns(series, metrics, &gaps)
+	}
+	h.Failing = failingSeries(runs, selection.Rows, metrics)
+	for _, metric := range metrics {
+		if !slices.ContainsFunc(h.Series, func(s Series) bool { return s.Metric == metric.Name }) {
+			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has", h.Ref, metric.Name)
+		}
+	}
+	if len(h.Series) == 0 {
+		if !slices.ContainsFunc(runs, anyPointWorked) {
+			return nil, fmt.Errorf("no run of %s measured anything; `perfdb show %[1]s` says why", h.Ref)
+		}
+		return nil, fmt.Errorf("no run of %s has a throughput; name another metric with --metric", h.Ref)
+	}
+	h.Warnings = append(h.Warnings, gaps.lines()...)
+	undated, _ := partition(runs, func(r run) bool { return r[0].StartedAt.IsZero() })
+	if len(undated) > 0 && len(runs) > 1 {
+		h.warnf("the order is unknown for %s without a start time: %s", count(len(undated), "run"), some(idsOf(undated)))
+	}
+	return h, nil
+}
+
+// failingSeries leaves out runs that only happen to sort last, as the loads of one imported file do.
+func failingSeries(runs []run, rows []schema.Result, metrics []schema.Metric) []Status {
+	byID := map[string]run{}
+	for _, r := range runs {
+		byID[r.id()] = r
+	}
+	return slices.DeleteFunc(Statuses(rows, StatusOptions{Metrics: metrics}), func(s Status) bool {
+		return !s.State.Fails() || s.LastGoodRunID != nil && !clearlyLater(byID[s.RunID], byID[*s.LastGoodRunID])
+	})
+}
+
+func (h *History) addRuns(series runSeries, metrics []schema.Metric, gaps *digest) {
+	idle := idleTags(series.runs)
+	for _, p := range pointsOf(series.runs...) {
 		measures := measuresOf(metrics)
 		if len(metrics) == 0 {
 			measures = defaultMeasures(p.Workload)[:1]
 		}
 		for _, m := range measures {
-			h.addSeries(p, m, &gaps)
+			t := timeline{Series: Series{Subject: newSubject(series.key, p.Workload, m), runs: series.runs}, measure: m, idle: idle}
+			t.observe(p, gaps)
+			if len(t.Points) > 0 {
+				h.add(t)
+			}
 		}
 		for _, row := range p.rows {
 			if row.Status != schema.StatusOK {
@@ -68,63 +151,125 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 			}
 		}
 	}
-	for _, metric := range metrics {
-		if !slices.ContainsFunc(h.Series, func(s Series) bool { return s.Metric == metric.Name }) {
-			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has", h.Ref, metric.Name)
-		}
-	}
-	if len(h.Series) == 0 {
-		return nil, fmt.Errorf("no run of %s has a throughput; name another metric with --metric", h.Ref)
-	}
-	h.Warnings = append(h.Warnings, gaps.lines()...)
-	if undated, _ := partition(runs, func(r run) bool { return r[0].StartedAt.IsZero() }); len(undated) > 0 && len(runs) > 1 {
-		h.warnf("the order is unknown for %s without a start time: %s", count(len(undated), "run"), some(idsOf(undated)))
-	}
-	return h, nil
 }
 
-func (h *History) addSeries(p point, m measure, gaps *digest) {
-	var runs []group
-	series := Series{Workload: p.Workload, Metric: m.Name}
-	for _, r := range p.runs(m) {
+// idleTags returns the tags that explain no change: those that name the run
+// itself, as a job's number does, and the one that steers the gate.
+func idleTags(runs []run) map[string]bool {
+	values := map[string][]string{}
+	for _, r := range runs {
+		for key, value := range r[0].Tags {
+			values[key] = append(values[key], value)
+		}
+	}
+	const fewest = 4
+	idle := map[string]bool{"tags." + baselineTag: true}
+	for key, all := range values {
+		// A job that is run again keeps its number.
+		distinct := len(slices.Compact(slices.Sorted(slices.Values(all))))
+		if distinct >= fewest && 4*distinct >= 3*len(all) {
+			idle["tags."+key] = true
+		}
+	}
+	return idle
+}
+
+// A timeline is a series in the making.
+type timeline struct {
+	Series
+	measure measure
+	rows    []*schema.Result // one for each of Points
+	idle    map[string]bool
+}
+
+func (t *timeline) observe(p point, gaps *digest) {
+	for _, r := range p.runs(t.measure) {
 		if hasZero(r) {
-			gaps.addf(p.Label(), "left out run %s, whose %s is zero", r.key, m.Name)
+			gaps.addf(p.Label(), "left out run %s, whose %s is zero", r.key, t.Metric)
 			continue
 		}
-		runs = append(runs, r)
-		series.Points = append(series.Points, Observation{
+		t.rows = append(t.rows, r.rows[0])
+		t.Points = append(t.Points, Observation{
 			RunID: r.key, StartedAt: startOf(r.rows[0]), Value: average(r.values),
 			EngineCommit: nullable([]string{r.rows[0].EngineCommit})[0],
 		})
 	}
-	if len(runs) == 0 {
-		return
-	}
-	steps, spikes := stats.Steps(logs(averages(runs)))
-	for _, i := range spikes {
-		series.Points[i].Spike = true
-	}
-	h.Series = append(h.Series, series)
-	for _, step := range steps {
-		before, after := runs[step.At-1].rows[0], runs[step.At].rows[0]
-		change := Change{
-			Workload: p.Workload, Metric: m.Name, RunID: after.RunID, StartedAt: startOf(after), PreviousRunID: before.RunID,
-			ChangePct: stats.Percent(step.Diff), Verdict: m.direction(step.Diff),
-			Before: math.Exp(step.From), After: math.Exp(step.From + step.Diff),
-			Differences: append(Differences(before.Setup, after.Setup), tagDifferences(before.Tags, after.Tags)...),
-		}
-		if a, b := before.EngineCommit, after.EngineCommit; a != "" && b != "" && !schema.SameCommit(a, b) {
-			change.CommitRange = a + ".." + b
-		}
-		h.Changes = append(h.Changes, change)
-	}
 }
 
-// ChangesIn returns the changes of one series, oldest first.
+func (h *History) add(t timeline) {
+	values := make([]float64, len(t.Points))
+	for i, p := range t.Points {
+		values[i] = math.Log(p.Value)
+	}
+	course := stats.Follow(values)
+	for _, i := range course.Spikes {
+		t.Points[i].Spike = true
+	}
+	for _, e := range course.Episodes {
+		for i := e.At; i < e.End; i++ {
+			t.Points[i].InEpisode = true
+		}
+		h.Episodes = append(h.Episodes, Episode{Change: t.change(e.Step), Runs: e.End - e.At, BackRunID: t.Points[e.End].RunID})
+	}
+	for _, step := range course.Steps {
+		h.Changes = append(h.Changes, t.change(step))
+	}
+	h.Series = append(h.Series, t.Series)
+}
+
+func (t *timeline) change(step stats.Step) Change {
+	previous := step.At - 1
+	for previous > 0 && t.Points[previous].Apart() {
+		previous--
+	}
+	before, after := t.rows[previous], t.rows[step.At]
+	tags := slices.DeleteFunc(tagDifferences(before.Tags, after.Tags), func(d Difference) bool { return t.idle[d.Key] })
+	change := Change{
+		Subject: t.Subject, RunID: after.RunID, StartedAt: startOf(after), PreviousRunID: before.RunID,
+		ChangePct: stats.Percent(step.Diff), Verdict: t.measure.direction(step.Diff),
+		Before: math.Exp(step.From), After: math.Exp(step.From + step.Diff),
+		Differences: append(Differences(before.Setup, after.Setup), tags...),
+	}
+	if a, b := before.EngineCommit, after.EngineCommit; a != "" && b != "" && !schema.SameCommit(a, b) {
+		change.CommitRange = a + ".." + b
+	}
+	return change
+}
+
+// ChangesIn returns the lasting changes of one series, oldest first.
 func (h *History) ChangesIn(s Series) []Change {
-	return slices.DeleteFunc(slices.Clone(h.Changes), func(c Change) bool {
-		return c.WorkloadID != s.WorkloadID || c.Metric != s.Metric
-	})
+	return slices.DeleteFunc(slices.Clone(h.Changes), func(c Change) bool { return !c.is(&s.Subject) })
+}
+
+// EpisodesIn returns the episodes of one series, oldest first.
+func (h *History) EpisodesIn(s Series) []Episode {
+	return slices.DeleteFunc(slices.Clone(h.Episodes), func(e Episode) bool { return !e.is(&s.Subject) })
+}
+
+// Title names a series of runs by what tells it from the history's others.
+func (h *History) Title(key SeriesKey) string {
+	title := SeriesKey{Name: key.Name}
+	alone := true
+	for i := range h.Series {
+		other := h.Series[i].Key
+		alone = alone && other == key
+		if other.Name != key.Name {
+			continue
+		}
+		if other.GPU != key.GPU || other.GPUCount != key.GPUCount {
+			title.GPU, title.GPUCount = key.GPU, key.GPUCount
+		}
+		if other.Model != key.Model {
+			title.Model = key.Model
+		}
+		if other.Engine != key.Engine {
+			title.Engine = key.Engine
+		}
+	}
+	if alone {
+		return h.Ref
+	}
+	return title.String()
 }
 
 func startOf(row *schema.Result) *time.Time {

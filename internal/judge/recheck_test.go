@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"perfdb/internal/test/rowtest"
+	"perfdb/schema"
 )
 
 const steadyReference = "output_tok_s=1000,1004,998,1002,999"
@@ -95,4 +96,13 @@ func TestAGateMustCatchWhatItIsAskedTo(t *testing.T) {
 		}
 		wantMention(t, gate.Reasons, test.want)
 	}
+}
+
+func TestARunDatedInTheFutureHidesNoCandidateFromAGate(t *testing.T) {
+	var diary rowtest.Diary
+	reference := diary.Select("name=a " + steadyReference)
+	candidate := diary.Select("name=b commit=tonight,import output_tok_s=500,1000")
+	candidate.Rows[1].UpdatedAt = candidate.Rows[0].StartedAt
+	_, err := Compare([]schema.Selection{reference, candidate}, CompareOptions{Gate: true})
+	wantError(t, err, "run 000006abcdef0123 may be newer")
 }

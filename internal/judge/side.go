@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"perfdb/schema"
 )
@@ -53,6 +54,11 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 			return nil, err
 		}
 	}
+	for _, side := range sides[1:] {
+		if err := side.doubtDate(gate, remarks); err != nil {
+			return nil, err
+		}
+	}
 	setups, err := chooseSetups(sides, gate, remarks)
 	if err != nil {
 		return nil, err
@@ -83,6 +89,28 @@ func (s *Side) giveUp(other *Side, remarks *Remarks) error {
 		s.lentRuns = true
 		remarks.notef("%s: left out %s, which is on the side of %s", s.Ref, some(idsOf(shared)), other.Ref)
 	}
+	return nil
+}
+
+// doubtDate keeps a run that is dated in the future from hiding a candidate's real newest.
+func (s *Side) doubtDate(gate bool, remarks *Remarks) error {
+	if !Misdated(s.newest(), time.Time{}) {
+		return nil
+	}
+	earlier := make([][]schema.Result, len(s.runs)-1)
+	for i := range earlier {
+		earlier[i] = s.runs[i]
+	}
+	hidden := Hidden(s.newest(), earlier, time.Time{})
+	if hidden == nil {
+		return nil
+	}
+	doubt := fmt.Sprintf("%s: run %s may be newer than %s, as %s",
+		s.Ref, hidden[0].RunID, s.newest().RunID, misdatedText(s.newest()))
+	if gate {
+		return fmt.Errorf("%s; name the run to gate", doubt)
+	}
+	remarks.warnf("%s", doubt)
 	return nil
 }
 

@@ -42,7 +42,7 @@ func TestStepsOnLabelledSeries(t *testing.T) {
 			}
 			values = append(values, math.Log(value))
 		}
-		steps, _ := Steps(values)
+		steps := Follow(values).Steps
 		t.Logf("%s: labelled %s, found %d", label[0], label[1], len(steps))
 		found += len(steps)
 		for text := range strings.SplitSeq(label[1], ",") {

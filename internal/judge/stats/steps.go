@@ -51,11 +51,13 @@ func splitSpikes(values []float64) (kept, spikes []int) {
 	far := max(spikeSDs*lagSD(values, 1), leastChange)
 	for i, value := range values {
 		before, after := i-1, i+1
-		switch i {
-		case 0:
+		switch {
+		case i == 0:
 			before = 2
-		case n - 1:
+		case i == n-1 && len(kept) == 0:
 			after = n - 3
+		case i == n-1: // a spike just before must not hide that the newest stands apart too
+			before, after = kept[len(kept)-1], kept[max(len(kept)-2, 0)]
 		}
 		if value > max(values[before], values[after])+far || value < min(values[before], values[after])-far {
 			spikes = append(spikes, i)
@@ -225,8 +227,7 @@ func (s series) doubtOfReturn(cuts []int, i int) float64 {
 	}
 	there := s.contrast(cuts[i-1], cuts[i], cuts[i+1])
 	back := s.contrast(cuts[i], cuts[i+1], cuts[i+2])
-	const mirrored = 1.5 // the most that one edge may be of the other
-	if ratio := -there.diff / back.diff; ratio > mirrored || ratio < 1/mirrored {
+	if !mirror(there.diff, back.diff) {
 		return math.Inf(1)
 	}
 	se := math.Hypot(there.se, back.se)

@@ -80,11 +80,18 @@ func (h historyCharts) addTo(s *section, selection schema.Selection) error {
 		return cmp.Compare(min(len(history.ChangesIn(b)), 1), min(len(history.ChangesIn(a)), 1))
 	})
 	s.warnings = append(s.warnings, history.Warnings...)
-	baseline := baselineFor(selection, h.Compare.Metrics)
-	about := newSubject(setupsOf(selection.Runs())...)
+	s.Above = append(s.Above, blocks(view.FailingSeries(history))...)
+	baselines := map[judge.SeriesKey]*judge.Baseline{}
 	for _, one := range view.First(series, h.most) {
+		own := schema.Selection{Ref: history.Title(one.Key), Rows: one.Rows()}
+		baseline, known := baselines[one.Key]
+		if !known {
+			baseline = baselineFor(own, h.Compare.Metrics)
+			baselines[one.Key] = baseline
+			s.Notes = append(s.Notes, baselineNotes(baseline)...)
+		}
 		f := historyFigure(one, history.ChangesIn(one), baseline, h.RunPath)
-		f.describe(about, selection.Ref, view.Count(len(one.Points), "run"))
+		f.describe(newSubject(setupsOf(own.Runs())...), own.Ref, view.Count(len(one.Points), "run"))
 		s.Figures = append(s.Figures, f)
 	}
 	if len(series) > h.most {
@@ -92,12 +99,22 @@ func (h historyCharts) addTo(s *section, selection schema.Selection) error {
 			h.most, len(series), selection.Ref))
 	}
 	s.Below = append(s.Below, h.changeTable(history)...)
-	if baseline != nil {
-		for _, remark := range view.First(slices.Concat(baseline.Notes, baseline.Warnings), 4) {
-			s.Notes = append(s.Notes, "Of the baseline: "+remark)
-		}
+	episodes := view.Filter(history.Episodes, func(e judge.Episode) bool { return h.shows(e.Workload) })
+	for _, episode := range view.First(episodes, mostListedChanges) {
+		s.Below = append(s.Below, faintLine(view.SubjectLabel(history, episode.Subject)+": "+view.EpisodeText(episode)))
 	}
 	return nil
+}
+
+func baselineNotes(baseline *judge.Baseline) []string {
+	if baseline == nil {
+		return nil
+	}
+	var notes []string
+	for _, remark := range view.First(slices.Concat(baseline.Notes, baseline.Warnings), 4) {
+		notes = append(notes, "Of the baseline: "+remark)
+	}
+	return notes
 }
 
 // baselineFor returns the limits of a plain perfdb baseline where it covers the
@@ -127,7 +144,8 @@ func (h historyCharts) changeTable(history *judge.History) []block {
 	var out view.Blocks
 	out.Heading("Lasting changes in " + history.Ref)
 	out.Table(view.ChangeTable(shown, place, func(c judge.Change) []string {
-		return []string{view.ShortID(c.RunID), view.Timestamp(startOf(c)), c.Label(), c.Metric}
+		where := view.JoinKnown(": ", view.SeriesLabel(history, c.Key), c.Label())
+		return []string{view.ShortID(c.RunID), view.Timestamp(startOf(c)), where, c.Metric}
 	}))
 	list := blocks(out)
 	table := &list[1]

@@ -42,6 +42,9 @@ func (v *comparisonView) footnotes() {
 		note(Faint, "✓ better  ✗ worse  = same within ±3%  ? inconclusive; --long adds values and intervals")
 	}
 	estimates := v.estimates()
+	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.NReference+e.NCandidate > 2 }) {
+		note(Faint, "Each value is the geometric mean of a setup's launches.")
+	}
 	note(Faint, provisionalNote(estimates, v.NoiseGiven))
 	note(Faint, inconclusiveNote(estimates))
 	note(Doubtful, unsteadyNote(estimates))

@@ -14,13 +14,20 @@ import (
 // More series than this get a line each in place of a chart.
 const mostCharts = 4
 
-// History shows each series as a chart, and its lasting changes with what else changed there.
+// Only so many of the newest spikes and episodes are listed.
+const mostApart = 6
+
+// History says which series fail now, and then shows each as a chart, and its
+// lasting changes with what else changed there.
 func History(h *judge.History) Judged {
-	var out Blocks
+	out := FailingSeries(h)
 	if len(h.Series) > mostCharts {
 		out.Table(sparklineTable(h))
 		out.Gap()
-		out.Add(lastingChanges(h.Changes, true)...)
+		out.Add(lastingChanges(h.Changes, func(s judge.Subject) string { return SubjectLabel(h, s) })...)
+		for _, episode := range h.Episodes[max(0, len(h.Episodes)-mostApart):] {
+			out.Paragraph(Faint, SubjectLabel(h, episode.Subject)+": "+EpisodeText(episode))
+		}
 	} else {
 		for i, series := range h.Series {
 			if i > 0 {
@@ -30,6 +37,48 @@ func History(h *judge.History) Judged {
 		}
 	}
 	return Judged{JSON: h, CSV: historyData(h), Evidence: out, Remarks: h.Remarks}
+}
+
+// FailingSeries says of each series whose newest runs fail the gate how, and since when.
+func FailingSeries(h *judge.History) Blocks {
+	var out Blocks
+	for _, s := range h.Failing {
+		runs := "newest run of " + h.Title(s.Series) + " fails"
+		if s.BadRuns > 1 {
+			runs = fmt.Sprintf("last %d runs of %s fail", s.BadRuns, h.Title(s.Series))
+		}
+		var change, lastGood, commits string
+		if s.ChangePct != nil {
+			change = statusChange(s) + " at " + *s.Workload
+		}
+		if s.LastGoodRunID != nil {
+			lastGood = "the last good run is " + ShortID(*s.LastGoodRunID)
+		}
+		if s.CommitRange != nil {
+			commits = "commits " + shortRange(s.CommitRange)
+		}
+		out.Paragraph(Bad, "✗ The "+runs+" the gate: "+JoinKnown("; ", change, statusDetail(s), lastGood, commits)+".")
+	}
+	if len(out) > 0 {
+		out.Gap()
+	}
+	return out
+}
+
+// SubjectLabel names one line of a history among its others.
+func SubjectLabel(h *judge.History, s judge.Subject) string {
+	label := s.Metric + " " + s.Label()
+	if title := h.Title(s.Key); title != h.Ref {
+		return title + ": " + label
+	}
+	return label
+}
+
+// EpisodeText says how far and for how long a series left its level.
+func EpisodeText(e judge.Episode) string {
+	return fmt.Sprintf("an episode, not a lasting change: %s for %s from %s (%s; %s), back at %s",
+		Percent(e.ChangePct), Count(e.Runs, "run"), ShortID(e.RunID), dayOf(e.StartedAt), Causes(e.Change),
+		ShortID(e.BackRunID))
 }
 
 func historyData(h *judge.History) Data {
@@ -48,10 +97,14 @@ func historyData(h *judge.History) Data {
 				commit = *p.EngineCommit
 			}
 			rows = append(rows, withWorkload(series.Workload,
-				series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID]))
+				series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID], p.InEpisode,
+				series.Name, series.Engine, series.Model, series.GPU, series.GPUCount))
 		}
 	}
-	keys := []string{"metric", "run_id", "started_at", "engine_commit", "value", "spike", "change_pct"}
+	keys := []string{
+		"metric", "run_id", "started_at", "engine_commit", "value", "spike", "change_pct", "episode",
+		"name", "engine", "model", "gpu", "gpu_count",
+	}
 	return Data{slices.Concat(workloadKeys, keys), rows}
 }
 
@@ -60,18 +113,22 @@ func seriesChart(h *judge.History, s judge.Series) Blocks {
 	changes := h.ChangesIn(s)
 	newest := s.Points[len(s.Points)-1]
 	out.Paragraph(Bold, fmt.Sprintf("%s at %s: %s of %s, the newest %s",
-		s.Metric, s.Label(), Count(len(s.Points), "run"), h.Ref, Number(newest.Value)))
+		s.Metric, s.Label(), Count(len(s.Points), "run"), h.Title(s.Key), Number(newest.Value)))
 	out.Code("", chart(s.Points, changes))
 	out.Gap()
-	out.Add(lastingChanges(changes, false)...)
+	out.Add(lastingChanges(changes, nil)...)
+	episodes := h.EpisodesIn(s)
+	for _, episode := range episodes[max(0, len(episodes)-mostApart):] {
+		out.Paragraph(Faint, "× "+EpisodeText(episode))
+	}
 	var spikes []string
 	for _, p := range s.Points {
-		if p.Spike {
+		if p.Spike && !p.InEpisode {
 			spikes = append(spikes, ShortID(p.RunID)+" ("+Number(p.Value)+")")
 		}
 	}
 	if len(spikes) > 0 {
-		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-6):], ", "))
+		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-mostApart):], ", "))
 	}
 	if newest.Spike {
 		out.Paragraph(Doubtful, "The newest run stands apart from those before it; another will tell whether that lasts.")
@@ -81,7 +138,8 @@ func seriesChart(h *judge.History, s judge.Series) Blocks {
 	return out
 }
 
-func lastingChanges(changes []judge.Change, named bool) Blocks {
+// lastingChanges lists the changes of one series or, given a label for each, of several.
+func lastingChanges(changes []judge.Change, label func(judge.Subject) string) Blocks {
 	var out Blocks
 	if len(changes) == 0 {
 		out.Line(Plain, "No lasting change.")
@@ -89,10 +147,14 @@ func lastingChanges(changes []judge.Change, named bool) Blocks {
 	}
 	place := []Column{{Title: "series"}, {Title: "first run", Whole: true}, {Title: "started", Whole: true}}
 	table := ChangeTable(changes, place, func(c judge.Change) []string {
-		return []string{c.Metric + " " + c.Label(), "▲ " + ShortID(c.RunID), dayOf(c.StartedAt)}
+		name := ""
+		if label != nil {
+			name = label(c.Subject)
+		}
+		return []string{name, "▲ " + ShortID(c.RunID), dayOf(c.StartedAt)}
 	})
 	const series, level = 0, 4 // a terminal has room for one of these columns
-	if named {
+	if label != nil {
 		table.deleteColumn(level)
 	} else {
 		table.deleteColumn(series)
@@ -137,12 +199,12 @@ func Causes(c judge.Change) string {
 	return cmp.Or(strings.Join(parts, ", "), "nothing that was recorded")
 }
 
-// valueRange leaves out spikes, which would flatten the rest, and spans at
+// valueRange leaves out spikes and episodes, which would flatten the rest, and spans at
 // least 2%, so that a flat series looks flat.
 func valueRange(points []judge.Observation) (low, high float64) {
 	low, high = math.Inf(1), 0
 	for _, p := range points {
-		if !p.Spike {
+		if !p.Apart() {
 			low, high = min(low, p.Value), max(high, p.Value)
 		}
 	}
@@ -170,7 +232,7 @@ func chart(points []judge.Observation, changes []judge.Change) string {
 		if len(points) <= width {
 			x = i * ((width - 1) / max(len(points)-1, 1))
 		}
-		if p.Spike {
+		if p.Apart() {
 			mark = '×'
 		}
 		canvas[height-1-band(p.Value, low, high, height)][x] = mark
@@ -200,7 +262,7 @@ func sparklineTable(h *judge.History) Table {
 	const width = 40
 	bars := []rune("▁▂▃▄▅▆▇█")
 	table := Table{Columns: []Column{
-		{Title: "workload"}, {Title: "metric", Whole: true}, {Title: "runs", Right: true},
+		{Title: "series"}, {Title: "workload"}, {Title: "metric", Whole: true}, {Title: "runs", Right: true},
 		{Title: fmt.Sprintf("the last %d at most", width), Whole: true}, {Title: "newest", Right: true},
 	}}
 	for _, s := range h.Series {
@@ -210,8 +272,13 @@ func sparklineTable(h *judge.History) Table {
 		for _, p := range recent {
 			line = append(line, bars[band(p.Value, low, high, len(bars))])
 		}
-		table.Add(s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line), Number(recent[len(recent)-1].Value))
+		title := h.Title(s.Key)
+		if title == h.Ref {
+			title = ""
+		}
+		table.Add(title, s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line), Number(recent[len(recent)-1].Value))
 	}
+	table.DropEmptyColumns()
 	table.blankRepeats(0)
 	return table
 }

@@ -1,0 +1,102 @@
+package judge
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"perfdb/internal/test/rowtest"
+)
+
+// nearly lists n values that scatter by half a percent around a level.
+func nearly(level float64, n int) string {
+	values := make([]string, n)
+	for i := range values {
+		values[i] = fmt.Sprintf("%.1f", level*(1+0.007*math.Sin(2.4*float64(i))))
+	}
+	return strings.Join(values, ",")
+}
+
+// historyOf gives each throughput a night with a commit and a job of its own, from c0.
+func historyOf(t *testing.T, throughputs ...string) *History {
+	t.Helper()
+	var nights []string
+	for i, value := range strings.Split(strings.Join(throughputs, ","), ",") {
+		night := fmt.Sprintf("name=nightly commit=c%d. tags.job=%[1]d output_tok_s=%s", i, value)
+		if value == "" {
+			night += " status=failed model="
+		}
+		nights = append(nights, night)
+	}
+	h, err := NewHistory(new(rowtest.Diary).Select(nights...), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func TestTheRangeOfAStepHoldsTheOutlierThatBeganIt(t *testing.T) {
+	h := historyOf(t, nearly(1000, 26), "891", nearly(930, 8))
+	if len(h.Changes) != 1 || h.Changes[0].CommitRange != "c25...c27." || !h.Series[0].Points[26].Spike {
+		t.Fatalf("got %+v", h.Changes)
+	}
+	// One night on, the step is not yet lasting, and must not be put a night early.
+	if h := historyOf(t, nearly(1000, 26), "891,930"); len(h.Changes) > 0 && h.Changes[0].PreviousRunID != h.Series[0].Points[25].RunID {
+		t.Errorf("got %+v", h.Changes)
+	}
+}
+
+func TestHistoryReportsTheFirstBadNight(t *testing.T) {
+	h := historyOf(t, nearly(1000, 10), "900")
+	if len(h.Failing) != 1 || h.Failing[0].State != StateRegressed || *h.Failing[0].CommitRange != "c9...c10." {
+		t.Errorf("got %+v", h.Failing)
+	}
+	if h := historyOf(t, nearly(1000, 10), "900,1000"); len(h.Failing) > 0 {
+		t.Errorf("a mended series is failing: %+v", h.Failing)
+	}
+}
+
+func TestHistoryReportsNightsThatMeasuredNothing(t *testing.T) {
+	h := historyOf(t, nearly(1000, 10), ",,,,")
+	if len(h.Series) != 1 || len(h.Failing) != 1 || h.Failing[0].State != StateBroken || h.Failing[0].BadRuns != 5 {
+		t.Errorf("got %+v", h.Failing)
+	}
+}
+
+func TestAnEpisodeIsNotTwoChanges(t *testing.T) {
+	for _, apart := range []string{"600,602,599", "300,800,550", "1400,1300", "970,968,971,969"} {
+		h := historyOf(t, nearly(1000, 60), apart, nearly(1000, 60))
+		runs := 1 + strings.Count(apart, ",")
+		if len(h.Changes) > 0 || len(h.Episodes) != 1 || h.Episodes[0].Runs != runs || h.Episodes[0].CommitRange != "c59...c60." {
+			t.Errorf("%s: changes %+v, episodes %+v", apart, h.Changes, h.Episodes)
+		}
+	}
+	for _, lasting := range [][2]string{{nearly(600, 8), nearly(1000, 20)}, {nearly(600, 3), nearly(850, 20)}} {
+		if h := historyOf(t, nearly(1000, 20), lasting[0], lasting[1]); len(h.Changes) != 2 || len(h.Episodes) > 0 {
+			t.Errorf("%s: changes %+v, episodes %+v", lasting, h.Changes, h.Episodes)
+		}
+	}
+}
+
+func TestHistoryHasASeriesForEachGPU(t *testing.T) {
+	var nights []string
+	for range 4 {
+		nights = append(nights, "name=nightly gpu=H100,H200,B200 output_tok_s=1000,1480,2200")
+	}
+	h, err := NewHistory(new(rowtest.Diary).Select(nights...), nil)
+	if err != nil || len(h.Series) != 3 || len(h.Changes)+len(h.Failing) > 0 {
+		t.Fatalf("got %+v, %v", h, err)
+	}
+	if s := h.Series[0]; len(s.Points) != 4 || s.Points[0].Value != 2200 || h.Title(s.Key) != "nightly on 1× B200" {
+		t.Errorf("the first series is %s: %+v", h.Title(s.Key), s.Points)
+	}
+}
+
+func TestATagOfEveryRunIsNoCause(t *testing.T) {
+	h, err := NewHistory(new(rowtest.Diary).Select("tags.job=1,2,3,3,4 tags.rack=a output_tok_s="+nearly(1000, 5),
+		"tags.job=5,6,7 tags.rack=b tags.baseline=accept, output_tok_s="+nearly(800, 3)), nil)
+	if err != nil || len(h.Changes) != 1 || fmt.Sprint(h.Changes[0].Differences) != "[tags.rack a → b]" {
+		t.Errorf("got %+v, %v", h.Changes, err)
+	}
+}
