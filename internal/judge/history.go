@@ -18,6 +18,8 @@ type History struct {
 	Changes  []Change  `json:"changes"`
 	Episodes []Episode `json:"episodes"`
 	Remarks
+
+	keys []SeriesKey
 }
 
 // A Subject is what one line of a history follows: a metric at one point in one series of runs.
@@ -98,6 +100,7 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	runs := sortedRuns(selection)
 	var gaps digest
 	for _, series := range splitSeries(runs) {
+		h.keys = append(h.keys, series.key)
 		h.addRuns(series, metrics, &gaps)
 	}
 	h.Failing = failingSeries(runs, selection.Rows, metrics)
@@ -248,11 +251,11 @@ func (h *History) EpisodesIn(s Series) []Episode {
 
 // Title names a series of runs by what tells it from the history's others.
 func (h *History) Title(key SeriesKey) string {
+	if len(h.keys) == 1 {
+		return h.Ref
+	}
 	title := SeriesKey{Name: key.Name}
-	alone := true
-	for i := range h.Series {
-		other := h.Series[i].Key
-		alone = alone && other == key
+	for _, other := range h.keys {
 		if other.Name != key.Name {
 			continue
 		}
@@ -265,9 +268,6 @@ func (h *History) Title(key SeriesKey) string {
 		if other.Engine != key.Engine {
 			title.Engine = key.Engine
 		}
-	}
-	if alone {
-		return h.Ref
 	}
 	return title.String()
 }

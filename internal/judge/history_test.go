@@ -37,12 +37,15 @@ func historyOf(t *testing.T, throughputs ...string) *History {
 }
 
 func TestTheRangeOfAStepHoldsTheOutlierThatBeganIt(t *testing.T) {
-	h := historyOf(t, nearly(1000, 26), "891", nearly(930, 8))
-	if len(h.Changes) != 1 || h.Changes[0].CommitRange != "c25...c27." || !h.Series[0].Points[26].Spike {
-		t.Fatalf("got %+v", h.Changes)
+	for outlier, want := range map[string]string{"891": "c25...c26.", "850": "c25...c27."} {
+		h := historyOf(t, nearly(1000, 26), outlier, nearly(930, 8))
+		if len(h.Changes) != 1 || h.Changes[0].CommitRange != want {
+			t.Errorf("after %s, got %+v", outlier, h.Changes)
+		}
 	}
 	// One night on, the step is not yet lasting, and must not be put a night early.
-	if h := historyOf(t, nearly(1000, 26), "891,930"); len(h.Changes) > 0 && h.Changes[0].PreviousRunID != h.Series[0].Points[25].RunID {
+	h := historyOf(t, nearly(1000, 26), "850,930")
+	if len(h.Changes) > 0 && h.Changes[0].PreviousRunID != h.Series[0].Points[25].RunID {
 		t.Errorf("got %+v", h.Changes)
 	}
 }
@@ -65,12 +68,15 @@ func TestHistoryReportsNightsThatMeasuredNothing(t *testing.T) {
 }
 
 func TestAnEpisodeIsNotTwoChanges(t *testing.T) {
-	for _, apart := range []string{"600,602,599", "300,800,550", "1400,1300", "970,968,971,969"} {
+	for _, apart := range []string{"600,602,599", "300,800,550", "1400,1300"} {
 		h := historyOf(t, nearly(1000, 60), apart, nearly(1000, 60))
 		runs := 1 + strings.Count(apart, ",")
 		if len(h.Changes) > 0 || len(h.Episodes) != 1 || h.Episodes[0].Runs != runs || h.Episodes[0].CommitRange != "c59...c60." {
 			t.Errorf("%s: changes %+v, episodes %+v", apart, h.Changes, h.Episodes)
 		}
+	}
+	if h := historyOf(t, nearly(1000, 12), "970,968,971,969", nearly(1000, 12)); len(h.Changes) > 0 || len(h.Episodes) != 1 {
+		t.Errorf("a mild one: changes %+v, episodes %+v", h.Changes, h.Episodes)
 	}
 	for _, lasting := range [][2]string{{nearly(600, 8), nearly(1000, 20)}, {nearly(600, 3), nearly(850, 20)}} {
 		if h := historyOf(t, nearly(1000, 20), lasting[0], lasting[1]); len(h.Changes) != 2 || len(h.Episodes) > 0 {

@@ -106,3 +106,48 @@ func TestARunDatedInTheFutureHidesNoCandidateFromAGate(t *testing.T) {
 	_, err := Compare([]schema.Selection{reference, candidate}, CompareOptions{Gate: true})
 	wantError(t, err, "run 000006abcdef0123 may be newer")
 }
+
+func TestRateOfFalseGatesWithRechecks(t *testing.T) {
+	for _, test := range []struct {
+		n  int
+		cv float64
+	}{{2, 0.04}, {3, 0.04}, {5, 0.04}, {3, 0.15}} {
+		t.Run(fmt.Sprintf("n=%d,cv=%g", test.n, test.cv), func(t *testing.T) {
+			l := newLab(t)
+			var failed rate
+			for range trials(2000) {
+				a, b := l.launch(setup{name: "a", cv: test.cv}, test.n), l.launch(setup{name: "b", cv: test.cv}, test.n)
+				failed.add(!l.compare(a, b, CompareOptions{Gate: true}).Gate.Passed)
+			}
+			l.want("exit 3", failed, 0, 3.5)
+		})
+	}
+}
+
+func TestRateOfFindingADropAmongBadRuns(t *testing.T) {
+	for name, spoil := range map[string]func(history, a, b []schema.Result){
+		"only the newest run fell": func(_, _, b []schema.Result) {
+			for i := range 3 {
+				*b[i].OutputTokS /= 0.85
+			}
+		},
+		"a launch of the reference stalled": func(_, a, _ []schema.Result) { *a[1].OutputTokS *= 0.3 },
+		"a third of the history is broken": func(history, _, _ []schema.Result) {
+			for i := 1; i < len(history); i += 3 {
+				*history[i].OutputTokS *= 0.3
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			var failed rate
+			for range trials(300) {
+				history := l.launch(setup{name: "past", cv: 0.02}, 9).Rows
+				a, b := l.launch(setup{name: "a", cv: 0.02}, 4), l.launch(setup{name: "b", cv: 0.02, change: -0.15}, 4)
+				spoil(history, a.Rows, b.Rows)
+				failed.add(!l.compare(a, b, CompareOptions{Gate: true, History: history}).Gate.Passed)
+			}
+			l.want("exit 3", failed, 95, 100)
+		})
+	}
+}

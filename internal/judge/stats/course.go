@@ -38,7 +38,7 @@ func Follow(values []float64) Course {
 	}
 	// An episode too mild for a burst shows as a step there and a step back.
 	for i := 0; i < len(steps); i++ {
-		if i+1 < len(steps) && steps[i+1].At-steps[i].At <= longestEpisode && mirror(steps[i].Diff, steps[i+1].Diff) {
+		if i+1 < len(steps) && undoes(steps[i], steps[i+1], values) {
 			course.Episodes = append(course.Episodes, Episode{Step: steps[i], End: steps[i+1].At})
 			i++
 		} else {
@@ -49,11 +49,11 @@ func Follow(values []float64) Course {
 	return course
 }
 
-// mirror reports whether one change about undoes another.
-func mirror(there, back float64) bool {
-	const mostUneven = 1.5
-	ratio := -there / back
-	return ratio <= mostUneven && ratio >= 1/mostUneven
+// undoes reports whether a step soon brings back the level from before another.
+func undoes(there, back Step, values []float64) bool {
+	const sameLevelSDs = 2
+	return back.At-there.At <= longestEpisode &&
+		math.Abs(there.Diff+back.Diff) <= max(sameLevelSDs*lagSD(values, 1), leastChange)
 }
 
 // bursts finds the episodes whose every value is as far off as a spike. Such values

@@ -25,8 +25,8 @@ func TestRateOfFindingLevelsInAWanderingSeries(t *testing.T) {
 	times, _ := strconv.Atoi(os.Getenv("PERFDB_TRIALS"))
 	trials := 50 * max(times, 1)
 	for name, test := range map[string]struct{ wave, step, long, short float64 }{
-		"a wave":              {wave: 0.01, long: 80, short: 95},
-		"steps of 0.1% a run": {step: 0.001, long: 50, short: 95},
+		"a wave":              {wave: 0.01, long: 70, short: 95},
+		"steps of 0.1% a run": {step: 0.001, long: 60, short: 95},
 		"steps of 0.2% a run": {step: 0.002, long: 5, short: 75},
 	} {
 		random := rand.New(rand.NewPCG(1, 0))

@@ -239,6 +239,13 @@ func (s series) doubtOfReturn(cuts []int, i int) float64 {
 	return both.doubt(float64(s.len() * shortestLevel))
 }
 
+// mirror reports whether two edges are about equal and opposite.
+func mirror(there, back float64) bool {
+	const mostUneven = 1.5
+	ratio := -there / back
+	return ratio > 0 && (max(ratio, 1/ratio) <= mostUneven || math.Abs(there+back) <= leastChange)
+}
+
 // doubt allows for the number of chances that noise had to give such a contrast.
 func (c contrast) doubt(chances float64) float64 {
 	// In a long series many wobbles just reach 1%, so the size must hold at the

@@ -68,10 +68,16 @@ func FailingSeries(h *judge.History) Blocks {
 // SubjectLabel names one line of a history among its others.
 func SubjectLabel(h *judge.History, s judge.Subject) string {
 	label := s.Metric + " " + s.Label()
-	if title := h.Title(s.Key); title != h.Ref {
-		return title + ": " + label
+	return JoinKnown(": ", SeriesLabel(h, s.Key), label)
+}
+
+// SeriesLabel is a series' title without the REF. It is "" where there is only one.
+func SeriesLabel(h *judge.History, key judge.SeriesKey) string {
+	title := h.Title(key)
+	if title == h.Ref {
+		return ""
 	}
-	return label
+	return strings.TrimPrefix(title, h.Ref+" on ")
 }
 
 // EpisodeText says how far and for how long a series left its level.
@@ -272,11 +278,8 @@ func sparklineTable(h *judge.History) Table {
 		for _, p := range recent {
 			line = append(line, bars[band(p.Value, low, high, len(bars))])
 		}
-		title := h.Title(s.Key)
-		if title == h.Ref {
-			title = ""
-		}
-		table.Add(title, s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line), Number(recent[len(recent)-1].Value))
+		table.Add(SeriesLabel(h, s.Key), s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line),
+			Number(recent[len(recent)-1].Value))
 	}
 	table.DropEmptyColumns()
 	table.blankRepeats(0)
