@@ -75,7 +75,8 @@ func TestAnEpisodeIsNotTwoChanges(t *testing.T) {
 			t.Errorf("%s: changes %+v, episodes %+v", apart, h.Changes, h.Episodes)
 		}
 	}
-	if h := historyOf(t, nearly(1000, 12), "970,968,971,969", nearly(1000, 12)); len(h.Changes) > 0 || len(h.Episodes) != 1 {
+	h := historyOf(t, nearly(1000, 30), "970,968,971,969", nearly(1000, 6))
+	if len(h.Changes) > 0 || len(h.Episodes) != 1 {
 		t.Errorf("a mild one: changes %+v, episodes %+v", h.Changes, h.Episodes)
 	}
 	for _, lasting := range [][2]string{{nearly(600, 8), nearly(1000, 20)}, {nearly(600, 3), nearly(850, 20)}} {

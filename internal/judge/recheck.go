@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/stat/combin"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -18,7 +19,8 @@ type Recheck struct {
 	Kind   string   `json:"kind"`
 	RunIDs []string `json:"run_ids"` // the newest run, or those of the strays
 
-	of int // the position of its row in the comparison
+	of      int     // the position of its row in the comparison
+	choices float64 // the ways in which as many launches could have been set aside
 }
 
 // Values of Recheck.Kind.
@@ -27,8 +29,8 @@ const (
 	WithoutStrays = "without_strays" // without launches that are faulty, or far from the rest of their side
 )
 
-// newestAlpha is what the newest runs of all rows may add to the chance of a false finding.
-const newestAlpha = 0.01
+// recheckAlpha is what each kind of recheck, over all rows, may add to the chance of a false finding.
+const recheckAlpha = 0.005
 
 // sorted is the launches of one side at one point.
 type sorted struct{ usual, strays []group }
@@ -69,15 +71,16 @@ func (d *duel) addRechecks(row Row, reference, candidate []group, noise stats.No
 		return
 	}
 	a, b := sortLaunches(reference, candidate, m, noise)
+	strays := slices.Concat(a.strays, b.strays)
+	choices := combin.GeneralizedBinomial(float64(len(reference)+len(candidate)), float64(len(strays)))
 	add := func(kind string, runIDs []string, launches []group, noise stats.Noise) {
-		recheck := Recheck{Row: row, Kind: kind, RunIDs: runIDs, of: len(d.Rows)}
+		recheck := Recheck{Row: row, Kind: kind, RunIDs: runIDs, of: len(d.Rows), choices: choices}
 		recheck.Estimate = Estimate{Metric: m.Name, Reference: center(a.usual), Candidate: center(launches), measure: m}
 		recheck.setChange(stats.Compare(sampleOf(a.usual), sampleOf(launches), noise))
 		d.Rechecks = append(d.Rechecks, recheck)
 	}
 
 	// Of two launches that disagree, only others can tell which is the stray.
-	strays := slices.Concat(a.strays, b.strays)
 	if len(strays) > 0 && len(a.usual)+len(b.usual)+noise.History.DF > 2 {
 		add(WithoutStrays, runIDsOf(strays), b.usual, noise)
 	}
@@ -107,7 +110,7 @@ func (d *duel) doubtStrays(row Row, side *Side, strays []group) {
 }
 
 // recheckFailures holds the failed requests of the newest run against those of
-// the reference's better half, so that neither side's other runs hide them.
+// the reference's sound rows, if most are, so that no other run hides them.
 func (d *duel) recheckFailures(row Row, p pair) {
 	rows := slices.Clone(p.reference.rows)
 	if sound := slices.DeleteFunc(slices.Clone(rows), faulty); 2*len(sound) > len(rows) {
@@ -131,11 +134,8 @@ func (c *Comparison) decideRechecks() {
 	found := []Recheck{}
 	for _, recheck := range c.Rechecks {
 		if recheck.change != nil {
-			budget := alpha
-			if recheck.Kind == NewestRun {
-				budget = newestAlpha
-			}
-			if !recheck.change.Matters() || recheck.change.CautiousP() > budget/tests {
+			// Launches that were kept for agreeing with each other understate the noise.
+			if !recheck.change.Matters() || recheck.change.CautiousP()*recheck.choices*tests > recheckAlpha {
 				continue
 			}
 			recheck.Verdict = recheck.measure.direction(recheck.change.Diff)

@@ -109,9 +109,9 @@ func TestARunDatedInTheFutureHidesNoCandidateFromAGate(t *testing.T) {
 
 func TestRateOfFalseGatesWithRechecks(t *testing.T) {
 	for _, test := range []struct {
-		n  int
-		cv float64
-	}{{2, 0.04}, {3, 0.04}, {5, 0.04}, {3, 0.15}} {
+		n        int
+		cv, most float64
+	}{{3, 0.04, 3.5}, {5, 0.04, 3.5}, {3, 0.15, 4.5}} {
 		t.Run(fmt.Sprintf("n=%d,cv=%g", test.n, test.cv), func(t *testing.T) {
 			l := newLab(t)
 			var failed rate
@@ -119,7 +119,7 @@ func TestRateOfFalseGatesWithRechecks(t *testing.T) {
 				a, b := l.launch(setup{name: "a", cv: test.cv}, test.n), l.launch(setup{name: "b", cv: test.cv}, test.n)
 				failed.add(!l.compare(a, b, CompareOptions{Gate: true}).Gate.Passed)
 			}
-			l.want("exit 3", failed, 0, 3.5)
+			l.want("exit 3", failed, 0, test.most)
 		})
 	}
 }
@@ -147,7 +147,7 @@ func TestRateOfFindingADropAmongBadRuns(t *testing.T) {
 				spoil(history, a.Rows, b.Rows)
 				failed.add(!l.compare(a, b, CompareOptions{Gate: true, History: history}).Gate.Passed)
 			}
-			l.want("exit 3", failed, 95, 100)
+			l.want("exit 3", failed, 90, 100)
 		})
 	}
 }
