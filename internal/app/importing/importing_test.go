@@ -141,6 +141,7 @@ func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 		{"sunday.json", "", -day, false},
 		{"monday.csv", "Run Info,Run Info,\n", day, false},
 		{"monday.err", "", day, false},
+		{"phase_manifest.json", `{"phases": []}`, day, false},
 		{"README", "Nightly results.", day, false},
 		{"server.log", "Shutting down.", day, false},
 		{"chart.png", "\x89PNG\x00", day, false},

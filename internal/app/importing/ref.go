@@ -76,9 +76,9 @@ var (
 	otherExtensions = strings.Fields(`.md .txt .log .out .err .html .xml .pdf .png .jpg .jpeg .svg
 		.yaml .yml .toml .sh .py .ipynb`)
 	// Names of what perfdb and the tools write beside a result.
-	otherNames = regexp.MustCompile(`^(?i:readme|(baseline|inputs|outputs)\.json$|server_metrics|gpu_telemetry|` +
-		`profile_export_(console|raw|aiperf_timeslices)|profile_export\.json$|mlperf_log_(detail|accuracy|trace))|` +
-		`(\.pytorch|_individual_responses)\.json$`)
+	otherNames = regexp.MustCompile(`^(?i:readme|(baseline|inputs|outputs|phase_manifest|profile_export)\.json$|` +
+		`server_metrics|gpu_telemetry|profile_export_(console|raw|aiperf_timeslices)|` +
+		`mlperf_log_(detail|accuracy|trace))|(\.pytorch|_individual_responses)\.json$`)
 )
 
 // mayBeResult goes by a file's name, since its content said nothing. extensions are those of the folder's results.
