@@ -37,7 +37,7 @@ func HashID(parts ...any) string {
 }
 
 // Derive recomputes the columns that follow from the others. Stored rows carry
-// its ids, so what they hash must never change.
+// its ids, so it must never give them others.
 func (r *Result) Derive() {
 	r.Setup.Identify()
 	r.Workload.Identify()
@@ -50,16 +50,24 @@ func (r *Result) Derive() {
 	r.DeriveUserRate()
 }
 
-// Identify sets ConfigID, SetupID and BaseModel from the other fields.
+// Identify sets ConfigID, SetupID and BaseModel from the other fields. A ConfigID
+// from the first release stays for as long as it still fits them.
 func (s *Setup) Identify() {
 	s.BaseModel = BaseModel(s.Model)
+	mayBeFirst := s.ConfigID != "" && s.Origins["config_id"] != OriginSecondRules
+	if !mayBeFirst || s.ConfigID != s.configID(&firstRules) {
+		s.ConfigID = s.configID(&secondRules)
+	}
+	s.SetupID = HashID(s.ConfigID, s.EngineVersion, shortCommit(s.EngineCommit), s.Image, s.Driver)
+}
+
+func (s *Setup) configID(rules *speedRules) string {
 	// A default that is spelt out is the same choice as one left unsaid.
-	s.ConfigID = HashID(
+	return HashID(
 		strings.ToLower(s.Engine), s.Model, cmp.Or(s.ModelRevision, "main"),
 		strings.ToLower(s.Quantization), cmp.Or(s.KVCacheDtype, "auto"),
 		s.GPU, s.GPUCount, orOne(s.TP), orOne(s.DP), orOne(s.PP),
-		s.SpeedFlags(), s.SpeedEnv())
-	s.SetupID = HashID(s.ConfigID, s.EngineVersion, shortCommit(s.EngineCommit), s.Image, s.Driver)
+		rules.flagsOf(s), keep(s.Env, rules.countsVariable))
 }
 
 // Identify sets WorkloadID from the other fields.

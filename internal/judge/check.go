@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -42,7 +43,7 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 	doubt("model", b.Setup.Model, c.Setup.Model)
 	doubt("GPU", b.Setup.GPU, c.Setup.GPU)
 	doubt("GPU count", lengthText(b.Setup.GPUCount), lengthText(c.Setup.GPUCount))
-	if b.Setup.ConfigID != "" && b.Setup.ConfigID != c.Setup.ConfigID && len(c.Problems) == 0 {
+	if b.Setup.ConfigID != "" && !setups.SameConfig(b.Setup, c.Setup) && len(c.Problems) == 0 {
 		var changes []string
 		for _, difference := range Differences(b.Setup, c.Setup) {
 			changes = append(changes, difference.String())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -109,12 +110,20 @@ func count(n int, singular string) string {
 
 // sortedRuns splits a selection by run, oldest first, whatever order its rows are in.
 func sortedRuns(selection schema.Selection) []run {
-	rows := slices.Clone(selection.Rows)
-	schema.SortResults(rows)
 	var runs []run
-	for _, part := range schema.SplitRuns(rows) {
+	for _, part := range Runs(selection.Rows) {
 		runs = append(runs, part)
 	}
+	return runs
+}
+
+// Runs returns a copy of rows by run, oldest first. Runs of one config or setup
+// have one id in it, even where they were stored with several.
+func Runs(rows []schema.Result) [][]schema.Result {
+	rows = slices.Clone(rows)
+	schema.SortResults(rows)
+	runs := schema.SplitRuns(rows)
+	setups.Unify(runs)
 	return runs
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -98,7 +99,7 @@ func (p *lineage) borrow(others []runSeries, checking bool) error {
 		return nil
 	}
 	alike = prefer(alike, func(r run) bool { return SeriesOf(&r[0]).agrees(key) })
-	alike = prefer(alike, func(r run) bool { return r[0].ConfigID == p.subject[0].ConfigID })
+	alike = prefer(alike, func(r run) bool { return setups.SameConfig(r[0].Setup, p.subject[0].Setup) })
 	alike = prefer(alike, p.subject.sharesPoint)
 	for _, s := range alike {
 		if !s.key.sameHardware(alike[0].key) {

@@ -51,7 +51,7 @@ func newPast(related []schema.Result, sides []Side) past {
 		}
 	}
 	p := past{runs: sortedRuns(schema.Selection{Rows: rows})}
-	for _, alike := range groupAlike(p.runs, relaunchedNames(rows)) {
+	for _, alike := range groupAlike(p.runs, relaunchedNames(slices.Concat(p.runs...))) {
 		byWorkload := map[string]point{}
 		for _, at := range pointsOf(alike...) {
 			byWorkload[at.WorkloadID] = at

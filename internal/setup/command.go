@@ -67,8 +67,9 @@ func (c *Command) explicit() schema.Setup {
 }
 
 var (
-	releaseTag = regexp.MustCompile(`(?:vllm-openai|sglang):v(\d+\.\d+\.\d+(?:rc\d+|\.post\d+)?)(?:$|[-@])`)
-	commitTag  = regexp.MustCompile(`vllm[^:]*:(?:[\w.]+-)*([0-9a-f]{40})(?:$|[-@])`)
+	releaseTag = regexp.MustCompile(`(?:(?:vllm-openai(?:-[a-z]+)?|sglang):v|tensorrt-llm/release:)` +
+		`(\d+\.\d+\.\d+(?:rc\d+)?(?:\.post\d+)?)(?:$|[-@])`)
+	commitTag = regexp.MustCompile(`vllm[^:]*:(?:[\w.]+-)*([0-9a-f]{40})(?:$|[-@])`)
 )
 
 // implied returns what the command suggests, and any better source overrules.

@@ -39,6 +39,7 @@ var columnDefaults = map[string]string{
 
 // Differences lists what differs among setups: columns, then flags, then variables.
 func Differences(setups ...schema.Setup) []Difference {
+	setups = readAlike(setups)
 	differences := []Difference{}
 	for _, name := range tellingColumns {
 		column, _ := schema.Results.Column(name)

@@ -15,9 +15,13 @@ import (
 // compressed-tensors, leave it to the checkpoint.
 var methodPrecisions = map[string]string{
 	"fp8": "fp8", "fbgemm_fp8": "fp8", "ptpc_fp8": "fp8", "modelopt_fp8": "fp8", "w8a8_fp8": "fp8",
+	"fp8_per_tensor": "fp8", "fp8_per_block": "fp8", "fp8_per_channel": "fp8", "deepseek_v4_fp8": "fp8",
 	"mxfp8": "mxfp8", "modelopt_mxfp8": "mxfp8", "mxfp4": "mxfp4",
+	"gpt_oss_mxfp4": "mxfp4", "mxfp4_hadamard32": "mxfp4", "quark_mxfp4": "mxfp4",
 	"nvfp4": "nvfp4", "modelopt_fp4": "nvfp4", "petit_nvfp4": "nvfp4",
-	"awq": "int4", "awq_marlin": "int4", "w4a16_awq": "int4", "w4a8_awq": "int4", "w8a8_int8": "int8",
+	"nvfp4_per_token": "nvfp4", "nvfp4_weight_only": "nvfp4", "nvfp4_online": "nvfp4",
+	"awq": "int4", "awq_marlin": "int4", "w4a16_awq": "int4", "w4a8_awq": "int4", "auto_awq": "int4", "w4afp8": "int4",
+	"w8a8_int8": "int8", "modelopt_int8": "int8", "int8_per_channel_weight_only": "int8",
 }
 
 var dtypePrecisions = map[string]string{

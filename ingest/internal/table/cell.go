@@ -134,8 +134,8 @@ func readPairs(pairs map[string]string, text string) (map[string]string, error) 
 		return pairs, nil
 	}
 	if strings.HasPrefix(text, "-") {
-		command, err := launch.ParseAsWritten("vllm serve " + text)
-		for name, value := range command.Flags {
+		flags, err := launch.ImportedFlags(text)
+		for name, value := range flags {
 			pairs = record.With(pairs, name, value)
 		}
 		return pairs, err

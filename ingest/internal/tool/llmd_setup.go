@@ -98,7 +98,7 @@ func llmdSetup(servers []llmdServer) (setup schema.Setup) {
 }
 
 func llmdFlags(args *jsondoc.Value) map[string]string {
-	argv := []string{"vllm", "serve"}
+	var argv []string
 	values := args.Map()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if flag := "--" + strings.TrimLeft(name, "-"); values[name].Type == gjson.Null || values[name].String() == "" {
@@ -107,6 +107,5 @@ func llmdFlags(args *jsondoc.Value) map[string]string {
 			argv = append(argv, flag+"="+values[name].String())
 		}
 	}
-	command, _ := launch.ParseArgs(argv, nil) // arguments that cannot be read stay unknown
-	return command.Flags
+	return launch.ImportedArgs(argv)
 }

@@ -40,7 +40,7 @@ func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema
 func (r *record) adopt(served schema.Setup) error {
 	// Where every earlier launch failed, that setup is only what the start command says.
 	wasServed := slices.ContainsFunc(r.earlier, func(row schema.Result) bool { return row.Failed != nil })
-	if wasServed && r.earlier[0].SetupID != served.SetupID {
+	if wasServed && !setup.SameSetup(r.earlier[0].Setup, served) {
 		return fmt.Errorf("cannot resume %s on another setup: %s; start the same server, or begin a new run",
 			r.earlier[0].RunID, describeChange(r.earlier[0].Setup, served))
 	}

@@ -30,6 +30,7 @@ type setupList []*setup
 
 // groupSetups takes runs oldest first, and a comparison that may be nil.
 func groupSetups(runs [][]schema.Result, comparison *judge.Comparison, runPath RunPath) setupList {
+	runs = judge.Runs(slices.Concat(runs...))
 	var setups setupList
 	if comparison != nil {
 		setups = comparedSetups(runs, comparison.Sides)

@@ -16,34 +16,38 @@ var optimization = regexp.MustCompile(`^-O=?(\d)$`)
 // A flagSet collects one server's arguments.
 type flagSet struct {
 	engine string
+	known  releases
 	model  string
 	values map[string]string
 	dotted map[string]map[string]any // --x.a.b 1, by x
 }
 
 func newFlagSet(engine string) *flagSet {
-	return &flagSet{engine: engine, values: map[string]string{}, dotted: map[string]map[string]any{}}
+	return &flagSet{engine: engine, known: vllmFlags(), values: map[string]string{}, dotted: map[string]map[string]any{}}
 }
 
 func parseFlags(engine string, args []string, env map[string]string) Command {
-	set := newFlagSet(engine)
-	args = set.takeSubcommand(args)
+	return newFlagSet(engine).parse(args, env)
+}
+
+func (f *flagSet) parse(args []string, env map[string]string) Command {
+	args = f.takeSubcommand(args)
 	partial := false
 	for len(args) > 0 {
 		end := 1
 		for end < len(args) && !shell.IsFlag(args[end]) {
 			end++
 		}
-		words := set.withoutStrayVariables(args[:end])
+		words := f.withoutStrayVariables(args[:end])
 		partial = partial || len(words) < end
 		if shell.IsFlag(args[0]) {
-			set.add(args[0], words[1:])
+			f.add(args[0], words[1:])
 		} else {
-			set.positional(words)
+			f.positional(words)
 		}
 		args = args[end:]
 	}
-	command := set.command(env)
+	command := f.command(env)
 	command.Partial = partial
 	return command
 }
@@ -56,9 +60,9 @@ func (f *flagSet) withoutStrayVariables(words []string) []string {
 		spelling, _, attached := strings.Cut(words[0], "=")
 		name, negated := f.longName(spelling)
 		switch {
-		case slices.Contains(listFlags, name):
+		case f.isList(name):
 			return words
-		case attached || negated || isSwitch(name):
+		case attached || negated || f.known.isSwitch(name):
 			expected = 1
 		default:
 			expected = 2
@@ -134,9 +138,9 @@ func (f *flagSet) valueCount(name string, following []string) int {
 		return 0
 	case name == "model":
 		return 1
-	case isSwitch(name) && !isBool(following[0]) && f.lacksModel():
+	case f.known.isSwitch(name) && !isBool(following[0]) && f.lacksModel():
 		return 0
-	case f.lacksModel() && !slices.Contains(listFlags, name) && !strings.HasPrefix(following[0], "{"):
+	case f.lacksModel() && !f.isList(name) && !strings.HasPrefix(following[0], "{"):
 		return 1
 	}
 	return len(following)
@@ -149,31 +153,20 @@ func (f *flagSet) longName(spelling string) (name string, negated bool) {
 		return long, false
 	}
 	name, negated = strings.CutPrefix(strings.TrimLeft(spelling, "-"), "no-")
-	if f.engine == VLLM && strings.HasPrefix(spelling, "--") {
-		name = unabbreviate(name)
+	if f.engine != VLLM {
+		return name, negated
+	}
+	if strings.HasPrefix(spelling, "--") {
+		spelling = "--" + name
+	}
+	if flag, known := f.known.find(spelling); known {
+		return flag.name, negated != flag.opposite
 	}
 	return name, negated
 }
 
-func unabbreviate(name string) string {
-	var matches []string
-	for _, known := range slices.Concat(vllmSwitches, vllmOptions) {
-		if known == name {
-			return name
-		}
-		if strings.HasPrefix(known, name) {
-			matches = append(matches, known)
-		}
-	}
-	if len(matches) == 1 {
-		return matches[0]
-	}
-	return name
-}
-
-func isSwitch(name string) bool {
-	return strings.HasPrefix(name, "enable-") || strings.HasPrefix(name, "disable-") ||
-		slices.Contains(vllmSwitches, name)
+func (f *flagSet) isList(name string) bool {
+	return slices.Contains(listFlags, name) || f.engine == VLLM && f.known.kind(name) == kindList
 }
 
 // setDotted stores --name.a.b value. A last key that ends in + appends to a list.

@@ -50,29 +50,20 @@ type Command struct {
 	Doubts []string
 }
 
-var errClient = errors.New("it runs a vLLM client, not a server; give the `vllm serve` command")
+var (
+	errClient  = errors.New("it runs a vLLM client, not a server; give the `vllm serve` command")
+	errTooLong = errors.New("read the launch command: it is over the limit of 256 KiB")
+)
 
 // Parse reads a launch as people paste it. Of several commands it takes the
 // first server or, where none is known, the one with the most flags. Text is
 // set even beside an error.
 func Parse(text string) (Command, error) {
-	return parseText(text, newScript(nil))
-}
-
-// ParseAsWritten is Parse that leaves ${NAME:-default} alone. It is for flags
-// inside an imported file, from which the file's run id is made.
-func ParseAsWritten(text string) (Command, error) {
-	s := newScript(nil)
-	s.keepsDefaults = true
-	return parseText(text, s)
-}
-
-func parseText(text string, s *script) (Command, error) {
 	if len(text) > maxText {
-		return Command{}, errors.New("read the launch command: it is over the limit of 256 KiB")
+		return Command{}, errTooLong
 	}
 	text = tidy(text)
-	command, err := s.parse(text)
+	command, err := parseScript(text, nil)
 	return finish(command, secret.Redact(text), err)
 }
 

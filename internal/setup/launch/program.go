@@ -14,13 +14,24 @@ var servers = map[string]string{
 	"vllm.entrypoints.cli.main serve":    VLLM,
 	"vllm.entrypoints.openai.api_server": VLLM,
 	"vllm.entrypoints.api_server":        VLLM,
-	"sglang serve":                       SGLang,
-	"sglang.launch_server":               SGLang,
-	"llama-server":                       LlamaCpp,
-	"trtllm-serve serve":                 TRTLLM,
-	"trtllm-serve":                       TRTLLM,
-	"perfdb sim":                         Sim,
+	"vllm-rs serve":                      VLLM,
+	"dynamo.vllm":                        VLLM,
+	"dynamo.sglang":                      SGLang,
+	"dynamo.trtllm":                      TRTLLM,
+	"dynamo.frontend":                    Dynamo,
+
+	"vllm.entrypoints.launchers.api_server.entry": VLLM,
+
+	"sglang serve":         SGLang,
+	"sglang.launch_server": SGLang,
+	"llama-server":         LlamaCpp,
+	"trtllm-serve serve":   TRTLLM,
+	"trtllm-serve":         TRTLLM,
+	"perfdb sim":           Sim,
 }
+
+// rustFrontEnd takes its own flags, then `--`, then the engine's.
+const rustFrontEnd = "vllm-rs"
 
 var (
 	vllmClients = []string{"bench", "chat", "complete", "run-batch"}
@@ -74,6 +85,10 @@ func parseWords(words []string, inherited map[string]string) (Command, error) {
 	for i, word := range words {
 		program, rest := path.Base(word), words[i+1:]
 		if engine, args := serverAt(words[i:]); engine != "" {
+			if program == rustFrontEnd {
+				env["VLLM_USE_RUST_FRONTEND"] = "1" // how `vllm serve` makes the same choice
+				args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" })
+			}
 			return parseFlags(engine, args, env), nil
 		}
 		if args, ok := containerArgs(program, rest); ok {
@@ -82,7 +97,7 @@ func parseWords(words []string, inherited map[string]string) (Command, error) {
 		if script, ok := shellScript(program, rest); ok {
 			return parseScript(tidy(script), env)
 		}
-		if program == "vllm" && len(rest) > 0 && slices.Contains(vllmClients, rest[0]) {
+		if (program == "vllm" || program == rustFrontEnd) && len(rest) > 0 && slices.Contains(vllmClients, rest[0]) {
 			return Command{}, errClient
 		}
 		if match := assignment.FindStringSubmatch(word); match != nil {

@@ -94,7 +94,7 @@ func (s *script) parse(text string) (Command, error) {
 		switch {
 		case err != nil:
 			failure = err
-		case command.Engine != "":
+		case command.Engine != "" && command.Engine != Dynamo: // a front end gives way to its worker
 			command.MergeMounted(s.files)
 			return command, nil
 		case best == nil || len(command.Flags) >= len(best.Flags):
