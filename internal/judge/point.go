@@ -73,6 +73,12 @@ func (p point) runs(m measure) []group {
 
 func (p point) groups(m measure, keyOf func(*schema.Result) string) []group {
 	var groups []group
+	if len(p.rows) == 1 { // as at most points of most runs, of which a walk sees thousands
+		if value, ok := m.of(p.rows[0]); ok {
+			groups = []group{{key: keyOf(p.rows[0]), rows: p.rows[:1:1], values: []float64{value}}}
+		}
+		return groups
+	}
 	index := map[string]int{}
 	for _, row := range p.rows {
 		value, ok := m.of(row)

@@ -20,6 +20,8 @@ const (
 	lastingRuns = 3
 	// riseAlpha is how often an unchanged run looks like the start of an improvement.
 	riseAlpha = 0.01
+	// leastRise keeps a few launches that were quiet by chance from taking all later noise for improvements.
+	leastRise = 0.05
 )
 
 // An Observation is one launch's value, turned so that higher is better.
@@ -89,7 +91,7 @@ func (l *HeldLevel) Add(run []Observation) {
 
 // IsRise reports whether a run stands clearly above the level.
 func (l *HeldLevel) IsRise(run []Observation) bool {
-	return meanOf(run) > l.level.mean+l.Bound(riseAlpha).Distance
+	return meanOf(run) > l.level.mean+leastRise && meanOf(run) > l.level.mean+l.Bound(riseAlpha).Distance
 }
 
 // addRise keeps a run aside until it is known to last. Counted at once, it would pass for noise and loosen the limit.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"io"
+	"strconv"
+	"testing"
+	"time"
+
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// BenchmarkStatusBesideCheck times status on a year of 50 series, and one check of one of them, in turns.
+func BenchmarkStatusBesideCheck(b *testing.B) {
+	const series, nights = 50, 365
+	dir := b.TempDir()
+	warehouse, err := store.Open(dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for s := range series {
+		setup := testbed.Run(0).Results[0].Setup
+		bundles := make([]schema.Bundle, nights)
+		for night := range bundles {
+			// Every run has noise of its own, around the speed of the first name.
+			rows := testbed.Run((s*nights + night) * 5 * testbed.RunsPerName).Results
+			for i := range rows {
+				rows[i].Name, rows[i].Setup = "series-"+strconv.Itoa(s), setup
+				rows[i].EngineCommit = schema.HashID(night)
+				rows[i].Derive()
+			}
+			bundles[night].Results = rows
+		}
+		if _, err := warehouse.Put(bundles...); err != nil {
+			b.Fatal(err)
+		}
+	}
+	timed := func(args ...string) time.Duration {
+		around := surroundings{stdout: io.Discard, stderr: io.Discard, getenv: func(string) string { return "" }, now: time.Now}
+		start := time.Now()
+		if code := execute(b.Context(), append(args, "--db", dir), around); code != 0 && code != exitGateFailed {
+			b.Fatalf("%v exits %d", args, code)
+		}
+		return time.Since(start)
+	}
+	timed("list") // builds the pack
+	var status, check time.Duration
+	for b.Loop() {
+		status += timed("status")
+		check += timed("check", "series-7", "--against", "series-7")
+	}
+	b.ReportMetric(status.Seconds()/float64(b.N), "s/status")
+	b.ReportMetric(check.Seconds()/float64(b.N), "s/check")
+	b.ReportMetric(status.Seconds()/check.Seconds(), "status/check")
+}
