@@ -26,12 +26,12 @@ func (db *DB) ScanSamples(ctx context.Context, runID string, visit func(...schem
 func scanTrino[T any](ctx context.Context, db *DB, table schema.Table[T], runID, sortBy string, visit func(...T) error) error {
 	text := statement("run_details", statementData{Table: table.Name, Columns: tableColumns[table.Name], SortBy: sortBy})
 	return db.askTrino(ctx, func() error {
-		return scanTable(ctx, db.conn, table, where(text, runID), func(row T) error { return visit(row) })
+		return scanTable(ctx, db.conn, table, where(text, runID), func(row *T) error { return visit(*row) })
 	})
 }
 
 // scanTable runs a query for all of a table's columns, in their order.
-func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T], query condition, visit func(T) error) error {
+func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T], query condition, visit func(*T) error) error {
 	cursor, err := conn.QueryContext(ctx, query.where, query.args...)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T]
 				return err
 			}
 		}
-		if err := visit(row); err != nil {
+		if err := visit(&row); err != nil {
 			return err
 		}
 	}

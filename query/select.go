@@ -132,16 +132,29 @@ func (db *DB) read(ctx context.Context, runs found) ([]schema.Result, error) {
 	return db.rows(ctx, oneOf("run_id", runs.runIDs))
 }
 
-func (db *DB) rows(ctx context.Context, matches condition) (rows []schema.Result, err error) {
-	text := statement("rows", statementData{Columns: resultColumns, Where: matches.where})
-	err = db.despiteDamage(ctx, nil, func() error {
-		rows = nil
-		return scanTable(ctx, db.conn, schema.Results, where(text, matches.args...), func(row schema.Result) error {
-			rows = append(rows, row)
+func (db *DB) rows(ctx context.Context, matches condition) ([]schema.Result, error) {
+	return db.scanRows(ctx, schema.Results, matches)
+}
+
+// scanRows reads the columns of table, which are some of those of results.
+func (db *DB) scanRows(ctx context.Context, table schema.Table[schema.Result], matches condition) ([]schema.Result, error) {
+	text := statement("rows", statementData{Columns: columnsOf(table), Where: matches.where})
+	var found []*schema.Result // a row is too large to be moved as a slice grows
+	err := db.despiteDamage(ctx, nil, func() error {
+		found = nil
+		return scanTable(ctx, db.conn, table, where(text, matches.args...), func(row *schema.Result) error {
+			found = append(found, row)
 			return nil
 		})
 	})
-	schema.SortResults(rows)
+	if len(found) == 0 {
+		return nil, err
+	}
+	slices.SortStableFunc(found, schema.CompareResults)
+	rows := make([]schema.Result, len(found))
+	for i, row := range found {
+		rows[i] = *row
+	}
 	return rows, err
 }
 

@@ -77,13 +77,15 @@ func (m Metric) IsLatency() bool { return m.Family != "" && m.Unit == "ms" }
 // MetricNamed finds a metric by its column's name, in any letter case. The
 // error suggests the nearest names.
 func MetricNamed(name string) (Metric, error) {
-	metrics := catalogue()
+	metrics, wanted := catalogue(), strings.ToLower(strings.TrimSpace(name))
+	for i := range metrics {
+		if metrics[i].Name == wanted {
+			return metrics[i], nil
+		}
+	}
 	names := make([]string, len(metrics))
 	for i, metric := range metrics {
 		names[i] = metric.Name
-	}
-	if i := slices.Index(names, strings.ToLower(strings.TrimSpace(name))); i >= 0 {
-		return metrics[i], nil
 	}
 	if hint := suggest.Hint(name, names); hint != "" {
 		return Metric{}, fmt.Errorf("unknown metric %q%s", name, hint)

@@ -31,10 +31,15 @@ func (s Selection) Newest() []Result {
 // SortResults puts the oldest run first, and each run's rows in order of point
 // and repeat. A run with no start time is older than any other.
 func SortResults(rows []Result) {
-	slices.SortStableFunc(rows, func(a, b Result) int {
-		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.RunID, b.RunID),
-			cmp.Compare(a.Point, b.Point), cmp.Compare(a.Repeat, b.Repeat))
-	})
+	slices.SortStableFunc(rows, func(a, b Result) int { return CompareResults(&a, &b) })
+}
+
+// CompareResults is the order of SortResults.
+func CompareResults(a, b *Result) int {
+	if order := a.StartedAt.Compare(b.StartedAt); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.RunID, b.RunID), cmp.Compare(a.Point, b.Point), cmp.Compare(a.Repeat, b.Repeat))
 }
 
 // SplitRuns cuts sorted rows wherever the run changes. The parts share rows' memory.

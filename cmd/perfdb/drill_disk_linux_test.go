@@ -62,3 +62,14 @@ func TestDrillReadOnlyWarehouse(t *testing.T) {
 	d.refusesToWrite("is not writable")
 	d.stillReads()
 }
+
+func TestDrillCrashedRunThatCannotBeRecoveredStopsAGate(t *testing.T) {
+	d := onSmallDisk(t)
+	d.check(os.MkdirAll(filepath.Join(d.db, "staging", "crashed", "points"), 0o777))
+	d.check(syscall.Mount("", d.db, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
+	d.refuses("it holds a crashed run", "check", "latest", "--require", "output_tok_s>=1")
+	d.refuses("it holds a crashed run", "status")
+	if output := d.perfdb("list"); !strings.Contains(output, "it holds a crashed run") {
+		d.Error(output)
+	}
+}

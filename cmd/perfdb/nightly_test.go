@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,10 +23,11 @@ func TestNightlyWorkflowPassesActionlint(t *testing.T) {
 	}
 }
 
-// A night is one job on a machine with nothing on it.
+// A night is one of a night's jobs, on a machine with nothing on it.
 type night struct {
 	bench
 	number           int
+	job, setup       string // the defaults are measure and one-gpu
 	server, workload string
 	cancelAt         string // what the job prints when it is cancelled
 }
@@ -48,8 +50,8 @@ func (n night) run() (failedStep, log string) {
 	n.choosePort()
 	variables := append(os.Environ(), "PERFDB_DB="+filepath.Join(machine, "db"), "PERFDB_REMOTE="+n.variables["PERFDB_REMOTE"],
 		"SERVER=perfdb sim --port "+n.variables["PORT"]+" "+n.server, "WORKLOAD="+n.workload,
-		"GITHUB_RUN_ID="+strconv.Itoa(n.number), "GITHUB_STEP_SUMMARY=/dev/stdout")
-	for _, step := range workflow.Jobs["measure"].Steps {
+		"SETUP="+cmp.Or(n.setup, "one-gpu"), "GITHUB_RUN_ID="+strconv.Itoa(n.number), "GITHUB_STEP_SUMMARY=/dev/stdout")
+	for _, step := range workflow.Jobs[cmp.Or(n.job, "measure")].Steps {
 		if step.ID == "install" || failedStep != "" && !strings.HasPrefix(step.If, "always()") {
 			continue
 		}
@@ -104,4 +106,13 @@ func TestNightlyWorkflow(t *testing.T) {
 	b.holds("select tags['job'], run_status, count(*) from runs join requests using (run_id) group by all order by 1",
 		"1,complete,1 2,interrupted,1 3,complete,1")
 	b.exits(0, "verify")
+
+	// The second setup starts its own series, and does not hide the first one's regression.
+	second := night{bench: b, number: 3, setup: "two-gpus", server: fast + " --tensor-parallel-size 2", workload: workload}
+	if failedStep, log := second.run(); failedStep != "" || !strings.Contains(log, "::notice::There is no history") {
+		t.Fatalf("the second setup: step %q failed in\n%s", failedStep, log)
+	}
+	if failedStep, log := (night{bench: b, job: "status"}).run(); failedStep != "Status" || !strings.Contains(log, "2 series: 1 regressed, 1 new") {
+		t.Fatalf("the status: step %q failed in\n%s", failedStep, log)
+	}
 }

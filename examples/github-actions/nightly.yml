@@ -1,5 +1,6 @@
-# A nightly gate on a GPU machine that is thrown away afterwards. Its history
-# lives in a bucket. Copy this file to .github/workflows/ and fill in env.
+# A nightly gate on GPU machines that are thrown away afterwards. Its history lives
+# in a bucket. Copy this file to .github/workflows/, and fill in env and the matrix.
+# The setups share one name, and each is a series that is held to its own history.
 name: nightly performance
 
 on:
@@ -12,18 +13,30 @@ permissions:
 
 env:
   PERFDB_REMOTE: s3://team-bucket/perfdb
-  SERVER: vllm serve Qwen/Qwen3-8B --port 8000
   WORKLOAD: --isl 1024 --osl 256 --concurrency 1,16,128
+
+defaults:
+  run:
+    shell: bash
 
 jobs:
   measure:
+    strategy:
+      fail-fast: false # a regression of one setup must not cancel the other
+      matrix:
+        include:
+          - setup: one-gpu
+            server: vllm serve Qwen/Qwen3-8B --port 8000
+          - setup: two-gpus
+            server: vllm serve Qwen/Qwen3-8B --port 8000 --tensor-parallel-size 2
     runs-on: [self-hosted, linux]
     timeout-minutes: 120
-    defaults:
-      run:
-        shell: bash
+    env:
+      SETUP: ${{ matrix.setup }}
+      SERVER: ${{ matrix.server }}
     steps:
-      - name: Install perfdb
+      - &install
+        name: Install perfdb
         id: install
         env:
           PACKAGE: ${{ vars.PERFDB_PACKAGE }} # the URL of a release's tar.gz
@@ -34,7 +47,8 @@ jobs:
           echo "PERFDB_DB=$RUNNER_TEMP/warehouse" >> "$GITHUB_ENV"
 
       # On the first night the bucket is empty, which is no error.
-      - name: Pull the history
+      - &pull
+        name: Pull the history
         env: &bucket
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
@@ -45,7 +59,7 @@ jobs:
       - name: Measure
         run: |
           read -ra workload <<< "$WORKLOAD"
-          exec perfdb run --name nightly --tag "job=$GITHUB_RUN_ID" --start "$SERVER" "${workload[@]}"
+          exec perfdb run --name nightly --tag "job=$GITHUB_RUN_ID" --tag "setup=$SETUP" --start "$SERVER" "${workload[@]}"
 
       # Before the gate, and after a failure or a cancellation too: the machine is about to go.
       - name: Push
@@ -53,13 +67,26 @@ jobs:
         env: *bucket
         run: perfdb push
 
-      # The tag picks this job's run, whatever else has been pushed meanwhile.
+      # The tags pick this job's run, whatever else has been pushed meanwhile.
       - name: Check
         run: |
           code=0
-          perfdb check "tags.job=$GITHUB_RUN_ID" --against nightly --format markdown >> "$GITHUB_STEP_SUMMARY" || code=$?
+          perfdb check "tags.job=$GITHUB_RUN_ID,tags.setup=$SETUP" --against nightly --format markdown \
+            >> "$GITHUB_STEP_SUMMARY" || code=$?
           if [ "$code" = 4 ]; then
             echo "::notice::There is no history to check against yet."
           else
             exit "$code"
           fi
+
+  # One table for all setups, also of those whose job never measured. It needs no GPU.
+  status:
+    needs: measure
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - *install
+      - *pull
+      - name: Status
+        run: perfdb status nightly --max-age 12h --format markdown >> "$GITHUB_STEP_SUMMARY"

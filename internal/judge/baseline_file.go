@@ -27,13 +27,15 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 	}
 	if b.Format == 0 {
 		return nil, fmt.Errorf(`the baseline does not state its format; add "format": %d`, baselineFormat)
-	} else if b.Format != baselineFormat {
+	}
+	if b.Format != baselineFormat {
 		return nil, fmt.Errorf("the baseline has format %d, and this perfdb reads format %d; "+
 			"upgrade perfdb, or write it again with `perfdb baseline REF --out FILE`", b.Format, baselineFormat)
 	}
 	if len(b.Limits) == 0 {
 		return nil, errors.New("the baseline has no limits, so it would check nothing")
 	}
+	b.Remarks = Remarks{} // they were for whoever wrote the file
 	for i := range b.Limits {
 		limit := &b.Limits[i]
 		metric, err := schema.MetricNamed(limit.Metric)
@@ -46,9 +48,15 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		if limit.Min != nil && *limit.Min <= 0 {
 			return nil, fmt.Errorf("limit %d, on %s, has a min that any run meets; raise it, or remove the limit", i+1, metric.Name)
 		}
-		limit.Metric, limit.Phase = metric.Name, strings.ToLower(strings.TrimSpace(limit.Phase))
+		if (limit.Min != nil) != metric.HigherIsBetter {
+			b.warnf("limit %d, on %s, is on the side that a regression moves away from, so it cannot catch one", i+1, metric.Name)
+		}
+		limit.Metric = metric.Name
+		limit.Phase = strings.ToLower(strings.TrimSpace(limit.Phase))
 		limit.Identify() // people edit these files, and not their ids
 	}
-	b.Remarks = Remarks{} // they were for whoever wrote the file
+	if err := checkKeys(data); err != nil {
+		return nil, err
+	}
 	return &b, nil
 }

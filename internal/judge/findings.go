@@ -36,6 +36,8 @@ func (r *CheckRow) ChangePct() *float64 {
 // findings is how one run stands against limits. A check and the walk of a
 // series both reach their verdict here, so they cannot disagree.
 type findings struct {
+	failuresOnly bool // rows leaves out the limits that are met
+
 	rows     []CheckRow
 	problems []string
 
@@ -152,20 +154,21 @@ func (f *findings) addMissing(wanted pointLimits) {
 
 func (f *findings) holdPoint(limits []Limit, p point) {
 	var before stats.Tally
-	f.rows = slices.Grow(f.rows, len(limits))
 	for i := range limits {
 		limit := &limits[i]
-		metric, err := schema.MetricNamed(limit.Metric)
+		m, err := limit.limited()
 		if err != nil {
 			f.failf("%v", err)
 			continue
 		}
-		row := holdValue(p, measureOf(metric), limit.Bound)
+		row := holdValue(p, *m, limit.Bound)
 		row.Provisional, row.CatchesPct, row.limit = limit.Provisional, limit.CatchesPct, limit
 		if row.Passed && limit.Center > 0 && *row.Value <= 0 {
 			row.Passed, row.Reason = false, "zero is no measurement"
 		}
-		f.rows = append(f.rows, row)
+		if !row.Passed || !f.failuresOnly {
+			f.rows = append(f.rows, row)
+		}
 		if limit.Requests > before.Total {
 			before = stats.Tally{Failed: limit.FailedRequests, Total: limit.Requests}
 		}

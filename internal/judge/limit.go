@@ -49,6 +49,16 @@ type Limit struct {
 	Requests       int      `json:"requests"`
 	FailedRequests int      `json:"failed_requests"`
 	Outliers       []string `json:"outlier_run_ids,omitempty"`
+
+	measure *measure // of Metric, where the limit was derived and not read
+}
+
+func (l *Limit) limited() (*measure, error) {
+	if l.measure != nil {
+		return l.measure, nil
+	}
+	metric, err := schema.MetricNamed(l.Metric)
+	return new(measureOf(metric)), err
 }
 
 // pointLimits is the limits of one point.

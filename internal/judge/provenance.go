@@ -30,7 +30,7 @@ func (p provenance) describe(b *Baseline) {
 			limits = limits[1:]
 			mark(inLevel, t.level.Kept())
 			mark(inNoise, t.level.NoiseFrom())
-			limit.countPast(past, t.measure)
+			limit.countPast(past, *t.measure)
 			limit.Outliers = p.outliers(t, limit)
 			p.doubt(t, limit, &doubts)
 		}

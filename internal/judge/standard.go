@@ -15,6 +15,8 @@ type standard struct {
 	points   []gatedPoint
 	lastGood int // the place in the series of the newest run that it learnt from
 
+	limits []pointLimits // at all its points; nil until they are asked for
+
 }
 
 // A gatedPoint is a point that good runs have measured.
@@ -63,6 +65,18 @@ func (s *standard) inForce(points []point) []gatedPoint {
 	return gated
 }
 
+// limitsFor returns the limits of a run with these points. On most nights they are those of the night before.
+func (s *standard) limitsFor(points []point, log launchLog) []pointLimits {
+	gated := s.inForce(points)
+	if len(gated) < len(s.points) {
+		return limitsOf(gated, log, 0)
+	}
+	if s.limits == nil {
+		s.limits = limitsOf(gated, log, 0)
+	}
+	return s.limits
+}
+
 // limitsOf shares the chance of a false alarm among the tracks of the points.
 func limitsOf(points []gatedPoint, log launchLog, margin float64) []pointLimits {
 	tracks := 0
@@ -100,12 +114,15 @@ func (s *standard) learn(l lesson) {
 			continue
 		}
 		if i := slices.Index(partners, j); i >= 0 {
-			s.points[i].learn(p, l)
+			if s.points[i].learn(p, l) {
+				s.limits = nil
+			}
 			continue
 		}
 		added := gatedPoint{point: point{Workload: p.Workload}}
 		added.learn(p, l)
 		s.points = append(s.points, added)
+		s.limits = nil
 	}
 	s.points = slices.DeleteFunc(s.points, func(p gatedPoint) bool { return len(p.tracks) == 0 })
 }
@@ -119,23 +136,37 @@ func (s *standard) requireOnly(points []point) {
 	}
 }
 
-func (g *gatedPoint) learn(p point, l lesson) {
+func (g *gatedPoint) learn(p point, l lesson) (changed bool) {
 	g.optional = false
-	for _, m := range l.measures(g.point.Workload) {
+	measures := l.measures(g.point.Workload)
+	for i := range measures {
+		m := &measures[i]
 		launches := l.log.observe(l.place, p, m)
-		at := slices.IndexFunc(g.tracks, func(t track) bool { return t.measure.Name == m.Name })
+		at := g.trackOf(m.Name)
 		switch {
 		case at >= 0 && len(launches) > 0:
-			g.tracks[at].learn(launches, l)
+			changed = g.tracks[at].learn(launches, l) || changed
 		case at >= 0: // only an accepted run can lack a metric
 			g.tracks = slices.Delete(g.tracks, at, at+1)
+			changed = true
 		case len(launches) > 0:
 			g.tracks = append(g.tracks, track{measure: m, level: stats.NewHeldLevel(m.assumedNoise(), launches)})
+			changed = true
 		}
 	}
+	return changed
 }
 
-func (t *track) learn(launches []stats.Observation, l lesson) {
+func (g *gatedPoint) trackOf(metric string) int {
+	for i := range g.tracks {
+		if g.tracks[i].measure.Name == metric {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t *track) learn(launches []stats.Observation, l lesson) (changed bool) {
 	t.handedOn = nil
 	switch {
 	case l.accepted:
@@ -146,6 +177,7 @@ func (t *track) learn(launches []stats.Observation, l lesson) {
 		t.handedOn = &inherited
 		t.level = t.level.MovedTo(launches)
 	default:
-		t.level.Add(launches)
+		return t.level.Add(launches)
 	}
+	return true
 }

@@ -38,6 +38,19 @@ type StatusOptions struct {
 	Now     time.Time
 }
 
+// StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload.
+func StatusColumns(metrics []schema.Metric) []string {
+	columns := slices.Concat(beyondConfig,
+		[]string{"name", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed"})
+	watched := scope{metrics: measuresOf(metrics)}
+	for _, phase := range []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode} {
+		for _, m := range watched.measures(schema.Workload{Phase: phase}) {
+			columns = appendNew(columns, m.Name)
+		}
+	}
+	return columns
+}
+
 // Statuses returns a line for each series among the rows, worst first.
 func Statuses(rows []schema.Result, options StatusOptions) []Status {
 	statuses := []Status{}

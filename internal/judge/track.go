@@ -9,7 +9,7 @@ import (
 
 // A track is the level of one measure at one point.
 type track struct {
-	measure measure
+	measure *measure
 	level   stats.HeldLevel
 	// handedOn is what a new config is held to in place of level, while level rests
 	// on one fast run of a config that may be an experiment.
@@ -27,9 +27,9 @@ type loggedLaunch struct {
 
 // observe logs a run's launches at a point. A launch that spans runs is logged
 // for each, since its runs are still separate in time.
-func (log *launchLog) observe(run int, p point, m measure) []stats.Observation {
+func (log *launchLog) observe(run int, p point, m *measure) []stats.Observation {
 	var observations []stats.Observation
-	for _, launch := range p.launches(m) {
+	for _, launch := range p.launches(*m) {
 		if hasZero(launch) {
 			continue
 		}
@@ -52,7 +52,7 @@ func (log launchLog) runIDs(observations []stats.Observation) []string {
 func (t *track) limit(log launchLog, alpha, margin float64) Limit {
 	m, kept := t.measure, t.level.Kept()
 	bound := t.level.Bound(alpha)
-	limit := Limit{Metric: m.Name, N: len(kept), Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise}
+	limit := Limit{Metric: m.Name, measure: m, N: len(kept), Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise}
 	// From the first value, so that equal values give exactly that center.
 	limit.Center = log[kept[0].ID].value * math.Exp(m.gain(t.level.Center()-kept[0].Value))
 	for _, o := range kept {

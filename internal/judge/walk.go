@@ -83,11 +83,19 @@ type scope struct {
 	points  func(schema.Workload) bool
 }
 
+var (
+	prefillMeasures = defaultMeasures(schema.Workload{Phase: schema.PhasePrefill})
+	serveMeasures   = defaultMeasures(schema.Workload{Phase: schema.PhaseServe})
+)
+
 func (s scope) measures(w schema.Workload) []measure {
 	if len(s.metrics) > 0 {
 		return s.metrics
 	}
-	return defaultMeasures(w)
+	if w.Phase == schema.PhasePrefill {
+		return prefillMeasures
+	}
+	return serveMeasures
 }
 
 func (s scope) pointsOf(r run) []point {
@@ -163,9 +171,9 @@ func (w *walker) standardOf(r run) *standard {
 func (w *walker) judge(r run, points []point, held *standard) Step {
 	var limits []pointLimits
 	if held != nil {
-		limits = limitsOf(held.inForce(points), w.log, 0)
+		limits = held.limitsFor(points, w.log)
 	}
-	var found findings
+	found := findings{failuresOnly: true}
 	found.requireFinished(r)
 	found.holdTo(limits, points)
 	found.requireWorking(w.excused)

@@ -25,6 +25,11 @@ func (r strictReader) Select(ctx context.Context, ref string) (schema.Selection,
 	return selection, r.unlessDamaged(err)
 }
 
+func (r strictReader) Skim(ctx context.Context, ref string, columns ...string) ([]schema.Result, error) {
+	rows, err := r.Reader.Skim(warehouse.ForGate(ctx), ref, columns...)
+	return rows, r.unlessDamaged(err)
+}
+
 func (r strictReader) List(ctx context.Context, ref string, page warehouse.Page) ([][]schema.Result, int, error) {
 	runs, total, err := r.Reader.List(warehouse.ForGate(ctx), ref, page)
 	return runs, total, r.unlessDamaged(err)

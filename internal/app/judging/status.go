@@ -3,7 +3,6 @@ package judging
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/warehouse"
@@ -11,11 +10,11 @@ import (
 
 // Status says how each series of a REF stands, worst first. An empty REF is the whole warehouse.
 func Status(ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions) ([]judge.Status, error) {
-	selected, _, err := strictReader{runs}.List(ctx, ref, warehouse.Page{})
+	rows, err := strictReader{runs}.Skim(ctx, ref, judge.StatusColumns(options.Metrics)...)
 	if err != nil {
 		return nil, err
 	}
-	statuses := judge.Statuses(slices.Concat(selected...), options)
+	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
 		return nil, errors.New("there is no series to report on: no run is stored here, or each is tagged baseline=exclude; " +
 			"--db chooses another warehouse")

@@ -69,29 +69,35 @@ func (l HeldLevel) MovedTo(launches []Observation) HeldLevel {
 	return moved
 }
 
-// Add takes the launches of a run that passed.
-func (l *HeldLevel) Add(run []Observation) {
+// Add takes the launches of a run that passed, and reports whether Center or Bound may have changed.
+func (l *HeldLevel) Add(run []Observation) (changed bool) {
 	if l.IsRise(run) {
 		l.addRise(run)
-		return
+		return true
 	}
 	// A rise that did not last was noise, or outliers.
-	launches := append(slices.Concat(l.rising...), run...)
-	l.rising = nil
+	launches := run
+	if l.rising != nil {
+		launches = append(slices.Concat(l.rising...), run...)
+		l.rising = nil
+	}
 	if len(l.founding) < levelLaunches {
 		l.founding = slices.Concat(l.founding, launches)
 		l.settle()
-		return
+		return true
 	}
 	l.block = slices.Concat(l.block, launches)
-	if len(l.block) >= blockLaunches {
-		l.closeBlock()
+	if len(l.block) < blockLaunches {
+		return false
 	}
+	l.closeBlock()
+	return true
 }
 
 // IsRise reports whether a run stands clearly above the level.
 func (l *HeldLevel) IsRise(run []Observation) bool {
-	return meanOf(run) > l.level.mean+leastRise && meanOf(run) > l.level.mean+l.Bound(riseAlpha).Distance
+	rise := meanOf(run) - l.level.mean
+	return rise > leastRise && rise > l.Bound(riseAlpha).Distance
 }
 
 // addRise keeps a run aside until it is known to last. Counted at once, it would pass for noise and loosen the limit.

@@ -34,6 +34,12 @@ func (m Memory) Select(_ context.Context, ref string) (schema.Selection, error) 
 	return selection, nil
 }
 
+// Skim is that of the dashboard's warehouse.
+func (m Memory) Skim(ctx context.Context, ref string, _ ...string) ([]schema.Result, error) {
+	selection, err := m.Select(ctx, ref)
+	return selection.Rows, err
+}
+
 // List is that of the dashboard's warehouse.
 func (m Memory) List(ctx context.Context, _ string, _ warehouse.Page) ([][]schema.Result, int, error) {
 	all, err := m.Select(ctx, "")

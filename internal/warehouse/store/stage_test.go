@@ -77,6 +77,21 @@ func TestRunWithoutAPointLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestACrashedRunIsStrandedUntilItIsRecovered(t *testing.T) {
+	w, staged := begun(t)
+	if stranded := w.Stranded(); len(stranded) != 0 {
+		t.Errorf("while its process lives: %v", stranded)
+	}
+	staged.space.release()
+	if stranded := w.Stranded(); len(stranded) != 1 {
+		t.Errorf("after its process died: %v", stranded)
+	}
+	must(w.Recover())
+	if stranded := w.Stranded(); len(stranded) != 0 {
+		t.Errorf("after recovery: %v", stranded)
+	}
+}
+
 func TestRecoveryFinishesARemoval(t *testing.T) {
 	w := holding(t, someRun(someID))
 	space := must(w.newWorkspace())
