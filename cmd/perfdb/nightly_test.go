@@ -107,8 +107,8 @@ func TestNightlyWorkflow(t *testing.T) {
 		"1,complete,1 2,interrupted,1 3,complete,1")
 	b.exits(0, "verify")
 
-	// The second setup starts its own series, and does not hide the first one's regression.
-	second := night{bench: b, number: 3, setup: "two-gpus", server: fast + " --tensor-parallel-size 2", workload: workload}
+	// A second setup, here of another model, starts its own series, and does not hide the first one's regression.
+	second := night{bench: b, number: 3, setup: "second", server: fast + " other/model", workload: workload}
 	if failedStep, log := second.run(); failedStep != "" || !strings.Contains(log, "::notice::There is no history") {
 		t.Fatalf("the second setup: step %q failed in\n%s", failedStep, log)
 	}

@@ -73,10 +73,10 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	if err := b.requireMetrics(options.Metrics); err != nil {
 		return nil, err
 	}
-	provenance{walker: w, held: held, gated: gated}.describe(b)
 	if len(options.Checked) > 0 {
 		b.verdict = w.verdictOn(subject, line.member)
 	}
+	provenance{walker: w, held: held, gated: gated}.describe(b)
 	sortLimits(b.Limits)
 	return b, nil
 }
@@ -90,7 +90,7 @@ func (w *walker) verdictOn(checked run, member bool) *verdictOfWalk {
 		return verdict
 	}
 	step := w.judge(checked, w.scope.pointsOf(checked), w.standardOf(checked))
-	trail := Trail{Steps: append(w.trail.Steps, step)} //nolint:gocritic // the walk is over
+	trail := Trail{Steps: append(slices.Clip(w.trail.Steps), step)}
 	verdict.onset = trail.Onset(len(trail.Steps) - 1)
 	return verdict
 }

@@ -43,7 +43,8 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 	doubt("model", b.Setup.Model, c.Setup.Model)
 	doubt("GPU", b.Setup.GPU, c.Setup.GPU)
 	doubt("GPU count", lengthText(b.Setup.GPUCount), lengthText(c.Setup.GPUCount))
-	if b.Setup.ConfigID != "" && !setups.SameConfig(b.Setup, c.Setup) && len(c.Problems) == 0 {
+	isTold := len(c.Problems) > 0 || b.verdict != nil && len(c.Changes) > 0
+	if b.Setup.ConfigID != "" && !setups.SameConfig(b.Setup, c.Setup) && !isTold {
 		var changes []string
 		for _, difference := range Differences(b.Setup, c.Setup) {
 			changes = append(changes, difference.String())

@@ -187,17 +187,30 @@ func (p provenance) warnOfFailures(b *Baseline) {
 		newest--
 	}
 	if step := &trail.Steps[newest]; step.State.Fails() && step.lastGood == p.held.lastGood {
-		if worst := step.Worst(); step.State == StateRegressed {
-			b.warnf("the limits keep the level from before a regression (%+.1f%% %s at %s); "+
-				"`perfdb tag %s baseline=accept` accepts it from that run on",
-				*worst.ChangePct(), worst.Metric, worst.Label(), *trail.Onset(newest).FirstBadRunID)
-		} else {
-			b.warnf("run %s is broken, and the limits keep the level and the points from before", step.Rows[0].RunID)
-		}
+		b.warnOfFailure(step, trail.Onset(newest))
 	}
 	if relapses, runs := p.relapses(); relapses >= 3 {
 		b.warnf("the gate has failed and recovered %d times in the last %d runs. If those runs were healthy, "+
 			"the machine is noisier than the limits allow; tag the slowest baseline=accept", relapses, runs)
+	}
+}
+
+func (b *Baseline) warnOfFailure(step *Step, onset Onset) {
+	checking := b.verdict != nil
+	if step.State == StateBroken {
+		if !checking {
+			b.warnf("run %s is broken, and the limits keep the level and the points from before", step.Rows[0].RunID)
+		}
+		return
+	}
+	worst := step.Worst()
+	text := fmt.Sprintf("the limits keep the level from before a regression (%+.1f%% %s at %s)",
+		*worst.ChangePct(), worst.Metric, worst.Label())
+	switch {
+	case !checking:
+		b.warnf("%s; `perfdb tag %s baseline=accept` accepts it from that run on", text, *onset.FirstBadRunID)
+	case b.verdict.onset.FirstBadRunID != nil: // the check has its own command
+		b.warnf("%s", text)
 	}
 }
 

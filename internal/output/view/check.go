@@ -190,10 +190,10 @@ func onsetLines(c *judge.Check) []string {
 	if *c.FirstBadRunID != c.RunID {
 		where += ", and the first bad one " + *c.FirstBadRunID
 	}
-	if c.CommitRange != nil {
-		where += ": commits " + *c.CommitRange
-	}
 	lines := []string{where + "."}
+	if c.CommitRange != nil {
+		lines = append(lines, "The commits between them: "+*c.CommitRange)
+	}
 	if changes := changesText(c.Changes); changes != "" {
 		lines = append(lines, "Changed since: "+changes+".")
 	} else if len(c.Changes) == 0 {
