@@ -37,7 +37,7 @@ func BenchmarkStatusBesideCheck(b *testing.B) {
 		}
 	}
 	timed := func(args ...string) time.Duration {
-		around := surroundings{stdout: io.Discard, stderr: io.Discard, getenv: func(string) string { return "" }, now: time.Now}
+		around := system{stdout: io.Discard, stderr: io.Discard, getenv: func(string) string { return "" }, now: time.Now}
 		start := time.Now()
 		if code := execute(b.Context(), append(args, "--db", dir), around); code != 0 && code != exitGateFailed {
 			b.Fatalf("%v exits %d", args, code)

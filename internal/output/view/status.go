@@ -20,11 +20,40 @@ var stateMarks = map[judge.State]Cell{
 // Status shows a line for each of the series that are shown, and counts the states of all.
 func Status(shown, all []judge.Status, now time.Time) Judged {
 	var evidence Blocks
-	if len(shown) > 0 {
-		evidence.Table(statusTable(shown, now))
+	shared := sharedSetup(all)
+	if line := seriesSetup(shared); line != "" && len(shown) > 0 {
+		evidence.Paragraph(Plain, line)
 		evidence.Gap()
 	}
-	return Judged{JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all)}
+	if len(shown) > 0 {
+		evidence.Table(statusTable(shown, shared, now))
+		evidence.Gap()
+	}
+	return Judged{JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all, shared)}
+}
+
+// sharedSetup returns the model and the engine where all series have the same, to be said once.
+func sharedSetup(statuses []judge.Status) judge.SeriesKey {
+	shared := judge.SeriesKey{Model: statuses[0].Series.Model, Engine: statuses[0].Series.Engine}
+	for _, s := range statuses {
+		if s.Series.Model != shared.Model {
+			shared.Model = ""
+		}
+		if s.Series.Engine != shared.Engine {
+			shared.Engine = ""
+		}
+	}
+	return shared
+}
+
+func ownSetup(key, shared judge.SeriesKey) string {
+	if shared.Model != "" {
+		key.Model = ""
+	}
+	if shared.Engine != "" {
+		key.Engine = ""
+	}
+	return seriesSetup(key)
 }
 
 func statusData(statuses []judge.Status) Data {
@@ -41,10 +70,10 @@ func statusData(statuses []judge.Status) Data {
 	return data
 }
 
-func statusTable(statuses []judge.Status, now time.Time) Table {
+func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time) Table {
 	columns := []Column{
 		{Whole: true}, {Title: "state", Whole: true}, {Title: "series", Whole: true}, {Title: "setup"},
-		{Title: "run", Whole: true}, {Title: "age", Right: true},
+		{Title: "age", Right: true},
 		{Title: "change", Whole: true}, {Title: "since", Whole: true}, {Title: "commits", Whole: true},
 	}
 	const ofFailures = 3
@@ -55,8 +84,8 @@ func statusTable(statuses []judge.Status, now time.Time) Table {
 	for _, s := range statuses {
 		mark := stateMarks[s.State]
 		row := []Cell{
-			mark, {string(s.State), mark.Style}, {Text: s.Name}, {Text: seriesSetup(s.Series)},
-			{Text: ShortID(s.RunID)}, {Text: shortAge(s.StartedAt, now)},
+			mark, {string(s.State), mark.Style}, {Text: s.Name}, {Text: ownSetup(s.Series, shared)},
+			{Text: shortAge(s.StartedAt, now)},
 			{statusChange(s), mark.Style}, {Text: dateText(s.Since)}, {Text: shortRange(s.CommitRange)},
 		}
 		table.Rows = append(table.Rows, row[:len(columns)])
@@ -108,16 +137,17 @@ func shortRange(commits *string) string {
 	if commits == nil {
 		return ""
 	}
-	const digits = 12
+	const digits = 9
 	from, to, _ := strings.Cut(*commits, "..")
 	return from[:min(len(from), digits)] + ".." + to[:min(len(to), digits)]
 }
 
-func statusVerdict(shown, all []judge.Status) Blocks {
+func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 	var out Blocks
 	for _, s := range shown {
 		if detail := statusDetail(s); detail != "" {
-			out.Paragraph(stateMarks[s.State].Style, JoinKnown(" ", s.Name, "run "+ShortID(s.RunID))+": "+detail)
+			series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
+			out.Paragraph(stateMarks[s.State].Style, series+": "+detail)
 		}
 	}
 	var counts []string
@@ -139,14 +169,17 @@ func statusVerdict(shown, all []judge.Status) Blocks {
 	return out
 }
 
-// statusDetail is what does not fit the table: why a series is broken, and which flags changed.
+// statusDetail is what does not fit the table: where a series regressed, why it is broken, and which flags changed.
 func statusDetail(s judge.Status) string {
 	reason := ""
 	if s.Reason != nil && (s.State != judge.StateStale || s.StartedAt == nil || s.Misdated) {
 		reason = *s.Reason
 	}
+	if s.State == judge.StateRegressed {
+		reason = "worst at " + *s.Workload
+	}
 	if changes := changesText(s.Changes); changes != "" {
-		return JoinKnown("; ", reason, "changed since the last good run: "+changes)
+		return JoinKnown("; ", reason, "changed: "+changes)
 	}
 	return reason
 }
