@@ -102,7 +102,7 @@ func wantCommandsToAgree(t *testing.T, team *team, steps map[string]*Step) {
 func TestRateOfBreachesOfTheLawOfTheGate(t *testing.T) {
 	l := newLab(t)
 	var count lawCount
-	for seed := range trials(10_000) {
+	for seed := range 10_000 {
 		team := newTeam(seed)
 		then, final := team.verdicts()
 		count.add(t, team, then)
