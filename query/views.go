@@ -28,7 +28,7 @@ func (db *DB) needResults(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db.problems = append(problems, db.warehouse.Stranded()...)
+	db.problems = slices.Concat(problems, db.warehouse.Stranded())
 	unclaimed := db.openPack(ctx)
 	var packed, loose []store.File
 	for _, file := range files {

@@ -24,10 +24,12 @@ func BenchmarkStatusBesideCheck(b *testing.B) {
 		bundles := make([]schema.Bundle, nights)
 		for night := range bundles {
 			// Every run has noise of its own, around the speed of the first name.
+			started := time.Now().AddDate(0, 0, night-nights)
 			rows := testbed.Run((s*nights + night) * 5 * testbed.RunsPerName).Results
 			for i := range rows {
 				rows[i].Name, rows[i].Setup = "series-"+strconv.Itoa(s), setup
 				rows[i].EngineCommit = schema.HashID(night)
+				rows[i].StartedAt = started
 				rows[i].Derive()
 			}
 			bundles[night].Results = rows

@@ -63,11 +63,19 @@ func statusData(statuses []judge.Status) Data {
 	}}
 	for _, s := range statuses {
 		data.Rows = append(data.Rows, []any{
-			s.Name, s.Engine, s.Model, s.GPU, s.GPUCount, string(s.State), s.RunID, s.StartedAt, s.Metric, s.ChangePct,
-			s.FirstBadRunID, s.LastGoodRunID, s.CommitRange, s.Workload, s.Since, s.Reason, s.Changed,
+			s.Name, orNull(s.Engine), orNull(s.Model), orNull(s.GPU), s.GPUCount, string(s.State), s.RunID,
+			orNull(s.StartedAt), orNull(s.Metric), s.ChangePct, orNull(s.FirstBadRunID), orNull(s.LastGoodRunID),
+			orNull(s.CommitRange), orNull(s.Workload), orNull(s.Since), orNull(s.Reason), s.Changed,
 		})
 	}
 	return data
+}
+
+func orNull[T any](value *T) any {
+	if value == nil {
+		return nil
+	}
+	return *value
 }
 
 func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time) Table {
