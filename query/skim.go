@@ -10,7 +10,7 @@ import (
 
 // Skim is Select for thousands of runs, where most columns are not needed. Each
 // row has its own values of the named columns. Of the others, it has only the
-// setup and workload of a row with its config_id and workload_id, which are read once.
+// setup and workload of the newest row with its config_id and workload_id, which are read once.
 // An empty REF is the whole warehouse.
 func (db *DB) Skim(ctx context.Context, ref string, columns ...string) ([]schema.Result, error) {
 	matches := everything
@@ -45,7 +45,7 @@ func (db *DB) fillShared(ctx context.Context, rows []schema.Result, own schema.T
 	type key struct{ config, workload string }
 	examples := map[key]*schema.Result{}
 	var runIDs []string
-	for i := range rows {
+	for i := len(rows) - 1; i >= 0; i-- {
 		k := key{rows[i].ConfigID, rows[i].WorkloadID}
 		if _, seen := examples[k]; !seen {
 			examples[k] = nil

@@ -117,11 +117,16 @@ func sortedRuns(selection schema.Selection) []run {
 	return runs
 }
 
-// Runs returns a copy of rows by run, oldest first. Runs of one config or setup
-// have one id in it, even where they were stored with several.
+// Runs splits rows by run, oldest first, and leaves them as they are. Runs of one
+// config or setup have one id in it, even where they were stored with several.
 func Runs(rows []schema.Result) [][]schema.Result {
-	rows = slices.Clone(rows)
-	schema.SortResults(rows)
+	for i := 1; i < len(rows); i++ {
+		if schema.CompareResults(&rows[i-1], &rows[i]) > 0 {
+			rows = slices.Clone(rows)
+			schema.SortResults(rows)
+			break
+		}
+	}
 	runs := schema.SplitRuns(rows)
 	setups.Unify(runs)
 	return runs

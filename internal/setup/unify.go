@@ -13,7 +13,7 @@ import (
 // Unify gives the runs that are one config, or one setup, the id of the newest of
 // them. Stored ids never change, so a server that ran both before and after perfdb
 // learnt to read more of its launch has two of each. Whatever groups runs by
-// config_id or setup_id calls this first, on its own copy of them, oldest first.
+// config_id or setup_id calls this first, oldest first. A run whose ids change is replaced by a copy.
 func Unify(runs [][]schema.Result) {
 	configs := configIndex{
 		read:  map[storedConfig]*schema.Setup{},
@@ -22,11 +22,16 @@ func Unify(runs [][]schema.Result) {
 	}
 	configIDs := map[string]string{}
 	setupIDs := map[stack]string{}
-	for _, rows := range slices.Backward(runs) {
-		stored := rows[0].Setup
-		config := configs.idOf(rows[0].Name, &stored)
+	for at, rows := range slices.Backward(runs) {
+		stored := &rows[0].Setup
+		config := configs.idOf(rows[0].Name, stored)
 		configID := firstSeen(configIDs, config, stored.ConfigID)
-		setupID := firstSeen(setupIDs, stackOf(config, &stored), stored.SetupID)
+		setupID := firstSeen(setupIDs, stackOf(config, stored), stored.SetupID)
+		if configID == stored.ConfigID && setupID == stored.SetupID {
+			continue
+		}
+		rows = slices.Clone(rows)
+		runs[at] = rows
 		for i := range rows {
 			rows[i].ConfigID, rows[i].SetupID = configID, setupID
 		}

@@ -17,7 +17,7 @@ type Reader interface {
 	// Select returns every run that a REF stands for.
 	Select(ctx context.Context, ref string) (schema.Selection, error)
 	// Skim is Select with few columns, for thousands of runs. Besides those named, a row has the setup and
-	// workload of some row with its config_id and workload_id. An empty REF is the whole warehouse.
+	// workload of the newest row with its config_id and workload_id. An empty REF is the whole warehouse.
 	Skim(ctx context.Context, ref string, columns ...string) ([]schema.Result, error)
 	// List returns one page of a REF's runs, and how many it has in all. An empty REF is the whole warehouse.
 	List(ctx context.Context, ref string, page Page) (runs [][]schema.Result, total int, err error)
