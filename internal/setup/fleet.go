@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +31,9 @@ type fleet struct {
 }
 
 func newFleet(pools []pool, frontend *Command) fleet {
-	f := fleet{pools: pools, flags: map[string]string{}, isShared: len(pools) > 1 || frontend != nil}
+	f := fleet{pools: pools, flags: map[string]string{}}
+	// Dynamo's operator gives a front end its command, so that may not be in the description.
+	f.isShared = len(pools) > 1 || frontend != nil || strings.Contains(pools[0].Text, "-m dynamo.")
 	if frontend != nil {
 		f.addFlags(deployment.Frontend, frontend, nil)
 	}
@@ -92,7 +95,7 @@ func (f fleet) count(setup schema.Setup, one gpuCount) gpuCount {
 		}
 	}
 	switch {
-	case main.isGuess || f.pools[len(f.pools)-1].isGuess:
+	case slices.ContainsFunc(f.pools, func(p pool) bool { return p.isGuess }):
 		total.notef("gpu_count is %d, for %s, since the description leaves the number of replicas open; "+
 			"if there were more, give --gpus", total.gpus, strings.Join(parts, " and "))
 	case f.isShared && total.origin == originFleet:

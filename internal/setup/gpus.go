@@ -69,7 +69,8 @@ func balancesExternally(flags map[string]string) bool {
 }
 
 func balancesByNode(flags map[string]string) bool {
-	return flags["data-parallel-hybrid-lb"] == "true" || flags["data-parallel-start-rank"] != "" && flags["headless"] != "true"
+	hasShare := flags["data-parallel-start-rank"] != "" && flags["data-parallel-size-local"] != ""
+	return flags["data-parallel-hybrid-lb"] == "true" || hasShare && flags["headless"] != "true"
 }
 
 // listedWorkersGPUs counts the workers in the file of `trtllm-serve disaggregated`. It is 0

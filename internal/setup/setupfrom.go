@@ -103,7 +103,8 @@ func commandIn(c deployment.Container) (launch.Command, error) {
 	command.Partial = command.Partial || len(c.Argv) == 0 // the image's own command runs
 	command.MergeMounted(c.Files)
 	command.Defaults = append(command.Defaults, c.Defaults...)
-	if c.Model != "" && strings.TrimSuffix(command.Model, "/") == deployment.ModelMount {
+	isPlace := strings.TrimSuffix(command.Model, "/") == deployment.ModelMount
+	if c.Model != "" && (isPlace || launch.Unresolved(command.Model)) {
 		command.Model = secret.Redact(c.Model)
 	}
 	return command, nil

@@ -215,6 +215,12 @@ spec:
       args: [--model_name=chat, --tensor_parallel_size=2]
       storageUri: hf://org/m`,
 			pairs{"model": "org/m", "served_model": "chat", "gpu_count": "4"}, []string{"2 replicas"}},
+		"a chart with a part switched off": {`
+modelArtifacts: {uri: "hf://org/m"}
+routing: {proxy: {image: a/proxy}}
+decode: {replicas: 1, parallelism: {tensor: 2}, containers: [{name: vllm, modelCommand: vllmServe}]}
+prefill: {create: false, replicas: 4}`,
+			pairs{"model": "org/m", "gpu_count": "2"}, nil},
 		"production stack": {`
 routerSpec: {repository: a/router, replicaCount: 7}
 servingEngineSpec:
@@ -261,6 +267,55 @@ func TestPrefillAndDecodeAreOneSetup(t *testing.T) {
 	if *a.GPUCount != *b.GPUCount || a.ConfigID == b.ConfigID {
 		t.Errorf("two splits of %d and %d GPUs are one config", *a.GPUCount, *b.GPUCount)
 	}
+}
+
+func TestDynamoGraphs(t *testing.T) {
+	checkDescriptions(t, map[string]reading{
+		"services": {`
+kind: ConfigMap
+metadata: {name: options}
+data: {decode.yaml: "tensor_parallel_size: 16\nkv_cache_config: {dtype: fp8}"}
+---
+kind: DynamoGraphDeployment
+spec:
+  envs: [{name: MODEL, value: org/m}]
+  services:
+    Frontend:
+      componentType: frontend
+      replicas: 5
+      extraPodSpec:
+        mainContainer: {image: a/vllm-runtime, command: [sh, -c], args: [python3 -m dynamo.frontend --router-mode kv --http-port 1]}
+    First:
+      subComponentType: prefill
+      replicas: 3
+      resources: {limits: {gpu: "2"}}
+      extraPodSpec:
+        mainContainer: {command: [python3, -m, dynamo.trtllm], args: [--model-path, $(MODEL), --tensor-parallel-size, "2"]}
+    Second:
+      multinode: {nodeCount: 2}
+      resources: {limits: {gpu: "8"}}
+      livenessProbe: {exec: {command: [vllm, serve, not-a-server]}}
+      extraPodSpec:
+        volumes: [{name: o, configMap: {name: options}}]
+        mainContainer:
+          command: [sh, -c, "python3 -m dynamo.trtllm --model-path $MODEL --tensor-parallel-size 1 --extra-engine-args /o/d.yaml"]
+          volumeMounts: [{name: o, mountPath: /o/d.yaml, subPath: decode.yaml}]`,
+			pairs{
+				"engine": "trtllm", "model": "org/m", "tp": "16", "gpu_count": "22",
+				"flags.kv-cache-config": `{"dtype":"fp8"}`, "flags.frontend.router-mode": "kv", "flags.frontend.http-port": "",
+			},
+			[]string{"1 decode replica of 16 GPUs and 3 prefill replicas of 2 GPUs"}},
+		"components, and a front end with no command": {`
+kind: DynamoGraphDeployment
+spec:
+  components:
+  - {name: Entry, type: frontend, podTemplate: {spec: {containers: [{name: main, image: a/vllm-runtime}]}}}
+  - name: Worker
+    replicas: 2
+    podTemplate: {spec: {containers: [{name: main, command: [python3], args: [-m, dynamo.vllm, --model, org/m]}]}}`,
+			pairs{"engine": "vllm", "model": "org/m", "gpu_count": "2", "flags": ""},
+			[]string{"2 replicas of 1 GPU; if others served"}},
+	})
 }
 
 func TestVariablesInADescription(t *testing.T) {

@@ -61,8 +61,8 @@ func (m declaredModel) startsIn(container input.Node) bool {
 	if format := at(container, "modelFormat", "name"); format.IsSet() {
 		return slices.Contains([]string{"huggingface", "vllm"}, strings.ToLower(format.Text))
 	}
-	name := container.Get("name").Text
-	return m.uri != "" && (name == "" || name == "main" || container.Get("modelCommand").Text == "vllmServe")
+	isMain := container.Get("name").Text == "main" || container.Get("modelCommand").Text == "vllmServe"
+	return m.uri != "" && (isMain || !container.IsSet())
 }
 
 var parallelismFlags = map[string]string{
@@ -83,7 +83,7 @@ func (m declaredModel) command(args []string, env map[string]string) []string {
 	if m.servedName != "" {
 		argv = append(argv, "--served-model-name="+m.servedName)
 	}
-	if _, revision, pinned := strings.Cut(strings.TrimPrefix(m.uri, "hf://"), ":"); pinned && strings.HasPrefix(m.uri, "hf://") {
+	if revision, pinned := strings.CutPrefix(m.uri, "hf://"+m.name()+":"); pinned {
 		argv = append(argv, "--revision="+revision)
 	}
 	for _, size := range m.parallelism.Items {

@@ -130,7 +130,7 @@ func (f *finder) volume(s scope, name string) map[string]string {
 			paths[item.Get("key").Text] = f.spend(item.Get("path").Text)
 		}
 		for _, entry := range f.configMap(source).Items {
-			files[cmp.Or(paths[entry.Key], f.spend(entry.Key))] = entry.Text
+			files[cmp.Or(paths[entry.Key], entry.Key)] = f.spend(entry.Text)
 		}
 	}
 	return files

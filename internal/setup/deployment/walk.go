@@ -140,6 +140,7 @@ func (s scope) inside(node input.Node) scope {
 	if replicas.Kind == input.Scalar {
 		s = s.scaled(replicas)
 	}
+	s.idle = s.idle || first(node.Get("create"), node.Get("enabled")).Text == "false" // a chart's switch
 	if nodes := count(at(node, "multinode", "nodeCount")); nodes > 0 {
 		s.pods = nodes
 	}

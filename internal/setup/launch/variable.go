@@ -11,7 +11,7 @@ import (
 )
 
 // $NAME, ${NAME…}, $(NAME), $1, $@ or a command's output; and what a template or a recipe leaves to fill in.
-var unresolved = regexp.MustCompile("\\$[\\w{(@*]|^`.*`$|^\\{\\{.*\\}\\}$|^\\{\\w+\\}$|^<[A-Za-z][\\w ./-]*>$")
+var unresolved = regexp.MustCompile(`\$[\w{(@*]|^\x60.*\x60$|^\{\{|\{\{-? *\.\w|^\{\w+\}$|^<[A-Za-z][\w ./-]*>$`)
 
 // Unresolved reports whether a value still holds a variable or a placeholder, and so is unknown.
 func Unresolved(value string) bool {
