@@ -53,6 +53,7 @@ func (o statusOptions) run(ctx context.Context, env *environment, ref string) er
 	if err != nil {
 		return err
 	}
+	env.allowGarbage(400) // nearly all that is read stays in use until the end
 	o.Now = env.now()
 	all, err := judging.Status(ctx, db, ref, o.StatusOptions)
 	if err != nil {

@@ -161,7 +161,7 @@ func (f *findings) holdPoint(limits []Limit, p point) {
 			f.failf("%v", err)
 			continue
 		}
-		row := holdValue(p, *m, limit.Bound)
+		row := holdValue(p, m, limit.Bound)
 		row.Provisional, row.CatchesPct, row.limit = limit.Provisional, limit.CatchesPct, limit
 		if row.Passed && limit.Center > 0 && *row.Value <= 0 {
 			row.Passed, row.Reason = false, "zero is no measurement"
@@ -194,8 +194,8 @@ func (f *findings) holdFailures(p point, before stats.Tally) {
 	})
 }
 
-func holdValue(p point, m measure, bound Bound) CheckRow {
-	row := CheckRow{Workload: p.Workload, Metric: m.Name, Bound: bound, Value: center(p.launches(m))}
+func holdValue(p point, m *measure, bound Bound) CheckRow {
+	row := CheckRow{Workload: p.Workload, Metric: m.Name, Bound: bound, Value: p.center(m)}
 	notOK := slices.IndexFunc(p.rows, func(r *schema.Result) bool { return r.Status != schema.StatusOK })
 	switch {
 	case notOK >= 0 && p.status() == schema.StatusOK:
@@ -220,7 +220,7 @@ func (f *findings) holdRule(rule schema.Rule, points []point) (skipped []point) 
 	m := measureOf(rule.Metric)
 	measured := slices.ContainsFunc(points, func(p point) bool { return len(p.launches(m)) > 0 })
 	for _, p := range points {
-		row := holdValue(p, m, BoundOf(rule))
+		row := holdValue(p, &m, BoundOf(rule))
 		if measured && row.Value == nil && p.status() == schema.StatusOK && p.Phase != schema.PhaseServe {
 			skipped = append(skipped, p)
 			continue

@@ -73,12 +73,6 @@ func (p point) runs(m measure) []group {
 
 func (p point) groups(m measure, keyOf func(*schema.Result) string) []group {
 	var groups []group
-	if len(p.rows) == 1 { // as at most points of most runs, of which a walk sees thousands
-		if value, ok := m.of(p.rows[0]); ok {
-			groups = []group{{key: keyOf(p.rows[0]), rows: p.rows[:1:1], values: []float64{value}}}
-		}
-		return groups
-	}
 	index := map[string]int{}
 	for _, row := range p.rows {
 		value, ok := m.of(row)
@@ -94,6 +88,32 @@ func (p point) groups(m measure, keyOf func(*schema.Result) string) []group {
 		groups[at].rows, groups[at].values = append(groups[at].rows, row), append(groups[at].values, value)
 	}
 	return groups
+}
+
+// eachLaunch gives the mean of each launch that has no zero, with its rows.
+func (p point) eachLaunch(m *measure, yield func(value float64, rows []*schema.Result)) {
+	if len(p.rows) == 1 { // as at most points of most runs, of which a walk sees thousands
+		if value, ok := m.of(p.rows[0]); ok && value > 0 {
+			yield(value, p.rows)
+		}
+		return
+	}
+	for _, launch := range p.launches(*m) {
+		if !hasZero(launch) {
+			yield(average(launch.values), launch.rows)
+		}
+	}
+}
+
+// center is the mean over the launches, or nil where there is none.
+func (p point) center(m *measure) *float64 {
+	if len(p.rows) > 1 {
+		return center(p.launches(*m))
+	}
+	if value, ok := m.of(p.rows[0]); ok {
+		return &value
+	}
+	return nil
 }
 
 func (p point) launchCount() int {

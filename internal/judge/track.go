@@ -29,14 +29,10 @@ type loggedLaunch struct {
 // for each, since its runs are still separate in time.
 func (log *launchLog) observe(run int, p point, m *measure) []stats.Observation {
 	var observations []stats.Observation
-	for _, launch := range p.launches(*m) {
-		if hasZero(launch) {
-			continue
-		}
-		value := average(launch.values)
+	p.eachLaunch(m, func(value float64, rows []*schema.Result) {
 		observations = append(observations, stats.Observation{Value: m.gain(math.Log(value)), Run: run, ID: len(*log)})
-		*log = append(*log, loggedLaunch{row: launch.rows[0], value: value, tally: tallyOf(launch.rows)})
-	}
+		*log = append(*log, loggedLaunch{row: rows[0], value: value, tally: tallyOf(rows)})
+	})
 	return observations
 }
 

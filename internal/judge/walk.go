@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"perfdb/schema"
 )
@@ -70,10 +71,13 @@ type Trail struct {
 // Walk takes each series among the rows in order, and holds each run to the good
 // runs before it. No metrics are the default ones.
 func Walk(rows []schema.Result, metrics []schema.Metric) []Trail {
-	var trails []Trail
-	for _, series := range splitSeries(sortedRuns(schema.Selection{Rows: rows})) {
-		trails = append(trails, walk(series, scope{metrics: measuresOf(metrics)}).trail)
+	all := splitSeries(sortedRuns(schema.Selection{Rows: rows}))
+	trails := make([]Trail, len(all))
+	var walks sync.WaitGroup
+	for i, series := range all {
+		walks.Go(func() { trails[i] = walk(series, scope{metrics: measuresOf(metrics)}).trail })
 	}
+	walks.Wait()
 	return trails
 }
 
@@ -107,14 +111,14 @@ func (s scope) pointsOf(r run) []point {
 }
 
 func (s scope) hasValue(points []point) bool {
+	found := false
 	for _, p := range points {
-		for _, m := range s.measures(p.Workload) {
-			if slices.ContainsFunc(p.launches(m), func(launch group) bool { return !hasZero(launch) }) {
-				return true
-			}
+		measures := s.measures(p.Workload)
+		for i := 0; i < len(measures) && !found; i++ {
+			p.eachLaunch(&measures[i], func(float64, []*schema.Result) { found = true })
 		}
 	}
-	return false
+	return found
 }
 
 // A walker keeps the law of the gate: a run that fails changes nothing in it,
