@@ -49,9 +49,11 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 	bindColumns(command, &options.Metrics, judge.ComparableNamed,
 		"the `metrics` or other numeric columns to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
 	bindMustCatch(command, &options.MustCatch)
-	bindPercent(command, &options.Noise, "noise", "the scatter between launches, as a `percentage`, in place of what is assumed or measured")
+	bindPercent(command, &options.Noise, "noise",
+		"the scatter between launches, as a `percentage`, in place of what is assumed or measured")
 	flags := command.Flags()
-	flags.StringSliceVar(&options.Ignore, "ignore", nil, "pair points although these `parts` of the workload differ, as concurrency or api")
+	flags.StringSliceVar(&options.Ignore, "ignore", nil,
+		"pair points although these `parts` of the workload differ, as concurrency or api")
 	flags.BoolVar(&options.PerGPU, "per-gpu", false, "pair on load per GPU, and compare throughput per GPU")
 	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse")
 	flags.BoolVar(&options.long, "long", false, "give values and intervals also for a matrix or several candidates")

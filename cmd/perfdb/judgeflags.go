@@ -22,7 +22,9 @@ func bindMetrics(command *cobra.Command, metrics *[]schema.Metric, usage string)
 }
 
 // bindColumns is bindMetrics for the names that find knows.
-func bindColumns(command *cobra.Command, metrics *[]schema.Metric, find func(string) (schema.Metric, error), usage string) {
+func bindColumns(
+	command *cobra.Command, metrics *[]schema.Metric, find func(string) (schema.Metric, error), usage string,
+) {
 	command.Flags().Func("metric", usage, func(list string) error {
 		for name := range strings.SplitSeq(list, ",") {
 			metric, err := find(name)

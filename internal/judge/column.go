@@ -59,7 +59,8 @@ func number(value any) (float64, bool) {
 
 // addColumn adds the change in a column that is no metric, where both sides have it.
 func (d *duel) addColumn(row Row, p pair, m measure) {
-	row.Estimate = Estimate{Metric: m.Name, Verdict: NoVerdict, Reason: "neither higher nor lower is better", measure: m}
+	row.Estimate = Estimate{Metric: m.Name, Verdict: NoVerdict, measure: m}
+	row.Reason = "neither higher nor lower is better"
 	row.Reference, row.NReference = p.reference.columnMean(m.Name)
 	row.Candidate, row.NCandidate = p.candidate.columnMean(m.Name)
 	if row.Reference == nil || row.Candidate == nil {

@@ -187,7 +187,8 @@ func (d *duel) pairPoints() ([]pair, error) {
 		if j < 0 {
 			d.Unpaired = append(d.Unpaired, Unpaired{d.reference.Ref, d.candidate.Ref, as[i].Workload})
 			if d.options.Gate {
-				d.doubts.addf(as[i].Label(), "the gate skips the points that %s lacks; `perfdb check` demands them", d.candidate.Ref)
+				d.doubts.addf(as[i].Label(),
+					"the gate skips the points that %s lacks; `perfdb check` demands them", d.candidate.Ref)
 			}
 			continue
 		}
@@ -211,14 +212,16 @@ func (d *duel) noPairError() error {
 	start := fmt.Sprintf("%s and %s have no workload in common", d.reference.Ref, d.candidate.Ref)
 	obstacles := d.pairing.obstacles(d.reference.points, d.candidate.points)
 	if len(obstacles) == 0 {
-		return fmt.Errorf("%s: with what is unknown or ignored, their points (%s against %s) could pair in more than one way; "+
-			"measure both at the same workload", start, labels(d.reference.points), labels(d.candidate.points))
+		return fmt.Errorf("%s: with what is unknown or ignored, their points (%s against %s) "+
+			"could pair in more than one way; measure both at the same workload",
+			start, labels(d.reference.points), labels(d.candidate.points))
 	}
 	text, parts := describeMismatches(obstacles)
 	perGPU := d.pairing
 	perGPU.gpus = [2]int{gpus(&d.reference.Setup), gpus(&d.candidate.Setup)}
 	if d.gpuCountsDiffer() && len(perGPU.obstacles(d.reference.points, d.candidate.points)) == 0 {
-		return fmt.Errorf("%s: they differ in %s; their load per GPU is the same, so try --per-gpu, or --ignore %s", start, text, parts)
+		return fmt.Errorf("%s: they differ in %s; their load per GPU is the same, "+
+			"so try --per-gpu, or --ignore %s", start, text, parts)
 	}
 	return fmt.Errorf("%s: they differ in %s; --ignore %s compares them anyway", start, text, parts)
 }
@@ -266,13 +269,14 @@ func (d *duel) requireData(rows []Row) error {
 func (d *duel) missingData(rows []Row) error {
 	for _, metric := range d.options.Metrics {
 		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
-			return fmt.Errorf("%s and %s do not both have %s at any point; `perfdb show REF --json` lists what each has",
-				d.reference.Ref, d.candidate.Ref, metric.Name)
+			return fmt.Errorf("%s and %s do not both have %s at any point; "+
+				"`perfdb show REF --json` lists what each has", d.reference.Ref, d.candidate.Ref, metric.Name)
 		}
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name != "" }) {
 		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
-			"`perfdb show REF` tells whether their points failed, and --metric names another", d.reference.Ref, d.candidate.Ref)
+			"`perfdb show REF` tells whether their points failed, and --metric names another",
+			d.reference.Ref, d.candidate.Ref)
 	}
 	return nil
 }

@@ -79,7 +79,8 @@ func (d *duel) addRows(p pair) {
 			d.addEstimate(row, p, m, a, b)
 		case len(a) > 0:
 			d.doubts.addf("", "%s lacks %s, so it is not compared", d.candidate.Ref, m.Name)
-			d.unchecked = appendNew(d.unchecked, fmt.Sprintf("%s lacks %s; --metric chooses what to gate", d.candidate.Ref, m.Name))
+			d.unchecked = appendNew(d.unchecked,
+				fmt.Sprintf("%s lacks %s; --metric chooses what to gate", d.candidate.Ref, m.Name))
 		case len(b) > 0:
 			d.doubts.addf("", "%s lacks %s, so it is not compared", d.reference.Ref, m.Name)
 		}
@@ -176,12 +177,14 @@ func (d *duel) addOverall(rows []Row) {
 	byMetric := map[string][]Estimate{}
 	for _, row := range rows {
 		if row.change != nil {
-			order, byMetric[row.Metric] = appendNew(order, row.Metric), append(byMetric[row.Metric], row.Estimate)
+			order = appendNew(order, row.Metric)
+			byMetric[row.Metric] = append(byMetric[row.Metric], row.Estimate)
 		}
 	}
 	for _, metric := range order {
 		if estimates := byMetric[metric]; len(estimates) > 1 {
-			d.Overall = append(d.Overall, Overall{Ref: d.candidate.Ref, Points: len(estimates), Estimate: d.overall(estimates)})
+			overall := Overall{Ref: d.candidate.Ref, Points: len(estimates), Estimate: d.overall(estimates)}
+			d.Overall = append(d.Overall, overall)
 		}
 	}
 }

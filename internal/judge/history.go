@@ -37,7 +37,10 @@ type Subject struct {
 
 func newSubject(key SeriesKey, w schema.Workload, m measure) Subject {
 	known := nullable([]string{key.Engine, key.Model, key.GPU})
-	s := Subject{Name: key.Name, Engine: known[0], Model: known[1], GPU: known[2], Workload: w, Metric: m.Name, Key: key}
+	s := Subject{
+		Name: key.Name, Engine: known[0], Model: known[1], GPU: known[2],
+		Workload: w, Metric: m.Name, Key: key,
+	}
 	if key.GPUCount > 0 {
 		s.GPUCount = new(key.GPUCount)
 	}
@@ -96,7 +99,7 @@ type Episode struct {
 
 // NewHistory follows metrics, by default the throughput, through each series of the selected runs.
 func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, error) {
-	h := &History{Ref: selection.Ref, Series: []Series{}, Changes: []Change{}, Episodes: []Episode{}, Remarks: noRemarks()}
+	h := &History{Ref: selection.Ref, Changes: []Change{}, Episodes: []Episode{}, Remarks: noRemarks()}
 	runs := sortedRuns(selection)
 	var gaps digest
 	for _, series := range splitSeries(runs) {
@@ -106,7 +109,8 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	h.Failing = failingSeries(runs, selection.Rows, metrics)
 	for _, metric := range metrics {
 		if !slices.ContainsFunc(h.Series, func(s Series) bool { return s.Metric == metric.Name }) {
-			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has", h.Ref, metric.Name)
+			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has",
+				h.Ref, metric.Name)
 		}
 	}
 	if len(h.Series) == 0 {
@@ -118,7 +122,8 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	h.Warnings = append(h.Warnings, gaps.lines()...)
 	undated, _ := partition(runs, func(r run) bool { return r[0].StartedAt.IsZero() })
 	if len(undated) > 0 && len(runs) > 1 {
-		h.warnf("the order is unknown for %s without a start time: %s", count(len(undated), "run"), some(idsOf(undated)))
+		h.warnf("the order is unknown for %s without a start time: %s",
+			count(len(undated), "run"), some(idsOf(undated)))
 	}
 	return h, nil
 }
@@ -142,7 +147,8 @@ func (h *History) addRuns(series runSeries, metrics []schema.Metric, gaps *diges
 			measures = defaultMeasures(p.Workload)[:1]
 		}
 		for _, m := range measures {
-			t := timeline{Series: Series{Subject: newSubject(series.key, p.Workload, m), runs: series.runs}, measure: m, idle: idle}
+			t := timeline{measure: m, idle: idle}
+			t.Series = Series{Subject: newSubject(series.key, p.Workload, m), runs: series.runs}
 			t.observe(p, gaps)
 			if len(t.Points) > 0 {
 				h.add(t)
@@ -212,7 +218,8 @@ func (h *History) add(t timeline) {
 		for i := e.At; i < e.End; i++ {
 			t.Points[i].InEpisode = true
 		}
-		h.Episodes = append(h.Episodes, Episode{Change: t.change(e.Step), Runs: e.End - e.At, BackRunID: t.Points[e.End].RunID})
+		episode := Episode{Change: t.change(e.Step), Runs: e.End - e.At, BackRunID: t.Points[e.End].RunID}
+		h.Episodes = append(h.Episodes, episode)
 	}
 	for _, step := range course.Steps {
 		h.Changes = append(h.Changes, t.change(step))

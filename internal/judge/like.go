@@ -90,7 +90,8 @@ func contenders(runs []run, isReference bool) []run {
 	}
 	last := dead[len(dead)-1]
 	replaces := func(r run) bool {
-		return last[0].Name == r[0].Name && clearlyLater(last, r) && !slices.ContainsFunc(contradictions(last, r), ofSeries)
+		return last[0].Name == r[0].Name && clearlyLater(last, r) &&
+			!slices.ContainsFunc(contradictions(last, r), ofSeries)
 	}
 	explained := slices.ContainsFunc(current, func(r run) bool { return couldBe(last, r) })
 	outdated := !slices.ContainsFunc(current, replaces) && last.id() != runs[len(runs)-1].id()

@@ -29,30 +29,16 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 	sides := make([]Side, len(selections))
 	for i, selection := range selections {
 		if slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Ref == selection.Ref }) {
-			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0", selection.Ref)
+			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0",
+				selection.Ref)
 		}
 		sides[i] = Side{Ref: selection.Ref, runs: sortedRuns(selection)}
 		if len(sides[i].runs) == 0 {
 			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
 		}
 	}
-	for i := range sides {
-		for j := range sides {
-			if i != j && selections[j].Single {
-				if err := sides[i].giveUp(&sides[j], remarks); err != nil {
-					return nil, err
-				}
-			}
-		}
-	}
-	for i := 1; i < len(sides); i++ {
-		wider, narrower := &sides[0], &sides[i]
-		if len(narrower.runs) > len(wider.runs) {
-			wider, narrower = narrower, wider
-		}
-		if err := wider.giveUp(narrower, remarks); err != nil {
-			return nil, err
-		}
+	if err := separate(sides, selections, remarks); err != nil {
+		return nil, err
 	}
 	for _, side := range sides[1:] {
 		if err := side.doubtDate(gate, remarks); err != nil {
@@ -71,6 +57,29 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 		sides[i].narrow(setups[i], nights, remarks)
 	}
 	return sides, nil
+}
+
+// separate leaves a run that two sides select with the one that names it alone, or else with the narrower.
+func separate(sides []Side, selections []schema.Selection, remarks *Remarks) error {
+	for i := range sides {
+		for j := range sides {
+			if i != j && selections[j].Single {
+				if err := sides[i].giveUp(&sides[j], remarks); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for i := 1; i < len(sides); i++ {
+		wider, narrower := &sides[0], &sides[i]
+		if len(narrower.runs) > len(wider.runs) {
+			wider, narrower = narrower, wider
+		}
+		if err := wider.giveUp(narrower, remarks); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // giveUp drops the runs that other has too.

@@ -79,7 +79,8 @@ func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
 		if e.Verdict == NoVerdict {
 			e = c.meanOfColumn(row)
 		}
-		if i := slices.IndexFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && o.Metric == row.Metric }); i >= 0 {
+		i := slices.IndexFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && o.Metric == row.Metric })
+		if i >= 0 {
 			e, points = c.Overall[i].Estimate, max(points, c.Overall[i].Points)
 		}
 		estimates = append(estimates, e)
@@ -171,7 +172,8 @@ func (c *Comparison) exceptions(ref string, headlines []Estimate) (outcomes, los
 		case row.measure.Name == "":
 			mended[row.WorkloadID] = true
 		case row.Verdict == Worse:
-			if !slices.ContainsFunc(headlines, func(e Estimate) bool { return e.Metric == row.Metric && e.Verdict == Worse }) {
+			told := func(e Estimate) bool { return e.Metric == row.Metric && e.Verdict == Worse }
+			if !slices.ContainsFunc(headlines, told) {
 				worse[row.WorkloadID] = true
 			}
 		}

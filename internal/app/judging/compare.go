@@ -10,7 +10,9 @@ import (
 
 // Compare compares the runs of each REF with those of the first. A single REF
 // is a sweep, whose setups are compared with its first.
-func Compare(ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions) (*judge.Comparison, error) {
+func Compare(
+	ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions,
+) (*judge.Comparison, error) {
 	var sides []schema.Selection
 	for _, ref := range refs {
 		side, err := runs.Select(ctx, ref)
@@ -29,7 +31,9 @@ func Compare(ctx context.Context, runs warehouse.Reader, refs []string, options 
 }
 
 // CompareSides compares each side with the first, and learns the noise from the warehouse.
-func CompareSides(ctx context.Context, runs warehouse.Reader, sides []schema.Selection, options judge.CompareOptions) (*judge.Comparison, error) {
+func CompareSides(
+	ctx context.Context, runs warehouse.Reader, sides []schema.Selection, options judge.CompareOptions,
+) (*judge.Comparison, error) {
 	if options.Gate {
 		runs = strictReader{runs}
 	}

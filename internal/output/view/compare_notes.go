@@ -123,7 +123,8 @@ func provisionalNote(all []judge.Estimate, given bool) string {
 	if len(estimates) == 0 {
 		return ""
 	} else if given {
-		return fmt.Sprintf("* provisional: the noise between launches is the %.3g%% that --noise gives.", *estimates[0].NoisePct)
+		return fmt.Sprintf("* provisional: the noise between launches is the %.3g%% that --noise gives.",
+			*estimates[0].NoisePct)
 	}
 	var noises []string
 	more := 0

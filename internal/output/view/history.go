@@ -134,10 +134,12 @@ func seriesChart(h *judge.History, s judge.Series) Blocks {
 		}
 	}
 	if len(spikes) > 0 {
-		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes[max(0, len(spikes)-mostApart):], ", "))
+		spikes = spikes[max(0, len(spikes)-mostApart):]
+		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes, ", "))
 	}
 	if newest.Spike {
-		out.Paragraph(Doubtful, "The newest run stands apart from those before it; another will tell whether that lasts.")
+		out.Paragraph(Doubtful,
+			"The newest run stands apart from those before it; another will tell whether that lasts.")
 	} else if len(changes) == 0 && len(s.Points) < 10 {
 		out.Paragraph(Faint, "So few runs show only large changes; perfdb compare tests two setups.")
 	}
