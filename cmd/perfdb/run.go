@@ -67,7 +67,7 @@ func (o *runOptions) bind(command *cobra.Command) {
 		"a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
 	flags.StringVar(&o.stop, "stop", "",
 		"a shell `command` that stops it, where ending its processes does not, as with a container")
-	flags.StringVar(&o.resume, "resume", "", "continue the interrupted run or sweep that this `REF` selects")
+	flags.StringVar(&o.resume, "resume", "", "continue the run or sweep that this `REF` selects, and try its failed launches again")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the points and estimate the time, without contacting the server")
 }
 

@@ -20,7 +20,7 @@ import (
 type Outcome struct {
 	// Runs has one for each setup that has a finished point, in the sweep's order.
 	Runs []Run
-	// LaunchFailures says why servers did not start or died, each with its log's tail.
+	// LaunchFailures says why servers did not start or died, each with what its log says.
 	LaunchFailures error
 }
 
@@ -37,7 +37,7 @@ func (p Plan) Measure(ctx context.Context, in lab.Lab) (Outcome, error) {
 	var outcome Outcome
 	for _, trial := range p.Trials {
 		result := lab.Outcome{Rows: trial.Earlier}
-		if !isComplete(trial.Earlier) {
+		if !isDone(trial.Earlier) {
 			result, measured = measured[0], measured[1:]
 		}
 		if len(result.Rows) > 0 {
@@ -52,7 +52,7 @@ func (p Plan) Measure(ctx context.Context, in lab.Lab) (Outcome, error) {
 
 // New returns the runs that were stored just now, and not before a sweep was resumed.
 func (o Outcome) New() []Run {
-	return slices.DeleteFunc(slices.Clone(o.Runs), func(run Run) bool { return isComplete(run.Trial.Earlier) })
+	return slices.DeleteFunc(slices.Clone(o.Runs), func(run Run) bool { return isDone(run.Trial.Earlier) })
 }
 
 // NewRows returns the rows of the new runs.

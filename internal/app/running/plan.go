@@ -147,7 +147,7 @@ func withPortOf(start string, s spec.Spec) spec.Spec {
 func (p Plan) readSetups(stdin io.Reader) error {
 	read := map[string][]byte{}
 	for i := range p.Trials {
-		if isComplete(p.Trials[i].Earlier) {
+		if isDone(p.Trials[i].Earlier) {
 			continue
 		}
 		stated := &p.Trials[i].Job.Setup
@@ -169,7 +169,7 @@ func (p Plan) readSetups(stdin io.Reader) error {
 
 // pending returns the trials that are still to be measured.
 func (p Plan) pending() []lab.Trial {
-	return slices.DeleteFunc(slices.Clone(p.Trials), func(trial lab.Trial) bool { return isComplete(trial.Earlier) })
+	return slices.DeleteFunc(slices.Clone(p.Trials), func(trial lab.Trial) bool { return isDone(trial.Earlier) })
 }
 
 // Push says whether the runs are to be uploaded, and where to.

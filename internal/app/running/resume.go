@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"perfdb/internal/measure/lab"
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
@@ -99,9 +100,14 @@ func refuseNewLoad(flags spec.Flags) error {
 }
 
 func (i *Interrupted) hasCompleted(variants []spec.Variant) bool {
-	return !slices.ContainsFunc(variants, func(v spec.Variant) bool { return !isComplete(i.runs[v.Label()]) })
+	return !slices.ContainsFunc(variants, func(v spec.Variant) bool { return !isDone(i.runs[v.Label()]) })
 }
 
 func isComplete(run []schema.Result) bool {
 	return len(run) > 0 && run[0].RunStatus == schema.RunComplete
+}
+
+// isDone reports whether resuming has nothing to add to a run. A launch that died is tried again.
+func isDone(run []schema.Result) bool {
+	return isComplete(run) && !slices.ContainsFunc(run, lab.IsUnmeasured)
 }

@@ -16,7 +16,11 @@ type Failure struct {
 	Kind  FailureKind
 	Run   string // the run's name
 	Cause error
-	Log   string // the end of the server's output, without secrets
+
+	// These are from the server's output, without colours or secrets.
+	FirstError string // "" where it shows none
+	Log        string // its end
+	LogFile    string // the path of all of it; "" where there is none
 }
 
 // A FailureKind says how far a launch got.
@@ -31,7 +35,7 @@ const (
 )
 
 func (f *Failure) Error() string {
-	if f.Log == "" {
+	if f.Log == "" || f.FirstError != "" && f.LogFile != "" {
 		return f.summary()
 	}
 	return f.summary() + "; the end of the server's log:\n" + f.Log
@@ -40,14 +44,40 @@ func (f *Failure) Error() string {
 func (f *Failure) Unwrap() error { return f.Cause }
 
 func (f *Failure) summary() string {
-	return secret.Redact(fmt.Sprintf("%s: %v", cmp.Or(f.Run, "--start"), f.Cause))
+	return secret.Redact(cmp.Or(f.Run, "--start")) + ": " + f.reason()
+}
+
+func (f *Failure) reason() string {
+	text := secret.Redact(f.Cause.Error())
+	if f.FirstError != "" {
+		text += "; its first error: " + f.FirstError
+	}
+	if f.LogFile != "" {
+		text += "; the whole log is in " + f.LogFile
+	}
+	return text
 }
 
 // fail warns at once, since a sweep may go on for hours.
 func (r *Run) fail(kind FailureKind, cause error, server *serverproc.Server) *Failure {
-	failure := &Failure{Kind: kind, Run: r.trial.Labels.Name, Cause: cause, Log: r.clients[0].Scrub(server.LogTail())}
+	log := server.Log()
+	failure := &Failure{Kind: kind, Run: r.trial.Labels.Name, Cause: cause, FirstError: log.FirstError, Log: log.Tail()}
+	if log.Text != "" {
+		path, err := r.record.warehouse.SaveLog(r.record.labels.RunID, r.nextRepeat, log.Text)
+		if err == nil {
+			failure.LogFile = path
+		} else {
+			r.observer.Warn(fmt.Sprintf("the server's log is not kept: %v", err))
+		}
+	}
 	r.observer.Warn(failure.summary())
 	return failure
+}
+
+// IsUnmeasured reports whether a row only stands for a point that a failed launch
+// did not reach. It counts no requests, as a point whose requests failed does.
+func IsUnmeasured(row schema.Result) bool {
+	return row.Status == schema.StatusFailed && row.Failed == nil
 }
 
 // failedRows has a row for each point that a launch of one repeat did not measure.
@@ -62,7 +92,7 @@ func (m *measurement) failedRows(failure *Failure) []schema.Result {
 			firstPoint = max(firstPoint, row.Point+1)
 		}
 	}
-	warning := "not measured: " + secret.Redact(failure.Cause.Error())
+	warning := "not measured: " + failure.reason()
 	extra, _ := json.Marshal(map[string]string{"server_log": failure.Log}) // text always encodes
 	var rows []schema.Result
 	for i, point := range m.job.Points {

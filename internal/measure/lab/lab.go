@@ -40,7 +40,8 @@ type Trial struct {
 	// the server is running already.
 	Start, Stop string
 
-	// Earlier holds the rows of an interrupted run whose points this one takes over.
+	// Earlier holds the rows of a run that was interrupted or had a launch fail.
+	// This one takes over the points that it measured.
 	Earlier []schema.Result
 }
 
@@ -50,6 +51,7 @@ type Run struct {
 	clients  []*endpoint.Client
 	observer Observer
 	record   *record
+	now      func() time.Time
 
 	nextRepeat int
 	cutShort   bool // the last launch ended in an error
@@ -78,14 +80,13 @@ func (l Lab) Open(trial Trial) (*Run, error) {
 	labels.RunID = schema.NewRunID()
 	labels.Source = schema.SourcePerfdb
 	labels.URL = joinURLs(clients)
-	labels.StartedAt = l.Now().UTC().Truncate(time.Microsecond)
 	labels.Host, _ = os.Hostname() // unknown is NULL
 
 	record, err := beginRecord(l.Warehouse, labels, trial.Earlier)
 	if err != nil {
 		return nil, err
 	}
-	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record}, nil
+	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record, now: l.Now}, nil
 }
 
 func clientsOf(plan runner.Plan) ([]*endpoint.Client, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"perfdb/internal/measure/serverproc"
 	"perfdb/schema"
@@ -24,6 +25,9 @@ type Launch struct {
 // An error is what another launch would not cure: a busy port, a full disk, a
 // server that does not stop, a cancelled context.
 func (r *Run) Launch(ctx context.Context) (Launch, error) {
+	if r.record.labels.StartedAt.IsZero() { // a sweep opens all of its runs at once
+		r.record.labels.StartedAt = r.now().UTC().Truncate(time.Microsecond)
+	}
 	m := r.nextMeasurement()
 	var launch Launch
 	var err error
@@ -74,6 +78,7 @@ func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Fai
 	cause := server.AwaitHealthy(ctx, r.trial.Job.ReadyTimeout)
 	if cause == nil {
 		kind = NotMeasured
+		m.started = server
 		cause = m.take(ctx)
 	}
 	switch {

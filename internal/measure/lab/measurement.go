@@ -8,6 +8,7 @@ import (
 
 	"perfdb/internal/measure/discover"
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/measure/serverproc"
 	"perfdb/internal/plan/spec"
 	"perfdb/runner"
 	"perfdb/schema"
@@ -20,7 +21,8 @@ type measurement struct {
 	record   *record
 	observer Observer
 	repeats  []int
-	launchID string // where it is empty, the server is asked
+	launchID string             // where it is empty, the server is asked
+	started  *serverproc.Server // nil for a server that was running already
 
 	cancelled    <-chan struct{}
 	warning      string // for each of its rows
@@ -99,6 +101,11 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 	if m.warning != "" {
 		row.Warnings = append(row.Warnings, m.warning)
 	}
+	if m.started != nil && (row.Status == schema.StatusFailed || m.started.Crash() != nil) {
+		if first := m.started.Log().FirstError; first != "" {
+			row.Warnings = append(row.Warnings, "the server's first error: "+first)
+		}
+	}
 	row, m.fatal = m.record.addPoint(row, samples)
 	if m.fatal != nil {
 		return m.fatal
@@ -117,11 +124,19 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 }
 
 // isFinished reports whether there is nothing left to measure. A search has no
-// count of points, so it is over only where a later one has begun.
+// count of points, so it is over only where a later one has begun or the earlier run ended.
 func (m *measurement) isFinished() bool {
 	if m.job.FindMax {
 		last := slices.Max(m.repeats)
-		return slices.ContainsFunc(m.record.finished, func(row schema.Result) bool { return row.Repeat > last })
+		earlier := m.record.earlier
+		if slices.ContainsFunc(earlier, func(row schema.Result) bool { return row.Repeat == last && IsUnmeasured(row) }) {
+			return false
+		}
+		if len(m.record.finishedIn([]int{last})) == 0 {
+			return false
+		}
+		return len(earlier) > 0 && earlier[0].RunStatus == schema.RunComplete ||
+			slices.ContainsFunc(earlier, func(row schema.Result) bool { return row.Repeat > last })
 	}
 	return len(m.record.finishedIn(m.repeats)) >= len(m.job.Points)*len(m.repeats)
 }

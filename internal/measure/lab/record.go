@@ -22,7 +22,7 @@ type record struct {
 
 	earlier    []schema.Result // of the run that this one takes over
 	tookOver   bool            // all of them are staged
-	finished   []schema.Result // the earlier rows, and those measured since
+	finished   []schema.Result // those that it measured, and those measured since
 	unmeasured []schema.Result // the points of failed launches, which wait for the setup
 }
 
@@ -31,16 +31,19 @@ func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema
 	if err != nil {
 		return nil, err
 	}
-	return &record{
-		warehouse: warehouse, staged: staged, labels: labels, earlier: earlier, finished: slices.Clone(earlier),
-	}, nil
+	finished := slices.DeleteFunc(slices.Clone(earlier), IsUnmeasured)
+	return &record{warehouse: warehouse, staged: staged, labels: labels, earlier: earlier, finished: finished}, nil
+}
+
+// earlierWasServed is false where every earlier launch failed. That run's setup is
+// then only what its start command says, which the user may have mended.
+func (r *record) earlierWasServed() bool {
+	return slices.ContainsFunc(r.earlier, func(row schema.Result) bool { return row.Failed != nil })
 }
 
 // adopt makes a setup the run's, unless the earlier run was measured on another.
 func (r *record) adopt(served schema.Setup) error {
-	// Where every earlier launch failed, that setup is only what the start command says.
-	wasServed := slices.ContainsFunc(r.earlier, func(row schema.Result) bool { return row.Failed != nil })
-	if wasServed && !setup.SameSetup(r.earlier[0].Setup, served) {
+	if r.earlierWasServed() && !setup.SameSetup(r.earlier[0].Setup, served) {
 		return fmt.Errorf("cannot resume %s on another setup: %s; start the same server, or begin a new run",
 			r.earlier[0].RunID, describeChange(r.earlier[0].Setup, served))
 	}
@@ -105,7 +108,7 @@ func (r *record) takeOver() error {
 	if err != nil {
 		return err
 	}
-	for _, row := range r.earlier {
+	for _, row := range slices.DeleteFunc(slices.Clone(r.earlier), IsUnmeasured) {
 		if _, err := r.stage(row, samples); err != nil {
 			return err
 		}
@@ -120,7 +123,7 @@ func (r *record) takeOver() error {
 func (r *record) stageUnmeasured(stated setup.Stated, complete bool) error {
 	if r.setup == nil && (len(r.unmeasured) > 0 || complete) {
 		var assumed schema.Setup
-		if len(r.earlier) > 0 {
+		if r.earlierWasServed() {
 			assumed = r.earlier[0].Setup
 		} else {
 			stated.LaunchCmd = cmp.Or(stated.LaunchCmd, stated.StartCmd)
@@ -147,7 +150,7 @@ func (r *record) publish(stated setup.Stated, complete bool) ([]schema.Result, e
 	}
 	rows, err := r.staged.Publish(status)
 	err = errors.Join(stageErr, err)
-	if err != nil || !r.tookOver {
+	if err != nil || !r.tookOver || len(rows) == 0 {
 		return rows, err
 	}
 	return rows, r.warehouse.Remove([]string{r.earlier[0].RunID})

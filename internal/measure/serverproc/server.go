@@ -1,5 +1,5 @@
 // Package serverproc runs the user's --start and --stop commands: it starts a
-// server, waits until it is healthy, keeps the end of its log, and sees to it
+// server, waits until it is healthy, keeps its log, and sees to it
 // that none of its processes outlives perfdb.
 package serverproc
 
@@ -26,7 +26,8 @@ type Server struct {
 	clients     []*endpoint.Client
 	processes   *processes
 	stopCommand string
-	log         *tail
+	output      *output
+	healthyAt   int           // how much it had printed when it became healthy
 	exited      chan struct{} // closed when the command itself has ended
 	exitErr     error
 }
@@ -44,12 +45,12 @@ func shell(ctx context.Context, command string) *exec.Cmd {
 func Start(start, stop string, clients []*endpoint.Client) (*Server, error) {
 	s := &Server{clients: clients, stopCommand: stop, exited: make(chan struct{})}
 	// The pipe is made here so that it outlasts a command that returns at once.
-	output, input, err := os.Pipe()
+	printed, input, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("--start: %w", err)
 	}
 	defer input.Close()
-	s.log = follow(output)
+	s.output = follow(printed)
 	command := shell(context.Background(), start) // Stop ends it, in order
 	command.Stdout, command.Stderr = input, input
 	s.processes, err = startProcesses(command, stop)
@@ -80,6 +81,7 @@ func (s *Server) AwaitHealthy(ctx context.Context, timeout time.Duration) error 
 			}
 		}
 	}
+	s.healthyAt = s.output.size()
 	return nil
 }
 
@@ -111,9 +113,12 @@ func (s *Server) Crash() error {
 	}
 }
 
-// LogTail returns the last lines of the start command's output, redacted.
-func (s *Server) LogTail() string {
-	return s.log.lastLines()
+// Log returns what the start command has printed so far.
+func (s *Server) Log() Log {
+	s.output.settle()
+	starting, serving := s.output.split(s.healthyAt)
+	recent := clean(serving, s.clients[0].Scrub)
+	return Log{Text: clean(starting, s.clients[0].Scrub) + recent, FirstError: firstError(recent)}
 }
 
 // Stop ends the server, and is not to be interrupted.
@@ -144,9 +149,9 @@ func (s *Server) runStopCommand() error {
 	command := shell(ctx, s.stopCommand)
 	command.SysProcAttr = ownGroup()
 	command.WaitDelay = time.Second
-	output, err := command.CombinedOutput()
+	printed, err := command.CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("--stop: %w: %s", err, lastLines(output))
+		return fmt.Errorf("--stop: %w: %s", err, lastLines(clean(printed, s.clients[0].Scrub)))
 	}
 	return nil
 }
