@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"perfdb/internal/text/secret"
@@ -33,6 +34,8 @@ type Client struct {
 	secrets secret.Values
 	http    *http.Client
 	dial    DialFunc
+
+	movedMetrics atomic.Pointer[url.URL] // set once metrics has turned out to be JSON
 }
 
 // A DialFunc opens a connection, as net.Dialer's DialContext does.

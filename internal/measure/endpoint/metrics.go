@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -21,7 +22,7 @@ type Series struct {
 
 // Metrics reads the server's Prometheus page.
 func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
-	page, err := c.ask(ctx, http.MethodGet, c.metrics, nil)
+	page, err := c.metricsPage(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +44,26 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 	return metrics, nil
 }
 
+// metricsPage follows TensorRT-LLM, whose /metrics is a list in JSON. It is not read
+// again, since that takes the entries from whoever else collects them.
+func (c *Client) metricsPage(ctx context.Context) ([]byte, error) {
+	if moved := c.movedMetrics.Load(); moved != nil {
+		return c.ask(ctx, http.MethodGet, moved, nil)
+	}
+	page, err := c.ask(ctx, http.MethodGet, c.metrics, nil)
+	if err != nil || !bytes.HasPrefix(page, []byte("[")) {
+		return page, err
+	}
+	moved := c.metrics.JoinPath("../prometheus/metrics")
+	page, err = c.ask(ctx, http.MethodGet, moved, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s is JSON, as TensorRT-LLM's is, which has %s only with return_perf_metrics: true "+
+			"in its options: %w", printable(c.metrics), printable(moved), err)
+	}
+	c.movedMetrics.Store(moved)
+	return page, nil
+}
+
 // plainSeries drops histograms, which are most of a page that is parsed on the
 // cores that time the streams. It drops comments and mends line ends too, since
 // the parser refuses a page for a repeated # TYPE or a missing last newline.
@@ -62,6 +83,31 @@ func plainSeries(page []byte) []byte {
 func isOfHistogram(name []byte) bool {
 	suffix := string(name[bytes.LastIndexByte(name, '_')+1:])
 	return suffix == "bucket" || suffix == "sum" || suffix == "count"
+}
+
+// Has reports whether the name of any series begins so.
+func (m Metrics) Has(prefix string) bool {
+	for name := range m {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// DynamoPrefix returns what the series of a Dynamo front end begin with, which
+// its operator may choose. It is "" for another page.
+func (m Metrics) DynamoPrefix() string {
+	const usual = "dynamo_frontend_"
+	if m.Has(usual) {
+		return usual
+	}
+	for name := range m {
+		if prefix, found := strings.CutSuffix(name, "_model_kv_cache_block_size"); found {
+			return prefix + "_"
+		}
+	}
+	return ""
 }
 
 // First returns the series of the first name that the page has. Engines rename

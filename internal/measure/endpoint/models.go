@@ -33,7 +33,8 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 			Root:    entry.Get("root").String(),
 			Parent:  entry.Get("parent").String(),
 			OwnedBy: entry.Get("owned_by").String(),
-			MaxLen:  int(max(entry.Get("max_model_len").Int(), entry.Get("meta.n_ctx").Int())),
+			MaxLen: int(max(entry.Get("max_model_len").Int(), entry.Get("meta.n_ctx").Int(),
+				entry.Get("context_window").Int())),
 		})
 	}
 	return models, nil

@@ -30,10 +30,10 @@ func (s *Sampler) growth(of counter) *int {
 		return nil
 	}
 	first, last := of(&s.readings[0]), of(&s.readings[len(s.readings)-1])
-	if first == nil || last == nil {
+	if last == nil || first == nil && !s.readings[0].countersBeginLate {
 		return nil
 	}
-	return new(*last - *first)
+	return new(*last - orZero(first))
 }
 
 func (s *Sampler) isOneProcess() bool {
@@ -113,7 +113,7 @@ func (s *Sampler) explainPressure(row *schema.Result) {
 		if usage := reading.KVUsage; usage != nil && (row.KVUsageMax == nil || *usage > *row.KVUsageMax) {
 			row.KVUsageMax = usage
 		}
-		if waiting := orZero(reading.Waiting); waiting > 0 {
+		if waiting := orZero(reading.Waiting); waiting > 0 && !reading.queueHoldsPrefill {
 			queued++
 			longestQueue = max(longestQueue, waiting)
 		}

@@ -46,11 +46,10 @@ func (s *Sampler) read(ctx context.Context) bool {
 	if len(s.Server.pages) == 0 {
 		return false
 	}
-	metrics, err := s.Server.scrape(ctx)
+	reading, err := s.Server.read(ctx)
 	if err != nil {
 		return false
 	}
-	reading := toReading(metrics)
 	reading.SampledAt = time.Now()
 	s.readings = append(s.readings, reading)
 	return true

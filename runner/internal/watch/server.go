@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"perfdb/internal/measure/endpoint"
@@ -20,29 +17,33 @@ type Server struct {
 	pages []*endpoint.Client
 }
 
-// Cache is what the metrics say of the KV cache.
-type Cache struct {
-	Tokens           int // over all engines; 0 if unknown
-	PrefixCachingOff bool
-	// MayBeHigh is set where Tokens adds up several engines' counts of blocks: vLLM
-	// 0.10 labels each data-parallel engine with the total.
-	MayBeHigh bool
-}
-
-// FindServer reads each page once. An error comes with a Server that records nothing.
+// FindServer reads each page once. An error comes with a Server that records
+// nothing, and with what is known of the cache all the same.
 func FindServer(ctx context.Context, clients []*endpoint.Client) (Server, Cache, error) {
 	var server Server
+	var cache Cache
+	var total reading
+	var failure error
+	sizeIsKnown := true
 	for _, client := range clients {
-		if !slices.ContainsFunc(server.pages, func(c *endpoint.Client) bool { return c.String() == client.String() }) {
-			server.pages = append(server.pages, client)
+		if slices.ContainsFunc(server.pages, func(c *endpoint.Client) bool { return c.String() == client.String() }) {
+			continue
 		}
+		server.pages = append(server.pages, client)
+		page, err := scrape(ctx, client)
+		failure = cmp.Or(failure, err)
+		total.add(readPage(page))
+		own := findCache(ctx, client, page)
+		cache.add(own)
+		sizeIsKnown = sizeIsKnown && own.Tokens > 0
 	}
-	metrics, err := server.scrape(ctx)
-	if err != nil {
-		return Server{}, Cache{}, err
+	if !sizeIsKnown { // a part of it would rule out cells that fit
+		cache.Tokens = 0
 	}
-	switch cache := toCache(metrics); {
-	case toReading(metrics).Sample != (schema.Sample{}):
+	switch {
+	case failure != nil:
+		return Server{}, cache, failure
+	case total.Sample != (schema.Sample{}) || total.countersBeginLate:
 		return server, cache, nil
 	case cache != (Cache{}): // worth reading once, but not sampling
 		return Server{}, cache, nil
@@ -52,72 +53,51 @@ func FindServer(ctx context.Context, clients []*endpoint.Client) (Server, Cache,
 
 const scrapeTimeout = 5 * time.Second
 
-func (s Server) scrape(ctx context.Context) (endpoint.Metrics, error) {
+func scrape(ctx context.Context, client *endpoint.Client) (endpoint.Metrics, error) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
-	all := endpoint.Metrics{}
-	for _, page := range s.pages {
-		metrics, err := page.Metrics(ctx)
+	return client.Metrics(ctx)
+}
+
+func (s Server) read(ctx context.Context) (total reading, err error) {
+	for _, client := range s.pages {
+		page, err := scrape(ctx, client)
 		if err != nil {
-			return nil, err
+			return reading{}, err
 		}
-		for name, series := range metrics {
-			all[name] = append(all[name], series...)
-		}
+		total.add(readPage(page))
 	}
-	return all, nil
+	return total, nil
 }
 
-func toCache(metrics endpoint.Metrics) (cache Cache) {
-	for _, engine := range metrics["vllm:cache_config_info"] {
-		number := func(label string) int {
-			value, _ := strconv.ParseInt(engine.Labels[label], 10, 32) // "None" is 0
-			return max(int(value), 0)
-		}
-		if tokens := number("kv_cache_size_tokens"); tokens > 0 {
-			cache.Tokens += tokens
-		} else {
-			cache.Tokens += number("num_gpu_blocks") * number("block_size")
-			cache.MayBeHigh = cache.MayBeHigh || cmp.Or(engine.Labels["engine"], "0") != "0"
-		}
-		cache.PrefixCachingOff = cache.PrefixCachingOff || engine.Labels["enable_prefix_caching"] == "False"
-	}
-	return cache
-}
-
-// A reading is a sample and the processes that gave it.
+// A reading is a sample and what is known of the servers that gave it.
 type reading struct {
 	schema.Sample
 	processes string
+
+	countersBeginLate bool // a series appears only once it has something to count
+	queueHoldsPrefill bool // a request counts as waiting until its first token
 }
 
-func toReading(metrics endpoint.Metrics) reading {
-	sum := func(names ...string) *int {
-		series, total := metrics.First(names...), 0.0
-		for _, one := range series {
-			total += one.Value
-		}
-		if len(series) == 0 || !(total >= 0 && total < math.MaxInt64) {
-			return nil
-		}
-		return new(int(total))
+func (r *reading) add(other reading) {
+	r.Running = plus(r.Running, other.Running)
+	r.Waiting = plus(r.Waiting, other.Waiting)
+	r.Preemptions = plus(r.Preemptions, other.Preemptions)
+	r.PromptTokens = plus(r.PromptTokens, other.PromptTokens)
+	r.GenerationTokens = plus(r.GenerationTokens, other.GenerationTokens)
+	r.PrefixQueries = plus(r.PrefixQueries, other.PrefixQueries)
+	r.PrefixHits = plus(r.PrefixHits, other.PrefixHits)
+	if r.KVUsage == nil || other.KVUsage != nil && *other.KVUsage > *r.KVUsage {
+		r.KVUsage = other.KVUsage
 	}
-	r := reading{Sample: schema.Sample{
-		Running:          sum("vllm:num_requests_running", "sglang:num_running_reqs", "llamacpp:requests_processing"),
-		Waiting:          sum("vllm:num_requests_waiting", "sglang:num_queue_reqs", "llamacpp:requests_deferred"),
-		Preemptions:      sum("vllm:num_preemptions_total"),
-		PromptTokens:     sum("vllm:prompt_tokens_total", "sglang:prompt_tokens_total", "llamacpp:prompt_tokens_total"),
-		GenerationTokens: sum("vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total"),
-		PrefixQueries:    sum("vllm:prefix_cache_queries_total", "vllm:gpu_prefix_cache_queries_total"),
-		PrefixHits:       sum("vllm:prefix_cache_hits_total", "vllm:gpu_prefix_cache_hits_total"),
-	}}
-	for _, engine := range metrics.First("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc", "sglang:token_usage") {
-		if engine.Value >= 0 && engine.Value <= 1 && (r.KVUsage == nil || engine.Value > *r.KVUsage) {
-			r.KVUsage = new(engine.Value)
-		}
+	r.processes += other.processes
+	r.countersBeginLate = r.countersBeginLate || other.countersBeginLate
+	r.queueHoldsPrefill = r.queueHoldsPrefill || other.queueHoldsPrefill
+}
+
+func plus(a, b *int) *int {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
 	}
-	for _, process := range metrics["process_start_time_seconds"] {
-		r.processes += fmt.Sprintln(process.Value)
-	}
-	return r
+	return new(*a + *b)
 }
