@@ -27,7 +27,7 @@ func (c *Command) inherit(other *Command) {
 		return
 	}
 	c.Env = overlay(other.Env, c.Env)
-	c.gpu = other.gpu
+	c.gpu = cmp.Or(c.gpu, other.gpu)
 	c.started = other.started
 	if other.Origin == originSetupFrom {
 		c.fleet = other.fleet

@@ -30,7 +30,8 @@ func GPUsInUse(setup schema.Setup) *int {
 	}
 	count := gpusOfRanks(setup, ownRanks(setup))
 	origin := setup.Origins["launch_cmd"]
-	described := setup.LaunchCmd != "" && origin != OriginProcess && origin != OriginOnlyProcess
+	described := setup.LaunchCmd != "" && origin != OriginProcess && origin != OriginOnlyProcess &&
+		origin != OriginReported
 	if count == 1 && setup.GPU == "" && !described && size(setup.DP) == 1 {
 		return nil
 	}

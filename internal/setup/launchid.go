@@ -19,6 +19,8 @@ func LaunchID(stated Stated, o Observed) string {
 		return schema.HashID("process", o.Life)
 	case given != nil && given.started != "":
 		return schema.HashID("container", given.started, given.Text)
+	case o.Seed != "":
+		return schema.HashID("seed", o.Seed, o.Server.Model, o.Server.EngineVersion, o.Settings)
 	}
 	return ""
 }

@@ -18,6 +18,12 @@ type Observed struct {
 	Adapter string            // the LoRA adapter that requests name
 	Started float64           // Unix seconds, from /metrics
 	Engines int               // the data-parallel ranks that /metrics shows
+	Seed    string            // one that SGLang draws at each start
+	// Settings are more Flags, which tell servers apart but cannot be held against a
+	// command: the server may have worked them out or adjusted them.
+	Settings    map[string]string
+	Reported    *Command // the command that the endpoint gives as its own
+	Fingerprint *Fingerprint
 	// OneOfSeveral says that the run has other URLs too, so that this is one replica's.
 	OneOfSeveral bool
 
@@ -48,6 +54,7 @@ func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) 
 	identity := forget(o.Server, func(column, _ string) bool { return column != "engine" && column != "served_model" })
 	typed := Merge(stated.columns(), identity, given.explicit())
 	setup = Merge(typed, observed, cmp.Or(given, seen).implied())
+	setup = Merge(setup, o.reportedFlags(cmp.Or(given, seen)))
 	if o.Hardware != nil {
 		hardware, doubts := o.Hardware(setup)
 		observed = Merge(observed, hardware)
@@ -66,23 +73,31 @@ func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) 
 		setup.Model += "+" + o.Adapter
 		setup.Identify()
 	}
+	observed = forget(observed, func(column, origin string) bool { // FingerprintConflict has these
+		return origin == OriginFingerprint && slices.Contains([]string{"tp", "dp", "pp"}, column)
+	})
 	return setup, append(warnings, conflicts(typed, observed)...)
 }
 
 // launch prefers the server's process to the command that started it, which may
 // be a script, but takes the image from that command.
 func (o Observed) launch(startCmd string) *Command {
+	own := o.ownCommand()
 	command, err := launch.Parse(startCmd)
 	if err != nil {
-		return o.Process
+		return own
 	}
 	started := &Command{Command: command, Origin: originLaunch}
-	if o.Process == nil {
+	if own == nil {
 		return started
 	}
-	both := *o.Process
+	both := *own
 	both.inherit(started)
 	return &both
+}
+
+func (o Observed) ownCommand() *Command {
+	return cmp.Or(o.Process, o.Reported)
 }
 
 // flagConflicts says where the launch that the user gave is not the one that is
@@ -98,10 +113,11 @@ func (o Observed) flagConflicts(given *Command) []string {
 	}
 	mine := (&schema.Setup{Flags: given.Flags}).SpeedFlags()
 	running := o.Flags
-	if o.Process != nil {
-		running = (&schema.Setup{Flags: o.Process.Flags}).SpeedFlags()
+	own := o.ownCommand()
+	if own != nil {
+		running = (&schema.Setup{Flags: own.Flags}).SpeedFlags()
 	}
-	whole := o.Process != nil && o.Process.whole() && given.whole()
+	whole := own != nil && own.whole() && given.whole()
 	var differences []string
 	for _, name := range slices.Sorted(maps.Keys(overlay(mine, running))) {
 		a, b := mine[name], running[name]

@@ -6,6 +6,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	setups "perfdb/internal/setup"
 	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
@@ -17,14 +18,6 @@ var sglangJSON = JSONFormat{
 	Matches: func(r *jsondoc.Value) bool { return r.Has("total_output_tokens_retokenized", "completed") },
 	Read:    readSGLang,
 }
-
-// Of the server's hundreds of settings, those that people tune. The file cannot
-// tell a choice from a default, and some, such as the seed, differ at each launch.
-var sglangTunables = strings.Fields(`attention_backend chunked_prefill_size context_length cuda_graph_max_bs
-	disable_cuda_graph disable_overlap_schedule disable_radix_cache disaggregation_mode dtype enable_dp_attention
-	enable_hierarchical_cache enable_mixed_chunk enable_torch_compile ep_size max_prefill_tokens max_running_requests
-	max_total_tokens mem_fraction_static moe_a2a_backend moe_runner_backend page_size quantization schedule_policy
-	speculative_algorithm speculative_eagle_topk speculative_num_draft_tokens speculative_num_steps stream_interval`)
 
 func readSGLang(f *File, r *jsondoc.Value) {
 	row := servingResult(r)
@@ -54,6 +47,9 @@ func readSGLang(f *File, r *jsondoc.Value) {
 	}
 	row.Extra = record.ExtraOf(r.Rest())
 	run := f.Add(servingRequests(r), row)
+	if command := setups.SGLangCommand(server.Text("launch_command")); command != nil {
+		run.Amend(func(row *schema.Result) { command.AddTo(&row.Setup) })
+	}
 	dropIfTextless(run, r.Number("total_output_tokens_retokenized"))
 }
 
@@ -78,11 +74,7 @@ func sglangSetup(server *jsondoc.Value) schema.Setup {
 		TP:           server.Count("tp_size"), DP: server.Count("dp_size"), PP: cmp.Or(server.Count("pp_size"), new(1)),
 	}
 	setup.Quantization = schema.PrecisionInName(server.Text("quantization"))
-	for _, name := range sglangTunables {
-		if value := server.Text(name); value != "" && value != "false" {
-			setup.Flags = record.With(setup.Flags, strings.ReplaceAll(name, "_", "-"), value)
-		}
-	}
+	setup.Flags = setups.SGLangSettings(func(name string) string { return server.Text(name) })
 	if setup.TP != nil && setup.DP != nil && *setup.TP**setup.DP**setup.PP == 1 && server.Text("device") == "cuda" {
 		setup.GPUCount = new(1)
 	}

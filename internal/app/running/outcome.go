@@ -76,8 +76,11 @@ func (o Outcome) Failure() error {
 	if failed == 0 {
 		return o.LaunchFailures
 	}
-	return errors.Join(o.LaunchFailures,
-		fmt.Errorf("%d of %s failed; the stored warnings say why", failed, english.Plural(len(rows), "point", "")))
+	text := fmt.Sprintf("%d of %s failed; the stored warnings say why", failed, english.Plural(len(rows), "point", ""))
+	if at := slices.IndexFunc(rows, lab.IsUnmeasured); at >= 0 {
+		text += "; to try the failed launches again: perfdb run --resume " + rows[at].RunID + " --start …"
+	}
+	return errors.Join(o.LaunchFailures, errors.New(text))
 }
 
 // Answers returns what a complete search found, and nothing for another run.

@@ -7,10 +7,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -19,6 +20,15 @@ type Found struct {
 	Setup    schema.Setup // with its ids
 	LaunchID string       // "" where the server's start is unknown; see Launch
 	Warnings []string     // disagreements between sources, and a hint about missing tags
+	// Doubts are those warnings which say that the setup is not what served. They belong on its rows.
+	Doubts []string
+
+	witnesses []witness // one for each server
+}
+
+func (f *Found) doubt(text string) {
+	f.Warnings = append(f.Warnings, text)
+	f.Doubts = append(f.Doubts, text)
 }
 
 // Launch returns the launch id of a run with this URL and name.
@@ -53,18 +63,25 @@ func (s search) find(ctx context.Context, clients ...*endpoint.Client) Found {
 }
 
 func (s search) server(ctx context.Context, client *endpoint.Client, oneOfSeveral bool) Found {
+	began := time.Now()
 	said := askServer(ctx, client, s.servedModel)
+	isSlow := time.Since(began) >= askTimeout
 	local := inspectLocal(ctx, s.host, client.URL(""), said)
 	if s.stated.HasLaunch() {
 		local.warnings = nil // the user has made up for what the process hides
-	} else if _, err := launch.Parse(s.stated.StartCmd); err != nil && local.command == nil && said.TP == nil {
+	}
+	if local.command == nil {
 		said.addFingerprint(ctx, client)
 	}
 	observed := setup.Observed{
 		Server:       said.Setup,
 		Flags:        said.flags,
+		Settings:     said.settings,
+		Reported:     said.command,
+		Fingerprint:  said.fingerprint,
 		Adapter:      said.adapter,
 		Started:      said.started,
+		Seed:         said.seed,
 		Engines:      said.engines,
 		OneOfSeveral: oneOfSeveral,
 		Process:      local.command,
@@ -73,11 +90,18 @@ func (s search) server(ctx context.Context, client *endpoint.Client, oneOfSevera
 		Hardware:     func(rest schema.Setup) (schema.Setup, []string) { return local.hardware(ctx, s.host, rest) },
 	}
 	combined, warnings := setup.Combine(s.stated, observed)
-	return Found{
+	found := Found{
 		Setup:    combined,
 		LaunchID: setup.LaunchID(s.stated, observed),
 		Warnings: slices.Concat(local.warnings, warnings),
+		witnesses: []witness{
+			{host: s.host, client: client, servedModel: s.servedModel, said: said, local: local, isSlow: isSlow},
+		},
 	}
+	if conflict := observed.FingerprintConflict(s.stated); conflict != "" {
+		found.doubt(conflict)
+	}
+	return found
 }
 
 // replicas takes the warnings and the launch of the first server.
@@ -94,16 +118,30 @@ func (s search) replicas(ctx context.Context, clients []*endpoint.Client) Found 
 		if slices.Contains(urls, client.String()) {
 			continue
 		}
-		replica := each.server(ctx, client, several).Setup
-		setups = append(setups, replica)
+		replica := each.server(ctx, client, several)
+		setups = append(setups, replica.Setup)
+		found.witnesses = append(found.witnesses, replica.witnesses...)
 		urls = append(urls, client.String())
-		if replica.SetupID != found.Setup.SetupID {
-			found.Warnings = append(found.Warnings,
-				fmt.Sprintf("%s shows another setup than %s, whose setup is recorded", client, urls[0]))
+		if change := otherSetup(found, replica); change != "" {
+			found.doubt(fmt.Sprintf("%s shows another setup than %s, whose setup is recorded: %s", client, urls[0], change))
 		}
 	}
 	combined, doubts := setup.CombineReplicas(setups, s.stated)
 	found.Setup = combined
 	found.Warnings = append(found.Warnings, doubts...)
 	return found
+}
+
+// otherSetup says how a replica differs from the first server, or is "". One stated
+// launch goes for both, so what they say of themselves is compared too.
+func otherSetup(first, replica Found) string {
+	differences := setup.Differences(first.Setup, replica.Setup)
+	if len(differences) == 0 {
+		differences = setup.Differences(first.witnesses[0].said.asSetup(), replica.witnesses[0].said.asSetup())
+	}
+	var texts []string
+	for _, difference := range differences {
+		texts = append(texts, difference.String())
+	}
+	return strings.Join(texts, ", ")
 }

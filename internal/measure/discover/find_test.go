@@ -32,7 +32,10 @@ func needLinux(t *testing.T) {
 	}
 }
 
-var nothingLocal = pairs{"gpu": "", "gpu_count": "", "driver": "", "gpu_memory_gb": "", "flags": "", "env": "", "launch_cmd": ""}
+var nothingLocal = pairs{"gpu": "", "gpu_count": "", "driver": "", "gpu_memory_gb": "", "env": "", "launch_cmd": ""}
+
+// What vllmRoutes says of its flags, which is none of serveLine's.
+var reportedOnly = pairs{"flags": "map[enable-prefix-caching:true max-model-len:4096] (server's report)"}
 
 func TestLocalServerNeedsNoTyping(t *testing.T) {
 	needLinux(t)
@@ -61,6 +64,7 @@ func TestTunnelYieldsNothingOfThisMachine(t *testing.T) {
 	for _, tunnel := range []string{"ssh -L 8000:localhost:8000 box vllm serve m -tp 8", "kubectl port-forward pod/vllm 8000", "python3 relay.py"} {
 		found := host.find(host.forwarder(tunnel, server), "big", setup.Stated{})
 		wantColumns(t, found.Setup, nothingLocal)
+		wantColumns(t, found.Setup, reportedOnly)
 		wantColumns(t, found.Setup, pairs{"model": "org/Big-FP8 (/v1/models)", "engine_commit": "52be12cfa (/version)"})
 		wantWarnings(t, found.Warnings, "not found: launch flags, GPU, GPU count; give --launch-cmd")
 	}
@@ -76,6 +80,7 @@ func TestDockerProxyFallsBackToTheOnlyServer(t *testing.T) {
 
 	host.server(serveLine+" --port 1", pairs{})
 	wantColumns(t, host.find(proxy, "big", setup.Stated{}).Setup, nothingLocal)
+	wantColumns(t, host.find(proxy, "big", setup.Stated{}).Setup, reportedOnly)
 }
 
 func TestUnreadableListener(t *testing.T) {
@@ -89,6 +94,7 @@ func TestUnreadableListener(t *testing.T) {
 
 	elsewhere := host.server("ssh box", pairs{"/v1/models": `{"data":[{"id":"big","root":"org/Other","owned_by":"vllm"}]}`})
 	wantColumns(t, host.find(elsewhere, "big", setup.Stated{}).Setup, nothingLocal)
+	wantColumns(t, host.find(elsewhere, "big", setup.Stated{}).Setup, pairs{"flags": ""})
 }
 
 func TestWorkersBelongToTheirServer(t *testing.T) {
@@ -255,16 +261,19 @@ func TestRemoteEngines(t *testing.T) {
 		},
 		"vLLM behind a gateway": {
 			pairs{"/v1/completions": `{"system_fingerprint":"vllm-0.26.1rc1.dev6+g52be12cfa-tp4-dp2-ep-0a1b2c3d"}`},
-			pairs{"engine_commit": "52be12cfa (system_fingerprint)", "gpu_count": "8 (tp × dp × pp)", "model": "m (served name)"},
+			pairs{"engine_commit": "52be12cfa (system_fingerprint)", "gpu_count": "8 (tp × dp × pp)", "model": "m (served name)",
+				"flags": "map[compile-hash:0a1b2c3d enable-expert-parallel:true] (server's report)"},
 		},
 		"a fingerprint without sizes": {
 			pairs{"/v1/completions": `{"system_fingerprint":"vllm-0.26.0-0a1b2c3d"}`},
-			pairs{"engine_version": "0.26.0 (system_fingerprint)", "engine_commit": "", "tp": ""},
+			pairs{"engine_version": "0.26.0 (system_fingerprint)", "engine_commit": "", "tp": "",
+				"flags": "map[compile-hash:0a1b2c3d] (server's report)"},
 		},
 		"SGLang": {
 			pairs{"/v1/models": `{"data":[{"id":"m","root":"m","owned_by":"sglang"}]}`, "/get_server_info": `{"version":"0.5.2","api_key":"hunter2",` +
 				`"model_path":"org/R1","tp_size":8,"dp_size":8,"pp_size":1,"enable_dp_attention":true,"quantization":"fp8"}`},
-			pairs{"engine": "sglang (/v1/models)", "model": "org/R1 (/get_server_info)", "gpu_count": "8 (/get_server_info)", "quantization": "fp8 (/get_server_info)"},
+			pairs{"engine": "sglang (/v1/models)", "model": "org/R1 (/get_server_info)", "gpu_count": "8 (/get_server_info)", "quantization": "fp8 (/get_server_info)",
+				"flags": "map[enable-dp-attention:true quantization:fp8] (server's report)"},
 		},
 		"llama.cpp": {
 			pairs{"/v1/models": owned("llamacpp"), "/props": `{"build_info":"b9222-3c585b3","model_path":"/w/Tiny-Q4_K_M.gguf"}`},
@@ -288,7 +297,7 @@ func TestRemoteEngines(t *testing.T) {
 			defer server.Close()
 			found := newMachine(t, h100).find(server.URL, "m", setup.Stated{})
 			wantColumns(t, found.Setup, c.want)
-			wantColumns(t, found.Setup, pairs{"gpu": "", "flags": ""})
+			wantColumns(t, found.Setup, pairs{"gpu": "", "flags": c.want["flags"]})
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"perfdb/internal/setup"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -20,6 +21,7 @@ var gpuFields = []string{"uuid", "name", "memory.total", "power.limit", "driver_
 type gpu struct {
 	uuid, name, driver string
 	memoryMiB, powerW  *float64
+	slices             []gpu // under MIG
 }
 
 // hardware describes the GPUs of a server that is known to be on this machine.
@@ -34,7 +36,9 @@ func (s localServer) hardware(ctx context.Context, host machine, facts schema.Se
 		return schema.Setup{}, []string{"nvidia-smi failed, so no GPU is recorded: " + err.Error()}
 	}
 	installed := parseGPUs(out)
-	used := visibleGPUs(installed, s.command.Env)
+	listing, _ := host.nvidiaSMI(ctx, "-L") // without it, a slice that the server names is no GPU
+	addSlices(installed, listing)
+	used := usable(chosenGPUs(installed, s.command.Command))
 	if len(used) == 0 {
 		return schema.Setup{}, nil
 	}
@@ -84,37 +88,66 @@ func quantity(text string) *float64 {
 	return nil
 }
 
-// visibleGPUs applies the container runtime's choice of devices, then CUDA's,
-// which numbers what is left from 0.
-func visibleGPUs(gpus []gpu, env map[string]string) []gpu {
-	// Inside the same container, nvidia-smi already shows only the chosen ones.
-	if list := strings.Split(env["NVIDIA_VISIBLE_DEVICES"], ","); len(list) < len(gpus) {
-		if chosen := choose(gpus, list); len(chosen) == len(list) {
-			gpus = chosen
+// chosenGPUs applies the container runtime's choice of devices, then CUDA's, then
+// the server's own. Each numbers from 0 what the one before has left.
+func chosenGPUs(installed []gpu, command launch.Command) []gpu {
+	present := containerGPUs(installed, command.Env["NVIDIA_VISIBLE_DEVICES"])
+	visible := present
+	if list, set := command.Env["CUDA_VISIBLE_DEVICES"]; set {
+		visible = choose(present, list)
+	}
+	if ids := command.Flags["device-ids"]; ids != "" && command.Flags["distributed-executor-backend"] != "ray" {
+		if strings.Contains(ids, "-") { // UUIDs
+			return choose(present, ids)
 		}
+		return choose(visible, ids)
 	}
-	if list, set := env["CUDA_VISIBLE_DEVICES"]; set {
-		return choose(gpus, strings.Split(list, ","))
+	if first, err := strconv.Atoi(command.Flags["base-gpu-id"]); err == nil && first > 0 {
+		return visible[min(first, len(visible)):]
 	}
-	return gpus
+	return visible
 }
 
-// choose stops at the first entry that names no GPU, as CUDA does. A MIG slice
-// is such an entry: its GPU's name and memory would overstate it.
-func choose(gpus []gpu, list []string) []gpu {
+// containerGPUs allows for a client inside the same container, whose nvidia-smi
+// already shows only the chosen ones, under other numbers.
+func containerGPUs(installed []gpu, list string) []gpu {
+	chosen := choose(installed, list)
+	named := strings.Count(list, ",") + 1
+	isWhole := len(chosen) == named
+	if strings.Contains(list, "MIG-") || isWhole && (named < len(installed) || strings.Contains(list, ":")) {
+		return chosen
+	}
+	return installed
+}
+
+// choose stops at the first entry that names no device, as CUDA does.
+func choose(gpus []gpu, list string) []gpu {
 	var chosen []gpu
-	for _, entry := range list {
-		entry = strings.TrimSpace(entry)
-		at, err := strconv.Atoi(entry)
-		if err != nil {
-			at = slices.IndexFunc(gpus, func(g gpu) bool { return entry != "" && strings.HasPrefix(g.uuid, entry) })
-		}
-		if at < 0 || at >= len(gpus) {
+	for entry := range strings.SplitSeq(list, ",") {
+		device, found := findDevice(gpus, strings.TrimSpace(entry))
+		if !found {
 			break
 		}
-		chosen = append(chosen, gpus[at])
+		chosen = append(chosen, device)
 	}
 	return chosen
+}
+
+// findDevice takes an index, the beginning of a UUID, or GPU:SLICE.
+func findDevice(gpus []gpu, entry string) (gpu, bool) {
+	if whole, slice, isSlice := strings.Cut(entry, ":"); isSlice {
+		parent, _ := findDevice(gpus, whole)
+		return findDevice(parent.slices, slice)
+	}
+	for i, g := range gpus {
+		if entry == strconv.Itoa(i) || strings.Contains(entry, "-") && strings.HasPrefix(g.uuid, entry) {
+			return g, true
+		}
+		if slice, found := findDevice(g.slices, entry); found && strings.HasPrefix(entry, "MIG-") {
+			return slice, true
+		}
+	}
+	return gpu{}, false
 }
 
 // describeGPUs gives the least memory and power, since the weakest GPU sets the pace.

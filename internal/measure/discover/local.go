@@ -22,6 +22,7 @@ var containerProxies = strings.Fields(`docker-proxy dockerd rootlesskit rootless
 // A localServer is the endpoint's process. It is zero unless that was identified.
 type localServer struct {
 	command    *setup.Command
+	pid        int32
 	life       string
 	checkpoint schema.Setup // what the model's files say
 	envUnread  bool
@@ -41,10 +42,10 @@ func inspectLocal(ctx context.Context, host machine, address *url.URL, said serv
 	}
 	env, envErr := host.environ(ctx, pid)
 	command, err := launch.ParseArgs(all[pid].argv, env)
-	if err != nil {
+	if err != nil || command.Engine == launch.Dynamo { // a front end's workers may be anywhere
 		return localServer{}
 	}
-	local := localServer{command: &setup.Command{Command: command, Origin: origin}, life: host.life(ctx, pid)}
+	local := localServer{command: &setup.Command{Command: command, Origin: origin}, pid: pid, life: host.life(ctx, pid)}
 	if command.Engine == launch.Sim {
 		local.command.Env = nil
 		local.noGPU = true

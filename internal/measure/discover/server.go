@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,6 +28,7 @@ const (
 var engineOwners = map[string]string{
 	"vllm": launch.VLLM, "sglang": launch.SGLang, "llamacpp": launch.LlamaCpp,
 	"tensorrt_llm": launch.TRTLLM, "dynamo": launch.Dynamo, launch.Sim: launch.Sim,
+	"vllm-frontend-rs": launch.VLLM,
 }
 
 // In order: Dynamo's front end may pass on the series of its workers.
@@ -38,17 +40,52 @@ var engineSeries = []struct{ prefix, engine string }{
 // serverFacts is what an endpoint says of itself.
 type serverFacts struct {
 	schema.Setup
-	flags   map[string]string // settings in effect, by the flag that would set them
-	started float64           // Unix seconds; 0 if unknown
-	adapter string            // the LoRA adapter that requests name
-	engines int               // the data-parallel ranks on /metrics
-	cpu     bool
+	flags       map[string]string // settings in effect, by the flag that would set them
+	settings    map[string]string // more, which the server may have worked out or adjusted
+	command     *setup.Command
+	fingerprint *setup.Fingerprint
+	started     float64 // Unix seconds; 0 if unknown
+	seed        string  // one that it draws at each start
+	engines     int     // the data-parallel ranks on /metrics
+	adapter     string  // the LoRA adapter that requests name
+	cpu         bool
+	mayBeDynamo bool
+}
+
+func newServerFacts() serverFacts {
+	return serverFacts{flags: map[string]string{}, settings: map[string]string{}}
+}
+
+// asSetup returns what the endpoint alone says.
+func (f serverFacts) asSetup() schema.Setup {
+	own := f.Setup
+	own.Flags = maps.Clone(f.flags)
+	maps.Copy(own.Flags, f.settings)
+	if f.command != nil {
+		maps.Copy(own.Flags, f.command.Flags)
+	}
+	return own
+}
+
+// set records a setting as a reply spells it, unless it has no value.
+func (f *serverFacts) set(client *endpoint.Client, flag, value string) {
+	if value != "" && value != "None" {
+		f.settings[flag] = secret.RedactPair(flag, cleanTag(client, value))
+	}
+}
+
+func cleanTag(client *endpoint.Client, text string) string {
+	text = client.ScrubName(text)
+	return strings.ToValidUTF8(secret.Redact(text[:min(len(text), longestTag)]), "")
 }
 
 func askServer(ctx context.Context, client *endpoint.Client, servedModel string) serverFacts {
-	said := serverFacts{flags: map[string]string{}}
+	said := newServerFacts()
 	said.addModels(ctx, client, servedModel)
 	said.addMetrics(ctx, client)
+	if said.mayBeDynamo {
+		said.add(client, "/v1/models", schema.Setup{Engine: launch.Dynamo})
+	}
 	switch said.Engine {
 	case launch.SGLang:
 		said.addSGLangInfo(ctx, client)
@@ -66,10 +103,9 @@ func askServer(ctx context.Context, client *endpoint.Client, servedModel string)
 // add takes what is still unknown from one reply, which may echo a credential.
 func (f *serverFacts) add(client *endpoint.Client, origin string, facts schema.Setup) {
 	for _, text := range []*string{
-		&facts.Model, &facts.ModelRevision, &facts.ServedModel, &facts.EngineVersion, &facts.KVCacheDtype,
+		&facts.Model, &facts.ModelRevision, &facts.ServedModel, &facts.EngineVersion, &facts.KVCacheDtype, &facts.GPU,
 	} {
-		clean := client.ScrubName(*text)
-		*text = strings.ToValidUTF8(secret.Redact(clean[:min(len(clean), longestTag)]), "")
+		*text = cleanTag(client, *text)
 	}
 	f.Setup = setup.Merge(f.Setup, setup.From(origin, facts))
 }
@@ -109,6 +145,8 @@ func (f *serverFacts) addModels(ctx context.Context, client *endpoint.Client, se
 	}
 	engine := engineOwners[strings.ToLower(model.OwnedBy)]
 	f.add(client, "/v1/models", schema.Setup{ServedModel: served, Model: model.Root, Engine: engine})
+	// NVIDIA's other servers have that owner too.
+	f.mayBeDynamo = model.OwnedBy == "nvidia" && model.HasContextWindow
 	if model.MaxLen > 0 {
 		f.flags["max-model-len"] = strconv.Itoa(model.MaxLen)
 	}
@@ -122,35 +160,28 @@ func (f *serverFacts) addMetrics(ctx context.Context, client *endpoint.Client) {
 	if engine == "" {
 		return // the page is a gateway's, and so is its start time
 	}
-	facts := schema.Setup{Engine: engine}
 	started := metrics.First("process_start_time_seconds")
 	if len(started) == 1 && engine != launch.Dynamo && started[0].Value < 1e12 {
 		f.started = started[0].Value
 	}
-	if cache := metrics.First("vllm:cache_config_info"); len(cache) > 0 {
-		labels := cache[0].Labels
-		facts.KVCacheDtype = labels["cache_dtype"]
-		if caching, err := strconv.ParseBool(labels["enable_prefix_caching"]); err == nil {
-			f.flags["enable-prefix-caching"] = strconv.FormatBool(caching)
-		}
-		if share, err := strconv.ParseFloat(labels["gpu_memory_utilization"], 64); err == nil {
-			f.flags["gpu-memory-utilization"] = strconv.FormatFloat(share, 'f', -1, 64)
-		}
+	f.add(client, "/metrics", schema.Setup{Engine: engine})
+	switch engine {
+	case launch.VLLM:
+		f.addVLLMMetrics(client, metrics)
+	case launch.TRTLLM:
+		f.addTRTLLMMetrics(client, metrics)
+	case launch.Dynamo:
+		f.addDynamoMetrics(metrics)
 	}
-	ranks := map[string]bool{}
-	for _, series := range metrics.First("vllm:num_requests_running") {
-		ranks[series.Labels["engine"]] = true
-	}
-	f.engines = len(ranks)
-	f.add(client, "/metrics", facts)
 }
 
 func engineOfSeries(metrics endpoint.Metrics) string {
+	if metrics.DynamoPrefix() != "" {
+		return launch.Dynamo
+	}
 	for _, known := range engineSeries {
-		for name := range metrics {
-			if strings.HasPrefix(name, known.prefix) {
-				return known.engine
-			}
+		if metrics.Has(known.prefix) {
+			return known.engine
 		}
 	}
 	return ""
@@ -168,96 +199,4 @@ func versioned(version string) schema.Setup {
 
 func (f *serverFacts) addVersion(ctx context.Context, client *endpoint.Client) {
 	f.add(client, "/version", versioned(get(ctx, client, "/version").Get("version").Str))
-}
-
-var configField = regexp.MustCompile(`(?:^|, )(\w+)=('[^']*'|\w+\([^()]*\)|[^,]*)`)
-
-// addVLLMInfo reads the summary that vLLM gives in development mode.
-func (f *serverFacts) addVLLMInfo(ctx context.Context, client *endpoint.Client) {
-	config := map[string]string{}
-	summary := get(ctx, client, "/server_info").Get("vllm_config").Str
-	for _, field := range configField.FindAllStringSubmatch(summary, -1) {
-		if _, seen := config[field[1]]; !seen {
-			config[field[1]] = strings.Trim(field[2], "'")
-		}
-	}
-	facts := schema.Setup{
-		Model:        config["model"],
-		KVCacheDtype: config["kv_cache_dtype"],
-		Quantization: setup.PrecisionOfMethod(config["quantization"]),
-		TP:           setup.ParallelSize(config["tensor_parallel_size"]),
-		DP:           setup.ParallelSize(config["data_parallel_size"]),
-		PP:           setup.ParallelSize(config["pipeline_parallel_size"]),
-	}
-	if config["quantization"] == "None" {
-		facts.Quantization = setup.PrecisionOfDtype(config["dtype"])
-	}
-	if config["revision"] != "None" {
-		facts.ModelRevision = config["revision"]
-	}
-	f.cpu = config["device_config"] == "cpu"
-	f.add(client, "/server_info", facts)
-}
-
-func (f *serverFacts) addSGLangInfo(ctx context.Context, client *endpoint.Client) {
-	route := "/server_info"
-	info := get(ctx, client, route)
-	if !info.IsObject() {
-		route = "/get_server_info"
-		info = get(ctx, client, route)
-	}
-	facts := versioned(info.Get("version").Str)
-	facts.ModelRevision, facts.KVCacheDtype = info.Get("revision").Str, info.Get("kv_cache_dtype").Str
-	facts.Quantization = setup.PrecisionOfMethod(info.Get("quantization").Str)
-	facts.TP = setup.ParallelSize(info.Get("tp_size").Raw)
-	facts.DP = setup.ParallelSize(info.Get("dp_size").Raw)
-	facts.PP = setup.ParallelSize(info.Get("pp_size").Raw)
-	if info.Get("enable_dp_attention").Bool() && facts.TP != nil && facts.PP != nil {
-		facts.GPUCount = new(*facts.TP * *facts.PP)
-	}
-	facts.Model = info.Get("model_path").Str
-	if facts.Model != "" {
-		f.Model = "" // SGLang's root only repeats the served name
-	}
-	f.cpu = info.Get("device").Str == "cpu"
-	f.add(client, route, facts)
-}
-
-var llamaBuild = regexp.MustCompile(`^(b\d+)-([0-9a-f]{7,40})$`)
-
-func (f *serverFacts) addLlamaProps(ctx context.Context, client *endpoint.Client) {
-	props := get(ctx, client, "/props")
-	facts := schema.Setup{Model: props.Get("model_path").Str}
-	if build := llamaBuild.FindStringSubmatch(props.Get("build_info").Str); build != nil {
-		facts.EngineVersion, facts.EngineCommit = build[1], build[2]
-	}
-	f.add(client, "/props", facts)
-}
-
-var fingerprint = regexp.MustCompile(
-	`^vllm-(.+?)(?:-tp(\d+))?(?:-pp(\d+))?(?:-dp(\d+))?(?:-ep)?-(?:[0-9a-f]{8}|nohash)$`)
-
-// addFingerprint spends one token on vLLM's system_fingerprint, the only place
-// where a remote server states its parallel sizes.
-func (f *serverFacts) addFingerprint(ctx context.Context, client *endpoint.Client) {
-	if f.Engine != launch.VLLM && f.Engine != "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	request := map[string]any{"model": f.ServedModel, "prompt": "Hello", "max_tokens": 1}
-	reply, _ := client.Post(ctx, "/v1/completions", request)
-	match := fingerprint.FindStringSubmatch(gjson.GetBytes(reply, "system_fingerprint").Str)
-	if match == nil {
-		return
-	}
-	facts := versioned(match[1])
-	facts.Engine = launch.VLLM
-	// Sizes of 1 are left out, but so are all sizes under --fingerprint-mode hash.
-	if match[2]+match[3]+match[4] != "" {
-		facts.TP = setup.ParallelSize(cmp.Or(match[2], "1"))
-		facts.PP = setup.ParallelSize(cmp.Or(match[3], "1"))
-		facts.DP = setup.ParallelSize(cmp.Or(match[4], "1"))
-	}
-	f.add(client, "system_fingerprint", facts)
 }

@@ -14,6 +14,8 @@ type Model struct {
 	Parent  string // set on a LoRA adapter
 	OwnedBy string // usually the engine
 	MaxLen  int    // the context limit in tokens; 0 if unknown
+
+	HasContextWindow bool // the limit has the name that Dynamo gives it
 }
 
 // Models lists what the server serves.
@@ -35,6 +37,7 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 			OwnedBy: entry.Get("owned_by").String(),
 			MaxLen: int(max(entry.Get("max_model_len").Int(), entry.Get("meta.n_ctx").Int(),
 				entry.Get("context_window").Int())),
+			HasContextWindow: entry.Get("context_window").Exists(),
 		})
 	}
 	return models, nil

@@ -58,7 +58,6 @@ func (f *Failure) reason() string {
 	return text
 }
 
-// fail warns at once, since a sweep may go on for hours.
 func (r *Run) fail(kind FailureKind, cause error, server *serverproc.Server) *Failure {
 	log := server.Log()
 	failure := &Failure{Kind: kind, Run: r.trial.Labels.Name, Cause: cause, FirstError: log.FirstError, Log: log.Tail()}
@@ -70,7 +69,6 @@ func (r *Run) fail(kind FailureKind, cause error, server *serverproc.Server) *Fa
 			r.observer.Warn(fmt.Sprintf("the server's log is not kept: %v", err))
 		}
 	}
-	r.observer.Warn(failure.summary())
 	return failure
 }
 

@@ -42,8 +42,8 @@ type bench struct {
 	Lab
 	dir, address string
 
-	notes   []string
-	onPoint func()
+	notes, warnings []string
+	onPoint         func()
 }
 
 func newBench(t *testing.T) *bench {
@@ -60,7 +60,7 @@ func newBench(t *testing.T) *bench {
 }
 
 func (b *bench) Note(text string)         { b.notes = append(b.notes, text) }
-func (b *bench) Warn(string)              {}
+func (b *bench) Warn(text string)         { b.warnings = append(b.warnings, text) }
 func (b *bench) Progress(runner.Progress) {}
 
 func (b *bench) Point(schema.Result) {

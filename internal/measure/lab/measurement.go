@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,8 +25,9 @@ type measurement struct {
 	launchID string             // where it is empty, the server is asked
 	started  *serverproc.Server // nil for a server that was running already
 
+	checkServer  func() error // whether it is still the one that was found
 	cancelled    <-chan struct{}
-	warning      string // for each of its rows
+	warnings     []string // for each of its rows
 	failedPoints int
 	fatal        error // set where take's error is not the server's fault
 }
@@ -52,6 +54,12 @@ func (m *measurement) take(ctx context.Context) error {
 	for _, note := range prepared.Notes() {
 		m.observer.Warn(note)
 	}
+	m.checkServer = func() error {
+		if err := found.CheckSame(ctx); err != nil {
+			return fmt.Errorf("%w, so only the points that ended before that are kept", err)
+		}
+		return nil
+	}
 	m.cancelled = ctx.Done()
 	defer m.record.staged.DropRequests()
 	// Finished has the rows of other launches too, by which a search numbers its points alike.
@@ -72,13 +80,18 @@ func (m *measurement) prepareForGPUs(ctx context.Context, gpus *int) (*runner.Ru
 
 // adopt makes the first launch's setup the run's, since a run has one.
 func (m *measurement) adopt(found discover.Found) error {
+	m.warnings = slices.Clone(found.Doubts)
 	if m.launchID == "" {
+		if found.LaunchID == "" {
+			found.Warnings = append(found.Warnings, "the server does not say when it started, so a restart with the "+
+				"same settings goes unseen and counts as the same launch; give a new --launch-id after each")
+		}
 		m.launchID = found.Launch(m.record.labels.URL, m.record.labels.Name)
 	}
 	if first := m.record.setup; first != nil {
 		if first.SetupID != found.Setup.SetupID {
-			m.warning = "this launch differs from the run's first, whose setup is recorded: " +
-				describeChange(*first, found.Setup)
+			m.warnings = append(m.warnings, "this launch differs from the run's first, whose setup is recorded: "+
+				describeChange(*first, found.Setup))
 		}
 		return nil
 	}
@@ -97,10 +110,13 @@ func (m *measurement) Request(row schema.Request) error {
 }
 
 func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
-	row.LaunchID = m.launchID
-	if m.warning != "" {
-		row.Warnings = append(row.Warnings, m.warning)
+	if row.Status != schema.StatusOverCapacity {
+		if err := m.checkServer(); err != nil { // then it is unknown which of the two served the point
+			return err
+		}
 	}
+	row.LaunchID = m.launchID
+	row.Warnings = append(row.Warnings, m.warnings...)
 	if m.started != nil && (row.Status == schema.StatusFailed || m.started.Crash() != nil) {
 		if first := m.started.Log().FirstError; first != "" {
 			row.Warnings = append(row.Warnings, "the server's first error: "+first)
@@ -117,6 +133,7 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 	if m.job.Pause > 0 && row.Status != schema.StatusOverCapacity && !m.isFinished() {
 		select {
 		case <-time.After(m.job.Pause):
+			return m.checkServer() // rather than measure a point only to drop it
 		case <-m.cancelled:
 		}
 	}

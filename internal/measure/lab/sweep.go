@@ -58,6 +58,10 @@ func launchInTurns(ctx context.Context, runs []*Run, outcomes []Outcome) error {
 			if err != nil {
 				return err
 			}
+			isLastWord := outcomes[i].Failure == launch.Failure && !slices.ContainsFunc(runs, (*Run).Pending)
+			if launch.Failure != nil && !isLastWord { // a sweep may go on for hours
+				run.observer.Warn(launch.Failure.summary())
+			}
 		}
 	}
 	return nil
