@@ -88,3 +88,19 @@ func TestReadingALaunchBetterKeepsTheID(t *testing.T) {
 		}
 	}
 }
+
+func TestSGLangsLaunchCommandIsReadAndKeepsTheID(t *testing.T) {
+	plain, _, _ := strings.Cut(fixture(t, "sglang.jsonl"), "\n")
+	const command = `"launch_command": "--model-path acme/Tern-8B --tp 2 --api-key sk-fixture-0003 --schedule-conservativeness 0.5", `
+	before := readText(plain, Options{})
+	after := readText(strings.Replace(plain, `"random_seed"`, command+`"random_seed"`, 1), Options{})
+	if !slices.Equal(runIDs(before), runIDs(after)) {
+		t.Errorf("the id went from %s to %s", runIDs(before), runIDs(after))
+	}
+	wantNothingPrivate(t, after)
+	row := after.Runs[0].Results[0]
+	if !strings.HasPrefix(row.LaunchCmd, "sglang serve --model-path acme/Tern-8B") || row.Origins["flags"] != "server's report" ||
+		row.Flags["schedule-conservativeness"] != "0.5" || row.Flags["mem-fraction-static"] != "0.85" {
+		t.Errorf("got %+v", row.Setup)
+	}
+}

@@ -163,3 +163,24 @@ func TestResumeTakesOverASweep(t *testing.T) {
 	}
 	b.exits(1, "run --resume seqs"+start, "nothing to resume")
 }
+
+func TestResumeTriesADeadLaunchAgain(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.choosePort()
+	const start = ` --start "test {n} = 2 -o -e $DIR/mended || { echo OSError: no GPU; exit 1; }; ` + simServer + `--max-num-seqs {n}"`
+	b.exits(1, "run --name seqs --sweep n=4,2"+quickLoad+start, "its first error: OSError: no GPU", "--resume")
+	b.exits(0, "show seqs/n=4", "the whole log is in")
+	whole := b.rows("show seqs/n=2")[0]
+
+	if err := os.WriteFile(filepath.Join(b.variables["DIR"], "mended"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b.exits(0, "run --resume seqs"+start, "seqs/n=2 vs seqs/n=4")
+	b.holds("select name, status, count(*) from results group by all order by 1", "seqs/n=2,ok,1 seqs/n=4,ok,1")
+	b.exits(0, "compare seqs", "seqs/n=2 vs seqs/n=4")
+	if b.rows("show seqs/n=2")[0].RunID != whole.RunID {
+		t.Error("a run that had no dead launch was replaced")
+	}
+	b.exits(1, "run --resume seqs"+start, "nothing to resume")
+}
