@@ -89,7 +89,7 @@ func identify(setup schema.Setup) schema.Setup {
 	setup = Merge(setup, From(originServedName, schema.Setup{Model: setup.ServedModel}))
 	setup = Merge(setup, From(originModelName, schema.Setup{Quantization: precisionOfName(setup.Model)}))
 	// An exported row comes with its id, and keeps what it says of its own reading.
-	if setup.ConfigID == "" && setup.LaunchCmd != "" {
+	if setup.ConfigID == "" && (setup.LaunchCmd != "" || isReported(&setup)) {
 		setup.Origins["config_id"] = schema.OriginSecondRules
 	}
 	setup.Identify()

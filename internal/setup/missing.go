@@ -20,7 +20,7 @@ func Missing(setup schema.Setup) MissingTags {
 		missing    bool
 		name, flag string
 	}{
-		{setup.LaunchCmd == "" && (len(setup.Flags) == 0 || setup.Origins["flags"] == OriginReported),
+		{setup.LaunchCmd == "" && (len(setup.Flags) == 0 || isReported(&setup)),
 			"launch flags", "--launch-cmd (or --setup-from)"},
 		{setup.GPU == "" && onGPU, "GPU", "--gpu"},
 		{setup.GPUCount == nil && onGPU, "GPU count", "--gpus"},

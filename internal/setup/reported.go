@@ -84,6 +84,15 @@ func (o Observed) reportedFlags(command *Command) schema.Setup {
 	return From(OriginReported, schema.Setup{Flags: overlay(o.Flags, o.Settings)})
 }
 
+func isReported(s *schema.Setup) bool {
+	return s.Origins["flags"] == OriginReported
+}
+
+// hasFlagsOfItsLaunch is false where the flags are only some settings from a file, or none.
+func hasFlagsOfItsLaunch(s *schema.Setup) bool {
+	return s.LaunchCmd != "" && len(s.Flags) > 0 && s.Origins["flags"] == s.Origins["launch_cmd"]
+}
+
 // A Fingerprint is the parallel layout in vLLM's system_fingerprint. The zero value
 // is a server without any, or one under --fingerprint-mode hash.
 type Fingerprint struct {

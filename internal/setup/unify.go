@@ -16,9 +16,10 @@ import (
 // config_id or setup_id calls this first, oldest first. A run whose ids change is replaced by a copy.
 func Unify(runs [][]schema.Result) {
 	configs := configIndex{
-		read:  map[storedConfig]*schema.Setup{},
-		later: map[string][]*schema.Setup{},
-		fits:  map[[2]*schema.Setup]bool{},
+		read:     map[storedConfig]*schema.Setup{},
+		later:    map[string][]*schema.Setup{},
+		fits:     map[[2]*schema.Setup]bool{},
+		upgrades: upgrades{became: map[string]string{}, taken: map[[2]string]bool{}},
 	}
 	configIDs := map[string]string{}
 	setupIDs := map[stack]string{}
@@ -78,9 +79,10 @@ func versionOf(s *schema.Setup) string {
 
 // A configIndex meets runs newest first, and reads each stored config only once.
 type configIndex struct {
-	read  map[storedConfig]*schema.Setup
-	later map[string][]*schema.Setup // by name, the configs that were read in full; the last ran soonest
-	fits  map[[2]*schema.Setup]bool  // the answers of mayBe
+	read     map[storedConfig]*schema.Setup
+	later    map[string][]*schema.Setup // by name, the configs that were read in full; the last ran soonest
+	fits     map[[2]*schema.Setup]bool  // the answers of mayBe
+	upgrades upgrades
 }
 
 type storedConfig struct {
@@ -100,7 +102,7 @@ func (c *configIndex) idOf(name string, stored *schema.Setup) string {
 	if !key.inPart {
 		later = slices.DeleteFunc(later, func(other *schema.Setup) bool { return other == own })
 		c.later[name] = append(later, own)
-		return own.ConfigID
+		return c.upgrades.follow(own, later)
 	}
 	if slices.ContainsFunc(later, func(other *schema.Setup) bool { return other.ConfigID == own.ConfigID }) {
 		return own.ConfigID
@@ -111,7 +113,7 @@ func (c *configIndex) idOf(name string, stored *schema.Setup) string {
 			c.fits[pair] = mayBe(own, other)
 		}
 		if c.fits[pair] {
-			return other.ConfigID
+			return c.upgrades.follow(other, nil)
 		}
 	}
 	return own.ConfigID
@@ -119,7 +121,7 @@ func (c *configIndex) idOf(name string, stored *schema.Setup) string {
 
 // readInPart reports whether a setup may lack what perfdb would have learnt of it today.
 func readInPart(s *schema.Setup) bool {
-	return s.LaunchCmd != "" && s.Origins["config_id"] != schema.OriginSecondRules
+	return s.Origins["config_id"] != schema.OriginSecondRules
 }
 
 // reread returns a stored setup under today's names and rules.
@@ -138,6 +140,15 @@ func mayBe(partial, full *schema.Setup) bool {
 
 // completed takes from a fuller setup what the first release could fail to learn.
 func completed(s schema.Setup, full *schema.Setup) schema.Setup {
+	if s.LaunchCmd == "" && !isReported(full) { // only the user knew more
+		return s
+	}
+	if isReported(full) && !hasFlagsOfItsLaunch(&s) {
+		s.Flags = overlay(full.Flags, s.Flags)
+	}
+	if isReported(full) || full.Origins["tp"] == OriginFingerprint {
+		s.TP, s.DP, s.PP = cmp.Or(s.TP, full.TP), cmp.Or(s.DP, full.DP), cmp.Or(s.PP, full.PP)
+	}
 	s.Engine = cmp.Or(s.Engine, full.Engine)
 	s.Model = cmp.Or(s.Model, full.Model)
 	s.Quantization = cmp.Or(s.Quantization, full.Quantization)
@@ -153,7 +164,7 @@ func completed(s schema.Setup, full *schema.Setup) schema.Setup {
 // readAlike rereads setups, and completes each that may be one of the fuller among them.
 func readAlike(setups []schema.Setup) []schema.Setup {
 	read := make([]schema.Setup, len(setups))
-	for i, s := range setups {
+	for i, s := range withComparableHashes(setups) {
 		read[i] = reread(s)
 	}
 	for i := range read {

@@ -9,15 +9,18 @@ import (
 	"perfdb/schema"
 )
 
-// sweepSides returns a side for each setup of a sweep, in the order in which
-// they were measured. Of several sweeps under one name it takes the newest,
+// sweepSides returns a side for each setup of a sweep, in the sweep's order, which
+// a launch that was tried again has left. Of several sweeps under one name it takes the newest,
 // since only the launches of one sweep took turns.
 func sweepSides(sweep schema.Selection) ([]schema.Selection, error) {
 	var sides []schema.Selection
-	newest := sweepID(sweep.Newest())
-	for _, rows := range sweep.Runs() {
+	newest := membershipOf(sweep.Newest()).SweepID
+	runs := slices.Clone(sweep.Runs())
+	runs = slices.DeleteFunc(runs, func(rows []schema.Result) bool { return membershipOf(rows).SweepID != newest })
+	slices.SortStableFunc(runs, func(a, b []schema.Result) int { return membershipOf(a).Place - membershipOf(b).Place })
+	for _, rows := range runs {
 		name := rows[0].Name
-		if !strings.HasPrefix(name, sweep.Ref+"/") || sweepID(rows) != newest {
+		if !strings.HasPrefix(name, sweep.Ref+"/") {
 			continue
 		}
 		at := slices.IndexFunc(sides, func(side schema.Selection) bool { return side.Ref == name })
@@ -42,15 +45,18 @@ func served(side schema.Selection) bool {
 	return slices.ContainsFunc(side.Rows, func(row schema.Result) bool { return row.Status == schema.StatusOK })
 }
 
-// sweepID is "" for a run that another tool measured.
-func sweepID(rows []schema.Result) string {
+// A membership is zero for a run that another tool measured.
+type membership struct {
+	SweepID string `json:"sweep_id"`
+	Place   int    `json:"place"`
+}
+
+func membershipOf(rows []schema.Result) membership {
 	var spec struct {
-		Recorded struct {
-			SweepID string `json:"sweep_id"`
-		} `json:"recorded"`
+		Recorded membership `json:"recorded"`
 	}
 	if len(rows) == 0 || json.Unmarshal([]byte(rows[0].Spec), &spec) != nil {
-		return ""
+		return membership{}
 	}
-	return spec.Recorded.SweepID
+	return spec.Recorded
 }

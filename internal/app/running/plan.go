@@ -60,7 +60,8 @@ func NewPlan(request Request) (Plan, error) {
 		given.Recorded.SweepID = cmp.Or(given.Recorded.SweepID, schema.NewRunID())
 	}
 	plan := Plan{Notes: given.Notes}
-	for _, variant := range variants {
+	for place, variant := range variants {
+		given.Recorded.Place = place
 		trial, err := request.trial(given, variant)
 		if err != nil {
 			return Plan{}, app.UsageErrorf("%w", err)

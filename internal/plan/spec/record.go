@@ -23,10 +23,14 @@ type Recorded struct {
 	Stop    string `json:"stop,omitempty"`
 	SweepID string `json:"sweep_id,omitempty"` // shared by the runs of one sweep
 	Variant string `json:"variant,omitempty"`  // this run's Variant.Label
+	Place   int    `json:"place,omitempty"`    // of that variant in the sweep, from 0; each plan sets it anew
 }
 
 func readRecorded(n input.Node) Recorded {
-	return Recorded{n.Get("start").Text, n.Get("stop").Text, n.Get("sweep_id").Text, n.Get("variant").Text}
+	return Recorded{
+		Start: n.Get("start").Text, Stop: n.Get("stop").Text,
+		SweepID: n.Get("sweep_id").Text, Variant: n.Get("variant").Text,
+	}
 }
 
 // RecordedOf reads only that part of a stored run's spec, which is quick enough for a whole warehouse.
