@@ -23,6 +23,9 @@ func Answers(rows []schema.Result, slo []schema.Rule) []Answer {
 	places := map[search]int{}
 	for i := range rows {
 		row := &rows[i]
+		if row.Status == schema.StatusInterrupted {
+			continue
+		}
 		workload := row.Shape()
 		key := search{workload.WorkloadID, row.Repeat}
 		if _, known := places[key]; !known {

@@ -15,6 +15,7 @@ func dropHeldTimings(row *schema.Result, holds load.Holds, client watch.ClientRe
 	bursts := len(slices.DeleteFunc(slices.Clone(holds.Bursts), client.WasPaused))
 	held := bursts + holds.LongFirst + holds.NoText
 	judged := holds.Streamed - holds.Brief - (len(holds.Bursts) - bursts)
+	all := len(holds.Bursts) + holds.Brief + holds.LongFirst + holds.NoText
 	sign := describeHold(bursts, holds)
 	switch {
 	case 2*held > judged:
@@ -23,9 +24,9 @@ func dropHeldTimings(row *schema.Result, holds load.Holds, client watch.ClientRe
 			row.OutputTokS = nil
 			row.AvgActive = nil
 		}
-		warn(row, "no TTFT, TPOT or ITL: %d of %d replies %s", held, holds.Streamed, sign)
+		warn(row, "no TTFT, TPOT or ITL: %d of %d replies %s", all, holds.Streamed, sign)
 	case held > 1 && 4*held > judged:
-		warn(row, "TPOT and ITL leave out %d of %d replies, whose TTFT is late: they %s", held, holds.Streamed, sign)
+		warn(row, "TPOT and ITL leave out %d of %d replies, whose TTFT is late: they %s", all, holds.Streamed, sign)
 	case holds.Streamed > 0 && row.TPOTP50 == nil:
 		warn(row, "no TPOT or ITL, and TTFT may be late: each reply came in a burst, "+
 			"from buffering or because this machine was busy; measure again, with longer replies")

@@ -120,7 +120,11 @@ func (m *measurement) sendWarmups(ctx context.Context, l *load.Load, source load
 // offer sends the measured load, and meanwhile feeds the sink and reports progress.
 func (m *measurement) offer(ctx context.Context, d driver, l *load.Load, client *watch.Client) error {
 	m.tally.Start = l.Start
-	l.OnReply = d.record
+	l.OnReply = func(e *load.Exchange) {
+		if ctx.Err() == nil || e.Reply.Err == nil { // an interrupt fails no request
+			d.record(e)
+		}
+	}
 	l.OnFirstToken = func(ttft time.Duration) {
 		client.Ping()
 		m.tally.AddFirstToken(ttft)
@@ -141,6 +145,25 @@ func (m *measurement) offer(ctx context.Context, d driver, l *load.Load, client 
 		return err
 	}
 	return m.tally.Flush(m.sink.Request)
+}
+
+// keepInterrupted ends a point that was cut short. It gets no metrics, since the
+// requests that had finished are the quicker ones.
+func (m *measurement) keepInterrupted(row schema.Result) error {
+	if m.tally.Completed+m.tally.Failed == 0 {
+		return nil
+	}
+	if err := m.tally.Flush(m.sink.Request); err != nil {
+		return err
+	}
+	row.Status = schema.StatusInterrupted
+	row.DurationS = new(m.tally.LastEnd.Sub(m.tally.FirstSend).Seconds())
+	row.Completed = new(m.tally.Completed)
+	row.Failed = new(m.tally.Failed)
+	warn(&row, "the point was interrupted, so it is partial and has no metrics; "+
+		"the %d requests that had finished are in the requests table", m.tally.Requests)
+	warnOfFailures(&row, m.tally)
+	return m.sink.Point(row, nil)
 }
 
 // fill gives a row the status and the numbers of a load that lasted so long.

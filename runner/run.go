@@ -19,6 +19,9 @@ import (
 // says that the server is gone while points remain.
 func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
 	defer r.target.closeIdle()
+	options.Finished = slices.DeleteFunc(slices.Clone(options.Finished), func(row schema.Result) bool {
+		return row.Status == schema.StatusInterrupted
+	})
 	run := &run{plan: r.plan, target: r.target, datasets: r.datasets, sink: sink, options: options, kinds: newKinds()}
 	if r.plan.FindMax {
 		return searchAll(ctx, run)
@@ -116,6 +119,9 @@ func (r *run) measure(ctx context.Context, point Point, position schema.Position
 		Traffic:  func() watch.Traffic { return m.traffic(d.isCold()) },
 	}
 	samples, err := m.take(ctx, d, append([]Sampler{metrics}, r.options.Samplers...), &row)
+	if err != nil && errors.Is(err, ctx.Err()) && r.options.KeepInterrupted {
+		return row, cmp.Or(m.keepInterrupted(row), err)
+	}
 	if err != nil {
 		return row, err
 	}

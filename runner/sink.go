@@ -15,7 +15,8 @@ type Sink interface {
 	Request(row schema.Request) error
 	// Point ends a point. The row has its position (without the launch),
 	// workload, outcome and numbers; the run and setup are the caller's to add.
-	// A point that is interrupted never ends, and its requests are to be dropped.
+	// A point that is interrupted never ends, and its requests are to be dropped,
+	// unless Options.KeepInterrupted is set.
 	Point(row schema.Result, samples []schema.Sample) error
 }
 
@@ -30,6 +31,9 @@ type Options struct {
 	// Repeats, if set, are the passes to measure, numbered as in the rows. They
 	// take the place of 0 to Plan.Repeat − 1.
 	Repeats []int
+	// KeepInterrupted ends a point that the context cuts short, if any of its
+	// requests had finished. Its row has the status interrupted and no metrics.
+	KeepInterrupted bool
 	// Samplers watch each measured point, beside the server's /metrics.
 	Samplers []Sampler
 }

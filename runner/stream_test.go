@@ -99,7 +99,7 @@ func (s *streamer) serve(w http.ResponseWriter, r *http.Request, _ http.Handler)
 		} else if token <= s.hidden || token%cmp.Or(s.perChunk, 1) != 0 {
 			continue
 		}
-		send(fmt.Sprintf(`{"text":%q,"finish_reason":%s}`, s.text(sent, token), finish), count(sent, token))
+		send(fmt.Sprintf(`{"text": %q, "finish_reason": %s}`, s.text(sent, token), finish), count(sent, token))
 		sent = token
 	}
 	if !s.chunkUsage {

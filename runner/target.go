@@ -157,6 +157,12 @@ func (p Plan) explain(server *endpoint.Client, step string, err error) error {
 	switch {
 	case untrusted:
 		return fmt.Errorf("%w; check the host in --url, or name the certificate's issuer in SSL_CERT_FILE", err)
+	case api.IsRedirect(err):
+		return fmt.Errorf("%s answered %w; perfdb follows no redirect, so give the server's own address as --url",
+			server, err)
+	case api.WantsHTTP2(err):
+		return fmt.Errorf("%s seems to speak only HTTP/2 (%w); perfdb speaks HTTP/1.1, "+
+			"so allow that on the gateway, or give the engine's own address as --url", server, err)
 	case api.IsUnreachable(err):
 		return fmt.Errorf("%w; start the server, or give its address with --url", err)
 	case api.IsDenied(err) && p.APIKey == "":
@@ -164,8 +170,11 @@ func (p Plan) explain(server *endpoint.Client, step string, err error) error {
 	case api.IsDenied(err):
 		return fmt.Errorf("%s refused the API key (%w); check OPENAI_API_KEY or --api-key", server, err)
 	}
-	return fmt.Errorf("%s %s: %w; check that --url is an OpenAI-compatible server that is ready, "+
-		"or name the model with --model", step, server, err)
+	advice := "check that --url is an OpenAI-compatible server that is ready"
+	if p.Model == "" {
+		advice += ", or name the model with --model"
+	}
+	return fmt.Errorf("%s %s: %w; %s", step, server, err, advice)
 }
 
 func (t *target) findMetrics(ctx context.Context, plan Plan, n *notes) (err error) {

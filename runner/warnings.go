@@ -2,8 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"perfdb/runner/internal/load"
@@ -19,16 +17,28 @@ func warnOfFailures(row *schema.Result, t *load.Tally) {
 	if t.Failed == 0 {
 		return
 	}
-	byCount := func(a, b string) int { return t.Causes[a] - t.Causes[b] }
-	commonest := slices.MaxFunc(slices.Sorted(maps.Keys(t.Causes)), byCount)
-	cause := commonest
-	if t.Causes[commonest] < t.Failed {
-		cause = fmt.Sprintf("%s (%d of them)", commonest, t.Causes[commonest])
-	}
+	cause := describeCauses(t.Causes.Sorted(), t.Failed)
 	warn(row, "%d of %d requests failed: %s", t.Failed, t.Requests, cause)
 	if strings.Contains(cause, "too many open files") || strings.Contains(cause, "cannot assign requested address") {
 		warn(row, "the client, not the server, ran out of sockets; raise `ulimit -n` or lower the load")
 	}
+}
+
+const mostCausesShown = 8
+
+func describeCauses(causes []load.Cause, failed int) string {
+	if causes[0].Count == failed {
+		return causes[0].Text
+	}
+	var parts []string
+	for _, cause := range causes[:min(len(causes), mostCausesShown)] {
+		parts = append(parts, fmt.Sprintf("%s (%d of them)", cause.Text, cause.Count))
+		failed -= cause.Count
+	}
+	if failed > 0 {
+		parts = append(parts, fmt.Sprintf("other causes, which the requests table has (%d of them)", failed))
+	}
+	return strings.Join(parts, "; ")
 }
 
 const lengthTolerance = 0.02

@@ -10,8 +10,8 @@ type Request struct {
 	Index        int      `json:"request" doc:"its place in the order of sending, from 0"`
 	Status       string   `json:"status" doc:"ok, failed, or cancelled by perfdb at the end of a decode window"`
 	StartMS      *float64 `json:"start_ms" doc:"when it was sent, from the point's start"`
-	TTFT         *float64 `json:"ttft_ms" doc:"NULL if no token came"`
-	TPOT         *float64 `json:"tpot_ms" doc:"NULL with fewer than two tokens"`
+	TTFT         *float64 `json:"ttft_ms" doc:"NULL if no token came, or only their count"`
+	TPOT         *float64 `json:"tpot_ms" doc:"NULL with fewer than two tokens, or if the reply was held back"`
 	E2E          *float64 `json:"e2e_ms" doc:"to the last token, or to the failure"`
 	ITLMax       *float64 `json:"itl_max_ms" doc:"the longest gap between two chunks"`
 	ScheduleLag  *float64 `json:"schedule_lag_ms" doc:"how long after its due time it was sent"`

@@ -118,12 +118,13 @@ const (
 	StatusOK           = "ok"
 	StatusFailed       = "failed"
 	StatusOverCapacity = "over_capacity" // points only
+	StatusInterrupted  = "interrupted"   // points only: its finished requests are kept, and it has no metrics
 	StatusCancelled    = "cancelled"     // requests only: perfdb ended the stream
 )
 
 // Outcome says whether a point's numbers exist and how far to trust them.
 type Outcome struct {
-	Status    string   `json:"status" doc:"ok, over_capacity (not run) or failed (no request succeeded)"`
+	Status    string   `json:"status" doc:"ok, over_capacity (not run), failed (no request succeeded) or interrupted (cut short, with no metrics)"`
 	Warnings  []string `json:"warnings" doc:"what a reader of the numbers must know"`
 	DurationS *float64 `json:"duration_s" unit:"s" doc:"first send to last reply, without warm-up; in the decode phase, the window"`
 	Completed *int     `json:"completed" doc:"requests that reached a finish reason"`

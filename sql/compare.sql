@@ -11,7 +11,7 @@ WITH sides AS (
 named AS (
   SELECT side, results.* FROM sides JOIN results ON results.name = wanted
   WHERE CASE WHEN wanted NOT IN (
-      SELECT name FROM results WHERE status <> 'failed' AND name IN (name_a, name_b) GROUP BY name
+      SELECT name FROM results WHERE status NOT IN ('failed', 'interrupted') AND name IN (name_a, name_b) GROUP BY name
       HAVING count(DISTINCT (engine, model, gpu, gpu_count)) > 1) THEN true
     ELSE error(wanted || ' has runs on several engines, models or GPUs; use perfdb compare') END),
 
@@ -19,14 +19,15 @@ named AS (
 chosen AS (
   FROM named
   QUALIFY setup_id = first_value(setup_id) OVER (
-    PARTITION BY side ORDER BY side = 'a' AND status = 'failed', started_at DESC NULLS LAST, run_id DESC)),
+    PARTITION BY side ORDER BY side = 'a' AND status IN ('failed', 'interrupted'),
+      started_at DESC NULLS LAST, run_id DESC)),
 
 -- A point works if any run of the reference did, or any repeat of the candidate's newest run.
 shapes AS (
   SELECT side, workload_id, phase, api, dataset, input_tokens, output_tokens, concurrency, rate,
     coalesce(list_sort(map_entries(workload_options)), []) AS options,
     status = 'ok' OR side = 'a' AND bool_or(status = 'ok') OVER (PARTITION BY side, workload_id) AS works
-  FROM chosen
+  FROM chosen WHERE status IS DISTINCT FROM 'interrupted'
   QUALIFY row_number() OVER (
     PARTITION BY side, workload_id ORDER BY started_at DESC NULLS LAST, run_id DESC, status = 'ok' DESC) = 1),
 

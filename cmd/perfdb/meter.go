@@ -4,6 +4,7 @@ import (
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/runner"
+	"perfdb/schema"
 )
 
 // A runMeter shows the runner's progress. The output packages do not know the runner.
@@ -26,4 +27,14 @@ func viewAnswers(found []runner.Answer) view.Blocks {
 		answers[i] = view.Answer(answer)
 	}
 	return view.Answers(answers)
+}
+
+// lowestBroken returns the row at which each search's SLO gave way.
+func lowestBroken(answers []runner.Answer) (rows []schema.Result) {
+	for _, answer := range answers {
+		if answer.Broken != nil {
+			rows = append(rows, *answer.Broken)
+		}
+	}
+	return rows
 }

@@ -48,9 +48,12 @@ func printRuns(env *environment, outcome running.Outcome) {
 			env.out.Heading(view.Title(run.Rows[0]))
 			env.out.Print(view.Results(run.Rows, env.out.Medium()))
 		}
+		judged := run.Rows
 		if answers := run.Answers(); len(answers) > 0 {
 			prose(env).Print(viewAnswers(answers))
+			judged = lowestBroken(answers)
 		}
+		prose(env).Print(view.BrokenSLO(judged, run.Trial.Job.SLO))
 		env.log.Warnings(view.PointWarnings(run.Rows)...)
 		env.log.Notef("stored as run %s in %s", run.Rows[0].RunID, env.store.Dir())
 	}
@@ -97,7 +100,7 @@ func cutShort(ctx context.Context, outcome running.Outcome, cause error) error {
 		again = ", with the same --start and --stop"
 	}
 	return withCode(code, fmt.Errorf("%w\nkept %s; to go on: perfdb run --resume %s%s",
-		cause, view.Count(len(rows), "finished point"), rows[0].RunID, again))
+		cause, view.Kept(rows), rows[0].RunID, again))
 }
 
 // withoutCancellation words an interruption plainly, and keeps what else went

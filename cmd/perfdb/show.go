@@ -73,6 +73,7 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 		env.out.Print(view.Setup(rows[0]))
 		env.out.Gap()
 		env.out.Print(view.Points(rows))
+		env.out.Print(view.BrokenSLO(rows, spec.SLOOf(rows[0])))
 	}
 	env.log.Warnings(view.PointWarnings(rows)...)
 	return nil

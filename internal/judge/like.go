@@ -51,7 +51,9 @@ func datedByFile(r run) bool { return r[0].Origins["started_at"] == schema.Origi
 
 // crashed reports whether a run measured nothing.
 func crashed(r run) bool {
-	return !slices.ContainsFunc(r, func(row schema.Result) bool { return row.Status != schema.StatusFailed })
+	return !slices.ContainsFunc(r, func(row schema.Result) bool {
+		return row.Status != schema.StatusFailed && row.Status != schema.StatusInterrupted
+	})
 }
 
 // couldBe reports whether a run is of a setup. A server that never started

@@ -21,6 +21,9 @@ func pointsOf(runs ...run) []point {
 	index := map[string]int{}
 	for _, r := range runs {
 		for i := range r {
+			if r[i].Status == schema.StatusInterrupted { // neither a measurement nor a failure
+				continue
+			}
 			at, seen := index[r[i].WorkloadID]
 			if !seen {
 				at, index[r[i].WorkloadID] = len(points), len(points)

@@ -27,6 +27,7 @@ var (
 		schema.StatusFailed: `failed fail failure error errored invalid oom outofmemory
 			timeout timedout crash crashed`,
 		schema.StatusOverCapacity: "overcapacity",
+		schema.StatusInterrupted:  "interrupted",
 	})
 	// Columns with a fixed set of values, by their spellings.
 	vocabularies = map[string]map[string]string{

@@ -180,7 +180,7 @@ func (c *Client) ask(ctx context.Context, method string, address *url.URL, body 
 	case len(reply) > MaxReply:
 		return nil, fmt.Errorf("%s: the reply is over the limit of 16 MiB", printable(address))
 	case response.StatusCode != http.StatusOK:
-		return nil, c.Refusal(response.StatusCode, reply)
+		return nil, c.RefusalOf(response, reply)
 	}
 	return reply, nil
 }

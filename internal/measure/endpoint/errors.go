@@ -31,6 +31,16 @@ func (c *Client) Refusal(code int, body []byte) *StatusError {
 	return &StatusError{Code: code, Message: message}
 }
 
+// RefusalOf is Refusal for a whole response. A redirect says where it leads.
+func (c *Client) RefusalOf(response *http.Response, body []byte) *StatusError {
+	target, err := url.Parse(response.Header.Get("Location"))
+	if response.StatusCode/100 != 3 || err != nil || *target == (url.URL{}) {
+		return c.Refusal(response.StatusCode, body)
+	}
+	// Its query and credentials may be a sign-in's secrets.
+	return c.Refusal(response.StatusCode, []byte("redirected to "+printable(c.base.ResolveReference(target))))
+}
+
 const longestMessage = 300
 
 // ErrorMessage finds the message in an error body or error event of any of the

@@ -65,6 +65,7 @@ func (m *measurement) take(ctx context.Context) error {
 	// Finished has the rows of other launches too, by which a search numbers its points alike.
 	return prepared.Run(ctx, m, runner.Options{
 		Progress: m.observer.Progress, Repeats: m.repeats, Finished: slices.Clone(m.record.finished),
+		KeepInterrupted: true,
 	})
 }
 
@@ -110,7 +111,7 @@ func (m *measurement) Request(row schema.Request) error {
 }
 
 func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
-	if row.Status != schema.StatusOverCapacity {
+	if row.Status != schema.StatusOverCapacity && !isInterrupted(row) {
 		if err := m.checkServer(); err != nil { // then it is unknown which of the two served the point
 			return err
 		}

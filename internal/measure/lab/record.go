@@ -78,12 +78,14 @@ func (r *record) addPoint(row schema.Result, samples []schema.Sample) (schema.Re
 // finishedIn returns the finished rows of some repeats.
 func (r *record) finishedIn(repeats []int) []schema.Result {
 	return slices.DeleteFunc(slices.Clone(r.finished), func(row schema.Result) bool {
-		return !slices.Contains(repeats, row.Repeat)
+		return !slices.Contains(repeats, row.Repeat) || isInterrupted(row)
 	})
 }
 
-// takeOver copies the earlier run's rows into this one. Requests and samples
-// name their own points, so they all travel with the first.
+func isInterrupted(row schema.Result) bool { return row.Status == schema.StatusInterrupted }
+
+// takeOver copies the earlier run's rows into this one, but for a point that was
+// interrupted. Requests and samples name their own points, so they all travel with the first.
 func (r *record) takeOver() error {
 	if len(r.earlier) == 0 {
 		return nil
@@ -97,8 +99,12 @@ func (r *record) takeOver() error {
 	if err != nil {
 		return err
 	}
+	cut := slices.IndexFunc(r.earlier, isInterrupted)
 	err = r.warehouse.ScanRequests(runID, func(rows ...schema.Request) error {
 		for _, row := range rows {
+			if cut >= 0 && row.Point == r.earlier[cut].Point && row.Repeat == r.earlier[cut].Repeat {
+				continue
+			}
 			if err := r.staged.AddRequest(row); err != nil {
 				return err
 			}
@@ -108,7 +114,10 @@ func (r *record) takeOver() error {
 	if err != nil {
 		return err
 	}
-	for _, row := range slices.DeleteFunc(slices.Clone(r.earlier), IsUnmeasured) {
+	for _, row := range r.earlier {
+		if IsUnmeasured(row) || isInterrupted(row) {
+			continue
+		}
 		if _, err := r.stage(row, samples); err != nil {
 			return err
 		}

@@ -116,7 +116,12 @@ func pointFigures(row schema.Result) string {
 	if row.Phase == schema.PhasePrefill {
 		text = view.Optional(row.InputTokS) + " prompt tok/s"
 	}
-	text += ", TTFT p50 " + view.Millis(row.TTFTP50)
+	if row.Rate != nil && row.RequestPerS != nil && row.AvgActive != nil {
+		text += fmt.Sprintf(", %s req/s with %s in flight", view.Optional(row.RequestPerS), view.Optional(row.AvgActive))
+	}
+	if row.TTFTP50 != nil {
+		text += ", TTFT p50 " + view.Millis(row.TTFTP50)
+	}
 	if row.Failed != nil && *row.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", *row.Failed)
 	}

@@ -2,7 +2,9 @@ package view
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"perfdb/schema"
 )
@@ -19,6 +21,65 @@ func Results(rows []schema.Result, medium Medium) Blocks {
 		out.Add(Points(served)...)
 	}
 	return out
+}
+
+// Kept says what a run that was cut short has stored.
+func Kept(rows []schema.Result) string {
+	finished := Filter(rows, func(row schema.Result) bool { return row.Status != schema.StatusInterrupted })
+	text := Count(len(finished), "finished point")
+	if len(finished) < len(rows) {
+		text += " and the finished requests of the interrupted one"
+	}
+	return text
+}
+
+// BrokenSLO has a line for each point that breaks a rule of its SLO.
+func BrokenSLO(rows []schema.Result, slo []schema.Rule) Blocks {
+	var out Blocks
+	repeated := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Repeat > 0 })
+	for _, row := range rows {
+		breaches := breachesOf(&row, slo)
+		if len(breaches) == 0 {
+			continue
+		}
+		about := row.Label()
+		if repeated {
+			about += fmt.Sprintf(", repeat %d", row.Repeat)
+		}
+		out.Line(Bad, about+" breaks the SLO: "+strings.Join(breaches, "; "))
+	}
+	return out
+}
+
+// breachesOf says which rules a measured point breaks, and by how much.
+func breachesOf(row *schema.Result, slo []schema.Rule) (breaches []string) {
+	if row.Status != schema.StatusOK {
+		return nil
+	}
+	for _, rule := range slo {
+		value, known := rule.Metric.Of(row)
+		switch {
+		case !known && row.Phase == schema.PhaseServe: // another phase may have no such metric
+			breaches = append(breaches, rule.Metric.Name+" was not measured")
+		case known && !rule.Holds(value):
+			breaches = append(breaches, describeBreach(rule, value))
+		}
+	}
+	return breaches
+}
+
+func describeBreach(rule schema.Rule, value float64) string {
+	side := "under"
+	if rule.AtMost {
+		side = "over"
+	}
+	miss := math.Abs(value - rule.Bound)
+	text := fmt.Sprintf("%s is %s, which is %s %s its limit of %s",
+		rule.Metric.Name, Number(value), Number(miss), side, Number(rule.Bound))
+	if miss < rule.Bound {
+		text += fmt.Sprintf(" (%.1f%%)", 100*miss/rule.Bound)
+	}
+	return text
 }
 
 // An Answer is the outcome of one search of --find-max.

@@ -15,6 +15,7 @@ func Points(rows []schema.Result) Blocks {
 	table := Table{Columns: []Column{
 		{Title: "workload", Whole: true}, {Title: "repeat", Right: true}, {Title: "status"},
 		{Title: "requests", Right: true}, {Title: "failed", Right: true},
+		{Title: "offered/s", Right: true}, {Title: "achieved/s", Right: true}, {Title: "in flight", Right: true},
 		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "per user", Right: true},
 		{Title: "good req/s", Right: true},
 		{Title: "TTFT p50", Right: true}, {Title: "TTFT p99", Right: true}, {Title: "TPOT p50", Right: true},
@@ -32,6 +33,10 @@ func Points(rows []schema.Result) Blocks {
 		if row.Failed != nil && *row.Failed > 0 {
 			failed = Cell{OptionalInt(row.Failed), Bad}
 		}
+		var achieved, inFlight *float64
+		if row.Rate != nil {
+			achieved, inFlight = row.RequestPerS, row.AvgActive
+		}
 		prompt, output := row.InputTokS, row.OutputTokS
 		if row.Phase == schema.PhasePrefill {
 			output = nil
@@ -40,6 +45,7 @@ func Points(rows []schema.Result) Blocks {
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{Text: row.Label()}, repeat, status, {Text: OptionalInt(row.Completed)}, failed,
+			{Text: Optional(row.Rate)}, {Text: Optional(achieved)}, {Text: Optional(inFlight)},
 			{Text: Optional(prompt)}, {Text: Optional(output)},
 			{Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
 			{Text: Millis(row.TTFTP50)}, {Text: Millis(row.TTFTP99)}, {Text: Millis(row.TPOTP50)},
@@ -49,7 +55,9 @@ func Points(rows []schema.Result) Blocks {
 	return Blocks{{Kind: KindTable, Table: table}}
 }
 
-var statusStyles = map[string]Style{schema.StatusFailed: Bad, schema.StatusOverCapacity: Faint}
+var statusStyles = map[string]Style{
+	schema.StatusFailed: Bad, schema.StatusOverCapacity: Faint, schema.StatusInterrupted: Doubtful,
+}
 
 // PointWarnings gathers the rows' warnings, each once, with the points that it is about.
 func PointWarnings(rows []schema.Result) []string {

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
+	"regexp"
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/runner/internal/wire"
@@ -21,6 +22,28 @@ func IsDenied(err error) bool {
 	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
 }
 
+// IsRedirect reports whether a server points to another address.
+func IsRedirect(err error) bool { return status(err)/100 == 3 }
+
+// Servers that speak only HTTP/2 have no one way to say so: a TLS alert, a page
+// from Node or gRPC, or a frame of settings where a status line should be.
+var onlyHTTP2 = regexp.MustCompile(`no application protocol|ALPN|(?i)\bHTTP/?2\b|malformed HTTP.*"\\x00\\x00`)
+
+// WantsHTTP2 reports whether a server seems to refuse HTTP/1.1.
+func WantsHTTP2(err error) bool {
+	code := status(err)
+	return code == http.StatusHTTPVersionNotSupported || code == http.StatusUpgradeRequired ||
+		err != nil && onlyHTTP2.MatchString(causeOf(err).Error())
+}
+
+// causeOf leaves out the address, which may hold any word.
+func causeOf(err error) error {
+	if unreachable, ok := errors.AsType[*endpoint.UnreachableError](err); ok {
+		return unreachable.Cause
+	}
+	return err
+}
+
 // IsUnreachable reports whether no connection could be made.
 func IsUnreachable(err error) bool {
 	_, ok := errors.AsType[*endpoint.UnreachableError](err)
@@ -29,7 +52,7 @@ func IsUnreachable(err error) bool {
 
 // IsFatal reports a failure that no other request would avoid.
 func IsFatal(err error) bool {
-	return errors.Is(err, wire.ErrStalled) || IsUnreachable(err) || IsDenied(err)
+	return errors.Is(err, wire.ErrStalled) || IsUnreachable(err) || IsDenied(err) || IsRedirect(err)
 }
 
 // IsRefusal reports whether a server objects to the request itself.

@@ -32,8 +32,8 @@ type Totals struct {
 	FirstSend, LastEnd time.Time
 
 	Requests, Completed, Failed int
-	Causes                      map[string]int // of the failures
-	Uncertain                   int            // requests whose TTFT may hold a delay of the client's
+	Causes                      Causes // of the failures
+	Uncertain                   int    // requests whose TTFT may hold a delay of the client's
 	Input, Output               LengthError
 	CountedChunks               bool // in place of tokens, for some reply
 	Holds                       Holds
@@ -84,7 +84,8 @@ func (t *Totals) add(row *schema.Request, e *Exchange) {
 
 	switch row.Status {
 	case schema.StatusFailed:
-		t.addFailure(row.Error)
+		t.Failed++
+		t.Causes.add(row.Error)
 		return
 	case schema.StatusOK:
 		t.Completed++
@@ -107,19 +108,6 @@ func (t *Totals) add(row *schema.Request, e *Exchange) {
 	}
 	if !hasUsage(&e.Reply) {
 		t.CountedChunks = true
-	}
-}
-
-// A server may put a request's id in each error, so causes need a bound.
-const mostCauses = 64
-
-func (t *Totals) addFailure(cause string) {
-	t.Failed++
-	if t.Causes == nil {
-		t.Causes = map[string]int{}
-	}
-	if t.Causes[cause] > 0 || len(t.Causes) < mostCauses {
-		t.Causes[cause]++
 	}
 }
 

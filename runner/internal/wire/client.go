@@ -177,9 +177,13 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, endpoint.MaxReply)) // the status says enough
-		return false, c.server.Refusal(response.StatusCode, body)
+		return false, c.server.RefusalOf(response, body)
 	}
-	s.conn.lines.Reset(response.Body)
+	events, err := eventsOf(response)
+	if err != nil {
+		return false, err
+	}
+	s.conn.lines.Reset(events)
 	err = s.read(s.conn.lines)
 	kind := response.Header.Get("Content-Type")
 	if errors.Is(err, errNoFinish) && s.Chunks == 0 && !strings.Contains(kind, "event-stream") {

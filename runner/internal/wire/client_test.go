@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
@@ -69,23 +70,42 @@ func TestStreams(t *testing.T) {
 		return fmt.Sprintf(`data: {"choices":[{"delta":{"content":""}}],"usage":{"completion_tokens":%d}}`+"\n\n", n)
 	}
 	for name, test := range map[string]struct{ body, want string }{
-		"plain":               {word + word + finish + done, whole},
-		"no [DONE]":           {word + word + strings.TrimSpace(finish), whole},
-		"CRLF and no space":   {strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(word + word + finish + done), whole},
-		"comments and names":  {": ping\n\nevent: chunk\nid: 1\n" + word + "data:\n\n" + word + finish + done, whole},
-		"a split event":       {word + "data: {\"choices\":\ndata: [{\"text\":\"a\"}]}\n\n" + finish + done, whole},
-		"an echoed prompt":    {`data: {"ids":[` + strings.Repeat("1,", 40_000) + `1],"choices":[{"text":"a"}]}` + "\n\n" + word + finish, whole},
-		"tokens with no text": {counted(0) + counted(1) + counted(2) + finish + done, "3 chunks, 5+3 tokens, length"},
-		"a late error":        {word + finish + `data: {"error":{"message":"engine died"}}` + "\n\n" + done, "error in the stream: engine died"},
-		"a flat error":        {`data: {"object":"error","message":"full"}` + "\n\n", "error in the stream: full"},
-		"aborted":             {word + strings.Replace(finish, "length", "abort", 1) + done, `finish reason "abort"`},
-		"only [DONE]":         {word + done, "no finish reason"},
-		"not JSON":            {word + "data: oops\n\n" + finish + done, "not JSON: oops"},
+		"plain":                 {word + word + finish + done, whole},
+		"no [DONE]":             {word + word + strings.TrimSpace(finish), whole},
+		"CRLF and no space":     {strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(word + word + finish + done), whole},
+		"CR alone":              {strings.ReplaceAll(word+word+finish+done, "\n", "\r"), whole},
+		"CRLF in a split event": {strings.ReplaceAll(word+"data: {\"choices\":\ndata: [{\"text\":\"a\"}]}\n\n"+finish, "\n", "\r\n"), whole},
+		"comments and names":    {": ping\n\nevent: chunk\nid: 1\n" + word + "data:\n\n" + word + finish + done, whole},
+		"a split event":         {word + "data: {\"choices\":\ndata: [{\"text\":\"a\"}]}\n\n" + finish + done, whole},
+		"an echoed prompt":      {`data: {"ids":[` + strings.Repeat("1,", 40_000) + `1],"choices":[{"text":"a"}]}` + "\n\n" + word + finish, whole},
+		"tokens with no text":   {counted(0) + counted(1) + counted(2) + finish + done, "3 chunks, 5+3 tokens, length"},
+		"a late error":          {word + finish + `data: {"error":{"message":"engine died"}}` + "\n\n" + done, "error in the stream: engine died"},
+		"a flat error":          {`data: {"object":"error","message":"full"}` + "\n\n", "error in the stream: full"},
+		"aborted":               {word + strings.Replace(finish, "length", "abort", 1) + done, `finish reason "abort"`},
+		"only [DONE]":           {word + done, "no finish reason"},
+		"not JSON":              {word + "data: oops\n\n" + finish + done, "not JSON: oops"},
 	} {
 		for _, step := range []int{7, 1 << 20} {
 			if got := describe(replay(t, streamHeader+test.body, step)); !strings.Contains(got, test.want) {
 				t.Errorf("%s, %d bytes at a time: got %q, want %q", name, step, got, test.want)
 			}
+		}
+	}
+}
+
+func TestCompressedStreams(t *testing.T) {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(packer, word+word+finish+done)
+	_ = packer.Close()
+	for _, test := range []struct{ encoding, body, want string }{
+		{"gzip", packed.String(), "2 chunks, 5+3 tokens, length"},
+		{"gzip", word + finish, "not the gzip"},
+		{"br", "\x1b\x03", `compressed with "br"`},
+	} {
+		response := "HTTP/1.1 200 OK\r\nContent-Encoding: " + test.encoding + "\r\n\r\n" + test.body
+		if got := describe(replay(t, response, 7)); !strings.Contains(got, test.want) {
+			t.Errorf("%s: got %q, want %q", test.encoding, got, test.want)
 		}
 	}
 }

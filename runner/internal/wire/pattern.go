@@ -62,6 +62,7 @@ func (p *pattern) match(data []byte) (event, bool) {
 func (e *event) readValue(s *scanner, kind holeKind) {
 	switch kind {
 	case textHole:
+		s.peek() // past any space
 		from := s.at
 		if s.filled() {
 			e.text = true
