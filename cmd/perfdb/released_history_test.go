@@ -40,8 +40,9 @@ func (b bench) continueHistory(name, command string) {
 	ids := "select count(distinct setup_id) from results where name = '" + name + "'"
 	b.holds(ids, "2")
 
-	stored := b.rows("list " + name + "~1")[0]
-	tagged := b.rows("tag " + name + "~1 note=kept")[0]
+	stored := b.rows("show " + name + "~1")[0]
+	b.exits(0, "tag "+name+"~1 tags.note=kept")
+	tagged := b.rows("show " + name + "~1")[0]
 	if tagged.ConfigID != stored.ConfigID || tagged.SetupID != stored.SetupID {
 		b.Errorf("a tag turned config %s into %s", stored.ConfigID, tagged.ConfigID)
 	}

@@ -3,13 +3,14 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
-// The tests of this file start the real vLLM three times in all, and print what it measured.
+// The tests of this file start the real vLLM, and print what it measured.
 func newVLLMBench(t *testing.T) bench {
 	if os.Getenv("PERFDB_VLLM") != "1" {
-		t.Skip("PERFDB_VLLM=1 says that scripts/cpu-vllm is installed")
+		t.Skip("PERFDB_VLLM=1 says that nginx and both versions of scripts/cpu-vllm are installed")
 	}
 	b := newBench(t)
 	b.choosePort()
@@ -50,13 +51,37 @@ func TestRealVLLMSweepCompareAndGate(t *testing.T) {
 func TestRealVLLMMatrix(t *testing.T) {
 	b := newVLLMBench(t)
 	b.logged(0, `run context-matrix --url $URL --name matrix --isl 256,1K --osl 512 --concurrency 1,4 --duration 2s
-		--start "`+vllmServer+`--max-model-len 2048 --block-size 16 --num-gpu-blocks-override 256"`)
+		--start "`+vllmServer+`--max-model-len 2048 --block-size 32 --num-gpu-blocks-override 128"`)
 	b.requireNoSurvivors()
-	b.logged(0, "show matrix --recipe", "--num-gpu-blocks-override 256", "phase=decode")
+	b.logged(0, "show matrix --recipe", "--num-gpu-blocks-override 128", "phase=decode")
 
 	// The server reports 4,096 tokens of KV cache, and only 4 × (1024 + 512) needs more.
 	b.holds("select phase, input_tokens, concurrency, status from results order by point",
 		"prefill,256,1,ok prefill,1024,1,ok decode,256,1,ok decode,256,4,ok decode,1024,1,ok decode,1024,4,over_capacity")
 	b.holds("select bool_and(input_tok_s > 0 and mean_input_tokens = input_tokens and prefix_hit_rate = 0) from results where phase = 'prefill'", "true")
 	b.holds("select bool_and(output_tok_s > 0 and failed = 0 and avg_active > 0.9 * concurrency) from results where phase = 'decode' and status = 'ok'", "true")
+}
+
+func TestRealVLLMOfAnOldRelease(t *testing.T) {
+	b := newVLLMBench(t)
+	b.logged(0, `run --url $URL --isl 64 --osl 32 --concurrency 4 --requests 8
+		--start "export VLLM_VERSION=0.10.2; `+vllmServer+`--max-num-seqs 4"`)
+	b.requireNoSurvivors()
+	b.holds(`select engine_version, flags['max-num-seqs'], status, completed, mean_input_tokens::int, mean_output_tokens::int,
+		tpot_p50_ms > 0, kv_usage_max is not null from results`, "0.10.2,4,ok,8,64,32,true,true")
+}
+
+// A right answer shows that the plugin's kernels compute the model.
+func TestRealVLLMWithRealWeights(t *testing.T) {
+	const model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+	b := newVLLMBench(t)
+	server := b.startVLLM("MODEL="+model, "MAX_MODEL_LEN=1024")
+	reply, err := fetch(t.Context(), server+"/v1/chat/completions",
+		`{"messages": [{"role": "user", "content": "What is the capital of France?"}], "temperature": 0, "max_tokens": 12}`)
+	if err != nil || !strings.Contains(reply, "The capital of France is Paris.") {
+		t.Errorf("%v: %s", err, reply)
+	}
+	b.logged(0, "run --url $URL --api chat --dataset text --isl 64 --osl 8 --concurrency 2 --requests 2 --warmup 0")
+	b.holds("select model, quantization, status, mean_input_tokens::int, mean_output_tokens::int from results",
+		model+",fp32,ok,64,8")
 }

@@ -1,6 +1,8 @@
 """Writes a 2-layer Llama with no weights file into the folder given."""
 
+import json
 import sys
+from pathlib import Path
 from pydoc_data.topics import topics
 
 from tokenizers import ByteLevelBPETokenizer
@@ -27,9 +29,17 @@ def train_tokenizer() -> PreTrainedTokenizerFast:
     return tokenizer
 
 
+def name_portable_class(config_file: Path) -> None:
+    """Both versions of vLLM share the model, and transformers 4 does not know the name that 5 writes."""
+    config = json.loads(config_file.read_text())
+    config["tokenizer_class"] = "PreTrainedTokenizerFast"
+    config_file.write_text(json.dumps(config, indent=2))
+
+
 def main(folder: str) -> None:
     tokenizer = train_tokenizer()
     tokenizer.save_pretrained(folder)
+    name_portable_class(Path(folder, "tokenizer_config.json"))
     LlamaConfig(
         architectures=["LlamaForCausalLM"],
         vocab_size=len(tokenizer),
