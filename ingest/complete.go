@@ -13,8 +13,6 @@ import (
 	"perfdb/schema"
 )
 
-const originFileTime = "file time"
-
 // complete fills in what a run lacks: from the options, then from defaults.
 // What belongs to the whole run is taken from its first row.
 func (s *source) complete(r *record.Run, modified time.Time) {
@@ -74,7 +72,7 @@ func (s *source) completeRun(row *schema.Result, modified time.Time) {
 		row.StartedAt = record.Storable(s.settings.StartedAt)
 	case !record.Storable(modified).IsZero():
 		row.StartedAt = record.Storable(modified)
-		row.Origins = record.With(row.Origins, "started_at", originFileTime)
+		row.Origins = record.With(row.Origins, "started_at", schema.OriginFileTime)
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"perfdb/ingest/internal/record"
 	"perfdb/ingest/internal/spelling"
 	"perfdb/ingest/internal/table"
 	"perfdb/internal/setup"
@@ -80,7 +80,7 @@ func (o Options) check() (*settings, error) {
 	} {
 		if choice.value != "" && !slices.Contains(choice.allowed, choice.value) {
 			return nil, fmt.Errorf("%s takes %s, not %q",
-				choice.flag, record.ListOf(choice.allowed, "or"), choice.value)
+				choice.flag, english.WordSeries(choice.allowed, "or"), choice.value)
 		}
 	}
 	tables := table.Options{Decimal: o.Decimal, DateOrder: o.DateOrder, Phase: o.Workload.Phase}

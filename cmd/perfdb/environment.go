@@ -69,12 +69,8 @@ func (e *environment) warehouse() (*store.Warehouse, error) {
 	if e.store != nil {
 		return e.store, nil
 	}
-	workDir, _ := os.Getwd() // a deleted folder has no .perfdb above it
-	dir, err := store.Locate(e.dbFlag, workDir, e.getenv)
-	if err != nil {
-		return nil, err
-	}
-	e.store, err = store.Open(dir)
+	var err error
+	e.store, err = e.openStore()
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +82,16 @@ func (e *environment) warehouse() (*store.Warehouse, error) {
 		e.log.Warnings(err.Error())
 	}
 	return e.store, nil
+}
+
+// openStore leaves even a crashed run where it is.
+func (e *environment) openStore() (*store.Warehouse, error) {
+	workDir, _ := os.Getwd() // a deleted folder has no .perfdb above it
+	dir, err := store.Locate(e.dbFlag, workDir, e.getenv)
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(dir)
 }
 
 // query returns the warehouse as it was at its first use. A command that reads,

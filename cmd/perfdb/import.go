@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/importing"
 	"perfdb/internal/output/view"
-	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
 )
 
 type importOptions struct {
@@ -61,7 +60,11 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	if err != nil {
 		return err
 	}
-	warehouse, err := o.open(env)
+	open := env.warehouse
+	if o.dryRun {
+		open = env.openStore
+	}
+	warehouse, err := open()
 	if err != nil {
 		return err
 	}
@@ -94,19 +97,6 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 
 // Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
 const manyRuns = 200
-
-// open leaves even a crashed run where it is, on a dry run.
-func (o *importOptions) open(env *environment) (*store.Warehouse, error) {
-	if !o.dryRun {
-		return env.warehouse()
-	}
-	workDir, _ := os.Getwd() // a deleted folder has no .perfdb above it
-	dir, err := store.Locate(env.dbFlag, workDir, env.getenv)
-	if err != nil {
-		return nil, err
-	}
-	return store.Open(dir)
-}
 
 // reportFiles prints what there is to say of each file, and counts the errors.
 func reportFiles(env *environment, files []importing.File) (refused int) {
@@ -141,4 +131,22 @@ func (o *importOptions) print(env *environment, batch *importing.Batch, dir stri
 	if hint := batch.SetupHint(o.dryRun); hint != "" && env.out.ForPeople() {
 		env.log.Notef("%s", hint)
 	}
+}
+
+// readFileRef returns the rows of a file or folder that is given as a REF.
+func (e *environment) readFileRef(ctx context.Context, path string) ([]schema.Result, error) {
+	batch, warnings, err := importing.ReadRef(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range batch.Files {
+		printNotes(e, file)
+	}
+	e.log.Warnings(warnings...)
+	e.log.Warnings(batch.DateWarnings(e.now())...)
+	var rows []schema.Result
+	for _, run := range batch.Runs {
+		rows = append(rows, run.Results...)
+	}
+	return rows, nil
 }

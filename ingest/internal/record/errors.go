@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // The kinds of error that package ingest exports, and explains.
@@ -35,12 +34,4 @@ func (e *LineError) Unwrap() error { return e.Err }
 // AtLine returns err as a LineError.
 func AtLine(line int, err error) error {
 	return &LineError{Line: line, Err: err}
-}
-
-// ListOf writes "a, b and c".
-func ListOf(items []string, conjunction string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }

@@ -27,10 +27,7 @@ func Tag(row *schema.Result, name, value string) {
 	if value == "" || secret.IsName(name) {
 		return
 	}
-	if row.Tags == nil {
-		row.Tags = map[string]string{}
-	}
-	row.Tags[strings.Clone(name)] = value
+	row.Tags = With(row.Tags, strings.Clone(name), value)
 }
 
 // Settle gives a row its status, and turns the zeros that stand for "not

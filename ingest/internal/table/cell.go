@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/record"
@@ -94,7 +95,8 @@ func (t *rowReader) readText(row *schema.Result, column schema.Column[schema.Res
 	if vocabulary := vocabularies[column.Name]; vocabulary != nil {
 		text = vocabulary[spelling.Squeeze(text)]
 		if text == "" {
-			return fmt.Errorf("is not %s", record.ListOf(slices.Compact(slices.Sorted(maps.Values(vocabulary))), "or"))
+			choices := slices.Compact(slices.Sorted(maps.Values(vocabulary)))
+			return fmt.Errorf("is not %s", english.WordSeries(choices, "or"))
 		}
 	}
 	switch {

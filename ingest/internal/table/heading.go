@@ -74,10 +74,10 @@ var (
 		"request_per_s": "reqs",
 	})
 	latencyFamilies = spelling.Index(map[string]string{
-		"ttft": "ttft timetofirsttoken firsttokenlatency",
-		"tpot": "tpot timeperoutputtoken timebetweentokens tbt",
-		"itl":  "itl intertokenlatency",
-		"e2e":  "e2e e2el e2elatency endtoend endtoendlatency requestlatency latency",
+		schema.FamilyTTFT: "ttft timetofirsttoken firsttokenlatency",
+		schema.FamilyTPOT: "tpot timeperoutputtoken timebetweentokens tbt",
+		schema.FamilyITL:  "itl intertokenlatency",
+		schema.FamilyE2E:  "e2e e2el e2elatency endtoend endtoendlatency requestlatency latency",
 	})
 	bothLengths = strings.Fields("islosl inout inputoutput inputoutputtokens inputoutputlength")
 
@@ -156,11 +156,11 @@ func latencyField(words []string) (f field, ok bool) {
 			rest += word
 		}
 	}
-	family := latencyFamilies[rest]
-	if family == "" {
+	metric, ok := schema.MetricOf(latencyFamilies[rest], cmp.Or(statistic, "p50"))
+	if !ok {
 		return field{}, false
 	}
-	f.key = keyOf(family + "_" + cmp.Or(statistic, "p50") + "_ms")
+	f.key = keyOf(metric.Name)
 	if statistic == "" {
 		f.guess = f.column()
 	}

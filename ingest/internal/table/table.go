@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/ingest/internal/record"
 	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/text/secret"
@@ -246,5 +248,5 @@ func quoted(items []string) string {
 	if len(items) > most {
 		shown = append(shown, fmt.Sprintf("%d more", len(items)-most))
 	}
-	return record.ListOf(shown, "and")
+	return english.WordSeries(shown, "and")
 }

@@ -157,8 +157,8 @@ func (b *Batch) Rows() []schema.Result {
 // Two machines' clocks may be this far apart.
 const clockSkew = 5 * time.Minute
 
-// InFuture returns the runs that are dated after now.
-func (b *Batch) InFuture(now time.Time) []Run {
+// inFuture returns the runs that are dated after now.
+func (b *Batch) inFuture(now time.Time) []Run {
 	return slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool {
 		return !run.Results[0].StartedAt.After(now.Add(clockSkew))
 	})

@@ -110,7 +110,7 @@ func TestReadingStopsWithItsContext(t *testing.T) {
 func TestDatesInTheFuture(t *testing.T) {
 	for ahead, want := range map[time.Duration]int{-time.Hour: 0, time.Minute: 0, 30 * time.Minute: 1, 8 * time.Hour: 1} {
 		batch, _ := read(t, Request{Paths: []string{"-"}, Stdin: strings.NewReader(result(monday.Add(ahead), ""))})
-		if got := len(batch.InFuture(monday)); got != want {
+		if got := len(batch.inFuture(monday)); got != want {
 			t.Errorf("%v ahead: %d runs are in the future", ahead, got)
 		}
 	}

@@ -67,7 +67,7 @@ func (b *Batch) Warnings(now time.Time) []string {
 
 // DateWarnings names the runs that are dated in the future, if any are.
 func (b *Batch) DateWarnings(now time.Time) []string {
-	runs := b.InFuture(now)
+	runs := b.inFuture(now)
 	if len(runs) == 0 {
 		return nil
 	}

@@ -189,7 +189,8 @@ func logTicks(from, to, count float64, scale Scale) []Tick {
 	}
 	ticks := make([]Tick, len(values))
 	for i, value := range values {
-		if ticks[i] = (Tick{Value: value, Label: tickLabel(value)}); scale == Ratio {
+		ticks[i] = Tick{Value: value, Label: tickLabel(value)}
+		if scale == Ratio {
 			ticks[i].Label = changeLabel(value)
 		}
 	}

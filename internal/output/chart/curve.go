@@ -40,12 +40,14 @@ func (c Curve) draw(s *surface) {
 	var marked []Point
 	for _, p := range c.Points {
 		if at := s.at(p); s.Contains(at) { // which a zero on a logarithmic axis is not
-			if line = append(line, at); p.Tip != "" {
+			line = append(line, at)
+			if p.Tip != "" {
 				marked = append(marked, p)
 			}
 		}
 	}
-	if line = outline(line); len(line) == 0 {
+	line = outline(line)
+	if len(line) == 0 {
 		return
 	}
 	s.inSeries("series", c.Ink, func() {
@@ -104,7 +106,8 @@ func outline(line []vg.Point) []vg.Point {
 				high = end
 			}
 		}
-		if kept = append(kept, line[min(low, high)]); low != high {
+		kept = append(kept, line[min(low, high)])
+		if low != high {
 			kept = append(kept, line[max(low, high)])
 		}
 		start = end

@@ -109,7 +109,8 @@ func (s *surface) glyph(shape Shape, ink Ink, at vg.Point, radius vg.Length, hol
 	default:
 		s.SetColor(ink)
 	}
-	if s.Fill(path); hollow {
+	s.Fill(path)
+	if hollow {
 		s.SetLineStyle(draw.LineStyle{Color: ink, Width: 1.5})
 		s.Stroke(path)
 	}

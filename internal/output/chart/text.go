@@ -44,7 +44,8 @@ func centred(style text.Style) text.Style {
 // fit makes one line of at most this width. It cuts the middle, since the names
 // of a sweep differ at their ends.
 func fit(style text.Style, line string, width vg.Length) string {
-	if line = strings.Join(strings.Fields(line), " "); len(line) < 400 && style.Width(line) <= width {
+	line = strings.Join(strings.Fields(line), " ")
+	if len(line) < 400 && style.Width(line) <= width {
 		return line
 	}
 	runes := []rune(line)

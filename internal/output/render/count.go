@@ -19,9 +19,8 @@ type Counter struct {
 	terminal bool
 	next     time.Time
 
-	text    atomic.Value // the bar reads it from its own goroutine
-	drawing *mpb.Progress
-	bar     *mpb.Bar
+	text atomic.Value // the bar reads it from its own goroutine
+	bar
 }
 
 // NewCounter returns a Counter that writes to log, which is standard error.
@@ -50,19 +49,7 @@ func (c *Counter) Set(done, total int, remark string) {
 		c.log.Notef("%s", text)
 		return
 	}
-	if c.text.Store(text); c.bar == nil {
-		c.drawing = mpb.New(mpb.WithOutput(c.log.out), mpb.WithAutoRefresh())
-		c.bar = c.drawing.AddBar(barSteps, mpb.BarWidth(20),
-			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return c.text.Load().(string) })))
-	}
-	c.bar.SetCurrent(int64(done * (barSteps - 1) / max(total, 1))) // a full bar would end itself
-}
-
-// Close removes the bar.
-func (c *Counter) Close() {
-	if c.bar != nil {
-		c.bar.Abort(true)
-		c.drawing.Wait()
-		c.bar = nil
-	}
+	c.text.Store(text)
+	counts := func(decor.Statistics) string { return c.text.Load().(string) }
+	c.draw(c.log, float64(done)/float64(max(total, 1)), mpb.AppendDecorators(decor.Any(counts)))
 }

@@ -38,17 +38,14 @@ func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
 func (o *Output) jsonArray(keys []string, rows iter.Seq[[]any]) {
 	out := bufio.NewWriter(o)
 	var element bytes.Buffer
-	encoder := json.NewEncoder(&element)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("  ", "  ")
 	opening, closing := "[\n  ", "[]"
 	for row := range rows {
 		element.Reset()
-		o.fail(encoder.Encode(object{keys, row}))
+		o.fail(writeObject(&element, keys, row))
 		if o.err != nil {
 			return
 		}
-		fmt.Fprintf(out, "%s%s", opening, bytes.TrimSpace(element.Bytes()))
+		fmt.Fprintf(out, "%s%s", opening, element.Bytes())
 		opening, closing = ",\n  ", "\n]"
 	}
 	fmt.Fprintln(out, closing)
@@ -69,23 +66,17 @@ func distinct(columns []string) []string {
 	return keys
 }
 
-// An object keeps its keys in order, which a map would not.
-type object struct {
-	keys   []string
-	values []any
-}
-
-func (o object) MarshalJSON() ([]byte, error) {
-	members := make([]string, len(o.keys))
-	for i, key := range o.keys {
-		value, err := compact.JSON(o.values[i])
+// writeObject keeps the keys in order, which a map would not.
+func writeObject(to *bytes.Buffer, keys []string, values []any) error {
+	members := make([]string, len(keys))
+	for i, key := range keys {
+		value, err := compact.JSON(values[i])
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", key, err)
+			return fmt.Errorf("column %s: %w", key, err)
 		}
-		name, _ := compact.JSON(key) // a string always encodes
-		members[i] = name + ":" + value
+		members[i] = compact.Text(key) + ":" + value
 	}
-	return []byte("{" + strings.Join(members, ",") + "}"), nil
+	return json.Indent(to, []byte("{"+strings.Join(members, ",")+"}"), "  ", "  ")
 }
 
 func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {

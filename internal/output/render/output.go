@@ -106,7 +106,7 @@ func (o *Output) Heading(text string) {
 		fmt.Fprintf(o, "### %s\n\n", escapeMarkdown(text))
 		return
 	}
-	fmt.Fprintln(o, o.paint(view.Bold, Printable(text)))
+	fmt.Fprintln(o, o.paint(view.Bold, printable(text)))
 }
 
 // Line writes one sentence, which is a paragraph of its own in Markdown.
@@ -115,7 +115,7 @@ func (o *Output) Line(style view.Style, text string) {
 		fmt.Fprintf(o, "%s\n\n", markdownCell(view.Cell{Text: text, Style: style}))
 		return
 	}
-	fmt.Fprintln(o, o.paint(style, Printable(text)))
+	fmt.Fprintln(o, o.paint(style, printable(text)))
 }
 
 // paragraph is Line for text that may be wider than a terminal.
@@ -125,7 +125,7 @@ func (o *Output) paragraph(style view.Style, text string) {
 		return
 	}
 	const indent = "  "
-	text = Printable(text)
+	text = printable(text)
 	first := wrap(text, Width)[0]
 	o.Line(style, first)
 	if first == text {
@@ -148,7 +148,7 @@ func (o *Output) Gap() {
 func (o *Output) Code(language, text string) {
 	var lines []string
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		lines = append(lines, Printable(line))
+		lines = append(lines, printable(line))
 	}
 	text = strings.Join(lines, "\n")
 	if o.Format != FormatMarkdown {
@@ -165,11 +165,11 @@ func (o *Output) Code(language, text string) {
 // Warnings writes each doubt on a line of its own. It is meant for standard error.
 func (o *Output) Warnings(warnings ...string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(o, o.paint(view.Doubtful, "warning:"), Printable(warning))
+		fmt.Fprintln(o, o.paint(view.Doubtful, "warning:"), printable(warning))
 	}
 }
 
 // Notef writes a remark that is no doubt about a number. It is meant for standard error.
 func (o *Output) Notef(format string, args ...any) {
-	fmt.Fprintln(o, Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(o, printable(fmt.Sprintf(format, args...)))
 }

@@ -13,7 +13,29 @@ import (
 	"perfdb/schema"
 )
 
-const barSteps = 1000
+// A bar is drawn from its first draw until it is closed.
+type bar struct {
+	drawing *mpb.Progress
+	shown   *mpb.Bar
+}
+
+func (b *bar) draw(log *Output, fraction float64, decorators ...mpb.BarOption) {
+	const steps = 1000
+	if b.shown == nil {
+		b.drawing = mpb.New(mpb.WithOutput(log.out), mpb.WithAutoRefresh())
+		b.shown = b.drawing.AddBar(steps, append(decorators, mpb.BarWidth(20))...)
+	}
+	b.shown.SetCurrent(min(steps-1, int64(fraction*steps))) // a full bar would end itself
+}
+
+// Close removes the bar. It may be drawn again.
+func (b *bar) Close() {
+	if b.shown != nil {
+		b.shown.Abort(true)
+		b.drawing.Wait()
+		b.shown = nil
+	}
+}
 
 // Progress is how far the point under way has come.
 type Progress struct {
@@ -36,9 +58,8 @@ type Meter struct {
 	terminal bool
 	said     map[string]bool
 
-	state   atomic.Pointer[Progress] // the bar reads it from its own goroutine
-	drawing *mpb.Progress
-	bar     *mpb.Bar
+	state atomic.Pointer[Progress] // the bar reads it from its own goroutine
+	bar
 }
 
 // NewMeter returns a Meter that writes to log, which is standard error.
@@ -67,13 +88,9 @@ func (m *Meter) Progress(state Progress) {
 	if !m.terminal {
 		return
 	}
-	if m.bar == nil {
-		m.drawing = mpb.New(mpb.WithOutput(m.log.out), mpb.WithAutoRefresh())
-		m.bar = m.drawing.AddBar(barSteps, mpb.BarWidth(20),
-			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Label })),
-			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return liveFigures(m.state.Load()) })))
-	}
-	m.bar.SetCurrent(min(barSteps-1, int64(state.Fraction*barSteps))) // a full bar would end itself
+	m.draw(m.log, state.Fraction,
+		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Label })),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return liveFigures(m.state.Load()) })))
 }
 
 func (m *Meter) step() string {
@@ -129,13 +146,4 @@ func pointFigures(row schema.Result) string {
 		text += " (" + view.Span(time.Duration(*row.DurationS*float64(time.Second))) + ")"
 	}
 	return text
-}
-
-// Close removes the bar. The Meter may still be used.
-func (m *Meter) Close() {
-	if m.bar != nil {
-		m.bar.Abort(true)
-		m.drawing.Wait()
-		m.bar = nil
-	}
 }

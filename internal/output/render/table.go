@@ -69,9 +69,9 @@ func newTableWriter(out *bytes.Buffer, columns []view.Column) *tablewriter.Table
 func naturalWidths(t view.Table) []int {
 	widths := make([]int, len(t.Columns))
 	for i, column := range t.Columns {
-		widths[i] = runewidth.StringWidth(Printable(column.Title))
+		widths[i] = runewidth.StringWidth(printable(column.Title))
 		for _, row := range t.Rows {
-			widths[i] = max(widths[i], runewidth.StringWidth(Printable(row[i].Text)))
+			widths[i] = max(widths[i], runewidth.StringWidth(printable(row[i].Text)))
 		}
 	}
 	return widths
@@ -116,7 +116,7 @@ func fittedWidths(t view.Table) []int {
 func (o *Output) fitRow(columns []view.Column, widths []int, row []view.Cell) []string {
 	fitted := make([]string, len(row))
 	for i, cell := range row {
-		text := Printable(cell.Text)
+		text := printable(cell.Text)
 		if columns[i].Cut {
 			text = runewidth.Truncate(text, widths[i], "…")
 		}

@@ -20,9 +20,9 @@ func (o *Output) paint(style view.Style, text string) string {
 	return "\x1b[" + ansiCodes[style] + "m" + text + "\x1b[0m"
 }
 
-// Printable spells out the characters that a terminal would obey, line breaks
+// printable spells out the characters that a terminal would obey, line breaks
 // among them, as Go escapes.
-func Printable(text string) string {
+func printable(text string) string {
 	obeyed := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	if !strings.ContainsFunc(text, obeyed) {
@@ -46,7 +46,7 @@ var (
 )
 
 func escapeMarkdown(text string) string {
-	text = markdownSyntax.ReplaceAllStringFunc(Printable(text), func(syntax string) string {
+	text = markdownSyntax.ReplaceAllStringFunc(printable(text), func(syntax string) string {
 		return `\` + strings.Join(strings.Split(syntax, ""), `\`)
 	})
 	return markdownBlock.ReplaceAllString(text, `\$1`)

@@ -95,16 +95,9 @@ func historyData(h *judge.History) Data {
 			changes[change.RunID] = &change.ChangePct
 		}
 		for _, p := range series.Points {
-			var started, commit any
-			if p.StartedAt != nil {
-				started = *p.StartedAt
-			}
-			if p.EngineCommit != nil {
-				commit = *p.EngineCommit
-			}
 			rows = append(rows, withWorkload(series.Workload,
-				series.Metric, p.RunID, started, commit, p.Value, p.Spike, changes[p.RunID], p.InEpisode,
-				series.Name, series.Engine, series.Model, series.GPU, series.GPUCount))
+				series.Metric, p.RunID, orNull(p.StartedAt), orNull(p.EngineCommit), p.Value, p.Spike,
+				changes[p.RunID], p.InEpisode, series.Name, series.Engine, series.Model, series.GPU, series.GPUCount))
 		}
 	}
 	keys := []string{

@@ -36,7 +36,8 @@ func refLink(text, path string, refs ...string) link {
 // words returns a parameter's values, without the empty ones that a form sends.
 func words(r *http.Request, name string) (words []string) {
 	for _, word := range r.URL.Query()[name] {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			words = append(words, word)
 		}
 	}

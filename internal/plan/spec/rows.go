@@ -29,15 +29,15 @@ func RepeatCommand(rows []schema.Result) string {
 	if err == nil && rows[0].Source == schema.SourcePerfdb {
 		return stored.AsRun().Command(rows[0].Name)
 	}
-	if nearest, ok := FromRows(rows); ok {
+	if nearest, ok := fromRows(rows); ok {
 		return nearest.Command(rows[0].Name)
 	}
 	return ""
 }
 
-// FromRows returns the nearest spec to a run that another tool measured: the
+// fromRows returns the nearest spec to a run that another tool measured: the
 // lengths and loads of its points. It reports false where a point lacks them.
-func FromRows(rows []schema.Result) (Spec, bool) {
+func fromRows(rows []schema.Result) (Spec, bool) {
 	s := Spec{top: settings{}}
 	if rows[0].API == schema.APIChat {
 		s.top[keyAPI] = setting{texts: []string{schema.APIChat}}

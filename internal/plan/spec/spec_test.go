@@ -299,12 +299,12 @@ func TestFromRowsJoinsLists(t *testing.T) {
 			})
 		}
 	}
-	s, _ := FromRows(rows)
+	s, _ := fromRows(rows)
 	if got, want := s.Command(""), "perfdb run --phase decode --input-tokens 8K,100 --output-tokens 5 --concurrency 1,2"; got != want {
 		t.Errorf("got %s", got)
 	}
 	rows[3].Concurrency = nil
-	if _, ok := FromRows(rows); ok {
+	if _, ok := fromRows(rows); ok {
 		t.Error("a point with no load became a command")
 	}
 }

@@ -158,9 +158,7 @@ func oneOf(choices ...string) func(string) (string, error) {
 	}
 }
 
-func parsePhase(text string) (string, error) {
-	return oneOf(schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode)(text)
-}
+var parsePhase = oneOf(schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode)
 
 func parseAPI(text string) (string, error) {
 	if strings.EqualFold(text, "completion") {

@@ -62,7 +62,8 @@ func (t *tally) moved(bytes int64) { t.record(func(r *Report) { r.Bytes += bytes
 
 func (t *tally) step() {
 	t.record(func(r *Report) {
-		if t.done++; t.progress != nil {
+		t.done++
+		if t.progress != nil {
 			t.progress(t.done, t.total, r.Bytes)
 		}
 	})
