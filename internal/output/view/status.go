@@ -153,7 +153,11 @@ func shortRange(commits *string) string {
 func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 	var out Blocks
 	for _, s := range shown {
-		if detail := statusDetail(s); detail != "" {
+		detail := statusDetail(s)
+		if s.State == judge.StateRegressed {
+			detail = JoinKnown("; ", "worst at "+*s.Workload, detail)
+		}
+		if detail != "" {
 			series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
 			out.Paragraph(stateMarks[s.State].Style, series+": "+detail)
 		}
@@ -177,14 +181,12 @@ func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 	return out
 }
 
-// statusDetail is what does not fit the table: where a series regressed, why it is broken, and which flags changed.
+// statusDetail is what a change and an age leave unsaid: why a series is broken, and which flags changed.
 func statusDetail(s judge.Status) string {
 	reason := ""
-	if s.Reason != nil && (s.State != judge.StateStale || s.StartedAt == nil || s.Misdated) {
+	ageSaysIt := s.State == judge.StateStale && s.StartedAt != nil && !s.Misdated
+	if s.Reason != nil && s.State != judge.StateRegressed && !ageSaysIt {
 		reason = *s.Reason
-	}
-	if s.State == judge.StateRegressed {
-		reason = "worst at " + *s.Workload
 	}
 	if changes := changesText(s.Changes); changes != "" {
 		return JoinKnown("; ", reason, "changed: "+changes)
