@@ -53,7 +53,7 @@ func SGLangCommand(arguments string) *Command {
 		return nil
 	}
 	argv := []string{"sglang", "serve"}
-	for _, word := range strings.Fields(arguments) {
+	for word := range strings.FieldsSeq(arguments) {
 		last := &argv[len(argv)-1]
 		if strings.HasPrefix(*last, "{") && !json.Valid([]byte(*last)) && !strings.HasPrefix(word, "--") {
 			*last += " " + word
