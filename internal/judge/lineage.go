@@ -36,9 +36,9 @@ func chooseLineage(selection schema.Selection, options BaselineOptions, remarks 
 	p := lineage{subject: newestCounted(runs)}
 	checking := len(options.Checked) > 0
 	if checking {
-		p.subject = options.Checked
-		runs, p.member = runsBefore(runs, p.subject)
-		runs = append(runs, p.subject)
+		runs, p.member = runsBefore(runs, options.Checked)
+		runs = unified(append(runs, options.Checked))
+		p.subject = runs[len(runs)-1]
 	}
 	all := splitSeries(runs)
 	own := slices.IndexFunc(all, func(s runSeries) bool { return slices.ContainsFunc(s.runs, p.subject.is) })
@@ -59,6 +59,19 @@ func chooseLineage(selection schema.Selection, options BaselineOptions, remarks 
 }
 
 func (r run) is(other run) bool { return r.id() == other.id() }
+
+// unified gives a checked run, which was read by itself, the ids that its config has among the others.
+func unified(runs []run) []run {
+	plain := make([][]schema.Result, len(runs))
+	for i, r := range runs {
+		plain[i] = r
+	}
+	setups.Unify(plain)
+	for i, r := range plain {
+		runs[i] = r
+	}
+	return runs
+}
 
 func newestCounted(runs []run) run {
 	for _, r := range slices.Backward(runs) {
