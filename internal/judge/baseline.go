@@ -59,6 +59,9 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 		w.take(subject)
 	}
 	held := w.standardOf(subject)
+	if len(w.trail.Steps) == 0 && len(line.namesakes) > 0 && !line.series.vague {
+		return nil, NewSeriesError{line.series.key, line.namesakes}
+	}
 	if held == nil {
 		return nil, noLimits(b.Ref, w, options)
 	}

@@ -27,8 +27,9 @@ type Check struct {
 	Runs          []*Check `json:"runs,omitempty"` // each run's own check, where there are several
 	Remarks
 
-	Setup schema.Setup  `json:"-"`
-	Age   time.Duration `json:"-"` // unknown where StartedAt is nil
+	AgainstFile bool          `json:"-"` // so AcceptCommand counts once the file is written again
+	Setup       schema.Setup  `json:"-"`
+	Age         time.Duration `json:"-"` // unknown where StartedAt is nil
 }
 
 func (c *Check) remarkOnBaseline(b *Baseline) {

@@ -44,7 +44,9 @@ func Hidden(misdated *schema.Result, candidates [][]schema.Result, now time.Time
 		if Misdated(&rows[0], now) {
 			continue
 		}
-		if rows[0].StartedAt.After(knownBy(misdated, now).Add(-zoneError)) {
+		// A date that is off by a zone still tells roughly when the run was made; any other tells nothing.
+		known := knownBy(misdated, now)
+		if misdated.StartedAt.Sub(known) > zoneError || rows[0].StartedAt.After(known.Add(-zoneError)) {
 			return rows
 		}
 		return nil
@@ -52,17 +54,22 @@ func Hidden(misdated *schema.Result, candidates [][]schema.Result, now time.Time
 	return nil
 }
 
-// current returns the places of the runs that say how a series stands now: the
-// newest, one that a wrong date hides, and those of configs that take turns with it.
+// current returns the places of the runs that say how a series stands now: the newest,
+// those as new or that a wrong date hides, and those of configs that take turns with it.
 func (t *Trail) current(newest int, now time.Time) []int {
 	places := []int{newest}
+	head := &t.Steps[newest].Rows[0]
 	var earlier [][]schema.Result
-	for _, step := range t.Steps[:newest] {
-		if Misdated(&t.Steps[newest].Rows[0], now) && !step.Excluded {
+	for place := range newest {
+		switch step := &t.Steps[place]; {
+		case step.Excluded:
+		case !head.StartedAt.IsZero() && step.Rows[0].StartedAt.Equal(head.StartedAt):
+			places = append(places, place)
+		case Misdated(head, now):
 			earlier = append(earlier, step.Rows)
 		}
 	}
-	if hidden := Hidden(&t.Steps[newest].Rows[0], earlier, now); hidden != nil {
+	if hidden := Hidden(head, earlier, now); hidden != nil {
 		places = append(places, slices.IndexFunc(t.Steps, func(s Step) bool { return run(s.Rows).is(hidden) }))
 	}
 	for _, place := range t.takingTurns(newest) {
@@ -71,25 +78,52 @@ func (t *Trail) current(newest int, now time.Time) []int {
 	return places
 }
 
-// takingTurns returns the newest run of each other config that has run since the
-// newest config's last turn, and had a good run before that turn. So a matrix of
-// flags under one name is watched whole, while an experiment or a config that was given up is not.
+// takingTurns returns the newest run of each other config of a matrix under one name.
+// A round ends with a turn of the newest run's config. The series is a matrix while every
+// round has other configs in it, and two of those rounds had a good run of one config:
+// experiments and a config that was given up are none.
 func (t *Trail) takingTurns(newest int) []int {
-	configAt := func(place int) string { return t.Steps[place].Rows[0].ConfigID }
-	turn := t.previous(newest, func(place int) bool { return configAt(place) == configAt(newest) })
-	var places []int
-	seen := map[string]bool{}
-	for place := newest - 1; turn >= 0 && place > turn; place-- {
-		config := configAt(place)
-		if seen[config] || t.Steps[place].Excluded {
-			continue
-		}
-		seen[config] = true
-		if t.previous(turn, func(i int) bool { return configAt(i) == config && t.Steps[i].learnt }) >= 0 {
-			places = append(places, place)
+	others, turn := t.roundBefore(newest)
+	if turn < 0 {
+		return nil
+	}
+	goodRounds := map[string]int{}
+	for round, end := others, turn; len(round) > 0; round, end = t.roundBefore(end) {
+		for _, place := range round {
+			config := t.Steps[place].Rows[0].ConfigID
+			if t.Steps[place].learnt {
+				goodRounds[config]++
+			}
+			if goodRounds[config] == 2 {
+				return others
+			}
 		}
 	}
-	return places
+	return nil
+}
+
+// roundBefore returns the newest run of each other config between the turn that
+// ends at a place and the turn before, and where that one ends, or -1.
+func (t *Trail) roundBefore(end int) (others []int, before int) {
+	if end < 0 {
+		return nil, -1
+	}
+	const retryWithin = 12 * time.Hour
+	head := &t.Steps[end].Rows[0]
+	seen := map[string]bool{}
+	for place := end - 1; place >= 0; place-- {
+		row := &t.Steps[place].Rows[0]
+		isRetry := len(others) == 0 && head.StartedAt.Sub(row.StartedAt) < retryWithin
+		switch {
+		case t.Steps[place].Excluded || seen[row.ConfigID]:
+		case row.ConfigID != head.ConfigID:
+			seen[row.ConfigID] = true
+			others = append(others, place)
+		case !isRetry:
+			return others, place
+		}
+	}
+	return others, -1
 }
 
 // previous returns the place of the newest wanted run before a place that is not excluded, or -1.
@@ -133,7 +167,14 @@ func Members(selection schema.Selection, now time.Time) []schema.Selection {
 	}
 	var members []schema.Selection
 	for _, trail := range trails {
-		for _, place := range trail.current(len(trail.Steps)-1, now) {
+		// An excluded run is checked if it is the newest, but it stands for no other.
+		places := []int{len(trail.Steps) - 1}
+		if counted := trail.newestCounted(); counted >= 0 {
+			for _, place := range trail.current(counted, now) {
+				places = appendNew(places, place)
+			}
+		}
+		for _, place := range places {
 			member := schema.Selection{Ref: selection.Ref, FromFiles: selection.FromFiles}
 			for _, step := range trail.Steps[:place+1] {
 				member.Rows = append(member.Rows, step.Rows...)

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -119,11 +120,36 @@ func (f *findings) requireWorking(excused map[string]bool) {
 // matchPoints returns, for each wanted point, the place of its partner, or -1.
 func matchPoints(wanted, points []point) []int {
 	if !slices.EqualFunc(wanted, points, func(a, b point) bool { return a.WorkloadID == b.WorkloadID }) {
-		return pairing{}.match(wanted, points)
+		return matchOlder(wanted, points, pairing{}.match(wanted, points))
 	}
 	partners := make([]int, len(wanted))
 	for i := range partners {
 		partners[i] = i
+	}
+	return partners
+}
+
+// matchOlder finds the partners of workloads that perfdb 0.1.0 imported from
+// inference-perf, without the options that it did not yet read.
+func matchOlder(wanted, points []point, partners []int) []int {
+	older := slices.Clone(points)
+	for j, p := range older {
+		if p.rows[0].Source == "inference-perf" && len(p.Options) > 0 {
+			older[j].Options = maps.Clone(p.Options)
+			for _, unread := range []string{"input_distribution", "output_distribution", "extra_body"} {
+				delete(older[j].Options, unread)
+			}
+			older[j].Identify()
+		}
+	}
+	for i := range partners {
+		if partners[i] >= 0 {
+			continue
+		}
+		j := slices.IndexFunc(older, func(p point) bool { return p.WorkloadID == wanted[i].WorkloadID })
+		if j >= 0 && !slices.Contains(partners, j) {
+			partners[i] = j
+		}
 	}
 	return partners
 }

@@ -15,12 +15,32 @@ type lineage struct {
 	series  runSeries
 	subject run  // the checked run, or else the newest
 	member  bool // the checked run is among the selected ones
+	// namesakes are the other series of its name.
+	namesakes []SeriesKey
 }
 
 // An OtherSetupError means that a REF has history, but none on the checked run's model and GPUs.
 type OtherSetupError struct{ Problems []string }
 
 func (e OtherSetupError) Error() string { return some(e.Problems) }
+
+// A NewSeriesError is ErrNoHistory for a series whose name has history on other hardware.
+type NewSeriesError struct {
+	Series SeriesKey
+	Others []SeriesKey
+}
+
+func (e NewSeriesError) Unwrap() error { return ErrNoHistory }
+
+func (e NewSeriesError) Error() string {
+	var others []string
+	for _, key := range e.Others {
+		others = append(others, key.String())
+	}
+	return fmt.Sprintf("%s is a new series, and is not held to the history of %s. "+
+		"If the model or the GPUs were not meant to change, mend the job; if only their spelling did, correct it with perfdb tag",
+		e.Series, some(others))
+}
 
 // chooseLineage finds the subject's series in a selection, and says what it left out.
 func chooseLineage(selection schema.Selection, options BaselineOptions, remarks *Remarks) (lineage, error) {
@@ -44,7 +64,12 @@ func chooseLineage(selection schema.Selection, options BaselineOptions, remarks 
 	own := slices.IndexFunc(all, func(s runSeries) bool { return slices.ContainsFunc(s.runs, p.subject.is) })
 	p.series = all[own]
 	others := slices.Concat(all[:own], all[own+1:])
-	if len(p.series.runs) == 1 && !p.series.vague {
+	for _, other := range others {
+		if other.key.Name == p.series.key.Name && !other.vague {
+			p.namesakes = append(p.namesakes, other.key)
+		}
+	}
+	if !p.series.vague {
 		if err := p.borrow(others, checking); err != nil {
 			return lineage{}, err
 		}
@@ -95,12 +120,19 @@ func runsBefore(runs []run, checked run) (earlier []run, member bool) {
 	return runs[:at], true
 }
 
-// borrow gives a run that is alone under its name the history of other names, as
-// for a pull request against main, or for nights that each have their own name.
+// borrow gives a run that is alone under its name the history of other names, as for a pull
+// request against main. A series of several runs takes only those that it has succeeded,
+// as where a job was renamed, or each night has its own name and one was retried.
 func (p *lineage) borrow(others []runSeries, checking bool) error {
 	key := p.series.key
 	// Another series of the name, or another setup of the sweep, is no history of this one.
 	others = slices.DeleteFunc(others, func(s runSeries) bool { return s.key.Name == key.Name || sameSweep(s.key.Name, key.Name) })
+	if len(p.series.runs) > 1 {
+		first := p.series.runs[0]
+		others = slices.DeleteFunc(others, func(s runSeries) bool {
+			return compareRuns(s.newest(), first) > 0 || !s.key.agrees(key) || !slices.ContainsFunc(s.runs, p.subject.sharesPoint)
+		})
+	}
 	if len(others) == 0 {
 		return nil
 	}

@@ -50,6 +50,7 @@ func (p provenance) describe(b *Baseline) {
 
 	p.noteLeftOut(b, inLevel)
 	p.warnOfFailures(b)
+	p.warnOfReturn(b)
 	b.Warnings = append(b.Warnings, doubts.lines()...)
 	p.warnOfLaunches(b, used)
 }
@@ -211,6 +212,25 @@ func (b *Baseline) warnOfFailure(step *Step, onset Onset) {
 		b.warnf("%s; `perfdb tag %s baseline=accept` accepts it from that run on", text, *onset.FirstBadRunID)
 	case b.verdict.onset.FirstBadRunID != nil: // the check has its own command
 		b.warnf("%s", text)
+	}
+}
+
+// warnOfReturn says so where a config comes back after a long absence, to limits far below those of the one that replaced it.
+func (p provenance) warnOfReturn(b *Baseline) {
+	const longAbsence, farBelow = 5, 0.9
+	present := p.walker.present
+	if present.lastGood-p.held.lastGood < longAbsence || present.turnBefore < p.held.lastGood {
+		return
+	}
+	for _, point := range limitsOf(present.points, p.walker.log, 0) {
+		theirs := point.limits[0]
+		at := slices.IndexFunc(b.Limits, func(l Limit) bool { return l.WorkloadID == theirs.WorkloadID && l.Metric == theirs.Metric })
+		if at >= 0 && theirs.Min != nil && b.Limits[at].Center < farBelow*theirs.Center {
+			b.warnf("this config is back after %s of others, and is held to its own old level, which is %.0f%% below theirs "+
+				"(%s at %s); if it is not meant to return, tag its old runs baseline=exclude",
+				count(present.lastGood-p.held.lastGood, "run"), 100*(1-b.Limits[at].Center/theirs.Center), theirs.Metric, theirs.Label())
+			return
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ const gateAlpha = 0.01
 type standard struct {
 	points   []gatedPoint
 	lastGood int // the place in the series of the newest run that it learnt from
+	// turnBefore is the place of its config's good run before that, or -1.
+	turnBefore int
 
 	limits []pointLimits // at all its points; nil until they are asked for
 
@@ -40,6 +42,18 @@ func (s *standard) inherited() *standard {
 		heir.points[i].tracks = tracks
 	}
 	return heir
+}
+
+// isStricter goes by the first metric at the first point that both have.
+func (s *standard) isStricter(other *standard) bool {
+	for _, p := range s.points {
+		for _, q := range other.points {
+			if p.point.WorkloadID == q.point.WorkloadID && p.tracks[0].measure.Name == q.tracks[0].measure.Name {
+				return p.tracks[0].level.Center() > q.tracks[0].level.Center()
+			}
+		}
+	}
+	return false
 }
 
 // partners returns, for each gated point, its place among a run's points, or -1.

@@ -209,11 +209,13 @@ func (t *team) importLate() {
 
 func (t *team) measure(m machine, speed float64, expect expectation) {
 	id := t.fresh()
+	flags := map[string]string{"max-num-seqs": m.config}
 	rows := make([]schema.Result, len(m.points))
 	for i, concurrency := range m.points {
 		row := &rows[i]
 		row.RunID, row.Name, row.StartedAt = id, "nightly", time.Unix(int64(t.serial), 0)
 		row.Setup = schema.Setup{ConfigID: m.config, Model: "m", Engine: "vllm", GPU: m.gpu, EngineCommit: m.commit}
+		row.Flags = flags
 		row.LaunchID, row.Point, row.Status = id, i, schema.StatusOK
 		if !t.restarts {
 			row.LaunchID = m.config

@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -44,6 +46,29 @@ func (log launchLog) runIDs(observations []stats.Observation) []string {
 	return ids
 }
 
+// usualFailures counts the requests of launches, less those in which clearly more failed than in the rest.
+func (log launchLog) usualFailures(launches []stats.Observation) stats.Tally {
+	var usual stats.Tally
+	var failing []stats.Tally
+	for _, o := range launches {
+		tally := log[o.ID].tally
+		usual.Total += tally.Total
+		usual.Failed += tally.Failed
+		if tally.Failed > 0 {
+			failing = append(failing, tally)
+		}
+	}
+	slices.SortFunc(failing, func(a, b stats.Tally) int { return cmp.Compare(b.Rate(), a.Rate()) })
+	for _, worst := range failing {
+		rest := stats.Tally{Failed: usual.Failed - worst.Failed, Total: usual.Total - worst.Total}
+		if !worst.ClearlyAbove(rest) {
+			break
+		}
+		usual = rest
+	}
+	return usual
+}
+
 // limit is crossed by chance with probability alpha or, with a margin, lies that far from the center.
 func (t *track) limit(log launchLog, alpha, margin float64) Limit {
 	m, kept := t.measure, t.level.Kept()
@@ -51,10 +76,8 @@ func (t *track) limit(log launchLog, alpha, margin float64) Limit {
 	limit := Limit{Metric: m.Name, measure: m, N: len(kept), Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise}
 	// From the first value, so that equal values give exactly that center.
 	limit.Center = log[kept[0].ID].value * math.Exp(m.gain(t.level.Center()-kept[0].Value))
-	for _, o := range kept {
-		limit.Requests += log[o.ID].tally.Total
-		limit.FailedRequests += log[o.ID].tally.Failed
-	}
+	usual := log.usualFailures(kept)
+	limit.Requests, limit.FailedRequests = usual.Total, usual.Failed
 	factor := math.Exp(m.gain(-bound.Distance))
 	if margin > 0 {
 		factor = 1 + m.gain(-margin)

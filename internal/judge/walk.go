@@ -169,7 +169,28 @@ func (w *walker) standardOf(r run) *standard {
 	if w.present == nil {
 		return nil
 	}
-	return w.present.inherited()
+	return w.nearest(r).inherited()
+}
+
+// nearest returns the standard that a new config takes over: the present one or,
+// where configs take turns, that of the most alike. Of equals it is the strictest.
+func (w *walker) nearest(r run) *standard {
+	steps := w.trail.Steps
+	distance := func(s *standard) int {
+		differences := Differences(steps[s.lastGood].Rows[0].Setup, r[0].Setup)
+		return len(slices.DeleteFunc(differences, func(d Difference) bool { return slices.Contains(beyondConfig, d.Key) }))
+	}
+	nearest := w.present
+	for i := w.present.lastGood - 1; w.present.turnBefore >= 0 && i > w.present.turnBefore; i-- {
+		other := w.byConfig[steps[i].Rows[0].ConfigID]
+		if !steps[i].learnt || other.lastGood != i || other.turnBefore < 0 {
+			continue
+		}
+		if closer := distance(nearest) - distance(other); closer > 0 || closer == 0 && other.isStricter(nearest) {
+			nearest = other
+		}
+	}
+	return nearest
 }
 
 func (w *walker) judge(r run, points []point, held *standard) Step {
@@ -197,6 +218,10 @@ func (w *walker) learn(r run, points []point, held *standard, accepted bool) {
 	config := r[0].ConfigID
 	if held == nil {
 		held = &standard{}
+	}
+	held.turnBefore = -1
+	if w.byConfig[config] != nil {
+		held.turnBefore = held.lastGood
 	}
 	held.learn(lesson{
 		place: len(w.trail.Steps), points: points, measures: w.scope.measures, log: &w.log,

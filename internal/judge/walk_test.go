@@ -41,6 +41,13 @@ func TestTheLawOfTheGate(t *testing.T) {
 			[]string{steadyNights, "flags.x=1,2,3,4,5 output_tok_s=990,960,930,900,870"}, "n........RRRR"},
 		"a new config each night follows an improvement": {
 			[]string{steadyNights, "flags.x=1,2,3,4 output_tok_s=1500,1505,1495,1000"}, "n..........R"},
+		"of configs that take turns, a new one inherits from the most alike": {
+			[]string{"flags.x=1,2,1,2,1,2,1 flags.y=,1,,1,,1, output_tok_s=1000,1500,1001,1501,999,1499,1000", "flags.x=3 flags.y=1 output_tok_s=1004", "flags.x=3 output_tok_s=1004"},
+			"n......R."},
+		"a bad first night licenses no failed requests": {
+			[]string{"output_tok_s=1000 completed=40,100,100,100,85,85 failed=60,0,0,0,15,15"}, "n...BB"},
+		"noise from the nights around an early change is forgotten": {
+			[]string{"output_tok_s=1000,1480,1116,1504,1519,1501,1510,1495,1000"}, "n.......R"},
 		"points that vanish": {
 			[]string{fourPoints, "concurrency=1 output_tok_s=1000,1001,1002"}, "n..BBB"},
 		"points that a person lets go": {
@@ -124,18 +131,20 @@ func TestStatusOfASeries(t *testing.T) {
 		state   State
 		changed bool
 	}{
-		"the first night":                {[]string{"output_tok_s=1000"}, StateNew, true},
-		"a good night":                   {[]string{steadyNights}, StateOK, false},
-		"the first bad night":            {[]string{steadyNights, "output_tok_s=700"}, StateRegressed, true},
-		"the second":                     {[]string{steadyNights, "output_tok_s=700,700"}, StateRegressed, false},
-		"mended":                         {[]string{steadyNights, "output_tok_s=700,1000"}, StateOK, true},
-		"an excluded run hides nothing":  {[]string{steadyNights, "output_tok_s=700,1000 tags.baseline=,exclude"}, StateRegressed, true},
-		"one of two configs in turn":     {[]string{twoConfigs, "flags.x=1,2 output_tok_s=700,1000"}, StateRegressed, true},
-		"a config that was given up":     {[]string{steadyNights, "flags.x=1,1, output_tok_s=1000,700,1000"}, StateOK, true},
-		"an experiment between nights":   {[]string{steadyNights, "flags.x=1,,1, output_tok_s=700,1000,700,1000"}, StateOK, true},
-		"no start time":                  {[]string{"output_tok_s=1000 started_at="}, StateStale, false},
-		"a crash":                        {[]string{steadyNights, "status=failed model= gpus="}, StateBroken, true},
-		"more failed requests than once": {[]string{steadyNights, "output_tok_s=1000 failed=50"}, StateBroken, true},
+		"the first night":                    {[]string{"output_tok_s=1000"}, StateNew, true},
+		"a good night":                       {[]string{steadyNights}, StateOK, false},
+		"the first bad night":                {[]string{steadyNights, "output_tok_s=700"}, StateRegressed, true},
+		"the second":                         {[]string{steadyNights, "output_tok_s=700,700"}, StateRegressed, false},
+		"mended":                             {[]string{steadyNights, "output_tok_s=700,1000"}, StateOK, true},
+		"an excluded run hides nothing":      {[]string{steadyNights, "output_tok_s=700,1000 tags.baseline=,exclude"}, StateRegressed, true},
+		"one of two configs in turn":         {[]string{twoConfigs, "flags.x=1,2 output_tok_s=700,1000"}, StateRegressed, true},
+		"one of them with a slow new flag":   {[]string{twoConfigs, "flags.x=3,2,3,2,3,2 output_tok_s=500,1000,500,1000,500,1000"}, StateRegressed, false},
+		"one of them, and the other retried": {[]string{twoConfigs, "flags.x=1,2,2 output_tok_s=700,1000,1000 started_at=2025-01-07T02:00:00Z,2025-01-07T03:00:00Z,2025-01-07T05:00:00Z"}, StateRegressed, true},
+		"a config that was given up":         {[]string{steadyNights, "flags.x=1,1, output_tok_s=1000,700,1000"}, StateOK, true},
+		"an experiment between nights":       {[]string{steadyNights, "flags.x=1,,1, output_tok_s=700,1000,700,1000"}, StateOK, true},
+		"no start time":                      {[]string{"output_tok_s=1000 started_at="}, StateStale, false},
+		"a crash":                            {[]string{steadyNights, "status=failed model= gpus="}, StateBroken, true},
+		"more failed requests than once":     {[]string{steadyNights, "output_tok_s=1000 failed=50"}, StateBroken, true},
 	} {
 		if status := statusOf(t, options, c.nights...); status.State != c.state || status.Changed != c.changed {
 			t.Errorf("%s: %s, changed %t", name, status.State, status.Changed)
@@ -152,6 +161,45 @@ func TestACrashOfUnknownSeriesIsReportedUntilEachHasRunAgain(t *testing.T) {
 	rows = append(rows, diary.Runs("gpu=H200 output_tok_s=1000")...)
 	if statuses := Statuses(rows, StatusOptions{}); len(statuses) != 2 || statuses[0].State != StateOK {
 		t.Errorf("got %+v", statuses)
+	}
+}
+
+func TestARetryUnderANewNameIsStillHeldToTheOldOnes(t *testing.T) {
+	all := new(rowtest.Diary).Select("name=n1,n2,n3,n4,n4 output_tok_s=1000,1005,995,500,501")
+	wantLevel(t, mustBaseline(t, BaselineOptions{Checked: all.Newest()}, "name=n1,n2,n3,n4,n4 output_tok_s=1000,1005,995,500,501"), 1000, 3)
+}
+
+func TestAConfigThatReturnsToALowLevelIsWarnedOf(t *testing.T) {
+	nights := []string{"flags.x=1 output_tok_s=500,501,499", steadyNights, "flags.x=1 output_tok_s=502"}
+	b := mustBaseline(t, BaselineOptions{Checked: new(rowtest.Diary).Select(nights...).Newest()}, nights...)
+	wantLevel(t, b, 500, 3)
+	wantMention(t, b.Warnings, "50% below theirs")
+}
+
+func TestWhichRunsOfASeriesAreChecked(t *testing.T) {
+	for nights, want := range map[string]int{
+		"output_tok_s=1000,500,1000":                                                                           1,
+		"output_tok_s=1000,500,1000 tags.baseline=,,exclude":                                                   2,
+		"output_tok_s=1000,500,1000 started_at=2025-01-01T00:00:00Z,2025-01-02T00:00:00Z":                      2,
+		"output_tok_s=1000,500,1000 started_at=2025-01-01T00:00:00Z,2025-01-02T00:00:00Z,2099-01-01T00:00:00Z": 2,
+	} {
+		if members := Members(new(rowtest.Diary).Select(nights), rowtest.Start.AddDate(1, 0, 0)); len(members) != want {
+			t.Errorf("%s: %d runs are checked, want %d", nights, len(members), want)
+		}
+	}
+}
+
+func TestAnImportThatIsNowReadMoreFullyKeepsItsLimits(t *testing.T) {
+	gate := Gate{Baseline: mustBaseline(t, BaselineOptions{}, steadyNights+" source=inference-perf")}
+	for tonight, want := range map[string]string{
+		"source=inference-perf output_tok_s=1000": "",
+		"source=inference-perf output_tok_s=900":  "output_tok_s at",
+		"source=perfdb output_tok_s=1000":         "output_tok_s at",
+	} {
+		check := gate.Check(new(rowtest.Diary).Select("workload_options.input_distribution=normal " + tonight))
+		if wantMention(t, check.Reasons(), want); check.Passed != (want == "") {
+			t.Errorf("%s: passed is %t", tonight, check.Passed)
+		}
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 // historyOf returns the runs of an --against that is no file of limits. It selects
 // nothing only where the REF can name a series that has yet to begin: a job that
 // forgives a lack of history would forgive a mistyped REF for ever.
-func historyOf(ctx context.Context, runs warehouse.Reader, ref string, checkedNames []string) (schema.Selection, error) {
-	history, err := runs.Select(ctx, ref)
+func historyOf(ctx context.Context, ref string, u unmatched) (schema.Selection, error) {
+	history, err := u.runs.Select(ctx, ref)
 	switch {
 	case errors.Is(err, ingest.ErrUnknownFormat):
 		return history, fmt.Errorf(`%s is no baseline (JSON with "limits"), no aicr overlay (kind: RecipeMetadata) and no result file`, ref)
@@ -28,7 +28,7 @@ func historyOf(ctx context.Context, runs warehouse.Reader, ref string, checkedNa
 	case !errors.Is(err, warehouse.ErrNoMatch):
 		return history, err
 	}
-	return schema.Selection{Ref: ref}, unmatched{runs: runs, checkedNames: checkedNames}.mistake(ctx, ref, err)
+	return schema.Selection{Ref: ref}, u.mistake(ctx, ref, err)
 }
 
 func missingFile(path string) error {
@@ -39,14 +39,17 @@ func missingFile(path string) error {
 type unmatched struct {
 	runs         warehouse.Reader
 	checkedNames []string // of runs that may not be stored yet
+	measured     bool     // the checked runs exist, so their GPU and model are known to the warehouse
 }
 
 var (
 	countedBack = regexp.MustCompile(`^(.+)~(\d+)$`)
 	runID       = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)
 	// A version, as in llama-3.1 or qwen3-0.6b, is no extension. A setup of a sweep is NAME/key=value.
-	fileLike   = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]{0,5}$|[/\\][^=*]*$`)
-	filterPart = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_][\w.-]*)\s*=([^,]*)`)
+	fileLike = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]{0,5}$|[/\\][^=*]*$`)
+	// A term after a space or a semicolon, or with an operator that filters lack.
+	misplacedTerm = regexp.MustCompile(`[^,\s][\s;&]+[\w.-]+=|,\s*[\w.-]+\s*[<>!]=?`)
+	filterPart    = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_][\w.-]*)\s*=([^,]*)`)
 )
 
 // mistake returns nil where the REF may well match once there are more runs.
@@ -111,6 +114,9 @@ func withSweeps(names []string) []string {
 }
 
 func (u unmatched) mistakeInFilter(ctx context.Context, ref string) error {
+	if misplacedTerm.MatchString(ref) {
+		return fmt.Errorf("no run matches --against %q, in which a term became part of a value; a filter is key=value,key=value", ref)
+	}
 	for _, part := range filterPart.FindAllStringSubmatch(ref, -1) {
 		key, err := schema.ParseKey(part[1])
 		if err != nil {
@@ -122,6 +128,8 @@ func (u unmatched) mistakeInFilter(ctx context.Context, ref string) error {
 			err = u.mistakeInName(ctx, value)
 		case key.Column.Kind == schema.Map && value != "":
 			err = u.mistakeInEntry(ctx, key, part[1], value)
+		case key.Column.Kind != schema.Map && key.Column.Name != "name" && u.measured:
+			_, _, err = u.runs.List(ctx, part[1]+"="+value, warehouse.Page{Limit: 1})
 		}
 		if err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 	"perfdb/internal/app"
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/aicr"
-	"perfdb/internal/text/shell"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -48,7 +47,7 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	}
 	history := checked
 	if source.isRef() && source.name != request.Ref {
-		history, err = historyOf(ctx, runs, source.name, namesOf(checked))
+		history, err = historyOf(ctx, source.name, unmatched{runs: runs, checkedNames: namesOf(checked), measured: true})
 		if err != nil {
 			return nil, err
 		}
@@ -107,22 +106,16 @@ func (r CheckRequest) check(member schema.Selection, source against, history sch
 		}
 	}
 	check := gate.Check(member)
+	if fresh, ok := errors.AsType[judge.NewSeriesError](err); ok {
+		check.Warnings = append(check.Warnings, fresh.Error())
+	}
 	if source.baseline != nil && check.Failed() > 0 && source.baseline.Ref == rows[0].Name {
-		check.AcceptCommand = rewriteCommand(rows, source)
+		check.AcceptCommand, check.AgainstFile = judge.AcceptCommand(rows), true
 	}
 	if member.FromFiles {
 		check.AcceptCommand = "" // a file cannot be tagged
 	}
 	return check, nil
-}
-
-// rewriteCommand accepts a run, and writes the baseline file again.
-func rewriteCommand(rows []schema.Result, source against) string {
-	accept := judge.AcceptCommand(rows)
-	if accept == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s && perfdb baseline %s --out %s", accept, shell.Quote(source.baseline.Ref), shell.Quote(source.name))
 }
 
 // membersOf returns the runs to check, each at the end of its own series.
@@ -167,6 +160,6 @@ func ValidateAgainst(ctx context.Context, runs warehouse.Reader, against, runNam
 	if against == "latest" || strings.HasSuffix(against, "~0") {
 		return false, fmt.Errorf("%s would be the new run itself; give the name of its series", against)
 	}
-	history, err := historyOf(ctx, strictReader{runs}, against, []string{runName})
+	history, err := historyOf(ctx, against, unmatched{runs: strictReader{runs}, checkedNames: []string{runName}})
 	return len(history.Rows) > 0, err
 }

@@ -179,8 +179,19 @@ func (l *HeldLevel) remember(stretches []stretch) {
 	}
 }
 
+// poolNoise forgets an earlier stretch that is far noisier than all the rest. A
+// few launches around a change can hold it and an outlier too, and show neither.
 func (l *HeldLevel) poolNoise() {
+	const farNoisier = 4
 	l.noise = pooled(l.memory).Plus(pooled(l.stretches))
+	for i, s := range l.memory {
+		rest := Spread{Squares: l.noise.Squares - s.spread.Squares, DF: l.noise.DF - s.spread.DF}
+		if rest.DF >= max(s.spread.DF, 2) && s.spread.SD() > max(l.assumed, farNoisier*rest.SD()) {
+			l.memory = slices.Concat(l.memory[:i], l.memory[i+1:])
+			l.poolNoise()
+			return
+		}
+	}
 }
 
 func (l *HeldLevel) segmenter() segmenter {

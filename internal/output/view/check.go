@@ -176,7 +176,11 @@ func checkVerdict(c *judge.Check) Blocks {
 		out.Paragraph(Plain, line)
 	}
 	if c.AcceptCommand != "" {
-		out.Paragraph(Plain, "If the change is meant, accept it with:")
+		advice := "If the change is meant, accept it with:"
+		if c.AgainstFile {
+			advice = "If the change is meant, accept it with this, and then write " + c.Against + " again as you did before:"
+		}
+		out.Paragraph(Plain, advice)
 		out.Code("sh", c.AcceptCommand)
 	}
 	return out

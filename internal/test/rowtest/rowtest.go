@@ -84,6 +84,11 @@ func set(row *schema.Result, name, text string) error {
 		}
 	case text == "":
 		value = nil
+	case kind == schema.Time:
+		value, err = time.Parse(time.RFC3339, text)
+		if err != nil {
+			return err
+		}
 	case kind == schema.List:
 		value = []string{text}
 	case kind == schema.Int || kind == schema.Float:
