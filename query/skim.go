@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"perfdb/schema"
@@ -43,19 +44,15 @@ func (db *DB) Skim(ctx context.Context, ref string, columns ...string) ([]schema
 
 func (db *DB) fillShared(ctx context.Context, rows []schema.Result, own schema.Table[schema.Result]) error {
 	type key struct{ config, workload string }
-	examples := map[key]*schema.Result{}
-	var runIDs []string
-	for i := len(rows) - 1; i >= 0; i-- {
-		k := key{rows[i].ConfigID, rows[i].WorkloadID}
-		if _, seen := examples[k]; !seen {
-			examples[k] = nil
-			runIDs = append(runIDs, rows[i].RunID)
-		}
+	newest := map[key]string{}
+	for i := range rows {
+		newest[key{rows[i].ConfigID, rows[i].WorkloadID}] = rows[i].RunID
 	}
-	whole, err := db.rows(ctx, oneOf("run_id", slices.Compact(runIDs)))
+	whole, err := db.rows(ctx, oneOf("run_id", slices.Collect(maps.Values(newest))))
 	if err != nil {
 		return err
 	}
+	examples := map[key]*schema.Result{}
 	for i := range whole {
 		examples[key{whole[i].ConfigID, whole[i].WorkloadID}] = &whole[i]
 	}
