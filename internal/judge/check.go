@@ -63,7 +63,7 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) {
 	for _, p := range found.paired {
 		mismatches := pairing{}.mismatches(&p.wanted, &p.measured)
-		for _, excuse := range excuses(mismatches, "the baseline", "the run") {
+		for _, excuse := range pairingCaveats(mismatches, "the baseline", "the run") {
 			doubts.addf("", "checked although %s", excuse)
 		}
 	}

@@ -58,7 +58,7 @@ func number(value any) (float64, bool) {
 }
 
 // addColumn adds the change in a column that is no metric, where both sides have it.
-func (d *duel) addColumn(row Row, p pair, m measure) {
+func (c *comparer) addColumn(row Row, p pair, m measure) {
 	row.Estimate = Estimate{Metric: m.Name, Verdict: NoVerdict, measure: m}
 	row.Reason = "neither higher nor lower is better"
 	row.Reference, row.NReference = p.reference.columnMean(m.Name)
@@ -69,5 +69,5 @@ func (d *duel) addColumn(row Row, p pair, m measure) {
 	if *row.Reference != 0 {
 		row.ChangePct = new(100 * (*row.Candidate / *row.Reference - 1))
 	}
-	d.Rows = append(d.Rows, row)
+	c.Rows = append(c.Rows, row)
 }

@@ -67,8 +67,8 @@ type pair struct {
 	unsteady             float64 // how much the machine's speed varied there; 0 is unknown
 }
 
-// A duel is the comparison of one candidate with the reference.
-type duel struct {
+// A comparer holds one candidate against the reference.
+type comparer struct {
 	*Comparison
 	options              CompareOptions
 	reference, candidate *Side
@@ -103,11 +103,11 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	c.Differences = Differences(setups...)
 	var unchecked []string
 	for i := range c.Sides[1:] {
-		d := duel{Comparison: c, options: options, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
-		if err := d.run(); err != nil {
+		one := comparer{Comparison: c, options: options, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
+		if err := one.run(); err != nil {
 			return nil, err
 		}
-		unchecked = append(unchecked, d.unchecked...)
+		unchecked = append(unchecked, one.unchecked...)
 	}
 	c.decide(options.Gate)
 	c.decideRechecks()
@@ -143,83 +143,83 @@ func (c *Comparison) ProvisionalRuns() []string {
 	return slices.Compact(ids)
 }
 
-func (d *duel) run() error {
-	pairs, err := d.pairPoints()
+func (c *comparer) run() error {
+	pairs, err := c.pairPoints()
 	if err != nil {
 		return err
 	}
-	d.past = newPast(d.options.History, []Side{*d.reference, *d.candidate})
-	d.noiseRuns = map[string]bool{}
-	first := len(d.Rows)
+	c.past = newPast(c.options.History, []Side{*c.reference, *c.candidate})
+	c.noiseRuns = map[string]bool{}
+	first := len(c.Rows)
 	for _, p := range pairs {
-		d.doubtPair(p, len(pairs) == 1)
-		d.addRows(p)
+		c.doubtPair(p, len(pairs) == 1)
+		c.addRows(p)
 	}
-	rows := d.Rows[first:]
-	if err := d.requireData(rows); err != nil {
+	rows := c.Rows[first:]
+	if err := c.requireData(rows); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Verdict != NoVerdict }) {
-		d.unchecked = append(d.unchecked, "no column that was compared has a verdict; add a metric")
+		c.unchecked = append(c.unchecked, "no column that was compared has a verdict; add a metric")
 	}
-	d.addOverall(rows)
-	d.addNoiseSources(d.past, d.noiseRuns)
-	d.addEqualSpeed()
-	d.doubtSides()
-	for _, line := range d.doubts.lines() {
-		d.warnf("%s", line)
+	c.addOverall(rows)
+	c.addNoiseSources(c.past, c.noiseRuns)
+	c.addEqualSpeed()
+	c.doubtSides()
+	for _, line := range c.doubts.lines() {
+		c.warnf("%s", line)
 	}
-	if d.candidate.newest().RunStatus == schema.RunInterrupted {
-		d.unchecked = append(d.unchecked, fmt.Sprintf("the newest run of %s was interrupted", d.candidate.Ref))
+	if c.candidate.newest().RunStatus == schema.RunInterrupted {
+		c.unchecked = append(c.unchecked, fmt.Sprintf("the newest run of %s was interrupted", c.candidate.Ref))
 	}
 	return nil
 }
 
-func (d *duel) pairPoints() ([]pair, error) {
-	as, bs := d.reference.points, d.candidate.points
-	d.pairing = pairing{ignore: d.options.Ignore, anyDataset: true}
-	if d.options.PerGPU {
-		d.pairing.gpus = [2]int{gpus(&d.reference.Setup), gpus(&d.candidate.Setup)}
+func (c *comparer) pairPoints() ([]pair, error) {
+	as, bs := c.reference.points, c.candidate.points
+	c.pairing = pairing{ignore: c.options.Ignore, anyDataset: true}
+	if c.options.PerGPU {
+		c.pairing.gpus = [2]int{gpus(&c.reference.Setup), gpus(&c.candidate.Setup)}
 	}
 	var pairs []pair
 	taken := make([]bool, len(bs))
-	for i, j := range d.pairing.match(as, bs) {
+	for i, j := range c.pairing.match(as, bs) {
 		if j < 0 {
-			d.Unpaired = append(d.Unpaired, Unpaired{d.reference.Ref, d.candidate.Ref, as[i].Workload})
-			if d.options.Gate {
-				d.doubts.addf(as[i].Label(),
-					"the gate skips the points that %s lacks; `perfdb check` demands them", d.candidate.Ref)
+			c.Unpaired = append(c.Unpaired, Unpaired{c.reference.Ref, c.candidate.Ref, as[i].Workload})
+			if c.options.Gate {
+				c.doubts.addf(as[i].Label(),
+					"the gate skips the points that %s lacks; `perfdb check` demands them", c.candidate.Ref)
 			}
 			continue
 		}
 		p := pair{reference: as[i], candidate: bs[j]}
-		p.unsteady = d.options.Paces.unsteadiness(p)
+		p.unsteady = c.options.Paces.unsteadiness(p)
 		pairs = append(pairs, p)
 		taken[j] = true
 	}
 	for j := range bs {
 		if !taken[j] {
-			d.Unpaired = append(d.Unpaired, Unpaired{d.candidate.Ref, d.reference.Ref, bs[j].Workload})
+			c.Unpaired = append(c.Unpaired, Unpaired{c.candidate.Ref, c.reference.Ref, bs[j].Workload})
 		}
 	}
 	if len(pairs) == 0 {
-		return nil, d.noPairError()
+		return nil, c.noPairError()
 	}
 	return pairs, nil
 }
 
-func (d *duel) noPairError() error {
-	start := fmt.Sprintf("%s and %s have no workload in common", d.reference.Ref, d.candidate.Ref)
-	obstacles := d.pairing.obstacles(d.reference.points, d.candidate.points)
+func (c *comparer) noPairError() error {
+	start := fmt.Sprintf("%s and %s have no workload in common", c.reference.Ref, c.candidate.Ref)
+	obstacles := c.pairing.obstacles(c.reference.points, c.candidate.points)
 	if len(obstacles) == 0 {
 		return fmt.Errorf("%s: with what is unknown or ignored, their points (%s against %s) "+
 			"could pair in more than one way; measure both at the same workload",
-			start, labels(d.reference.points), labels(d.candidate.points))
+			start, labels(c.reference.points), labels(c.candidate.points))
 	}
 	text, parts := describeMismatches(obstacles)
-	perGPU := d.pairing
-	perGPU.gpus = [2]int{gpus(&d.reference.Setup), gpus(&d.candidate.Setup)}
-	if d.gpuCountsDiffer() && len(perGPU.obstacles(d.reference.points, d.candidate.points)) == 0 {
+	perGPU := c.pairing
+	perGPU.gpus = [2]int{gpus(&c.reference.Setup), gpus(&c.candidate.Setup)}
+	if c.gpuCountsDiffer() && len(perGPU.obstacles(c.reference.points, c.candidate.points)) == 0 {
 		return fmt.Errorf("%s: they differ in %s; their load per GPU is the same, "+
 			"so try --per-gpu, or --ignore %s", start, text, parts)
 	}
@@ -234,20 +234,20 @@ func labels(points []point) string {
 	return some(texts)
 }
 
-func (d *duel) gpuCountsDiffer() bool {
-	a, b := gpus(&d.reference.Setup), gpus(&d.candidate.Setup)
+func (c *comparer) gpuCountsDiffer() bool {
+	a, b := gpus(&c.reference.Setup), gpus(&c.candidate.Setup)
 	return a != b && a > 0 && b > 0
 }
 
-func (d *duel) measures(w schema.Workload) []measure {
-	measures := measuresOf(d.options.Metrics)
+func (c *comparer) measures(w schema.Workload) []measure {
+	measures := measuresOf(c.options.Metrics)
 	if len(measures) == 0 {
 		measures = defaultMeasures(w)
-		if d.gpuCountsDiffer() && !d.options.PerGPU {
+		if c.gpuCountsDiffer() && !c.options.PerGPU {
 			return slices.Insert(measures, 0, measures[0].overGPUs())
 		}
 	}
-	if d.options.PerGPU {
+	if c.options.PerGPU {
 		for i := range measures {
 			measures[i] = measures[i].overGPUs()
 		}
@@ -257,26 +257,26 @@ func (d *duel) measures(w schema.Workload) []measure {
 
 // requireData refuses a comparison that has nothing to say of a metric that was asked for.
 // Where a point broke or began to work, that is worth showing, and only a gate fails.
-func (d *duel) requireData(rows []Row) error {
-	err := d.missingData(rows)
+func (c *comparer) requireData(rows []Row) error {
+	err := c.missingData(rows)
 	if err != nil && slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name == "" }) {
-		d.unchecked = append(d.unchecked, err.Error())
+		c.unchecked = append(c.unchecked, err.Error())
 		return nil
 	}
 	return err
 }
 
-func (d *duel) missingData(rows []Row) error {
-	for _, metric := range d.options.Metrics {
+func (c *comparer) missingData(rows []Row) error {
+	for _, metric := range c.options.Metrics {
 		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
 			return fmt.Errorf("%s and %s do not both have %s at any point; "+
-				"`perfdb show REF --json` lists what each has", d.reference.Ref, d.candidate.Ref, metric.Name)
+				"`perfdb show REF --json` lists what each has", c.reference.Ref, c.candidate.Ref, metric.Name)
 		}
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name != "" }) {
 		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
 			"`perfdb show REF` tells whether their points failed, and --metric names another",
-			d.reference.Ref, d.candidate.Ref)
+			c.reference.Ref, c.candidate.Ref)
 	}
 	return nil
 }

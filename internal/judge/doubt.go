@@ -10,36 +10,37 @@ import (
 )
 
 // doubtPair warns of whatever besides the setup could explain a change at one point.
-func (d *duel) doubtPair(p pair, onlyPair bool) {
+func (c *comparer) doubtPair(p pair, onlyPair bool) {
 	at := p.reference.Label()
 	if onlyPair {
 		at = ""
 	}
-	for _, excuse := range excuses(d.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload), d.reference.Ref, d.candidate.Ref) {
-		d.doubts.addf("", "paired although %s", excuse)
+	mismatches := c.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload)
+	for _, caveat := range pairingCaveats(mismatches, c.reference.Ref, c.candidate.Ref) {
+		c.doubts.addf("", "paired although %s", caveat)
 	}
 	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
 	if before.Total > 0 && after.Total > 0 {
 		a, b := float64(before.Total)/float64(len(p.reference.rows)), float64(after.Total)/float64(len(p.candidate.rows))
-		if !d.options.PerGPU && apart(a, b, 0.25) {
-			d.doubts.addf(at, "the request counts differ (%.0f against %.0f), and ramp and drain weigh more in a short run", a, b)
+		if !c.options.PerGPU && apart(a, b, 0.25) {
+			c.doubts.addf(at, "the request counts differ (%.0f against %.0f), and ramp and drain weigh more in a short run", a, b)
 		}
 		if math.Abs(before.Rate()-after.Rate()) >= 0.001 {
-			d.doubts.addf(at, "the failure rates differ (%.1f%% against %.1f%%), and failed requests count in no latency",
+			c.doubts.addf(at, "the failure rates differ (%.1f%% against %.1f%%), and failed requests count in no latency",
 				100*before.Rate(), 100*after.Rate())
 		}
 	}
 	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.PrefixHitRate }); ok && math.Abs(a-b) > 0.05 {
-		d.doubts.addf(at, "the prefix cache hits differ (%.0f%% against %.0f%% of prompt tokens)", 100*a, 100*b)
+		c.doubts.addf(at, "the prefix cache hits differ (%.0f%% against %.0f%% of prompt tokens)", 100*a, 100*b)
 	}
 	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.MeanOutputTokens }); ok && apart(a, b, lengthTolerance) {
-		d.doubts.addf(at, "the replies differ in length (%.0f against %.0f tokens)", a, b)
+		c.doubts.addf(at, "the replies differ in length (%.0f against %.0f tokens)", a, b)
 	}
 	if keepsUp(p.reference) && keepsUp(p.candidate) {
-		d.doubts.addf(at, "both sides keep up with the offered rate, so throughput says little; go by latency")
+		c.doubts.addf(at, "both sides keep up with the offered rate, so throughput says little; go by latency")
 	}
-	p.reference.addWarnings(&d.doubts, at, d.reference.Ref+": ")
-	p.candidate.addWarnings(&d.doubts, at, d.candidate.Ref+": ")
+	p.reference.addWarnings(&c.doubts, at, c.reference.Ref+": ")
+	p.candidate.addWarnings(&c.doubts, at, c.candidate.Ref+": ")
 }
 
 func (p pair) means(column func(*schema.Result) *float64) (reference, candidate float64, ok bool) {
@@ -57,23 +58,23 @@ func keepsUp(p point) bool {
 }
 
 // doubtSides warns where the two sides were not measured or recorded alike.
-func (d *duel) doubtSides() {
+func (c *comparer) doubtSides() {
 	differ := func(column func(*schema.Result) string) (a, b string, differs bool) {
-		a, b = d.reference.distinct(column), d.candidate.distinct(column)
+		a, b = c.reference.distinct(column), c.candidate.distinct(column)
 		return a, b, a != b && a != "" && b != ""
 	}
 	if a, b, differs := differ(func(r *schema.Result) string { return r.Source }); differs {
-		d.warnf("the source tools differ (%s against %s); tools make prompts and time requests in their own ways", a, b)
+		c.warnf("the source tools differ (%s against %s); tools make prompts and time requests in their own ways", a, b)
 	}
 	if a, b, differs := differ(func(r *schema.Result) string { return r.TokenSource }); differs {
-		d.warnf("token_source differs (%s against %s), so the sides count tokens differently", a, b)
+		c.warnf("token_source differs (%s against %s), so the sides count tokens differently", a, b)
 	}
 	if a, b, differs := differ(warmupOf); differs {
-		d.warnf("the warm-ups differ (%s against %s), and a cold server is slower", a, b)
+		c.warnf("the warm-ups differ (%s against %s), and a cold server is slower", a, b)
 	}
-	for _, sides := range [][2]*Side{{d.reference, d.candidate}, {d.candidate, d.reference}} {
+	for _, sides := range [][2]*Side{{c.reference, c.candidate}, {c.candidate, c.reference}} {
 		if !flagsKnown(&sides[0].Setup) && flagsKnown(&sides[1].Setup) {
-			d.warnf("the flags of %s are unknown, so those listed for %s may not be differences", sides[0].Ref, sides[1].Ref)
+			c.warnf("the flags of %s are unknown, so those listed for %s may not be differences", sides[0].Ref, sides[1].Ref)
 		}
 	}
 }

@@ -48,41 +48,41 @@ func (e *Estimate) setChange(change stats.Change) {
 	e.LaunchesToMeasure = change.LaunchesToMeasure()
 }
 
-func (d *duel) addRows(p pair) {
-	row := Row{Ref: d.candidate.Ref, Workload: p.reference.Workload}
+func (c *comparer) addRows(p pair) {
+	row := Row{Ref: c.candidate.Ref, Workload: p.reference.Workload}
 	if p.candidate.WorkloadID != p.reference.WorkloadID {
 		row.PairedWith = &p.candidate.Workload
 	}
 	outcome, changed := outcomeChange(p)
 	if changed {
 		row.Estimate = outcome
-		d.Rows = append(d.Rows, row)
+		c.Rows = append(c.Rows, row)
 	}
 	if !changed || outcome.Verdict != Worse {
-		d.recheckFailures(row, p)
+		c.recheckFailures(row, p)
 	}
 	if p.reference.bestStatus() != schema.StatusOK || p.candidate.status() != schema.StatusOK {
 		if !changed {
-			d.doubts.addf(row.Label(), "nothing to compare: %s is %s and %s is %s",
-				d.reference.Ref, p.reference.bestStatus(), d.candidate.Ref, p.candidate.status())
+			c.doubts.addf(row.Label(), "nothing to compare: %s is %s and %s is %s",
+				c.reference.Ref, p.reference.bestStatus(), c.candidate.Ref, p.candidate.status())
 		}
 		return
 	}
-	for _, m := range d.measures(p.reference.Workload) {
+	for _, m := range c.measures(p.reference.Workload) {
 		if !m.judged() {
-			d.addColumn(row, p, m)
+			c.addColumn(row, p, m)
 			continue
 		}
 		a, b := p.reference.launches(m), p.candidate.launches(m)
 		switch {
 		case len(a) > 0 && len(b) > 0:
-			d.addEstimate(row, p, m, a, b)
+			c.addEstimate(row, p, m, a, b)
 		case len(a) > 0:
-			d.doubts.addf("", "%s lacks %s, so it is not compared", d.candidate.Ref, m.Name)
-			d.unchecked = appendNew(d.unchecked,
-				fmt.Sprintf("%s lacks %s; --metric chooses what to gate", d.candidate.Ref, m.Name))
+			c.doubts.addf("", "%s lacks %s, so it is not compared", c.candidate.Ref, m.Name)
+			c.unchecked = appendNew(c.unchecked,
+				fmt.Sprintf("%s lacks %s; --metric chooses what to gate", c.candidate.Ref, m.Name))
 		case len(b) > 0:
-			d.doubts.addf("", "%s lacks %s, so it is not compared", d.reference.Ref, m.Name)
+			c.doubts.addf("", "%s lacks %s, so it is not compared", c.reference.Ref, m.Name)
 		}
 	}
 }
@@ -126,34 +126,34 @@ func failureChange(p pair, before, after stats.Tally) Estimate {
 	return e
 }
 
-func (d *duel) noise(history pastNoise, m measure) stats.Noise {
-	return stats.Noise{History: history.spread, Assumed: m.assumedNoise(), Given: d.options.Noise}
+func (c *comparer) noise(history pastNoise, m measure) stats.Noise {
+	return stats.Noise{History: history.spread, Assumed: m.assumedNoise(), Given: c.options.Noise}
 }
 
-func (d *duel) addEstimate(row Row, p pair, m measure, a, b []group) {
+func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {
 	row.Estimate = Estimate{Metric: m.Name, Reference: center(a), Candidate: center(b), measure: m, pair: p}
 	if slices.ContainsFunc(a, hasZero) || slices.ContainsFunc(b, hasZero) {
 		row.judgeZeros(a, b)
-		d.Rows = append(d.Rows, row)
+		c.Rows = append(c.Rows, row)
 		return
 	}
-	history := d.past.noise([]pair{p}, m)
-	noise := d.noise(history, m)
+	history := c.past.noise([]pair{p}, m)
+	noise := c.noise(history, m)
 	noise.Unsteady = p.unsteady
 	row.setChange(stats.Compare(sampleOf(a), sampleOf(b), noise))
 	switch {
-	case d.NoiseGiven && row.change.NoisierThanAssumed():
-		d.doubts.addf(row.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
-	case !d.NoiseGiven && row.Provisional && noise.OfUnsteadiness() > m.assumedNoise()/2:
+	case c.NoiseGiven && row.change.NoisierThanAssumed():
+		c.doubts.addf(row.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
+	case !c.NoiseGiven && row.Provisional && noise.OfUnsteadiness() > m.assumedNoise()/2:
 		row.UnsteadyPct = new(100 * p.unsteady)
 	}
-	if !d.NoiseGiven && row.change.Observed.DF > len(a)+len(b)-2 {
+	if !c.NoiseGiven && row.change.Observed.DF > len(a)+len(b)-2 {
 		for _, id := range history.runIDs {
-			d.noiseRuns[id] = true
+			c.noiseRuns[id] = true
 		}
 	}
-	d.addRechecks(row, a, b, noise)
-	d.Rows = append(d.Rows, row)
+	c.addRechecks(row, a, b, noise)
+	c.Rows = append(c.Rows, row)
 }
 
 // judgeZeros handles values that have no ratio, such as a goodput of nothing.
@@ -172,7 +172,7 @@ func (e *Estimate) judgeZeros(a, b []group) {
 	}
 }
 
-func (d *duel) addOverall(rows []Row) {
+func (c *comparer) addOverall(rows []Row) {
 	var order []string
 	byMetric := map[string][]Estimate{}
 	for _, row := range rows {
@@ -183,15 +183,15 @@ func (d *duel) addOverall(rows []Row) {
 	}
 	for _, metric := range order {
 		if estimates := byMetric[metric]; len(estimates) > 1 {
-			overall := Overall{Ref: d.candidate.Ref, Points: len(estimates), Estimate: d.overall(estimates)}
-			d.Overall = append(d.Overall, overall)
+			overall := Overall{Ref: c.candidate.Ref, Points: len(estimates), Estimate: c.overall(estimates)}
+			c.Overall = append(c.Overall, overall)
 		}
 	}
 }
 
 // overall tests each launch's mean over the points where enough launches cover
 // them all, since only that shows how far the points move together.
-func (d *duel) overall(estimates []Estimate) Estimate {
+func (c *comparer) overall(estimates []Estimate) Estimate {
 	var (
 		pairs                  []pair
 		as, bs                 []point
@@ -207,7 +207,7 @@ func (d *duel) overall(estimates []Estimate) Estimate {
 	a, allOfA := acrossPoints(as, m)
 	b, allOfB := acrossPoints(bs, m)
 	if allOfA && allOfB {
-		measured := stats.Compare(singles(a), singles(b), d.noise(d.past.noise(pairs, m), m))
+		measured := stats.Compare(singles(a), singles(b), c.noise(c.past.noise(pairs, m), m))
 		if !measured.Provisional {
 			change = measured
 		}

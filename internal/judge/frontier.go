@@ -22,14 +22,14 @@ type EqualSpeed struct {
 	ChangePct       float64 `json:"change_pct"`
 }
 
-func (d *duel) addEqualSpeed() {
+func (c *comparer) addEqualSpeed() {
 	m := outputThroughput
-	if d.gpuCountsDiffer() || d.options.PerGPU {
+	if c.gpuCountsDiffer() || c.options.PerGPU {
 		m = m.overGPUs()
 	}
-	as, curvesA := sweeps(d.reference.points, m)
-	bs, curvesB := sweeps(d.candidate.points, m)
-	for i, j := range d.pairing.match(as, bs) {
+	as, curvesA := sweeps(c.reference.points, m)
+	bs, curvesB := sweeps(c.candidate.points, m)
+	for i, j := range c.pairing.match(as, bs) {
 		if j < 0 {
 			continue
 		}
@@ -39,8 +39,8 @@ func (d *duel) addEqualSpeed() {
 			if a.flat(a.segmentOf(speed)) || b.flat(b.segmentOf(speed)) {
 				continue
 			}
-			d.EqualSpeed = append(d.EqualSpeed, EqualSpeed{
-				Ref: d.candidate.Ref, Workload: as[i].Workload, UserTokS: speed, Metric: m.Name,
+			c.EqualSpeed = append(c.EqualSpeed, EqualSpeed{
+				Ref: c.candidate.Ref, Workload: as[i].Workload, UserTokS: speed, Metric: m.Name,
 				Reference: a.at(speed), Candidate: b.at(speed), ChangePct: 100 * (b.at(speed)/a.at(speed) - 1),
 			})
 		}

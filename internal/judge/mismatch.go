@@ -138,8 +138,8 @@ func describeMismatches(mismatches []mismatch) (text, parts string) {
 	return strings.Join(texts, ", "), strings.Join(names, ",")
 }
 
-// excuses says how workloads that were paired differ, naming the sides a and b.
-func excuses(mismatches []mismatch, a, b string) []string {
+// pairingCaveats says how workloads that were paired differ, naming the sides a and b.
+func pairingCaveats(mismatches []mismatch, a, b string) []string {
 	var texts []string
 	var differing []mismatch
 	unknown := map[string][]string{}

@@ -65,7 +65,7 @@ func gainsOf(launches []group, m measure) []float64 {
 }
 
 // addRechecks prepares the rechecks of the row that is added next.
-func (d *duel) addRechecks(row Row, reference, candidate []group, noise stats.Noise) {
+func (c *comparer) addRechecks(row Row, reference, candidate []group, noise stats.Noise) {
 	m := row.measure
 	if len(reference) == 1 && len(row.pair.candidate.rows) == 1 {
 		return
@@ -74,18 +74,18 @@ func (d *duel) addRechecks(row Row, reference, candidate []group, noise stats.No
 	strays := slices.Concat(a.strays, b.strays)
 	choices := combin.GeneralizedBinomial(float64(len(reference)+len(candidate)), float64(len(strays)))
 	add := func(kind string, runIDs []string, launches []group, noise stats.Noise) {
-		recheck := Recheck{Row: row, Kind: kind, RunIDs: runIDs, of: len(d.Rows), choices: choices}
+		recheck := Recheck{Row: row, Kind: kind, RunIDs: runIDs, of: len(c.Rows), choices: choices}
 		recheck.Estimate = Estimate{Metric: m.Name, Reference: center(a.usual), Candidate: center(launches), measure: m}
 		recheck.setChange(stats.Compare(sampleOf(a.usual), sampleOf(launches), noise))
-		d.Rechecks = append(d.Rechecks, recheck)
+		c.Rechecks = append(c.Rechecks, recheck)
 	}
 
 	// Of two launches that disagree, only others can tell which is the stray.
 	if len(strays) > 0 && len(a.usual)+len(b.usual)+noise.History.DF > 2 {
 		add(WithoutStrays, runIDsOf(strays), b.usual, noise)
 	}
-	d.doubtStrays(row, d.reference, a.strays)
-	d.doubtStrays(row, d.candidate, b.strays)
+	c.doubtStrays(row, c.reference, a.strays)
+	c.doubtStrays(row, c.candidate, b.strays)
 
 	newestID := row.pair.candidate.newestRunID()
 	ofNewest := func(launch group) bool { return launch.rows[len(launch.rows)-1].RunID == newestID }
@@ -102,16 +102,16 @@ func (d *duel) addRechecks(row Row, reference, candidate []group, noise stats.No
 	}
 }
 
-func (d *duel) doubtStrays(row Row, side *Side, strays []group) {
+func (c *comparer) doubtStrays(row Row, side *Side, strays []group) {
 	for _, id := range runIDsOf(strays) {
-		d.doubts.addf(row.Metric+" at "+row.Label(),
+		c.doubts.addf(row.Metric+" at "+row.Label(),
 			"%s: a launch of run %s had failures or stands far from the others, and counts in the mean", side.Ref, id)
 	}
 }
 
 // recheckFailures holds the failed requests of the newest run against those of
 // the reference's sound rows, if most are, so that no other run hides them.
-func (d *duel) recheckFailures(row Row, p pair) {
+func (c *comparer) recheckFailures(row Row, p pair) {
 	rows := slices.Clone(p.reference.rows)
 	if sound := slices.DeleteFunc(slices.Clone(rows), faulty); 2*len(sound) > len(rows) {
 		rows = sound
@@ -119,7 +119,7 @@ func (d *duel) recheckFailures(row Row, p pair) {
 	before, after := tallyOf(rows), tallyOf(p.candidate.newestRun().rows)
 	if after.ClearlyAbove(before) {
 		row.Estimate = failureChange(p, before, after)
-		d.Rechecks = append(d.Rechecks, Recheck{Row: row, Kind: NewestRun, RunIDs: []string{p.candidate.newestRunID()}})
+		c.Rechecks = append(c.Rechecks, Recheck{Row: row, Kind: NewestRun, RunIDs: []string{p.candidate.newestRunID()}})
 	}
 }
 
