@@ -53,11 +53,24 @@ func (w Workload) Label() string {
 	} else {
 		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
 	}
-	if w.Concurrency != nil {
-		words = append(words, "c="+strconv.Itoa(*w.Concurrency))
+	if w.Concurrency != nil && w.Rate != nil {
+		words = append(words, concurrencyLabel(*w.Concurrency))
 	}
-	if w.Rate != nil {
-		words = append(words, strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64)+"/s")
+	if load := w.LoadLabel(); load != "" {
+		words = append(words, load)
 	}
 	return strings.Join(words, " ")
 }
+
+// LoadLabel is what the label has beyond that of the Shape, as "c=32" or "5/s". It is empty if that is unknown.
+func (w Workload) LoadLabel() string {
+	switch {
+	case w.Rate != nil:
+		return strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64) + "/s"
+	case w.Concurrency != nil:
+		return concurrencyLabel(*w.Concurrency)
+	}
+	return ""
+}
+
+func concurrencyLabel(concurrency int) string { return "c=" + strconv.Itoa(concurrency) }

@@ -7,11 +7,17 @@ WITH sides AS (
     ELSE error('compare takes the names of runs, and none is named ' || wanted) END AS wanted
   FROM (VALUES ('a', name_a), ('b', name_b)) AS given(side, wanted)),
 
+-- Excluded runs stand only for a name that has no others.
+counted AS (
+  SELECT *, coalesce(lower(trim(tags['baseline'])) = 'exclude', false) AS is_excluded
+  FROM results WHERE name IN (name_a, name_b)
+  QUALIFY is_excluded = bool_and(is_excluded) OVER (PARTITION BY name)),
+
 -- Where a name holds setups side by side, only the command can pair like with like.
 named AS (
-  SELECT side, results.* FROM sides JOIN results ON results.name = wanted
+  SELECT side, counted.* FROM sides JOIN counted ON counted.name = wanted
   WHERE CASE WHEN wanted NOT IN (
-      SELECT name FROM results WHERE status NOT IN ('failed', 'interrupted') AND name IN (name_a, name_b) GROUP BY name
+      SELECT name FROM counted WHERE status NOT IN ('failed', 'interrupted') GROUP BY name
       HAVING count(DISTINCT (engine, model, gpu, gpu_count)) > 1) THEN true
     ELSE error(wanted || ' has runs on several engines, models or GPUs; use perfdb compare') END),
 

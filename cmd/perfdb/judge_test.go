@@ -78,6 +78,7 @@ func TestCompareMacroGivesTheCommandsChanges(t *testing.T) {
 			"| input_tokens=8000 output_tok_s=4 | input_tokens=9000 output_tok_s=4" +
 			"| concurrency=64 status=ok,ok,failed output_tok_s=310,320," +
 			"| concurrency=8 rate=4 output_tok_s=41 | concurrency=128 status=failed,ok,ok output_tok_s=,410,420",
+		"name=a flags.max-num-seqs=2 tags.baseline=exclude output_tok_s=6",
 	} {
 		if err := storeMadeUp(db, notation); err != nil {
 			t.Fatal(err)

@@ -125,3 +125,61 @@ func TestAColumnThatIsNoMetricGetsAChangeAndNoVerdict(t *testing.T) {
 	_, err := ComparableNamed("model")
 	wantError(t, err, "unknown metric")
 }
+
+func TestAnExcludedRunStandsOnlyForARefWithoutOthers(t *testing.T) {
+	gate := CompareOptions{Gate: true}
+	c := mustCompare(t, gate, "flags.x=1,1,2 tags.baseline=,,exclude output_tok_s=1000,1000,400", "output_tok_s=500")
+	wantNear(t, "the change", *c.Rows[0].ChangePct, -50)
+	wantMention(t, c.Notes, "a: left out 1 run tagged baseline=exclude")
+
+	c = mustCompare(t, gate, "output_tok_s=1000", "flags.x=1,2 tags.baseline=,exclude output_tok_s=500,1000")
+	wantNear(t, "the change of a candidate", *c.Rows[0].ChangePct, -50)
+
+	c = mustCompare(t, gate, "tags.baseline=exclude output_tok_s=400", "output_tok_s=500")
+	wantNear(t, "the change from a run that is named singly", *c.Rows[0].ChangePct, 25)
+
+	nights := new(rowtest.Diary).Select("tags.baseline=exclude, output_tok_s=400,500")
+	_, err := Compare([]schema.Selection{nights, {Ref: "newest", Single: true, Rows: nights.Newest()}}, gate)
+	wantError(t, err, "or tagged baseline=exclude")
+}
+
+func TestTonightIsHeldAgainstItsOwnConfig(t *testing.T) {
+	const usual = "output_tok_s=1000,1000,1000,1000"
+	for name, test := range map[string]struct {
+		between   string
+		reference float64
+	}{
+		"a slow experiment":         {"flags.x=1 output_tok_s=400", 1000},
+		"several slow ones":         {"flags.x=1,1,2 output_tok_s=400", 1000},
+		"a fast experiment":         {"flags.x=1 output_tok_s=1500", 1000},
+		"a config that has lasted":  {"flags.x=1 output_tok_s=1500,1500", 1500},
+		"configs that take turns":   {"flags.x=1,2,,1,2 output_tok_s=1500,1500,1000,1500,1500", 1000},
+		"an experiment that failed": {"flags.x=1 status=failed", 1000},
+	} {
+		c := tonight(t, CompareOptions{Gate: true}, usual, test.between, "output_tok_s=500")
+		wantNear(t, "after "+name+", the reference", *c.Rows[0].Reference, test.reference)
+		if c.Gate.Passed {
+			t.Errorf("after %s, a halved night passed", name)
+		}
+	}
+	c := tonight(t, CompareOptions{}, usual, "flags.x=1,,1 output_tok_s=500,1000,500")
+	wantNear(t, "for a config without a good run, the reference", *c.Rows[0].Reference, 1000)
+
+	const main, pr = "flags.x=1,1,2 output_tok_s=1000,1000,400", "flags.x=1 output_tok_s=500"
+	wantNear(t, "in a gate, the reference", *mustCompare(t, CompareOptions{Gate: true}, main, pr).Rows[0].Reference, 1000)
+	wantNear(t, "of two names, the reference", *mustCompare(t, CompareOptions{}, main, pr).Rows[0].Reference, 400)
+}
+
+func TestAPassAgainstARegressedReferenceWarns(t *testing.T) {
+	const good = "commit=c1,c2,c3,c4 output_tok_s=1000,1004,998,1002"
+	c := tonight(t, CompareOptions{Gate: true}, good, "commit=c5,c6,c7 output_tok_s=500,501,500")
+	wantMention(t, c.Warnings, "test had itself failed its series' gate in its last 2 runs")
+	wantMention(t, c.Warnings, "perfdb check")
+
+	for _, later := range []string{"output_tok_s=1000", "tags.baseline=accept, output_tok_s=500,501,500"} {
+		c := tonight(t, CompareOptions{Gate: true}, good, "commit=c5,c6,c7 "+later)
+		if !c.Gate.Passed || len(c.Warnings) > 0 {
+			t.Errorf("%s: the gate is %+v, with %q", later, c.Gate, c.Warnings)
+		}
+	}
+}

@@ -116,6 +116,9 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	}
 	if options.Gate {
 		c.Gate = c.gate(options.MustCatch, unchecked)
+		if c.Gate.Passed {
+			c.doubtReference()
+		}
 	}
 	return c, nil
 }

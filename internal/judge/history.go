@@ -1,9 +1,11 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"perfdb/internal/judge/stats"
@@ -19,7 +21,8 @@ type History struct {
 	Episodes []Episode `json:"episodes"`
 	Remarks
 
-	keys []SeriesKey
+	keys   []SeriesKey
+	joined []string // the names that stand for several
 }
 
 // A Subject is what one line of a history follows: a metric at one point in one series of runs.
@@ -100,13 +103,17 @@ type Episode struct {
 // NewHistory follows metrics, by default the throughput, through each series of the selected runs.
 func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, error) {
 	h := &History{Ref: selection.Ref, Changes: []Change{}, Episodes: []Episode{}, Remarks: noRemarks()}
-	runs := sortedRuns(selection)
+	runs, joined := joinNames(sortedRuns(selection))
+	h.joined = joined
+	if len(joined) > 0 {
+		h.notef("%s: names that follow one another in time are taken as one series: %s", h.Ref, some(joined))
+	}
 	var gaps digest
 	for _, series := range splitSeries(runs) {
 		h.keys = append(h.keys, series.key)
 		h.addRuns(series, metrics, &gaps)
 	}
-	h.Failing = failingSeries(runs, selection.Rows, metrics)
+	h.Failing = failingSeries(runs, metrics)
 	for _, metric := range metrics {
 		if !slices.ContainsFunc(h.Series, func(s Series) bool { return s.Metric == metric.Name }) {
 			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has",
@@ -129,12 +136,13 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 }
 
 // failingSeries leaves out runs that only happen to sort last, as the loads of one imported file do.
-func failingSeries(runs []run, rows []schema.Result, metrics []schema.Metric) []Status {
+func failingSeries(runs []run, metrics []schema.Metric) []Status {
 	byID := map[string]run{}
 	for _, r := range runs {
 		byID[r.id()] = r
 	}
-	return slices.DeleteFunc(Statuses(rows, StatusOptions{Metrics: metrics}), func(s Status) bool {
+	statuses := Statuses(slices.Concat(runs...), StatusOptions{Metrics: metrics})
+	return slices.DeleteFunc(statuses, func(s Status) bool {
 		return !s.State.Fails() || s.LastGoodRunID != nil && !clearlyLater(byID[s.RunID], byID[*s.LastGoodRunID])
 	})
 }
@@ -261,9 +269,28 @@ func (h *History) Title(key SeriesKey) string {
 	if len(h.keys) == 1 {
 		return h.Ref
 	}
+	return h.distinction(key).String()
+}
+
+// Label is a series' title without the REF. It is "" where there is only one.
+func (h *History) Label(key SeriesKey) string {
+	if len(h.keys) == 1 {
+		return ""
+	}
+	title := h.distinction(key)
+	if title.Name == h.Ref {
+		return title.machine()
+	}
+	return title.String()
+}
+
+// distinction keeps a key's name, and the parts that tell it from others of that name or, if it is joined, from
+// the other joined ones.
+func (h *History) distinction(key SeriesKey) SeriesKey {
 	title := SeriesKey{Name: key.Name}
 	for _, other := range h.keys {
-		if other.Name != key.Name {
+		bothJoined := slices.Contains(h.joined, key.Name) && slices.Contains(h.joined, other.Name)
+		if other.Name != key.Name && !bothJoined {
 			continue
 		}
 		if other.GPU != key.GPU || other.GPUCount != key.GPUCount {
@@ -276,7 +303,17 @@ func (h *History) Title(key SeriesKey) string {
 			title.Engine = key.Engine
 		}
 	}
-	return title.String()
+	return title
+}
+
+// machine writes a key without its name, as "8× H200, Qwen3-8B, vllm".
+func (k SeriesKey) machine() string {
+	hardware := k.GPU
+	if k.GPUCount > 0 {
+		hardware = fmt.Sprintf("%d× %s", k.GPUCount, cmp.Or(k.GPU, "unknown GPU"))
+	}
+	known := slices.DeleteFunc([]string{hardware, k.Model, k.Engine}, func(part string) bool { return part == "" })
+	return strings.Join(known, ", ")
 }
 
 func startOf(row *schema.Result) *time.Time {

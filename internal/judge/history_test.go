@@ -107,3 +107,61 @@ func TestATagOfEveryRunIsNoCause(t *testing.T) {
 		t.Errorf("got %+v, %v", h.Changes, err)
 	}
 }
+
+func TestNightsWithNamesOfTheirOwnAreOneHistory(t *testing.T) {
+	var nights []string
+	for i, value := range strings.Split(nearly(1000, 16)+","+nearly(500, 4), ",") {
+		nights = append(nights, fmt.Sprintf("name=n%d source=csv commit=c%[1]d. output_tok_s=%s", i, value))
+	}
+	selection := new(rowtest.Diary).Select(nights...)
+	h, err := NewHistory(selection, nil)
+	if err != nil || len(h.Series) != 1 || len(h.Changes) != 1 || h.Changes[0].CommitRange != "c15...c16." {
+		t.Fatalf("got %+v, %v", h, err)
+	}
+	if len(h.Failing) != 1 || h.Failing[0].BadRuns != 4 || h.Failing[0].Name != "n0 … n19" {
+		t.Errorf("failing: %+v", h.Failing)
+	}
+	if selection.Rows[0].Name != "n0" {
+		t.Errorf("the caller's run is now named %s", selection.Rows[0].Name)
+	}
+}
+
+func TestWhichNamesAHistoryJoins(t *testing.T) {
+	for notation, want := range map[string]string{
+		"name=a,b,c,d gpu=H100,B200,H100,B200":      "a … c on 1× H100; b … d on 1× B200",
+		"name=a,b,a,b":                              "a; b",
+		"name=a,b,c,b,d":                            "a … d; b; c",
+		"name=a,b input_tokens=128,4096":            "a; b",
+		"name=s/n=1,s/n=2":                          "s/n=1; s/n=2",
+		"name=s/n=1,s/n=2,t/n=1,t/n=2":              "s/n=1 … t/n=1; s/n=2 … t/n=2",
+		"name=a,b,c source=csv flags.x=1,2,3":       "a; b; c",
+		"name=a,b,c source=csv flags.x=1,1,2":       "ref",
+		"name=a,b,c flags.x=1,2,3":                  "ref",
+		"name=a,b,c model=m,,m status=ok,failed,ok": "ref",
+	} {
+		selection := new(rowtest.Diary).Select("output_tok_s=1000 " + notation)
+		selection.Ref = "ref"
+		h, err := NewHistory(selection, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var titles []string
+		for _, s := range h.Series {
+			titles = append(titles, h.Title(s.Key))
+		}
+		if got := strings.Join(titles, "; "); got != want {
+			t.Errorf("%s: got %s, want %s", notation, got, want)
+		}
+	}
+}
+
+func TestSetupsOfOneMomentAreNoHistory(t *testing.T) {
+	selection := new(rowtest.Diary).Select("name=a,b,c output_tok_s=1000,700,400")
+	for i := range selection.Rows {
+		selection.Rows[i].StartedAt = rowtest.Start
+	}
+	h, err := NewHistory(selection, nil)
+	if err != nil || len(h.Series) != 3 || len(h.Failing) > 0 {
+		t.Errorf("got %+v, %v", h, err)
+	}
+}

@@ -17,6 +17,10 @@ type Side struct {
 
 	runs   []run
 	points []point
+	// selected is the runs from before the side was narrowed to one setup.
+	selected []run
+	// hasExcluded is set where runs tagged baseline=exclude were left out.
+	hasExcluded bool
 	// lentRuns is set where another side was taken out of this one's runs.
 	lentRuns bool
 }
@@ -26,16 +30,9 @@ func (s *Side) newest() *schema.Result { return &s.runs[len(s.runs)-1][0] }
 // chooseSides keeps a run from being compared with itself, and then narrows
 // each selection to one setup.
 func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]Side, error) {
-	sides := make([]Side, len(selections))
-	for i, selection := range selections {
-		if slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Ref == selection.Ref }) {
-			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0",
-				selection.Ref)
-		}
-		sides[i] = Side{Ref: selection.Ref, runs: sortedRuns(selection)}
-		if len(sides[i].runs) == 0 {
-			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
-		}
+	sides, err := newSides(selections, remarks)
+	if err != nil {
+		return nil, err
 	}
 	if err := separate(sides, selections, remarks); err != nil {
 		return nil, err
@@ -49,14 +46,46 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 	if err != nil {
 		return nil, err
 	}
-	for i := range sides {
-		var nights map[string]bool
-		if i == 0 && sides[i].lentRuns {
-			nights = earlierNights(sides[i].runs, setups[i])
-		}
-		sides[i].narrow(setups[i], nights, remarks)
+	reference := &sides[0]
+	if gate || reference.lentRuns {
+		setups[0] = reference.likeCandidates(setups[0], setups[1:], remarks)
+	}
+	var nights map[string]bool
+	if reference.lentRuns {
+		nights = earlierNights(reference.runs, setups[0])
+	}
+	reference.narrow(setups[0], nights, remarks)
+	for i := 1; i < len(sides); i++ {
+		sides[i].narrow(setups[i], nil, remarks)
 	}
 	return sides, nil
+}
+
+func newSides(selections []schema.Selection, remarks *Remarks) ([]Side, error) {
+	sides := make([]Side, len(selections))
+	for i, selection := range selections {
+		if slices.ContainsFunc(sides[:i], func(s Side) bool { return s.Ref == selection.Ref }) {
+			return nil, fmt.Errorf("%s is named twice; for its last two runs, compare %[1]s~1 with %[1]s~0",
+				selection.Ref)
+		}
+		sides[i] = Side{Ref: selection.Ref, runs: sortedRuns(selection)}
+		if len(sides[i].runs) == 0 {
+			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
+		}
+		sides[i].dropExcluded(remarks)
+	}
+	return sides, nil
+}
+
+// dropExcluded leaves out the runs tagged baseline=exclude, unless the side has no others.
+func (s *Side) dropExcluded(remarks *Remarks) {
+	excluded, counted := partition(s.runs, func(r run) bool { return r.steering() == tagExclude })
+	if len(excluded) == 0 || len(counted) == 0 {
+		return
+	}
+	s.runs, s.hasExcluded = counted, true
+	remarks.notef("%s: left out %s tagged baseline=exclude: %s",
+		s.Ref, count(len(excluded), "run"), some(idsOf(excluded)))
 }
 
 // separate leaves a run that two sides select with the one that names it alone, or else with the narrower.
@@ -89,6 +118,10 @@ func (s *Side) giveUp(other *Side, remarks *Remarks) error {
 		taken[r.id()] = true
 	}
 	shared, own := partition(s.runs, func(r run) bool { return taken[r.id()] })
+	if len(own) == 0 && s.hasExcluded {
+		return fmt.Errorf("the runs of %s are on the side of %s (%s) or tagged baseline=exclude; "+
+			"measure again, or name an excluded run by its id", s.Ref, other.Ref, some(idsOf(shared)))
+	}
 	if len(own) == 0 {
 		return fmt.Errorf("%s has no run that %s does not have too (%s), and a run is never compared with itself; "+
 			"measure again or name another", s.Ref, other.Ref, some(idsOf(shared)))
@@ -126,6 +159,7 @@ func (s *Side) doubtDate(gate bool, remarks *Remarks) error {
 // narrow keeps the runs of one setup, and those in also.
 func (s *Side) narrow(setup run, also map[string]bool, remarks *Remarks) {
 	s.Setup = setup[0].Setup
+	s.selected = s.runs
 	which := "the newest"
 	if s.newest().SetupID != s.Setup.SetupID {
 		which = "the one compared"

@@ -119,7 +119,7 @@ func frontierFigure(p panel) *figure {
 		for _, point := range spread(s.points, mostCurvePoints) {
 			drawn := t.point(f.Legend[i].Label, s, point)
 			if drawn.Ring || p.pointCount() <= mostLabelledPoints {
-				drawn.Label = view.LoadLabel(point.Workload)
+				drawn.Label = point.LoadLabel()
 			}
 			curve.Points = append(curve.Points, drawn)
 		}

@@ -144,7 +144,7 @@ func (h historyCharts) changeTable(history *judge.History) []block {
 	var out view.Blocks
 	out.Heading("Lasting changes in " + history.Ref)
 	out.Table(view.ChangeTable(shown, place, func(c judge.Change) []string {
-		where := view.JoinKnown(": ", view.SeriesLabel(history, c.Key), c.Label())
+		where := view.JoinKnown(": ", history.Label(c.Key), c.Label())
 		return []string{view.ShortID(c.RunID), view.Timestamp(startOf(c)), where, c.Metric}
 	}))
 	list := blocks(out)

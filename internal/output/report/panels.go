@@ -121,7 +121,7 @@ func (p panel) whatSetsApart(s sweep) string {
 		sweep.loadKind,
 		func(s sweep) string { return s.shape.API },
 		func(s sweep) string { return s.shape.Dataset },
-		func(s sweep) string { return view.LoadLabel(s.shape) },
+		func(s sweep) string { return s.shape.LoadLabel() },
 		func(s sweep) string {
 			return strings.Trim(strings.TrimPrefix(fmt.Sprint(s.shape.Options), "map"), "[]")
 		},

@@ -111,7 +111,7 @@ func (t *timeline) figure(name, title, unit string, total float64) *figure {
 		if len(t.passes) <= mostPassLabels {
 			f.Add(chart.Stretch{
 				From: p.offset, To: p.offset + p.span,
-				Label: p.row.Label(), Brief: view.LoadLabel(p.row.Workload),
+				Label: p.row.Label(), Brief: p.row.LoadLabel(),
 			})
 		}
 	}

@@ -240,7 +240,7 @@ func (v *comparisonView) addMetric(table *Table, rows []judge.Row) {
 // pairLabel adds the candidate's load where it is not the reference's.
 func (v *comparisonView) pairLabel(row judge.Row) string {
 	load := func(w schema.Workload) string { // with the cap of an open loop
-		return JoinKnown(" ", LoadLabel(w.Shape()), LoadLabel(w))
+		return JoinKnown(" ", w.Shape().LoadLabel(), w.LoadLabel())
 	}
 	label := v.label(row.Workload)
 	if row.PairedWith == nil || load(*row.PairedWith) == load(row.Workload) {

@@ -10,7 +10,7 @@ import (
 )
 
 func byShape(row judge.Row) string { return row.Shape().Label() }
-func byLoad(row judge.Row) string  { return cmp.Or(LoadLabel(row.Workload), "?") }
+func byLoad(row judge.Row) string  { return cmp.Or(row.LoadLabel(), "?") }
 
 // isMatrix reports whether rows fill over half of a grid of lengths and loads, one point to a cell.
 func isMatrix(rows []judge.Row) bool {

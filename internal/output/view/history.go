@@ -68,16 +68,7 @@ func FailingSeries(h *judge.History) Blocks {
 // SubjectLabel names one line of a history among its others.
 func SubjectLabel(h *judge.History, s judge.Subject) string {
 	label := s.Metric + " " + s.Label()
-	return JoinKnown(": ", SeriesLabel(h, s.Key), label)
-}
-
-// SeriesLabel is a series' title without the REF. It is "" where there is only one.
-func SeriesLabel(h *judge.History, key judge.SeriesKey) string {
-	title := h.Title(key)
-	if title == h.Ref {
-		return ""
-	}
-	return strings.TrimPrefix(title, h.Ref+" on ")
+	return JoinKnown(": ", h.Label(s.Key), label)
 }
 
 // EpisodeText says how far and for how long a series left its level.
@@ -273,7 +264,7 @@ func sparklineTable(h *judge.History) Table {
 		for _, p := range recent {
 			line = append(line, bars[band(p.Value, low, high, len(bars))])
 		}
-		table.Add(SeriesLabel(h, s.Key), s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line),
+		table.Add(h.Label(s.Key), s.Label(), s.Metric, fmt.Sprint(len(s.Points)), string(line),
 			Number(recent[len(recent)-1].Value))
 	}
 	table.DropEmptyColumns()

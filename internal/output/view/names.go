@@ -55,11 +55,6 @@ func SetupLine(setups ...schema.Setup) string {
 	return JoinKnown(", ", shared(Model), quantization, shared(Hardware), engine)
 }
 
-// LoadLabel is what a workload's label has beyond its shape, as "c=32". It is empty if that is unknown.
-func LoadLabel(w schema.Workload) string {
-	return strings.TrimSpace(strings.TrimPrefix(w.Label(), w.Shape().Label()))
-}
-
 func statusText(status string) string { return strings.ReplaceAll(status, "_", " ") }
 
 // JoinKnown joins the parts that are not empty.

@@ -165,17 +165,26 @@ func scanBatches(path string, visit func(arrow.RecordBatch) error) error {
 	return scanOpen(in, visit)
 }
 
+// A readError is a file that could not be decoded.
+type readError struct {
+	path  string
+	cause error
+}
+
+func (e readError) Error() string { return fmt.Sprintf("read %s: %v", e.path, e.cause) }
+func (e readError) Unwrap() error { return e.cause }
+
 func scanOpen(in *os.File, visit func(arrow.RecordBatch) error) (err error) {
 	path := in.Name()
 	defer func() {
 		// Arrow panics on some damaged pages.
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("read %s: %v", path, cause)
+			err = readError{path, fmt.Errorf("%v", cause)}
 		}
 	}()
 	batches, err := openBatches(in)
 	if err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
+		return readError{path, err}
 	}
 	defer batches.Release()
 	for batches.Next() {
@@ -184,7 +193,7 @@ func scanOpen(in *os.File, visit func(arrow.RecordBatch) error) (err error) {
 		}
 	}
 	if err := batches.Err(); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
+		return readError{path, err}
 	}
 	return nil
 }
@@ -207,7 +216,7 @@ func scanRows[T any](table schema.Table[T], path string, visit func(rows ...T) e
 	return scanBatches(path, func(batch arrow.RecordBatch) error {
 		rows, err := fromBatch(table, batch)
 		if err != nil {
-			return fmt.Errorf("read %s: %w", path, err)
+			return readError{path, err}
 		}
 		return visit(rows...)
 	})

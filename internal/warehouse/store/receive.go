@@ -102,7 +102,7 @@ func checkFile(root, table, runID string, sums []string) (Version, error) {
 	}
 	defer snapshot.Close()
 	if len(sums) > 0 && !slices.Contains(sums, snapshot.Sum) {
-		return Version{}, fmt.Errorf("%w: it does not match its checksum", ErrDamaged)
+		return Version{}, DamageError{Problem: "it does not match its checksum"}
 	}
 	return snapshot.Check()
 }

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -55,6 +54,12 @@ func Checksum(content io.Reader) (string, error) {
 
 // ErrDamaged is in the chain of the error for a file that does not hold what its name says.
 var ErrDamaged = errors.New("damaged")
+
+// A DamageError is ErrDamaged with what is wrong in the file.
+type DamageError struct{ Problem string }
+
+func (e DamageError) Error() string { return ErrDamaged.Error() + ": " + e.Problem }
+func (e DamageError) Unwrap() error { return ErrDamaged }
 
 // A Snapshot is an open run file, which no later change to the run affects.
 type Snapshot struct {
@@ -147,8 +152,11 @@ func (s *Snapshot) Check() (Version, error) {
 	if err == nil && rows == 0 && s.table == results {
 		err = errors.New("it has no rows")
 	}
+	if unread, ok := errors.AsType[readError](err); ok {
+		err = unread.cause // whoever reports damage names the file
+	}
 	if err != nil {
-		return version, fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(err.Error(), "read "+s.Path()+": "))
+		return version, DamageError{Problem: err.Error()}
 	}
 	if s.isImported() {
 		version.UpdatedAt = time.Time{}

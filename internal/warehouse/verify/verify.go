@@ -11,7 +11,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -150,13 +149,16 @@ func (c *inspection) files() (present, sound map[string]bool) {
 		}
 		c.Files++
 		present[table], sound[table] = true, err == nil
+		var damage store.DamageError
 		switch {
 		case !present[schema.Results.Name] && !c.resultsInLog:
 			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise move this file out of the warehouse")
 		case errors.Is(err, fs.ErrPermission):
 			c.find(Damaged, table, "permission denied", "make it readable")
+		case errors.As(err, &damage):
+			c.find(Damaged, table, damage.Problem, replace+otherSource[table])
 		case err != nil:
-			c.find(Damaged, table, strings.TrimPrefix(err.Error(), store.ErrDamaged.Error()+": "), replace+otherSource[table])
+			c.find(Damaged, table, err.Error(), replace+otherSource[table])
 		}
 	}
 	return present, sound
