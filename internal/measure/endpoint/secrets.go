@@ -20,6 +20,11 @@ func (c *Client) authorize(options Options) {
 	}
 }
 
+// Secrets returns the credentials that this client sends.
+func (c *Client) Secrets() secret.Values {
+	return c.secrets
+}
+
 // Scrub removes this client's credentials from text that a server or the HTTP
 // library wrote, since either may echo them.
 func (c *Client) Scrub(text string) string {

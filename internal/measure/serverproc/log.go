@@ -1,11 +1,13 @@
 package serverproc
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/text/secret"
 )
 
@@ -33,6 +35,19 @@ func lastLines(text string) string {
 	lines := strings.FieldsFunc(text, func(char rune) bool { return char == '\n' })
 	tail := strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 	return strings.ToValidUTF8(tail[max(0, len(tail)-tailBytes):], "")
+}
+
+// knownSecrets gathers what a server is given, by its commands, by the variables
+// that it inherits and by its clients. It may print any of them bare.
+func knownSecrets(start, stop string, clients []*endpoint.Client) secret.Values {
+	var known secret.Values
+	known.AddCommand(start, os.Getenv)
+	known.AddCommand(stop, os.Getenv)
+	known.AddEnvironment(os.Environ())
+	for _, client := range clients {
+		known.AddAll(client.Secrets())
+	}
+	return known
 }
 
 var terminalCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)

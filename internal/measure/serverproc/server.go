@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/text/secret"
 )
 
 const (
@@ -27,6 +28,7 @@ type Server struct {
 	processes   *processes
 	stopCommand string
 	output      *output
+	secrets     secret.Values // which its commands may print
 	healthyAt   int           // how much it had printed when it became healthy
 	exited      chan struct{} // closed when the command itself has ended
 	exitErr     error
@@ -44,6 +46,7 @@ func shell(ctx context.Context, command string) *exec.Cmd {
 // stop command may be empty. The caller must call Stop.
 func Start(start, stop string, clients []*endpoint.Client) (*Server, error) {
 	s := &Server{clients: clients, stopCommand: stop, exited: make(chan struct{})}
+	s.secrets = knownSecrets(start, stop, clients)
 	// The pipe is made here so that it outlasts a command that returns at once.
 	printed, input, err := os.Pipe()
 	if err != nil {
@@ -117,8 +120,8 @@ func (s *Server) Crash() error {
 func (s *Server) Log() Log {
 	s.output.settle()
 	starting, serving := s.output.split(s.healthyAt)
-	recent := clean(serving, s.clients[0].Scrub)
-	return Log{Text: clean(starting, s.clients[0].Scrub) + recent, FirstError: firstError(recent)}
+	recent := clean(serving, s.secrets.Scrub)
+	return Log{Text: clean(starting, s.secrets.Scrub) + recent, FirstError: firstError(recent)}
 }
 
 // Stop ends the server, and is not to be interrupted.
@@ -151,7 +154,7 @@ func (s *Server) runStopCommand() error {
 	command.WaitDelay = time.Second
 	printed, err := command.CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("--stop: %w: %s", err, lastLines(clean(printed, s.clients[0].Scrub)))
+		return fmt.Errorf("--stop: %w: %s", err, lastLines(clean(printed, s.secrets.Scrub)))
 	}
 	return nil
 }

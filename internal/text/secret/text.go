@@ -57,7 +57,8 @@ func Redact(text string) string {
 }
 
 type redactor struct {
-	holders map[string]bool // variables that a secret value refers to
+	holders  map[string]bool     // variables that a secret value refers to
+	onSecret func(secret string) // may be nil
 }
 
 type span struct{ start, end int }
@@ -70,11 +71,15 @@ func (r redactor) redactNamed(text string) string {
 			continue
 		}
 		for _, secret := range r.valuesOf(text, span{at[0], at[1]}) {
-			if secret.start == secret.end {
+			value := text[secret.start:secret.end]
+			if value == "" {
 				continue
 			}
-			for _, match := range reference.FindAllStringSubmatch(text[secret.start:secret.end], -1) {
+			for _, match := range reference.FindAllStringSubmatch(value, -1) {
 				r.holders[match[1]] = true
+			}
+			if r.onSecret != nil {
+				r.onSecret(value)
 			}
 			out.WriteString(text[done:secret.start] + Redacted)
 			done = secret.end

@@ -14,7 +14,7 @@ const shortestValue = 4
 // A key such as "test", "EMPTY" or "1234" is a placeholder, which a name may hold by chance.
 var placeholder = regexp.MustCompile(`^([A-Za-z]{1,7}|\d{1,7})$`)
 
-// Values are the credentials that were sent to a server, which may echo them
+// Values are the credentials that were given to a server, which may echo them
 // without any name that marks them. The zero value holds none.
 type Values struct {
 	spellings []string // longest first
@@ -28,6 +28,13 @@ func (v *Values) Add(value string) {
 		}
 	}
 	slices.SortFunc(v.spellings, func(a, b string) int { return len(b) - len(a) })
+}
+
+// AddAll keeps the credentials of other too.
+func (v *Values) AddAll(other Values) {
+	for _, spelling := range other.spellings {
+		v.Add(spelling)
+	}
 }
 
 // AddHeader keeps a header's value if it is a credential, with the parts that a

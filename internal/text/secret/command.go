@@ -1,0 +1,60 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	unquote         = strings.NewReplacer(`"`, "", "'", "", `\`, "")
+	variableDefault = regexp.MustCompile(`\$\{\w+:?[-=]([^}]+)\}`)
+)
+
+// AddEnvironment keeps the credentials among variables, given as NAME=value.
+func (v *Values) AddEnvironment(environment []string) {
+	for _, variable := range environment {
+		name, value, _ := strings.Cut(variable, "=")
+		if RedactPair(name, value) == Redacted {
+			v.Add(value)
+			continue
+		}
+		for _, inside := range find(value) {
+			v.Add(inside)
+		}
+	}
+}
+
+// AddCommand keeps what Redact hides in a shell command, and the values of the
+// variables that stand there, as in --api-key $KEY. It runs nothing.
+func (v *Values) AddCommand(command string, getenv func(name string) string) {
+	for _, word := range find(command) {
+		v.Add(word)
+		v.Add(unquote.Replace(word))
+		if strings.Contains(word, "$(") { // its variables only say where the secret is
+			continue
+		}
+		for _, match := range reference.FindAllStringSubmatch(word, -1) {
+			v.Add(getenv(match[1]))
+		}
+		for _, match := range variableDefault.FindAllStringSubmatch(word, -1) {
+			v.Add(unquote.Replace(match[1]))
+		}
+	}
+}
+
+// find returns the secrets that a name or a place marks in a text, as they are written.
+func find(text string) []string {
+	var found []string
+	r := redactor{holders: map[string]bool{}, onSecret: func(secret string) { found = append(found, secret) }}
+	r.redactNamed(text)
+	if len(r.holders) > 0 {
+		r.redactNamed(text)
+	}
+	for _, pattern := range []*regexp.Regexp{urlPassword, urlToken, loginPassword, bearerToken} {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			found = append(found, strings.TrimSuffix(match[0][len(match[1]):], "@"))
+		}
+	}
+	return slices.DeleteFunc(found, func(secret string) bool { return secret == Redacted })
+}
