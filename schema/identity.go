@@ -67,7 +67,7 @@ func (s *Setup) configID(rules *speedRules) string {
 		strings.ToLower(s.Engine), s.Model, cmp.Or(s.ModelRevision, "main"),
 		strings.ToLower(s.Quantization), cmp.Or(s.KVCacheDtype, "auto"),
 		s.GPU, s.GPUCount, orOne(s.TP), orOne(s.DP), orOne(s.PP),
-		rules.flagsOf(s), keep(s.Env, rules.countsVariable))
+		rules.flagsOf(s), rules.envOf(s))
 }
 
 // Identify sets WorkloadID from the other fields.

@@ -2,7 +2,9 @@ package schema
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -21,6 +23,8 @@ type speedRules struct {
 	plumbingVariables []string
 	// Those that only look like plumbing.
 	tuningVariables []string
+	// Whether those that only their value shows to be passwords are left out too.
+	dropsPasswords bool
 }
 
 // firstRules made the ids of the first release, which stored rows carry. They never change.
@@ -61,6 +65,7 @@ var secondRules = speedRules{
 		"DYN_LOG", "DYN_NAMESPACE*", "DYN_COMPONENT", "DYN_ENDPOINT", "DYN_SYSTEM_*", "DYN_HEALTH_*", "DYN_PARENT_*",
 	}),
 	tuningVariables: []string{"*_PER_TOKEN"},
+	dropsPasswords:  true,
 }
 
 // OriginSecondRules is the origin of a config_id whose launch was read by today's
@@ -88,10 +93,33 @@ func VariableWasRecorded(name string) bool { return firstRules.countsVariable(na
 func (s *Setup) SpeedFlags() map[string]string { return secondRules.flagsOf(s) }
 
 // SpeedEnv returns the variables that belong to the config. The map is never nil.
-func (s *Setup) SpeedEnv() map[string]string { return keep(s.Env, VariableAffectsSpeed) }
+func (s *Setup) SpeedEnv() map[string]string { return secondRules.envOf(s) }
+
+var (
+	passwordVariable = regexp.MustCompile(
+		`^[A-Z][A-Z\d_]*_(PASS|PASSWD|PASSPHRASE|PASSCODE|PWD?|PSK|CREDS|CREDENTIALS?)(_?\d+)?$`)
+	// A compiler's pass, one through a model, or a verdict.
+	otherPass = regexp.MustCompile(`_(FUSION|COMPILE|COMPILER|INDUCTOR|GRAPH|GRAD|CUSTOM|PRE|POST|OPT|LLVM|MLIR|` +
+		`FORWARD|BACKWARD|PER|SINGLE|MULTI|SLO|SLA)_PASS(_?\d+)?$`)
+	switchValue = regexp.MustCompile(`^(?i:\d{0,2}|true|false|on|off|yes|no|auto|pass|fail)$`)
+)
+
+// VariableIsPassword reports whether a variable such as REDIS_PASS holds a password.
+// The name alone cannot tell, since one of that form may turn a compiler's pass on.
+func VariableIsPassword(name, value string) bool {
+	return passwordVariable.MatchString(name) && !otherPass.MatchString("_"+name) && !switchValue.MatchString(value)
+}
 
 func (r *speedRules) countsVariable(name string) bool {
 	return matchesAny(r.variables, name) && (!matchesAny(r.plumbingVariables, name) || matchesAny(r.tuningVariables, name))
+}
+
+func (r *speedRules) envOf(s *Setup) map[string]string {
+	env := keep(s.Env, r.countsVariable)
+	if r.dropsPasswords {
+		maps.DeleteFunc(env, VariableIsPassword)
+	}
+	return env
 }
 
 func (r *speedRules) flagsOf(s *Setup) map[string]string {

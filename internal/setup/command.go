@@ -48,7 +48,7 @@ func (c *Command) explicit() schema.Setup {
 	}
 	flags, env := c.known(c.Flags), c.known(c.Env)
 	maps.Copy(flags, c.fleet.flags)
-	maps.DeleteFunc(env, func(name, _ string) bool { return !schema.VariableAffectsSpeed(name) })
+	env = (&schema.Setup{Env: env}).SpeedEnv()
 	servedName, _, _ := strings.Cut(c.Flags["served-model-name"], " ")
 	image := From(cmp.Or(c.imageOrigin, c.Origin), schema.Setup{Image: literal(c.Image)})
 	return Merge(image, From(c.Origin, schema.Setup{

@@ -56,8 +56,8 @@ func (f fleet) addFlags(role string, command *Command, common map[string]string)
 			f.flags[role+"."+name] = value
 		}
 	}
-	for name, value := range command.known(command.Env) {
-		if schema.VariableAffectsSpeed(name) && value != common[name] {
+	for name, value := range (&schema.Setup{Env: command.known(command.Env)}).SpeedEnv() {
+		if value != common[name] {
 			f.flags[role+"."+name] = value
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/schema"
 )
 
 var (
@@ -12,7 +14,8 @@ var (
 	secretName = regexp.MustCompile(
 		`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
 			`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
-			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$`)
+			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$` +
+			`|(^|-)(etcd|redis|valkey|nats|mongo|mysql|postgres|registry|smtp|auth|login)-(pass|pwd?)$`)
 	// A name that ends so says where a secret is, or what kind.
 	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +
 		`allow-credentials$|(cache|sort|routing|topology)-key$`)
@@ -38,6 +41,21 @@ func IsName(name string) bool {
 	}
 	return words[len(words)-1] == "token" &&
 		!slices.ContainsFunc(words, func(word string) bool { return slices.Contains(textTokenWords, word) })
+}
+
+// holds is IsName where the value is at hand, which settles names such as X_PASS.
+func holds(name, value string) bool {
+	return IsName(name) || schema.VariableIsPassword(name, value)
+}
+
+// mayHold reports whether a name holds a credential with some value.
+func mayHold(name string) bool {
+	return holds(name, Redacted)
+}
+
+// isSetting reports whether a name that may hold a credential does not with this value.
+func isSetting(name, value string) bool {
+	return mayHold(name) && !holds(name, value)
 }
 
 func abbreviates(name, shortest, full string) bool {

@@ -21,7 +21,7 @@ const Redacted = "<redacted>"
 func RedactPair(name, value string) string {
 	isSwitch := strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 	switch {
-	case IsName(name) && value != "" && !isSwitch:
+	case holds(name, value) && value != "" && !isSwitch:
 		return Redacted
 	case strings.HasPrefix(value, "{") && json.Valid([]byte(value)):
 		return string(RedactJSON([]byte(value)))
@@ -63,7 +63,7 @@ func appendRedacted(out []byte, value gjson.Result, secret bool) []byte {
 }
 
 func appendObject(out []byte, object gjson.Result, secret bool) []byte {
-	namesSecret := IsName(object.Get("name").Str) // as a pod lists its variables
+	namesSecret := holds(object.Get("name").Str, object.Get("value").String()) // as a pod lists its variables
 	out = append(out, '{')
 	first := true
 	for key, value := range object.ForEach {
@@ -72,7 +72,7 @@ func appendObject(out []byte, object gjson.Result, secret bool) []byte {
 		}
 		first = false
 		out = append(append(out, key.Raw...), ':')
-		out = appendRedacted(out, value, secret || IsName(key.Str) || namesSecret && key.Str == "value")
+		out = appendRedacted(out, value, secret || holds(key.Str, value.String()) || namesSecret && key.Str == "value")
 	}
 	return append(out, '}')
 }
@@ -117,7 +117,7 @@ var namedWord = regexp.MustCompile(`^([\w.-]+)=.`)
 
 // redactAssignment hides the whole value of one word NAME=value, blanks and all.
 func redactAssignment(word string) (string, bool) {
-	if match := namedWord.FindStringSubmatch(word); match != nil && IsName(match[1]) {
+	if match := namedWord.FindStringSubmatch(word); match != nil && holds(match[1], word[len(match[1])+1:]) {
 		return match[1] + "=" + Redacted, true
 	}
 	return word, false

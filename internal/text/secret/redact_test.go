@@ -25,6 +25,8 @@ func TestRedact(t *testing.T) {
 		`curl -H "Authorization: %" -H 'X-Api-Key: %' https://me:%@host/v1?key=%&n=1`,
 		"docker login -u me -p % && git clone https://%@host/x",
 		"api_key: %\nport: 1",
+		"DYN_ETCD_PASS=% VLLM_STORE_PASS='%' LMCACHE_PW=% MY_PWD=% serve --redis-pass %",
+		"docker run -e CACHE_PASS=% image\nCACHE_CREDS: %",
 		"echo ${HF_TOKEN:-%} ((",
 	} {
 		text, want := strings.ReplaceAll(pattern, "%", "hunter2"), strings.ReplaceAll(pattern, "%", Redacted)
@@ -44,6 +46,8 @@ func TestRedactLeavesTheRest(t *testing.T) {
 		"TOKENIZERS_PARALLELISM=false PWD=/x perfdb run --api chat --url http://host:8000/v1?n=1",
 		`{"time_to_first_token": 1, "eos_token": "x", "key": "gpu", "api_key": null, "pass_config": {}}`,
 		"docker run org/secret:v1",
+		"VLLM_ENABLE_NORM_PASS=1 SGLANG_TWO_PASS='off' TORCHINDUCTOR_CUSTOM_PASS=my.fuse VLLM_BYPASS=all OLDPWD=/x",
+		`{"post_grad_custom_post_pass": "my.fuse", "first_pass": "x", "SLO_PASS": "partly"}`,
 	} {
 		if got := Redact(text); got != text {
 			t.Errorf("got  %s\nwant %s", got, text)

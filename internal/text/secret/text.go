@@ -70,9 +70,10 @@ func (r redactor) redactNamed(text string) string {
 		if at[0] < done {
 			continue
 		}
+		name := text[at[0]:at[1]]
 		for _, secret := range r.valuesOf(text, span{at[0], at[1]}) {
 			value := text[secret.start:secret.end]
-			if value == "" {
+			if value == "" || isSetting(name, value) && !r.holders[name] {
 				continue
 			}
 			for _, match := range reference.FindAllStringSubmatch(value, -1) {
@@ -96,7 +97,7 @@ func (r redactor) valuesOf(text string, at span) []span {
 	if assigned && (before == "?" || before == "&") && (IsName(name) || isSecretParameter(name)) {
 		return matchAt(queryValue, text, at.end+1)
 	}
-	if !assigned && name[0] != '-' && !fieldGap.MatchString(rest) || !IsName(name) && !r.holders[name] {
+	if !assigned && name[0] != '-' && !fieldGap.MatchString(rest) || !mayHold(name) && !r.holders[name] {
 		return nil
 	}
 	switch {
