@@ -83,6 +83,11 @@ func Combine(stated Stated, o Observed) (setup schema.Setup, warnings []string) 
 // be a script, but takes the image from that command.
 func (o Observed) launch(startCmd string) *Command {
 	own := o.ownCommand()
+	if own != nil && own == o.Reported && own.ConfigFile() != "" { // the settings stand for the file
+		completed := *own
+		completed.Flags = overlay(o.Settings, own.Flags)
+		own = &completed
+	}
 	command, err := launch.Parse(startCmd)
 	if err != nil {
 		return own

@@ -88,9 +88,11 @@ func isReported(s *schema.Setup) bool {
 	return s.Origins["flags"] == OriginReported
 }
 
-// hasFlagsOfItsLaunch is false where the flags are only some settings from a file, or none.
+// hasFlagsOfItsLaunch is false where the flags are only some settings from a file,
+// or none, or leave the rest to a --config that was not read.
 func hasFlagsOfItsLaunch(s *schema.Setup) bool {
-	return s.LaunchCmd != "" && len(s.Flags) > 0 && s.Origins["flags"] == s.Origins["launch_cmd"]
+	return s.LaunchCmd != "" && len(s.Flags) > 0 && s.Flags["config"] == "" &&
+		s.Origins["flags"] == s.Origins["launch_cmd"]
 }
 
 // A Fingerprint is the parallel layout in vLLM's system_fingerprint. The zero value

@@ -34,7 +34,7 @@ func (f *serverFacts) addSGLangInfo(ctx context.Context, client *endpoint.Client
 	f.add(client, route, facts)
 
 	f.command = setup.SGLangCommand(client.ScrubName(info.Get("launch_command").Str))
-	if f.command == nil {
+	if f.command == nil || f.command.ConfigFile() != "" {
 		for flag, value := range setup.SGLangSettings(func(name string) string { return info.Get(name).String() }) {
 			f.set(client, flag, value)
 		}

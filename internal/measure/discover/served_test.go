@@ -10,6 +10,7 @@ import (
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
+	"perfdb/schema"
 )
 
 // remote serves each request from the routes that choose returns.
@@ -105,6 +106,26 @@ func TestSGLangGivesItsCommandAndItsLaunch(t *testing.T) {
 	stale := setup.Stated{LaunchCmd: "sglang serve org/M --max-running-requests 64", GPU: "H100", Quantization: "bf16"}
 	wantWarnings(t, findRemote(t, stale, sglangRoutes("--max-running-requests 8", 1)).Warnings,
 		"--max-running-requests is 64 there and 8 on the server")
+}
+
+func TestSGLangsSettingsStandForItsConfigFile(t *testing.T) {
+	find := func(requests string, seed int) schema.Setup {
+		routes := sglangRoutes("--config /etc/sglang.yaml --page-size 16", seed)
+		routes["/server_info"] = `{"page_size":64,"max_running_requests":` + requests + "," + routes["/server_info"][1:]
+		return findRemote(t, setup.Stated{}, routes).Setup
+	}
+	wide := find("64", 1)
+	wantColumns(t, wide, pairs{"flags": "map[config:/etc/sglang.yaml max-running-requests:64 page-size:16] (server's report)"})
+	if setup.SameConfig(wide, find("8", 1)) || wide.ConfigID != find("64", 2).ConfigID {
+		t.Error("the config should follow the settings, and not the launch")
+	}
+
+	var unread schema.Setup
+	setup.Fill(&unread, setup.Stated{LaunchCmd: wide.LaunchCmd})
+	delete(unread.Origins, "config_id") // as the first release stored it
+	if !setup.SameConfig(unread, wide) {
+		t.Errorf("learning the settings cuts the history: %v", setup.Differences(unread, wide))
+	}
 }
 
 func TestDynamoIsKnownWithoutItsMetrics(t *testing.T) {
