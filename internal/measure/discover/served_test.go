@@ -181,12 +181,12 @@ func TestASuccessorIsToldFromTheServerThatWasFound(t *testing.T) {
 		found := search{newMachine(t, h100), "m", setup.Stated{}}.find(t.Context(), client)
 		for _, same := range []pairs{lives[0], {}} { // the second answers nothing but 404
 			routes.Store(same)
-			if err := found.CheckSame(t.Context()); err != nil {
+			if _, err := found.CheckSame(t.Context()); err != nil {
 				t.Errorf("%s: %v", want, err)
 			}
 		}
 		routes.Store(lives[1])
-		if err := found.CheckSame(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := found.CheckSame(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -203,9 +203,35 @@ func TestReplicasBehindABalancerAreNoSuccessors(t *testing.T) {
 			found := search{newMachine(t, h100), "m", setup.Stated{}}.find(t.Context(), client)
 			for range replicas {
 				turn.Add(1)
-				if err := found.CheckSame(t.Context()); err != nil {
+				if _, err := found.CheckSame(t.Context()); err != nil {
 					t.Errorf("of %d replicas: %v", replicas, err)
 				}
+			}
+		}
+	}
+}
+
+func TestARollingUpdateBehindABalancerIsSeen(t *testing.T) {
+	for updated, want := range []string{"", "as during a rolling update", "restarted or replaced"} {
+		var turn, newReplicas atomic.Int64
+		client := remote(t, func() pairs {
+			replica := turn.Add(1) % 2
+			if replica >= newReplicas.Load() {
+				return vllmRoutes(float64(100 + replica))
+			}
+			routes := vllmRoutes(float64(200 + replica))
+			routes["/version"] = `{"version":"0.35.0"}`
+			return routes
+		})
+		found := search{newMachine(t, h100), "big", setup.Stated{}}.find(t.Context(), client)
+		newReplicas.Store(int64(updated))
+		for first := range int64(2) {
+			turn.Store(first)
+			doubts, err := found.CheckSame(t.Context())
+			got := fmt.Sprint(doubts, err)
+			if want == "" && (doubts != nil || err != nil) ||
+				want != "" && (!strings.Contains(got, want) || !strings.Contains(got, "→ 0.35.0")) {
+				t.Errorf("with %d of 2 replicas updated: %s", updated, got)
 			}
 		}
 	}
@@ -214,11 +240,11 @@ func TestReplicasBehindABalancerAreNoSuccessors(t *testing.T) {
 func TestALocalServerIsKnownByItsProcess(t *testing.T) {
 	host := newMachine(t, h100)
 	found := host.find(host.server(serveLine, pairs{}), "big", setup.Stated{})
-	if err := found.CheckSame(t.Context()); err != nil {
+	if _, err := found.CheckSame(t.Context()); err != nil {
 		t.Error(err)
 	}
 	found.witnesses[0].local.life = "an earlier one"
-	if err := found.CheckSame(t.Context()); err == nil || !strings.Contains(err.Error(), "has ended") {
+	if _, err := found.CheckSame(t.Context()); err == nil || !strings.Contains(err.Error(), "has ended") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -25,7 +25,7 @@ type measurement struct {
 	launchID string             // where it is empty, the server is asked
 	started  *serverproc.Server // nil for a server that was running already
 
-	checkServer  func() error // whether it is still the one that was found
+	checkServer  func() (doubts []string, err error) // whether it is still the one that was found
 	cancelled    <-chan struct{}
 	warnings     []string // for each of its rows
 	failedPoints int
@@ -54,11 +54,12 @@ func (m *measurement) take(ctx context.Context) error {
 	for _, note := range prepared.Notes() {
 		m.observer.Warn(note)
 	}
-	m.checkServer = func() error {
-		if err := found.CheckSame(ctx); err != nil {
-			return fmt.Errorf("%w, so only the points that ended before that are kept", err)
+	m.checkServer = func() ([]string, error) {
+		doubts, err := found.CheckSame(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%w, so only the points that ended before that are kept", err)
 		}
-		return nil
+		return doubts, nil
 	}
 	m.cancelled = ctx.Done()
 	defer m.record.staged.DropRequests()
@@ -112,9 +113,11 @@ func (m *measurement) Request(row schema.Request) error {
 
 func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 	if row.Status != schema.StatusOverCapacity && !isInterrupted(row) {
-		if err := m.checkServer(); err != nil { // then it is unknown which of the two served the point
+		doubts, err := m.checkServer()
+		if err != nil { // then it is unknown which of the two served the point
 			return err
 		}
+		row.Warnings = append(row.Warnings, doubts...)
 	}
 	row.LaunchID = m.launchID
 	row.Warnings = append(row.Warnings, m.warnings...)
@@ -134,7 +137,8 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 	if m.job.Pause > 0 && row.Status != schema.StatusOverCapacity && !m.isFinished() {
 		select {
 		case <-time.After(m.job.Pause):
-			return m.checkServer() // rather than measure a point only to drop it
+			_, err := m.checkServer() // rather than measure a point only to drop it
+			return err
 		case <-m.cancelled:
 		}
 	}

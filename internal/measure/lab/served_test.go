@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -67,6 +68,31 @@ func TestURLsWithOtherSetupsAreInEveryRow(t *testing.T) {
 	for _, row := range outcomes[0].Rows {
 		b.wantMention(row.Warnings, "whose setup is recorded: engine_version 1.0 → 2.0")
 	}
+}
+
+func TestPointsDuringARollingUpdateSaySo(t *testing.T) {
+	b := newBench(t)
+	proxy := func(version string) http.Handler {
+		time.Sleep(2 * time.Millisecond) // starts are told apart to the millisecond
+		address, err := url.Parse(b.listen(sim.AnyPort, sim.Config{Version: version}).URL)
+		b.check(err)
+		return httputil.NewSingleHostReverseProxy(address)
+	}
+	replicas := []http.Handler{proxy("1.0"), proxy("2.0")}
+	var turn, step atomic.Int64
+	balancer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		replicas[turn.Add(step.Load())%2].ServeHTTP(w, r)
+	}))
+	defer balancer.Close()
+	b.onPoint = func() { step.Store(1) }
+	outcomes, err := b.Sweep(t.Context(), []Trial{b.trial("a", "", spec.Flags{"url": {balancer.URL}})})
+	b.check(err)
+	rows := outcomes[0].Rows
+	b.wantRows(rows, "0.0 ok", "0.1 ok")
+	if strings.Contains(fmt.Sprint(rows[0].Warnings), "rolling update") {
+		t.Errorf("the point before it has %q", rows[0].Warnings)
+	}
+	b.wantMention(rows[1].Warnings, "1.0 → 2.0")
 }
 
 func TestLaunchesThatCannotBeToldApartAreSaidToBeSo(t *testing.T) {
