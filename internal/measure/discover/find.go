@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -104,6 +105,23 @@ func (s search) server(ctx context.Context, client *endpoint.Client, oneOfSevera
 	return found
 }
 
+const replicaDoubt = "%s shows another setup than %s, whose setup is recorded: %s"
+
+var replicaDoubtPattern = regexp.MustCompile("^" + fmt.Sprintf(replicaDoubt, `\S+`, `\S+`, "(.*)"))
+
+// ReplicaDifferences says how the further URLs of a run differ from its first, by the
+// doubts in its warnings. Nothing else is stored of their setups.
+func ReplicaDifferences(warnings []string) string {
+	var differences []string
+	for _, warning := range warnings {
+		if match := replicaDoubtPattern.FindStringSubmatch(warning); match != nil {
+			differences = append(differences, match[1])
+		}
+	}
+	slices.Sort(differences)
+	return strings.Join(differences, "; ")
+}
+
 // replicas takes the warnings and the launch of the first server.
 func (s search) replicas(ctx context.Context, clients []*endpoint.Client) Found {
 	each := s
@@ -123,7 +141,7 @@ func (s search) replicas(ctx context.Context, clients []*endpoint.Client) Found 
 		found.witnesses = append(found.witnesses, replica.witnesses...)
 		urls = append(urls, client.String())
 		if change := otherSetup(found, replica); change != "" {
-			found.doubt(fmt.Sprintf("%s shows another setup than %s, whose setup is recorded: %s", client, urls[0], change))
+			found.doubt(fmt.Sprintf(replicaDoubt, client, urls[0], change))
 		}
 	}
 	combined, doubts := setup.CombineReplicas(setups, s.stated)

@@ -97,6 +97,9 @@ func (m *measurement) adopt(found discover.Found) error {
 		}
 		return nil
 	}
+	if err := m.record.refuseOtherReplicas(found); err != nil {
+		return err
+	}
 	if err := m.record.adopt(found.Setup); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/measure/discover"
 	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
@@ -38,7 +39,25 @@ func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema
 // earlierWasServed is false where every earlier launch failed. That run's setup is
 // then only what its start command says, which the user may have mended.
 func (r *record) earlierWasServed() bool {
-	return slices.ContainsFunc(r.earlier, func(row schema.Result) bool { return row.Failed != nil })
+	return slices.ContainsFunc(r.earlier, wasServed)
+}
+
+func wasServed(row schema.Result) bool { return row.Failed != nil }
+
+// refuseOtherReplicas does for a run's further URLs what adopt does for its first.
+func (r *record) refuseOtherReplicas(found discover.Found) error {
+	at := slices.IndexFunc(r.earlier, wasServed)
+	if at < 0 || !setup.SameSetup(r.earlier[at].Setup, found.Setup) { // adopt says how the first differs
+		return nil
+	}
+	before := discover.ReplicaDifferences(r.earlier[at].Warnings)
+	now := discover.ReplicaDifferences(found.Doubts)
+	if before == now {
+		return nil
+	}
+	return fmt.Errorf("cannot resume %s on another setup: its other URLs differed from the first in %s, "+
+		"and now differ in %s; start the same servers, or begin a new run",
+		r.earlier[at].RunID, cmp.Or(before, "nothing"), cmp.Or(now, "nothing"))
 }
 
 // adopt makes a setup the run's, unless the earlier run was measured on another.

@@ -70,6 +70,36 @@ func TestURLsWithOtherSetupsAreInEveryRow(t *testing.T) {
 	}
 }
 
+func TestResumingHoldsEveryURLToItsSetup(t *testing.T) {
+	for _, versions := range [][2]string{{"1.0", "1.0"}, {"2.0", "2.0"}, {"1.0", "2.0"}, {"2.0", "1.0"}, {"2.0", "3.0"}} {
+		t.Run(fmt.Sprint(versions), func(t *testing.T) {
+			b := newBench(t)
+			second := b.listen(b.address, sim.Config{Version: versions[0]})
+			urls := b.listen(sim.AnyPort, sim.Config{Version: "1.0"}).URL + "," + second.URL
+			b.onPoint = func() {
+				b.onPoint = nil
+				second.Close()
+				b.listen(b.address, sim.Config{Version: versions[1]})
+			}
+			trial := b.trial("a", "", spec.Flags{"url": {urls}})
+			outcomes, err := b.Sweep(t.Context(), []Trial{trial})
+			b.wantMention(err, "restarted or replaced")
+
+			trial.Earlier = outcomes[0].Rows
+			outcomes, err = b.Sweep(t.Context(), []Trial{trial})
+			if versions[0] == versions[1] {
+				b.check(err)
+				b.wantRows(outcomes[0].Rows, "0.0 ok", "0.1 ok")
+				return
+			}
+			b.wantMention(err, "on another setup: its other URLs differed")
+			if b.Warehouse.StateOf(trial.Earlier[0].RunID) != store.Stored {
+				t.Error("the earlier run is gone")
+			}
+		})
+	}
+}
+
 func TestPointsDuringARollingUpdateSaySo(t *testing.T) {
 	b := newBench(t)
 	proxy := func(version string) http.Handler {
