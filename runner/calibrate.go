@@ -9,6 +9,7 @@ import (
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/prompt"
 	"perfdb/runner/internal/wire"
+	"perfdb/schema"
 )
 
 const (
@@ -62,7 +63,9 @@ func (p *prober) learnStreams(ctx context.Context, trial wire.Reply) {
 	// Only counts can tell how many tokens a first chunk holds, or a blank token from a filler.
 	if trial.Err == nil && (trial.Chunks == 1 || trial.RunningUsage && trial.Fillers > 0) {
 		t.encoder = t.counting
+		return
 	}
+	t.mayHoldLonger = trial.RunningUsage && p.plan.API == schema.APIChat // which has the parsers
 }
 
 func (p *prober) learnLexicon(ctx context.Context) {

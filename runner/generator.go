@@ -68,9 +68,12 @@ func (g *generator) repeated(number, output int) load.Request {
 // The lengths of a request that only warms the server, or checks that it answers.
 const shortInput, shortOutput = 16, 4
 
-func (g *generator) short(int) load.Request {
-	body := g.body(shortOutput, prompt.Span{Marker: g.markers.Add(1), Tokens: shortInput})
-	return load.Request{Body: body, Output: shortOutput}
+func (g *generator) short(int) load.Request { return g.brief(shortOutput) }
+
+// brief returns a request with a short prompt.
+func (g *generator) brief(output int) load.Request {
+	body := g.body(output, prompt.Span{Marker: g.markers.Add(1), Tokens: shortInput})
+	return load.Request{Body: body, Output: output}
 }
 
 // compose gives rest whatever of input the prefix and the template leave.

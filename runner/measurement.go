@@ -38,6 +38,7 @@ func newMeasurement(plan *Plan, t *target, point Point, position schema.Position
 func (m *measurement) take(
 	ctx context.Context, d driver, samplers []Sampler, row *schema.Result,
 ) ([]schema.Sample, error) {
+	m.tryLongerReply(ctx)
 	if err := m.warmUp(ctx, d); err != nil {
 		return nil, err
 	}
@@ -89,6 +90,27 @@ func (m *measurement) take(
 	warnOfClient(row, clientReport, m.tally, lagYardstick)
 	dropHeldTimings(row, m.tally.Holds, clientReport, m.plan.SLO)
 	return samples, nil
+}
+
+const longProbeOutput = 32
+
+// tryLongerReply turns running usage on where a parser lets the trial's few tokens
+// pass and holds back a longer reply. It is sent once, when a point first needs it.
+func (m *measurement) tryLongerReply(ctx context.Context) {
+	t := m.target
+	longest := cmp.Or(m.point.output().Longest(), longProbeOutput) // a file's rows may set their own
+	if !t.mayHoldLonger || longest <= probeOutput || m.point.Phase == schema.PhaseDecode {
+		return
+	}
+	counted := *m.requests
+	counted.encoder = t.counting
+	request := counted.brief(min(longest, longProbeOutput))
+	reply := t.streams[0].Probe(ctx, request.Body, request.Output, m.plan.StallTimeout)
+	t.mayHoldLonger = reply.Err != nil
+	if reply.FirstTokens > t.habits.FirstTokens+1 { // a busy server may merge two
+		t.encoder = t.counting
+		m.requests.encoder = t.counting
+	}
 }
 
 func (m *measurement) warmUp(ctx context.Context, d driver) error {

@@ -15,14 +15,17 @@ import (
 	"perfdb/schema"
 )
 
-// A streamer answers completions with a first token after 30 ms and then one every 20 ms.
+// A streamer answers with a first token after 30 ms and then one every 20 ms.
 type streamer struct {
 	buffer     int  // bytes that wait before any is sent, as in a proxy
 	buffered   int  // if set, the buffer holds back only every so many requests
 	hidden     int  // tokens at the start that give no chunk
 	released   bool // their text comes with the first chunk
+	hiddenPast int  // only a reply of more tokens than this hides any
 	perChunk   int
-	perStep    int // tokens that are made at once after the first, each with its own event
+	firstAlone bool          // the first token has a chunk of its own, as in vLLM
+	ttft, gap  time.Duration // in place of 30 and 20 ms
+	perStep    int           // tokens that are made at once after the first, each with its own event
 	blank      func(token int) bool
 	fillers    int // blank chunks ahead of the first token
 	finalUsage bool
@@ -34,7 +37,11 @@ type streamer struct {
 }
 
 func (s *streamer) run(t *testing.T, plan Plan) *rows {
-	server := simulate(t, sim.Config{Dialect: sim.Dialect{NoMetrics: true}}, intercept("/v1/completions", s.serve))
+	route := "/v1/completions"
+	if plan.API == schema.APIChat {
+		route = "/v1/chat/completions"
+	}
+	server := simulate(t, sim.Config{Dialect: sim.Dialect{NoMetrics: true}}, intercept(route, s.serve))
 	defer time.Sleep(time.Second) // a cancelled stream's handler is still asleep
 	return server.run(plan)
 }
@@ -88,24 +95,40 @@ func (s *streamer) serve(w http.ResponseWriter, r *http.Request, _ http.Handler)
 	if s.slowdown != nil {
 		unit *= time.Duration(s.slowdown(number))
 	}
-	time.Sleep(30 * unit)
+	time.Sleep(cmp.Or(s.ttft, 30*unit))
 	for sent, token := 0, 1; token <= asked.Tokens && r.Context().Err() == nil; token++ {
 		if step := cmp.Or(s.perStep, 1); token > 1 && (token-2)%step == 0 {
-			time.Sleep(20 * unit * time.Duration(step))
+			time.Sleep(cmp.Or(s.gap, 20*unit) * time.Duration(step))
 		}
 		finish := "null"
 		if token == asked.Tokens {
 			finish = `"length"`
-		} else if token <= s.hidden || token%cmp.Or(s.perChunk, 1) != 0 {
+		} else if s.hides(token, asked.Tokens) || !s.endsChunk(token) {
 			continue
 		}
-		send(fmt.Sprintf(`{"text": %q, "finish_reason": %s}`, s.text(sent, token), finish), count(sent, token))
+		send(fmt.Sprintf(choiceFormat(r), s.text(sent, token), finish), count(sent, token))
 		sent = token
 	}
 	if !s.chunkUsage {
 		send("", asked.Tokens)
 	}
 }
+
+func choiceFormat(r *http.Request) string {
+	if strings.Contains(r.URL.Path, "chat") {
+		return `{"delta": {"content": %q}, "finish_reason": %s}`
+	}
+	return `{"text": %q, "finish_reason": %s}`
+}
+
+func (s *streamer) endsChunk(token int) bool {
+	if s.firstAlone {
+		token--
+	}
+	return token%cmp.Or(s.perChunk, 1) == 0
+}
+
+func (s *streamer) hides(token, asked int) bool { return token <= s.hidden && asked > s.hiddenPast }
 
 func (s *streamer) text(from, to int) string {
 	switch {
@@ -125,15 +148,19 @@ func TestHeldBackRepliesHaveNoStreamTimings(t *testing.T) {
 		tokens int
 		sign   string
 	}{
-		"a buffer that holds it all":  {&streamer{buffer: 16 << 10}, 60, "came in bursts"},
-		"a buffer that fills twice":   {&streamer{buffer: 6 << 10}, 200, "came in bursts"},
-		"a small buffer":              {&streamer{buffer: 400}, 1000, "came in bursts"},
-		"a parser":                    {&streamer{hidden: 40}, 60, "first chunk"},
-		"a parser and a long reply":   {&streamer{hidden: 40}, 2000, "first chunk"},
-		"a parser and no counts":      {&streamer{hidden: 40, finalUsage: true}, 60, "first chunk"},
-		"late text and no counts":     {&streamer{hidden: 40, released: true, finalUsage: true}, 60, "first chunk"},
-		"one chunk for a whole reply": {&streamer{perChunk: 1000}, 60, "first chunk"},
-		"only usage":                  {&streamer{hidden: 1000, blank: always, finalUsage: true}, 20, "no text"},
+		"a buffer that holds it all":   {&streamer{buffer: 16 << 10}, 60, "came in bursts"},
+		"a buffer that fills twice":    {&streamer{buffer: 6 << 10}, 200, "came in bursts"},
+		"a small buffer":               {&streamer{buffer: 400}, 1000, "came in bursts"},
+		"a parser":                     {&streamer{hidden: 40}, 60, "first chunk"},
+		"a parser and a long reply":    {&streamer{hidden: 40}, 2000, "first chunk"},
+		"a parser and no counts":       {&streamer{hidden: 40, finalUsage: true}, 60, "first chunk"},
+		"late text and no counts":      {&streamer{hidden: 40, released: true, finalUsage: true}, 60, "first chunk"},
+		"one chunk for a whole reply":  {&streamer{perChunk: 1000}, 60, "first chunk"},
+		"a gateway that joins 32":      {&streamer{perChunk: 32}, 64, "first chunk"},
+		"one that joins 20, no counts": {&streamer{perChunk: 20, finalUsage: true}, 60, "first chunk"},
+		"ten tokens a chunk":           {&streamer{perChunk: 10}, 121, "first chunk"},
+		"ten a chunk and no counts":    {&streamer{perChunk: 10, finalUsage: true}, 121, "first chunk"},
+		"only usage":                   {&streamer{hidden: 1000, blank: always, finalUsage: true}, 20, "no text"},
 	} {
 		onFakeClock(t, name, func(t *testing.T) {
 			plan := Plan{Points: []Point{closed(32, test.tokens, 2, 4)}, SLO: mustRules(t, "tpot_p50_ms<=5")}
@@ -167,8 +194,9 @@ func TestTimelyStreamsAreNotFlagged(t *testing.T) {
 	}{
 		"plain":                       {&streamer{}, 30, 20, 0},
 		"three tokens a chunk":        {&streamer{perChunk: 3}, 70, 20 * 118.0 / 120, 0},
-		"ten tokens a chunk":          {&streamer{perChunk: 10}, 210, 20 * 111.0 / 120, 4},
-		"ten a chunk and no counts":   {&streamer{perChunk: 10, finalUsage: true}, 210, 20 * 111.0 / 120, 4},
+		"five tokens a chunk":         {&streamer{perChunk: 5}, 110, 20 * 116.0 / 120, 4},
+		"a stream interval":           {&streamer{perChunk: 50, firstAlone: true}, 30, 20, 0},
+		"five a chunk and no counts":  {&streamer{perChunk: 5, finalUsage: true}, 110, 20 * 116.0 / 120, 4},
 		"an event a speculated token": {&streamer{perStep: 4}, 30, 20, 0},
 		"a marker that gives no text": {&streamer{hidden: 1}, 50, 20 * 119.0 / 120, 0},
 		"tokens without text":         {&streamer{blank: func(n int) bool { return n < 9 || n > 110 }}, 30, 20, 0},

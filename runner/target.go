@@ -31,12 +31,13 @@ type target struct {
 	cache          watch.Cache
 	ignoreCapacity bool
 
-	protocol    api.Protocol
-	dialect     api.Dialect
-	encoder     api.Encoder
-	counting    api.Encoder // asks for running usage, which costs vLLM time at each chunk
-	habits      wire.Habits
-	countsAtEnd bool // usage comes only when a reply ends
+	protocol      api.Protocol
+	dialect       api.Dialect
+	encoder       api.Encoder
+	counting      api.Encoder // asks for running usage, which costs vLLM time at each chunk
+	habits        wire.Habits
+	countsAtEnd   bool // usage comes only when a reply ends
+	mayHoldLonger bool // only a reply longer than the trial's can show whether counts are needed
 
 	markers atomic.Uint64 // the last one that the servers were sent; see prompt.Span
 }

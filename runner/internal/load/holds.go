@@ -15,6 +15,8 @@ type Holds struct {
 	Brief     int // bursts so short that any system's hiccup can make one
 	LongFirst int
 	NoText    int
+	FewEarly  int
+	TooFast   int
 }
 
 const (
@@ -37,6 +39,10 @@ func (h *Holds) add(reply *wire.Reply) {
 		h.LongFirst++
 	case wire.NoText:
 		h.NoText++
+	case wire.FewEarly:
+		h.FewEarly++
+	case wire.TooFast:
+		h.TooFast++
 	case wire.NotHeld:
 	}
 }

@@ -57,6 +57,7 @@ type Reply struct {
 
 	Chunks       int // events that carried tokens
 	Counted      int // tokens in them: by running usage, else one each
+	FirstTokens  int // the part of Counted that came in the first chunk
 	InWindow     int // the part of Counted that came while the window was open
 	Usage        Usage
 	RunningUsage bool // counts came along with the tokens

@@ -7,6 +7,8 @@ type Habits struct {
 	BlankTokens bool
 	// SilentOpening means that a reply's first tokens give no text, as under a parser.
 	SilentOpening bool
+	// FirstTokens is how many tokens a first chunk holds, with any markers that a parser swallows.
+	FirstTokens int
 }
 
 // HabitsOf reads the reply to a trial that asked for a few tokens and for running usage.
@@ -14,6 +16,7 @@ func HabitsOf(trial *Reply) Habits {
 	return Habits{
 		BlankTokens:   trial.RunningUsage && trial.Fillers == 0,
 		SilentOpening: trial.Chunks == 1 && trial.Tokens() > 1 && trial.TextBytes < trial.Tokens(),
+		FirstTokens:   trial.FirstTokens,
 	}
 }
 

@@ -6,13 +6,15 @@ import "time"
 // from its first chunk to its last then says nothing of the server's pace.
 type Hold byte
 
-// The signs. Chunks that each hold several tokens, as from speculative decoding
-// or a stream interval, are none.
+// The signs. Later chunks that each hold several tokens, as from speculative
+// decoding or a stream interval, are none.
 const (
 	NotHeld   Hold = iota
 	Bursts         // events came together, as from a proxy's buffer or to a late reader
-	LongFirst      // the first chunk held far more tokens than the later ones
+	LongFirst      // the first chunk held many tokens
 	NoText         // only the count of tokens came
+	FewEarly       // the first arrival held a few tokens, which is much of a short reply
+	TooFast        // a very fast server, or a reply that was kept whole and then written out
 )
 
 // Events closer than this came together. No engine makes tokens so fast.
@@ -52,59 +54,43 @@ func (p *pace) hold(r *Reply, habits Habits) (Hold, time.Time) {
 		return NoText, r.First
 	case r.Chunks == 1:
 		return LongFirst, r.First
-	case p.arrivals == 1 || cameAtOnce(r):
+	case p.arrivals == 1 || cameAtOnce(r) && r.timePerToken() < together:
 		return Bursts, r.First
+	case cameAtOnce(r):
+		return TooFast, r.First
 	}
 
-	head := p.tokensInHead(r, habits)
-	usual := float64(tokens-head) / float64(r.Chunks-p.headChunks)
-	early := float64(head) - usual // tokens that TPOT would count without their time
-	if early >= manyEarly || early >= fewEarly && early > earlyShare*float64(tokens) {
-		if p.headChunks == 1 {
-			return LongFirst, r.First
-		}
+	head := p.head(r, habits)
+	switch {
+	case head.isLong() && p.headChunks == 1:
+		return LongFirst, r.First
+	case head.isLong():
 		return Bursts, r.First
-	}
-	if p.inBursts(r) {
+	case p.inBursts(r):
 		return Bursts, p.resumed
+	case head.skewsTPOT():
+		return FewEarly, r.First
 	}
 	return NotHeld, time.Time{}
 }
 
-const (
-	fewEarly   = 4 // a parser swallows up to three markers before any text
-	earlyShare = 0.05
-	manyEarly  = 16 // in a long reply these hardly move TPOT, but TTFT is as late
-)
+// Any system may be this late for a read.
+const shortestWait = 5 * time.Millisecond
+
+func (r *Reply) timePerToken() time.Duration {
+	return r.Last.Sub(r.First) / time.Duration(r.Tokens()-1)
+}
 
 // cameAtOnce sees a reply that was kept whole and then written event by event.
 func cameAtOnce(r *Reply) bool {
-	span := r.Last.Sub(r.First)
-	return span < 5*together*time.Duration(r.Tokens()-1) && 50*span < r.First.Sub(r.Sent)
+	return r.timePerToken() < 5*together && 50*r.Last.Sub(r.First) < r.First.Sub(r.Sent)
 }
 
 // inBursts sees a buffer that fills again and again. Some servers write an event
 // for each token of a speculative step, but those are few, and the first is alone.
 func (p *pace) inBursts(r *Reply) bool {
-	const shortestWait = 5 * time.Millisecond // any system may be this late for a read
 	if r.Last.Sub(r.First) < shortestWait*time.Duration(p.arrivals-1) {
 		return false
 	}
 	return r.Chunks >= 8*p.arrivals || r.Chunks >= 3*p.arrivals && p.headChunks > fewEarly
-}
-
-// tokensInHead is exact with running usage. Without, each chunk holds a token, and
-// the rest are taken to be where the text is.
-func (p *pace) tokensInHead(r *Reply, habits Habits) int {
-	if r.RunningUsage {
-		return p.headTokens
-	}
-	most := max(r.Tokens()-(r.Chunks-p.headChunks), p.headChunks)
-	switch {
-	case habits.SilentOpening:
-		return most
-	case r.TextBytes == 0:
-		return p.headChunks
-	}
-	return min(max(r.Tokens()*p.headBytes/r.TextBytes, p.headChunks), most)
 }

@@ -196,6 +196,9 @@ func (s *stream) countTokens(e *event) {
 		s.counts.add(e)
 	}
 	s.Counted += fresh
+	if s.Chunks == 1 {
+		s.FirstTokens = fresh
+	}
 	s.Meter.Tokens.Add(int64(fresh))
 	if s.Meter.WindowOpen.Load() {
 		s.InWindow += fresh
