@@ -19,6 +19,7 @@ type pool struct {
 	name, role string
 	replicas   int
 	isGuess    bool // the description leaves their number open, so one is counted
+	autoscaled bool
 	reserved   int  // GPUs that each replica reserves; 0 if it does not say
 	spansPods  bool // a replica is a group of pods, with all of its data-parallel ranks
 }
@@ -69,7 +70,8 @@ func (f fleet) count(setup schema.Setup, one gpuCount) gpuCount {
 		return gpuCount{}
 	}
 	main := f.pools[0]
-	if len(f.pools) == 1 && main.replicas == 1 && !main.isGuess && !main.spansPods && one.gpus > 0 {
+	isOne := len(f.pools) == 1 && main.replicas == 1 && !main.isGuess && !main.autoscaled
+	if isOne && !main.spansPods && one.gpus > 0 {
 		one.notes = append(one.notes, main.mismatch(one.gpus)...)
 		return one
 	}
@@ -94,7 +96,17 @@ func (f fleet) count(setup schema.Setup, one gpuCount) gpuCount {
 			}
 		}
 	}
+	f.explain(&total, parts)
+	return total
+}
+
+// explain notes what a total is made of, where another could be meant.
+func (f fleet) explain(total *gpuCount, parts []string) {
+	main := f.pools[0]
 	switch {
+	case slices.ContainsFunc(f.pools, func(p pool) bool { return p.autoscaled }):
+		total.notef("gpu_count is %d, for %s, but an autoscaler sets the number of replicas; "+
+			"if another number served, give --gpus", total.gpus, strings.Join(parts, " and "))
 	case slices.ContainsFunc(f.pools, func(p pool) bool { return p.isGuess }):
 		total.notef("gpu_count is %d, for %s, since the description leaves the number of replicas open; "+
 			"if there were more, give --gpus", total.gpus, strings.Join(parts, " and "))
@@ -104,7 +116,6 @@ func (f fleet) count(setup schema.Setup, one gpuCount) gpuCount {
 		total.notef("gpu_count is %d, for %s; if the load went to only one, as through a port-forward, give --gpus %d",
 			total.gpus, parts[0], total.gpus/main.replicas)
 	}
-	return total
 }
 
 // gpusInUse counts one replica's by its sizes, or is 0 where they are unknown.

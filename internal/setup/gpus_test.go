@@ -42,6 +42,16 @@ func TestVariablesInACommand(t *testing.T) {
 		{"T=${HF_TOKEN:-hunter2}; vllm serve m --seed 1 --port $T", pairs{"flags": "map[seed:1]"}, nil},
 		{"NCCL_ALGO=$A vllm serve $DIR/m --max-num-seqs ${N:+8} --seed $(date +%s)",
 			pairs{"model": "", "flags": "", "env": ""}, []string{"the model ($DIR/m), --max-num-seqs (${N:+8}), --seed"}},
+		{"TP=2; if [ $B ]; then TP=8; fi; vllm serve m -tp $TP", pairs{"tp": "", "gpu_count": ""}, []string{"(${TP})"}},
+		{"TP=2; [ $B ] && TP=8; vllm serve m -tp $TP", pairs{"tp": ""}, []string{"(${TP})"}},
+		{"[ $B ] || TP=8; vllm serve m -tp ${TP:-2}", pairs{"tp": ""}, []string{"(${TP})"}},
+		{"case $G in a) TP=4;; b) TP=8;; esac; vllm serve m -tp $TP", pairs{"tp": ""}, []string{"(${TP})"}},
+		{"TP=1; for TP in 2 4; do vllm serve m -tp $TP; done", pairs{"tp": ""}, []string{"(${TP})"}},
+		{"[ $B ] && export NCCL_ALGO=Ring; vllm serve m", pairs{"env": ""}, []string{"NCCL_ALGO"}},
+		{`A="-tp 2"; [ $B ] && A="$A -pp 2"; vllm serve m $A`, pairs{"gpu_count": ""}, []string{"further flags"}},
+		{"TP=2; if [ $B ]; then TP=8; else vllm serve m -tp $TP; fi", pairs{"tp": "2"}, nil},
+		{"cd /x && TP=8 && vllm serve m -tp $TP", pairs{"tp": "8"}, nil},
+		{"A=1 && TP=8; vllm serve m -tp $TP", pairs{"tp": "8"}, nil},
 		{"vllm serve m -pcp $N", pairs{"gpu_count": ""}, []string{"--prefill-context-parallel-size"}},
 	})
 }

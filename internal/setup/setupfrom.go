@@ -169,6 +169,7 @@ func poolsOf(members []member, model string) ([]pool, error) {
 		case pools[at].isReplicaOf(next):
 			pools[at].replicas += next.replicas
 			pools[at].isGuess = pools[at].isGuess || next.isGuess
+			pools[at].autoscaled = pools[at].autoscaled || next.autoscaled
 		default:
 			return nil, differentServers(pools[at], next)
 		}
@@ -181,7 +182,7 @@ func poolsOf(members []member, model string) ([]pool, error) {
 }
 
 func newPool(server member, group []member) pool {
-	p := pool{Command: server.command, name: server.Name, replicas: server.Replicas}
+	p := pool{Command: server.command, name: server.Name, replicas: server.Replicas, autoscaled: server.Autoscaled}
 	if server.role == deployment.Prefill || server.role == deployment.Encode {
 		p.role = server.role
 	}

@@ -349,6 +349,44 @@ spec:
 	})
 }
 
+func TestAConfigMapIsOfItsWorkloadsNamespace(t *testing.T) {
+	const server = `args: [org/m, -tp, "$(TP)"], envFrom: [{configMapRef: {name: c}}]`
+	in := func(namespace, tp string) string {
+		return fmt.Sprintf("\n{kind: ConfigMap, metadata: {name: c, namespace: %q}, data: {TP: %q}}\n---", namespace, tp)
+	}
+	prod, anywhere := workload("a, namespace: prod", "1", server), workload("a", "1", server)
+	unknown := []string{"($(TP))"}
+	checkDescriptions(t, map[string]reading{
+		"its own":           {prod + in("prod", "4") + in("staging", "1"), pairs{"tp": "4"}, nil},
+		"only another's":    {prod + in("staging", "1"), pairs{"tp": ""}, unknown},
+		"one without any":   {prod + in("", "4") + in("staging", "1"), pairs{"tp": "4"}, nil},
+		"the only one":      {anywhere + in("prod", "4"), pairs{"tp": "4"}, nil},
+		"either of the two": {anywhere + in("prod", "4") + in("staging", "1"), pairs{"tp": ""}, unknown},
+	})
+}
+
+func TestAnAutoscalerLeavesTheCountInDoubt(t *testing.T) {
+	scaler := func(target, fewest string) string {
+		return "\n{kind: HorizontalPodAutoscaler, spec: {minReplicas: " + fewest +
+			", scaleTargetRef: {kind: Deployment, name: " + target + "}}}"
+	}
+	one := workload("a", "1", tp2)
+	ready := strings.Replace(one, "spec:", "status: {readyReplicas: 3}\nspec:", 1)
+	checkDescriptions(t, map[string]reading{
+		"its minimum":    {one + scaler("a", "4"), pairs{"gpu_count": "8"}, []string{"4 replicas of 2 GPUs, but an autoscaler"}},
+		"from one":       {one + scaler("a", "1"), pairs{"gpu_count": "2"}, []string{"an autoscaler"}},
+		"what is ready":  {ready + scaler("a", "4"), pairs{"gpu_count": "6"}, []string{"an autoscaler"}},
+		"something else": {one + scaler("b", "4"), pairs{"gpu_count": "2"}, nil},
+	})
+}
+
+func TestAFeatureInANameIsNoRole(t *testing.T) {
+	text := workload("vllm-chunked-prefill", "2", tp2) + workload("vllm-spec-decode", "1", `args: [org/m, -tp, "4"]`)
+	if err := (Stated{SetupFrom: []byte(text)}).Validate(); err == nil || !strings.Contains(err.Error(), "different servers") {
+		t.Errorf("two unrelated servers give %v", err)
+	}
+}
+
 func TestTheModelChoosesAmongServers(t *testing.T) {
 	two := []byte(workload("a", "1", "args: [org/a]") + workload("b", "1", `args: [org/b, -tp, "2", --served-model-name, bee]`))
 	if err := (Stated{SetupFrom: two}).Validate(); err == nil || !strings.Contains(err.Error(), "--model org/a") {

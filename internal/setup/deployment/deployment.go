@@ -33,6 +33,8 @@ type Container struct {
 	Pod      string // and this for those of them that share a pod
 	Replicas int    // 0 where that is a variable or a template
 	Pods     int    // of this container in each replica
+	// Autoscaled says that Replicas may have been another number during a run.
+	Autoscaled bool
 
 	GPUs    int    // that each pod reserves; 0 if it does not say
 	GPU     string // the accelerator that a pod asks for
@@ -66,8 +68,11 @@ func Read(text []byte) ([]Container, error) {
 	}
 	objects := distinct(unwrapLists(documents))
 	f := finder{configMaps: configMapsIn(objects), budget: maxExpansion}
+	autoscalers := autoscalersIn(objects)
 	for i, object := range withoutRepeats(objects) {
+		before := len(f.found)
 		f.walk(object, scopeOf(object, i))
+		autoscale(f.found[before:], object, autoscalers)
 	}
 	switch {
 	case len(f.found) > maxContainers:
@@ -173,12 +178,38 @@ func withoutRepeats(objects []input.Node) []input.Node {
 
 func isPod(object input.Node) bool { return object.Get("kind").Text == "Pod" }
 
-// configMapsIn returns each ConfigMap's data by its name. Secrets are never looked into.
-func configMapsIn(objects []input.Node) map[string]input.Node {
-	configMaps := map[string]input.Node{}
+func namespaceOf(object input.Node) string { return at(object, "metadata", "namespace").Text }
+
+// An index has parts of objects by name, and then by namespace.
+type index map[string]map[string]input.Node
+
+func (x index) add(namespace, name string, part input.Node) {
+	if x[name] == nil {
+		x[name] = map[string]input.Node{}
+	}
+	x[name][namespace] = part
+}
+
+// find stays within a namespace. An object that names none may be applied to any.
+func (x index) find(namespace, name string) input.Node {
+	named := x[name]
+	if namespace == "" && len(named) == 1 {
+		for _, only := range named {
+			return only
+		}
+	}
+	if part, found := named[namespace]; found {
+		return part
+	}
+	return named[""]
+}
+
+// configMapsIn returns each ConfigMap's data. Secrets are never looked into.
+func configMapsIn(objects []input.Node) index {
+	configMaps := index{}
 	for _, object := range objects {
 		if object.Get("kind").Text == "ConfigMap" {
-			configMaps[at(object, "metadata", "name").Text] = object.Get("data")
+			configMaps.add(namespaceOf(object), at(object, "metadata", "name").Text, object.Get("data"))
 		}
 	}
 	return configMaps

@@ -45,7 +45,7 @@ func (f *finder) variables(node input.Node, s scope) map[string]string {
 		env["LWS_GROUP_SIZE"] = strconv.Itoa(s.groupSize)
 	}
 	for _, source := range node.Get("envFrom").Items {
-		for _, entry := range f.configMap(source.Get("configMapRef")).Items {
+		for _, entry := range f.configMap(source.Get("configMapRef"), s).Items {
 			env[source.Get("prefix").Text+entry.Key] = f.spend(entry.Text)
 		}
 	}
@@ -53,7 +53,7 @@ func (f *finder) variables(node input.Node, s scope) map[string]string {
 		for _, variable := range list.Items {
 			name := f.spend(variable.Get("name").Text)
 			reference := at(variable, "valueFrom", "configMapKeyRef")
-			stored, isStored := f.configMap(reference).Find(reference.Get("key").Text)
+			stored, isStored := f.configMap(reference, s).Find(reference.Get("key").Text)
 			_, isElsewhere := variable.Find("valueFrom")
 			switch {
 			case name == "":
@@ -69,11 +69,11 @@ func (f *finder) variables(node input.Node, s scope) map[string]string {
 	return env
 }
 
-func (f *finder) configMap(reference input.Node) input.Node {
+func (f *finder) configMap(reference input.Node, s scope) input.Node {
 	if !reference.IsSet() {
 		return input.Node{}
 	}
-	return f.configMaps[reference.Get("name").Text]
+	return f.configMaps.find(s.namespace, reference.Get("name").Text)
 }
 
 // spend charges text to the budget, since a short file can refer to a long value very often.
@@ -129,7 +129,7 @@ func (f *finder) volume(s scope, name string) map[string]string {
 		for _, item := range source.Get("items").Items {
 			paths[item.Get("key").Text] = f.spend(item.Get("path").Text)
 		}
-		for _, entry := range f.configMap(source).Items {
+		for _, entry := range f.configMap(source, s).Items {
 			files[cmp.Or(paths[entry.Key], entry.Key)] = f.spend(entry.Text)
 		}
 	}

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 
 // A finder collects the containers of one description.
 type finder struct {
-	configMaps map[string]input.Node
+	configMaps index
 	budget     int // bytes that references may still expand to
 	found      []Container
 }
@@ -20,6 +21,7 @@ type finder struct {
 type scope struct {
 	isObject  bool       // the outermost of them has a kind, as in Kubernetes
 	status    input.Node // of that object
+	namespace string
 	name      string
 	role      string
 	group     string
@@ -43,14 +45,15 @@ func scopeOf(object input.Node, index int) scope {
 	labels := metadata.Get("labels")
 	phase := at(object, "status", "phase").Text
 	s := scope{
-		isObject: object.Get("kind").IsSet(),
-		status:   object.Get("status"),
-		name:     metadata.Get("name").Text,
-		role:     roleIn(metadata.Get("name").Text),
-		group:    cmp.Or(labels.Get("leaderworkerset.sigs.k8s.io/group-key").Text, strconv.Itoa(index)),
-		pod:      strconv.Itoa(index),
-		replicas: 1,
-		pods:     1,
+		isObject:  object.Get("kind").IsSet(),
+		status:    object.Get("status"),
+		namespace: namespaceOf(object),
+		name:      metadata.Get("name").Text,
+		role:      roleIn(metadata.Get("name").Text),
+		group:     cmp.Or(labels.Get("leaderworkerset.sigs.k8s.io/group-key").Text, strconv.Itoa(index)),
+		pod:       strconv.Itoa(index),
+		replicas:  1,
+		pods:      1,
 	}
 	s.idle = metadata.Get("deletionTimestamp").IsSet() || isPod(object) && phase != "" && phase != "Running"
 	if object.Get("kind").Text == "DaemonSet" {
@@ -205,9 +208,12 @@ func (s scope) under(parent, child input.Node, index int) scope {
 	return s
 }
 
+// Features of one server, whose names hold that of a role.
+var featureName = regexp.MustCompile(`(chunk(ed)?|partial)[-_.]?prefill|(spec(ulative)?|guided|eagle\d?|mtp|ngram)[-_.]?decode`)
+
 // roleIn finds a role in a name. One that has two, as "prefill-decode", names the whole.
 func roleIn(name string) string {
-	name = strings.ToLower(name)
+	name = featureName.ReplaceAllString(strings.ToLower(name), "")
 	found := ""
 	for _, role := range []string{Prefill, Decode, Encode, Frontend} {
 		if strings.Contains(name, role) {

@@ -59,8 +59,9 @@ type script struct {
 	budget   int // bytes that variables may still expand to
 	calls    []call
 	files    map[string]string // that it writes from here-documents, by path
+	before   map[string]saved  // the variables that the current branch has changed; nil outside any
 
-	keepsDefaults bool     // ${NAME:-default} stays as it is written
+	keepsDefaults bool     // as in the first release: ${NAME:-default} stays as written, and every branch runs
 	defaults      []string // otherwise, the variables that were taken at theirs
 }
 
@@ -135,7 +136,7 @@ func (s *script) visit(node syntax.Node) bool {
 	case *syntax.CallExpr:
 		s.call(node)
 	default:
-		return true
+		return s.keepsDefaults || !s.visitConditional(node)
 	}
 	return false
 }
@@ -163,7 +164,7 @@ func (s *script) assign(assign *syntax.Assign) {
 	if assign.Append {
 		value = s.values[assign.Name.Value] + value
 	}
-	s.values[assign.Name.Value] = value
+	s.set(assign.Name.Value, saved{value, true})
 }
 
 // value ends each element of an array with NUL, which separates words.
@@ -199,7 +200,7 @@ func (s *script) call(node *syntax.CallExpr) {
 	}
 	if len(next.words) > 0 && next.words[0] == "unset" {
 		for _, name := range next.words[1:] {
-			delete(s.values, name)
+			s.set(name, saved{})
 		}
 	}
 	if len(next.words) > 1 && next.words[0] == "eval" {

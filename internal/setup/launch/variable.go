@@ -93,7 +93,7 @@ func (s *script) takeDefault(name string, fallback *syntax.Expansion) (value str
 	}
 	value = strings.ReplaceAll(s.expand(fallback.Word), "\x00", " ")
 	if fallback.Op == syntax.AssignUnset || fallback.Op == syntax.AssignUnsetOrNull {
-		s.values[name] = value
+		s.set(name, saved{value, true})
 	}
 	const mostNamed = 100
 	if len(s.defaults) < mostNamed && !slices.Contains(s.defaults, name) {
