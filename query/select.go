@@ -139,10 +139,14 @@ func (db *DB) rows(ctx context.Context, matches condition) ([]schema.Result, err
 // scanRows reads the columns of table, which are some of those of results.
 func (db *DB) scanRows(ctx context.Context, table schema.Table[schema.Result], matches condition) ([]schema.Result, error) {
 	text := statement("rows", statementData{Columns: columnsOf(table), Where: matches.where})
+	return db.scanSorted(ctx, table, where(text, matches.args...))
+}
+
+func (db *DB) scanSorted(ctx context.Context, table schema.Table[schema.Result], query condition) ([]schema.Result, error) {
 	var found []*schema.Result // a row is too large to be moved as a slice grows
 	err := db.despiteDamage(ctx, nil, func() error {
 		found = nil
-		return scanTable(ctx, db.conn, table, where(text, matches.args...), func(row *schema.Result) error {
+		return scanTable(ctx, db.conn, table, query, func(row *schema.Result) error {
 			found = append(found, row)
 			return nil
 		})

@@ -30,6 +30,13 @@ ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, 
 
 {{define "rows"}}SELECT {{names .Columns}} FROM results WHERE {{.Where}}{{end}}
 
+-- The same, and then the few origins that say how a run's GPUs were counted.
+{{define "skimmed_rows"}}
+SELECT {{names .Columns}}, MAP {
+  'config_id': origins['config_id'], 'gpu_count': origins['gpu_count'], 'launch_cmd': origins['launch_cmd']}
+FROM results WHERE {{.Where}}
+{{end}}
+
 -- For each model, GPU and workload that .Where admits, the runs of its newest .Limit rows.
 {{define "recent_runs"}}
 SELECT DISTINCT run_id FROM (

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -39,6 +40,7 @@ type Baseline struct {
 
 // A verdictOfWalk is what a series knows of a checked run beyond its limits.
 type verdictOfWalk struct {
+	setup    schema.Setup // of the run, as its series has it
 	onset    Onset
 	member   bool // the run is one of the series, so a tag on it counts
 	accepted bool
@@ -84,9 +86,31 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	return b, nil
 }
 
+// recountedBy returns a file's limits as they would be written today, if the first
+// release miscounted the GPUs or misread the model of the server that is now checked.
+func (b *Baseline) recountedBy(checked schema.Setup) *Baseline {
+	today := *b
+	today.Setup = setups.Recounted(b.Setup, checked)
+	was, is := gpus(&b.Setup), gpus(&today.Setup)
+	if was == is {
+		return &today
+	}
+	today.Notes = append(slices.Clip(b.Notes), fmt.Sprintf(
+		"the limits' GPU count of %d is read as %d, since an earlier perfdb counted this launch otherwise", was, is))
+	today.Limits = slices.Clone(b.Limits)
+	scale := float64(was) / float64(is)
+	for i, limit := range today.Limits {
+		if limit.Metric == "output_tok_s_per_gpu" && limit.Min != nil {
+			today.Limits[i].Min = new(*limit.Min * scale)
+			today.Limits[i].Center *= scale
+		}
+	}
+	return &today
+}
+
 // verdictOn ends the walk with the checked run.
 func (w *walker) verdictOn(checked run, member bool) *verdictOfWalk {
-	verdict := &verdictOfWalk{member: member, excused: w.excused}
+	verdict := &verdictOfWalk{setup: checked[0].Setup, member: member, excused: w.excused}
 	newest := &w.trail.Steps[len(w.trail.Steps)-1]
 	if newest.Accepted && newest.Rows[0].RunID == checked.id() {
 		verdict.accepted = true

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"perfdb/internal/judge/stats"
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -30,6 +31,11 @@ type Gate struct {
 func (g Gate) Check(selection schema.Selection) *Check {
 	runs := sortedRuns(selection)
 	checked := runs[len(runs)-1]
+	if b := g.Baseline; b != nil && b.verdict != nil {
+		checked = setups.Restate(checked, b.verdict.setup)
+	} else if b != nil {
+		g.Baseline = b.recountedBy(checked[0].Setup)
+	}
 	head, points := &checked[0], pointsOf(checked)
 	c := &Check{
 		RunID: head.RunID, Name: head.Name, StartedAt: startOf(head), Age: g.Now.Sub(head.StartedAt),

@@ -56,8 +56,12 @@ func chooseLineage(selection schema.Selection, options BaselineOptions, remarks 
 	p := lineage{subject: newestCounted(runs)}
 	checking := len(options.Checked) > 0
 	if checking {
-		runs, p.member = runsBefore(runs, options.Checked)
-		runs = unified(append(runs, options.Checked))
+		checked := run(options.Checked)
+		if at := slices.IndexFunc(runs, checked.is); at >= 0 { // a later run may have corrected it
+			checked = setups.Restate(checked, runs[at][0].Setup)
+		}
+		runs, p.member = runsBefore(runs, checked)
+		runs = unified(append(runs, checked))
 		p.subject = runs[len(runs)-1]
 	}
 	all := splitSeries(runs)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	setups "perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -37,26 +38,27 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 	if err := separate(sides, selections, remarks); err != nil {
 		return nil, err
 	}
+	recountAcross(sides)
 	for _, side := range sides[1:] {
 		if err := side.doubtDate(gate, remarks); err != nil {
 			return nil, err
 		}
 	}
-	setups, err := chooseSetups(sides, gate, remarks)
+	chosen, err := chooseSetups(sides, gate, remarks)
 	if err != nil {
 		return nil, err
 	}
 	reference := &sides[0]
 	if gate || reference.lentRuns {
-		setups[0] = reference.likeCandidates(setups[0], setups[1:], remarks)
+		chosen[0] = reference.likeCandidates(chosen[0], chosen[1:], remarks)
 	}
 	var nights map[string]bool
 	if reference.lentRuns {
-		nights = earlierNights(reference.runs, setups[0])
+		nights = earlierNights(reference.runs, chosen[0])
 	}
-	reference.narrow(setups[0], nights, remarks)
+	reference.narrow(chosen[0], nights, remarks)
 	for i := 1; i < len(sides); i++ {
-		sides[i].narrow(setups[i], nil, remarks)
+		sides[i].narrow(chosen[i], nil, remarks)
 	}
 	return sides, nil
 }
@@ -86,6 +88,28 @@ func (s *Side) dropExcluded(remarks *Remarks) {
 	s.runs, s.hasExcluded = counted, true
 	remarks.notef("%s: left out %s tagged baseline=exclude: %s",
 		s.Ref, count(len(excluded), "run"), some(idsOf(excluded)))
+}
+
+// recountAcross lets a run on one side correct the earlier runs of its name on another.
+func recountAcross(sides []Side) {
+	var places []*run
+	for _, side := range sides {
+		for i := range side.runs {
+			places = append(places, &side.runs[i])
+		}
+	}
+	slices.SortStableFunc(places, func(a, b *run) int { return compareRuns(*a, *b) })
+	runs := make([][]schema.Result, len(places))
+	for i, place := range places {
+		runs[i] = *place
+	}
+	setups.Recount(runs)
+	for i, place := range places {
+		*place = runs[i]
+	}
+	for _, side := range sides {
+		unified(side.runs)
+	}
 }
 
 // separate leaves a run that two sides select with the one that names it alone, or else with the narrower.

@@ -13,8 +13,10 @@ import (
 // Unify gives the runs that are one config, or one setup, the id of the newest of
 // them. Stored ids never change, so a server that ran both before and after perfdb
 // learnt to read more of its launch has two of each. Whatever groups runs by
-// config_id or setup_id calls this first, oldest first. A run whose ids change is replaced by a copy.
+// config_id or setup_id calls this first, oldest first. A run whose ids change is replaced by a copy,
+// as is one whose GPU count or model the first release misread.
 func Unify(runs [][]schema.Result) {
+	Recount(runs)
 	configs := configIndex{
 		read:     map[storedConfig]*schema.Setup{},
 		later:    map[string][]*schema.Setup{},
@@ -143,6 +145,7 @@ func completed(s schema.Setup, full *schema.Setup) schema.Setup {
 	if s.LaunchCmd == "" && !isReported(full) { // only the user knew more
 		return s
 	}
+	s.Flags, s.Env = withValuesOf(full.Flags, s.Flags), withValuesOf(full.Env, s.Env)
 	if isReported(full) && !hasFlagsOfItsLaunch(&s) {
 		s.Flags = overlay(full.Flags, s.Flags)
 	}
