@@ -1,11 +1,9 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"perfdb/internal/judge/stats"
@@ -304,16 +302,6 @@ func (h *History) distinction(key SeriesKey) SeriesKey {
 		}
 	}
 	return title
-}
-
-// machine writes a key without its name, as "8× H200, Qwen3-8B, vllm".
-func (k SeriesKey) machine() string {
-	hardware := k.GPU
-	if k.GPUCount > 0 {
-		hardware = fmt.Sprintf("%d× %s", k.GPUCount, cmp.Or(k.GPU, "unknown GPU"))
-	}
-	known := slices.DeleteFunc([]string{hardware, k.Model, k.Engine}, func(part string) bool { return part == "" })
-	return strings.Join(known, ", ")
 }
 
 func startOf(row *schema.Result) *time.Time {

@@ -38,7 +38,8 @@ func (e NewSeriesError) Error() string {
 		others = append(others, key.String())
 	}
 	return fmt.Sprintf("%s is a new series, and is not held to the history of %s. "+
-		"If the model or the GPUs were not meant to change, mend the job; if only their spelling did, correct it with perfdb tag",
+		"If the model or the GPUs were not meant to change, mend the job; "+
+		"if only their spelling did, correct it with perfdb tag",
 		e.Series, some(others))
 }
 
@@ -130,11 +131,14 @@ func runsBefore(runs []run, checked run) (earlier []run, member bool) {
 func (p *lineage) borrow(others []runSeries, checking bool) error {
 	key := p.series.key
 	// Another series of the name, or another setup of the sweep, is no history of this one.
-	others = slices.DeleteFunc(others, func(s runSeries) bool { return s.key.Name == key.Name || sameSweep(s.key.Name, key.Name) })
+	others = slices.DeleteFunc(others, func(s runSeries) bool {
+		return s.key.Name == key.Name || sameSweep(s.key.Name, key.Name)
+	})
 	if len(p.series.runs) > 1 {
 		first := p.series.runs[0]
 		others = slices.DeleteFunc(others, func(s runSeries) bool {
-			return compareRuns(s.newest(), first) > 0 || !s.key.agrees(key) || !slices.ContainsFunc(s.runs, p.subject.sharesPoint)
+			ended := compareRuns(s.newest(), first) < 0
+			return !ended || !s.key.agrees(key) || !slices.ContainsFunc(s.runs, p.subject.sharesPoint)
 		})
 	}
 	if len(others) == 0 {

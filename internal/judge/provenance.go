@@ -128,13 +128,15 @@ func (p provenance) doubt(t *track, limit *Limit, doubts *digest) {
 		doubts.addf(at, "the runs from %s on are clearly better, and the limits follow if that lasts", runOf(rising[0]))
 	}
 	if t.level.Improved() && limit.N < 2*stats.EnoughLaunches {
-		doubts.addf(at, "a lasting improvement began at run %s, so earlier runs give only their noise", runOf(t.level.Kept()[0]))
+		doubts.addf(at, "a lasting improvement began at run %s, so earlier runs give only their noise",
+			runOf(t.level.Kept()[0]))
 	}
 	for _, id := range limit.Outliers {
 		doubts.addf(at, "run %s is an outlier and is left out", id)
 	}
 	if limit.NoisePct > 200*t.measure.assumedNoise() {
-		doubts.addf(at, "the launches scatter over twice as much as is usual; see `perfdb history`, and tag a bad run baseline=exclude")
+		doubts.addf(at, "the launches scatter over twice as much as is usual; "+
+			"see `perfdb history`, and tag a bad run baseline=exclude")
 	}
 }
 
@@ -215,20 +217,24 @@ func (b *Baseline) warnOfFailure(step *Step, onset Onset) {
 	}
 }
 
-// warnOfReturn says so where a config comes back after a long absence, to limits far below those of the one that replaced it.
+// warnOfReturn says so where a config comes back after a long absence,
+// to limits far below those of the one that replaced it.
 func (p provenance) warnOfReturn(b *Baseline) {
 	const longAbsence, farBelow = 5, 0.9
 	present := p.walker.present
-	if present.lastGood-p.held.lastGood < longAbsence || present.turnBefore < p.held.lastGood {
+	absence := present.lastGood - p.held.lastGood
+	if absence < longAbsence || present.turnBefore < p.held.lastGood {
 		return
 	}
 	for _, point := range limitsOf(present.points, p.walker.log, 0) {
 		theirs := point.limits[0]
-		at := slices.IndexFunc(b.Limits, func(l Limit) bool { return l.WorkloadID == theirs.WorkloadID && l.Metric == theirs.Metric })
+		at := slices.IndexFunc(b.Limits, func(l Limit) bool {
+			return l.WorkloadID == theirs.WorkloadID && l.Metric == theirs.Metric
+		})
 		if at >= 0 && theirs.Min != nil && b.Limits[at].Center < farBelow*theirs.Center {
 			b.warnf("this config is back after %s of others, and is held to its own old level, which is %.0f%% below theirs "+
 				"(%s at %s); if it is not meant to return, tag its old runs baseline=exclude",
-				count(present.lastGood-p.held.lastGood, "run"), 100*(1-b.Limits[at].Center/theirs.Center), theirs.Metric, theirs.Label())
+				count(absence, "run"), 100*(1-b.Limits[at].Center/theirs.Center), theirs.Metric, theirs.Label())
 			return
 		}
 	}
@@ -251,7 +257,8 @@ func (p provenance) relapses() (relapses, runs int) {
 func (p provenance) warnOfLaunches(b *Baseline, used []run) {
 	points := pointsOf(used...)
 	b.warnOfUnknownFlags(b.Ref, &b.Setup, points)
-	if len(used) >= stats.EnoughLaunches && !slices.ContainsFunc(points, func(p point) bool { return p.launchCount() > 1 }) {
+	restarted := slices.ContainsFunc(points, func(p point) bool { return p.launchCount() > 1 })
+	if len(used) >= stats.EnoughLaunches && !restarted {
 		b.warnf("the runs share one launch of the server, so the noise leaves out what a restart adds")
 	}
 	var bare []point

@@ -2,8 +2,8 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"perfdb/schema"
@@ -26,15 +26,20 @@ func SeriesOf(row *schema.Result) SeriesKey {
 
 // String writes the key as "nightly on 8× H200, Qwen3-8B, vllm".
 func (k SeriesKey) String() string {
-	hardware := k.GPU
-	if k.GPUCount > 0 {
-		hardware = strconv.Itoa(k.GPUCount) + "× " + cmp.Or(k.GPU, "unknown GPU")
-	}
-	known := slices.DeleteFunc([]string{hardware, k.Model, k.Engine}, func(part string) bool { return part == "" })
-	if len(known) == 0 {
+	if k.machine() == "" {
 		return k.Name
 	}
-	return k.Name + " on " + strings.Join(known, ", ")
+	return k.Name + " on " + k.machine()
+}
+
+// machine writes a key without its name, as "8× H200, Qwen3-8B, vllm".
+func (k SeriesKey) machine() string {
+	hardware := k.GPU
+	if k.GPUCount > 0 {
+		hardware = fmt.Sprintf("%d× %s", k.GPUCount, cmp.Or(k.GPU, "unknown GPU"))
+	}
+	known := slices.DeleteFunc([]string{hardware, k.Model, k.Engine}, func(part string) bool { return part == "" })
+	return strings.Join(known, ", ")
 }
 
 func (k SeriesKey) compare(other SeriesKey) int {

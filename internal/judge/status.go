@@ -40,8 +40,9 @@ type StatusOptions struct {
 
 // StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload.
 func StatusColumns(metrics []schema.Metric) []string {
-	columns := slices.Concat(beyondConfig,
-		[]string{"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed"})
+	columns := slices.Concat(beyondConfig, []string{
+		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
+	})
 	watched := scope{metrics: measuresOf(metrics)}
 	for _, phase := range []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode} {
 		for _, m := range watched.measures(schema.Workload{Phase: phase}) {

@@ -73,7 +73,10 @@ func (log launchLog) usualFailures(launches []stats.Observation) stats.Tally {
 func (t *track) limit(log launchLog, alpha, margin float64) Limit {
 	m, kept := t.measure, t.level.Kept()
 	bound := t.level.Bound(alpha)
-	limit := Limit{Metric: m.Name, measure: m, N: len(kept), Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise}
+	limit := Limit{
+		Metric: m.Name, measure: m, N: len(kept),
+		Provisional: bound.Provisional && margin == 0, NoisePct: 100 * bound.Noise,
+	}
 	// From the first value, so that equal values give exactly that center.
 	limit.Center = log[kept[0].ID].value * math.Exp(m.gain(t.level.Center()-kept[0].Value))
 	usual := log.usualFailures(kept)

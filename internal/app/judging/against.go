@@ -55,7 +55,9 @@ var (
 // mistake returns nil where the REF may well match once there are more runs.
 func (u unmatched) mistake(ctx context.Context, ref string, noMatch error) error {
 	key, _, hasValue := strings.Cut(ref, "=")
-	isOwn := slices.ContainsFunc(u.checkedNames, func(name string) bool { return name == ref || strings.HasPrefix(name, ref+"/") })
+	isOwn := slices.ContainsFunc(u.checkedNames, func(name string) bool {
+		return name == ref || strings.HasPrefix(name, ref+"/")
+	})
 	switch back := countedBack.FindStringSubmatch(ref); {
 	case isOwn:
 		return nil

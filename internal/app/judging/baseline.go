@@ -112,7 +112,9 @@ func (d derivation) thresholds(overlay *aicr.Overlay, text []byte, target AicrRe
 	if err != nil {
 		return AicrThresholds{}, err
 	}
-	lastGood := slices.DeleteFunc(slices.Clone(d.selection.Rows), func(row schema.Result) bool { return row.RunID != baseline.LastRunID })
+	lastGood := slices.DeleteFunc(slices.Clone(d.selection.Rows), func(row schema.Result) bool {
+		return row.RunID != baseline.LastRunID
+	})
 	block, err := aicr.NewBlock(baseline, target.Tight, aicr.NodeOf(lastGood, target.NodeGPUs))
 	if err != nil {
 		return AicrThresholds{}, err
