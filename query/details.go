@@ -30,7 +30,7 @@ func scanTrino[T any](ctx context.Context, db *DB, table schema.Table[T], runID,
 	})
 }
 
-// scanTable runs a query for all of a table's columns, in their order.
+// scanTable runs a query for all of a table's columns, in their order. visit is given the same row each time.
 func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T], query condition, visit func(*T) error) error {
 	cursor, err := conn.QueryContext(ctx, query.where, query.args...)
 	if err != nil {
@@ -38,11 +38,11 @@ func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T]
 	}
 	defer cursor.Close()
 	values, targets := scanTargets(len(table.Columns))
+	var row T
 	for cursor.Next() {
 		if err := cursor.Scan(targets...); err != nil {
 			return err
 		}
-		var row T
 		for i, column := range table.Columns {
 			if err := column.Set(&row, fieldValue(values[i])); err != nil {
 				return err

@@ -133,21 +133,17 @@ func (db *DB) read(ctx context.Context, runs found) ([]schema.Result, error) {
 }
 
 func (db *DB) rows(ctx context.Context, matches condition) ([]schema.Result, error) {
-	return db.scanRows(ctx, schema.Results, matches)
+	text := statement("rows", statementData{Columns: resultColumns, Where: matches.where})
+	return db.scanSorted(ctx, schema.Results, where(text, matches.args...))
 }
 
-// scanRows reads the columns of table, which are some of those of results.
-func (db *DB) scanRows(ctx context.Context, table schema.Table[schema.Result], matches condition) ([]schema.Result, error) {
-	text := statement("rows", statementData{Columns: columnsOf(table), Where: matches.where})
-	return db.scanSorted(ctx, table, where(text, matches.args...))
-}
-
-func (db *DB) scanSorted(ctx context.Context, table schema.Table[schema.Result], query condition) ([]schema.Result, error) {
+// scanSorted runs a query for the columns of table, which are some of those of results.
+func (db *DB) scanSorted(ctx context.Context, table resultTable, query condition) ([]schema.Result, error) {
 	var found []*schema.Result // a row is too large to be moved as a slice grows
 	err := db.despiteDamage(ctx, nil, func() error {
 		found = nil
 		return scanTable(ctx, db.conn, table, query, func(row *schema.Result) error {
-			found = append(found, row)
+			found = append(found, new(*row))
 			return nil
 		})
 	})

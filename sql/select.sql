@@ -30,11 +30,16 @@ ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, 
 
 {{define "rows"}}SELECT {{names .Columns}} FROM results WHERE {{.Where}}{{end}}
 
--- The same, and then the few origins that say how a run's GPUs were counted.
-{{define "skimmed_rows"}}
+{{define "count_rows"}}SELECT count(*) FROM results WHERE {{.Where}}{{end}}
+
+-- In the order of schema.SortResults.
+{{define "sorted_rows"}}{{template "rows" .}} ORDER BY started_at NULLS FIRST, run_id, "point", "repeat"{{end}}
+
+-- A row for each run, which ends in the few origins that say how its GPUs were counted. .Where is on run_id.
+{{define "skimmed_runs"}}
 SELECT {{names .Columns}}, MAP {
   'config_id': origins['config_id'], 'gpu_count': origins['gpu_count'], 'launch_cmd': origins['launch_cmd']}
-FROM results WHERE {{.Where}}
+FROM runs WHERE {{.Where}}
 {{end}}
 
 -- For each model, GPU and workload that .Where admits, the runs of its newest .Limit rows.

@@ -66,6 +66,7 @@ func TestDrillReadOnlyWarehouse(t *testing.T) {
 func TestDrillCrashedRunThatCannotBeRecoveredStopsAGate(t *testing.T) {
 	d := onSmallDisk(t)
 	d.check(os.MkdirAll(filepath.Join(d.db, "staging", "crashed", "points"), 0o777))
+	d.check(os.WriteFile(filepath.Join(d.db, "staging", "crashed", "LOCK"), nil, 0o666))
 	d.check(syscall.Mount("", d.db, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
 	d.refuses("it holds a crashed run", "check", "latest", "--require", "output_tok_s>=1")
 	d.refuses("it holds a crashed run", "status")

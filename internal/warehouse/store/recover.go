@@ -38,7 +38,10 @@ func (w *Warehouse) Recover() ([]schema.Result, error) {
 func (w *Warehouse) Stranded() []Problem {
 	var problems []Problem
 	for _, space := range w.abandoned() {
-		if exists(space.path(pointsDir)) || exists(space.path(readyDir)) {
+		// Without the warehouse's lock, the order matters: a live process holds its
+		// workspace before it fills it, and may delete the lock file before the rest.
+		holdsRun := exists(space.path(pointsDir)) || exists(space.path(readyDir))
+		if holdsRun && !space.inUse() && exists(space.path(lockFile)) {
 			const cause = "it holds a crashed run, which any perfdb command recovers for a user who can write here"
 			problems = append(problems, Problem{Path: space.dir, Cause: cause})
 		}

@@ -86,6 +86,11 @@ func TestACrashedRunIsStrandedUntilItIsRecovered(t *testing.T) {
 	if stranded := w.Stranded(); len(stranded) != 1 {
 		t.Errorf("after its process died: %v", stranded)
 	}
+	check(t, os.Remove(staged.space.path(lockFile)))
+	if stranded := w.Stranded(); len(stranded) != 0 {
+		t.Errorf("while it is being deleted: %v", stranded)
+	}
+	check(t, os.WriteFile(staged.space.path(lockFile), nil, 0o666))
 	must(w.Recover())
 	if stranded := w.Stranded(); len(stranded) != 0 {
 		t.Errorf("after recovery: %v", stranded)
