@@ -14,11 +14,10 @@ import (
 // rest of its setup and workload are those of the newest run like it, which is read once.
 // An empty REF is the whole warehouse.
 func (db *DB) Skim(ctx context.Context, ref string, columns ...string) ([]schema.Result, error) {
-	ofRun, ofPoint, err := skimmedTables(columns)
-	if err != nil {
+	s := skim{db: db, matches: everything}
+	if err := s.choose(columns); err != nil {
 		return nil, err
 	}
-	matches := everything
 	if ref != "" {
 		runs, err := db.resolve(ctx, ref, Page{})
 		if err != nil {
@@ -27,52 +26,32 @@ func (db *DB) Skim(ctx context.Context, ref string, columns ...string) ([]schema
 		if runs.source == nil || len(runs.runIDs) <= shortList {
 			return db.read(ctx, runs)
 		}
-		matches = *runs.source
+		s.matches = *runs.source
 	}
 	if db.trino != nil {
-		return db.rows(ctx, matches)
+		return db.rows(ctx, s.matches)
 	}
-	heads, err := db.skimRuns(ctx, ofRun, matches)
+	heads, err := s.readRuns(ctx)
 	if err != nil || len(heads) == 0 {
 		return nil, err
 	}
-	rows, err := db.skimPoints(ctx, ofPoint, matches, heads)
+	rows, err := s.readPoints(ctx, heads)
 	if err != nil {
 		return nil, err
 	}
-	return rows, db.fillWorkloads(ctx, rows)
+	return rows, s.fillWorkloads(ctx, rows)
 }
 
 type resultTable = schema.Table[schema.Result]
 
-// skimmedTables parts the columns that are read once a run from those of each row.
-func skimmedTables(names []string) (ofRun, ofPoint resultTable, err error) {
-	names = slices.Concat([]string{"run_id", "config_id", "started_at", "workload_id", "point", "repeat"}, names)
-	for i, name := range names {
-		column, ok := schema.Results.Column(name)
-		if !ok {
-			return ofRun, ofPoint, fmt.Errorf("%q is no column of results", name)
-		}
-		if slices.Contains(names[:i], name) {
-			continue
-		}
-		isOfRun := column.Group == "Run" || column.Group == "Setup"
-		if isOfRun {
-			ofRun.Columns = append(ofRun.Columns, column)
-		}
-		if !isOfRun || name == "run_id" {
-			ofPoint.Columns = append(ofPoint.Columns, column)
-		}
-	}
-	return ofRun, ofPoint, nil
-}
+// A skim reads some columns once a run and some for each row, and a few runs whole.
+type skim struct {
+	db             *DB
+	matches        condition // on run_id
+	ofRun, ofPoint resultTable
 
-// A kind is the runs that share a config. One config_id may be a true count of GPUs
-// in one run and the first release's miscount in another, which origins tell apart.
-type kind struct{ config, rules, counted, described string }
-
-func kindOf(row *schema.Result) kind {
-	return kind{row.ConfigID, row.Origins["config_id"], row.Origins["gpu_count"], row.Origins["launch_cmd"]}
+	setups    map[string]schema.Setup // of the runs that were read whole
+	workloads map[string]schema.Workload
 }
 
 // A head is what the rows of one run share.
@@ -81,23 +60,47 @@ type head struct {
 	setup schema.Setup
 }
 
-func (db *DB) skimRuns(ctx context.Context, own resultTable, matches condition) (map[string]*head, error) {
-	text := statement("skimmed_runs", statementData{Columns: columnsOf(own), Where: matches.where})
-	origins, _ := schema.Results.Column("origins")
-	scanned := resultTable{Columns: append(slices.Clip(own.Columns), origins)}
-	runs, err := db.scanSorted(ctx, scanned, where(text, matches.args...))
+func (s *skim) choose(names []string) error {
+	names = slices.Concat([]string{"run_id", "config_id", "started_at", "workload_id", "point", "repeat"}, names)
+	for i, name := range names {
+		column, ok := schema.Results.Column(name)
+		if !ok {
+			return fmt.Errorf("%q is no column of results", name)
+		}
+		if slices.Contains(names[:i], name) {
+			continue
+		}
+		isOfRun := column.Group == "Run" || column.Group == "Setup"
+		if isOfRun {
+			s.ofRun.Columns = append(s.ofRun.Columns, column)
+		}
+		if !isOfRun || name == "run_id" {
+			s.ofPoint.Columns = append(s.ofPoint.Columns, column)
+		}
+	}
+	return nil
+}
+
+func (s *skim) readRuns(ctx context.Context) (map[string]*head, error) {
+	text := statement("skimmed_runs", statementData{Columns: columnsOf(s.ofRun), Where: s.matches.where})
+	kind, _ := schema.Results.Column("extra") // is free to hold it, as it is no column of a run
+	scanned := resultTable{Columns: append(slices.Clip(s.ofRun.Columns), kind)}
+	runs, err := s.db.scanSorted(ctx, scanned, where(text, s.matches.args...))
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
-	examples, err := newestOfEach(ctx, db, runs, kindOf)
-	if err != nil {
+	newestOfKind := map[string]string{}
+	for i := range runs {
+		newestOfKind[runs[i].Extra] = runs[i].RunID
+	}
+	if err := s.readWhole(ctx, newestOfKind); err != nil {
 		return nil, err
 	}
 	heads := make(map[string]*head, len(runs))
 	var filled schema.Result
 	for i := range runs {
-		filled.Setup = examples[kindOf(&runs[i])].Setup
-		for _, column := range own.Columns {
+		filled.Setup = s.setups[newestOfKind[runs[i].Extra]]
+		for _, column := range s.ofRun.Columns {
 			if column.Group != "Setup" {
 				continue
 			}
@@ -110,59 +113,67 @@ func (db *DB) skimRuns(ctx context.Context, own resultTable, matches condition) 
 	return heads, nil
 }
 
-func (db *DB) skimPoints(ctx context.Context, own resultTable, matches condition, heads map[string]*head) ([]schema.Result, error) {
-	data := statementData{Columns: columnsOf(own), Where: matches.where}
+func (s *skim) readPoints(ctx context.Context, heads map[string]*head) ([]schema.Result, error) {
+	data := statementData{Columns: columnsOf(s.ofPoint), Where: s.matches.where}
 	var rows []schema.Result
-	err := db.despiteDamage(ctx, nil, func() error {
-		counts, err := column[int](ctx, db, statement("count_rows", data), matches.args...)
+	add := func(row *schema.Result) error {
+		shared := heads[row.RunID]
+		if shared == nil {
+			return changedWhileRead(row.RunID)
+		}
+		row.Run, row.Setup = shared.run, shared.setup
+		rows = append(rows, *row)
+		return nil
+	}
+	err := s.db.despiteDamage(ctx, nil, func() error {
+		counts, err := column[int](ctx, s.db, statement("count_rows", data), s.matches.args...)
 		if err != nil {
 			return err
 		}
 		rows = make([]schema.Result, 0, counts[0])
-		return scanTable(ctx, db.conn, own, where(statement("sorted_rows", data), matches.args...), func(row *schema.Result) error {
-			shared := heads[row.RunID]
-			if shared == nil {
-				return changedWhileRead(row.RunID)
-			}
-			row.Run, row.Setup = shared.run, shared.setup
-			rows = append(rows, *row)
-			return nil
-		})
+		return scanTable(ctx, s.db.conn, s.ofPoint, where(statement("sorted_rows", data), s.matches.args...), add)
 	})
 	return rows, err
 }
 
-func (db *DB) fillWorkloads(ctx context.Context, rows []schema.Result) error {
-	examples, err := newestOfEach(ctx, db, rows, func(row *schema.Result) string { return row.WorkloadID })
-	if err != nil {
+func (s *skim) fillWorkloads(ctx context.Context, rows []schema.Result) error {
+	unread := map[string]string{}
+	for i := range rows {
+		if _, known := s.workloads[rows[i].WorkloadID]; !known {
+			unread[rows[i].WorkloadID] = rows[i].RunID
+		}
+	}
+	if err := s.readWhole(ctx, unread); err != nil {
 		return err
 	}
 	for i := range rows {
-		rows[i].Workload = examples[rows[i].WorkloadID].Workload
+		rows[i].Workload = s.workloads[rows[i].WorkloadID]
 	}
 	return nil
 }
 
-// newestOfEach reads whole the newest row with each key. The rows are oldest first.
-func newestOfEach[K comparable](ctx context.Context, db *DB, rows []schema.Result, keyOf func(*schema.Result) K) (map[K]*schema.Result, error) {
-	newest := map[K]string{}
-	for i := range rows {
-		newest[keyOf(&rows[i])] = rows[i].RunID
+// readWhole learns the setups and workloads of the runs whose ids are the values of a map.
+func (s *skim) readWhole(ctx context.Context, runIDs map[string]string) error {
+	if len(runIDs) == 0 {
+		return nil
 	}
-	whole, err := db.rows(ctx, oneOf("run_id", slices.Collect(maps.Values(newest))))
+	rows, err := s.db.rows(ctx, oneOf("run_id", slices.Collect(maps.Values(runIDs))))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	examples := map[K]*schema.Result{}
-	for i := range whole {
-		examples[keyOf(&whole[i])] = &whole[i]
+	if s.setups == nil {
+		s.setups, s.workloads = map[string]schema.Setup{}, map[string]schema.Workload{}
 	}
-	for key, runID := range newest {
-		if examples[key] == nil {
-			return nil, changedWhileRead(runID)
+	for _, row := range slices.Backward(rows) { // a run's first row stands for it
+		s.setups[row.RunID] = row.Setup
+		s.workloads[row.WorkloadID] = row.Workload
+	}
+	for _, runID := range runIDs {
+		if _, found := s.setups[runID]; !found {
+			return changedWhileRead(runID)
 		}
 	}
-	return examples, nil
+	return nil
 }
 
 func changedWhileRead(runID string) error {

@@ -35,10 +35,11 @@ ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, 
 -- In the order of schema.SortResults.
 {{define "sorted_rows"}}{{template "rows" .}} ORDER BY started_at NULLS FIRST, run_id, "point", "repeat"{{end}}
 
--- A row for each run, which ends in the few origins that say how its GPUs were counted. .Where is on run_id.
+-- A row for each run, which ends in a text that the runs of one config share. One config_id may be
+-- a true count of GPUs in one run and the first release's miscount in another, which origins tell apart.
 {{define "skimmed_runs"}}
-SELECT {{names .Columns}}, MAP {
-  'config_id': origins['config_id'], 'gpu_count': origins['gpu_count'], 'launch_cmd': origins['launch_cmd']}
+SELECT {{names .Columns}},
+  concat(config_id, '|', origins['config_id'], '|', origins['gpu_count'], '|', origins['launch_cmd'])
 FROM runs WHERE {{.Where}}
 {{end}}
 

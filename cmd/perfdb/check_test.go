@@ -51,6 +51,7 @@ func TestStatusOfSkimmedRowsIsThatOfWholeOnes(t *testing.T) {
 		for _, rows := range diary.Select(
 			name+"commit=aaaaaaa image=one driver=1 output_tok_s=1000,1010,990,1005,995 tags.baseline=,accept,,exclude,",
 			name+"commit=bbbbbbb run_status=interrupted output_tok_s=1000",
+			name+"commit=bbbbbbb output_tok_s=1000 | | concurrency=99",
 			name+"commit=ccccccc image=two driver=2 engine_version=9 power_limit_w=300 flags.x=,1 output_tok_s=500",
 			name+"gpu=B200 | output_tok_s=1000 failed=0,0,70 | repeat=1 output_tok_s=1001",
 		).Runs() {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"io"
+	"os/exec"
 	"strconv"
 	"testing"
 	"time"
@@ -11,7 +11,8 @@ import (
 	"perfdb/schema"
 )
 
-// BenchmarkStatusBesideCheck times status on a year of 50 series, and one check of one of them, in turns.
+// BenchmarkStatusBesideCheck times status on a year of 50 series, and one check of one of them,
+// in turns and from the start of the process.
 func BenchmarkStatusBesideCheck(b *testing.B) {
 	const series, nights = 50, 365
 	dir := b.TempDir()
@@ -39,10 +40,11 @@ func BenchmarkStatusBesideCheck(b *testing.B) {
 		}
 	}
 	timed := func(args ...string) time.Duration {
-		around := system{stdout: io.Discard, stderr: io.Discard, getenv: func(string) string { return "" }, now: time.Now}
+		command := exec.CommandContext(b.Context(), "perfdb", append(args, "--db", dir)...)
 		start := time.Now()
-		if code := execute(b.Context(), append(args, "--db", dir), around); code != 0 && code != exitGateFailed {
-			b.Fatalf("%v exits %d", args, code)
+		output, err := command.CombinedOutput()
+		if err != nil && command.ProcessState.ExitCode() != exitGateFailed {
+			b.Fatalf("%v: %v\n%s", args, err, output)
 		}
 		return time.Since(start)
 	}
