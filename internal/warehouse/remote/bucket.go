@@ -13,6 +13,7 @@ import (
 	"io"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"time"
 
 	"gocloud.dev/blob"
@@ -68,14 +69,10 @@ func isNotFound(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound
 // list returns the names in a folder of the bucket, each with its checksum. That
 // is "" if the bucket does not say, and under some kinds of encryption no MD5.
 func (b *Bucket) list(ctx context.Context, folder string) (map[string]string, error) {
-	pageSize := 1000
 	if dir := b.location.Folder(); dir != "" {
-		entries, err := countEntries(dir, folder)
-		if err != nil {
-			return nil, err
-		}
-		pageSize += entries // the driver reads the whole folder for each page
+		return listFolder(filepath.Join(dir, folder))
 	}
+	const pageSize = 1000
 	objects := map[string]string{}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		err := b.retry(ctx, "list", folder, func(ctx context.Context, _ func(time.Duration)) error {

@@ -149,3 +149,23 @@ func TestOvertakenPushLeavesNoStaleFile(t *testing.T) {
 		wantSame(t, "the bucket", filesOf(t, fast), objectsOf(t, bucket))
 	}
 }
+
+// The removal is logged after another push has written the run's files and has last looked.
+func TestARemovalTakesOutFilesThatCameSinceItsListing(t *testing.T) {
+	t.Parallel()
+	mock, remover, other := newMockS3(t), machine(t, 0, 1), machine(t, 0, 1)
+	bucket := mock.open(t)
+	check(t, remover.Remove([]string{idOf(0)}))
+	var overtaken atomic.Bool
+	mock.setFault(func(_ http.ResponseWriter, r *http.Request, key string) bool {
+		if r.Method == http.MethodPut && strings.Contains(key, "-removed-") && !overtaken.Swap(true) {
+			if _, err := bucket.Push(t.Context(), other, PushOptions{}); err != nil {
+				t.Error(err)
+			}
+		}
+		return false
+	})
+	pushed(t, bucket, remover)
+	wantSame(t, "the other push came between", true, overtaken.Load())
+	wantSame(t, "objects in the table folders", 0, len(objectsOf(t, bucket)))
+}

@@ -54,13 +54,20 @@ func prepareFolder(dir string) error {
 	return nil
 }
 
-// countEntries fails on an unreadable folder, which the file driver lists as empty.
-func countEntries(dir, folder string) (int, error) {
-	entries, err := os.ReadDir(filepath.Join(dir, folder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
+// listFolder does without the file driver, which lists an unreadable folder as empty,
+// and fails where another push removes a file meanwhile. A folder has no checksums.
+func listFolder(dir string) (map[string]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	return len(entries), err
+	objects := map[string]string{}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			objects[entry.Name()] = ""
+		}
+	}
+	return objects, nil
 }
 
 // writeInFolder adds the fsync that the file driver leaves out.

@@ -22,7 +22,7 @@ type push struct {
 	*Bucket
 	*tally
 	from    *store.Warehouse
-	touched map[string]bool // runs whose objects in the table folders were changed
+	touched map[string]bool // runs whose log, or whose objects in the table folders, were changed
 }
 
 // Push adds what the bucket lacks of the warehouse's runs, corrections and
@@ -123,6 +123,7 @@ func (p *push) sendRun(ctx context.Context, r *run) error {
 			return err
 		}
 		r.versions = append(r.versions, version)
+		p.touch(r) // another push may have written its objects since the listing, and not have seen this entry
 	}
 	p.record(func(report *Report) {
 		if change != store.Unchanged {
