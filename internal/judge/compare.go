@@ -245,7 +245,7 @@ func (c *comparer) gpuCountsDiffer() bool {
 func (c *comparer) measures(w schema.Workload) []measure {
 	measures := measuresOf(c.options.Metrics)
 	if len(measures) == 0 {
-		measures = defaultMeasures(w)
+		measures = slices.Clone(defaultMeasures(w))
 		if c.gpuCountsDiffer() && !c.options.PerGPU {
 			return slices.Insert(measures, 0, measures[0].overGPUs())
 		}

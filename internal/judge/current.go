@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// clockSkew is how far the clocks of two machines may differ.
-	clockSkew = 5 * time.Minute
+	// ClockSkew is how far the clocks of two machines may differ.
+	ClockSkew = 5 * time.Minute
 	// zoneError is the furthest that a local time, read as UTC, lies ahead.
 	zoneError = 14 * time.Hour
 )
@@ -18,7 +18,7 @@ const (
 // Misdated reports whether a run claims to have started after now, or after it was stored.
 func Misdated(row *schema.Result, now time.Time) bool {
 	known := knownBy(row, now)
-	return !known.IsZero() && row.StartedAt.After(known.Add(clockSkew))
+	return !known.IsZero() && row.StartedAt.After(known.Add(ClockSkew))
 }
 
 // knownBy returns the earliest time at which a run is known to have existed.

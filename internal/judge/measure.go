@@ -41,12 +41,17 @@ var (
 	usualLatencies   = []measure{measureNamed("ttft_p50_ms"), measureNamed("ttft_p99_ms"), measureNamed("tpot_p50_ms")}
 )
 
-// defaultMeasures starts with the throughput that the workload is about.
+var (
+	prefillMeasures = append([]measure{inputThroughput}, usualLatencies...)
+	serveMeasures   = append([]measure{outputThroughput}, usualLatencies...)
+)
+
+// defaultMeasures starts with the throughput that the workload is about. Callers share the slice.
 func defaultMeasures(w schema.Workload) []measure {
 	if w.Phase == schema.PhasePrefill {
-		return append([]measure{inputThroughput}, usualLatencies...)
+		return prefillMeasures
 	}
-	return append([]measure{outputThroughput}, usualLatencies...)
+	return serveMeasures
 }
 
 // overGPUs divides a total over the whole deployment, and leaves other measures alone.

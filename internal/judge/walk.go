@@ -87,19 +87,11 @@ type scope struct {
 	points  func(schema.Workload) bool
 }
 
-var (
-	prefillMeasures = defaultMeasures(schema.Workload{Phase: schema.PhasePrefill})
-	serveMeasures   = defaultMeasures(schema.Workload{Phase: schema.PhaseServe})
-)
-
 func (s scope) measures(w schema.Workload) []measure {
 	if len(s.metrics) > 0 {
 		return s.metrics
 	}
-	if w.Phase == schema.PhasePrefill {
-		return prefillMeasures
-	}
-	return serveMeasures
+	return defaultMeasures(w)
 }
 
 func (s scope) pointsOf(r run) []point {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"perfdb/ingest"
+	"perfdb/internal/judge"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -154,12 +155,9 @@ func (b *Batch) Rows() []schema.Result {
 	return rows
 }
 
-// Two machines' clocks may be this far apart.
-const clockSkew = 5 * time.Minute
-
 // inFuture returns the runs that are dated after now.
 func (b *Batch) inFuture(now time.Time) []Run {
 	return slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool {
-		return !run.Results[0].StartedAt.After(now.Add(clockSkew))
+		return !run.Results[0].StartedAt.After(now.Add(judge.ClockSkew))
 	})
 }

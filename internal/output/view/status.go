@@ -122,7 +122,7 @@ func shortAge(started *time.Time, now time.Time) string {
 		return ""
 	}
 	switch age := now.Sub(*started); {
-	case age < -5*time.Minute:
+	case age < -judge.ClockSkew:
 		return "future"
 	case age < time.Hour:
 		return fmt.Sprintf("%d min", int(max(age, 0).Minutes()))
