@@ -30,6 +30,14 @@ const (
 // SourcePerfdb is the Run.Source of what perfdb measured itself.
 const SourcePerfdb = "perfdb"
 
+// Values of Run.StudyStage.
+const (
+	StageEnds       = "ends"
+	StageSearch     = "search"
+	StageFinal      = "final"
+	StageSequential = "sequential"
+)
+
 // Run is one `perfdb run` on one setup, or one imported result.
 type Run struct {
 	RunID         string            `json:"run_id" doc:"16 hex digits"`
@@ -43,6 +51,8 @@ type Run struct {
 	Host          string            `json:"host" doc:"the machine that sent the load"`
 	URL           string            `json:"url" doc:"the endpoint, without secrets"`
 	Tags          map[string]string `json:"tags" doc:"the user's own labels"`
+	StudyID       string            `json:"study_id" doc:"shared by the runs of one tune, bisect or run --repeat auto"`
+	StudyStage    string            `json:"study_stage" doc:"why the study made this run: search, final (fresh launches that give its claim), ends (of a bisection) or sequential (--repeat auto)"`
 }
 
 // Setup is what served the requests: a config on one software stack.

@@ -46,35 +46,53 @@ The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
 			return datasets.PresetNames(), cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			for name, value := range map[string]string{"start": o.start, "stop": o.stop, "resume": o.resume} {
-				if value == "" && command.Flags().Changed(name) { // as from an unset variable
-					return usageErrorf("--%s is empty", name)
-				}
+			if err := o.refuseEmpty(command); err != nil {
+				return err
 			}
 			return o.run(command.Context(), env, args)
 		},
 	}
-	o.bind(command)
+	o.bind(command, spec.Keys, "continue the run or sweep that this `REF` selects, and try its failed launches again")
 	bindFormat(command, env)
 	return command
 }
 
-func (o *runOptions) bind(command *cobra.Command) {
+func (o *runOptions) bind(command *cobra.Command, keys []spec.Key, resumeUsage string) {
 	flags := command.Flags()
-	bindKeys(flags, spec.Keys, o.flags)
+	bindKeys(flags, keys, o.flags)
 	allowBarePush(command, o.flags)
 	flags.StringVar(&o.start, "start", "",
 		"a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
 	flags.StringVar(&o.stop, "stop", "",
 		"a shell `command` that stops it, where ending its processes does not, as with a container")
-	flags.StringVar(&o.resume, "resume", "", "continue the run or sweep that this `REF` selects, and try its failed launches again")
+	flags.StringVar(&o.resume, "resume", "", resumeUsage)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the points and estimate the time, without contacting the server")
 }
 
+// refuseEmpty catches a value that came from an unset variable.
+func (o *runOptions) refuseEmpty(command *cobra.Command) error {
+	for name, value := range map[string]string{"start": o.start, "stop": o.stop, "resume": o.resume} {
+		if value == "" && command.Flags().Changed(name) {
+			return usageErrorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 func (o *runOptions) run(ctx context.Context, env *environment, args []string) error {
-	request, err := o.request(ctx, env, args)
+	request, err := o.request(env, args)
 	if err != nil {
 		return err
+	}
+	if o.resume != "" {
+		runs, err := env.reader()
+		if err != nil {
+			return err
+		}
+		request.Resume, err = running.FindInterrupted(ctx, runs, env.store, o.resume)
+		if err != nil {
+			return err
+		}
 	}
 	plan, err := running.NewPlan(request)
 	if err != nil {
@@ -92,7 +110,7 @@ func (o *runOptions) run(ctx context.Context, env *environment, args []string) e
 	return measure(ctx, env, plan)
 }
 
-func (o *runOptions) request(ctx context.Context, env *environment, args []string) (running.Request, error) {
+func (o *runOptions) request(env *environment, args []string) (running.Request, error) {
 	push, args := splitPush(o.flags["push"], args)
 	request := running.Request{
 		Flags: maps.Clone(o.flags), Start: o.start, Stop: o.stop, DryRun: o.dryRun,
@@ -105,18 +123,10 @@ func (o *runOptions) request(ctx context.Context, env *environment, args []strin
 	if len(args) > 0 {
 		request.Spec = args[0]
 	}
-	if o.resume == "" {
-		return request, nil
-	}
-	if request.Spec != "" {
+	if o.resume != "" && request.Spec != "" {
 		return request, usageErrorf("--resume takes the spec from the stored run; leave out %s", request.Spec)
 	}
-	runs, err := env.reader()
-	if err != nil {
-		return request, err
-	}
-	request.Resume, err = running.FindInterrupted(ctx, runs, env.store, o.resume)
-	return request, err
+	return request, nil
 }
 
 func measure(ctx context.Context, env *environment, plan running.Plan) error {

@@ -32,15 +32,31 @@ func FindInterrupted(
 	if rows[0].Source != schema.SourcePerfdb || files.StateOf(rows[0].RunID) != store.Stored {
 		return nil, fmt.Errorf("%s is not a run that perfdb measured into this warehouse, so it cannot be resumed", ref)
 	}
+	if study := spec.RecordedOf(rows[0]).Study; study != nil {
+		return nil, fmt.Errorf("%s is a launch of a study; perfdb %s --resume continues that", ref, study.Command)
+	}
+	found, err := InterruptedRun(ref, rows)
+	if err != nil || found.spec.Recorded.SweepID == "" {
+		return found, err
+	}
+	return found, found.addSweep(ctx, runs)
+}
+
+// InterruptedRun returns one stored run, without the rest of its sweep.
+func InterruptedRun(ref string, rows []schema.Result) (*Interrupted, error) {
 	stored, err := spec.Stored(rows[0])
 	if err != nil {
 		return nil, err
 	}
-	found := &Interrupted{ref: ref, spec: stored, runs: map[string][]schema.Result{stored.Recorded.Variant: rows}}
-	if stored.Recorded.SweepID == "" {
-		return found, nil
+	return &Interrupted{ref: ref, spec: stored, runs: map[string][]schema.Result{stored.Recorded.Variant: rows}}, nil
+}
+
+// runOf returns what was measured of a variant: nothing, where nothing is resumed.
+func (i *Interrupted) runOf(variant spec.Variant) []schema.Result {
+	if i == nil {
+		return nil
 	}
-	return found, found.addSweep(ctx, runs)
+	return i.runs[variant.Label()]
 }
 
 // addSweep adds the newest run of each other setup. A sweep's id is only in its

@@ -21,6 +21,7 @@ type Lab struct {
 	Warehouse *store.Warehouse
 	Observer  Observer
 	Now       func() time.Time
+	Budget    *Budget // if set, it counts the servers that are started
 }
 
 // An Observer is told what happens, by one goroutine at a time.
@@ -52,6 +53,7 @@ type Run struct {
 	observer Observer
 	record   *record
 	now      func() time.Time
+	budget   *Budget
 
 	nextRepeat int
 	cutShort   bool // the last launch ended in an error
@@ -86,7 +88,7 @@ func (l Lab) Open(trial Trial) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record, now: l.Now}, nil
+	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record, now: l.Now, budget: l.Budget}, nil
 }
 
 func clientsOf(plan runner.Plan) ([]*endpoint.Client, error) {

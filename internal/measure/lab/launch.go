@@ -63,6 +63,9 @@ func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Fai
 		return nil, err
 	}
 	r.observer.Note(r.describeLaunch())
+	if r.budget != nil {
+		defer r.budget.charge(r.now(), r.now)
+	}
 	server, err := serverproc.Start(r.trial.Start, r.trial.Stop, r.clients)
 	if err != nil {
 		return nil, err
@@ -100,6 +103,9 @@ func (r *Run) describeLaunch() string {
 	text := "starting the server"
 	if name := r.trial.Labels.Name; name != "" {
 		text += " of " + name
+	}
+	if r.budget != nil {
+		return text + " (" + r.budget.describeNext() + ")"
 	}
 	if planned := r.trial.Job.Repeat; !r.Pending() {
 		text += fmt.Sprintf(" (launch %d)", r.nextRepeat+1)

@@ -24,6 +24,15 @@ type Recorded struct {
 	SweepID string `json:"sweep_id,omitempty"` // shared by the runs of one sweep
 	Variant string `json:"variant,omitempty"`  // this run's Variant.Label
 	Place   int    `json:"place,omitempty"`    // of that variant in the sweep, from 0; each plan sets it anew
+
+	// Study is set in a launch of tune or bisect, whose Place counts the launches before it.
+	Study *Study `json:"study,omitempty"`
+}
+
+// A Study is what tune or bisect needs, beside the spec, to go on.
+type Study struct {
+	Command string            `json:"command"`
+	Options map[string]string `json:"options,omitempty"` // the command's own flags
 }
 
 func readRecorded(n input.Node) Recorded {

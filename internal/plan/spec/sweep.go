@@ -12,13 +12,20 @@ const maxVariants = 1000
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-	plainWord    = regexp.MustCompile(`^[\w.+:/=@-]*$`) // a shell reads it as it is, in quotes or not
+	plainWord    = regexp.MustCompile(`^[\w.+:/=@-]*$`)
 )
 
 // A Variant is one setup of a sweep: a value for each variable.
 type Variant struct {
 	names  []string
 	Values map[string]string
+}
+
+// With returns the variant with one more variable.
+func (v Variant) With(name, value string) Variant {
+	values := map[string]string{name: value}
+	maps.Copy(values, v.Values)
+	return Variant{append(slices.Clone(v.names), name), values}
 }
 
 // Label is as "n=256,kv=fp8", and empty without a sweep.
@@ -82,33 +89,54 @@ func (s Spec) AsRun() Spec {
 	return s.For(variant)
 }
 
+// A Variable is one --sweep. Its first value is the reference's.
+type Variable struct {
+	Name   string
+	Values []string
+}
+
+// Variables returns the sweep's lists, however large their product.
+func (s Spec) Variables() ([]Variable, error) {
+	sweep := s.top[keySweep]
+	var variables []Variable
+	for _, text := range sweep.texts {
+		name, values, err := parseVariable(text, sweep.typed)
+		if err != nil {
+			return nil, sweep.errorf("%w", err)
+		}
+		if slices.ContainsFunc(variables, func(v Variable) bool { return v.Name == name }) {
+			return nil, sweep.errorf("%s is given twice; list its values once, as %[1]s=1,2", name)
+		}
+		variables = append(variables, Variable{name, values})
+	}
+	return variables, nil
+}
+
 // Variants returns the product of the sweep's lists, or one empty Variant
 // where there is no sweep.
 func (s Spec) Variants() ([]Variant, error) {
-	sweep := s.top[keySweep]
-	variants := []Variant{{Values: map[string]string{}}}
-	for _, text := range sweep.texts {
-		name, values, err := parseVariable(text, sweep.typed)
-		switch {
-		case err != nil:
-			return nil, sweep.errorf("%w", err)
-		case slices.Contains(variants[0].names, name):
-			return nil, sweep.errorf("%s is given twice; list its values once, as %[1]s=1,2", name)
-		case len(variants)*len(values) > maxVariants:
-			return nil, sweep.errorf("over the limit of %d setups", maxVariants)
+	variables, err := s.Variables()
+	if err != nil {
+		return nil, err
+	}
+	variants := []Variant{{}}
+	for _, variable := range variables {
+		if len(variants)*len(variable.Values) > maxVariants {
+			return nil, s.top[keySweep].errorf("over the limit of %d setups; perfdb tune searches more", maxVariants)
 		}
 		var product []Variant
 		for _, variant := range variants {
-			for _, value := range values {
-				next := Variant{append(slices.Clone(variant.names), name), maps.Clone(variant.Values)}
-				next.Values[name] = value
-				product = append(product, next)
+			for _, value := range variable.Values {
+				product = append(product, variant.With(variable.Name, value))
 			}
 		}
 		variants = product
 	}
 	return variants, nil
 }
+
+// IsPlainWord reports whether a shell reads text as it is, in quotes or not.
+func IsPlainWord(text string) bool { return plainWord.MatchString(text) }
 
 func parseVariable(text string, typed bool) (name string, values []string, err error) {
 	name, list, ok := strings.Cut(text, "=")
@@ -122,7 +150,7 @@ func parseVariable(text string, typed bool) (name string, values []string, err e
 	}
 	for _, value := range values {
 		// The value becomes part of a shell command, and a file is only data.
-		if !typed && !plainWord.MatchString(value) {
+		if !typed && !IsPlainWord(value) {
 			return "", nil, fmt.Errorf("%q has characters that a shell obeys; "+
 				"give it with --sweep on the command line", value)
 		}
