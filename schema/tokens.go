@@ -66,7 +66,7 @@ func (w Workload) Label() string {
 func (w Workload) LoadLabel() string {
 	switch {
 	case w.Rate != nil:
-		return strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64) + "/s"
+		return strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64) + "/s" + w.speedLabel()
 	case w.Concurrency != nil:
 		return concurrencyLabel(*w.Concurrency)
 	}
@@ -74,3 +74,16 @@ func (w Workload) LoadLabel() string {
 }
 
 func concurrencyLabel(concurrency int) string { return "c=" + strconv.Itoa(concurrency) }
+
+// OptionTraceRate names the workload option that holds a trace's mean rate at its own pace.
+const OptionTraceRate = "trace_rate"
+
+// speedLabel is empty unless the rate is that of a replayed trace.
+func (w Workload) speedLabel() string {
+	own, err := strconv.ParseFloat(w.Options[OptionTraceRate], 64)
+	if err != nil || own <= 0 {
+		return ""
+	}
+	speed, _ := strconv.ParseFloat(strconv.FormatFloat(*w.Rate/own, 'g', 4, 64), 64) // without the division's noise
+	return " (" + strconv.FormatFloat(speed, 'f', -1, 64) + "×)"
+}
