@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/ingest/internal/table"
 	"perfdb/ingest/internal/tool"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/spelling"
 )
 
 const maxLineSize = 1 << 20 // a longer line is read in pieces

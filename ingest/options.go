@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"perfdb/ingest/internal/spelling"
 	"perfdb/ingest/internal/table"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/sim"
+	"perfdb/internal/text/spelling"
 )
 
 // A peer is another load tool, with the columns that it prints to so many decimals.

@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 )
 
 // A Value is a JSON value, or the absence of one. Its methods take paths such as

@@ -3,6 +3,8 @@ package record
 import (
 	"errors"
 	"fmt"
+
+	"perfdb/internal/text/spelling"
 )
 
 // The kinds of error that package ingest exports, and explains.
@@ -10,17 +12,13 @@ var (
 	ErrUnknownFormat = errors.New("no known format")
 	ErrNoMeasurement = errors.New("no measurement")
 	ErrCompanion     = fmt.Errorf("%w", ErrNoMeasurement)
-	ErrNeedsOption   = errors.New("an option is needed")
+	ErrNeedsOption   = spelling.ErrNeedsOption
 )
 
 // OptionErrorf makes an error whose way out is an option.
 func OptionErrorf(format string, args ...any) error {
-	return optionError{fmt.Errorf(format, args...)}
+	return spelling.OptionErrorf(format, args...)
 }
-
-type optionError struct{ error }
-
-func (e optionError) Unwrap() []error { return []error{e.error, ErrNeedsOption} }
 
 // A LineError is damage at a line of the input.
 type LineError struct {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"perfdb/internal/text/spelling"
 )
 
 // MaxCount is the largest whole number that is taken for a count.
@@ -62,10 +64,4 @@ func UnixTime(seconds float64) time.Time {
 }
 
 // Storable returns the zero time for a year in which nothing was measured.
-func Storable(t time.Time) time.Time {
-	t = t.UTC()
-	if t.Year() < 1970 || t.Year() > 9999 {
-		return time.Time{}
-	}
-	return t.Truncate(time.Microsecond)
-}
+func Storable(t time.Time) time.Time { return spelling.Storable(t) }

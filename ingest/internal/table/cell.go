@@ -16,9 +16,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

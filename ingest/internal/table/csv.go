@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 )
 
 var delimiters = []rune{'\t', ';', ',', '|'}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

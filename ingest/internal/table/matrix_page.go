@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

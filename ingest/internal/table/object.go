@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/jsondoc"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

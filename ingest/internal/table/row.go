@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

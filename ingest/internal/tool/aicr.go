@@ -9,7 +9,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

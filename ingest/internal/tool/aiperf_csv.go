@@ -11,7 +11,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 )
 
 // aiperfCSV is a table of distributions, a table of single values and then GPU telemetry.

@@ -3,7 +3,7 @@ package tool
 import (
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/plan/inferenceperf"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

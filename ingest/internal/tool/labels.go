@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 )
 
 // labels are the "label: value" lines of one printed result, by label in lower case.

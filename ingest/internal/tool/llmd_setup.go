@@ -10,8 +10,8 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
-	"perfdb/ingest/internal/spelling"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"perfdb/ingest/internal/record"
 )
 
 // Values of Options.Decimal.
@@ -135,5 +133,5 @@ func (s *NumberStyle) Value(q Quantity, whole bool) (float64, error) {
 		}
 		return *point, nil
 	}
-	return 0, record.OptionErrorf("could be %v or %v; give --decimal point or --decimal comma", *point, *comma)
+	return 0, OptionErrorf("could be %v or %v; give --decimal point or --decimal comma", *point, *comma)
 }

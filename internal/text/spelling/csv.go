@@ -3,8 +3,6 @@ package spelling
 import (
 	"encoding/csv"
 	"strings"
-
-	"perfdb/ingest/internal/record"
 )
 
 // IsEmptyRow reports whether a line has only separators.
@@ -12,7 +10,7 @@ func IsEmptyRow(line string) bool { return strings.Trim(line, " \t\r\n,;|") == "
 
 // WithLineFeeds mends a file whose lines end in carriage returns alone.
 func WithLineFeeds(text string) string {
-	if strings.Contains(text[:min(len(text), record.HeadSize)], "\n") {
+	if strings.Contains(text[:min(len(text), 64<<10)], "\n") {
 		return text
 	}
 	return strings.ReplaceAll(text, "\r", "\n")

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"perfdb/ingest/internal/record"
-
 	"github.com/araddon/dateparse"
 )
 
@@ -71,15 +69,15 @@ func ParseDate(text, order string) (time.Time, error) {
 	for _, layout := range []string{
 		time.RFC3339Nano, "20060102-150405", "2-Jan-2006", "2-Jan-06", "2-Jan-2006 15:04", "2-Jan-2006 15:04:05",
 	} {
-		if parsed, err := time.Parse(layout, text); err == nil && !record.Storable(parsed).IsZero() {
-			return record.Storable(parsed), nil
+		if parsed, err := time.Parse(layout, text); err == nil && !Storable(parsed).IsZero() {
+			return Storable(parsed), nil
 		}
 	}
 	parsed, err := dateparse.ParseIn(text, time.UTC)
-	if err != nil || record.Storable(parsed).IsZero() {
+	if err != nil || Storable(parsed).IsZero() {
 		return time.Time{}, ErrNotDate
 	}
-	return record.Storable(parsed), nil
+	return Storable(parsed), nil
 }
 
 // IsClockTime reports whether text is a time of day alone.
@@ -108,8 +106,17 @@ func isoDate(match []string, order string) (string, error) {
 	case order == "" && day > 12:
 		return "", ErrNotDate
 	case order == "" && day != month:
-		return "", record.OptionErrorf("could be %d %s or %d %s; give --date-order dmy or --date-order mdy",
+		return "", OptionErrorf("could be %d %s or %d %s; give --date-order dmy or --date-order mdy",
 			day, time.Month(month), month, time.Month(day))
 	}
 	return fmt.Sprintf("%04d-%02d-%02d%s", year, month, day, match[5]), nil
+}
+
+// Storable returns the zero time for a year in which nothing was measured.
+func Storable(t time.Time) time.Time {
+	t = t.UTC()
+	if t.Year() < 1970 || t.Year() > 9999 {
+		return time.Time{}
+	}
+	return t.Truncate(time.Microsecond)
 }
