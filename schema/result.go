@@ -51,6 +51,7 @@ type Run struct {
 	Host          string            `json:"host" doc:"the machine that sent the load"`
 	URL           string            `json:"url" doc:"the endpoint, without secrets"`
 	Tags          map[string]string `json:"tags" doc:"the user's own labels"`
+	SourcePath    string            `json:"source_path" doc:"the imported file or folder, as a relative path; - for standard input"`
 	StudyID       string            `json:"study_id" doc:"shared by the runs of one tune, bisect or run --repeat auto"`
 	StudyStage    string            `json:"study_stage" doc:"why the study made this run: search, final (fresh launches that give its claim), ends (of a bisection) or sequential (--repeat auto)"`
 }
@@ -85,6 +86,9 @@ type Setup struct {
 
 // OriginFileTime is the origin of a started_at that is only the time of an imported file.
 const OriginFileTime = "file time"
+
+// DateIsGuessed reports whether started_at is only the time of an imported file.
+func (r *Result) DateIsGuessed() bool { return r.Origins["started_at"] == OriginFileTime }
 
 // Position places a row within its run and within a life of the server.
 type Position struct {

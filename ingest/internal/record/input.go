@@ -23,6 +23,7 @@ type Input struct {
 	Notes   []string
 	Nothing error // why a known format gave no run
 	Err     error
+	LeftOut []LeftOut
 
 	rows int
 }

@@ -1,0 +1,19 @@
+package view
+
+import "perfdb/schema"
+
+// GuessedNote explains the mark before a date.
+const GuessedNote = "A date after ~ is only the time of an imported file; perfdb tag RUN started_at=DATE corrects it."
+
+// Started writes when a run began, as "2026-03-04 15:00", and as "~2026-03-04 15:00" where that is a guess.
+func Started(row *schema.Result) string {
+	return MarkGuessed(Timestamp(row.StartedAt), row.DateIsGuessed())
+}
+
+// MarkGuessed marks a date or an age if it is a guess.
+func MarkGuessed(date string, guessed bool) string {
+	if guessed {
+		return "~" + date
+	}
+	return date
+}
