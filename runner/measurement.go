@@ -28,7 +28,7 @@ type measurement struct {
 }
 
 func newMeasurement(plan *Plan, t *target, point Point, position schema.Position, d *dataset) *measurement {
-	tally := &load.Tally{Position: position, KnowsInput: !d.estimated}
+	tally := &load.Tally{Position: position, KnowsInput: !d.estimated, CacheBlock: t.cache.Block}
 	tally.Summary.SLO = plan.SLO
 	requests := newGenerator(point, plan.Seed, d, t)
 	return &measurement{plan: plan, target: t, point: point, dataset: d, requests: requests, tally: tally}
@@ -71,6 +71,7 @@ func (m *measurement) take(
 	d.summarize(row)
 	m.recordFallbacks(row)
 	warnOfFailures(row, m.tally)
+	warnOfEndings(row)
 	if l.Stalled {
 		warn(row, "the point was cut short: the server sent nothing for %s; "+
 			"if it is only slow, raise --stall-timeout", m.plan.StallTimeout)
@@ -82,6 +83,7 @@ func (m *measurement) take(
 	for _, sampler := range samplers {
 		sampler.Explain(row)
 	}
+	warnOfMisses(row, m.tally, m.target.cache)
 	row.ClientCPU = clientReport.CPU
 	lagYardstick := d.lagYardstick(row)
 	if l.Held > 0 { // then the lag is the cap's, not the client's
@@ -191,6 +193,10 @@ func (m *measurement) keepInterrupted(row schema.Result) error {
 // fill gives a row the status and the numbers of a load that lasted so long.
 func fill(row *schema.Result, tally *load.Tally, duration time.Duration) {
 	tally.Summary.Fill(row, duration.Seconds())
+	if row.Conversations != nil {
+		row.ConversationsFailed = new(tally.ConversationsFailed)
+		row.ConversationsFull = new(tally.ConversationsFull)
+	}
 	if row.Status != schema.StatusOK {
 		return
 	}

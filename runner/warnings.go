@@ -24,6 +24,40 @@ func warnOfFailures(row *schema.Result, t *load.Tally) {
 	}
 }
 
+func warnOfEndings(row *schema.Result) {
+	if row.Conversations == nil {
+		return
+	}
+	if failed := *row.ConversationsFailed; failed > 0 {
+		warn(row, "a failed turn ended %d of %d conversations, so their later turns are missing",
+			failed, *row.Conversations)
+	}
+	if full := *row.ConversationsFull; full > 0 {
+		warn(row, "a full context ended %d of %d conversations early; "+
+			"for their later turns, raise the server's --max-model-len", full, *row.Conversations)
+	}
+}
+
+// A cache of unknown block size, or one that many prompts reach at once, misses a little.
+const tolerableMisses = 0.1
+
+// warnOfMisses holds the cache's hit rate against what the load allowed.
+func warnOfMisses(row *schema.Result, t *load.Tally, cache watch.Cache) {
+	if row.IdealHitRate == nil {
+		return
+	}
+	ideal := *row.IdealHitRate * 100
+	sure := float64(t.SurelyCached) / float64(t.PromptTokens)
+	switch {
+	case cache.PrefixCachingOff && sure > tolerableMisses:
+		warn(row, "the server's prefix caching is off; it could have held %.0f%% of the prompt tokens", ideal)
+	case row.PrefixHitRate != nil && *row.PrefixHitRate < sure-tolerableMisses:
+		warn(row, "the prefix cache held %.0f%% of the prompt tokens, where an unlimited one would have held %.0f%%; "+
+			"it evicts them too soon, or requests do not reach the replica that has their history",
+			*row.PrefixHitRate*100, ideal)
+	}
+}
+
 const mostCausesShown = 8
 
 func describeCauses(causes []load.Cause, failed int) string {

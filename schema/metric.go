@@ -37,6 +37,9 @@ const (
 	FamilyITL       = "itl"
 	FamilyE2E       = "e2e"
 	FamilyUserSpeed = "user_speed"
+
+	FamilyFirstTurnTTFT = "first_turn_ttft"
+	FamilyLaterTurnTTFT = "later_turn_ttft"
 )
 
 // Metrics lists every metric, in column order.

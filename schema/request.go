@@ -21,6 +21,10 @@ type Request struct {
 	Chunks       *int     `json:"chunks" doc:"stream events that carried tokens"`
 	FinishReason string   `json:"finish_reason" doc:"length, stop, …"`
 	Error        string   `json:"error" doc:"why it failed"`
+
+	Conversation      *int `json:"conversation" doc:"its conversation's number within the point, from 0; NULL if it stands alone"`
+	Turn              *int `json:"turn" doc:"its place in that conversation; the first turn is 1"`
+	IdealCachedTokens *int `json:"ideal_cached_tokens" doc:"prompt tokens that an unlimited prefix cache would have held"`
 }
 
 // A Sample is one reading of the server's /metrics. Counters cover the

@@ -19,6 +19,7 @@ type Result struct {
 	Throughput
 	Latency
 	Evidence
+	Turns
 }
 
 // Values of Run.RunStatus.

@@ -21,6 +21,7 @@ type Summary struct {
 	streams                 []stream
 	openMS                  float64
 	lastStart               float64
+	turns                   turnSummary
 }
 
 type tokenTotal struct{ tokens, requests int }
@@ -42,6 +43,7 @@ type stream struct {
 // A failed request adds no latency and no tokens. A cancelled one adds the
 // latencies that it lived to show.
 func (s *Summary) Add(r *Request, gaps *Gaps) {
+	s.turns.add(r)
 	if r.ScheduleLag != nil {
 		s.lag.Add(*r.ScheduleLag)
 	}
@@ -93,6 +95,8 @@ var perRequest = map[string]func(*Request) *float64{
 		}
 		return new(1000 / *r.TPOT)
 	},
+	FamilyFirstTurnTTFT: firstTurnTTFT,
+	FamilyLaterTurnTTFT: laterTurnTTFT,
 }
 
 // families goes by name, since a caller's Rule may fill in nothing else of its Metric.
@@ -126,6 +130,7 @@ func (s *Summary) Fill(row *Result, durationS float64) {
 	if s.lag.count() > 0 {
 		row.ScheduleLagP99 = new(percentile(&s.lag, 99))
 	}
+	s.turns.fill(row, s.input)
 	if s.completed == 0 && len(s.ttft) == 0 {
 		row.Status = StatusFailed
 		return

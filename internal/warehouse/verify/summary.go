@@ -73,11 +73,13 @@ func compare(stored schema.Result, summary *schema.Summary) (differences []strin
 // A decode point's rates count the tokens inside its window, which request rows do not record.
 var wholeRequestColumns = []string{
 	"output_tok_s", "steady_output_tok_s", "input_tok_s", "total_tok_s", "request_per_s",
-	"mean_input_tokens", "mean_output_tokens", "avg_active",
+	"mean_input_tokens", "mean_output_tokens", "avg_active", "ideal_hit_rate", "conversations",
 }
 
 // Inter-token latencies are left out: a request row keeps only its longest gap.
-var requestFamilies = []string{schema.FamilyTTFT, schema.FamilyTPOT, schema.FamilyE2E}
+var requestFamilies = []string{
+	schema.FamilyTTFT, schema.FamilyTPOT, schema.FamilyE2E, schema.FamilyFirstTurnTTFT, schema.FamilyLaterTurnTTFT,
+}
 
 func followsFromRequests(column schema.Column[schema.Result], phase string) bool {
 	metric, _ := column.Metric()

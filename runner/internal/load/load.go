@@ -30,13 +30,14 @@ type Load struct {
 	Held    int  // arrivals that waited for a free slot; set by Offer
 	Stalled bool // set by Supervise
 
-	active atomic.Int64
+	active, sent atomic.Int64
 }
 
 // An Exchange is a request, its place in the load, and what came of it.
 type Exchange struct {
 	Session int
 	Turn    int // within the session, from 0
+	Order   int // among all the load's requests, from 0
 	Due     time.Time
 	Request Request
 	Reply   wire.Reply
@@ -193,6 +194,7 @@ func (l *Load) send(ctx context.Context, e *Exchange) {
 		OnFirstToken: l.firstTokenHook(e.Request.OnFirstToken),
 		OnEvent:      e.Request.OnEvent,
 	}
+	e.Order = int(l.sent.Add(1) - 1)
 	l.active.Add(1)
 	e.Reply = l.Replicas[e.Session%len(l.Replicas)].Do(ctx, call)
 	if isEmpty(&e.Reply) {

@@ -16,6 +16,12 @@ type Request struct {
 	Input  int      // 0 if unknown
 	Output int
 
+	// Turn counts from 1 within the conversation, and is 0 for a request that stands alone.
+	Conversation, Turn int
+	// Reuse is nil where the kind does not know it. To give a point its ideal hit
+	// rate, every request needs one.
+	Reuse *Reuse
+
 	// The hooks are optional, and run on the goroutine that times the stream.
 	OnFirstToken func()
 	OnEvent      func(event []byte) // see wire.Call

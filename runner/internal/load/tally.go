@@ -17,6 +17,7 @@ type Tally struct {
 	Position   schema.Position
 	Start      time.Time // what the rows' times count from
 	KnowsInput bool      // a prompt's length is certain even without usage
+	CacheBlock int       // tokens in a block of the server's cache; 0 if unknown
 	Totals
 
 	mu          sync.Mutex
@@ -43,6 +44,9 @@ type Totals struct {
 	CachedTokens          *int
 	FinishedTokens        int // output of completed requests
 	StreamedTokens        int // output of all
+
+	SurelyCached                           int // prompt tokens that any sound, unlimited cache would have held
+	ConversationsFailed, ConversationsFull int
 }
 
 // A LengthError sums how far the server's counts of tokens are from the targets.
@@ -61,10 +65,12 @@ func (l *LengthError) add(wanted int, got *int) {
 // Add counts an exchange.
 func (t *Tally) Add(e *Exchange) {
 	row := t.row(e)
+	t.placeRow(&row, &e.Request)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.waiting = append(t.waiting, row)
 	t.add(&row, e)
+	t.addReuse(&row, e.Request.Reuse)
 }
 
 func (t *Totals) add(row *schema.Request, e *Exchange) {

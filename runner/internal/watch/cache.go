@@ -15,6 +15,7 @@ import (
 // Cache is what a deployment says of its KV cache.
 type Cache struct {
 	Tokens           int // over all engines; 0 if unknown
+	Block            int // tokens in the largest block of any engine; 0 if unknown
 	PrefixCachingOff bool
 	// MayBeHigh is set where Tokens adds up several engines' counts of blocks: vLLM
 	// 0.10 labels each data-parallel engine with the total.
@@ -23,6 +24,7 @@ type Cache struct {
 
 func (c *Cache) add(other Cache) {
 	c.Tokens += other.Tokens
+	c.Block = max(c.Block, other.Block)
 	c.PrefixCachingOff = c.PrefixCachingOff || other.PrefixCachingOff
 	c.MayBeHigh = c.MayBeHigh || other.MayBeHigh
 }
@@ -56,6 +58,7 @@ func vllmCache(page endpoint.Metrics) (cache Cache) {
 			cache.Tokens += number("num_gpu_blocks") * number("block_size")
 			cache.MayBeHigh = cache.MayBeHigh || cmp.Or(engine.Labels["engine"], "0") != "0"
 		}
+		cache.Block = max(cache.Block, number("block_size"))
 		cache.PrefixCachingOff = cache.PrefixCachingOff || engine.Labels["enable_prefix_caching"] == "False"
 	}
 	return cache

@@ -82,7 +82,8 @@ func (s *Sampler) Explain(row *schema.Result) {
 			row.PrefixHitRate = s.hitRate()
 		}
 	}
-	if rate := row.PrefixHitRate; rate != nil && traffic.Cold && *rate > traffic.TemplateShare+0.05 {
+	cold := traffic.Cold && row.IdealHitRate == nil && row.Conversations == nil
+	if rate := row.PrefixHitRate; rate != nil && cold && *rate > traffic.TemplateShare+0.05 {
 		warn(row, "the prefix cache held %.0f%% of prompts that were meant to be cold, which flatters TTFT", *rate*100)
 	}
 }
