@@ -27,7 +27,7 @@ type sharedPrompt struct {
 }
 
 func (*decode) claims(p Point) bool { return p.Phase == schema.PhaseDecode }
-func (*decode) hasLoad() bool       { return true }
+func (*decode) dial(p Point) *dial  { return concurrencyDial(p, requestsOf) }
 func (*decode) needsText() bool     { return false }
 
 const defaultWindow = 30 * time.Second

@@ -9,7 +9,7 @@ import (
 
 // A kind is one sort of workload. Each has a file, with all that sets it apart.
 // One that is much like serve embeds it. Points have their defaults, except in
-// claims and withDefaults.
+// claims, withDefaults and dial.
 type kind interface {
 	claims(Point) bool
 	withDefaults(Point) Point
@@ -18,8 +18,8 @@ type kind interface {
 	// identify adds to a workload's options whatever else a server could tell
 	// apart. It leaves defaults out, so that spelling one out changes no id.
 	identify(p Point, options map[string]string)
-	// hasLoad reports whether a search has a concurrency or a rate to vary.
-	hasLoad() bool
+	// dial says how a search varies the load of a point, or is nil where there is none to vary.
+	dial(start Point) *dial
 	// needsText reports whether prompts cannot be token ids, as when text is added to them.
 	needsText() bool
 	// fit refuses, or notes, what the target cannot take, before any load.

@@ -11,7 +11,7 @@ import (
 type prefill struct{ serve }
 
 func (prefill) claims(p Point) bool    { return p.Phase == schema.PhasePrefill }
-func (prefill) hasLoad() bool          { return false }
+func (prefill) dial(Point) *dial       { return nil }
 func (prefill) validate(p Point) error { return p.validateFixedPrompts() }
 
 const prefillRequests = 3 // one can take minutes

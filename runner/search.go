@@ -6,15 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
 const (
-	searchPrecision = 1.04
-	searchStart     = 16
-	// A rate this far below the start that still breaks the SLO will not be cured
-	// by less, and each halving takes longer.
-	lowestRateShare = 1.0 / 32
+	searchStart = 16
+	firstStride = 1.08 // from the answer of an earlier search
 )
 
 // startingPoint gives a search somewhere to begin.
@@ -55,24 +53,40 @@ func searchAll(ctx context.Context, r *run) error {
 }
 
 func (s *search) from(ctx context.Context, start Point) error {
-	if !kindOf(start).hasLoad() {
+	d := kindOf(start).dial(start)
+	if d == nil {
 		_, err := s.try(ctx, start.WithDefaults())
 		return err
 	}
-	b := bracket{whole: true, least: 1, most: float64(s.run.target.maxOpen)}
-	load := float64(start.Concurrency)
-	if start.Rate > 0 {
-		b = bracket{least: max(start.Rate*lowestRateShare, minRate), most: maxRate}
-		load = start.Rate
+	b := bracket{whole: d.whole, least: d.least, most: d.most}
+	if d.whole {
+		b.most = min(b.most, float64(s.run.target.maxOpen))
+	}
+	load := d.start
+	if last, known := s.lastAnswer(d); known {
+		load = min(max(last, b.least), b.most)
+		b.stride = firstStride
 	}
 	for more := true; more; load, more = b.next() {
-		row, err := s.try(ctx, start.atLoad(load))
+		row, err := s.try(ctx, d.at(load))
 		if err != nil {
 			return err
 		}
 		b.record(load, holds(&row, s.run.plan.SLO))
 	}
 	return nil
+}
+
+// lastAnswer finds a dial's value in Options.StartFrom.
+func (s *search) lastAnswer(d *dial) (value float64, known bool) {
+	own := s.run.workload(d.at(d.start))
+	for _, last := range slices.Backward(s.run.options.StartFrom) {
+		ratio := slo.Load(&last) / slo.Load(&own)
+		if last.Within("").WorkloadID == own.Within("").WorkloadID && !math.IsInf(ratio, 0) && ratio > 0 {
+			return d.round(d.start * ratio), true
+		}
+	}
+	return 0, false
 }
 
 // try measures a point, unless this repeat has its row.
@@ -107,63 +121,6 @@ func (s *search) indexOf(workloadID string) (int, error) {
 	return next, nil
 }
 
-// atLoad raises Requests with the load, since too few would pass any SLO.
-func (p Point) atLoad(load float64) Point {
-	if p.Rate > 0 {
-		p.Requests = max(p.Requests, int(float64(p.Requests)*load/p.Rate))
-		p.Rate = load
-		return p.WithDefaults()
-	}
-	p.Concurrency = int(load)
-	if p.Requests > 0 {
-		p.Requests = max(p.Requests, 2*p.Concurrency)
-	}
-	return p.WithDefaults()
-}
-
-// A bracket closes in on the highest load that holds: it doubles until one
-// breaks, then halves the ratio between the two.
-type bracket struct {
-	whole        bool
-	least, most  float64
-	held, broken float64 // 0 until one is seen
-}
-
-func (b *bracket) record(load float64, held bool) {
-	if held {
-		b.held = load
-	} else {
-		b.broken = load
-	}
-}
-
-func (b *bracket) next() (load float64, more bool) {
-	switch {
-	case b.broken == 0:
-		return min(2*b.held, b.most), b.held < b.most
-	case b.whole:
-		middle := math.Round(math.Sqrt(max(b.held, 1) * b.broken))
-		return min(max(middle, b.held+1), b.broken-1), b.broken-1 > b.held*searchPrecision
-	case b.held == 0:
-		return b.broken / 2, b.broken/2 >= b.least
-	}
-	middle := math.Sqrt(b.held * b.broken)
-	scale := math.Pow(10, 2-math.Floor(math.Log10(middle))) // three digits read well
-	return math.Round(middle*scale) / scale, b.broken > b.held*searchPrecision
-}
-
-// holds reports whether a point met every rule with no failed request.
-func holds(row *schema.Result, slo []schema.Rule) bool {
-	if row.Status != schema.StatusOK || row.Failed != nil && *row.Failed > 0 {
-		return false
-	}
-	// Behind a cap on concurrency, overload shows only as late sends.
-	capped := row.Rate != nil && row.Concurrency != nil
-	if capped && row.ScheduleLagP99 != nil && exceeds(*row.ScheduleLagP99, 1, row.E2EP50) {
-		return false
-	}
-	return !slices.ContainsFunc(slo, func(rule schema.Rule) bool {
-		value, known := rule.Metric.Of(row)
-		return !known || !rule.Holds(value)
-	})
+func holds(row *schema.Result, rules []schema.Rule) bool {
+	return slo.Judge(row, rules).State == slo.Holds
 }

@@ -15,8 +15,14 @@ import (
 type serve struct{}
 
 func (serve) claims(Point) bool { return true }
-func (serve) hasLoad() bool     { return true }
 func (serve) needsText() bool   { return false }
+
+func (serve) dial(p Point) *dial {
+	if p.Rate > 0 {
+		return rateDial(p, requestsOf)
+	}
+	return concurrencyDial(p, requestsOf)
+}
 
 const (
 	fewestRequests = 32

@@ -31,6 +31,9 @@ type Options struct {
 	// Repeats, if set, are the passes to measure, numbered as in the rows. They
 	// take the place of 0 to Plan.Repeat − 1.
 	Repeats []int
+	// StartFrom holds workloads at which earlier searches ended. A search over the
+	// load of one begins there, with small steps.
+	StartFrom []schema.Workload
 	// KeepInterrupted ends a point that the context cuts short, if any of its
 	// requests had finished. Its row has the status interrupted and no metrics.
 	KeepInterrupted bool

@@ -83,9 +83,12 @@ func (w *Workload) Identify() {
 // Shape returns the workload without the load that a sweep varies: the rate of
 // an open loop, whose cap on open requests stays, or else the concurrency.
 func (w Workload) Shape() Workload {
-	if w.Rate != nil {
+	switch {
+	case w.SLO() != "":
+		w = w.withoutSLO()
+	case w.Rate != nil:
 		w.Rate = nil
-	} else {
+	default:
 		w.Concurrency = nil
 	}
 	w.Identify()

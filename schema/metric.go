@@ -55,6 +55,8 @@ var catalogue = sync.OnceValue(func() []Metric {
 	return metrics
 })
 
+var named = sync.OnceValue(func() []Metric { return slices.Concat(catalogue(), SLOMetrics()) })
+
 // Metric returns the metric that the column holds, if it holds one.
 func (c Column[T]) Metric() (Metric, bool) {
 	better := c.tag.Get("better")
@@ -80,7 +82,7 @@ func (m Metric) IsLatency() bool { return m.Family != "" && m.Unit == "ms" }
 // MetricNamed finds a metric by its column's name, in any letter case. The
 // error suggests the nearest names.
 func MetricNamed(name string) (Metric, error) {
-	metrics, wanted := catalogue(), strings.ToLower(strings.TrimSpace(name))
+	metrics, wanted := named(), strings.ToLower(strings.TrimSpace(name))
 	for i := range metrics {
 		if metrics[i].Name == wanted {
 			return metrics[i], nil
@@ -108,6 +110,9 @@ func MetricOf(family, statistic string) (Metric, bool) {
 
 // Of returns the metric's value in row, and whether the row has one.
 func (m Metric) Of(row *Result) (float64, bool) {
+	if m.WithinSLO() {
+		return m.ofAnswer(row)
+	}
 	column, ok := Results.Column(m.Name)
 	if !ok {
 		return 0, false

@@ -189,6 +189,12 @@ const (
 	TokensFromChunks      = "chunks"
 )
 
+// Values of Evidence.SearchStep.
+const (
+	StepProbe   = "probe"
+	StepConfirm = "confirm"
+)
+
 // Evidence is what explains a point's numbers.
 type Evidence struct {
 	TokenSource      string   `json:"token_source" doc:"how tokens were counted: usage, retokenized or chunks"`
@@ -200,5 +206,7 @@ type Evidence struct {
 	KVUsageMax       *float64 `json:"kv_usage_max" unit:"share" doc:"highest KV cache use seen, 0 to 1"`
 	ClientCPU        *float64 `json:"client_cpu" unit:"share" doc:"share of its cores that the client used, 0 to 1"`
 	ScheduleLagP99   *float64 `json:"schedule_lag_p99_ms" unit:"ms" doc:"how late the client sent its requests"`
+	QueueGrowth      *float64 `json:"queue_growth" unit:"share" doc:"in an open loop, the seconds that the wait grew for each second of the point; near 0 if the server kept up"`
+	SearchStep       string   `json:"search_step" doc:"with --find-max: probe, or confirm for a longer point that tests an answer"`
 	Extra            string   `json:"extra" doc:"JSON: what a source had beyond these columns"`
 }

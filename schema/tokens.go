@@ -53,7 +53,7 @@ func (w Workload) Label() string {
 	} else {
 		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
 	}
-	if w.Concurrency != nil && w.Rate != nil {
+	if w.Concurrency != nil && (w.Rate != nil || w.SLO() != "") {
 		words = append(words, concurrencyLabel(*w.Concurrency))
 	}
 	if load := w.LoadLabel(); load != "" {
@@ -65,6 +65,8 @@ func (w Workload) Label() string {
 // LoadLabel is what the label has beyond that of the Shape, as "c=32" or "5/s". It is empty if that is unknown.
 func (w Workload) LoadLabel() string {
 	switch {
+	case w.SLO() != "":
+		return "max " + w.Options[sweptOption]
 	case w.Rate != nil:
 		return strconv.FormatFloat(math.Round(*w.Rate*1000)/1000, 'f', -1, 64) + "/s" + w.speedLabel()
 	case w.Concurrency != nil:

@@ -38,6 +38,7 @@ var (
 	outputThroughput = measureNamed("output_tok_s")
 	inputThroughput  = measureNamed("input_tok_s")
 	userSpeed        = measureNamed("user_tok_s")
+	sloOutput        = measureNamed(schema.MetricSLOOutput)
 	usualLatencies   = []measure{measureNamed("ttft_p50_ms"), measureNamed("ttft_p99_ms"), measureNamed("tpot_p50_ms")}
 )
 

@@ -66,7 +66,7 @@ func (m *measurement) take(ctx context.Context) error {
 	// Finished has the rows of other launches too, by which a search numbers its points alike.
 	return prepared.Run(ctx, m, runner.Options{
 		Progress: m.observer.Progress, Repeats: m.repeats, Finished: slices.Clone(m.record.finished),
-		KeepInterrupted: true,
+		KeepInterrupted: true, StartFrom: m.job.StartFrom,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"perfdb/runner"
+	"perfdb/schema"
 )
 
 const (
@@ -20,6 +21,8 @@ type Job struct {
 	// PerGPU has the streams for each GPU of the points whose concurrency was
 	// given so, by their place in Points. See ForGPUs.
 	PerGPU map[int]int
+	// StartFrom becomes runner.Options.StartFrom. No key sets it.
+	StartFrom []schema.Workload
 
 	Pause        time.Duration // between points
 	ReadyTimeout time.Duration // for a started server

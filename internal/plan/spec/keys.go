@@ -3,6 +3,7 @@ package spec
 import (
 	"slices"
 
+	"perfdb/internal/slo"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -111,11 +112,11 @@ func runKeys(job *Job) []Key {
 	)
 }
 
-func sloKey(slo *[]schema.Rule) Key {
+func sloKey(limits *[]schema.Rule) Key {
 	const usage = "`limits` that give goodput, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'"
 	return Key{Name: "slo", Kind: List, Usage: usage, set: func(text string) error {
-		rules, err := schema.ParseRules(text)
-		*slo = append(*slo, rules...)
+		rules, err := slo.Parse(text)
+		*limits = append(*limits, rules...)
 		return err
 	}}
 }

@@ -64,7 +64,7 @@ func TestEveryPackageIsOnTheMap(t *testing.T) {
 
 func TestImportsFollowTheMap(t *testing.T) {
 	rows := mapTable(t, "Folder")
-	everywhere := []string{"schema", "internal/text"}
+	everywhere := []string{"schema", "internal/slo", "internal/text"}
 	for _, pkg := range goList(t, "./...") {
 		i := slices.IndexFunc(rows, func(row [][]string) bool { return isUnder(pkg.ImportPath, row[0]) })
 		if i < 0 {

@@ -1,0 +1,99 @@
+// Package slo says whether a point holds an SLO, and which is the highest load of
+// a sweep that does. The search and the judge both ask here, so they cannot
+// disagree. sql/within.sql has the same rules for the named queries.
+package slo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perfdb/schema"
+)
+
+// Parse reads an SLO, which bounds only what a single point measures.
+func Parse(text string) ([]schema.Rule, error) {
+	rules, err := schema.ParseRules(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, rule := range rules {
+		if rule.Metric.WithinSLO() {
+			return nil, fmt.Errorf("%s follows from an SLO, so it cannot be part of one", rule.Metric.Name)
+		}
+	}
+	return rules, nil
+}
+
+// Text spells an SLO in one way, whatever the order and the units it was written in.
+func Text(rules []schema.Rule) string {
+	texts := make([]string, len(rules))
+	for i, rule := range rules {
+		texts[i] = rule.String()
+	}
+	slices.Sort(texts)
+	return strings.Join(slices.Compact(texts), ",")
+}
+
+// Of returns the SLO that a row's run was given, or nil.
+func Of(row *schema.Result) []schema.Rule {
+	var texts []string
+	for _, text := range gjson.Get(row.Spec, "slo").Array() {
+		texts = append(texts, text.String())
+	}
+	if len(texts) == 0 {
+		return nil
+	}
+	rules, _ := Parse(strings.Join(texts, ",")) // one that cannot be read is none
+	return rules
+}
+
+// IsSearch reports whether a row's run was made with --find-max.
+func IsSearch(row *schema.Result) bool {
+	return gjson.Get(row.Spec, "find_max").Bool()
+}
+
+// A Verdict is how one point stands against an SLO.
+type Verdict struct {
+	State State
+	Rule  *schema.Rule // the first that is broken or was not measured, if that is the cause
+}
+
+// A State says whether a point holds and, if not, why.
+type State int
+
+// The states.
+const (
+	Holds      State = iota
+	NotRun           // it has no numbers: it was over capacity, or every request failed
+	Failures         // some of its requests failed
+	BreaksRule       // a metric is beyond its bound
+	FellBehind       // its queue grew, so any bound would break in time
+	Unknown          // nothing broke, but a rule's metric was not measured
+)
+
+// Judge holds a point against an SLO.
+func Judge(row *schema.Result, rules []schema.Rule) Verdict {
+	switch {
+	case row.Status != schema.StatusOK:
+		return Verdict{State: NotRun}
+	case row.Failed != nil && *row.Failed > 0:
+		return Verdict{State: Failures}
+	}
+	verdict := Verdict{State: Holds}
+	for i := range rules {
+		value, known := rules[i].Metric.Of(row)
+		if known && !rules[i].Holds(value) {
+			return Verdict{BreaksRule, &rules[i]}
+		}
+		if !known && verdict.State == Holds {
+			verdict = Verdict{Unknown, &rules[i]}
+		}
+	}
+	if !keptUp(row) {
+		return Verdict{State: FellBehind}
+	}
+	return verdict
+}
