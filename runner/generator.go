@@ -47,7 +47,7 @@ func (g *generator) unique(index int) load.Request {
 		row := rows[index%len(rows)]
 		output = cmp.Or(output, row.output)
 		content := [][]byte{row.before, g.dataset.corpus.Heading(marker), row.after}
-		return load.Request{Body: g.encoder.Body(content, output), Output: output}
+		return load.Request{Body: g.encoder.Body(content, output), Output: output, Private: content}
 	}
 	if g.contextLimit > 0 {
 		output = min(output, g.contextLimit-min(input, g.point.input().Nominal(), g.contextLimit-1))

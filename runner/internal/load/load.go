@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,9 +19,10 @@ type Replica interface {
 
 // A Load is the requests of one point, or of its warm-up.
 type Load struct {
-	Replicas []Replica // session n goes to number n, modulo their number
+	Replicas []Replica // conversation n, or else session n, goes to number n, modulo their number
 	Habits   wire.Habits
 	Start    time.Time
+	Label    Label
 
 	// The hooks are optional, and are called from many streams at once.
 	OnFirstToken func(ttft time.Duration)
@@ -59,10 +61,13 @@ func (l *Load) Active() int { return int(l.active.Load()) }
 
 // Offer plays the source's sessions, and returns when the last has ended.
 func (l *Load) Offer(ctx context.Context, shape Shape, source Source) {
+	o := &offering{load: l, shape: shape, source: source}
+	o.open, o.close = context.WithCancel(ctx)
+	defer o.close()
 	if shape.Schedule == nil {
-		l.closedLoop(ctx, shape, source)
+		o.closedLoop(ctx)
 	} else {
-		l.openLoop(ctx, shape, source)
+		o.openLoop(ctx)
 	}
 }
 
@@ -73,120 +78,11 @@ func (l *Load) Send(ctx context.Context, request Request) wire.Reply {
 	return e.Reply
 }
 
-// A stream that fails again and again waits this long between requests, or a
-// dead server would fill --duration with millions of rows.
-const (
-	failurePause      = 100 * time.Millisecond
-	failuresUntilWait = 3
-)
-
-func (l *Load) closedLoop(ctx context.Context, shape Shape, source Source) {
-	var opened atomic.Int64
-	begun := time.Now()
-	stream := func() {
-		due := begun
-		failures := 0
-		for ctx.Err() == nil && !shape.isOver(due.Sub(begun)) {
-			s := session{number: int(opened.Add(1) - 1), due: due}
-			if shape.Sessions > 0 && s.number >= shape.Sessions {
-				return
-			}
-			s.first, s.rest = source(s.number)
-			last := l.play(ctx, &s, shape, begun)
-			due = s.due
-			failures++
-			if last.Err == nil {
-				failures = 0
-			}
-			if failures >= failuresUntilWait && shape.Sessions == 0 {
-				sleep(ctx, time.Until(last.Sent.Add(failurePause)))
-				due = time.Now()
-			}
-		}
-	}
-	var streams sync.WaitGroup
-	for range shape.Streams() {
-		streams.Go(stream)
-	}
-	streams.Wait()
-}
-
-// openLoop begins each session when it is due, whatever became of the others.
-// Only the cap on concurrency holds one back.
-func (l *Load) openLoop(ctx context.Context, shape Shape, source Source) {
-	slots := make(chan struct{}, shape.Concurrency)
-	var streams sync.WaitGroup
-	defer streams.Wait()
-	var begun, freed time.Time
-	for number, offset := range shape.Schedule {
-		s := &session{number: number}
-		s.first, s.rest = source(number) // ahead of its time, so that making it delays nothing
-		if begun.IsZero() {
-			begun = time.Now()
-		}
-		s.due = begun.Add(offset)
-		sleep(ctx, time.Until(s.due))
-		select {
-		case slots <- struct{}{}:
-		default:
-			slots <- struct{}{} // every holder ends with ctx
-			freed = time.Now()
-		}
-		if !freed.Before(s.due) {
-			l.Held++
-		}
-		if ctx.Err() != nil || shape.isOver(freed.Sub(begun)) {
-			return
-		}
-		streams.Go(func() {
-			l.play(ctx, s, shape, begun)
-			<-slots
-		})
-	}
-}
-
-// A session is what a Source gave, and when its next request is due.
-type session struct {
-	number int
-	first  Request
-	rest   Session
-	due    time.Time
-}
-
-// play sends a session's requests and returns the last reply. It leaves in s.due
-// the time from which the session's stream is free.
-func (l *Load) play(ctx context.Context, s *session, shape Shape, begun time.Time) wire.Reply {
-	e := spareExchanges.Get().(*Exchange)
-	defer spareExchanges.Put(e)
-	e.Session = s.number
-	e.Request = s.first
-	for e.Turn = 0; ; e.Turn++ {
-		e.Due = s.due
-		l.send(ctx, e)
-		s.due = e.Reply.Ended
-		if s.rest == nil || ctx.Err() != nil {
-			return e.Reply
-		}
-		next, think, ok := s.rest.Next(&e.Reply)
-		if !ok {
-			return e.Reply
-		}
-		s.due = s.due.Add(think)
-		if shape.isOver(s.due.Sub(begun)) {
-			return e.Reply
-		}
-		sleep(ctx, time.Until(s.due))
-		if ctx.Err() != nil {
-			return e.Reply
-		}
-		e.Request = next
-	}
-}
-
 func (l *Load) send(ctx context.Context, e *Exchange) {
 	e.Gaps.Reset()
 	call := wire.Call{
 		Body:         e.Request.Body,
+		Header:       l.Label.header(&e.Request),
 		Asked:        e.Request.Output,
 		Habits:       l.Habits,
 		Meter:        &l.Meter,
@@ -196,15 +92,38 @@ func (l *Load) send(ctx context.Context, e *Exchange) {
 	}
 	e.Order = int(l.sent.Add(1) - 1)
 	l.active.Add(1)
-	e.Reply = l.Replicas[e.Session%len(l.Replicas)].Do(ctx, call)
+	e.Reply = l.replicaOf(e).Do(ctx, call)
 	if isEmpty(&e.Reply) {
 		e.Reply.Err = errEmpty
+	}
+	if e.Reply.Err != nil && e.Request.Private != nil {
+		e.Reply.Err = withoutQuotes(e.Reply.Err, e.Request.Private)
 	}
 	l.Meter.Events.Add(1) // even a refusal shows that the server is not stalled
 	l.active.Add(-1)
 	if l.OnReply != nil {
 		l.OnReply(e)
 	}
+}
+
+func (l *Load) replicaOf(e *Exchange) Replica {
+	if e.Request.Turn > 0 {
+		return l.Replicas[e.Request.Conversation%len(l.Replicas)]
+	}
+	return l.Replicas[e.Session%len(l.Replicas)]
+}
+
+// A Label puts each conversation's id into a header. The zero Label sends none.
+type Label struct {
+	Header string
+	Salt   uint64 // keeps a point's ids apart from those of any other
+}
+
+func (l Label) header(request *Request) string {
+	if l.Header == "" || request.Turn == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s: perfdb-%016x-%d", l.Header, l.Salt, request.Conversation)
 }
 
 var errEmpty = errors.New("the reply held no token")

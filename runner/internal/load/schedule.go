@@ -14,6 +14,7 @@ type Shape struct {
 	Schedule    Schedule      // nil is a closed loop, where a session begins when another ends
 	Concurrency int           // sessions in progress; with a Schedule, a cap of 1 or more
 	Sessions    int           // how many a closed loop begins; 0 is no limit
+	Requests    int           // how many are sent, over all sessions; 0 is no limit
 	Duration    time.Duration // nothing that is due later is sent; 0 is no limit
 }
 

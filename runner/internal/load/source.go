@@ -21,6 +21,10 @@ type Request struct {
 	// Reuse is nil where the kind does not know it. To give a point its ideal hit
 	// rate, every request needs one.
 	Reuse *Reuse
+	// Private is the part of Body that holds a user's or a model's text, which an error must not quote.
+	Private [][]byte
+	// Wait is how long after its session's start a first request is due.
+	Wait time.Duration
 
 	// The hooks are optional, and run on the goroutine that times the stream.
 	OnFirstToken func()

@@ -28,6 +28,7 @@ import (
 // A Call is one request and who hears of its progress.
 type Call struct {
 	Body         [][]byte // JSON in parts, which are only read
+	Header       string   // one more line, as "Name: value"; optional
 	Asked        int      // the request's limit on output tokens
 	Habits       Habits
 	Meter        *Meter
@@ -168,7 +169,7 @@ func (c *Client) exchange(ctx context.Context, s *stream) error {
 func (c *Client) converse(s *stream) (reusable bool, err error) {
 	// A server may refuse a request before it has read it all, so its answer is
 	// worth more than the error of the write.
-	_ = c.write(s.conn, s.Body)
+	_ = c.write(s.conn, s.Header, s.Body)
 	response, err := s.conn.readResponse() //nolint:bodyclose // closing would drain it; the socket is closed
 	if err != nil {
 		if s.conn.pooled {
@@ -204,12 +205,15 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	return true, nil
 }
 
-func (c *Client) write(to *conn, body [][]byte) error {
+func (c *Client) write(to *conn, header string, body [][]byte) error {
 	length := 0
 	for _, part := range body {
 		length += len(part)
 	}
-	parts := append(net.Buffers{c.head, []byte(strconv.Itoa(length) + "\r\n\r\n")}, body...)
+	if header != "" {
+		header += "\r\n"
+	}
+	parts := append(net.Buffers{c.head, []byte(strconv.Itoa(length) + "\r\n" + header + "\r\n")}, body...)
 	if _, gathers := to.socket.(*net.TCPConn); !gathers { // TLS would send a packet for each part
 		parts = net.Buffers{bytes.Join(parts, nil)}
 	}
