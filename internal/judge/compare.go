@@ -73,6 +73,7 @@ type comparer struct {
 	options              CompareOptions
 	reference, candidate *Side
 	pairing              pairing
+	sequential           bool // the sides were launched until their verdict was reached
 	past                 past
 	noiseRuns            map[string]bool // those of the past that gave any noise
 	doubts               digest
@@ -151,7 +152,10 @@ func (c *comparer) run() error {
 	if err != nil {
 		return err
 	}
-	c.past = newPast(c.options.History, []Side{*c.reference, *c.candidate})
+	c.sequential = launchedTogether(c.reference, c.candidate)
+	if !c.sequential { // history that came later would change a verdict on which the launches stopped
+		c.past = newPast(c.options.History, []Side{*c.reference, *c.candidate})
+	}
 	c.noiseRuns = map[string]bool{}
 	first := len(c.Rows)
 	for _, p := range pairs {

@@ -21,6 +21,8 @@ type Estimate struct {
 	NCandidate  int      `json:"n_candidate"`
 	Verdict     Verdict  `json:"verdict"`
 	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
+	// Sequential says that the launches are from --repeat auto, and that the interval allows for it.
+	Sequential bool `json:"sequential,omitempty"`
 
 	NoisePct    *float64 `json:"noise_pct"`
 	FromHistory bool     `json:"noise_from_history"`
@@ -45,6 +47,7 @@ func (e *Estimate) setChange(change stats.Change) {
 	e.LowPct, e.HighPct = new(stats.Percent(low)), new(stats.Percent(high))
 	e.NReference, e.NCandidate = change.Launches()
 	e.FromHistory = !change.Provisional && change.Observed.DF > e.NReference+e.NCandidate-2
+	e.Sequential = change.Sequential
 	e.LaunchesToMeasure = change.LaunchesToMeasure()
 }
 
@@ -127,7 +130,9 @@ func failureChange(p pair, before, after stats.Tally) Estimate {
 }
 
 func (c *comparer) noise(history pastNoise, m measure) stats.Noise {
-	return stats.Noise{History: history.spread, Assumed: m.assumedNoise(), Given: c.options.Noise}
+	return stats.Noise{
+		History: history.spread, Assumed: m.assumedNoise(), Given: c.options.Noise, Sequential: c.sequential,
+	}
 }
 
 func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {

@@ -80,7 +80,8 @@ func groupAlike(runs []run, relaunched map[[2]string]bool) [][]run {
 	return groupBy(runs, func(r run) [2]string {
 		key := [2]string{r[0].Name, r[0].ConfigID}
 		// People give each trial a new name. Where the launch is known, the setup tells what is alike.
-		if !relaunched[key] && r[0].LaunchCmd != "" {
+		// A bisection's commits may differ in what no setup records.
+		if !relaunched[key] && r[0].LaunchCmd != "" && r[0].StudyID == "" {
 			return [2]string{"", r[0].SetupID}
 		}
 		return key

@@ -26,6 +26,7 @@ type Forecast struct {
 	Points   []PlannedPoint
 	Time     time.Duration // of all repeats and pauses, without the time to start servers
 	Launches int           // of servers that perfdb will start
+	Budget   int           // the most launches, where --repeat auto may add to those
 
 	Searches        bool // each point only starts a search
 	ForOneGPU       bool // the concurrency is per GPU, and their number is not known yet
@@ -71,6 +72,9 @@ func (p Plan) Forecast() (Forecast, error) {
 	}
 	first := trials[0].Job
 	f.Time -= first.Pause // none follows the last point
+	if p.isSequential() {
+		f.Budget = p.budget()
+	}
 	f.Searches = first.FindMax
 	f.ForOneGPU = len(first.PerGPU) > 0 && first.Setup.GPUs == 0
 	return f, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"perfdb/internal/output/view"
 	"perfdb/schema"
@@ -50,6 +51,11 @@ func (f Forecast) View() view.Blocks {
 	}
 	if f.Launches > 0 {
 		out.Line(view.Faint, "Add the time to start the server, "+view.Count(f.Launches, "time")+".")
+	}
+	if f.Budget > f.Launches {
+		longest := f.Time * time.Duration(f.Budget) / time.Duration(f.Launches)
+		out.Line(view.Faint, fmt.Sprintf("--repeat auto may go on to %d launches, which would take about %s.",
+			f.Budget, view.Span(longest)))
 	}
 	if f.Searches {
 		out.Line(view.Faint, "The search starts from each of these, and takes about ten times as long.")

@@ -78,5 +78,9 @@ func (o Outcome) Compare(ctx context.Context, open OpenReader) (*judge.Compariso
 	if err != nil {
 		return nil, err
 	}
-	return judging.CompareSides(ctx, runs, sides, judge.CompareOptions{})
+	var options judge.CompareOptions
+	if metric := o.Runs[0].Trial.Job.Metric; metric != nil {
+		options.Metrics = []schema.Metric{*metric}
+	}
+	return judging.CompareSides(ctx, runs, sides, options)
 }

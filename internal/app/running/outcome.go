@@ -33,7 +33,7 @@ type Run struct {
 // Measure sends the load. Whatever its error, the finished points are stored
 // and every server that it started is stopped.
 func (p Plan) Measure(ctx context.Context, in lab.Lab) (Outcome, error) {
-	measured, err := in.Sweep(ctx, p.pending())
+	measured, err := p.sweep(ctx, in)
 	var outcome Outcome
 	for _, trial := range p.Trials {
 		result := lab.Outcome{Rows: trial.Earlier}

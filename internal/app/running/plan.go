@@ -37,7 +37,8 @@ func NewPlan(request Request) (Plan, error) {
 	if isSweep && request.Start == "" && !request.DryRun {
 		return Plan{}, app.UsageErrorf("%w", errSweepWithoutStart)
 	}
-	if request.Resume != nil && request.Resume.hasCompleted(variants) {
+	asksForMore := request.Flags["budget"] != nil || request.Flags["metric"] != nil
+	if request.Resume != nil && request.Resume.hasCompleted(variants) && !asksForMore {
 		return Plan{}, fmt.Errorf("%s is complete, so there is nothing to resume", request.Resume.ref)
 	}
 	recorded := template.spec.Recorded
@@ -51,9 +52,13 @@ func NewPlan(request Request) (Plan, error) {
 		if err != nil {
 			return Plan{}, err
 		}
+		if trial.Job.Sequential {
+			trial.Labels.StudyID = recorded.SweepID
+			trial.Labels.StudyStage = schema.StageSequential
+		}
 		plan.Trials = append(plan.Trials, trial)
 	}
-	return plan, nil
+	return plan, plan.checkSequential(request)
 }
 
 var errSweepWithoutStart = errors.New("a sweep needs --start, " +

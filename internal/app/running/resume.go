@@ -116,14 +116,19 @@ func refuseNewLoad(flags spec.Flags) error {
 }
 
 func (i *Interrupted) hasCompleted(variants []spec.Variant) bool {
-	return !slices.ContainsFunc(variants, func(v spec.Variant) bool { return !isDone(i.runs[v.Label()]) })
+	return !slices.ContainsFunc(variants, func(v spec.Variant) bool { return !isMeasured(i.runs[v.Label()]) })
 }
 
 func isComplete(run []schema.Result) bool {
 	return len(run) > 0 && run[0].RunStatus == schema.RunComplete
 }
 
-// isDone reports whether resuming has nothing to add to a run. A launch that died is tried again.
-func isDone(run []schema.Result) bool {
+// isMeasured reports whether a run has all that was planned. A launch that died is tried again.
+func isMeasured(run []schema.Result) bool {
 	return isComplete(run) && !slices.ContainsFunc(run, lab.IsUnmeasured)
+}
+
+// isDone reports whether resuming has nothing to add to a run. With --repeat auto, any may need more.
+func isDone(run []schema.Result) bool {
+	return isMeasured(run) && run[0].StudyStage != schema.StageSequential
 }

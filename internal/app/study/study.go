@@ -25,7 +25,7 @@ type Request struct {
 	running.Request
 	Command string            // tune or bisect
 	Options map[string]string // the command's own flags, stored for Earlier.Options
-	Budget  int               // launches in all, with those of Earlier
+	Budget  int               // launches in all, unless the spec or --budget says
 	Earlier *Earlier          // if set, it takes the place of the spec
 }
 
@@ -63,6 +63,8 @@ type Study struct {
 	budget   lab.Budget
 	lab      lab.Lab
 
+	defaultBudget int
+
 	launches []Launch
 	cutShort []schema.Result // of a launch that was interrupted
 	stored   running.Outcome
@@ -70,7 +72,7 @@ type Study struct {
 
 // New contacts no server and writes nothing.
 func New(request Request) (*Study, error) {
-	s := &Study{budget: lab.Budget{Limit: request.Budget}}
+	s := &Study{defaultBudget: request.Budget}
 	s.recorded.SweepID = schema.NewRunID()
 	s.recorded.Study = &spec.Study{Command: request.Command, Options: request.Options}
 	if earlier := request.Earlier; earlier != nil {
@@ -98,12 +100,13 @@ func (s *Study) ID() string { return s.recorded.SweepID }
 // Variables returns the lists of --sweep.
 func (s *Study) Variables() []spec.Variable { return s.template.Variables() }
 
-// Plan returns what one launch of a variant would do, for its job, its command, its notes and its forecast.
+// Plan returns what one launch of a variant would do. Its job has the study's budget and metric.
 func (s *Study) Plan(variant spec.Variant) (running.Plan, error) {
 	trial, err := s.template.Trial(variant, s.recorded, nil)
 	if err != nil {
 		return running.Plan{}, err
 	}
+	trial.Job.Budget = cmp.Or(trial.Job.Budget, s.defaultBudget)
 	return running.Plan{Trials: []lab.Trial{trial}, Notes: s.template.Notes()}, nil
 }
 
@@ -122,12 +125,13 @@ func (s *Study) Stored() running.Outcome { return s.stored }
 
 // Launch implements Launcher.
 func (s *Study) Launch(ctx context.Context, step Step) (Launch, error) {
-	if s.budget.Left() == 0 {
-		return Launch{}, fmt.Errorf("the budget of %d launches is spent", s.budget.Limit)
-	}
 	trial, err := s.trial(step)
 	if err != nil {
 		return Launch{}, err
+	}
+	s.budget.Limit = cmp.Or(trial.Job.Budget, s.defaultBudget)
+	if s.budget.Left() == 0 {
+		return Launch{}, fmt.Errorf("the budget of %d launches is spent", s.budget.Limit)
 	}
 	run, err := s.lab.Open(trial)
 	if err != nil {
@@ -147,7 +151,6 @@ func (s *Study) Launch(ctx context.Context, step Step) (Launch, error) {
 	}
 	launch := Launch{Label: step.Variant.Label(), Stage: step.Stage, Rows: rows}
 	s.launches = append(s.launches, launch)
-	s.budget.Used = len(s.launches) // also where a launch that was taken over needed no server
 	return launch, nil
 }
 

@@ -43,6 +43,8 @@ type Noise struct {
 	Given   float64 // if above zero, used whatever they show
 	// Unsteady is how much the machine's speed varied within the launches. It adds to Assumed.
 	Unsteady float64
+	// Sequential says that launches were added until the test was decided. It then allows for that.
+	Sequential bool
 }
 
 // OfUnsteadiness returns the noise that an unsteady machine adds to what is
@@ -62,6 +64,7 @@ type Change struct {
 	Noise       float64 // the standard deviation of one launch
 	Provisional bool    // Noise is assumed, not measured
 	Observed    Spread  // the evidence on Noise
+	Sequential  bool    // P and Interval hold however often they were looked at
 
 	se       float64
 	assumed  float64 // Noise, but for what the launches showed
@@ -83,6 +86,7 @@ func Compare(reference, candidate Sample, noise Noise) Change {
 		c.Noise, c.df, c.Provisional = noise.Given, known, true
 	case c.Observed.DF >= enoughDF:
 		c.Noise, c.df = c.Observed.SD(), c.Observed.DF
+		c.Sequential = noise.Sequential
 	default:
 		c.assumed = assumedError(reference, candidate, noise) / unit
 		c.Noise, c.df, c.Provisional = max(c.assumed, c.Observed.SD()), known, true
@@ -129,7 +133,7 @@ func assumedError(reference, candidate Sample, noise Noise) float64 {
 // Average returns the mean of several changes. One launch moves all of its
 // points together, so their errors are not taken to cancel.
 func Average(changes []Change) Change {
-	mean := Change{df: known, launches: changes[0].launches, Observed: changes[0].Observed}
+	mean := Change{df: known, launches: changes[0].launches, Observed: changes[0].Observed, Sequential: true}
 	n := float64(len(changes))
 	for _, c := range changes {
 		mean.Diff += c.Diff / n
@@ -137,6 +141,7 @@ func Average(changes []Change) Change {
 		mean.se += c.se / n
 		mean.df = min(mean.df, c.df)
 		mean.Provisional = mean.Provisional || c.Provisional
+		mean.Sequential = mean.Sequential && c.Sequential
 		mean.launches = [2]int{min(mean.launches[0], c.launches[0]), min(mean.launches[1], c.launches[1])}
 		if c.Observed.DF < mean.Observed.DF {
 			mean.Observed = c.Observed
@@ -152,7 +157,22 @@ func (c Change) Launches() (reference, candidate int) {
 
 // P is the two-sided p-value of no change.
 func (c Change) P() float64 {
-	return twoSidedP(c.Diff/c.se, c.df)
+	return c.pOf(c.Diff)
+}
+
+func (c Change) pOf(diff float64) float64 {
+	if c.Sequential {
+		return min(1, 1/c.mixture().evidence(diff/c.se))
+	}
+	return twoSidedP(diff/c.se, c.df)
+}
+
+// margin is the smallest Diff that a two-sided test at level alpha calls a change.
+func (c Change) margin(alpha float64) float64 {
+	if c.Sequential {
+		return c.mixture().critical(alpha) * c.se
+	}
+	return critical(alpha/2, c.df) * c.se
 }
 
 // CautiousP is P, unless a few launches hint at more noise than is assumed. It
@@ -166,7 +186,7 @@ func (c Change) CautiousP() float64 {
 
 // Interval returns the 95% confidence interval of Diff.
 func (c Change) Interval() (low, high float64) {
-	half := critical(0.025, c.df) * c.se
+	half := c.margin(0.05)
 	return c.Diff - half, c.Diff + half
 }
 
@@ -184,7 +204,7 @@ func (c Change) Negligible() bool {
 // Detectable returns the smallest change that a two-sided test at level alpha
 // finds nine times in ten.
 func (c Change) Detectable(alpha float64) float64 {
-	return max(critical(alpha/2, c.df)*c.se, leastChange) + critical(1-power, c.df)*c.se
+	return max(c.margin(alpha), leastChange) + critical(1-power, c.df)*c.se
 }
 
 // NoisierThanAssumed reports whether the launches contradict Noise.
@@ -203,14 +223,19 @@ func (c Change) LaunchesToMeasure() int {
 // are. It returns MostLaunches where that many or more are needed.
 func (c Change) LaunchesToSettle(alpha float64) int {
 	return 1 + sort.Search(MostLaunches-1, func(i int) bool {
-		more := i + 1
-		se, df := c.se*c.unitError(more)/c.unitError(0), c.df
-		if df != known {
-			df += 2 * more
-		}
-		room := sameWithin - math.Abs(c.Diff)
-		return c.Matters() && twoSidedP(c.Diff/se, df) <= alpha || room > 0 && twoSidedP(room/se, df) <= 0.05
+		later := c.after(i + 1)
+		return later.Matters() && later.P() <= alpha || later.Negligible()
 	})
+}
+
+// after returns the change as it would be with more launches a side that are like those so far.
+func (c Change) after(more int) Change {
+	c.se *= c.unitError(more) / c.unitError(0)
+	c.launches = [2]int{c.launches[0] + more, c.launches[1] + more}
+	if c.df != known {
+		c.df += 2 * more
+	}
+	return c
 }
 
 // Holm reports which p-values are significant if the chance of any false

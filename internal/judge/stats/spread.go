@@ -105,3 +105,8 @@ func twoSidedP(t float64, df int) float64 {
 	}
 	return 2 * distuv.StudentsT{Sigma: 1, Nu: float64(df)}.CDF(-math.Abs(t))
 }
+
+// below returns how often Student's t is less than t.
+func below(t float64, df int) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(df)}.CDF(t)
+}

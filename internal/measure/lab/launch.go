@@ -36,6 +36,8 @@ func (r *Run) Launch(ctx context.Context) (Launch, error) {
 		err = m.take(ctx)
 	case !m.isFinished():
 		launch.Failure, err = r.startAndMeasure(ctx, m)
+	case r.budget != nil:
+		r.budget.Used++ // by the run that this one takes over
 	}
 	launch.Rows = r.record.finishedIn(m.repeats)
 	r.cutShort = err != nil

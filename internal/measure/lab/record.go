@@ -94,6 +94,21 @@ func (r *record) addPoint(row schema.Result, samples []schema.Sample) (schema.Re
 	return row, err
 }
 
+// rows returns what would be stored now, for a verdict. A run that was never served has none.
+func (r *record) rows() []schema.Result {
+	rows := slices.Concat(slices.DeleteFunc(slices.Clone(r.finished), isInterrupted), r.unmeasured)
+	if r.setup == nil && !r.earlierWasServed() {
+		return nil
+	}
+	for i := range rows {
+		rows[i].Run = r.labels
+		rows[i].Setup = rows[0].Setup
+		rows[i].Derive()
+	}
+	schema.SortResults(rows)
+	return rows
+}
+
 // finishedIn returns the finished rows of some repeats.
 func (r *record) finishedIn(repeats []int) []schema.Result {
 	return slices.DeleteFunc(slices.Clone(r.finished), func(row schema.Result) bool {

@@ -45,6 +45,9 @@ func (v *comparisonView) footnotes() {
 	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.NReference+e.NCandidate > 2 }) {
 		note(Faint, "Each value is the geometric mean of a setup's launches.")
 	}
+	if slices.ContainsFunc(estimates, isSequential) {
+		note(Faint, "The intervals are wide enough to allow for --repeat auto's look after each launch.")
+	}
 	note(Faint, provisionalNote(estimates, v.NoiseGiven))
 	note(Faint, inconclusiveNote(estimates))
 	note(Doubtful, unsteadyNote(estimates))
@@ -116,6 +119,8 @@ func (v *comparisonView) estimates() []judge.Estimate {
 	return slices.DeleteFunc(estimates, func(e judge.Estimate) bool { return e.NoisePct == nil })
 }
 
+func isSequential(e judge.Estimate) bool { return e.Sequential }
+
 func metricOf(e judge.Estimate) string { return e.Metric }
 
 func provisionalNote(all []judge.Estimate, given bool) string {
@@ -159,7 +164,12 @@ func inconclusiveNote(all []judge.Estimate) string {
 		}
 		needs = append(needs, need)
 	}
-	text := "To settle what is inconclusive, add launches of each setup: " + english.WordSeries(needs, "and") + "."
+	advice := "Adding launches until a verdict appears makes false ones; `perfdb run --repeat auto` allows for that."
+	if slices.ContainsFunc(estimates, isSequential) {
+		advice = "`perfdb run --resume` with a larger --budget goes on, and --metric says what must be settled."
+	}
+	text := "Settling what is inconclusive would take more launches of each setup: " +
+		english.WordSeries(needs, "and") + ". " + advice
 	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return *e.LowPct > 0 || *e.HighPct < 0 }) {
 		text += " An interval clear of zero is not enough where many rows are tested, or the change is under 1%."
 	}

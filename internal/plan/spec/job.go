@@ -12,6 +12,7 @@ import (
 const (
 	defaultURL          = "http://localhost:8000"
 	defaultReadyTimeout = 20 * time.Minute
+	leastSequential     = 3 // launches of each setup; fewer do not show the noise
 )
 
 // A Job is a spec with every value parsed.
@@ -28,6 +29,11 @@ type Job struct {
 	ReadyTimeout time.Duration // for a started server
 	Check        string        // what the run is gated against, if anything
 	Push         Push
+
+	// These are for launches that are chosen as they go: by --repeat auto, tune or bisect.
+	Sequential bool           // --repeat auto; Repeat is then the least
+	Budget     int            // launches in all; 0 leaves it to the command
+	Metric     *schema.Metric // what decides; nil leaves it to the workload
 }
 
 // Push says whether a run is uploaded when it ends.

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"slices"
+	"strings"
 
 	"perfdb/internal/slo"
 	"perfdb/runner"
@@ -25,6 +26,7 @@ const (
 	keyDuration    = "duration"
 	keyDataset     = "dataset"
 	keyStage       = "stage"
+	keyRepeat      = "repeat"
 	keyFindMax     = "find-max"
 	keyTag         = "tag"
 	keySetupFrom   = "setup-from"
@@ -98,8 +100,7 @@ func runKeys(job *Job) []Key {
 		Key{Name: keyStage, Kind: Pairs, Usage: "one workload of several, as `'rate=5 duration=30s'`; repeatable"},
 		textKey("pause", &job.Pause, parseSpan,
 			"idle `time` between points"),
-		numberKey("repeat", &job.Repeat, countFrom(1),
-			"`number` of passes over the points; with --start, of launches (default 1)"),
+		repeatKey(job),
 		numberKey("seed", &job.Seed, parseSeed,
 			"the `number` that fixes lengths and arrivals"),
 		sloKey(&job.SLO),
@@ -110,6 +111,20 @@ func runKeys(job *Job) []Key {
 		switchKey("ignore-capacity", &job.IgnoreCapacity,
 			"run decode cells that exceed the KV cache"),
 	)
+}
+
+func repeatKey(job *Job) Key {
+	const usage = "`number` of passes over the points; with --start, of launches, or auto for as many as " +
+		"a sweep's verdicts need (default 1)"
+	return Key{Name: keyRepeat, Kind: Number, Usage: usage, set: func(text string) (err error) {
+		job.Sequential = strings.EqualFold(text, "auto")
+		if job.Sequential {
+			job.Repeat = leastSequential
+			return nil
+		}
+		job.Repeat, err = countFrom(1)(text)
+		return err
+	}}
 }
 
 func sloKey(limits *[]schema.Rule) Key {
@@ -150,6 +165,10 @@ func experimentKeys(job *Job) []Key {
 		textKey("ready-timeout", &job.ReadyTimeout, parseDuration,
 			"the `time` that a started server has to become healthy (default 20m)"),
 		Key{Name: keySweep, Kind: Pairs, Usage: "values for {n} in --start, as `n=128,256`; repeat it for a product"},
+		numberKey("budget", &job.Budget, countFrom(1),
+			"with --repeat auto, the `number` of launches in all that it may use (default: 10 for each setup)"),
+		textKey("metric", &job.Metric, pointer(schema.MetricNamed),
+			"with --repeat auto, the `metric` that must get a verdict (default: throughput)"),
 		textKey("check", &job.Check, parseAgainst,
 			"gate the run `AGAINST` a baseline file, an aicr overlay or a REF"),
 		textKey(keyPush, &job.Push, parsePush,

@@ -14,6 +14,7 @@ import (
 var (
 	sampleValues = []string{
 		"7", "true", "http://host:1", "chat", "decode", "constant", "n=7", `{"top_k":1}`, "ttft_p99_ms<=9", "requests=7",
+		"ttft_p99_ms",
 	}
 	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9"}
 )
