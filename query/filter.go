@@ -1,12 +1,15 @@
 package query
 
 import (
+	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"perfdb/internal/text/spelling"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
@@ -32,6 +35,9 @@ func join(operator string, parts ...condition) condition {
 }
 
 func oneOf(column string, values []string) condition {
+	if len(values) == 0 {
+		return where("false")
+	}
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = quote(value)
@@ -46,43 +52,50 @@ func like(expression, pattern string) condition {
 	return where(expression+` LIKE ? ESCAPE '\'`, likeSyntax.Replace(pattern))
 }
 
-// A comma ends a term only before the next key, so a value may hold commas.
-var nextTerm = regexp.MustCompile(`,\s*[\w.-]+\s*=`)
-
-// parseFilter reads "key=value,key=value".
-func parseFilter(text string) (condition, error) {
-	var terms []condition
-	for rest := text; rest != ""; {
-		term := rest
-		if next := nextTerm.FindStringIndex(rest); next != nil {
-			term, rest = rest[:next[0]], rest[next[0]+1:]
-		} else {
-			rest = ""
-		}
-		name, value, _ := strings.Cut(term, "=")
-		key, err := schema.ParseKey(name)
+// filter returns the condition that every term holds.
+func (db *DB) filter(ctx context.Context, terms []warehouse.Term) (condition, error) {
+	var all []condition
+	for _, term := range terms {
+		key, err := schema.ParseKey(term.Key)
 		if err != nil {
 			return condition{}, err
 		}
-		matches, err := match(key, strings.TrimSpace(value))
+		var matches condition
+		if term.Operator == "=" {
+			matches, err = db.match(ctx, key, term.Value)
+		} else {
+			matches, err = db.bound(ctx, key, term.Operator, term.Value)
+		}
 		if err != nil {
 			return condition{}, fmt.Errorf("%s: %w", key, err)
 		}
-		terms = append(terms, matches)
+		all = append(all, matches)
 	}
-	return join("AND", terms...), nil
+	return join("AND", all...), nil
 }
 
-func match(key schema.Key, value string) (condition, error) {
+func expressionOf(key schema.Key) string {
 	expression := `"` + key.Column.Name + `"`
 	if key.Column.Kind == schema.Map {
-		expression = "try(" + expression + "[" + quote(key.Entry) + "])" // Trino fails on a missing key
+		return "try(" + expression + "[" + quote(key.Entry) + "])" // Trino fails on a missing key
 	}
+	return expression
+}
+
+// distinct returns the values of an expression, for what is easier to decide here than in two dialects of SQL.
+func (db *DB) distinct(ctx context.Context, expression string) ([]string, error) {
+	return db.texts(ctx, statement("distinct", statementData{Expression: expression}))
+}
+
+func (db *DB) match(ctx context.Context, key schema.Key, value string) (condition, error) {
+	expression := expressionOf(key)
 	switch kind := key.Column.Kind; {
 	case value == "":
 		return where(expression + " IS NULL"), nil
 	case value == "*":
 		return where(expression + " IS NOT NULL"), nil
+	case key.Column.Name == "gpu":
+		return db.matchGPU(ctx, value)
 	case kind == schema.Int:
 		count, err := schema.ParseTokens(value)
 		return where(expression+" = ?", count), err
@@ -92,6 +105,9 @@ func match(key schema.Key, value string) (condition, error) {
 			return condition{}, fmt.Errorf("%q is not a number", value)
 		}
 		return where(expression+" = ?", number), nil
+	case kind == schema.Time && !strings.Contains(value, "*"):
+		period, err := spelling.ParsePeriod(value, time.Now())
+		return during(expression, "=", period), err
 	case kind == schema.Time:
 		return like("CAST("+expression+" AS VARCHAR)", strings.TrimSuffix(strings.Replace(value, "T", " ", 1), "Z")+"*"), nil
 	case kind == schema.List:
@@ -113,8 +129,6 @@ func matchText(column, expression, value string) condition {
 		}
 	case "engine_commit": // either side may be the abbreviation
 		return join("OR", like(lower, value+"*"), where("starts_with(?, "+lower+")", value))
-	case "gpu": // H200 is NVIDIA H200, and no GH200
-		return join("OR", whole, like(lower, "* "+value))
 	case "model": // with or without its publisher
 		return join("OR", whole, like(lower, "*/"+value))
 	case "flags": // 0.9 is 0.90

@@ -44,8 +44,8 @@ func (f found) part(skip, count int) found {
 
 // resolve tries each form of REF in turn.
 func (db *DB) resolve(ctx context.Context, ref string, page Page) (found, error) {
-	if named, err := db.find(ctx, where("name = ?", ref), page); err != nil || len(named.runIDs) > 0 {
-		return named, err
+	if runs, err := db.find(ctx, named(ref), page); err != nil || len(runs.runIDs) > 0 {
+		return runs, err
 	}
 	if parts := countedBack.FindStringSubmatch(ref); parts != nil {
 		back, _ := strconv.Atoi(parts[2]) // nine digits at most
@@ -66,6 +66,15 @@ func (db *DB) resolve(ctx context.Context, ref string, page Page) (found, error)
 		return swept, err
 	}
 	return db.findByPattern(ctx, ref, page)
+}
+
+// named also matches FOLDER/NAME where an import made that of a file's name, so that the name still selects its runs.
+func named(name string) condition {
+	if strings.Contains(name, "*") {
+		return where("name = ?", name)
+	}
+	byFolder := join("AND", like("name", "*/"+name), like("source_path", "*/"+name+".*"))
+	return join("OR", where("name = ?", name), byFolder)
 }
 
 func (db *DB) countBack(ctx context.Context, ref string, back int) (runs found, err error) {
@@ -122,10 +131,9 @@ func (db *DB) findInFile(ctx context.Context, path string) (found, error) {
 
 func (db *DB) findByPattern(ctx context.Context, ref string, page Page) (found, error) {
 	matches := like("name", ref)
-	// NAME/n=256 is a name, and no filter.
-	if key, _, isFilter := strings.Cut(ref, "="); isFilter && !strings.ContainsAny(key, "/*") {
+	if warehouse.IsFilter(ref) {
 		var err error
-		if matches, err = parseFilter(ref); err != nil {
+		if matches, err = db.filter(ctx, warehouse.Terms(ref)); err != nil {
 			return found{}, fmt.Errorf("REF %q: %w", ref, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"perfdb/internal/text/gpu"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -65,20 +66,29 @@ const relatedRows = 200
 func (db *DB) Related(ctx context.Context, rows []schema.Result) ([]schema.Result, error) {
 	workloads := map[[2]string]map[string]bool{}
 	for _, row := range rows {
-		hardware := [2]string{row.Model, row.GPU}
+		hardware := [2]string{row.Model, gpu.Key(row.GPU)}
 		if workloads[hardware] == nil {
 			workloads[hardware] = map[string]bool{}
 		}
 		workloads[hardware][row.WorkloadID] = true
 	}
+	if len(workloads) == 0 {
+		return nil, nil
+	}
+	spellings, err := db.distinct(ctx, "coalesce(gpu, '')")
+	if err != nil {
+		return nil, err
+	}
+	ofGPU := map[string][]string{}
+	for _, spelling := range spellings {
+		ofGPU[gpu.Key(spelling)] = append(ofGPU[gpu.Key(spelling)], spelling)
+	}
 	var alternatives []condition
 	for hardware, ids := range workloads {
 		alternatives = append(alternatives, join("AND",
-			where("coalesce(model, '') = ? AND coalesce(gpu, '') = ?", hardware[0], hardware[1]),
+			where("coalesce(model, '') = ?", hardware[0]),
+			oneOf("coalesce(gpu, '')", ofGPU[hardware[1]]),
 			oneOf("workload_id", slices.Collect(maps.Keys(ids)))))
-	}
-	if len(alternatives) == 0 {
-		return nil, nil
 	}
 	related := join("OR", alternatives...)
 	runIDs, err := db.texts(ctx, statement("recent_runs", statementData{Where: related.where, Limit: relatedRows}), related.args...)
@@ -103,7 +113,7 @@ func (db *DB) texts(ctx context.Context, text string, args ...any) (texts []stri
 
 // find returns the runs with a row that matches.
 func (db *DB) find(ctx context.Context, matches condition, page Page) (found, error) {
-	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC"}
+	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC", GuessesLast: page.GuessesLast}
 	if page.Ascending {
 		data.Direction = "ASC"
 	}

@@ -66,14 +66,21 @@ func (r *Rows) describe() {
 }
 
 // Each is defined, by the statement of its name, when a query first mentions it.
-var definitions = []string{"points", "is_plumbing", "compare"}
+var definitions = []string{"gpu_name", "points", "is_plumbing", "compare"}
 
 func (db *DB) needDefinitions(ctx context.Context, words []string) error {
-	for _, name := range definitions {
-		if slices.Contains(words, name) {
-			if err := db.exec(ctx, name, statementData{Patterns: schema.PlumbingFlags(), Columns: metricColumns()}); err != nil {
-				return err
-			}
+	wanted := slices.DeleteFunc(slices.Clone(definitions), func(name string) bool { return !slices.Contains(words, name) })
+	if len(wanted) == 0 {
+		return nil
+	}
+	spellings, err := column[string](ctx, db, statement("distinct", statementData{Expression: "gpu"}))
+	if err != nil {
+		return err
+	}
+	data := statementData{Patterns: schema.PlumbingFlags(), Columns: metricColumns(), GPUNames: gpuNames(spellings)}
+	for _, name := range slices.Compact(append([]string{"gpu_name"}, wanted...)) { // the others use it
+		if err := db.exec(ctx, name, data); err != nil {
+			return err
 		}
 	}
 	return nil

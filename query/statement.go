@@ -20,11 +20,14 @@ type statementData struct {
 	Pack       string
 	Stale      []int64
 	Patterns   []string
+	GPUNames   map[string]string // by spelling
 
-	Where     string
-	SortBy    string
-	Direction string
-	Limit     int
+	Expression  string
+	Where       string
+	SortBy      string
+	Direction   string
+	GuessesLast bool
+	Limit       int
 }
 
 type columnType struct {

@@ -34,5 +34,8 @@ func (db *DB) Values(ctx context.Context, columns ...string) (map[string][]Value
 		name := row[0].(string)
 		values[name] = append(values[name], Value{Text: row[1].(string), Runs: int(row[2].(int64))})
 	}
+	if spellings := values["gpu"]; spellings != nil {
+		values["gpu"] = byGPU(spellings)
+	}
 	return values, rows.Close()
 }

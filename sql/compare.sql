@@ -18,7 +18,7 @@ named AS (
   SELECT side, counted.* FROM sides JOIN counted ON counted.name = wanted
   WHERE CASE WHEN wanted NOT IN (
       SELECT name FROM counted WHERE status NOT IN ('failed', 'interrupted') GROUP BY name
-      HAVING count(DISTINCT (engine, model, gpu, gpu_count)) > 1) THEN true
+      HAVING count(DISTINCT (engine, model, gpu_name(gpu), gpu_count)) > 1) THEN true
     ELSE error(wanted || ' has runs on several engines, models or GPUs; use perfdb compare') END),
 
 -- Each name's runs that have the setup of its newest. A reference's newest is one that served.

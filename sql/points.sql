@@ -4,7 +4,7 @@
 CREATE VIEW IF NOT EXISTS points AS
 SELECT name, setup_id, workload_id,
   any_value(coalesce(base_model, served_model)) AS model, any_value(results.model) AS checkpoint,
-  any_value(quantization) AS quantization, any_value(gpu) AS gpu, any_value(gpu_count) AS gpus,
+  any_value(quantization) AS quantization, gpu_name(any_value(gpu)) AS gpu, any_value(gpu_count) AS gpus,
   any_value([engine, engine_version, left(engine_commit, 7), image, driver]) AS stack,
   any_value(flags) AS flags, any_value(env) AS env,
   any_value(phase) AS phase, any_value(input_tokens) AS isl, any_value(output_tokens) AS osl,
@@ -19,4 +19,12 @@ GROUP BY name, setup_id, workload_id
 -- Whether a flag says where a server runs, and not how fast.
 {{define "is_plumbing"}}
 CREATE MACRO IF NOT EXISTS is_plumbing(flag) AS {{range .Patterns}}flag GLOB {{quote .}} OR {{end}}false
+{{end}}
+
+-- The one name of a GPU that the warehouse spells in several ways.
+{{define "gpu_name"}}
+CREATE OR REPLACE MACRO gpu_name(spelling) AS
+CASE WHEN spelling IS NULL THEN NULL
+{{range $spelling, $name := .GPUNames}}  WHEN spelling = {{quote $spelling}} THEN {{quote $name}}
+{{end}}  ELSE spelling END
 {{end}}

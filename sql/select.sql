@@ -2,7 +2,9 @@
 
 {{define "run_ids"}}
 SELECT run_id FROM results WHERE {{.Where}} GROUP BY run_id
-ORDER BY {{if .SortBy}}max("{{.SortBy}}") {{.Direction}} NULLS LAST, {{end}}
+ORDER BY {{if .GuessesLast}}
+  max(CASE WHEN started_at IS NULL THEN 2 WHEN try(origins['started_at']) = 'file time' THEN 1 ELSE 0 END),
+  {{end}}{{if .SortBy}}max("{{.SortBy}}") {{.Direction}} NULLS LAST, {{end}}
   max(started_at) DESC NULLS LAST, run_id DESC
 {{end}}
 
@@ -39,7 +41,8 @@ ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, 
 -- a true count of GPUs in one run and the first release's miscount in another, which origins tell apart.
 {{define "skimmed_runs"}}
 SELECT {{names .Columns}},
-  concat(config_id, '|', origins['config_id'], '|', origins['gpu_count'], '|', origins['launch_cmd'])
+  concat(config_id, '|', origins['config_id'], '|', origins['gpu_count'], '|', origins['launch_cmd'],
+    '|', origins['started_at'])
 FROM runs WHERE {{.Where}}
 {{end}}
 
@@ -52,6 +55,8 @@ SELECT DISTINCT run_id FROM (
   FROM results WHERE {{.Where}}) AS ranked
 WHERE age <= {{.Limit}}
 {{end}}
+
+{{define "distinct"}}SELECT DISTINCT {{.Expression}} FROM results WHERE {{.Expression}} IS NOT NULL ORDER BY 1{{end}}
 
 {{define "names"}}SELECT DISTINCT name FROM results WHERE name IS NOT NULL ORDER BY name{{end}}
 

@@ -14,16 +14,18 @@ import (
 const listedRuns = 50
 
 func newListCommand(env *environment) *cobra.Command {
-	var page query.Page
+	page := query.Page{GuessesLast: true}
 	var trash bool
 	command := &cobra.Command{
 		Use:     "list [REF]",
 		Aliases: []string{"ls"},
 		Short:   "List runs, newest first",
 		Long: "List runs, newest first, each with the output throughput of its best point.\n" +
-			"That of a point is the geometric mean of its repeats, as in compare.\n\n" + refHelp,
+			"That of a point is the geometric mean of its repeats, as in compare.\n" +
+			"Runs whose date is a guess, marked with ~, follow the others.\n\n" + refHelp,
 		Example: `  perfdb list
   perfdb list 'gpu=H200*,flags.max-num-seqs=512'
+  perfdb list 'started_at<2026-01-01,engine_version>=0.10'
   perfdb list nightly --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -48,6 +50,7 @@ const refHelp = `A REF selects runs:
   3fa9c1               the run whose id starts so
   latest, nightly~1    one run, counted back from the newest
   gpu=H200*,tags.pr=7  the runs that match every column, flag or tag given
+  started_at<2026-03   the same with <, <=, > or >=, on dates, numbers and versions
   ./result.json        the runs in a file that import reads, without storing them`
 
 func list(ctx context.Context, env *environment, ref string, page query.Page, trash bool) error {

@@ -104,6 +104,8 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 		"compare ref tuned --json", "compare ref~1 latest", "show tuned --json", "list --json", "baseline ref --json",
 		"history ref --json", "check ref --require 'output_tok_s>=1' --json", "show latest --recipe",
 		`list "tags.note=it's ÜNÏ 100%_" --json`, "list flags.max-num-seqs=8.0,gpu=h2*,concurrency=2 --json",
+		"list 'started_at>2020-01,started_at<=today,concurrency>1,output_tok_s>=0.5' --json",
+		"list 'gpu=nvidia-h200,flags.max-num-seqs<=8' --json", "list 'source_version>=0.1' --json",
 		"list tags.pr=,started_at=2* --json", "sql --query best --json", "sql --query cost --param price=2 --json",
 		`sql --json "from compare('ref', 'tuned') order by all"`, `sql --json "select * from runs order by run_id"`,
 		`sql --json "select * from requests order by 1, 2, 3, 4"`, `sql --format csv "select * from samples order by 1, 2, 3, 4"`,

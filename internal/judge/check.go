@@ -16,6 +16,7 @@ type Check struct {
 	RunID        string     `json:"run_id"`
 	Name         string     `json:"name"`
 	StartedAt    *time.Time `json:"started_at"`
+	DateGuessed  bool       `json:"date_guessed,omitempty"`
 	EngineCommit *string    `json:"engine_commit"`
 	Against      string     `json:"against,omitempty"`
 	NoHistory    bool       `json:"no_history"`

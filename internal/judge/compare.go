@@ -116,6 +116,7 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 		c.Summary = append(c.Summary, c.sentence(side.Ref))
 	}
 	if options.Gate {
+		c.doubtDates(selections)
 		c.Gate = c.gate(options.MustCatch, unchecked)
 		if c.Gate.Passed {
 			c.doubtReference()

@@ -65,10 +65,3 @@ func SameModel(a, b string) bool {
 	}
 	return strings.EqualFold(path.Base(a), path.Base(b))
 }
-
-func sameGPU(a, b string) bool {
-	plain := func(name string) string {
-		return strings.NewReplacer("nvidia", "", "-", "", "_", "").Replace(strings.Join(strings.Fields(strings.ToLower(name)), ""))
-	}
-	return plain(a) == plain(b)
-}

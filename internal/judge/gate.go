@@ -9,6 +9,7 @@ import (
 
 	"perfdb/internal/judge/stats"
 	setups "perfdb/internal/setup"
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -40,7 +41,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	c := &Check{
 		RunID: head.RunID, Name: head.Name, StartedAt: startOf(head), Age: g.Now.Sub(head.StartedAt),
 		EngineCommit: nullable([]string{head.EngineCommit})[0], Setup: head.Setup,
-		Against: g.Against, NoHistory: g.NoHistory, Remarks: noRemarks(),
+		Against: g.Against, NoHistory: g.NoHistory, DateGuessed: head.DateIsGuessed(), Remarks: noRemarks(),
 	}
 	var doubts digest
 	found := g.hold(checked, points, &doubts)
@@ -183,7 +184,7 @@ func otherHardware(want, got *schema.Setup) []string {
 		}
 	}
 	must("model", want.Model, got.Model, SameModel)
-	must("GPU", want.GPU, got.GPU, sameGPU)
+	must("GPU", want.GPU, got.GPU, gpu.Same)
 	must("GPU count", lengthText(want.GPUCount), lengthText(got.GPUCount), strings.EqualFold)
 	return problems
 }

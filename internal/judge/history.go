@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"perfdb/internal/judge/stats"
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -67,6 +68,7 @@ func (s Series) Rows() []schema.Result { return slices.Concat(s.runs...) }
 type Observation struct {
 	RunID        string     `json:"run_id"`
 	StartedAt    *time.Time `json:"started_at"`
+	DateGuessed  bool       `json:"date_guessed,omitempty"`
 	EngineCommit *string    `json:"engine_commit"`
 	Value        float64    `json:"value"`
 	Spike        bool       `json:"spike"`   // stands alone, and counts in no change
@@ -79,12 +81,13 @@ func (o Observation) Apart() bool { return o.Spike || o.InEpisode }
 // A Change is a step in a series, at the first run of its new level.
 type Change struct {
 	Subject
-	RunID     string     `json:"run_id"`
-	StartedAt *time.Time `json:"started_at"`
-	ChangePct float64    `json:"change_pct"`
-	Verdict   Verdict    `json:"verdict"`
-	Before    float64    `json:"before"`
-	After     float64    `json:"after"`
+	RunID       string     `json:"run_id"`
+	StartedAt   *time.Time `json:"started_at"`
+	DateGuessed bool       `json:"date_guessed,omitempty"`
+	ChangePct   float64    `json:"change_pct"`
+	Verdict     Verdict    `json:"verdict"`
+	Before      float64    `json:"before"`
+	After       float64    `json:"after"`
 	// PreviousRunID is the last run at the old level. A spike after it may be the change's first sign.
 	PreviousRunID string       `json:"previous_run_id"`
 	Differences   []Difference `json:"differences"`            // from that run
@@ -129,6 +132,11 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	if len(undated) > 0 && len(runs) > 1 {
 		h.warnf("the order is unknown for %s without a start time: %s",
 			count(len(undated), "run"), some(idsOf(undated)))
+	}
+	guessed, _ := partition(runs, func(r run) bool { return r[0].DateIsGuessed() })
+	if len(guessed) > 0 && len(runs) > 1 {
+		h.notef("the order is a guess for %s dated only by a file's time (~): %s; "+
+			"`perfdb tag RUN started_at=DATE` corrects one", count(len(guessed), "run"), some(idsOf(guessed)))
 	}
 	return h, nil
 }
@@ -206,7 +214,7 @@ func (t *timeline) observe(p point, gaps *digest) {
 		t.rows = append(t.rows, r.rows[0])
 		t.Points = append(t.Points, Observation{
 			RunID: r.key, StartedAt: startOf(r.rows[0]), Value: average(r.values),
-			EngineCommit: nullable([]string{r.rows[0].EngineCommit})[0],
+			DateGuessed: r.rows[0].DateIsGuessed(), EngineCommit: nullable([]string{r.rows[0].EngineCommit})[0],
 		})
 	}
 }
@@ -244,6 +252,7 @@ func (t *timeline) change(step stats.Step) Change {
 		Subject: t.Subject, RunID: after.RunID, StartedAt: startOf(after), PreviousRunID: before.RunID,
 		ChangePct: stats.Percent(step.Diff), Verdict: t.measure.direction(step.Diff),
 		Before: math.Exp(step.From), After: math.Exp(step.From + step.Diff),
+		DateGuessed: after.DateIsGuessed(),
 		Differences: append(Differences(before.Setup, after.Setup), tags...),
 	}
 	if a, b := before.EngineCommit, after.EngineCommit; a != "" && b != "" && !schema.SameCommit(a, b) {
@@ -291,7 +300,7 @@ func (h *History) distinction(key SeriesKey) SeriesKey {
 		if other.Name != key.Name && !bothJoined {
 			continue
 		}
-		if other.GPU != key.GPU || other.GPUCount != key.GPUCount {
+		if !gpu.Same(other.GPU, key.GPU) || other.GPUCount != key.GPUCount {
 			title.GPU, title.GPUCount = key.GPU, key.GPUCount
 		}
 		if other.Model != key.Model {

@@ -19,7 +19,7 @@ func currentSetups(runs []run) []run {
 	newestOfSeries := map[SeriesKey]run{}
 	newestOfConfig := map[string]run{}
 	for _, r := range slices.Backward(runs) {
-		series, config := SeriesOf(&r[0]), r[0].ConfigID
+		series, config := SeriesOf(&r[0]).plain(), r[0].ConfigID
 		replaced := clearlyLater(newestOfSeries[series], r) || clearlyLater(newestOfConfig[config], r)
 		if !replaced && !taken[r[0].SetupID] {
 			current = append(current, r)
@@ -41,13 +41,11 @@ func clearlyLater(later, earlier run) bool {
 		return false
 	}
 	var doubt time.Duration
-	if datedByFile(later) || datedByFile(earlier) {
+	if later[0].DateIsGuessed() || earlier[0].DateIsGuessed() {
 		doubt = time.Minute
 	}
 	return later[0].StartedAt.After(earlier[0].StartedAt.Add(doubt))
 }
-
-func datedByFile(r run) bool { return r[0].Origins["started_at"] == schema.OriginFileTime }
 
 // crashed reports whether a run measured nothing.
 func crashed(r run) bool {
@@ -230,7 +228,7 @@ func filtersOf(setups []run) []string {
 func tooWide(ref string, setups []run, why string) error {
 	filters := filtersOf(setups)
 	example := "name=" + setups[0][0].Name + "," + filters[0]
-	if key, _, isFilter := strings.Cut(ref, "="); isFilter && !strings.Contains(key, "/") {
+	if at := strings.IndexAny(ref, "=<>"); at >= 0 && !strings.Contains(ref[:at], "/") {
 		example = ref + "," + filters[0]
 	}
 	names := groupBy(setups, func(r run) string { return r[0].Name })

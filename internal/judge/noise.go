@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"perfdb/internal/judge/stats"
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -68,7 +69,7 @@ func faulty(row *schema.Result) bool {
 func sharesMachine(row *schema.Result, sides []Side) bool {
 	for i := range sides {
 		setup := &sides[i].Setup
-		if row.Model != "" && row.Model == setup.Model && row.GPU == setup.GPU && row.Engine == setup.Engine {
+		if row.Model != "" && row.Model == setup.Model && gpu.Same(row.GPU, setup.GPU) && row.Engine == setup.Engine {
 			return true
 		}
 	}

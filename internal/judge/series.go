@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -34,12 +35,18 @@ func (k SeriesKey) String() string {
 
 // machine writes a key without its name, as "8× H200, Qwen3-8B, vllm".
 func (k SeriesKey) machine() string {
-	hardware := k.GPU
+	hardware := gpu.Name(k.GPU)
 	if k.GPUCount > 0 {
-		hardware = fmt.Sprintf("%d× %s", k.GPUCount, cmp.Or(k.GPU, "unknown GPU"))
+		hardware = fmt.Sprintf("%d× %s", k.GPUCount, cmp.Or(hardware, "unknown GPU"))
 	}
 	known := slices.DeleteFunc([]string{hardware, k.Model, k.Engine}, func(part string) bool { return part == "" })
 	return strings.Join(known, ", ")
+}
+
+// plain is equal for two keys that differ only in how the GPU is spelt.
+func (k SeriesKey) plain() SeriesKey {
+	k.GPU = gpu.Key(k.GPU)
+	return k
 }
 
 func (k SeriesKey) compare(other SeriesKey) int {
@@ -56,7 +63,7 @@ func (k SeriesKey) agrees(other SeriesKey) bool {
 
 // sameHardware is agrees, whatever the engines.
 func (k SeriesKey) sameHardware(other SeriesKey) bool {
-	return agree(k.Model, other.Model, SameModel) && agree(k.GPU, other.GPU, sameGPU) &&
+	return agree(k.Model, other.Model, SameModel) && agree(k.GPU, other.GPU, gpu.Same) &&
 		(k.GPUCount == 0 || other.GPUCount == 0 || k.GPUCount == other.GPUCount)
 }
 
@@ -103,7 +110,7 @@ func splitSeries(runs []run) []runSeries {
 
 // joinSeries adds a run to the one series of its name that it can belong to, or starts another.
 func joinSeries(named []runSeries, key SeriesKey, r run) []runSeries {
-	at := slices.IndexFunc(named, func(s runSeries) bool { return s.key == key })
+	at := slices.IndexFunc(named, func(s runSeries) bool { return s.key.plain() == key.plain() })
 	if at >= 0 {
 		named[at].runs = append(named[at].runs, r)
 		return named

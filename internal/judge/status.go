@@ -25,6 +25,8 @@ type Status struct {
 	Since   *time.Time `json:"since"`  // when the first bad run started
 	Reason  *string    `json:"reason"` // why it is broken or stale
 	Changed bool       `json:"changed"`
+	// DateGuessed means that the run, or the newest, is dated only by the time of its file.
+	DateGuessed bool `json:"date_guessed,omitempty"`
 
 	Series   SeriesKey `json:"-"`
 	Misdated bool      `json:"-"`
@@ -85,7 +87,8 @@ func (t *Trail) status(options StatusOptions) Status {
 		Name: t.Key.Name, Engine: known[0], Model: known[1], GPU: known[2],
 		State: step.State, RunID: step.Rows[0].RunID, StartedAt: startOf(&step.Rows[0]),
 		Onset: t.Onset(place), Changed: t.changed(newest, place, options.Now),
-		Series: t.Key, Misdated: Misdated(&t.Steps[newest].Rows[0], options.Now),
+		DateGuessed: step.Rows[0].DateIsGuessed() || t.Steps[newest].Rows[0].DateIsGuessed(),
+		Series:      t.Key, Misdated: Misdated(&t.Steps[newest].Rows[0], options.Now),
 	}
 	if t.Key.GPUCount > 0 {
 		s.GPUCount = new(t.Key.GPUCount)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -65,7 +66,7 @@ func Differences(setups ...schema.Setup) []Difference {
 }
 
 func sameValue(column, a, b string) bool {
-	if column == "engine_commit" && schema.SameCommit(a, b) {
+	if column == "engine_commit" && schema.SameCommit(a, b) || column == "gpu" && gpu.Same(a, b) {
 		return true
 	}
 	return cmp.Or(a, columnDefaults[column]) == cmp.Or(b, columnDefaults[column])

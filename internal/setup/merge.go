@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -109,7 +110,10 @@ func agree(column, a, b string) bool {
 		return schema.SameCommit(a, b)
 	case "model": // a name, or the folder that holds it
 		return schema.BaseModel(a) == schema.BaseModel(b) && schema.PrecisionInName(a) == schema.PrecisionInName(b)
-	case "gpu", "kv_cache_dtype": // H100 for NVIDIA H100 80GB HBM3, fp8 for fp8_e4m3
+	case "gpu": // A100 says less than A100 80GB, and nothing against it
+		a, b = gpu.Name(a)+" ", gpu.Name(b)+" "
+		return gpu.Same(a, b) || strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+	case "kv_cache_dtype": // fp8 for fp8_e4m3
 		return strings.Contains(a, b) || strings.Contains(b, a)
 	}
 	return a == b

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -50,7 +51,7 @@ func sameServer(old, next *schema.Setup) bool {
 	}
 	return old.LaunchCmd != "" && old.Origins["launch_cmd"] == next.Origins["launch_cmd"] &&
 		sameSize("tp", old.TP, next.TP) && sameSize("dp", old.DP, next.DP) && sameSize("pp", old.PP, next.PP) &&
-		sameText(old.Engine, next.Engine) && sameText(old.GPU, next.GPU) &&
+		sameText(old.Engine, next.Engine) && sameText(gpu.Key(old.GPU), gpu.Key(next.GPU)) &&
 		(sameText(old.Model, next.Model) || launch.Unresolved(old.Model))
 }
 

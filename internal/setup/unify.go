@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -130,8 +131,17 @@ func readInPart(s *schema.Setup) bool {
 func reread(s schema.Setup) schema.Setup {
 	s.Flags = launch.Respell(s.Engine, s.Flags)
 	s.EngineVersion = versionOf(&s)
+	s.GPU = gpu.Name(s.GPU)
+	return reidentified(s)
+}
+
+// reidentified gives a setup the ids that it has under any spelling of its GPU.
+func reidentified(s schema.Setup) schema.Setup {
+	name := s.GPU
+	s.GPU = gpu.Key(name)
 	s.ConfigID = ""
 	s.Identify()
+	s.GPU = name
 	return s
 }
 
@@ -159,9 +169,7 @@ func completed(s schema.Setup, full *schema.Setup) schema.Setup {
 	unrecorded := maps.Clone(full.Env)
 	maps.DeleteFunc(unrecorded, func(name, _ string) bool { return schema.VariableWasRecorded(name) })
 	s.Env = overlay(unrecorded, s.Env)
-	s.ConfigID = ""
-	s.Identify()
-	return s
+	return reidentified(s)
 }
 
 // readAlike rereads setups, and completes each that may be one of the fuller among them.

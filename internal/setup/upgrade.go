@@ -42,8 +42,7 @@ func (u upgrades) follow(own *schema.Setup, later []*schema.Setup) string {
 func withoutHash(s schema.Setup) schema.Setup {
 	s.Flags = maps.Clone(s.Flags)
 	delete(s.Flags, HashFlag)
-	s.Identify()
-	return s
+	return reidentified(s)
 }
 
 // withComparableHashes drops the hashes, unless two of one version differ.

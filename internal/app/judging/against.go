@@ -48,13 +48,11 @@ var (
 	// A version, as in llama-3.1 or qwen3-0.6b, is no extension. A setup of a sweep is NAME/key=value.
 	fileLike = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]{0,5}$|[/\\][^=*]*$`)
 	// A term after a space or a semicolon, or with an operator that filters lack.
-	misplacedTerm = regexp.MustCompile(`[^,\s][\s;&]+[\w.-]+=|,\s*[\w.-]+\s*[<>!]=?`)
-	filterPart    = regexp.MustCompile(`(?:^|,)\s*([A-Za-z_][\w.-]*)\s*=([^,]*)`)
+	misplacedTerm = regexp.MustCompile(`[^,\s][\s;&]+[\w.-]+[=<>]|,\s*[\w.-]+\s*!=`)
 )
 
 // mistake returns nil where the REF may well match once there are more runs.
 func (u unmatched) mistake(ctx context.Context, ref string, noMatch error) error {
-	key, _, hasValue := strings.Cut(ref, "=")
 	isOwn := slices.ContainsFunc(u.checkedNames, func(name string) bool {
 		return name == ref || strings.HasPrefix(name, ref+"/")
 	})
@@ -65,7 +63,7 @@ func (u unmatched) mistake(ctx context.Context, ref string, noMatch error) error
 		return fmt.Errorf("--against %q has a space or a line break around it, and is neither a file nor a run's name", ref)
 	case back != nil:
 		return u.mistakeInCount(ctx, back[1], back[2], noMatch)
-	case hasValue && !strings.ContainsAny(key, "/*"):
+	case warehouse.IsFilter(ref):
 		return u.mistakeInFilter(ctx, ref)
 	case fileLike.MatchString(ref):
 		return missingFile(ref)
@@ -119,19 +117,21 @@ func (u unmatched) mistakeInFilter(ctx context.Context, ref string) error {
 	if misplacedTerm.MatchString(ref) {
 		return fmt.Errorf("no run matches --against %q, in which a term became part of a value; a filter is key=value,key=value", ref)
 	}
-	for _, part := range filterPart.FindAllStringSubmatch(ref, -1) {
-		key, err := schema.ParseKey(part[1])
+	for _, term := range warehouse.Terms(ref) {
+		key, err := schema.ParseKey(term.Key)
 		if err != nil {
-			continue // it is part of a value, since the REF could be parsed
+			return err
 		}
-		value := strings.TrimSpace(part[2])
+		isBound := term.Operator != "="
 		switch {
-		case key.Column.Name == "name" && !strings.Contains(value, "*"):
-			err = u.mistakeInName(ctx, value)
-		case key.Column.Kind == schema.Map && value != "":
-			err = u.mistakeInEntry(ctx, key, part[1], value)
+		case isBound && key.Column.Kind == schema.Map:
+			err = u.mistakeInEntry(ctx, key, term.Key, "*")
+		case key.Column.Name == "name" && !strings.Contains(term.Value, "*"):
+			err = u.mistakeInName(ctx, term.Value)
+		case key.Column.Kind == schema.Map && term.Value != "":
+			err = u.mistakeInEntry(ctx, key, term.Key, term.Value)
 		case key.Column.Kind != schema.Map && key.Column.Name != "name" && u.measured:
-			_, _, err = u.runs.List(ctx, part[1]+"="+value, warehouse.Page{Limit: 1})
+			_, _, err = u.runs.List(ctx, term.String(), warehouse.Page{Limit: 1})
 		}
 		if err != nil {
 			return err

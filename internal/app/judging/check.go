@@ -58,6 +58,10 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 		if err != nil {
 			return nil, err
 		}
+		doubt := judge.GuessedNewest(&member.Newest()[0])
+		if doubt != "" && (judge.ChosenByDate(checked) || request.MaxAge > 0) {
+			check.Warnings = append(check.Warnings, doubt)
+		}
 		checks = append(checks, check)
 	}
 	check := judge.Together(checks)

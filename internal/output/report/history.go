@@ -145,7 +145,8 @@ func (h historyCharts) changeTable(history *judge.History) []block {
 	out.Heading("Lasting changes in " + history.Ref)
 	out.Table(view.ChangeTable(shown, place, func(c judge.Change) []string {
 		where := view.JoinKnown(": ", history.Label(c.Key), c.Label())
-		return []string{view.ShortID(c.RunID), view.Timestamp(startOf(c)), where, c.Metric}
+		started := view.MarkGuessed(view.Timestamp(startOf(c)), c.DateGuessed)
+		return []string{view.ShortID(c.RunID), started, where, c.Metric}
 	}))
 	list := blocks(out)
 	table := &list[1]

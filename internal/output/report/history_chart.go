@@ -67,7 +67,7 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 func observationTip(metric schema.Metric, o judge.Observation, change judge.Change) string {
 	tip := lines(reading(metric, o.Value), "run "+view.ShortID(o.RunID))
 	if o.StartedAt != nil {
-		tip += ", " + view.Timestamp(*o.StartedAt)
+		tip += ", " + view.MarkGuessed(view.Timestamp(*o.StartedAt), o.DateGuessed)
 	}
 	if o.EngineCommit != nil {
 		tip = lines(tip, "commit "+view.ShortID(*o.EngineCommit))
@@ -175,7 +175,7 @@ func dateTicks(points []judge.Observation) []chart.Tick {
 	for i := 0; i < len(points); i += int(math.Ceil(float64(len(points)) / 10)) {
 		tick := chart.Tick{Value: float64(i), Label: view.ShortID(points[i].RunID)}
 		if started := points[i].StartedAt; started != nil {
-			tick.Label = started.Local().Format(layout)
+			tick.Label = view.MarkGuessed(started.Local().Format(layout), points[i].DateGuessed)
 		}
 		ticks = append(ticks, tick)
 	}

@@ -145,7 +145,7 @@ func title(selections []schema.Selection, runs [][]schema.Result) string {
 // aboutRuns says what the runs share, how many they are and when they began.
 func aboutRuns(runs [][]schema.Result, setups setupList) string {
 	oldest, newest := runs[0][0], runs[len(runs)-1][0]
-	since, when := view.Timestamp(oldest.StartedAt), view.Timestamp(newest.StartedAt)
+	since, when := view.Started(&oldest), view.Started(&newest)
 	if newest.StartedAt.IsZero() {
 		when = ""
 	} else if since != when && !oldest.StartedAt.IsZero() {

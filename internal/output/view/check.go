@@ -82,6 +82,9 @@ func checkedRun(c *judge.Check) string {
 	if c.Age < -time.Minute {
 		age = "dated " + ageText(-c.Age) + " ahead"
 	}
+	if c.DateGuessed {
+		age += " (guessed from its file)"
+	}
 	if c.EngineCommit != nil {
 		commit = "commit " + (*c.EngineCommit)[:min(len(*c.EngineCommit), 12)]
 	}

@@ -1,9 +1,13 @@
 package view
 
-import "perfdb/schema"
+import (
+	"slices"
+
+	"perfdb/schema"
+)
 
 // GuessedNote explains the mark before a date.
-const GuessedNote = "A date after ~ is only the time of an imported file; perfdb tag RUN started_at=DATE corrects it."
+const GuessedNote = "~ marks a guessed date, the file's time; perfdb tag RUN started_at=… corrects it."
 
 // Started writes when a run began, as "2026-03-04 15:00", and as "~2026-03-04 15:00" where that is a guess.
 func Started(row *schema.Result) string {
@@ -16,4 +20,9 @@ func MarkGuessed(date string, guessed bool) string {
 		return "~" + date
 	}
 	return date
+}
+
+// AnyDateGuessed reports whether a list of runs needs GuessedNote.
+func AnyDateGuessed(runs [][]schema.Result) bool {
+	return slices.ContainsFunc(runs, func(run []schema.Result) bool { return run[0].DateIsGuessed() })
 }

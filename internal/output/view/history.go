@@ -74,8 +74,8 @@ func SubjectLabel(h *judge.History, s judge.Subject) string {
 // EpisodeText says how far and for how long a series left its level.
 func EpisodeText(e judge.Episode) string {
 	return fmt.Sprintf("an episode, not a lasting change: %s for %s from %s (%s; %s), back at %s",
-		Percent(e.ChangePct), Count(e.Runs, "run"), ShortID(e.RunID), dayOf(e.StartedAt), Causes(e.Change),
-		ShortID(e.BackRunID))
+		Percent(e.ChangePct), Count(e.Runs, "run"), ShortID(e.RunID), dayOf(e.StartedAt, e.DateGuessed),
+		Causes(e.Change), ShortID(e.BackRunID))
 }
 
 func historyData(h *judge.History) Data {
@@ -143,7 +143,7 @@ func lastingChanges(changes []judge.Change, label func(judge.Subject) string) Bl
 		if label != nil {
 			name = label(c.Subject)
 		}
-		return []string{name, "▲ " + ShortID(c.RunID), dayOf(c.StartedAt)}
+		return []string{name, "▲ " + ShortID(c.RunID), dayOf(c.StartedAt, c.DateGuessed)}
 	})
 	const series, level = 0, 4 // a terminal has room for one of these columns
 	if label != nil {
@@ -169,11 +169,11 @@ func ChangeTable(changes []judge.Change, place []Column, placeOf func(judge.Chan
 	return table
 }
 
-func dayOf(t *time.Time) string {
+func dayOf(t *time.Time, guessed bool) string {
 	if t == nil {
 		return Unknown
 	}
-	return t.Local().Format(time.DateOnly)
+	return MarkGuessed(t.Local().Format(time.DateOnly), guessed)
 }
 
 // Causes says what else changed at a lasting change.
@@ -245,7 +245,8 @@ func chart(points []judge.Observation, changes []judge.Change) string {
 		}
 		lines = append(lines, strings.TrimRight(fmt.Sprintf("%*s %s %s", margin, ticks[y], edge, string(row)), " "))
 	}
-	first, last := dayOf(points[0].StartedAt), dayOf(points[len(points)-1].StartedAt)
+	oldest, newest := points[0], points[len(points)-1]
+	first, last := dayOf(oldest.StartedAt, oldest.DateGuessed), dayOf(newest.StartedAt, newest.DateGuessed)
 	return strings.Join(append(lines, fmt.Sprintf("%*s └─%s", margin, "", string(axis)),
 		fmt.Sprintf("%*s   %-*s%s", margin, "", len(axis)-len(time.DateOnly), first, last)), "\n")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
 
@@ -29,14 +30,14 @@ func IsSimulated(setup schema.Setup) bool { return setup.Engine == schema.Engine
 
 // Hardware names a setup's GPUs, as "8× H200 NVL". Simulated numbers say so instead.
 func Hardware(setup schema.Setup) string {
-	gpu := strings.TrimPrefix(setup.GPU, "NVIDIA ")
+	name := gpu.Name(setup.GPU)
 	switch {
 	case IsSimulated(setup):
 		return "simulated"
 	case setup.GPUCount == nil:
-		return gpu
+		return name
 	}
-	return fmt.Sprintf("%d× %s", *setup.GPUCount, cmp.Or(gpu, "GPU"))
+	return fmt.Sprintf("%d× %s", *setup.GPUCount, cmp.Or(name, "GPU"))
 }
 
 // SetupLine names what setups have in common, as "Qwen3-32B, fp8, 8× H200, vllm 0.10.2".

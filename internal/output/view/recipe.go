@@ -83,6 +83,6 @@ func recipeFacts(run schema.Result) Table {
 	}
 	add("Environment", variables...)
 	add("Measured",
-		known("%s", Timestamp(run.StartedAt)), JoinKnown(" ", run.Source, run.SourceVersion), "run "+run.RunID)
+		known("%s", MarkGuessed(Timestamp(run.StartedAt), run.DateIsGuessed())), JoinKnown(" ", run.Source, run.SourceVersion), "run "+run.RunID)
 	return table
 }

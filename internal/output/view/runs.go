@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"perfdb/internal/judge"
 	"perfdb/schema"
@@ -88,7 +89,7 @@ func Runs(runs [][]schema.Result) Blocks {
 			peak = Cell{"failed", Bad}
 		}
 		table.Rows = append(table.Rows, []Cell{
-			{ShortID(first.RunID), Faint}, {first.Name, Bold}, {Text: Timestamp(first.StartedAt)},
+			{ShortID(first.RunID), Faint}, {first.Name, Bold}, {Text: Started(&first)},
 			{Text: cmp.Or(Model(first.Setup), Unknown)}, {Text: cmp.Or(Hardware(first.Setup), Unknown)},
 			workloads, peak,
 		})
@@ -98,6 +99,9 @@ func Runs(runs [][]schema.Result) Blocks {
 	out.Table(table)
 	if slices.ContainsFunc(runs, func(run []schema.Result) bool { return len(run) > countPoints(run) }) {
 		out.Line(Faint, PeakNote)
+	}
+	if AnyDateGuessed(runs) {
+		out.Line(Faint, GuessedNote)
 	}
 	return out
 }
@@ -120,6 +124,8 @@ func Setup(row schema.Result) Blocks {
 			for _, key := range slices.Sorted(maps.Keys(value)) {
 				add(column.Name+"."+key, value[key], "")
 			}
+		case time.Time:
+			add(column.Name, MarkGuessed(valueCell(value).Text, row.DateIsGuessed()), row.Origins[column.Name])
 		default:
 			add(column.Name, valueCell(value).Text, row.Origins[column.Name])
 		}

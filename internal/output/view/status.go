@@ -29,7 +29,20 @@ func Status(shown, all []judge.Status, now time.Time) Judged {
 		evidence.Table(statusTable(shown, shared, now))
 		evidence.Gap()
 	}
-	return Judged{JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all, shared)}
+	return Judged{
+		JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all, shared),
+		Remarks: guessedDates(all),
+	}
+}
+
+func guessedDates(statuses []judge.Status) judge.Remarks {
+	guessed := Filter(statuses, func(s judge.Status) bool { return s.DateGuessed })
+	if len(guessed) == 0 {
+		return judge.Remarks{}
+	}
+	warning := fmt.Sprintf("in %d series, such as %s, the newest run is known only by a guessed date (~), "+
+		"the time of its file; `perfdb tag RUN started_at=DATE` corrects one", len(guessed), guessed[0].Name)
+	return judge.Remarks{Warnings: []string{warning}}
 }
 
 // sharedSetup returns the model and the engine where all series have the same, to be said once.
@@ -93,8 +106,8 @@ func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time)
 		mark := stateMarks[s.State]
 		row := []Cell{
 			mark, {string(s.State), mark.Style}, {Text: s.Name}, {Text: ownSetup(s.Series, shared)},
-			{Text: shortAge(s.StartedAt, now)},
-			{statusChange(s), mark.Style}, {Text: dateText(s.Since)}, {Text: shortRange(s.CommitRange)},
+			{Text: MarkGuessed(shortAge(s.StartedAt, now), s.DateGuessed)},
+			{statusChange(s), mark.Style}, {Text: sinceText(s)}, {Text: shortRange(s.CommitRange)},
 		}
 		table.Rows = append(table.Rows, row[:len(columns)])
 	}
@@ -133,11 +146,11 @@ func shortAge(started *time.Time, now time.Time) string {
 	}
 }
 
-func dateText(date *time.Time) string {
-	if date == nil {
+func sinceText(s judge.Status) string {
+	if s.Since == nil {
 		return ""
 	}
-	return date.Format(time.DateOnly)
+	return MarkGuessed(s.Since.Format(time.DateOnly), s.FirstBad.DateIsGuessed())
 }
 
 // shortRange abbreviates commits as far as git still takes them.

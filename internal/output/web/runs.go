@@ -24,6 +24,7 @@ type runsView struct {
 	Rows          []runRow
 	Total         int
 	Number, Pages int
+	GuessedNote   string
 }
 
 // A filter is a field of the form, which becomes one term of a REF.
@@ -77,7 +78,7 @@ func peakColumn(title, name string) runColumn {
 }
 
 var runColumns = []runColumn{
-	{"started", "started_at", false, func(run []schema.Result) string { return view.Timestamp(run[0].StartedAt) }},
+	{"started", "started_at", false, func(run []schema.Result) string { return view.Started(&run[0]) }},
 	{"model", "base_model", false, func(run []schema.Result) string { return view.Model(run[0].Setup) }},
 	{"hardware", "gpu", false, func(run []schema.Result) string { return view.Hardware(run[0].Setup) }},
 	{"quant", "quantization", false, func(run []schema.Result) string { return run[0].Quantization }},
@@ -107,7 +108,11 @@ func (s *server) runs(r *http.Request, p *page) error {
 	number, _ := strconv.Atoi(p.Param("page")) // anything else is the first
 	list.Number = min(max(number, 1), 1e6)
 	part := warehouse.Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Limit: runsPerPage}
+	part.GuessesLast = part.SortBy == "" || part.SortBy == "started_at"
 	runs, err := list.read(r.Context(), s.warehouse, part)
+	if view.AnyDateGuessed(runs) {
+		list.GuessedNote = view.GuessedNote
+	}
 	for _, column := range slices.Insert(slices.Clone(runColumns), 0, runColumn{title: "name", sortBy: "name"}) {
 		list.Headers = append(list.Headers, p.header(column, part))
 	}
