@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,7 @@ import (
 	"perfdb/ingest/internal/table"
 	"perfdb/ingest/internal/tool"
 	"perfdb/internal/text/input"
-	"perfdb/internal/text/spelling"
 )
-
-const maxLineSize = 1 << 20 // a longer line is read in pieces
 
 var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))`)
 
@@ -27,6 +23,7 @@ type source struct {
 	tables   *table.Reader
 	settings *settings
 	modified time.Time // for runs that have no date
+	members  []*source // of an archive, which stand in its place
 }
 
 func (s *settings) newSource(in record.Input) *source {
@@ -90,94 +87,4 @@ func readWhole(r io.Reader, read func(text string) error) error {
 		return err
 	}
 	return read(text.String())
-}
-
-// isLog looks for a marker outside quotes, where it cannot be part of JSON or CSV.
-func isLog(head string) bool {
-	if strings.HasPrefix(head, "run_id,") { // perfdb's CSV, whose cells may say anything
-		return false
-	}
-	for line := range strings.Lines(strings.ReplaceAll(strings.ToLower(head), "\u00a0", " ")) {
-		for _, format := range tool.LogFormats {
-			if strings.Contains(line, format.Marker) && !strings.Contains(line, `"`) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// A logAttempt reads a log as one format, into an input of its own.
-type logAttempt struct {
-	*record.Input
-	reader record.LineReader
-}
-
-func (s *source) logAttempts() []logAttempt {
-	fresh := func(format string) *source {
-		return s.settings.newSource(record.Input{Path: s.Path, InFolder: s.InFolder, Name: s.Name, Format: format})
-	}
-	var attempts []logAttempt
-	for _, format := range tool.LogFormats {
-		own := fresh(format.Name)
-		attempts = append(attempts, logAttempt{own.Input, format.Open(own.File)})
-	}
-	own := fresh(table.MarkdownFormat)
-	return append(attempts, logAttempt{own.Input, own.tables.Markdown()})
-}
-
-// readLog shows each line to every log format, and keeps the first that finds anything.
-func (s *source) readLog(r io.Reader) error {
-	attempts := s.logAttempts()
-	last, err := eachLine(r, func(number int, text string) {
-		for _, attempt := range attempts {
-			if attempt.Err == nil {
-				attempt.Err = attempt.reader.Line(number, text)
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	for _, attempt := range attempts {
-		if attempt.Err == nil {
-			attempt.Err = attempt.reader.End(last)
-		}
-		if attempt.Err != nil || len(attempt.Runs) > 0 {
-			*s.Input = *attempt.Input
-			return s.Err
-		}
-		if s.Nothing == nil && attempt.Nothing != nil {
-			*s.Input = *attempt.Input
-		}
-	}
-	return nil
-}
-
-// eachLine returns the last line's number. A carriage return, with which a
-// progress bar redraws itself, ends a line but does not count as one.
-func eachLine(r io.Reader, visit func(number int, text string)) (int, error) {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(nil, 2*maxLineSize)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if end := bytes.IndexByte(data, '\n'); end >= 0 {
-			return end + 1, data[:end+1], nil
-		}
-		if len(data) >= maxLineSize || atEOF && len(data) > 0 {
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	})
-	number, last := 1, 1
-	for scanner.Scan() {
-		line, whole := strings.CutSuffix(scanner.Text(), "\n")
-		for piece := range strings.SplitSeq(strings.TrimRight(line, "\r"), "\r") {
-			visit(number, strings.ReplaceAll(spelling.WithoutColours(piece), "\u00a0", " "))
-		}
-		last = number
-		if whole {
-			number++
-		}
-	}
-	return last, scanner.Err()
 }

@@ -11,7 +11,7 @@ import (
 
 // finish gives the source's runs their ids, and then what the options add.
 func (s *source) finish() File {
-	file := File{Path: s.ShownPath(), Format: s.Format, Err: s.Err}
+	file := File{Path: s.ShownPath(), Format: s.Format, Modified: s.modified, Err: s.Err}
 	if s.Err == nil && len(s.Runs) == 0 {
 		file.Err = cmp.Or(s.Nothing, fmt.Errorf("%w: it is %s without a result", ErrNoMeasurement, s.Format))
 	}

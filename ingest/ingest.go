@@ -39,8 +39,10 @@ var (
 type File struct {
 	Path   string // for a run that is spread over several files, their folder
 	Format string // as people call it, such as "vllm bench serve JSON"
-	Runs   []schema.Bundle
-	Notes  []string // what the reader left out or had to assume
+	// Modified is the time of the file, or of the archive's member. It is zero where that cannot be read.
+	Modified time.Time
+	Runs     []schema.Bundle
+	Notes    []string // what the reader left out or had to assume
 	// Err wraps ErrUnknownFormat or ErrNoMeasurement, or else says where and
 	// how the input is damaged. It does not repeat Path.
 	Err error
@@ -76,6 +78,6 @@ func Read(r io.Reader, name string, options Options) File {
 	}
 	s := settings.newSource(record.Input{Path: name, Name: record.Stem(name)})
 	s.modified = time.Now()
-	s.Err = s.read(r)
+	s.Err = s.readStream(r)
 	return s.finish()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
@@ -37,8 +38,8 @@ func (s *source) jsonStream(r io.Reader, line int) *jsondoc.Stream {
 // readJSON reads the records of text that starts on that line.
 func (s *source) readJSON(r io.Reader, line int) error {
 	stream := s.jsonStream(r, line)
-	var unknown []int // lines
-	for s.Format != "" || len(unknown) < maxUnknownRecords {
+	unknown := &unknownRecords{console: s.toolAttempts()}
+	for s.Format != "" || len(unknown.lines) < maxUnknownRecords {
 		value, err := stream.Next()
 		switch {
 		case errors.Is(err, jsondoc.ErrFenceClosed):
@@ -56,7 +57,7 @@ func (s *source) readJSON(r io.Reader, line int) error {
 			return err
 		}
 		if !known {
-			unknown = append(unknown, value.Line())
+			unknown.add(value)
 		}
 	}
 	return s.endJSON(unknown)
@@ -81,12 +82,38 @@ func (s *source) aboveJSON(head string) string {
 	return ""
 }
 
-func (s *source) endJSON(unknown []int) error {
+// unknownRecords are those of no known format. Their strings may hold what a tool printed.
+type unknownRecords struct {
+	lines   []int
+	console logAttempts
+}
+
+func (u *unknownRecords) add(record *jsondoc.Value) {
+	line := record.Line()
+	u.lines = append(u.lines, line)
+	for text := range record.Strings() {
+		for printed := range strings.Lines(text) {
+			eachPiece(line, strings.TrimSuffix(printed, "\n"), u.console.line)
+		}
+	}
+}
+
+func (s *source) endJSON(unknown *unknownRecords) error {
+	if s.Format == "" && len(unknown.lines) > 0 {
+		unknown.console.end(slices.Max(unknown.lines))
+		s.keepResults(unknown.console)
+		if s.Err != nil { // a script may keep only the start or the end of what was printed
+			return fmt.Errorf("%w: it is JSON with a part of %s in it: %v", ErrUnknownFormat, s.Format, s.Err)
+		}
+		if s.Format != "" {
+			return nil
+		}
+	}
 	if s.Format == "" {
 		return fmt.Errorf("%w: it is JSON, but neither that of a tool that perfdb reads "+
 			"nor a list of flat rows that name a metric", ErrUnknownFormat)
 	}
-	for _, line := range unknown {
+	for _, line := range unknown.lines {
 		s.Notef("line %d: skipped a record of no known format", line)
 	}
 	return nil

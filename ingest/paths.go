@@ -20,8 +20,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// ReadPaths reads files, and the files in folders at any depth, hidden ones
-// apart. It returns a File for each, in order. Files that belong together, such
+// ReadPaths reads files, and the files in folders and archives at any depth, hidden
+// ones apart. It returns a File for each, in order. Files that belong together, such
 // as a report's stages, become one run, and a run that a tool wrote in two
 // formats counts once. A run with no date takes its file's modification time.
 func ReadPaths(paths []string, options Options) []File {
@@ -39,6 +39,7 @@ func ReadPaths(paths []string, options Options) []File {
 	}
 	sources := found.sources
 	inParallel(len(sources), func(i int) { sources[i].open() })
+	sources = withMembers(sources)
 	folders := byFolder(sources)
 	for _, folder := range folders {
 		tool.JoinFolder(folder, settings.openBeside)
@@ -134,7 +135,7 @@ func (s *source) readFile() error {
 	switch {
 	case info.Size() <= MaxFileSize:
 		s.modified = info.ModTime()
-		return s.read(file)
+		return s.readPacked(file, newUnpacker())
 	case s.InFolder && !isText(file):
 		return fmt.Errorf("%w: it is not text", ErrUnknownFormat)
 	}

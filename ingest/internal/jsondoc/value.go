@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/record"
@@ -136,6 +137,25 @@ func (n *Value) All() iter.Seq2[string, *Value] {
 			n.ForEach(func(key, value gjson.Result) bool {
 				return yield(key.Str, &Value{Result: value, document: n.document})
 			})
+		}
+	}
+}
+
+// Strings yields every string in the value, at any depth, the names of members apart.
+func (n *Value) Strings() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		decoder := jsontext.NewDecoder(strings.NewReader(n.Raw),
+			jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		for {
+			token, err := decoder.ReadToken()
+			if err != nil { // the end, since the stream has checked the text
+				return
+			}
+			container, length := decoder.StackIndex(decoder.StackDepth())
+			isName := container == '{' && length%2 == 1
+			if token.Kind() == '"' && !isName && !yield(token.String()) {
+				return
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,20 @@ func (in *Input) Place(run *Run, row schema.Result) {
 	in.rows++
 }
 
+// Include adds the runs and notes of another reading of the same file.
+func (in *Input) Include(other *Input) {
+	for _, run := range other.Runs {
+		for i := range run.Positions {
+			run.Positions[i] += in.rows
+		}
+	}
+	in.Runs = append(in.Runs, other.Runs...)
+	in.rows += other.rows
+	for _, note := range other.Notes {
+		in.Notef("%s", note)
+	}
+}
+
 // RowCount is the number of rows placed so far.
 func (in *Input) RowCount() int { return in.rows }
 
@@ -96,8 +111,16 @@ func (in *Input) Withdraw(format string, args ...any) {
 
 // Stem is a file's name without its extension.
 func Stem(path string) string {
-	name := filepath.Base(path)
+	name := Base(path)
 	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)
+}
+
+var packedExtension = regexp.MustCompile(`(?i)(\.(zip|tar|tgz|gz))+$`)
+
+// Base is the name that a file or folder has once it is unpacked.
+func Base(path string) string {
+	name := filepath.Base(path)
+	return cmp.Or(packedExtension.ReplaceAllString(name, ""), name)
 }
 
 // HeadSize is how much of a file's start shows its format.

@@ -17,9 +17,9 @@ const consoleTitle = "serving benchmark result"
 
 // servingConsole is what `vllm bench serve` and SGLang's benchmark print.
 var servingConsole = LogFormat{
-	Name:   "benchmark console output",
-	Marker: consoleTitle + " =",
-	Open:   func(f *File) record.LineReader { return &consoleReader{File: f} },
+	Name:    "benchmark console output",
+	Markers: []string{consoleTitle + " ="},
+	Open:    func(f *File) record.LineReader { return &consoleReader{File: f} },
 }
 
 var (

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/plan/inferenceperf"
@@ -36,7 +35,7 @@ func (f *File) absorb() {
 	f.Absorbed = true
 }
 
-func (f *File) base() string { return filepath.Base(f.Path) }
+func (f *File) base() string { return record.Base(f.Path) }
 
 // label keeps a user's own pair as a tag. One that names a column of the setup fills it too.
 func (f *File) label(row *schema.Result, name, value string) {

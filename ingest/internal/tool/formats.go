@@ -43,9 +43,9 @@ var dropped jsondoc.Condenser
 
 // A LogFormat finds its results among any other lines.
 type LogFormat struct {
-	Name   string
-	Marker string // in lower case; where the start of a file has it, the file is a log
-	Open   func(f *File) record.LineReader
+	Name    string
+	Markers []string // in lower case; where the start of a file has one, the file is a log
+	Open    func(f *File) record.LineReader
 }
 
 // A TextFormat is recognised by the start of a file, and reads all of it.

@@ -138,7 +138,7 @@ func (f *File) configure(config *inferenceperf.Config, set *reportSet) {
 
 func (f *File) nameAfterFolder(prefix string) {
 	folder, _ := filepath.Abs(filepath.Dir(f.Path)) // without a working folder, the name is "."
-	f.Name = filepath.Base(folder)
+	f.Name = record.Base(folder)
 	prefix = strings.Trim(prefix, "_-. ")
 	if prefix != "" {
 		f.Name += "/" + prefix

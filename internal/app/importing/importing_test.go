@@ -118,7 +118,6 @@ func TestDatesInTheFuture(t *testing.T) {
 
 func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 	const day = 24 * time.Hour
-	tuesday := result(monday.Add(day), "")
 	for _, c := range []struct {
 		name, text string
 		after      time.Duration // the folder's one result
@@ -127,8 +126,8 @@ func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 		{"tuesday.json", "", day, true},
 		{"tuesday.log", "", day, true},
 		{"tuesday", "", day, true},
-		{"tuesday.json.gz", gzipped(tuesday), day, true},
-		{"tuesday.json", gzipped(tuesday), day, true},
+		{"tuesday.json.gz", gzipped(""), day, true},
+		{"tuesday.json.zst", "\x28\xb5\x2f\xfd\x00", day, true},
 		{"tuesday.json", strings.Repeat("\x00", 512), day, true},
 		{"tuesday.json", "Traceback (most recent call last):", day, true},
 		{"tuesday.json", `{"error": "connection refused"}`, day, true},
@@ -159,6 +158,19 @@ func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 		batch, warnings, err := ReadRef(t.Context(), folder)
 		if err != nil || len(batch.Runs) != 1 || (len(warnings) == 1) != c.lost {
 			t.Errorf("%s with %.20q, %v later: the warnings %q and the error %v", c.name, c.text, c.after, warnings, err)
+		}
+	}
+}
+
+func TestAGateReadsACompressedResult(t *testing.T) {
+	tuesday := monday.AddDate(0, 0, 1)
+	for _, name := range []string{"tuesday.json.gz", "tuesday.json"} {
+		folder := t.TempDir()
+		write(t, folder, "monday.json", result(monday, ""), monday)
+		write(t, folder, name, gzipped(result(tuesday, "")), tuesday)
+		batch, _, err := ReadRef(warehouse.ForGate(t.Context()), folder)
+		if err != nil || len(batch.Runs) != 2 {
+			t.Errorf("%s: got %+v and the error %v", name, batch, err)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (b *Batch) lostResults() []File {
 	}
 	return slices.DeleteFunc(slices.Clone(b.Files), func(file File) bool {
 		return file.Err == nil || stems[stem(file.Path)] ||
-			!mayBeResult(file, extensions) || !follows(file.Path, newest.Path)
+			!mayBeResult(file, extensions) || !follows(file, newest)
 	})
 }
 
@@ -99,12 +99,10 @@ func mayBeResult(file File, extensions map[string]bool) bool {
 const copiedTogether = time.Minute
 
 // follows reports whether a file may be newer than another: by its time or, if they were copied together, its name.
-func follows(path, other string) bool {
-	info, err := os.Stat(path)
-	otherInfo, otherErr := os.Stat(other)
-	if err != nil || otherErr != nil {
+func follows(file, other File) bool {
+	if file.Modified.IsZero() {
 		return true
 	}
-	older := otherInfo.ModTime().Sub(info.ModTime())
-	return older <= 0 || older < copiedTogether && path > other
+	older := other.Modified.Sub(file.Modified)
+	return older <= 0 || older < copiedTogether && file.Path > other.Path
 }
