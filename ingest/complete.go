@@ -22,6 +22,12 @@ func (s *source) complete(r *record.Run, modified time.Time) {
 		modified = time.Time{}
 	}
 	s.completeRun(&shared, modified)
+	if err := setup.Override(&shared.Setup, r.Swept); err != nil {
+		s.Notef("the swept flags were not read: %v", err)
+	}
+	if r.Variant != "" {
+		shared.Name += "/" + r.Variant
+	}
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		row.Run, row.Setup = shared.Run, shared.Setup

@@ -92,6 +92,8 @@ func longestStored(hashes []string, stored func(string) bool) (runID string, len
 
 func (r *Run) part(from, to int, runID string) *Run {
 	part := &Run{Rows: r.Rows[from:to:to], Positions: r.Positions[from:to:to], Requests: r.Requests, Lengths: r.Lengths}
+	part.Variant = r.Variant
+	part.Swept = r.Swept
 	if to-from < len(r.Rows) {
 		part.Requests = slices.DeleteFunc(slices.Clone(r.Requests), func(request schema.Request) bool {
 			return request.Point < from || request.Point >= to

@@ -37,6 +37,9 @@ type Run struct {
 	Numbered  bool            // the rows have their point and repeat
 	Exported  bool            // whole rows that perfdb wrote, to be kept as they are
 	Lengths   schema.Workload // for rows to which neither the file nor an option gives any
+	// Variant tells the run's setup from the input's others, and ends its name, as in seqs/n=256.
+	Variant string
+	Swept   []string // arguments that a sweep added to the server's command
 
 	amendments []func(row *schema.Result)
 }

@@ -117,3 +117,9 @@ func (r release) startingWith(prefix string) []vllmFlag {
 	}
 	return matches
 }
+
+// IsVLLMFlag reports whether a release of `vllm serve` has a flag of that name, as max-num-seqs.
+func IsVLLMFlag(name string) bool {
+	_, known := vllmFlags().exactly("--" + name)
+	return known
+}
