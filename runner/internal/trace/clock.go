@@ -1,0 +1,179 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"perfdb/internal/text/spelling"
+)
+
+// joinDates leaves each row's whole time in one cell.
+func (l *log) joinDates() {
+	first := l.rows[0].cells
+	hasTime := l.layout.has(fieldTime)
+	joins := hasTime && l.layout.has(fieldDate) && spelling.IsClockTime(first[fieldTime])
+	// Beside a date with its time of day, a number headed "time" is how long the request took.
+	replaces := !hasTime || l.layout.is(fieldTime, "time") && strings.Contains(first[fieldDate], ":")
+	for i := range l.rows {
+		cells := &l.rows[i].cells
+		if joins {
+			cells[fieldTime] = cells[fieldDate] + " " + cells[fieldTime]
+		} else if replaces {
+			cells[fieldTime] = cells[fieldDate]
+		}
+	}
+	if replaces && !joins {
+		l.layout[fieldTime] = l.layout[fieldDate]
+	}
+}
+
+// times returns each row's time after the first row's.
+func (l *log) times(f format, options Options) ([]time.Duration, error) {
+	first := l.rows[0].cells[fieldTime]
+	switch {
+	case spelling.IsQuantity(first) && !strings.Contains(first, "/"):
+		return l.numericTimes(f, options.TimeUnit)
+	case spelling.IsClockTime(strings.Replace(first, ",", ".", 1)):
+		return l.clockTimes()
+	}
+	order := cmp.Or(options.DateOrder, spelling.DateOrderOf(l.column(fieldTime)))
+	times, err := l.dates(order)
+	if !errors.Is(err, spelling.ErrNeedsOption) {
+		return times, err
+	}
+	// Only the gaps matter, and within one day both orders give the same.
+	dayFirst, _ := l.dates(spelling.DayFirst)
+	monthFirst, _ := l.dates(spelling.MonthFirst)
+	if dayFirst == nil || !slices.Equal(dayFirst, monthFirst) {
+		return nil, err
+	}
+	return dayFirst, nil
+}
+
+var errFarOff = errors.New("is more than ten years from the first row's time")
+
+func (l *log) dates(order string) ([]time.Duration, error) {
+	times := make([]time.Duration, len(l.rows))
+	var first time.Time
+	for i := range l.rows {
+		r := &l.rows[i]
+		date, err := parseDate(r.cells[fieldTime], order)
+		if err != nil {
+			return nil, l.cellError(r, fieldTime, err)
+		}
+		if i == 0 {
+			first = date
+		}
+		times[i] = date.Sub(first)
+		if times[i].Abs() > maxSpan {
+			return nil, l.cellError(r, fieldTime, errFarOff)
+		}
+	}
+	return times, nil
+}
+
+func parseDate(cell, order string) (time.Time, error) {
+	date, err := time.Parse(time.DateTime, cell) // the usual layout, many times as fast as finding it
+	if err == nil {
+		return date.Truncate(time.Microsecond), nil
+	}
+	return spelling.ParseDate(spelling.Plain(cell), order)
+}
+
+var errNotClockTime = errors.New("is not a time of day, as the first row's is")
+
+// clockTimes takes each time to be on the day that puts it nearest to the one before.
+func (l *log) clockTimes() ([]time.Duration, error) {
+	const day = 24 * time.Hour
+	times := make([]time.Duration, len(l.rows))
+	var previous time.Time
+	for i := range l.rows {
+		r := &l.rows[i]
+		cell := strings.Replace(r.cells[fieldTime], ",", ".", 1)
+		clock, err := spelling.ParseDate("2000-01-01 "+cell, "")
+		if err != nil || !spelling.IsClockTime(cell) {
+			return nil, l.cellError(r, fieldTime, errNotClockTime)
+		}
+		if i > 0 {
+			gap := clock.Sub(previous)
+			times[i] = times[i-1] + gap - gap.Round(day)
+		}
+		previous = clock
+	}
+	return times, nil
+}
+
+var errNotTime = errors.New("is not a number, as the first row's time is")
+
+func (l *log) numericTimes(f format, given time.Duration) ([]time.Duration, error) {
+	values := make([]float64, len(l.rows))
+	units := make([]time.Duration, len(l.rows)) // where a cell names its own
+	for i := range l.rows {
+		var err error
+		values[i], units[i], err = l.number(l.rows[i].cells[fieldTime])
+		if err != nil {
+			return nil, l.cellError(&l.rows[i], fieldTime, err)
+		}
+	}
+	unit := cmp.Or(given, l.layout[fieldTime].unit, slices.Max(units), epochUnit(values[0]), f.unitFor(values))
+	if unit == 0 {
+		return nil, l.unitError(slices.Max(values) - slices.Min(values))
+	}
+	times := make([]time.Duration, len(values))
+	inUnit := func(i int) float64 { return values[i] * (float64(cmp.Or(units[i], unit)) / float64(unit)) }
+	for i := range values {
+		since := (inUnit(i) - inUnit(0)) * float64(unit)
+		if math.Abs(since) > float64(maxSpan) {
+			return nil, l.cellError(&l.rows[i], fieldTime, errFarOff)
+		}
+		times[i] = time.Duration(since).Round(time.Microsecond)
+	}
+	return times, nil
+}
+
+func (l *log) number(cell string) (value float64, unit time.Duration, err error) {
+	whole, err := strconv.ParseInt(cell, 10, 64)
+	if err == nil {
+		return float64(whole), 0, nil
+	}
+	quantity, ok := spelling.ParseQuantity(spelling.Plain(cell))
+	unit = durationOf(quantity.Unit)
+	if !ok || quantity.Multiplier != "" || quantity.OutOf || quantity.Unit.Kind != "" && unit == 0 {
+		return 0, 0, errNotTime
+	}
+	value, err = l.numbers.Value(quantity, false)
+	return value, unit, err
+}
+
+// epochUnit is the unit in which a number is a Unix time of these years, or 0.
+// A clock that counts from a machine's start seldom lands in so narrow a range.
+func epochUnit(value float64) time.Duration {
+	const from, to = 1.5e9, 2.2e9 // 2017 to 2039
+	for _, unit := range []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond} {
+		if seconds := value * unit.Seconds(); seconds >= from && seconds < to {
+			return unit
+		}
+	}
+	return 0
+}
+
+// unitFor doubts a file with Mooncake's keys and fractions, since other traces write seconds under them.
+func (f format) unitFor(values []float64) time.Duration {
+	hasFraction := func(value float64) bool { return value != math.Trunc(value) }
+	if f.name == mooncake && slices.ContainsFunc(values, hasFraction) {
+		return 0
+	}
+	return f.timeUnit
+}
+
+func (l *log) unitError(span float64) error {
+	text := strconv.FormatFloat(math.Round(span*1000)/1000, 'f', -1, 64)
+	return fmt.Errorf("%s has no unit, so the trace could last %s seconds or %[2]s milliseconds; "+
+		"give --time-unit s, ms, us or ns", l.layout[fieldTime].title, text)
+}

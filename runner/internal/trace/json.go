@@ -1,0 +1,138 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"perfdb/internal/text/spelling"
+)
+
+func isJSON(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(text, "[ \t\r\n"), []byte("{"))
+}
+
+func readJSON(text []byte, options Options) (*Trace, error) {
+	var conversations agents
+	rows := jsonLog{log: log{kind: plainJSON}, headings: map[string]heading{}}
+	rows.numbers.Decimal = spelling.DecimalPoint
+	err := eachObject(text, func(line int, object gjson.Result) error {
+		if len(conversations.requests) > 0 || len(rows.rows) == 0 && isWeka(object) {
+			return conversations.add(line, object)
+		}
+		return rows.add(line, object)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(conversations.requests) > 0:
+		return conversations.trace(), nil
+	}
+	return rows.trace(options)
+}
+
+// eachObject visits a sequence of objects, or the items of lists of them, with the line on which each begins.
+func eachObject(text []byte, visit func(line int, object gjson.Result) error) error {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+	line, counted := 1, 0
+	for {
+		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n"))
+		line += bytes.Count(text[counted:start], []byte("\n"))
+		counted = start
+
+		var value jsontext.Value
+		var err error
+		kind := decoder.PeekKind()
+		if kind == '[' || kind == ']' {
+			_, err = decoder.ReadToken()
+		} else {
+			value, err = decoder.ReadValue()
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return atLine(line, errors.New("the file ends inside a JSON value"))
+		case err != nil: // its text may quote a prompt
+			return atLine(line, errors.New("not valid JSON"))
+		case kind == '{':
+			err = visit(line, gjson.ParseBytes(value))
+		case value != nil:
+			err = errors.New(`want an object, as {"timestamp": …, "input_tokens": …, "output_tokens": …}`)
+		}
+		if err != nil {
+			return atLine(line, err)
+		}
+	}
+}
+
+// A jsonLog takes its layout from its first row, but for fields that a row may leave out.
+type jsonLog struct {
+	log
+	headings map[string]heading // by key; one without a title means nothing
+}
+
+func (l *jsonLog) add(line int, object gjson.Result) error {
+	r := row{line: line}
+	var found layout
+	l.gather(object, &r, &found)
+	if len(l.rows) == 0 {
+		if lacks := found.missing(); len(lacks) > 0 {
+			return fmt.Errorf("no key has %s", strings.Join(lacks, " or "))
+		}
+		l.layout = found
+	}
+	for f := fieldBlocks; f < fields; f++ {
+		if !l.layout.has(f) {
+			l.layout[f] = found[f]
+		}
+	}
+	return l.log.add(r)
+}
+
+// gather also looks inside objects, as usage.prompt_tokens is.
+func (l *jsonLog) gather(object gjson.Result, r *row, found *layout) {
+	for key, value := range object.ForEach {
+		if value.IsObject() {
+			l.gather(value, r, found)
+			continue
+		}
+		h := l.heading(key.Str)
+		// Another key, as "created" for "timestamp", would be another clock or quantity.
+		isStandIn := h.field < fieldBlocks && len(l.rows) > 0 && h.rank != l.layout[h.field].rank
+		if h.title == "" || isStandIn || !found.offer(h) {
+			continue
+		}
+		switch value.Type {
+		case gjson.Null:
+			r.cells[h.field] = ""
+		case gjson.String:
+			r.cells[h.field] = strings.Clone(strings.TrimSpace(value.Str)) // or it would keep the row's prompt
+		default:
+			r.cells[h.field] = strings.Clone(value.Raw)
+		}
+	}
+}
+
+const mostKeys = 10_000
+
+func (l *jsonLog) heading(key string) heading {
+	h, seen := l.headings[key]
+	if seen {
+		return h
+	}
+	key = strings.Clone(key)
+	h, known := readHeading(key)
+	if !known {
+		h = heading{}
+	}
+	if len(l.headings) < mostKeys {
+		l.headings[key] = h
+	}
+	return h
+}

@@ -1,0 +1,199 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/text/spelling"
+)
+
+// A log is the rows of a trace whose requests leave at fixed times, still as text.
+// How a time or a number is to be read depends on all of them.
+type log struct {
+	kind    string // plainCSV or plainJSON
+	layout  layout
+	numbers spelling.NumberStyle
+	rows    []row
+}
+
+type row struct {
+	line  int
+	cells [fields]string
+}
+
+func (l *log) add(r row) error {
+	if len(l.rows) == maxRequests {
+		return errTooManyRequests
+	}
+	l.rows = append(l.rows, r)
+	return nil
+}
+
+// cellError quotes only what looks like a number or a date, since a cell may hold a prompt.
+func (l *log) cellError(r *row, f field, err error) error {
+	const longestQuoted = 40
+	cell := r.cells[f]
+	title := l.layout[f].title
+	switch {
+	case spelling.IsBlank(cell):
+		return atLine(r.line, fmt.Errorf("%s has no value; give it one, or remove the row", title))
+	case len(cell) > longestQuoted || !strings.ContainsAny(cell, "0123456789"):
+		return atLine(r.line, fmt.Errorf("%s %w", title, err))
+	}
+	return atLine(r.line, fmt.Errorf("%s %q %w", title, cell, err))
+}
+
+func (l *log) trace(options Options) (*Trace, error) {
+	if len(l.rows) == 0 {
+		return nil, errNoRequests
+	}
+	format := l.layout.format(l.kind)
+	l.joinDates()
+	l.learnNumbers(options.Decimal)
+	requests, err := l.lengths()
+	if err != nil {
+		return nil, err
+	}
+	times, err := l.times(format, options)
+	if err != nil {
+		return nil, err
+	}
+	t := &Trace{Format: format.name, requests: make([]Request, 0, len(requests))}
+	t.BlockTokens, err = l.blockTokens(requests, format, options)
+	if err != nil {
+		return nil, err
+	}
+
+	// A log is often written as replies end, and so out of order.
+	order := indexes(len(requests))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	tree := newPrefixTree(&t.stems, t.BlockTokens)
+	known := conversations{}
+	var ids []uint64
+	for _, i := range order {
+		request := Request{Input: requests[i].input, Output: requests[i].output, At: times[i] - times[order[0]]}
+		request.Conversation = known.of(&l.rows[i])
+		ids = appendIDs(ids[:0], l.rows[i].cells[fieldBlocks])
+		request.stem = tree.add(ids, request.Input)
+		t.requests = append(t.requests, request)
+	}
+	return t, nil
+}
+
+func indexes(count int) []int {
+	all := make([]int, count)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+func (l *log) column(f field) []string {
+	cells := make([]string, len(l.rows))
+	for i := range l.rows {
+		cells[i] = l.rows[i].cells[f]
+	}
+	return cells
+}
+
+func (l *log) learnNumbers(decimal string) {
+	l.numbers.Decimal = cmp.Or(decimal, l.numbers.Decimal)
+	l.numbers.Learn(slices.Concat(l.column(fieldTime), l.column(fieldInput), l.column(fieldOutput)))
+}
+
+type lengths struct{ input, output int }
+
+func (l *log) lengths() ([]lengths, error) {
+	all := make([]lengths, len(l.rows))
+	for i := range l.rows {
+		r := &l.rows[i]
+		var err error
+		all[i].input, err = l.tokens(r.cells[fieldInput])
+		if err != nil {
+			return nil, l.cellError(r, fieldInput, err)
+		}
+		all[i].output, err = l.tokens(r.cells[fieldOutput])
+		if err != nil {
+			return nil, l.cellError(r, fieldOutput, err)
+		}
+	}
+	return all, nil
+}
+
+var errNotTokens = errors.New("is not a number of tokens: a whole number from 0 to 16,777,216")
+
+func (l *log) tokens(cell string) (int, error) {
+	whole, err := strconv.Atoi(cell)
+	if err == nil {
+		return asTokens(float64(whole))
+	}
+	quantity, ok := spelling.ParseQuantity(spelling.Plain(cell))
+	isCount := quantity.Unit.Kind == "" || quantity.Unit.Kind == spelling.KindCount
+	if !ok || !isCount || quantity.Multiplier != "" || quantity.OutOf {
+		return 0, errNotTokens
+	}
+	value, err := l.numbers.Value(quantity, true)
+	if err != nil {
+		return 0, err
+	}
+	return asTokens(value)
+}
+
+func asTokens(value float64) (int, error) {
+	if value < 0 || value > maxTokens || value != math.Trunc(value) {
+		return 0, errNotTokens
+	}
+	return int(value), nil
+}
+
+// blockTokens is 0 for a log without block ids.
+func (l *log) blockTokens(requests []lengths, f format, options Options) (int, error) {
+	var counts []blockCount
+	var lines []int
+	var ids []uint64
+	for i, r := range l.rows {
+		ids = appendIDs(ids[:0], r.cells[fieldBlocks])
+		if len(ids) > 0 {
+			counts = append(counts, blockCount{blocks: len(ids), tokens: requests[i].input})
+			lines = append(lines, r.line)
+		}
+	}
+	if len(counts) == 0 {
+		return 0, nil
+	}
+	size := cmp.Or(options.BlockTokens, findBlockTokens(counts, f.blockTokens))
+	if size == 0 {
+		return 0, fmt.Errorf("the lengths do not show how many tokens an id in %s stands for; "+
+			"give --block-tokens", l.layout[fieldBlocks].title)
+	}
+	for i, count := range counts {
+		if err := count.check(size); err != nil {
+			return 0, atLine(lines[i], fmt.Errorf("%w; correct the row, or give --block-tokens", err))
+		}
+	}
+	return size, nil
+}
+
+// conversations gives each a number. Bailian names requests instead, each with its parent.
+type conversations map[string]int
+
+// of is asked in the order of time, so a parent that is in the file has its number already.
+func (c conversations) of(r *row) int {
+	id := cmp.Or(r.cells[fieldConversation], r.cells[fieldChat])
+	if spelling.IsBlank(id) {
+		return 0
+	}
+	parent := r.cells[fieldParent]
+	if parent == "-1" || spelling.IsBlank(parent) || r.cells[fieldConversation] != "" {
+		parent = id
+	}
+	number := cmp.Or(c[parent], c[id], len(c)+1)
+	c[parent] = number
+	c[id] = number
+	return number
+}
