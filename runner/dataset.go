@@ -54,13 +54,6 @@ type encodedRow struct {
 // fileOutput is for a row that neither has a length nor is given one.
 const fileOutput = 128
 
-// CheckDatasets reads the plan's dataset files as Prepare does, for a caller
-// that has no server yet.
-func (p Plan) CheckDatasets() error {
-	_, err := readDatasets(p.withDefaults(), &notes{})
-	return err
-}
-
 func readDatasets(plan Plan, n *notes) (map[datasetKey]*dataset, error) {
 	datasets := map[datasetKey]*dataset{}
 	for _, point := range plan.points() {

@@ -10,7 +10,7 @@ import (
 )
 
 // Workload returns the workload columns of the point's rows. It reads no file,
-// so for a dataset file the stored rows differ by the file's hash and the id.
+// so for a dataset file or a trace it lacks what Plan.Preview adds.
 func (p Point) Workload(plan Plan) schema.Workload {
 	p = p.WithDefaults()
 	w := schema.Workload{
@@ -22,6 +22,9 @@ func (p Point) Workload(plan Plan) schema.Workload {
 		Concurrency:  unlessZero(p.Concurrency),
 		Rate:         unlessZero(p.Rate),
 		Options:      p.options(),
+	}
+	if p.Trace != "" { // it is known by its content, not its name
+		w.Dataset = "trace"
 	}
 	if len(plan.ExtraBody) > 0 {
 		body, _ := json.Marshal(plan.ExtraBody) // Validate has tried it

@@ -27,10 +27,15 @@ func decoding(p *Point) {
 	*p = cell(64, 8, 2, time.Second)
 }
 
+func replaying(p *Point) {
+	*p = Point{Trace: "log.csv"}
+}
+
 func fieldRules(t *testing.T) map[string]fieldRule {
 	const (
 		setup   = "it says which server is measured, which is the setup"
 		howLong = "it says for how long a load is offered, and a longer trial must pair with a shorter one"
+		reading = "it says how a trace is read, and the id has the hash of what was read"
 		which   = "it says which points are run, and each has its own id"
 	)
 	rules := map[string]fieldRule{
@@ -46,6 +51,14 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Point.Requests":        {value: 99, leftOut: howLong},
 		"Point.Duration":        {value: time.Minute, leftOut: howLong},
 		"Point.Warmup":          {value: new(5), leftOut: "what it sends is not measured"},
+
+		"Point.Trace":       {value: "log.csv"},
+		"Point.Speed":       {value: 2.0, on: replaying},
+		"Point.MaxGap":      {value: time.Second, on: replaying},
+		"Point.TimeUnit":    {value: time.Second, on: replaying, leftOut: reading},
+		"Point.BlockTokens": {value: 16, on: replaying, leftOut: reading},
+		"Point.Decimal":     {value: "comma", on: replaying, leftOut: reading},
+		"Point.DateOrder":   {value: "dmy", on: replaying, leftOut: reading},
 
 		"Plan.API":            {value: schema.APIChat},
 		"Plan.ExtraBody":      {value: map[string]any{"temperature": 0}},

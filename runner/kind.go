@@ -57,8 +57,8 @@ type kindList []kind
 
 // newKinds returns kinds that remember nothing yet. A run keeps one list, so that
 // a kind can carry what it learns from point to point.
-func newKinds() kindList {
-	return kindList{&decode{}, prefill{}, serve{}}
+func newKinds(traces excerpts) kindList {
+	return kindList{replay{excerpts: traces}, &decode{}, prefill{}, serve{}}
 }
 
 func (l kindList) of(p Point) kind {
@@ -70,4 +70,4 @@ func (l kindList) of(p Point) kind {
 	panic("runner: no kind claims the point")
 }
 
-func kindOf(p Point) kind { return newKinds().of(p) }
+func kindOf(p Point) kind { return newKinds(nil).of(p) }

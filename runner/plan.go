@@ -67,6 +67,17 @@ type Point struct {
 	PrefixTokens    int    // how much of each prompt is shared within its group
 	PrefixGroups    int    // default 1
 	DistinctPrompts bool   // in the decode phase, give each stream its own prompt
+
+	// Trace is a log to replay, or a folder of Weka files. Requests and Duration
+	// take its beginning. With agents, Concurrency is the conversations in progress.
+	Trace  string
+	Speed  float64       // multiplies the trace's pace; default 1
+	MaxGap time.Duration // cuts its longer gaps and pauses, before Speed applies
+	// These settle what a trace's file leaves open.
+	TimeUnit    time.Duration
+	BlockTokens int    // what a block id stands for
+	Decimal     string // "point" or "comma"
+	DateOrder   string // "dmy" or "mdy"
 }
 
 // WithDefaults returns the point as it is measured. A prefill point always has

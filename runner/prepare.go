@@ -12,10 +12,10 @@ import (
 // A Runner measures one plan on a server that has passed Prepare's checks. It
 // holds no connection between calls, and is not safe for concurrent use.
 type Runner struct {
-	plan     Plan
-	target   *target
-	datasets map[datasetKey]*dataset
-	notes    notes
+	plan   Plan
+	target *target
+	files
+	notes notes
 }
 
 // Prepare makes every check that can precede load: the plan, the open-file
@@ -36,12 +36,13 @@ func prepare(ctx context.Context, plan Plan, dial endpoint.DialFunc) (*Runner, e
 	steps := []func() error{
 		func() error { return r.target.checkOpenFiles(plan.points()) },
 		func() (err error) {
-			r.datasets, err = readDatasets(plan, &r.notes)
+			r.files, err = readFiles(plan, &r.notes)
 			return err
 		},
 		func() error { return r.target.findModel(ctx, plan, &r.notes) },
 		func() error { return r.target.findMetrics(ctx, plan, &r.notes) },
 		r.fitPoints,
+		func() error { return r.excerpts.fit(r.target) },
 		func() error { return r.fitFiles(ctx) },
 		func() error { return calibrate(ctx, plan, r.target, r.datasets, &r.notes) },
 	}

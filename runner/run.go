@@ -22,7 +22,8 @@ func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
 	options.Finished = slices.DeleteFunc(slices.Clone(options.Finished), func(row schema.Result) bool {
 		return row.Status == schema.StatusInterrupted
 	})
-	run := &run{plan: r.plan, target: r.target, datasets: r.datasets, sink: sink, options: options, kinds: newKinds()}
+	run := &run{plan: r.plan, target: r.target, files: r.files, sink: sink, options: options}
+	run.kinds = newKinds(r.excerpts)
 	if r.plan.FindMax {
 		return searchAll(ctx, run)
 	}
@@ -31,12 +32,12 @@ func (r *Runner) Run(ctx context.Context, sink Sink, options Options) error {
 
 // A run is one call of Run, and what each point leaves for the next.
 type run struct {
-	plan     Plan
-	target   *target
-	datasets map[datasetKey]*dataset
-	sink     Sink
-	options  Options
-	kinds    kindList
+	plan   Plan
+	target *target
+	files
+	sink    Sink
+	options Options
+	kinds   kindList
 
 	step, steps int
 	warmedUp    bool       // the default warm-up is done
@@ -79,14 +80,7 @@ func (r *run) measureAll(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) workload(point Point) schema.Workload {
-	workload := point.Workload(r.plan)
-	if hash := r.datasets[point.datasetKey()].fileHash; hash != "" {
-		workload.Options[datasetHashOption] = hash
-		workload.Identify()
-	}
-	return workload
-}
+func (r *run) workload(point Point) schema.Workload { return r.files.workload(r.plan, point) }
 
 // measure gives the sink a point's rows, and returns its result.
 func (r *run) measure(ctx context.Context, point Point, position schema.Position) (schema.Result, error) {

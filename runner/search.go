@@ -17,7 +17,7 @@ const (
 
 // startingPoint gives a search somewhere to begin.
 func (p Plan) startingPoint(point Point) Point {
-	if p.FindMax && point.Concurrency == 0 && point.Rate == 0 {
+	if p.FindMax && point.Concurrency == 0 && point.Rate == 0 && point.Trace == "" {
 		point.Concurrency = searchStart
 	}
 	return point
@@ -53,7 +53,7 @@ func searchAll(ctx context.Context, r *run) error {
 }
 
 func (s *search) from(ctx context.Context, start Point) error {
-	d := kindOf(start).dial(start)
+	d := s.run.kinds.of(start).dial(start)
 	if d == nil {
 		_, err := s.try(ctx, start.WithDefaults())
 		return err

@@ -104,7 +104,7 @@ func (p Point) validateLoad() error {
 	case p.Warmup != nil && *p.Warmup < 0:
 		return errors.New("--warmup must be 0 or more")
 	}
-	return nil
+	return p.validateTraceFlags()
 }
 
 // validatePrompts is for the kinds whose prompts are generated or read from a file.

@@ -30,6 +30,7 @@ func dryRun(env *environment, plan running.Plan) error {
 	} else {
 		env.out.Data(forecast.Records())
 	}
+	env.log.Warnings(forecast.Notes...)
 	if forecast.ForOneGPU {
 		env.log.Notef("the concurrency is for one GPU; a real run multiplies it by the server's, or by --gpus")
 	}

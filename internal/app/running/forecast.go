@@ -26,6 +26,7 @@ type Forecast struct {
 	Points   []PlannedPoint
 	Time     time.Duration // of all repeats and pauses, without the time to start servers
 	Launches int           // of servers that perfdb will start
+	Notes    []string      // on the files that it reads
 	Budget   int           // the most launches, where --repeat auto may add to those
 
 	Searches        bool // each point only starts a search
@@ -45,19 +46,29 @@ type PlannedPoint struct {
 	OverCapacity bool
 	Time         time.Duration
 	Assumed      bool // Time rests on the assumed speeds
+
+	Trace     *runner.TraceSummary // nil unless it replays one
+	TracePath string
+	Speed     float64
 }
 
-// Forecast reads the dataset files, and contacts no server.
+// Forecast reads the dataset files and traces, and contacts no server.
 func (p Plan) Forecast() (Forecast, error) {
 	var f Forecast
 	trials := p.pending()
 	for _, trial := range trials {
 		job := trial.Job
-		if err := job.CheckDatasets(); err != nil {
+		preview, err := job.Preview()
+		if err != nil {
 			return Forecast{}, err
 		}
+		f.Notes = preview.Notes // every trial reads the same files
 		for i, point := range job.Points {
 			planned := planPoint(job.Plan, point)
+			planned.Workload = preview.Points[i].Workload
+			if trace := preview.Points[i].Trace; trace != nil {
+				planned.planReplay(point.WithDefaults(), trace)
+			}
 			planned.Run = trial.Labels.Name
 			planned.Point = i
 			f.Points = append(f.Points, planned)
@@ -81,7 +92,7 @@ func (p Plan) Forecast() (Forecast, error) {
 }
 
 func planPoint(plan runner.Plan, point runner.Point) PlannedPoint {
-	planned := PlannedPoint{Workload: point.Workload(plan), Model: plan.Model, Repeats: plan.Repeat}
+	planned := PlannedPoint{Model: plan.Model, Repeats: plan.Repeat}
 	point = point.WithDefaults()
 	planned.Duration = point.Duration
 	if point.Phase == schema.PhaseDecode && plan.KVTokens > 0 && !plan.IgnoreCapacity {

@@ -29,15 +29,15 @@ func (f Forecast) Records() (columns []string, rows [][]any) {
 			row = append(row, column.Get(&schema.Result{Workload: p.Workload}))
 		}
 		row = append(row, orNull(p.Requests), orNull(p.Duration.Seconds()), p.Repeats, p.OverCapacity, p.Time.Seconds())
-		rows = append(rows, row)
+		rows = append(rows, append(row, p.traceRecord()...))
 	}
 	return slices.Concat([]string{"name", "model", "point"}, workload,
-		[]string{"requests", "duration_s", "repeats", "over_capacity", "estimated_s"}), rows
+		[]string{"requests", "duration_s", "repeats", "over_capacity", "estimated_s"}, traceColumns), rows
 }
 
 // View gives a table of the points, and the time that they will take.
 func (f Forecast) View() view.Blocks {
-	var out view.Blocks
+	out := describeTraces(f.Points)
 	out.Table(forecastTable(f.Points))
 	first := f.Points[0]
 	points := view.Count(len(f.Points), "point")

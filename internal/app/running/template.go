@@ -104,6 +104,11 @@ func (t *Template) Trial(variant spec.Variant, recorded spec.Recorded, earlier [
 		return lab.Trial{}, app.UsageErrorf("--launch-id labels a server that is running already; " +
 			"with --start each launch gets its own id, so leave it out")
 	}
+	if len(earlier) > 0 {
+		if err := job.CheckSameFiles(earlier); err != nil {
+			return lab.Trial{}, err
+		}
+	}
 	if !isDone(earlier) {
 		if err := t.readSetup(&job); err != nil {
 			return lab.Trial{}, err

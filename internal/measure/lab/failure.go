@@ -92,14 +92,19 @@ func (m *measurement) failedRows(failure *Failure) []schema.Result {
 	}
 	warning := "not measured: " + failure.reason()
 	extra, _ := json.Marshal(map[string]string{"server_log": failure.Log}) // text always encodes
+	preview, unread := m.job.Preview() // a workload's id has the hash of its file
 	var rows []schema.Result
 	for i, point := range m.job.Points {
 		if measured[firstPoint+i] {
 			continue
 		}
+		workload := point.Workload(m.job.Plan)
+		if unread == nil {
+			workload = preview.Points[i].Workload
+		}
 		rows = append(rows, schema.Result{
 			Position: schema.Position{Point: firstPoint + i, Repeat: m.repeats[0], LaunchID: m.launchID},
-			Workload: point.Workload(m.job.Plan),
+			Workload: workload,
 			Outcome:  schema.Outcome{Status: schema.StatusFailed, Warnings: []string{warning}},
 			Evidence: schema.Evidence{Extra: string(extra)},
 		})

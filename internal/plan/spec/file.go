@@ -215,7 +215,7 @@ func (k Key) namesFile(text string) bool {
 	if k.Name == keySetupFrom {
 		return text != "" && !strings.ContainsAny(text[:1], "-{[")
 	}
-	return k.Name == keyDataset && isFile(text)
+	return k.Name == keyTrace || k.Name == keyDataset && isFile(text)
 }
 
 // texts returns a YAML value as the key's flag would be given it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"perfdb/internal/slo"
+	"perfdb/internal/text/spelling"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -25,6 +26,7 @@ const (
 	keyRequests    = "requests"
 	keyDuration    = "duration"
 	keyDataset     = "dataset"
+	keyTrace       = "trace"
 	keyStage       = "stage"
 	keyRepeat      = "repeat"
 	keyFindMax     = "find-max"
@@ -92,6 +94,20 @@ func workloadKeys(g *grid) []Key {
 			"`number` of different shared prefixes (default 1)"),
 		switchKey("distinct-prompts", &point.DistinctPrompts,
 			"in the decode phase, give each stream its own prompt"),
+		textKey(keyTrace, &point.Trace, parseTrace,
+			"replay a `file` of real traffic: Mooncake, Bailian, Azure, BurstGPT, Weka, or your own CSV or JSONL"),
+		listKey("speed", &g.speeds, parseSpeed,
+			"a `list` of factors on the trace's pace (default 1)"),
+		textKey("max-gap", &point.MaxGap, parseDuration,
+			"cut the trace's idle gaps and think times to this `time`"),
+		textKey("time-unit", &point.TimeUnit, parseTimeUnit,
+			"the `unit` of the trace's times, where it does not say: s, ms, us, ns, min, h or d"),
+		numberKey("block-tokens", &point.BlockTokens, countFrom(1),
+			"the `tokens` that a block id of the trace stands for, where it does not say"),
+		textKey("decimal", &point.Decimal, oneOf(spelling.DecimalPoint, spelling.DecimalComma),
+			"the trace's decimal `mark`, where it does not show: point or comma"),
+		textKey("date-order", &point.DateOrder, oneOf(spelling.DayFirst, spelling.MonthFirst),
+			"the `order` of the trace's dates, where it does not show: dmy or mdy"),
 	)
 }
 

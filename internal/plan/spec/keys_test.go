@@ -14,9 +14,10 @@ import (
 var (
 	sampleValues = []string{
 		"7", "true", "http://host:1", "chat", "decode", "constant", "n=7", `{"top_k":1}`, "ttft_p99_ms<=9", "requests=7",
+		"ms", "comma", "dmy",
 		"ttft_p99_ms",
 	}
-	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9"}
+	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9", "trace: log.csv"}
 )
 
 // effectOf finds a value with which the key changes what is measured, and returns the jobs without and with it.
@@ -78,7 +79,7 @@ func TestEveryKeySetsSomethingAndEveryFieldHasAKey(t *testing.T) {
 func TestKeysRefuseWhatTheyCannotRead(t *testing.T) {
 	freeText := []string{
 		"url", "model", "api-key", "metrics-url", "name", "launch-cmd", "setup-from", "gpu", "quantization",
-		"engine-commit", "launch-id", "check", "push", "dataset",
+		"engine-commit", "launch-id", "check", "push", "dataset", "trace",
 	}
 	for _, key := range Keys {
 		got := errorOf(key.fileName()+": banana", "")

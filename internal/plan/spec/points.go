@@ -47,6 +47,9 @@ func withDefaults(workload settings) settings {
 	defaults := settings{}
 	set := func(name, text string) { defaults[name] = setting{texts: []string{text}} }
 	set(keyPhase, schema.PhaseServe)
+	if workload.has(keyTrace) { // it has its own lengths and load
+		return workload.over(defaults)
+	}
 	prefillOnly := workload.has(keyPhase) && !slices.ContainsFunc(workload[keyPhase].texts,
 		func(phase string) bool { return !strings.EqualFold(phase, schema.PhasePrefill) })
 	if !isFile(strings.Join(workload[keyDataset].texts, "")) { // a file has its own lengths
@@ -72,7 +75,7 @@ type grid struct {
 	inputs, outputs []runner.Length
 	concurrencies   []int
 	perGPU          []int // where given, the concurrencies too
-	rates           []float64
+	rates, speeds   []float64
 }
 
 func parseGrid(workload settings) (grid, error) {
@@ -120,7 +123,7 @@ func (g grid) inPhase(phase string, alone bool) grid {
 
 func (g grid) size() float64 {
 	size := 1.0
-	for _, n := range []int{len(g.inputs), len(g.outputs), len(g.concurrencies), len(g.rates)} {
+	for _, n := range []int{len(g.inputs), len(g.outputs), len(g.concurrencies), len(g.rates), len(g.speeds)} {
 		size *= float64(max(1, n))
 	}
 	return size
@@ -133,7 +136,9 @@ func (g grid) points() []runner.Point {
 		for _, point.Output = range orZero(g.outputs) {
 			for _, point.Concurrency = range orZero(g.concurrencies) {
 				for _, point.Rate = range orZero(g.rates) {
-					points = append(points, point)
+					for _, point.Speed = range orZero(g.speeds) {
+						points = append(points, point)
+					}
 				}
 			}
 		}

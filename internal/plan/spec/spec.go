@@ -125,7 +125,7 @@ func parseStage(text string) (settings, error) {
 			rest = after[len(quoted):]
 		} else {
 			value, rest, _ = strings.Cut(after, " ")
-			if strings.Contains(value, "=") && key.Name != keyDataset {
+			if strings.Contains(value, "=") && key.Name != keyDataset && key.Name != keyTrace {
 				return nil, fmt.Errorf("%s: put spaces between the pairs; a comma continues a list", where)
 			}
 		}

@@ -30,6 +30,7 @@ type Replay struct {
 
 // Replay returns a part of the trace, without the rows that exceed a context limit, if there is one.
 func (t *Trace) Replay(cut Cut, contextLimit int) *Replay {
+	cut.InTurn = cut.InTurn && t.HasAgents()
 	all := t.timed(cut.MaxGap)
 	order := indexes(len(all))
 	if t.HasAgents() && !cut.InTurn {

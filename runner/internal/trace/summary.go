@@ -16,6 +16,9 @@ type Summary struct {
 	Instants      int           // how many different times there are
 	Input, Output Lengths
 	Cached        int // prompt tokens that a cache without a limit would hold
+
+	// The pauses of agents between their requests: all of them, and the most in one conversation.
+	Pauses, LongestPauses time.Duration
 }
 
 // Lengths describes the tokens of prompts or of replies.
@@ -33,6 +36,10 @@ func (r *Replay) Summary() Summary {
 		s.Conversations = max(s.Conversations, request.Conversation)
 		s.Cached += request.Cached
 	}
+	for _, pauses := range r.pausesByConversation() {
+		s.Pauses += pauses
+		s.LongestPauses = max(s.LongestPauses, pauses)
+	}
 	s.Input = lengthsOf(inputs)
 	s.Output = lengthsOf(outputs)
 	slices.Sort(times)
@@ -45,6 +52,21 @@ func (r *Replay) Summary() Summary {
 		s.LongestGap = max(s.LongestGap, times[i+1]-times[i])
 	}
 	return s
+}
+
+func (r *Replay) pausesByConversation() map[int]time.Duration {
+	paused := make([]time.Duration, len(r.Requests)) // on the longest way to each
+	byConversation := map[int]time.Duration{}
+	for i, request := range r.Requests {
+		for _, wait := range request.After {
+			if wait.Request != Start {
+				wait.Pause += paused[wait.Request]
+			}
+			paused[i] = max(paused[i], wait.Pause)
+			byConversation[request.Conversation] = max(byConversation[request.Conversation], paused[i])
+		}
+	}
+	return byConversation
 }
 
 // Rate is the mean of requests a second, or 0 if all have one time.

@@ -1,0 +1,152 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"perfdb/runner/internal/trace"
+	"perfdb/schema"
+)
+
+// A TraceSummary describes what a point replays, at the trace's own pace.
+type TraceSummary struct {
+	Format      string
+	BlockTokens int  // 0 if the trace does not say what its prompts share
+	HasAgents   bool // its requests wait for replies, so its times are those of the recorded server
+	Empty       int  // rows that are skipped for having no prompt or no reply
+	trace.Summary
+}
+
+// An excerpt is the part of a trace that a point replays, at whatever speed.
+type excerpt struct {
+	TraceSummary
+	source *trace.Trace
+	replay *trace.Replay
+	hash   string // of the excerpt before any row is skipped for its length
+}
+
+type traceFile struct {
+	path    string
+	options trace.Options
+}
+
+type excerptKey struct {
+	file traceFile
+	cut  trace.Cut
+}
+
+func (p Point) excerptKey() excerptKey {
+	options := trace.Options{
+		TimeUnit: p.TimeUnit, BlockTokens: p.BlockTokens, Decimal: p.Decimal, DateOrder: p.DateOrder,
+	}
+	cut := trace.Cut{MaxGap: p.MaxGap, Requests: p.Requests, Duration: p.Duration, InTurn: p.Concurrency > 0}
+	return excerptKey{traceFile{p.Trace, options}, cut}
+}
+
+// excerpts are those of a plan.
+type excerpts map[excerptKey]*excerpt
+
+// of is nil for a point that replays no trace.
+func (all excerpts) of(p Point) *excerpt { return all[p.excerptKey()] }
+
+func readTraces(plan Plan, n *notes) (excerpts, error) {
+	all := excerpts{}
+	files := map[traceFile]*trace.Trace{}
+	for _, point := range plan.points() {
+		key := point.excerptKey()
+		if point.Trace == "" || all[key] != nil {
+			continue
+		}
+		if files[key.file] == nil {
+			read, err := trace.Read(key.file.path, key.file.options)
+			if err != nil {
+				return nil, err
+			}
+			files[key.file] = read
+		}
+		e := &excerpt{source: files[key.file]}
+		if !e.cut(key.cut, 0) {
+			return nil, fmt.Errorf("%s: no row to replay has both a prompt and a reply", point.Trace)
+		}
+		e.hash = e.replay.Hash()
+		e.note(point.Trace, n)
+		all[key] = e
+	}
+	return all, nil
+}
+
+// cut reports whether any request is left.
+func (e *excerpt) cut(cut trace.Cut, contextLimit int) bool {
+	e.replay = e.source.Replay(cut, contextLimit)
+	if len(e.replay.Requests) == 0 {
+		return false
+	}
+	e.TraceSummary = TraceSummary{
+		Format: e.source.Format, BlockTokens: e.source.BlockTokens, HasAgents: e.source.HasAgents(),
+		Empty: e.replay.Empty, Summary: e.replay.Summary(),
+	}
+	return true
+}
+
+// Where a typical instant has this many requests, the log's clock was coarser than its traffic.
+const crowdedInstant = 2
+
+func (e *excerpt) note(path string, n *notes) {
+	if e.Empty > 0 {
+		n.add("%s: rows with no prompt or no reply, as failed requests have, are skipped: %d", path, e.Empty)
+	}
+	if !e.HasAgents && e.Instants > 1 && e.Requests >= crowdedInstant*e.Instants {
+		step := e.Span / time.Duration(e.Instants-1)
+		n.add("%s: its times come in steps of about %s, so up to %d requests leave at once, which lengthens their TTFT",
+			path, step.Round(max(step.Truncate(time.Second)/10, time.Millisecond)), e.Together)
+	}
+}
+
+// fit leaves out the rows that are past the target's context limit.
+func (all excerpts) fit(t *target) error {
+	for key, e := range all {
+		if t.contextLimit == 0 || e.Input.Max+e.Output.Max <= t.contextLimit {
+			continue
+		}
+		if !e.cut(key.cut, t.contextLimit) {
+			return fmt.Errorf("%s: every row is past the context limit of %s, which is %d; "+
+				"raise the server's --max-model-len", key.file.path, t.model, t.contextLimit)
+		}
+	}
+	return nil
+}
+
+// inTurn reports whether the point's load is a number of conversations in progress, and no rate.
+func (e *excerpt) inTurn(p Point) bool { return e.HasAgents && p.Concurrency > 0 }
+
+const traceHashOption = "trace_hash"
+
+// describe adds what only the file can tell to the workload of a point.
+func (e *excerpt) describe(p Point, w *schema.Workload) {
+	w.InputTokens = new(e.Input.Mean)
+	w.OutputTokens = new(e.Output.Mean)
+	w.Options[traceHashOption] = e.hash
+	if e.replay.TooLong > 0 {
+		w.Options["skipped_requests"] = strconv.Itoa(e.replay.TooLong)
+	}
+	if e.Rate() > 0 && !e.inTurn(p) { // the rate then tells speeds apart, so that they make one sweep over load
+		own := sixDigits(e.Rate())
+		w.Options[schema.OptionTraceRate] = strconv.FormatFloat(own, 'g', -1, 64)
+		w.Rate = new(sixDigits(own * p.Speed))
+		delete(w.Options, speedOption)
+	}
+	w.Identify()
+}
+
+func sixDigits(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 6, 64), 64) // it reads what it wrote
+	return rounded
+}
+
+// atSpeed turns a time of the trace into one of the replay.
+func (p Point) atSpeed(length time.Duration) time.Duration {
+	const longest = float64(1 << 62)
+	return time.Duration(min(float64(length)/cmp.Or(p.Speed, 1), longest))
+}
