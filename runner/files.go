@@ -52,7 +52,7 @@ type Preview struct {
 // A PointPreview has the workload of a point's rows, unless a server's context limit changes it.
 type PointPreview struct {
 	Workload schema.Workload
-	Trace    *TraceSummary // nil if it replays none; points that differ only in speed share one
+	Trace    *TraceSummary // nil if it replays none
 }
 
 // Preview reads the plan's dataset files and traces.
@@ -67,7 +67,7 @@ func (p Plan) Preview() (Preview, error) {
 	for _, point := range p.points() {
 		shown := PointPreview{Workload: read.workload(p, point)}
 		if e := read.excerpts.of(point); e != nil {
-			shown.Trace = &e.TraceSummary
+			shown.Trace = e.summary()
 		}
 		preview.Points = append(preview.Points, shown)
 	}

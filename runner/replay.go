@@ -91,7 +91,7 @@ func (k replay) dial(start Point) *dial {
 		return nil
 	}
 	most := min(maxSpeed, threeDigits(maxRate/e.Rate()))
-	if e.HasAgents {
+	if e.source.HasAgents() {
 		most = agentsTopSpeed
 	}
 	at := func(speed float64) Point {
@@ -139,7 +139,7 @@ func (d replayDriver) coldRequests() func(index int) load.Request {
 			request.Conversation = row.Conversation - 1
 			request.Turn = row.Turn
 		}
-		if d.excerpt.BlockTokens > 0 {
+		if d.excerpt.source.BlockTokens > 0 {
 			request.Reuse = &load.Reuse{Tokens: row.Cached}
 		}
 		return request
@@ -157,7 +157,7 @@ func (d replayDriver) shape() load.Shape {
 	switch {
 	case e.inTurn(p):
 		return load.Shape{Concurrency: p.Concurrency, Sessions: e.Conversations, Duration: p.Duration}
-	case e.HasAgents:
+	case e.source.HasAgents():
 		return load.Shape{Concurrency: min(e.Conversations, d.m.target.maxOpen), Sessions: e.Conversations}
 	}
 	schedule := func(yield func(int, time.Duration) bool) {
@@ -172,7 +172,7 @@ func (d replayDriver) shape() load.Shape {
 
 func (d replayDriver) offer(ctx context.Context, l *load.Load) {
 	request := d.coldRequests()
-	if !d.excerpt.HasAgents {
+	if !d.excerpt.source.HasAgents() {
 		l.Offer(ctx, d.shape(), load.Singles(request))
 		return
 	}
@@ -201,7 +201,7 @@ func (d replayDriver) script(members []int, request func(index int) load.Request
 }
 
 func (d replayDriver) record(e *load.Exchange) {
-	if d.excerpt.HasAgents {
+	if d.excerpt.source.HasAgents() {
 		e.Request.Index = e.Order
 	}
 	d.m.tally.Add(e)
@@ -238,7 +238,7 @@ func (d replayDriver) warn(row *schema.Result, l *load.Load) {
 func (d replayDriver) isCold() bool { return d.excerpt.Cached == 0 }
 
 func (d replayDriver) lagYardstick(row *schema.Result) *float64 {
-	if d.excerpt.HasAgents || row.Rate == nil || row.TTFTP50 == nil {
+	if d.excerpt.source.HasAgents() || row.Rate == nil || row.TTFTP50 == nil {
 		return row.E2EP50
 	}
 	return new(max(*row.TTFTP50, 1000 / *row.Rate))

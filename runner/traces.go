@@ -10,18 +10,9 @@ import (
 	"perfdb/schema"
 )
 
-// A TraceSummary describes what a point replays, at the trace's own pace.
-type TraceSummary struct {
-	Format      string
-	BlockTokens int  // 0 if the trace does not say what its prompts share
-	HasAgents   bool // its requests wait for replies, so its times are those of the recorded server
-	Empty       int  // rows that are skipped for having no prompt or no reply
-	trace.Summary
-}
-
 // An excerpt is the part of a trace that a point replays, at whatever speed.
 type excerpt struct {
-	TraceSummary
+	trace.Summary
 	source *trace.Trace
 	replay *trace.Replay
 	hash   string // of the excerpt before any row is skipped for its length
@@ -83,10 +74,7 @@ func (e *excerpt) cut(cut trace.Cut, contextLimit int) bool {
 	if len(e.replay.Requests) == 0 {
 		return false
 	}
-	e.TraceSummary = TraceSummary{
-		Format: e.source.Format, BlockTokens: e.source.BlockTokens, HasAgents: e.source.HasAgents(),
-		Empty: e.replay.Empty, Summary: e.replay.Summary(),
-	}
+	e.Summary = e.replay.Summary()
 	return true
 }
 
@@ -94,10 +82,10 @@ func (e *excerpt) cut(cut trace.Cut, contextLimit int) bool {
 const crowdedInstant = 2
 
 func (e *excerpt) note(path string, n *notes) {
-	if e.Empty > 0 {
-		n.add("%s: rows with no prompt or no reply, as failed requests have, are skipped: %d", path, e.Empty)
+	if e.replay.Empty > 0 {
+		n.add("%s: rows with no prompt or no reply, as failed requests have, are skipped: %d", path, e.replay.Empty)
 	}
-	if !e.HasAgents && e.Instants > 1 && e.Requests >= crowdedInstant*e.Instants {
+	if !e.source.HasAgents() && e.Instants > 1 && e.Requests >= crowdedInstant*e.Instants {
 		step := e.Span / time.Duration(e.Instants-1)
 		n.add("%s: its times come in steps of about %s, so up to %d requests leave at once, which lengthens their TTFT",
 			path, step.Round(max(step.Truncate(time.Second)/10, time.Millisecond)), e.Together)
@@ -119,7 +107,7 @@ func (all excerpts) fit(t *target) error {
 }
 
 // inTurn reports whether the point's load is a number of conversations in progress, and no rate.
-func (e *excerpt) inTurn(p Point) bool { return e.HasAgents && p.Concurrency > 0 }
+func (e *excerpt) inTurn(p Point) bool { return e.source.HasAgents() && p.Concurrency > 0 }
 
 const traceHashOption = "trace_hash"
 
@@ -149,4 +137,37 @@ func sixDigits(value float64) float64 {
 func (p Point) atSpeed(length time.Duration) time.Duration {
 	const longest = float64(1 << 62)
 	return time.Duration(min(float64(length)/cmp.Or(p.Speed, 1), longest))
+}
+
+// A TraceSummary describes what a point replays, at the trace's own pace.
+type TraceSummary struct {
+	Format                  string
+	Requests, Conversations int
+	Input, Output           TraceLengths
+
+	Span       time.Duration // from the first request to the last
+	LongestGap time.Duration // between two arrivals
+	Rate       float64       // the mean of requests a second; 0 if all have one time
+	PeakRate   int           // the most within a second
+
+	BlockTokens  int // 0 if the trace does not say what its prompts share
+	CachedTokens int // of the prompts, in a cache without a limit
+
+	// Agents wait for replies, so their times are those of the recorded server.
+	HasAgents bool
+	// Their pauses: all of them, and the most in one conversation.
+	Pauses, LongestPauses time.Duration
+}
+
+// TraceLengths describes the tokens of a trace's prompts or replies.
+type TraceLengths struct{ Total, Mean, Median, P99, Max int }
+
+func (e *excerpt) summary() *TraceSummary {
+	return &TraceSummary{
+		Format: e.source.Format, Requests: e.Requests, Conversations: e.Conversations,
+		Input: TraceLengths(e.Input), Output: TraceLengths(e.Output),
+		Span: e.Span, LongestGap: e.LongestGap, Rate: e.Rate(), PeakRate: e.PeakRate,
+		BlockTokens: e.source.BlockTokens, CachedTokens: e.Cached,
+		HasAgents: e.source.HasAgents(), Pauses: e.Pauses, LongestPauses: e.LongestPauses,
+	}
 }

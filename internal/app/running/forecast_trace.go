@@ -24,7 +24,7 @@ func (p *PlannedPoint) planReplay(point runner.Point, trace *runner.TraceSummary
 			atOnce = min(atOnce, point.Concurrency)
 		}
 		work := runner.Point{Requests: trace.Requests, Concurrency: atOnce}
-		work.Input.Tokens = max((trace.Input.Total-trace.Cached)/trace.Requests, 1)
+		work.Input.Tokens = max((trace.Input.Total-trace.CachedTokens)/trace.Requests, 1)
 		work.Output.Tokens = trace.Output.Mean
 		pauses := max(trace.LongestPauses, trace.Pauses/time.Duration(atOnce))
 		seconds = pauses.Seconds()/point.Speed + secondsToSend(work)
@@ -62,7 +62,7 @@ func (p PlannedPoint) traceRecord() []any {
 	}
 }
 
-func idealHitRate(t *runner.TraceSummary) float64 { return float64(t.Cached) / float64(t.Input.Total) }
+func idealHitRate(t *runner.TraceSummary) float64 { return float64(t.CachedTokens) / float64(t.Input.Total) }
 
 // describeTraces describes each once, however many speeds and setups replay it.
 func describeTraces(points []PlannedPoint) view.Blocks {
@@ -86,9 +86,9 @@ func describeTrace(path string, t *runner.TraceSummary) view.Blocks {
 		requests += " in " + view.Count(t.Conversations, "conversation")
 	}
 	out.Line(view.Bold, fmt.Sprintf("%s (%s): %s over %s", path, t.Format, requests, view.Span(t.Span)))
-	if t.Rate() > 0 {
+	if t.Rate > 0 {
 		out.Line(view.Plain, fmt.Sprintf("%s requests a second on average, and %d in the busiest second; "+
-			"the longest gap is %s.", view.Number(t.Rate()), t.PeakRate, view.Span(t.LongestGap)))
+			"the longest gap is %s.", view.Number(t.Rate), t.PeakRate, view.Span(t.LongestGap)))
 	}
 	if t.BlockTokens > 0 {
 		out.Line(view.Plain, fmt.Sprintf("The ideal hit rate is %s%%, from blocks of %d tokens.",
