@@ -35,7 +35,7 @@ func calibrate(ctx context.Context, plan Plan, t *target, datasets map[datasetKe
 	dialect, trial, err := api.Negotiation{
 		Protocol:      t.protocol,
 		ExtraBody:     plan.ExtraBody,
-		WantsTokenIDs: t.protocol.TakesTokenIDs() && datasets[datasetKey{DatasetRandom, true}] != nil,
+		WantsTokenIDs: t.protocol.TakesTokenIDs() && datasets[datasetKey{name: DatasetRandom, tokenIDs: true}] != nil,
 		Try:           try,
 		Note:          n.add,
 	}.Settle()
@@ -46,6 +46,9 @@ func calibrate(ctx context.Context, plan Plan, t *target, datasets map[datasetKe
 	p.learnStreams(ctx, trial)
 	for _, d := range datasets {
 		p.calibrateDataset(ctx, d, trial)
+		if d.turns && d.fileHash == "" {
+			p.calibrateTurns(ctx, d)
+		}
 	}
 	return nil
 }

@@ -20,10 +20,12 @@ import (
 type datasetKey struct {
 	name     string
 	tokenIDs bool // prompts are token ids, if the server takes those
+	turns    bool // it is for conversations
 }
 
 func (p Point) datasetKey() datasetKey {
-	return datasetKey{p.Dataset, p.Dataset == DatasetRandom && !kindOf(p).needsText()}
+	tokenIDs := p.Dataset == DatasetRandom && !kindOf(p).needsText()
+	return datasetKey{name: p.Dataset, tokenIDs: tokenIDs, turns: p.HasTurns()}
 }
 
 // A dataset is ready to give prompts without further work.
@@ -38,6 +40,9 @@ type dataset struct {
 
 	fileHash string       // "" for a built-in dataset
 	rows     []encodedRow // those of a file that the plan reaches, in the order of sending
+
+	template  template       // for made-up conversations
+	dialogues [][]scriptTurn // the conversations that the rows begin
 }
 
 // units is how much of the corpus makes so many tokens.
@@ -77,21 +82,16 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	if err != nil {
 		return err
 	}
+	if d.turns {
+		return d.readDialogues(plan, protocol, n)
+	}
 	file, err := prompt.ReadFile(d.name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("--dataset %s: no such file; "+
-			"use random, text, or the path of a JSONL or ShareGPT file", d.name)
-	} else if err != nil {
-		return fmt.Errorf("read the dataset: %w", err)
+	if err != nil {
+		return d.explain(err)
 	}
-	if skipped := file.Unusable; len(skipped) > 0 {
-		n.add("%s: conversations in which no user speaks are skipped: %d, the first on line %d",
-			d.name, len(skipped), skipped[0])
-	}
+	d.noteUnusable(file.Unusable, n)
 	d.fileHash = file.Hash
-	// Shuffled, since a short point would see only one end of a sorted file.
-	order := rand.New(rand.NewPCG(plan.Seed, 1)).Perm(len(file.Rows))
-	for _, i := range order[:min(len(order), plan.mostRequests(d.name))] {
+	for _, i := range plan.sample(d.name, len(file.Rows)) {
 		row := file.Rows[i]
 		before, after := protocol.Messages(row.Messages)
 		d.rows = append(d.rows, encodedRow{before, after, row.Line, cmp.Or(row.Output, fileOutput)})
@@ -99,15 +99,38 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	return nil
 }
 
+func (d *dataset) explain(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("--dataset %s: no such file; "+
+			"use random, text, or the path of a JSONL or ShareGPT file", d.name)
+	}
+	return fmt.Errorf("read the dataset: %w", err)
+}
+
+func (d *dataset) noteUnusable(lines []int, n *notes) {
+	if len(lines) > 0 {
+		n.add("%s: conversations in which no user speaks are skipped: %d, the first on line %d",
+			d.name, len(lines), lines[0])
+	}
+}
+
+// sample lists the rows that the plan reaches. It shuffles them, since a short
+// point would see only one end of a sorted file.
+func (p Plan) sample(dataset string, rows int) []int {
+	order := rand.New(rand.NewPCG(p.Seed, 1)).Perm(rows)
+	return order[:min(rows, p.mostRequests(dataset))]
+}
+
 func (p Plan) mostRequests(dataset string) (most int) {
 	for _, point := range p.points() {
 		if point.Dataset != dataset {
 			continue
 		}
-		if point.Requests == 0 || p.FindMax {
+		count := cmp.Or(point.Conversations, point.Requests)
+		if count == 0 || p.FindMax {
 			return math.MaxInt
 		}
-		most = max(most, point.Requests)
+		most = max(most, count)
 	}
 	return most
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"path/filepath"
+	"strings"
 
 	"perfdb/datasets"
 	"perfdb/internal/text/secret"
@@ -47,6 +48,9 @@ func (p Point) options() map[string]string {
 	}
 	if p.Dataset == DatasetText {
 		options[datasetHashOption] = datasets.ProseHash()
+	}
+	if p.SessionHeader != "" {
+		options["session_header"] = strings.ToLower(p.SessionHeader)
 	}
 	kindOf(p).identify(p, options)
 	return options

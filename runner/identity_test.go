@@ -31,6 +31,11 @@ func replaying(p *Point) {
 	*p = Point{Trace: "log.csv"}
 }
 
+func conversing(p *Point) {
+	varying := Length{Tokens: 64, Shape: ShapeNormal, StdDev: 4}
+	p.Turns, p.ThinkTime, p.ContextTokens = varying, varying, varying
+}
+
 func fieldRules(t *testing.T) map[string]fieldRule {
 	const (
 		setup   = "it says which server is measured, which is the setup"
@@ -48,6 +53,9 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Point.PrefixTokens":    {value: 32},
 		"Point.PrefixGroups":    {value: 3},
 		"Point.DistinctPrompts": {value: true, on: decoding},
+		"Point.AllTurns":        {value: true},
+		"Point.SessionHeader":   {value: "X-Session-ID", on: conversing},
+		"Point.Conversations":   {value: 99, on: conversing, leftOut: howLong},
 		"Point.Requests":        {value: 99, leftOut: howLong},
 		"Point.Duration":        {value: time.Minute, leftOut: howLong},
 		"Point.Warmup":          {value: new(5), leftOut: "what it sends is not measured"},
@@ -76,9 +84,13 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Plan.KVTokens":       {value: 9, leftOut: which},
 		"Plan.IgnoreCapacity": {value: true, leftOut: which},
 	}
-	for _, length := range []string{"Point.Input", "Point.Output"} {
+	lengths := map[string]func(*Point){
+		"Point.Input": nil, "Point.Output": nil,
+		"Point.Turns": conversing, "Point.ThinkTime": conversing, "Point.ContextTokens": conversing,
+	}
+	for length, on := range lengths {
 		for field, value := range map[string]any{"Tokens": 65, "Shape": ShapeLognormal, "StdDev": 5.0, "Min": 9, "Max": 99} {
-			rules[length+"."+field] = fieldRule{value: value}
+			rules[length+"."+field] = fieldRule{value: value, on: on}
 		}
 	}
 	return rules

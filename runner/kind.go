@@ -58,7 +58,7 @@ type kindList []kind
 // newKinds returns kinds that remember nothing yet. A run keeps one list, so that
 // a kind can carry what it learns from point to point.
 func newKinds(traces excerpts) kindList {
-	return kindList{replay{excerpts: traces}, &decode{}, prefill{}, serve{}}
+	return kindList{replay{excerpts: traces}, conversation{}, &decode{}, prefill{}, serve{}}
 }
 
 func (l kindList) of(p Point) kind {

@@ -47,7 +47,7 @@ func (m *measurement) take(
 	}
 	m.target.preconnect(ctx, d.shape())
 
-	l := m.target.newLoad()
+	l := m.newLoad()
 	var client *watch.Client
 	if m.target.realNetwork {
 		client = watch.StartClient()
@@ -94,6 +94,13 @@ func (m *measurement) take(
 	return samples, nil
 }
 
+// newLoad starts the clock of the warm-up or of the measured load, whose conversations have the same ids.
+func (m *measurement) newLoad() *load.Load {
+	l := m.target.newLoad()
+	l.Label = load.Label{Header: m.point.SessionHeader, Salt: m.requests.shared}
+	return l
+}
+
 const longProbeOutput = 32
 
 // tryLongerReply turns running usage on where a parser lets the trial's few tokens
@@ -116,7 +123,7 @@ func (m *measurement) tryLongerReply(ctx context.Context) {
 }
 
 func (m *measurement) warmUp(ctx context.Context, d driver) error {
-	l := m.target.newLoad()
+	l := m.newLoad()
 	report := m.progress.follow(l, func(state *Progress) { state.WarmUp = true })
 	report()
 	return l.Supervise(ctx, m.plan.StallTimeout, d.warmUp, func() error {

@@ -68,6 +68,16 @@ type Point struct {
 	PrefixGroups    int    // default 1
 	DistinctPrompts bool   // in the decode phase, give each stream its own prompt
 
+	// With Turns or AllTurns the point plays conversations. Input is then what a turn
+	// adds, PrefixTokens a system prompt before the first, Concurrency the
+	// conversations in progress and Rate the new ones a second.
+	Turns         Length // of a conversation; of a file's, the most
+	AllTurns      bool   // play each of a file's conversations to its end
+	Conversations int    // how many begin; without Requests or Duration, each is measured whole
+	ThinkTime     Length // in milliseconds, from a reply's end to the next turn
+	ContextTokens Length // what only the first turn adds, such as a document
+	SessionHeader string // names a header that carries each conversation's id
+
 	// Trace is a log to replay, or a folder of Weka files. Requests and Duration
 	// take its beginning. With agents, Concurrency is the conversations in progress.
 	Trace  string

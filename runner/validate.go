@@ -39,6 +39,9 @@ func (p Plan) Validate() error {
 		return err
 	}
 	for _, point := range p.Points {
+		if err := p.validateSessionHeader(point.SessionHeader); err != nil {
+			return err
+		}
 		point = p.startingPoint(point)
 		if err := cmp.Or(point.validateLoad(), kindOf(point).validate(point.WithDefaults())); err != nil {
 			return err
@@ -109,6 +112,9 @@ func (p Point) validateLoad() error {
 
 // validatePrompts is for the kinds whose prompts are generated or read from a file.
 func (p Point) validatePrompts() error {
+	if err := p.validateNoTurns(); err != nil {
+		return err
+	}
 	if p.Output != (Length{}) || !p.readsFile() {
 		if err := p.output().Validate(); err != nil {
 			return fmt.Errorf("--output-tokens: %w", err)

@@ -53,6 +53,9 @@ func (w Workload) Label() string {
 	} else {
 		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
 	}
+	if turns := w.Options[OptionTurns]; turns != "" {
+		words = append(words, "turns="+turns)
+	}
 	if w.Concurrency != nil && (w.Rate != nil || w.SLO() != "") {
 		words = append(words, concurrencyLabel(*w.Concurrency))
 	}
@@ -76,6 +79,10 @@ func (w Workload) LoadLabel() string {
 }
 
 func concurrencyLabel(concurrency int) string { return "c=" + strconv.Itoa(concurrency) }
+
+// OptionTurns names the workload option that holds the mean turns of a conversation, or "all"
+// of a file's. The rate and the concurrency of such a workload count conversations.
+const OptionTurns = "turns"
 
 // OptionTraceRate names the workload option that holds a trace's mean rate at its own pace.
 const OptionTraceRate = "trace_rate"

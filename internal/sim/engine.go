@@ -16,6 +16,7 @@ type sequence struct {
 	outputTokens int
 	finishReason string // empty if a fault cuts the answer short
 	hashes       []uint64
+	tail         *tail // nil without prefix caching
 
 	lease    lease
 	cached   int          // prompt tokens found in the cache; set before the first token
@@ -149,6 +150,9 @@ func (e *engine) advance(q *sequence, now time.Time) (left bool) {
 	}
 	if left {
 		e.running--
+		if q.tail != nil {
+			e.cache.publish(&q.lease, q.tail.hashesWith(int(q.produced.Load())))
+		}
 		e.cache.release(q.lease)
 	}
 	return left

@@ -102,6 +102,7 @@ func (s *Server) newAnswer(ctx context.Context, req *Request, body *requestBody)
 	}
 	if !s.config.NoPrefixCaching {
 		q.hashes = blockHashes(req.Prompt, req.CacheSalt)
+		q.tail = tailOf(req.Prompt, q.hashes, req.CacheSalt)
 	}
 	a := &answer{
 		sequence: q, config: &s.config, fault: req.Fault, chat: req.Path == chatPath, streamed: body.Stream,

@@ -25,6 +25,8 @@ var specials = []string{beginOfText, beginOfTurn, endOfTurn}
 // answerWords are one token each, so an answer's text tokenizes to its length.
 var answerWords = []string{" the", " old", " fox", " ran", " to", " its", " den"}
 
+var answerIDs = tokenize(strings.Join(answerWords, ""))
+
 // answerText returns the tokens of any answer from position from up to to.
 func answerText(from, to int) string {
 	var text strings.Builder

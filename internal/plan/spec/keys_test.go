@@ -17,7 +17,7 @@ var (
 		"ms", "comma", "dmy",
 		"ttft_p99_ms",
 	}
-	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9", "trace: log.csv"}
+	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9", "trace: log.csv", "turns: 2"}
 )
 
 // effectOf finds a value with which the key changes what is measured, and returns the jobs without and with it.
@@ -67,6 +67,8 @@ func TestEveryKeySetsSomethingAndEveryFieldHasAKey(t *testing.T) {
 		set = append(set, differingFields(before.Plan, after.Plan)...)
 		set = append(set, differingFields(before.Points[0], after.Points[0])...)
 	}
+	const file = "dataset: chats.jsonl"
+	set = append(set, differingFields(jobOf(t, file, "").Points[0], jobOf(t, file, "--turns all").Points[0])...)
 	for _, target := range []reflect.Type{reflect.TypeFor[runner.Plan](), reflect.TypeFor[runner.Point]()} {
 		for _, field := range reflect.VisibleFields(target) {
 			if name := target.Name() + "." + field.Name; !slices.Contains(set, name) {
@@ -79,7 +81,7 @@ func TestEveryKeySetsSomethingAndEveryFieldHasAKey(t *testing.T) {
 func TestKeysRefuseWhatTheyCannotRead(t *testing.T) {
 	freeText := []string{
 		"url", "model", "api-key", "metrics-url", "name", "launch-cmd", "setup-from", "gpu", "quantization",
-		"engine-commit", "launch-id", "check", "push", "dataset", "trace",
+		"engine-commit", "launch-id", "check", "push", "dataset", "trace", "session-header",
 	}
 	for _, key := range Keys {
 		got := errorOf(key.fileName()+": banana", "")

@@ -111,6 +111,7 @@ func (g grid) inPhase(phase string, alone bool) grid {
 		g.rates = nil
 		g.base.Arrival = ""
 		g.base.Burstiness = 0
+		g.base = withoutTurns(g.base)
 	}
 	switch phase {
 	case schema.PhasePrefill:

@@ -61,6 +61,18 @@ func IsRefusal(err error) bool {
 	return code >= 300 && code < 500 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
 }
 
+// How vLLM, SGLang, TensorRT-LLM, llama.cpp and OpenAI say so.
+var pastContext = regexp.MustCompile(`(?i)context[ _](length|size|window)|maximum model length|` +
+	`max_model_len|max_seq_len|max_input_len|max_num_tokens|exceeds the maximum allowed length`)
+
+// IsPastContext reports whether a server refused a request as longer than the model's context.
+func IsPastContext(err error) bool {
+	if refusal, ok := errors.AsType[*endpoint.StatusError](err); ok {
+		return IsRefusal(refusal) && pastContext.MatchString(refusal.Error())
+	}
+	return err != nil && pastContext.MatchString(err.Error()) // an error in the stream
+}
+
 // LacksRoute reports whether a server answered, but as one that has no such route.
 func LacksRoute(err error) bool {
 	switch status(err) {

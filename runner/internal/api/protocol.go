@@ -28,6 +28,9 @@ type Protocol interface {
 	// Text returns what a stream event adds to the reply's text.
 	Text(event []byte) string
 
+	// opening is what precedes a message's text in a Transcript, and closing what follows the last one's.
+	opening(role string, first bool) string
+	closing() string
 	// portable lists the plainest dialects, of which a server should take one.
 	portable() []Dialect
 }

@@ -118,6 +118,11 @@ func (c *Corpus) Prompt(spans ...Span) [][]byte {
 	return append(parts, []byte(`"`))
 }
 
+// Text returns the parts of a span of words as a string of Prompt's has them, the fixed word first.
+func (c *Corpus) Text(span Span) [][]byte {
+	return c.appendSpan([][]byte{[]byte(lead)}, span)
+}
+
 func (c *Corpus) appendSpan(parts [][]byte, span Span) [][]byte {
 	marker, used := c.marker(span.Marker, span.Tokens)
 	from := int(span.Place % starts)

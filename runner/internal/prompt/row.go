@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -49,7 +50,8 @@ func (o object) find(keys ...string) (key string, value any) {
 	return "", nil
 }
 
-func parseRow(value any) (row Row, err error) {
+// fieldsOf also takes a row that is only a prompt, or only a list of messages.
+func fieldsOf(value any) object {
 	fields := asObject(value)
 	switch value.(type) {
 	case string:
@@ -60,6 +62,11 @@ func parseRow(value any) (row Row, err error) {
 	if fields["body"] != nil && fields["url"] != nil { // a request of OpenAI's batch format
 		fields = asObject(fields["body"])
 	}
+	return fields
+}
+
+func parseRow(value any) (row Row, err error) {
+	fields := fieldsOf(value)
 	var reply string
 	if key, turns := fields.find(conversationKeys...); turns != nil {
 		row.Messages, reply, err = parseConversation(key, turns)
@@ -69,15 +76,24 @@ func parseRow(value any) (row Row, err error) {
 	if err != nil {
 		return row, err
 	}
-	row.Output = (len(reply) + bytesPerToken - 1) / bytesPerToken
-	if key, length := fields.find(lengthKeys...); length != nil {
-		count, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(length)), 64)
-		if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
-			return row, fmt.Errorf("%s must be a whole number of 1 or more", key)
-		}
-		row.Output = int(count)
+	stated, err := statedLength(fields)
+	row.Output = cmp.Or(stated, estimateTokens(reply))
+	return row, err
+}
+
+func estimateTokens(reply string) int { return (len(reply) + bytesPerToken - 1) / bytesPerToken }
+
+// statedLength is 0 where the fields give no length of output.
+func statedLength(fields object) (int, error) {
+	key, length := fields.find(lengthKeys...)
+	if length == nil {
+		return 0, nil
 	}
-	return row, nil
+	count, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(length)), 64)
+	if err != nil || count < 1 || count > math.MaxInt32 || count != math.Trunc(count) {
+		return 0, fmt.Errorf("%s must be a whole number of 1 or more", key)
+	}
+	return int(count), nil
 }
 
 func parsePrompt(fields object) (messages []Message, reply string, err error) {

@@ -1,0 +1,256 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"perfdb/runner/internal/api"
+	"perfdb/runner/internal/load"
+	"perfdb/schema"
+)
+
+// A conversationDriver measures a point that a count of requests or a duration cuts
+// short as a slice of steady traffic: the conversations that would be under way
+// play their early turns in the warm-up.
+type conversationDriver struct {
+	serveDriver
+	leadIns   []*leadIn     // of the conversations with which the measurement begins
+	pace      time.Duration // over which the first requests are spread
+	measuring bool
+	lostLeads atomic.Int64 // conversations whose lead-in failed
+
+	replies, emptyReplies atomic.Int64
+
+	mu       sync.Mutex
+	prefixes map[prefixKey]bool // those that were sent, and whether a reply has come
+}
+
+type prefixKey struct{ prefix, replica int }
+
+// Conversations that only warm the server, or are only looked at, are numbered from here.
+const unmeasured = 1 << 30
+
+func (d *conversationDriver) warmUp(ctx context.Context, l *load.Load) {
+	p := d.m.point
+	d.m.sendWarmups(ctx, l, d.firstTurnOnly)
+	d.pace = time.Duration(p.thinkTime().Nominal()) * time.Millisecond
+	whole := p.Requests == 0 && p.Duration == 0
+	switch {
+	case p.Rate == 0 && whole:
+		for n := range d.shape().Streams() {
+			first, t := d.open(n, place{})
+			d.leadIns = append(d.leadIns, &leadIn{talk: t, held: &first})
+		}
+	case p.Rate == 0:
+		d.lead(ctx, l, d.shape().Streams(), 0)
+	case !whole:
+		d.lead(ctx, l, d.underWayAtRate(ctx, l), 1)
+	}
+	d.replies.Store(0)
+	d.emptyReplies.Store(0)
+}
+
+func (d *conversationDriver) firstTurnOnly(n int) (load.Request, load.Session) {
+	first, t := d.open(unmeasured+n, place{})
+	t.script.turns = t.script.turns[:1]
+	return first, t
+}
+
+// underWayAtRate applies Little's law, with the time that the idle server takes for a turn.
+func (d *conversationDriver) underWayAtRate(ctx context.Context, l *load.Load) int {
+	const sample = 64
+	laterTurns := 0
+	for n := range sample {
+		laterTurns += len(d.m.requests.script(n, place{}).turns) - 1
+	}
+	if laterTurns == 0 {
+		return 0
+	}
+	probe, _ := d.open(2*unmeasured-1, place{})
+	if reply := l.Send(ctx, probe); reply.Err == nil {
+		d.pace += reply.Ended.Sub(reply.Sent)
+	}
+	underWay := d.m.point.Rate * d.pace.Seconds() * float64(laterTurns) / sample
+	return int(min(math.Round(underWay), float64(d.slots())))
+}
+
+// An open loop may have more conversations under way than the server could answer at once.
+const mostLeadInStreams = 256
+
+// lead brings count conversations to evenly spread places, at least so many turns in.
+func (d *conversationDriver) lead(ctx context.Context, l *load.Load, count, least int) {
+	d.leadIns = make([]*leadIn, count)
+	var numbers []int
+	var firsts []load.Request
+	for n := count - 1; n >= 0; n-- { // the longest first
+		at := place{underWay: true, least: least, share: float64(n) / float64(count)}
+		first, t := d.open(n, at)
+		d.leadIns[n] = &leadIn{talk: t}
+		if t.script.lead == 0 {
+			d.leadIns[n].held = &first
+			continue
+		}
+		numbers = append(numbers, n)
+		firsts = append(firsts, first)
+	}
+	streams := min(len(numbers), max(d.m.point.Concurrency, mostLeadInStreams), d.m.target.maxOpen)
+	l.Offer(ctx, load.Shape{Concurrency: streams, Sessions: len(numbers)}, func(i int) (load.Request, load.Session) {
+		return firsts[i], d.leadIns[numbers[i]]
+	})
+}
+
+// open begins conversation n.
+func (d *conversationDriver) open(n int, at place) (load.Request, *talk) {
+	g := d.m.requests
+	t := &talk{number: n, script: g.script(n, at), encoder: g.encoder, contextLimit: g.contextLimit, listener: d}
+	d.mu.Lock()
+	answered, sent := d.prefixes[d.prefixOf(t)]
+	d.prefixes[d.prefixOf(t)] = answered
+	d.mu.Unlock()
+
+	var reuse load.Reuse
+	if sent {
+		reuse.Tokens = t.script.prefix.tokens
+	}
+	if !answered {
+		reuse.Unsure = reuse.Tokens
+	}
+	return t.first(reuse), t
+}
+
+func (d *conversationDriver) prefixOf(t *talk) prefixKey {
+	return prefixKey{t.script.prefix.id, t.number % len(d.m.target.streams)}
+}
+
+func (d *conversationDriver) answered(t *talk, answer *api.Answer) {
+	d.replies.Add(1)
+	if answer.IsEmpty() {
+		d.emptyReplies.Add(1)
+	}
+	if t.said == 1 {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.prefixes[d.prefixOf(t)] = true
+	}
+}
+
+func (d *conversationDriver) filledContext() {
+	if d.measuring {
+		d.m.tally.EndConversation(load.EndedByContext)
+	}
+}
+
+func (d *conversationDriver) slots() int { return cmp.Or(d.m.point.Concurrency, d.m.target.maxOpen) }
+
+func (d *conversationDriver) shape() load.Shape {
+	p := d.m.point
+	shape := load.Shape{Concurrency: d.slots(), Sessions: p.Conversations, Requests: p.Requests, Duration: p.Duration}
+	if p.Rate > 0 {
+		shape.Schedule = d.arrivals
+	}
+	return shape
+}
+
+// arrivals has the conversations that are under way, and then the new ones.
+func (d *conversationDriver) arrivals(yield func(int, time.Duration) bool) {
+	for n := range d.leadIns {
+		if !yield(n, 0) {
+			return
+		}
+	}
+	singles := d.m.point // a point of single requests that arrive as these conversations do
+	singles.Requests = cmp.Or(singles.Conversations, singles.Requests)
+	singles = serve{}.withDefaults(singles)
+	for n, due := range singles.arrivals(d.m.plan.Seed) {
+		if !yield(len(d.leadIns)+n, due) {
+			return
+		}
+	}
+}
+
+func (d *conversationDriver) offer(ctx context.Context, l *load.Load) {
+	d.measuring = true
+	l.Offer(ctx, d.shape(), d.source)
+}
+
+func (d *conversationDriver) source(n int) (load.Request, load.Session) {
+	first, t := d.resume(n)
+	if n < len(d.leadIns) {
+		_, share := math.Modf(float64(n) * math.Phi) // even, and unrelated to its place
+		first.Wait = time.Duration(share * float64(d.pace))
+	}
+	return first, t
+}
+
+// resume returns the first measured request of conversation n.
+func (d *conversationDriver) resume(n int) (load.Request, *talk) {
+	if n >= len(d.leadIns) {
+		return d.open(n, place{})
+	}
+	led := d.leadIns[n]
+	d.leadIns[n] = nil // so that its replies go when it ends
+	if led.held == nil {
+		d.lostLeads.Add(1)
+		return d.open(n, place{})
+	}
+	return *led.held, led.talk
+}
+
+// record takes a server's word that a history is too long as that conversation's end, and not as a failure.
+func (d *conversationDriver) record(e *load.Exchange) {
+	if e.Request.Turn > 1 && api.IsPastContext(e.Reply.Err) {
+		d.filledContext()
+		return
+	}
+	e.Request.Index = e.Order
+	d.m.tally.Add(e)
+	if e.Failed() {
+		d.m.tally.EndConversation(load.EndedByFailure)
+	}
+}
+
+func (d *conversationDriver) fraction(state Progress) float64 {
+	p := d.m.point
+	fraction := d.serveDriver.fraction(state)
+	if p.Duration > 0 {
+		fraction = max(fraction, state.Elapsed.Seconds()/p.Duration.Seconds())
+	}
+	if p.Conversations > 0 {
+		turns := float64(p.turns().Nominal())
+		if p.readsFile() {
+			turns = d.m.dataset.meanTurns(p)
+		}
+		fraction = max(fraction, float64(state.Completed+state.Failed)/turns/float64(p.Conversations))
+	}
+	return fraction
+}
+
+// warn says nothing of drift, since turns differ by design.
+func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
+	p := d.m.point
+	if miss := describeMiss(d.m.tally.Input); miss != "" && !p.readsFile() {
+		warn(row, "first turns had %s", miss)
+	}
+	warnOfChunks(row)
+	warnOfReplies(row, d.m.tally.Output)
+	if empty := d.emptyReplies.Load(); 10*empty > d.replies.Load() {
+		warn(row, "%d of %d replies held only reasoning, a tool call or no text, so the history lacks them; "+
+			"raise --output-tokens, or turn thinking off with --extra-body", empty, d.replies.Load())
+	}
+	if lost := d.lostLeads.Load(); lost > 0 {
+		warn(row, "a failure or a full context ended %d conversations in the warm-up, and new ones took their "+
+			"places, so the point has too many first turns", lost)
+	}
+	if l.Held > 0 {
+		warn(row, "%d conversations waited for one of %d slots, so the load fell behind --rate; "+
+			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.slots())
+	}
+	if p.Rate == 0 && *row.Conversations < p.Concurrency {
+		warn(row, "only %d conversations were measured, so concurrency %d was never reached; "+
+			"raise --conversations, --requests or --duration", *row.Conversations, p.Concurrency)
+	}
+}
