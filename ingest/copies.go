@@ -46,15 +46,21 @@ func (s *source) originalAmong(holders map[string][]*source) (original *source) 
 	return original
 }
 
-// bestFirst lists the formats in the order in which they are tried.
+// bestFirst lists the formats in the order in which they are tried, but a sparse one after the logs.
 var bestFirst = func() (names []string) {
+	var sparse []string
 	for _, format := range tool.JSONFormats {
-		names = append(names, format.Name)
+		if format.Sparse {
+			sparse = append(sparse, format.Name)
+		} else {
+			names = append(names, format.Name)
+		}
 	}
 	names = append(names, table.ObjectFormat)
 	for _, format := range tool.LogFormats {
 		names = append(names, format.Name)
 	}
+	names = append(names, sparse...)
 	names = append(names, table.MarkdownFormat)
 	for _, format := range tool.TextFormats {
 		names = append(names, format.Name)
@@ -79,8 +85,12 @@ func (s *source) figures() []string {
 
 func figuresOf(row *schema.Result) string {
 	latency := cmp.Or(row.TTFTMean, row.E2EMean)
-	if row.OutputTokS == nil || latency == nil || row.RunID != "" {
-		return ""
+	switch {
+	case row.RunID != "":
+	case row.OutputTokS != nil && latency != nil:
+		return fmt.Sprintf("\x00%.2f %.2f", *row.OutputTokS, *latency)
+	case row.TotalTokS != nil && row.RequestPerS != nil:
+		return fmt.Sprintf("\x00%.2f %.2f a second", *row.TotalTokS, *row.RequestPerS)
 	}
-	return fmt.Sprintf("\x00%.2f %.2f", *row.OutputTokS, *latency)
+	return ""
 }

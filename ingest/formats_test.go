@@ -11,6 +11,17 @@ import (
 	"perfdb/schema"
 )
 
+// What a tool's file and its console have in common.
+const (
+	multiTurnRow = `api=chat; concurrency=3; workload_options=map[think_time_ms:250 turns:2]; input_tokens=100; mean_input_tokens=175;
+		completed=20; conversations=10; output_tok_s=100; ttft_p50_ms=40; first_turn_ttft_p50_ms=55; later_turn_ttft_p50_ms=30`
+	trtllmRow = `source=trtllm-bench; engine=trtllm; engine_version=1.2.0; model=acme/Tern-8B; tp=2; input_tokens=512; output_tokens=101;
+		concurrency=NULL; avg_active=15.5; completed=400; duration_s=40; output_tok_s=1010; input_tok_s=5120; total_tok_s=6130;
+		request_per_s=10; ttft_mean_ms=150; tpot_mean_ms=14; tpot_p50_ms=13.9; e2e_mean_ms=1550`
+	evalscopeRow = `source=evalscope; concurrency=4; rate=NULL; duration_s=25; completed=100; failed=1; output_tok_s=364;
+		ttft_mean_ms=90; e2e_mean_ms=990`
+)
+
 // The right values of each fixture, a line for each row.
 var fixtureRows = map[string][]string{
 	"vllm.json": {`source=vllm bench serve; name=vllm; started_at=2026-03-04T10:15:00Z; run_status=complete; model=acme/Tern-8B-FP8;
@@ -35,7 +46,7 @@ var fixtureRows = map[string][]string{
 	},
 	"inference-perf.json": {`concurrency=4; rate=NULL; duration_s=4; mean_input_tokens=128; mean_output_tokens=96; token_source=retokenized;
 		output_tok_s=48; ttft_p50_ms=90; tpot_mean_ms=20; itl_p99_ms=20; e2e_p90_ms=3000; warnings~for 2 requests`},
-	"inference-perf-2025.json":     {"rate=0.5; duration_s=NULL; ttft_p50_ms=90; tpot_mean_ms=NULL; itl_mean_ms=NULL; warnings~stream events"},
+	"inference-perf-2025.json":     {"rate=0.5; duration_s=NULL; ttft_p50_ms=90; tpot_mean_ms=20; itl_mean_ms=NULL; warnings~stream events"},
 	"inference-perf-failed.json":   {"status=failed; completed=0; failed=5; output_tok_s=NULL; e2e_mean_ms=NULL"},
 	"inference-perf-requests.json": {"completed=3; failed=1; duration_s=12; output_tok_s=1.1666667; ttft_p50_ms=300; warnings~requests alone"},
 	"inference-perf-config.yaml":   nil,
@@ -74,6 +85,24 @@ var fixtureRows = map[string][]string{
 		`name=base; started_at=2026-03-14T00:00:00Z; gpu=H200; point=0; input_tokens=8192; concurrency=1; ttft_p50_ms=55; extra={"Notes":"first"}`,
 		"name=tuned; point=0; ttft_p50_ms=1030",
 		"name=base; point=1; output_tok_s=1219.6; ttft_p50_ms=3700; tpot_p50_ms=26.1",
+	},
+	"vllm-throughput.json": {`source=vllm bench throughput; model=acme/Tern-8B; total_tok_s=1920; output_tok_s=NULL; request_per_s=3;
+		completed=120; duration_s=40; input_tokens=NULL; warnings~offline`},
+	"vllm-throughput.log": {`model=acme/Tern-8B; engine=vllm; engine_version=0.10.2; tp=2; total_tok_s=1920; output_tok_s=384;
+		input_tok_s=1536; completed=120; duration_s=40; input_tokens=512; output_tokens=128`},
+	"vllm-multi-turn.json": {multiTurnRow + "; output_tokens=50; tags.mode=NULL"},
+	"vllm-multi-turn.log":  {multiTurnRow + "; avg_active=NULL; ttft_p99_ms=NULL"},
+	"trtllm-bench.log": {trtllmRow + `; quantization=nvfp4; kv_cache_dtype=fp8; pp=2; gpu_count=4; flags=map[max-num-tokens:8192];
+		ttft_p99_ms=420; e2e_p90_ms=1700`},
+	"trtllm-bench.json": {trtllmRow + "; quantization=fp8; gpu_count=2; flags=map[max-batch-size:64]; e2e_p50_ms=1500"},
+	"genai-bench.json": {`source=genai-bench; concurrency=2; input_tokens=300; output_tokens=41; mean_input_tokens=305; completed=2;
+		failed=1; output_tok_s=82; input_tok_s=610; ttft_p50_ms=100; ttft_p99_ms=120; tpot_mean_ms=20; e2e_p90_ms=916; warnings=NULL`},
+	"evalscope.json": {evalscopeRow + "; input_tok_s=800; request_per_s=4; tpot_mean_ms=10; itl_mean_ms=9.9; input_tokens=200"},
+	"evalscope.log":  {evalscopeRow + "; model=acme/Tern-8B; ttft_p50_ms=85; ttft_p99_ms=140; e2e_p99_ms=1200"},
+	"guidellm.csv": {
+		`source=guidellm; model=acme/Tern-8B; concurrency=4; rate=NULL; completed=60; ttft_p50_ms=45.5; ttft_p90_ms=60; ttft_p99_ms=90;
+		tpot_mean_ms=12.5; itl_mean_ms=NULL; output_tok_s=310.25`,
+		"point=1; concurrency=NULL; rate=2.5; ttft_p99_ms=NULL; output_tok_s=400.5",
 	},
 	"matrix.txt": {
 		`model=acme/Tern-8B-int4; engine_commit=abc123def; quantization=int4; gpu=H100; gpu_count=2; gpu_memory_gb=80; source=llm-inference-bench;
@@ -129,6 +158,7 @@ func TestRequests(t *testing.T) {
 			"start_ms=10000; ttft_ms=300; tpot_ms=200; chunks=NULL",
 			"status=failed; e2e_ms=1000; error=HTTP Error 503: overloaded",
 		},
+		"genai-bench.json":         {"status=ok; ttft_ms=80; tpot_ms=20; e2e_ms=880; input_tokens=305", "status=failed; error~400"},
 		"guidellm.json":            {"status=failed; error=ReadTimeout", "status=ok; start_ms=500; ttft_ms=40; tpot_ms=10; e2e_ms=1250; output_tokens=128"},
 		"aiperf-requests.jsonl":    {"start_ms=0; ttft_ms=50; itl_max_ms=120; chunks=3", "start_ms=250"},
 		"llm-inference-bench.json": {"status=cancelled; ttft_ms=80; tpot_ms=12.5; e2e_ms=NULL"},

@@ -81,12 +81,16 @@ func FuzzInferencePerf(f *testing.F) { fuzzFrom(f, "inference-perf*") }
 func FuzzDecodeBench(f *testing.F)   { fuzzFrom(f, "llm-inference-bench.json") }
 func FuzzAIPerf(f *testing.F)        { fuzzFrom(f, "aiperf*", "genai-perf*.json") }
 func FuzzAIPerfCSV(f *testing.F)     { fuzzFrom(f, "genai-perf.csv") }
-func FuzzGuideLLM(f *testing.F)      { fuzzFrom(f, "guidellm.json") }
+func FuzzGuideLLM(f *testing.F)      { fuzzFrom(f, "guidellm*") }
 func FuzzInferenceMax(f *testing.F)  { fuzzFrom(f, "inferencemax.json") }
 func FuzzLLMD(f *testing.F)          { fuzzFrom(f, "llm-d.yaml") }
 func FuzzMLPerf(f *testing.F)        { fuzzFrom(f, "mlperf.txt") }
 func FuzzLLMPerf(f *testing.F)       { fuzzFrom(f, "llmperf.json") }
 func FuzzAICR(f *testing.F)          { fuzzFrom(f, "aicr*") }
+func FuzzVLLMLogs(f *testing.F)      { fuzzFrom(f, "vllm-*.log") }
+func FuzzTRTLLM(f *testing.F)        { fuzzFrom(f, "trtllm-bench*") }
+func FuzzGenAIBench(f *testing.F)    { fuzzFrom(f, "genai-bench.json") }
+func FuzzEvalScope(f *testing.F)     { fuzzFrom(f, "evalscope*") }
 func FuzzMarkdown(f *testing.F)      { fuzzFrom(f, "matrix.txt") }
 
 func FuzzTable(f *testing.F) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/ingest/internal/tool"
 	"perfdb/schema"
 )
 
@@ -79,5 +80,6 @@ func Read(r io.Reader, name string, options Options) File {
 	s := settings.newSource(record.Input{Path: name, Name: record.Stem(name)})
 	s.modified = time.Now()
 	s.Err = s.readStream(r)
+	tool.JoinSweeps([]*tool.File{s.File})
 	return s.finish()
 }

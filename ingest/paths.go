@@ -41,9 +41,7 @@ func ReadPaths(paths []string, options Options) []File {
 	inParallel(len(sources), func(i int) { sources[i].open() })
 	sources = withMembers(sources)
 	folders := byFolder(sources)
-	for _, folder := range folders {
-		tool.JoinFolder(folder, settings.openBeside)
-	}
+	tool.Join(folders, settings.openBeside)
 	dropCopies(sources) // first, so that no requests go to a copy
 	for _, folder := range folders {
 		tool.AttachRequests(folder)

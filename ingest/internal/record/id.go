@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -38,7 +39,29 @@ func Hash(row *schema.Result) string {
 // to read after its format was released goes here, if it fills one of FirstColumns
 // or takes a value out of extra.
 func (r *Run) Amend(change func(row *schema.Result)) {
-	r.amendments = append(r.amendments, change)
+	r.amendments = append(r.amendments, amendment{change: change, to: math.MaxInt})
+}
+
+// An amendment is a change to the rows from one index up to another.
+type amendment struct {
+	change   func(row *schema.Result)
+	from, to int
+}
+
+// Extend appends another run's rows. Each row keeps the amendments that it had.
+func (in *Input) Extend(run, other *Run) {
+	offset := len(run.Rows)
+	for i := range run.amendments {
+		run.amendments[i].to = min(run.amendments[i].to, offset)
+	}
+	for _, own := range other.amendments {
+		own.from += offset
+		own.to = min(own.to, len(other.Rows)) + offset
+		run.amendments = append(run.amendments, own)
+	}
+	for _, row := range other.Rows {
+		in.Place(run, row)
+	}
 }
 
 // Identify gives a run its id, numbers its points and redacts its rows. The id is
@@ -55,8 +78,11 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 		if row.RunID == "" {
 			hashes[i] = Hash(row)
 		}
-		for _, change := range r.amendments {
-			change(row)
+		for _, amendment := range r.amendments {
+			if i < amendment.from || i >= amendment.to {
+				continue
+			}
+			amendment.change(row)
 			Settle(row)
 			secret.RedactRow(row)
 		}

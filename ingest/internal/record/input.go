@@ -41,7 +41,7 @@ type Run struct {
 	Variant string
 	Swept   []string // arguments that a sweep added to the server's command
 
-	amendments []func(row *schema.Result)
+	amendments []amendment
 }
 
 // Add records a run that a tool measured. A request's Point indexes rows.

@@ -1,24 +1,20 @@
 package tool
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/record"
-	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
-const consoleTitle = "serving benchmark result"
+const consoleTitle = "benchmark result"
 
 // servingConsole is what `vllm bench serve` and SGLang's benchmark print.
 var servingConsole = LogFormat{
 	Name:    "benchmark console output",
-	Markers: []string{consoleTitle + " ="},
+	Markers: []string{"serving " + consoleTitle + " =", "multi-turn " + consoleTitle + " ="},
 	Open:    func(f *File) record.LineReader { return &consoleReader{File: f} },
 }
 
@@ -29,25 +25,39 @@ var (
 		`request rate configured \(rps\)|traffic request rate|burstiness factor|benchmark duration \(s\)|` +
 		`total (?:input|generated) tokens(?: \(retokenized\))?|request (?:throughput|goodput) \(req/s\)|` +
 		`(?:peak )?(?:input|output|total) token throughput \(tok/s\)|peak concurrent requests|concurrency|` +
+		`conversations completed/total|turns per conversation \(configured\)|avg turns completed|` +
+		`inter-turn delay \(ms\)|` +
 		`(?:mean|median|max|p[\d.]+) (?:ttft|tpot|itl|e2el|e2e latency) \(ms\))\s*:\s*(not set|[^\s\x00|<"\\]*)`)
-	consoleOpening = regexp.MustCompile(`(?i)=+\s*` + consoleTitle + `\s*=+`)
-	consoleClosing = regexp.MustCompile("={10,}|```|~~~|(?i:</pre>|</code>)")
-	htmlBreak      = regexp.MustCompile(`(?i)<br\s*/?>`)
-	placeholder    = regexp.MustCompile(`(?i)^([x.,…*#?_-]*|n/?a|tbd|nan|inf|none|not set|[{\[$].*)$`)
-	clientArgument = regexp.MustCompile(`[(,] ?(\w+)=('[^']*'|[\w.]+)`)
+	consoleOpening   = regexp.MustCompile(`(?i)=+\s*(serving|multi-turn) ` + consoleTitle + `\s*=+`)
+	consoleClosing   = regexp.MustCompile("={10,}|```|~~~|(?i:</pre>|</code>)")
+	htmlBreak        = regexp.MustCompile(`(?i)<br\s*/?>`)
+	placeholder      = regexp.MustCompile(`(?i)^([x.,…*#?_-]*|n/?a|tbd|nan|inf|none|not set|[{\[$].*)$`)
+	turnTitle        = regexp.MustCompile(`-- Turn (\d+) \(`)
+	steadyTitle      = regexp.MustCompile(`(?i)=\s*steady-state (metrics|result)\s*=`)
+	loggedBurstiness = regexp.MustCompile(`starting main benchmark run .*\bburstiness=([\d.]+)`)
 )
 
 // After this many lines of something else, a block is over.
 const maxStrayLines = 200
 
+// A preamble is what a client prints before its result.
+type preamble struct {
+	labels     labels
+	arguments  arguments // from Namespace(…)
+	traffic    arguments // from TrafficArgs(…), as SGLang 1.0 calls them
+	burstiness *float64  // from the log of vLLM's Rust client
+}
+
 type consoleReader struct {
 	*File
-	above     labels            // printed before the block
-	arguments map[string]string // the client's, from its Namespace(…) line
-	block     labels
-	opened    int // the block's first line, or 0 outside one
-	stray     int
-	last      string // the block's latest label
+	above  preamble
+	block  labels
+	turns  labels      // of a multi-turn block, each turn's own, as "turn 2 median ttft (ms)"
+	turn   string      // the number of the turn at hand
+	steady *record.Run // whose steady state is being printed
+	opened int         // the block's first line, or 0 outside one
+	stray  int
+	last   string // the block's latest label
 }
 
 func (c *consoleReader) Line(number int, text string) error {
@@ -73,11 +83,18 @@ func (c *consoleReader) piece(number int, text string) error {
 			c.opened = number
 			c.stray = 0
 			c.last = ""
+			c.turns = labels{}
+			c.turn = ""
+			c.steady = nil
 			return err
 		}
 	}
 	if c.opened == 0 {
-		c.readAbove(number, text)
+		c.readSteadyState(text)
+		c.above.read(number, text)
+		return nil
+	}
+	if c.readTurn(number, text) {
 		return nil
 	}
 	if label := c.block.read(consoleLine, number, strings.ReplaceAll(text, "&nbsp;", " ")); label != "" {
@@ -92,21 +109,22 @@ func (c *consoleReader) piece(number int, text string) error {
 	return nil
 }
 
-func (c *consoleReader) readAbove(number int, text string) {
+func (p *preamble) read(number int, text string) {
 	switch {
 	case strings.Contains(text, "Namespace(") && strings.Contains(text, "num_prompts="):
-		c.above, c.arguments = nil, map[string]string{}
-		for _, match := range clientArgument.FindAllStringSubmatch(text, -1) {
-			if match[2] != "None" {
-				c.arguments[match[1]] = strings.Trim(match[2], "'")
-			}
+		*p = preamble{arguments: argumentsIn(text)}
+	case strings.Contains(text, "TrafficArgs("):
+		*p = preamble{traffic: argumentsIn(text)}
+	case strings.Contains(text, "starting main benchmark run"):
+		if match := loggedBurstiness.FindStringSubmatch(text); match != nil {
+			p.burstiness = numberIn(match[1])
 		}
 	case containsFold(text, "traffic request rate"):
-		c.above = labels{}
+		p.labels = labels{}
 		fallthrough
-	case c.above != nil &&
+	case p.labels != nil &&
 		(containsFold(text, "maximum request concurrency") || containsFold(text, "burstiness factor")):
-		c.above.read(consoleLine, number, text)
+		p.labels.read(consoleLine, number, text)
 	}
 }
 
@@ -119,8 +137,7 @@ var (
 func (c *consoleReader) End(number int) error {
 	whole := slices.Contains(lastLabels, c.last) && wholeLastValue.MatchString(c.block[c.last].value)
 	if c.opened != 0 && !whole && !c.isTemplate() {
-		return record.AtLine(number, fmt.Errorf("the file ends inside the result that starts on line %d; "+
-			"it was cut short, or is still being written", c.opened))
+		return cutShort(number, c.opened)
 	}
 	return c.closeBlock()
 }
@@ -134,87 +151,84 @@ func (c *consoleReader) closeBlock() error {
 	if c.opened == 0 {
 		return nil
 	}
-	defer func() { c.opened, c.above, c.arguments = 0, nil, nil }()
+	defer func() { c.opened, c.above = 0, preamble{} }()
 	if c.isTemplate() {
-		c.NoResult("its results are placeholders")
+		c.skipResult(c.opened, "its results are placeholders")
 		return nil
 	}
 	values := &labelReader{labels: c.block}
-	for label, value := range c.above {
+	for label, value := range c.above.labels {
 		if _, printed := c.block[label]; !printed {
 			c.block[label] = value
 		}
 	}
 	row := consoleResult(values)
-	c.addArguments(&row)
+	c.above.arguments.describeLoad(&row)
+	turns := c.describeRest(&row, values)
 	switch {
 	case values.err != nil:
 		return values.err
 	case !record.HasMetric(&row) && record.ValueOr(row.Completed, 1) != 0:
-		c.NoResult("its results have no figures")
+		c.skipResult(c.opened, "its results have no figures")
 	default:
-		dropIfTextless(c.Add(nil, row), values.Number("total generated tokens (retokenized)"))
+		run := c.Add(nil, row)
+		run.Lengths = turns.lengths()
+		run.Amend(c.above.amend)
+		dropIfTextless(run, values.Number("total generated tokens (retokenized)"))
 	}
 	return nil
 }
 
-func consoleResult(v *labelReader) schema.Result {
-	var row schema.Result
-	row.Source = sourceVLLM
-	if v.Number("total generated tokens (retokenized)") != nil || v.Text("backend") != "" {
-		row.Source, row.API = sourceSGLang, apiOfBackend(v.Text("backend"))
-		if strings.HasPrefix(v.Text("backend"), launch.SGLang) {
-			row.Engine = launch.SGLang
-		}
-		record.Tag(&row, "backend", v.Text("backend"))
+// describeRest fills extra and, for conversations, what is theirs.
+func (c *consoleReader) describeRest(row *schema.Result, values *labelReader) (turns conversations) {
+	if values.Text("conversations completed/total") == "" {
+		row.Extra = record.ExtraOf(values.Rest())
+		return turns
 	}
-	row.Completed = record.Rounded(v.Number("successful requests"))
-	row.Failed = record.Rounded(v.Number("failed requests"))
-	row.Concurrency = record.Rounded(v.Number("maximum request concurrency", "max request concurrency",
-		"max reqeuest concurrency"))
-	row.Rate = v.Number("traffic request rate", "request rate configured (rps)") // the first has every digit
-	setBurstiness(&row, v.Number("burstiness factor"))
-	row.DurationS, row.AvgActive = v.Number("benchmark duration (s)"), v.Number("concurrency")
-	row.MeanInputTokens = ratio(v.Number("total input tokens"), row.Completed)
-	row.MeanOutputTokens = ratio(v.Number("total generated tokens"), row.Completed)
-	row.RequestPerS, row.GoodputPerS = v.Number("request throughput (req/s)"), v.Number("request goodput (req/s)")
-	row.InputTokS = v.Number("input token throughput (tok/s)")
-	row.OutputTokS = v.Number("output token throughput (tok/s)")
-	row.TotalTokS = v.Number("total token throughput (tok/s)")
-	completeThroughput(&row.Throughput)
-	of := func(name string) stats {
-		at := func(statistic string) string { return statistic + " " + name + " (ms)" }
-		return stats{
-			v.Number(at("mean")), v.Number(at("median"), at("p50")), v.Number(at("p90")), v.Number(at("p95")),
-			v.Number(at("p99")),
-		}
-	}
-	row.Latency = latencies{
-		ttft: of("ttft"), tpot: of("tpot"), itl: of("itl"), e2e: of("e2el").or(of("e2e latency")),
-	}.columns()
-	row.Extra = record.ExtraOf(v.Rest())
-	return row
+	turns = printedConversations(values, &labelReader{labels: c.turns})
+	extra := values.Rest()
+	turns.describe(row, extra)
+	row.AvgActive = nil // here "Concurrency" is the cap
+	row.Extra = record.ExtraOf(extra)
+	return turns
 }
 
-// addArguments adds what the client's own arguments say.
-func (c *consoleReader) addArguments(row *schema.Result) {
-	count := func(name string) *int {
-		if n, err := strconv.Atoi(c.arguments[name]); err == nil {
-			return &n
-		}
-		return nil
+// amend adds what was first read after run ids were fixed.
+func (p preamble) amend(row *schema.Result) {
+	if p.traffic != nil {
+		p.traffic.describeLoad(row)
 	}
-	row.Model, row.Dataset = c.arguments["model"], c.arguments["dataset_name"]
-	row.API = cmp.Or(row.API, apiOfBackend(c.arguments["backend"]))
-	if apiOfBackend(c.arguments["endpoint_type"]) == schema.APIChat {
-		row.API = schema.APIChat
+	setBurstiness(row, p.burstiness)
+}
+
+// readTurn takes the lines of a single turn, whose labels are those of the whole.
+func (c *consoleReader) readTurn(number int, text string) bool {
+	if match := turnTitle.FindStringSubmatch(text); match != nil {
+		c.turn = match[1]
 	}
-	row.Concurrency = cmp.Or(row.Concurrency, count("max_concurrency"))
-	if row.Source == sourceVLLM {
-		row.Failed = cmp.Or(row.Failed, remainder(count("num_prompts"), row.Completed))
+	line := labels{}
+	if c.turn == "" || line.read(consoleLine, number, text) == "" {
+		return false
 	}
-	if strings.HasPrefix(row.Dataset, "random") {
-		row.InputTokens = nominal(cmp.Or(count("input_len"), count("random_input_len")), row.MeanInputTokens)
-		row.OutputTokens = nominal(cmp.Or(count("output_len"), count("random_output_len")), row.MeanOutputTokens)
+	for label, value := range line {
+		c.turns["turn "+c.turn+" "+label] = value
+	}
+	c.stray = 0
+	c.last = ""
+	return true
+}
+
+// readSteadyState reads the block that follows a result, for the time of its full concurrency.
+func (c *consoleReader) readSteadyState(text string) {
+	if len(c.Runs) > 0 && containsFold(text, "steady-state") && steadyTitle.MatchString(text) {
+		c.steady = c.Runs[len(c.Runs)-1]
+	}
+	if c.steady == nil {
+		return
+	}
+	line := labels{}
+	if label := line.read(consoleLine, 0, text); label == "output token throughput (tok/s)" {
+		setSteadyRate(c.steady, record.Positive(numberIn(line[label].value)))
+		c.steady = nil
 	}
 }

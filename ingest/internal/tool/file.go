@@ -21,6 +21,9 @@ type File struct {
 
 	requests *requestLog           // a file of requests alone
 	config   *inferenceperf.Config // a tool's config, for the reports beside it
+	settings arguments             // the same, where they are flat
+	printed  labels                // figures that the files beside it complete
+	swept    []*sweptResult
 }
 
 // ShownPath is what messages call the file.
@@ -36,6 +39,12 @@ func (f *File) absorb() {
 }
 
 func (f *File) base() string { return record.Base(f.Path) }
+
+// skipResult says why a printed result gives no run, whether or not others do.
+func (f *File) skipResult(line int, reason string) {
+	f.NoResult(reason)
+	f.Notef("line %d: skipped a result: %s", line, reason)
+}
 
 // label keeps a user's own pair as a tag. One that names a column of the setup fills it too.
 func (f *File) label(row *schema.Result, name, value string) {

@@ -12,6 +12,8 @@ var (
 	JSONFormats = []JSONFormat{
 		sglangJSON,
 		vllmJSON,
+		vllmSweepFailure,
+		vllmThroughputJSON,
 		inferencePerfReport,
 		inferencePerfRequests,
 		inferencePerfConfig,
@@ -24,9 +26,15 @@ var (
 		llmdFirstReport,
 		llmperfJSON,
 		aicrReport,
+		trtllmReport,
+		genaiBenchJSON,
+		genaiBenchMetadata,
+		evalscopeJSON,
+		evalscopePercentiles,
+		evalscopeArguments,
 	}
-	LogFormats  = []LogFormat{servingConsole, mlperfSummary, aicrLog}
-	TextFormats = []TextFormat{aiperfCSV, guidellmCSV}
+	LogFormats  = []LogFormat{servingConsole, mlperfSummary, aicrLog, trtllmConsole, evalscopeConsole, vllmThroughputConsole}
+	TextFormats = []TextFormat{aiperfCSV, guidellmCSV, vllmSweepCSV}
 )
 
 // A JSONFormat reads records: top-level objects, or the objects of a top-level
@@ -36,6 +44,7 @@ type JSONFormat struct {
 	Matches  func(r *jsondoc.Value) bool
 	Read     func(f *File, r *jsondoc.Value) // leaves any error on r
 	Condense map[string]jsondoc.Condenser    // see jsondoc.Options
+	Sparse   bool                            // the tool prints more than it saves, so its log wins
 }
 
 // dropped skips a value, however large.

@@ -27,31 +27,13 @@ var guidellmJSON = JSONFormat{
 	},
 }
 
-// guidellmCSV is known only so that it is not taken for a damaged table.
-var guidellmCSV = TextFormat{
-	Name: "GuideLLM CSV",
-	Matches: func(head string) bool {
-		return strings.HasPrefix(head, "Run Info,Run Info,") || strings.HasPrefix(head, "Type,Run Id,Id,")
-	},
-	Read: func(*File, string) error {
-		return fmt.Errorf("%w: it is GuideLLM's CSV; import the JSON that GuideLLM wrote with it",
-			record.ErrUnknownFormat)
-	},
-}
-
 func readGuideLLM(f *File, r *jsondoc.Value) {
 	var rows []schema.Result
 	var requests []schema.Request
 	var shared schema.Result
-	shared.Source, shared.SourceVersion = "guidellm", r.Text("metadata.guidellm_version")
-	for name, value := range r.Get("config.metadata.labels").All() {
-		f.label(&shared, name, value.String())
-	}
 	for _, benchmark := range r.Get("benchmarks").All() {
 		if len(rows) == 0 {
-			shared.StartedAt = benchmark.Time("start_time", "run_stats.start_time")
-			shared.Model = cmp.Or(benchmark.Text("config.backend.model", "worker.backend_model"), r.Text("args.model"))
-			shared.URL = benchmark.Text("config.backend.target", "worker.backend_target")
+			shared = f.guidellmRun(r, benchmark)
 		}
 		row := shared
 		row.Workload = guidellmWorkload(r, benchmark)
@@ -60,6 +42,18 @@ func readGuideLLM(f *File, r *jsondoc.Value) {
 		rows = append(rows, row)
 	}
 	f.Add(requests, rows...)
+}
+
+// guidellmRun reads what all of a report's benchmarks share with its first.
+func (f *File) guidellmRun(report, first *jsondoc.Value) (row schema.Result) {
+	row.Source, row.SourceVersion = "guidellm", report.Text("metadata.guidellm_version")
+	for name, value := range report.Get("config.metadata.labels").All() {
+		f.label(&row, name, value.String())
+	}
+	row.StartedAt = first.Time("start_time", "run_stats.start_time")
+	row.Model = cmp.Or(first.Text("config.backend.model", "worker.backend_model"), report.Text("args.model"))
+	row.URL = first.Text("config.backend.target", "worker.backend_target")
+	return row
 }
 
 // The data's lengths are a string such as "prompt_tokens=256,output_tokens=128", or JSON.

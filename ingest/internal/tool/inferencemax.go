@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -49,6 +50,23 @@ func readInferenceMax(f *File, r *jsondoc.Value) {
 	row.Extra = record.ExtraOf(extra)
 	run := f.Add(nil, row)
 	run.Lengths = lengthsInName(f.Name)
+	run.Variant = inferenceMaxVariant(&row)
+}
+
+// inferenceMaxVariant names an entry's setup, as deepseek-r1-0528-h200-sglang-fp8-tp8, since a file holds many.
+func inferenceMaxVariant(row *schema.Result) string {
+	words := []string{schema.BaseModel(row.Model), row.Tags["hw"], row.Engine, row.Quantization}
+	if row.TP != nil {
+		words = append(words, fmt.Sprint("tp", *row.TP))
+	}
+	if record.ValueOr(row.PP, 1) > 1 {
+		words = append(words, fmt.Sprint("pp", *row.PP))
+	}
+	for _, flag := range slices.Sorted(maps.Keys(row.Flags)) {
+		words = append(words, flag+strings.TrimSuffix("="+row.Flags[flag], "=true"))
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
+	return strings.ToLower(strings.Join(words, "-"))
 }
 
 func inferenceMaxSetup(r *jsondoc.Value) schema.Setup {

@@ -96,16 +96,31 @@ func readInferencePerf(f *File, r *jsondoc.Value) {
 		e2e: of("request_latency"),
 	}
 	extra := load.Rest()
+	reported := found
 	// The count of mismatches arrived with the change from stream events to tokens.
 	if !good.Has("token_count_mismatches") && found.tpot[0] != nil {
 		extra["time_per_stream_event_mean_ms"] = *found.tpot[0]
 		found.tpot = stats{}
 		found.itl = stats{}
-		row.Warnings = append(row.Warnings,
-			"no TPOT or ITL: this version of inference-perf divides by stream events, not tokens")
+		reported = withoutStreamEvents(reported, &row)
 	}
 	row.Latency, row.Extra = found.columns(), record.ExtraOf(extra)
-	f.Add(nil, row)
+	f.Add(nil, row).Amend(func(row *schema.Result) { row.Latency = reported.columns() })
+}
+
+// withoutStreamEvents keeps the figures that show one token for each event.
+func withoutStreamEvents(l latencies, row *schema.Result) latencies {
+	const cause = ": this version of inference-perf divides by stream events, not tokens"
+	switch {
+	case !l.bearOutTPOT(row.MeanOutputTokens):
+		l.tpot = stats{}
+		l.itl = stats{}
+		row.Warnings = append(row.Warnings, "no TPOT or ITL"+cause)
+	case l.itl[0] != nil && !agree(l.itl[0], l.tpot[0], tpotTolerance):
+		l.itl = stats{}
+		row.Warnings = append(row.Warnings, "no ITL"+cause)
+	}
+	return l
 }
 
 // inferencePerfTokens works out which of two counts the throughput rests on.

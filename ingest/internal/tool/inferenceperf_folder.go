@@ -2,7 +2,6 @@ package tool
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -25,8 +24,8 @@ type reportSet struct {
 	pooled   []*File // the summary and the adapters, which count the stages' requests again
 }
 
-// JoinFolder makes one run of inference-perf's stages and config. open reads a file that is not among the inputs.
-func JoinFolder(folder []*File, open func(path string) *File) {
+// joinInferencePerf makes one run of inference-perf's stages and config.
+func joinInferencePerf(folder []*File, open func(path string) *File) {
 	sets := map[string]*reportSet{}
 	setOf := func(prefix string) *reportSet {
 		if sets[prefix] == nil {
@@ -36,7 +35,7 @@ func JoinFolder(folder []*File, open func(path string) *File) {
 	}
 	for _, f := range folder {
 		match := reportName.FindStringSubmatch(f.base())
-		damaged := f.Err != nil && !errors.Is(f.Err, record.ErrUnknownFormat)
+		damaged := f.isDamaged()
 		if match != nil && match[2] == "per_request" && f.requests != nil {
 			setOf(match[1]).requests = []*File{f}
 		}
@@ -83,7 +82,7 @@ func (s *reportSet) join() *File {
 	whole := all[0]
 	for i, f := range all[1:] {
 		if i+1 < len(stages) {
-			whole.Place(whole.Runs[0], f.Runs[0].Rows[0])
+			whole.Extend(whole.Runs[0], f.Runs[0])
 			f.absorb()
 		} else if len(stages) > 0 || strings.HasSuffix(whole.base(), "summary_lifecycle_metrics.json") {
 			f.Withdraw("it pools requests that the reports beside it count already")
@@ -137,11 +136,9 @@ func (f *File) configure(config *inferenceperf.Config, set *reportSet) {
 }
 
 func (f *File) nameAfterFolder(prefix string) {
-	folder, _ := filepath.Abs(filepath.Dir(f.Path)) // without a working folder, the name is "."
-	f.Name = record.Base(folder)
+	f.nameAfter(f.folder())
 	prefix = strings.Trim(prefix, "_-. ")
 	if prefix != "" {
 		f.Name += "/" + prefix
 	}
-	f.Covers = filepath.Dir(f.Path)
 }

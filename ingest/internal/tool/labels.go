@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,12 +38,16 @@ type labelReader struct {
 	err    error
 }
 
-func (r *labelReader) Text(label string) string {
+// Text returns the first of the labels' values.
+func (r *labelReader) Text(labels ...string) (first string) {
 	if r.used == nil {
 		r.used = map[string]bool{}
 	}
-	r.used[label] = true
-	return r.labels[label].value
+	for _, label := range labels {
+		r.used[label] = true
+		first = cmp.Or(first, r.labels[label].value)
+	}
+	return first
 }
 
 // Number returns the first of the labels' values that is a number.
@@ -83,6 +88,11 @@ func (r *labelReader) Rest() map[string]any {
 		}
 	}
 	return rest
+}
+
+func cutShort(last, opened int) error {
+	return record.AtLine(last, fmt.Errorf("the file ends inside the result that starts on line %d; "+
+		"it was cut short, or is still being written", opened))
 }
 
 // containsFold reports whether text holds marker, which is in lower case, in

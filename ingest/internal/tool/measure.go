@@ -44,6 +44,19 @@ func (l latencies) columns() (c schema.Latency) {
 	return c
 }
 
+// TPOT is a mean of ratios, so it differs a little from a ratio of means.
+const tpotTolerance = 0.05
+
+// bearOutTPOT reports whether the mean TPOT is (E2E − TTFT) / (tokens − 1).
+func (l latencies) bearOutTPOT(tokens *float64) bool {
+	return agree(l.tpot[0], ratio(remainder(l.e2e[0], l.ttft[0]), remainder(tokens, new(1.0))), tpotTolerance)
+}
+
+// agree reports whether both are known, and a is within that share of b.
+func agree(a, b *float64, share float64) bool {
+	return a != nil && b != nil && math.Abs(*a-*b) <= share**b
+}
+
 // nominal returns a configured length where the measured mean bears it out.
 // In the tools that need this, the setting may be an upper bound, or unused.
 func nominal(configured *int, mean *float64) *int {

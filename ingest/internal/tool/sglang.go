@@ -50,7 +50,27 @@ func readSGLang(f *File, r *jsondoc.Value) {
 	if command := setups.SGLangCommand(server.Text("launch_command")); command != nil {
 		run.Amend(func(row *schema.Result) { command.AddTo(&row.Setup) })
 	}
+	if server.IsObject() && !server.Has("decode.0") {
+		addLaterSettings(run, server)
+	}
+	setSteadyRate(run, steadyRate(r))
+	if percent := r.Number("cache_report.cache_hit_rate_pct"); percent != nil {
+		run.Amend(func(row *schema.Result) { row.PrefixHitRate = record.Scaled(percent, 0.01) })
+	}
 	dropIfTextless(run, r.Number("total_output_tokens_retokenized"))
+}
+
+// addLaterSettings adds what SGLang 1.0 has in place of enable_dp_attention and cuda_graph_max_bs.
+func addLaterSettings(run *record.Run, server *jsondoc.Value) {
+	for _, name := range []string{"attn_dp_size", "cuda_graph_max_bs_decode", "cuda_graph_max_bs_prefill"} {
+		value := server.Text(name)
+		if value == "" || name == "attn_dp_size" && value == "1" {
+			continue
+		}
+		run.Amend(func(row *schema.Result) {
+			row.Flags = record.With(row.Flags, strings.ReplaceAll(name, "_", "-"), value)
+		})
+	}
 }
 
 // dropIfTextless sees replies whose text held no token. SGLang's benchmark then

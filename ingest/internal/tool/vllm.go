@@ -10,7 +10,12 @@ import (
 	"perfdb/schema"
 )
 
-const sourceVLLM = "vllm bench serve"
+const (
+	sourceVLLM = "vllm bench serve"
+
+	// SGLang's rate, where the dataset gives each request's time.
+	traceArrivals = "trace"
+)
 
 var vllmJSON = JSONFormat{
 	Name: "vllm bench serve JSON",
@@ -44,7 +49,21 @@ func readVLLM(f *File, r *jsondoc.Value) {
 		row.Options = record.With(row.Options, "ramp",
 			fmt.Sprintf("%s %s to %s", strategy, r.Text("ramp_up_start_rps"), r.Text("ramp_up_end_rps")))
 	}
+	var turns conversations
+	isMultiTurn := r.Has("multi_turn_concurrency")
+	if isMultiTurn {
+		turns = conversationsOf(r)
+		setPrefixRatios(&row, r)
+	}
+	swept := f.sweptIn(r)
 	extra := r.Rest()
+	if isMultiTurn {
+		delete(extra, "mode")
+		turns.describe(&row, extra)
+	}
+	if swept != nil {
+		swept.takeFrom(extra)
+	}
 	for name, value := range extra {
 		if text, isText := value.(string); isText && name != "tokenizer_id" { // label, and --metadata
 			f.label(&row, name, text)
@@ -53,13 +72,37 @@ func readVLLM(f *File, r *jsondoc.Value) {
 	}
 	record.Tag(&row, "backend", r.Text("backend"))
 	row.Extra = record.ExtraOf(extra)
-	f.Add(servingRequests(r), row)
+	var run *record.Run
+	if swept != nil {
+		row.SteadyOutputTokS = steadyRate(r)
+		run = f.addSwept(swept, servingRequests(r), row)
+	} else {
+		run = f.Add(servingRequests(r), row)
+		setSteadyRate(run, steadyRate(r))
+	}
+	run.Lengths = turns.lengths()
+}
+
+// steadyRate is the output throughput while the load was at its full concurrency.
+func steadyRate(r *jsondoc.Value) *float64 {
+	return record.Positive(r.Number("steady_state.output_throughput"))
+}
+
+func setSteadyRate(run *record.Run, rate *float64) {
+	if rate != nil {
+		run.Amend(func(row *schema.Result) { row.SteadyOutputTokS = rate })
+	}
 }
 
 // servingResult reads the figures that SGLang's benchmark inherited from vLLM's.
 func servingResult(r *jsondoc.Value) schema.Result {
 	var row schema.Result
-	row.Concurrency, row.Rate = r.Count("max_concurrency"), r.Number("request_rate")
+	row.Concurrency = r.Count("max_concurrency")
+	if r.Text("request_rate") == traceArrivals {
+		row.Options = map[string]string{"arrival": traceArrivals}
+	} else {
+		row.Rate = r.Number("request_rate")
+	}
 	row.DurationS, row.Completed = r.Number("duration"), r.Count("completed")
 	row.MeanInputTokens = ratio(r.Number("total_input_tokens"), row.Completed)
 	row.MeanOutputTokens = ratio(r.Number("total_output_tokens"), row.Completed)

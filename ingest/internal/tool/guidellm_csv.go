@@ -1,0 +1,171 @@
+package tool
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"perfdb/ingest/internal/jsondoc"
+	"perfdb/ingest/internal/record"
+	"perfdb/schema"
+)
+
+// guidellmCSV has a header of three rows since GuideLLM 0.4, and had one of a single row before.
+var guidellmCSV = TextFormat{
+	Name: "GuideLLM CSV",
+	Matches: func(head string) bool {
+		return guidellmHeader.MatchString(top(head)) || guidellmFirstHeader.MatchString(top(head))
+	},
+	Read: readGuideLLMCSV,
+}
+
+var (
+	guidellmHeader      = headerLine("run info", "run info")
+	guidellmFirstHeader = headerLine("type", "run id", "id")
+)
+
+// guidellmColumns gives each metric of the JSON the start of its headings, now and before 0.4.
+var guidellmColumns = map[string][2]string{
+	"request_latency":          {"request latency successful sec", "successful request latency"},
+	"time_to_first_token_ms":   {"time to first token successful ms", "successful time to first token ms"},
+	"inter_token_latency_ms":   {"inter token latency successful ms", "successful inter token latency ms"},
+	"requests_per_second":      {"server throughput successful requests/sec", "successful requests per second"},
+	"request_concurrency":      {"server throughput successful concurrency", "successful request concurrency"},
+	"prompt_token_count":       {"token metrics successful input tokens", "successful prompt token count"},
+	"output_token_count":       {"token metrics successful output tokens", "successful output token count"},
+	"prompt_tokens_per_second": {"token throughput successful input tokens/sec", ""},
+	"output_tokens_per_second": {"token throughput successful output tokens/sec", "successful output tokens per second"},
+	"tokens_per_second":        {"token throughput successful total tokens/sec", "successful tokens per second"},
+}
+
+// A guidellmRow has its cells by their headings, in lower case and joined by spaces.
+type guidellmRow map[string]any
+
+// readGuideLLMCSV gives each row the shape of a benchmark in the JSON, and reads that.
+func readGuideLLMCSV(f *File, text string) error {
+	header, headerRows := guidellmHeader, 3
+	if !header.MatchString(top(text)) {
+		header, headerRows = guidellmFirstHeader, 1
+	}
+	s, err := f.readSheet(text, header)
+	if err != nil {
+		return err
+	}
+	if len(s.rows) <= headerRows {
+		return fmt.Errorf("%w: it starts as GuideLLM's CSV, but has no row below the header", record.ErrUnknownFormat)
+	}
+	headings := s.headings(headerRows)
+	var rows []schema.Result
+	for i, cells := range s.rows[headerRows:] {
+		row := guidellmRow{}
+		for j := range min(len(headings), len(cells.cells)) {
+			row[headings[j]] = s.value(cells.cells[j])
+		}
+		if err := s.checkWhole(cells); err != nil && i == 0 {
+			return err
+		}
+		if s.width(cells) > len(headings) || len(cells.cells) < len(headings) || !row.addsUp() {
+			f.skipResult(cells.line, "its cells are not under their headings, which some versions of GuideLLM make "+
+				"for the first row alone; import the JSON that it wrote too")
+			continue
+		}
+		result, err := f.guidellmResult(row, cells.line)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, result)
+	}
+	f.Add(nil, rows...)
+	return nil
+}
+
+// addsUp is false where the cells have slipped.
+func (r guidellmRow) addsUp() bool {
+	input, _ := r["token metrics successful input tokens mean"].(float64)
+	output, _ := r["token metrics successful output tokens mean"].(float64)
+	total, known := r["token metrics successful total tokens mean"].(float64)
+	return !known || agree(new(input+output), &total, 0.01)
+}
+
+// object returns the first of the headings' cells that holds JSON.
+func (r guidellmRow) object(headings ...string) json.RawMessage {
+	for _, heading := range headings {
+		if text, _ := r[heading].(string); json.Valid([]byte(text)) {
+			return json.RawMessage(text)
+		}
+	}
+	return nil
+}
+
+func (r guidellmRow) first(headings ...string) (found any) {
+	for _, heading := range headings {
+		found = cmp.Or(found, r[heading])
+	}
+	return found
+}
+
+func (f *File) guidellmResult(r guidellmRow, line int) (schema.Result, error) {
+	metrics := map[string]any{"request_totals": map[string]any{
+		"successful": r.first("request counts successful", "successful requests"),
+		"errored":    r.first("request counts errored", "errored requests"),
+		"incomplete": r.first("request counts incomplete", "incomplete requests"),
+	}}
+	for name, headings := range guidellmColumns {
+		metrics[name] = map[string]any{"successful": r.distribution(headings)}
+	}
+	arguments := r.object("runtime info arguments")
+	document, _ := json.Marshal(map[string]any{ // of valid JSON, text and finite numbers
+		"metadata": r.object("runtime info metadata"), "args": arguments, "config": arguments,
+		"benchmark": map[string]any{
+			"start_time": r.first("timings measure start time", "start time"),
+			"duration":   r.first("timings duration sec", "duration"),
+			"config":     map[string]any{"strategy": r.strategy(), "backend": r.object("run info backend")},
+			"worker":     r.object("worker"), "request_loader": r.object("request loader"),
+			"metrics": metrics,
+		},
+	})
+	report := jsondoc.Parse(string(document), line)
+	benchmark := report.Get("benchmark")
+	row := f.guidellmRun(report, benchmark)
+	row.Workload = guidellmWorkload(report, benchmark)
+	guidellmMetrics(&row, benchmark)
+	return row, report.Err()
+}
+
+func (r guidellmRow) distribution(headings [2]string) map[string]any {
+	now, before := headings[0]+" ", headings[1]+" "
+	list := gjson.ParseBytes(r.object(now+"percentiles", before+"[min, 0.1, 1, 5, 10, 25, 75, 90, 95, 99, max]"))
+	percentiles := map[string]any{}
+	if values := list.Array(); len(values) == 11 {
+		percentiles = map[string]any{"p90": values[7].Num, "p95": values[8].Num, "p99": values[9].Num}
+	}
+	return map[string]any{
+		"mean": r.first(now+"mean", before+"mean"), "median": r.first(now+"median", before+"median"),
+		"percentiles": percentiles,
+	}
+}
+
+var strategyName = regexp.MustCompile(`^(\w+)(?:@([\d.]+))?`)
+
+// strategy is in the JSON of one cell or of another, or else in a name such as concurrent@4.
+func (r guidellmRow) strategy() any {
+	match := strategyName.FindStringSubmatch(strings.ToLower(fmt.Sprint(cmp.Or(r.first("benchmark strategy", "name"), ""))))
+	if match == nil {
+		return nil
+	}
+	profile := gjson.ParseBytes(r.object("run info profile"))
+	for _, own := range []gjson.Result{
+		gjson.GetBytes(r.object("args"), "strategy"),
+		profile.Get(fmt.Sprint("completed_strategies.", r["run info run index"])),
+	} {
+		if own.Get("type_").Str == match[1] {
+			return json.RawMessage(own.Raw)
+		}
+	}
+	load := numberIn(match[2])
+	return map[string]any{"type_": match[1], "streams": load, "rate": load}
+}

@@ -1,0 +1,122 @@
+package tool
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"perfdb/ingest/internal/record"
+	"perfdb/schema"
+)
+
+// JoinSweeps makes one run of each server that a sweep started, with a point for each of the client's combinations.
+func JoinSweeps(files []*File) {
+	sweeps := map[string][]*File{}
+	for _, f := range files {
+		top := f.folder()
+		inCombination := f.combination() != ""
+		if inCombination {
+			top = filepath.Dir(f.combination())
+		}
+		if f.Err == nil && len(f.swept) > 0 || f.isDamaged() && inCombination && isSweepFile(f.base()) {
+			sweeps[top] = append(sweeps[top], f)
+		}
+	}
+	for top, parts := range sweeps {
+		if !holdBack(parts) {
+			joinSweep(top, parts)
+		}
+	}
+}
+
+func joinSweep(top string, parts []*File) {
+	// A result is in its own file and in two summaries, of which the CSV has least.
+	rank := func(f *File) int { return slices.Index([]string{"summary.json", "summary.csv"}, f.base()) }
+	slices.SortStableFunc(parts, func(a, b *File) int { return cmp.Compare(rank(a), rank(b)) })
+	whole := parts[0]
+	var results []*sweptResult
+	var others []*record.Run
+	seen := map[string]bool{}
+	for _, f := range parts {
+		for _, swept := range f.swept {
+			key := swept.key()
+			if !seen[key] {
+				results = append(results, swept)
+			}
+			seen[key] = true
+		}
+		others = append(others, f.unswept()...)
+		if f != whole {
+			whole.takeOver(f)
+		}
+	}
+	slices.SortStableFunc(results, func(a, b *sweptResult) int {
+		return cmp.Or(a.row().StartedAt.Compare(b.row().StartedAt), cmp.Compare(a.number, b.number))
+	})
+	whole.Runs = others
+	launches := map[string]*sweptLaunch{}
+	for _, swept := range results {
+		key := schema.HashID(swept.name, swept.arguments())
+		if launches[key] == nil {
+			launches[key] = newSweptLaunch(swept)
+			whole.Runs = append(whole.Runs, launches[key].run)
+		}
+		launches[key].add(whole, swept)
+	}
+	if isSweepFile(whole.base()) {
+		whole.nameAfter(top)
+		if len(parts) == 1 {
+			whole.Covers = ""
+		}
+	}
+}
+
+// key is the same for each copy of a result.
+func (s *sweptResult) key() string {
+	return schema.HashID(s.number, s.row().StartedAt, fmt.Sprintf("%.9g", record.ValueOr(s.row().DurationS, 0)))
+}
+
+func (f *File) unswept() []*record.Run {
+	swept := map[*record.Run]bool{}
+	for _, result := range f.swept {
+		swept[result.run] = true
+	}
+	return slices.DeleteFunc(slices.Clone(f.Runs), func(run *record.Run) bool { return swept[run] })
+}
+
+// A sweptLaunch collects the results of one server.
+type sweptLaunch struct {
+	run     *record.Run
+	id      string
+	points  map[string]int // by workload
+	repeats map[int]int    // by point
+}
+
+func newSweptLaunch(first *sweptResult) *sweptLaunch {
+	return &sweptLaunch{
+		run:     &record.Run{Numbered: true, Variant: first.variant(), Swept: first.arguments()},
+		id:      schema.HashID(first.key(), first.arguments()),
+		points:  map[string]int{},
+		repeats: map[int]int{},
+	}
+}
+
+func (l *sweptLaunch) add(f *File, swept *sweptResult) {
+	row := *swept.row()
+	row.InputTokens = cmp.Or(row.InputTokens, swept.run.Lengths.InputTokens)
+	load := schema.HashID(row.Workload)
+	if _, known := l.points[load]; !known {
+		l.points[load] = len(l.points)
+	}
+	row.LaunchID = l.id
+	row.Point = l.points[load]
+	row.Repeat = l.repeats[row.Point]
+	l.repeats[row.Point]++
+	for _, request := range swept.run.Requests {
+		request.Point = row.Point
+		request.Repeat = row.Repeat
+		l.run.Requests = append(l.run.Requests, request)
+	}
+	f.Place(l.run, row)
+}

@@ -1,0 +1,168 @@
+package tool
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"perfdb/ingest/internal/jsondoc"
+	"perfdb/ingest/internal/record"
+	"perfdb/internal/setup/launch"
+	"perfdb/schema"
+)
+
+const (
+	sourceVLLMThroughput = "vllm bench throughput"
+
+	offlineWarning = "measured offline, without a server: not comparable with a server's figures"
+)
+
+var vllmThroughputJSON = JSONFormat{
+	Name:    "vllm bench throughput JSON",
+	Matches: func(r *jsondoc.Value) bool { return r.Has("elapsed_time", "total_num_tokens", "tokens_per_second") },
+	Read:    readVLLMThroughput,
+	Sparse:  true,
+}
+
+// The file's one count of tokens includes the prompts.
+func readVLLMThroughput(f *File, r *jsondoc.Value) {
+	row := offlineResult(sourceVLLMThroughput)
+	row.Model = r.Text("model_id")
+	row.DurationS = r.Number("elapsed_time")
+	row.Completed = r.Count("num_requests")
+	row.RequestPerS = r.Number("requests_per_second")
+	row.TotalTokS = r.Number("tokens_per_second")
+	extra := r.Rest()
+	for name, value := range extra {
+		if text, isText := value.(string); isText {
+			f.label(&row, name, text)
+			delete(extra, name)
+		}
+	}
+	row.Extra = record.ExtraOf(extra)
+	f.Add(nil, row)
+}
+
+func offlineResult(source string) (row schema.Result) {
+	row.Source = source
+	row.Warnings = []string{offlineWarning}
+	return row
+}
+
+var vllmThroughputConsole = LogFormat{
+	Name:    "vllm bench throughput output",
+	Markers: []string{" total tokens/s, "},
+	Open:    func(f *File) record.LineReader { return &throughputReader{File: f} },
+}
+
+var (
+	// Before vLLM 0.6.4 the line ended with the total, and did not call it so.
+	throughputLine = regexp.MustCompile(`(?i)\bThroughput:\s*([\d.]+) requests/s,\s*([\d.]+) (?:total )?tokens/s` +
+		`(?:,\s*([\d.]+) output tokens/s|\W*$)`)
+	tokenCountLine = regexp.MustCompile(`(?i)\bTotal num (prompt|output) tokens:\s*(\d+)`)
+	engineLine     = regexp.MustCompile(`Initializing an? (?:V\d )?LLM engine (?:\(v([^)]+)\) )?with config`)
+)
+
+type throughputReader struct {
+	*File
+	client, engine arguments
+	row            *schema.Result // until the counts below it are read
+	counts         map[string]*float64
+}
+
+func (t *throughputReader) Line(_ int, text string) error {
+	switch {
+	case t.row != nil && containsFold(text, "total num "):
+		if match := tokenCountLine.FindStringSubmatch(text); match != nil {
+			t.counts[strings.ToLower(match[1])] = numberIn(match[2])
+		}
+	case containsFold(text, "requests/s,"):
+		t.openResult(throughputLine.FindStringSubmatch(text))
+	case strings.Contains(text, "Namespace(") && strings.Contains(text, "num_prompts="):
+		t.closeResult()
+		t.client = argumentsIn(text)
+	case strings.Contains(text, "LLM engine"):
+		if match := engineLine.FindStringSubmatch(text); match != nil {
+			t.closeResult()
+			t.engine = argumentsIn(text)
+			t.engine["version"] = strings.Clone(match[1])
+		}
+	}
+	return nil
+}
+
+func (t *throughputReader) End(int) error {
+	t.closeResult()
+	return nil
+}
+
+func (t *throughputReader) openResult(match []string) {
+	if match == nil {
+		return
+	}
+	t.closeResult()
+	row := offlineResult(sourceVLLMThroughput)
+	row.RequestPerS = numberIn(match[1])
+	row.TotalTokS = numberIn(match[2])
+	row.OutputTokS = numberIn(match[3])
+	completeThroughput(&row.Throughput)
+	t.row = &row
+	t.counts = map[string]*float64{}
+}
+
+func (t *throughputReader) closeResult() {
+	row := t.row
+	if row == nil {
+		return
+	}
+	row.Setup = t.setup()
+	row.Dataset = t.client["dataset_name"]
+	row.DurationS = ratio(sum(t.counts["prompt"], t.counts["output"]), row.TotalTokS)
+	if !agree(ratio(t.counts["output"], row.DurationS), row.OutputTokS, 0.01) { // the last count was cut short
+		row.DurationS = nil
+		clear(t.counts)
+	}
+	row.Completed = cmp.Or(t.client.count("num_prompts"), requestsIn(row.DurationS, row.RequestPerS))
+	row.MeanInputTokens = ratio(t.counts["prompt"], row.Completed)
+	row.MeanOutputTokens = ratio(t.counts["output"], row.Completed)
+	input := t.client.count("input_len", "random_input_len")
+	output := t.client.count("output_len", "random_output_len")
+	if input != nil && output != nil && nominal(new(*input+*output), ratio(row.TotalTokS, row.RequestPerS)) != nil {
+		row.InputTokens = input
+		row.OutputTokens = output
+	}
+	t.Add(nil, *row)
+	*t = throughputReader{File: t.File}
+}
+
+func (t *throughputReader) setup() schema.Setup {
+	setup := schema.Setup{
+		Model:         cmp.Or(t.engine["model"], t.client["model"]),
+		EngineVersion: t.engine["version"],
+		Quantization:  schema.PrecisionInName(cmp.Or(t.engine["quantization"], t.client["quantization"])),
+		TP:            cmp.Or(t.engine.count("tensor_parallel_size"), t.client.count("tensor_parallel_size")),
+		PP:            cmp.Or(t.engine.count("pipeline_parallel_size"), t.client.count("pipeline_parallel_size")),
+		DP:            cmp.Or(t.engine.count("data_parallel_size"), t.client.count("data_parallel_size")),
+	}
+	if t.engine != nil || strings.HasPrefix(t.client["backend"], launch.VLLM) { // the tool can drive others too
+		setup.Engine = launch.VLLM
+	}
+	return setup
+}
+
+// requestsIn gives a count only where a rate of two decimals leaves no doubt about it.
+func requestsIn(seconds, rate *float64) *int {
+	if seconds == nil || rate == nil || *seconds >= 90 {
+		return nil
+	}
+	return record.Rounded(new(*seconds * *rate))
+}
+
+func numberIn(text string) *float64 {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return nil
+	}
+	return record.Finite(x)
+}
