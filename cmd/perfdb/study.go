@@ -38,14 +38,19 @@ func (o *studyOptions) bind(command *cobra.Command, without ...string) {
 func (o *studyOptions) request(ctx context.Context, env *environment, args []string) (study.Request, error) {
 	base, err := o.runOptions.request(env, args)
 	request := study.Request{Request: base, Command: o.command}
-	if err != nil || o.resume == "" {
+	if err != nil || o.resume == "" && !study.IsRunID(request.Spec) {
 		return request, err
 	}
 	runs, err := env.reader()
 	if err != nil {
 		return request, err
 	}
-	request.Earlier, err = study.Find(ctx, runs, o.command, o.resume)
+	if o.resume != "" {
+		request.Earlier, err = study.Find(ctx, runs, o.command, o.resume)
+		return request, err
+	}
+	like, err := runs.Select(ctx, request.Spec)
+	request.Like = like.Newest()
 	return request, err
 }
 

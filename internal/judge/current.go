@@ -141,10 +141,16 @@ func (t *Trail) newestCounted() int {
 	return t.previous(len(t.Steps), func(int) bool { return true })
 }
 
-// live leaves out the series that are retired, and the runs of unknown series that each of their name has outlived.
+// isTrial reports whether tune or bisect made a run. They launch what is slow or broken on purpose.
+func isTrial(row *schema.Result) bool {
+	return row.StudyStage != "" && row.StudyStage != schema.StageSequential
+}
+
+// live leaves out the series that are retired or trials, and the runs of unknown
+// series that each of their name has outlived.
 func live(trails []Trail) []Trail {
 	return slices.DeleteFunc(slices.Clone(trails), func(t Trail) bool {
-		if t.newestCounted() < 0 {
+		if t.newestCounted() < 0 || isTrial(&t.Steps[t.newestCounted()].Rows[0]) {
 			return true
 		}
 		if !t.vague || slices.ContainsFunc(t.Steps, func(s Step) bool { return s.learnt }) {

@@ -132,6 +132,7 @@ func failureChange(p pair, before, after stats.Tally) Estimate {
 func (c *comparer) noise(history pastNoise, m measure) stats.Noise {
 	return stats.Noise{
 		History: history.spread, Assumed: m.assumedNoise(), Given: c.options.Noise, Sequential: c.sequential,
+		Least: LeastNoise(m.column),
 	}
 }
 

@@ -47,6 +47,8 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	found := g.hold(checked, points, &doubts)
 	if !found.passes() {
 		c.Onset = g.onset(runs)
+		step := found.step(checked)
+		c.BisectCommand = bisectCommand(c.Onset, checked, step.Worst())
 		c.AcceptCommand = g.acceptCommand(checked)
 	}
 	g.checkAge(head, &found, &c.Remarks)

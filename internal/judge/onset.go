@@ -14,6 +14,8 @@ type Onset struct {
 	FirstBadRunID *string      `json:"first_bad_run_id"`
 	CommitRange   *string      `json:"commit_range"` // from the one to the other, as git log takes it
 	Changes       []Difference `json:"changes"`      // from the last good run to the failing one
+	// BisectCommand looks for the commit, once its repository and --start are filled in.
+	BisectCommand string `json:"bisect_command,omitempty"`
 
 	FirstBad *schema.Result `json:"-"`
 	BadRuns  int            `json:"-"` // that have failed since the last good one

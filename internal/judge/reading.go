@@ -33,6 +33,14 @@ func DefaultMetric(rows []schema.Result) schema.Metric {
 	return outputThroughput.Metric
 }
 
+// LeastNoise is the floor on a metric's noise. A search's answers move in steps, so launches can agree by chance.
+func LeastNoise(metric schema.Metric) float64 {
+	if metric.WithinSLO() {
+		return 0.02
+	}
+	return 0
+}
+
 // Readings reads a metric off the rows of one launch, in the usual order of workloads.
 // A sweep gives one reading within the SLO, which is the run's own where rules is nil;
 // with no SLO there are none. So does a search for any other metric, which is read at its answer.

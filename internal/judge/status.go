@@ -44,6 +44,7 @@ type StatusOptions struct {
 func StatusColumns(metrics []schema.Metric) []string {
 	columns := slices.Concat(beyondConfig, []string{
 		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
+		"study_stage",
 	})
 	watched := scope{metrics: measuresOf(metrics)}
 	for _, phase := range []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode} {
@@ -96,6 +97,7 @@ func (t *Trail) status(options StatusOptions) Status {
 	if step.State.Fails() {
 		s.Since = startOf(s.FirstBad)
 		s.describeFailure(step)
+		s.BisectCommand = bisectCommand(s.Onset, step.Rows, step.Worst())
 	} else if reason := staleness(&t.Steps[newest].Rows[0], options); reason != "" {
 		s.State, s.Reason, s.Changed = StateStale, &reason, false
 	}

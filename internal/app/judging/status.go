@@ -16,8 +16,8 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 	}
 	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
-		return nil, errors.New("there is no series to report on: no run is stored here, or each is tagged baseline=exclude; " +
-			"--db chooses another warehouse")
+		return nil, errors.New("there is no series to report on: no run is stored here, " +
+			"or each is tagged baseline=exclude or is a launch of tune or bisect; --db chooses another warehouse")
 	}
 	return statuses, nil
 }

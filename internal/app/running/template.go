@@ -19,9 +19,11 @@ import (
 type Request struct {
 	Spec        string // a file, a preset, "-" for Stdin, or nothing
 	Flags       spec.Flags
-	Start, Stop string       // shell commands, which may hold a sweep's {name}
-	Resume      *Interrupted // takes the place of Spec
-	DryRun      bool         // nothing will be started, so the commands may be left out
+	Start, Stop string          // shell commands, which may hold a sweep's {name}
+	Resume      *Interrupted    // takes the place of Spec
+	Like        []schema.Result // a stored run, whose load takes the place of Spec
+	Without     []string        // keys that the spec may have, and that are ignored
+	DryRun      bool            // nothing will be started, so the commands may be left out
 
 	DefaultAPIKey string
 	Stdin         io.Reader
@@ -57,12 +59,17 @@ func (r Request) spec() (base spec.Spec, err error) {
 	switch {
 	case r.Resume != nil:
 		base, err = r.Resume.specFor(r)
+	case r.Like != nil:
+		base, err = spec.LoadOf(r.Like)
 	case r.Spec != "":
 		base, err = spec.Load(r.Spec, r.Stdin)
 		base.Recorded = spec.Recorded{} // a stored spec that is run again makes a new sweep
 	}
 	if err != nil {
 		return spec.Spec{}, err
+	}
+	for _, key := range r.Without {
+		base = base.Without(key)
 	}
 	return base.WithDefault("api-key", r.DefaultAPIKey).WithFlags(r.Flags)
 }
@@ -85,13 +92,6 @@ func (t *Template) Variables() []spec.Variable { return t.variables }
 
 // Notes say where perfdb will differ from the tool that the spec was written for.
 func (t *Template) Notes() []string { return t.spec.Notes }
-
-// Without makes the trials ignore keys that a spec file may have.
-func (t *Template) Without(keys ...string) {
-	for _, key := range keys {
-		t.spec = t.spec.Without(key)
-	}
-}
 
 // Trial fills in a variant's values. Earlier is the run that it takes over, if any.
 func (t *Template) Trial(variant spec.Variant, recorded spec.Recorded, earlier []schema.Result) (lab.Trial, error) {
@@ -138,7 +138,7 @@ func (t *Template) labels(variant spec.Variant, recorded spec.Recorded, stated s
 	if recorded.Study != nil {
 		folder = recorded.Study.Command
 	}
-	labels.Name = cmp.Or(stated.Name, folder) + "/" + secret.Redact(recorded.Variant)
+	labels.Name = cmp.Or(stated.Name, folder) + "/" + secret.Redact(variant.Title())
 	return labels
 }
 

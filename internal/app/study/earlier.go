@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 
 	"perfdb/internal/app/running"
@@ -62,6 +64,14 @@ func idOf(ctx context.Context, runs warehouse.Reader, command, ref string) (stri
 			"name one that was, or its study_id", ref, command)
 	}
 	return newest[0][0].StudyID, nil
+}
+
+var runID = regexp.MustCompile(`^[0-9a-f]{6,16}$`)
+
+// IsRunID reports whether a SPEC names a stored run, and no file.
+func IsRunID(name string) bool {
+	_, err := os.Stat(name)
+	return err != nil && runID.MatchString(name)
 }
 
 // Launches returns the finished launches among a study's runs, oldest first.

@@ -82,6 +82,7 @@ func New(request Request) (*Study, error) {
 		s.cutShort = earlier.cutShort
 		s.budget.Used = len(s.launches)
 	}
+	request.Without = slices.Concat(request.Without, UnusedKeys)
 	var err error
 	s.template, err = running.NewTemplate(request.Request)
 	if err != nil {
@@ -90,7 +91,6 @@ func New(request Request) (*Study, error) {
 	if request.Start == "" && !request.DryRun {
 		return nil, app.UsageErrorf("%s starts its own servers, so it needs --start", request.Command)
 	}
-	s.template.Without(UnusedKeys...)
 	return s, nil
 }
 

@@ -41,6 +41,7 @@ type Noise struct {
 	History Spread  // among other launches
 	Assumed float64 // used where the samples and History show too little
 	Given   float64 // if above zero, used whatever they show
+	Least   float64 // a floor, for values that move in steps and so can agree exactly
 	// Unsteady is how much the machine's speed varied within the launches. It adds to Assumed.
 	Unsteady float64
 	// Sequential says that launches were added until the test was decided. It then allows for that.
@@ -85,7 +86,7 @@ func Compare(reference, candidate Sample, noise Noise) Change {
 	case noise.Given > 0:
 		c.Noise, c.df, c.Provisional = noise.Given, known, true
 	case c.Observed.DF >= enoughDF:
-		c.Noise, c.df = c.Observed.SD(), c.Observed.DF
+		c.Noise, c.df = max(c.Observed.SD(), noise.Least), c.Observed.DF
 		c.Sequential = noise.Sequential
 	default:
 		c.assumed = assumedError(reference, candidate, noise) / unit

@@ -178,6 +178,10 @@ func checkVerdict(c *judge.Check) Blocks {
 	for _, line := range onsetLines(c) {
 		out.Paragraph(Plain, line)
 	}
+	if c.BisectCommand != "" {
+		out.Paragraph(Plain, bisectAdvice)
+		out.Code("sh", c.BisectCommand)
+	}
 	if c.AcceptCommand != "" {
 		advice := "If the change is meant, accept it with:"
 		if c.AgainstFile {
@@ -188,6 +192,8 @@ func checkVerdict(c *judge.Check) Blocks {
 	}
 	return out
 }
+
+const bisectAdvice = "To find the commit, run this with your repository and your way to serve a commit:"
 
 func onsetLines(c *judge.Check) []string {
 	if c.LastGoodRunID == nil {

@@ -174,6 +174,10 @@ func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 			series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
 			out.Paragraph(stateMarks[s.State].Style, series+": "+detail)
 		}
+		if s.BisectCommand != "" {
+			out.Paragraph(Plain, bisectAdvice)
+			out.Code("sh", s.BisectCommand)
+		}
 	}
 	var counts []string
 	for i := 0; i < len(all); {

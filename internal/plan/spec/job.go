@@ -78,3 +78,14 @@ func (j Job) ForGPUs(gpus int) Job {
 	}
 	return j
 }
+
+// OnlyPoint returns the job with just one of its points.
+func (j Job) OnlyPoint(index int) Job {
+	j.Points = []runner.Point{j.Points[index]}
+	streams, isPerGPU := j.PerGPU[index]
+	j.PerGPU = nil
+	if isPerGPU {
+		j.PerGPU = map[int]int{0: streams}
+	}
+	return j
+}

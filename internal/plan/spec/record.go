@@ -148,7 +148,7 @@ func (s Spec) Command(name string) string {
 				key.addToStages(stages, workloads)
 				continue
 			}
-		case key.Group >= GroupSetup, key.Name == keyURL, key.Name == keyMetricsURL:
+		case !key.isOfLoad():
 			continue
 		}
 		flags = append(flags, key.flags(texts)...)

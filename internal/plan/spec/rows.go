@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -33,6 +34,34 @@ func RepeatCommand(rows []schema.Result) string {
 		return nearest.Command(rows[0].Name)
 	}
 	return ""
+}
+
+// LoadOf returns a spec that offers a run's load again. Like Command, it
+// leaves out where the server was and what it ran on.
+func LoadOf(rows []schema.Result) (Spec, error) {
+	if rows[0].Source != schema.SourcePerfdb {
+		nearest, ok := fromRows(rows)
+		if !ok {
+			return Spec{}, fmt.Errorf("run %s does not say what load it offered; give a spec or flags", rows[0].RunID)
+		}
+		return nearest, nil
+	}
+	stored, err := Stored(rows[0])
+	if err != nil {
+		return Spec{}, err
+	}
+	load := stored.AsRun()
+	load.Recorded = Recorded{}
+	for _, key := range Keys {
+		if !key.isOfLoad() {
+			load = load.Without(key.Name)
+		}
+	}
+	return load, nil
+}
+
+func (k Key) isOfLoad() bool {
+	return k.Group < GroupSetup && k.Name != keyURL && k.Name != keyMetricsURL
 }
 
 // fromRows returns the nearest spec to a run that another tool measured: the

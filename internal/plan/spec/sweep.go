@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -19,14 +20,24 @@ var (
 type Variant struct {
 	names  []string
 	Values map[string]string
+	title  string
 }
 
 // With returns the variant with one more variable.
 func (v Variant) With(name, value string) Variant {
 	values := map[string]string{name: value}
 	maps.Copy(values, v.Values)
-	return Variant{append(slices.Clone(v.names), name), values}
+	return Variant{names: append(slices.Clone(v.names), name), Values: values}
 }
+
+// Titled returns the variant with a shorter text than its label for a run's name.
+func (v Variant) Titled(title string) Variant {
+	v.title = title
+	return v
+}
+
+// Title is what a run's name calls the variant.
+func (v Variant) Title() string { return cmp.Or(v.title, v.Label()) }
 
 // Label is as "n=256,kv=fp8", and empty without a sweep.
 func (v Variant) Label() string {

@@ -1,0 +1,132 @@
+package bisecting
+
+import (
+	"math"
+	"slices"
+
+	"perfdb/internal/app/study"
+	"perfdb/internal/judge"
+	"perfdb/internal/judge/bisect"
+	"perfdb/schema"
+)
+
+// readings are the launches so far, each as one number.
+type readings struct {
+	metric   schema.Metric
+	search   bisect.Search
+	launches []study.Launch // beside search.Launches
+	values   []float64      // beside them too; NaN where there is none
+	used     int
+}
+
+// read takes the first so many launches to be an earlier process's. An end that
+// failed then is tried again, since the user may have mended its cause.
+func (b *Bisection) read(launches []study.Launch, earlier int) readings {
+	r := readings{metric: b.metricOf(launches), used: len(launches)}
+	r.search = bisect.Search{Commits: len(b.Commits), Budget: b.budget, LeastNoise: judge.LeastNoise(r.metric)}
+	workloads := workloadsOf(launches, r.metric)
+	for i, launch := range launches {
+		value := valueOf(launch, r.metric, workloads)
+		place := b.placeOf(launch)
+		if place < 0 || i < earlier && launch.Stage == schema.StageEnds && math.IsNaN(value) {
+			r.search.Budget--
+			continue
+		}
+		r.launches = append(r.launches, launch)
+		r.values = append(r.values, value)
+		r.search.Launches = append(r.search.Launches, bisect.Launch{Commit: place, Stage: launch.Stage})
+	}
+	r.setGains()
+	return r
+}
+
+func (b *Bisection) metricOf(launches []study.Launch) schema.Metric {
+	if b.metric != nil {
+		return *b.metric
+	}
+	if len(launches) == 0 {
+		return judge.DefaultMetric(nil)
+	}
+	return judge.DefaultMetric(launches[0].Rows)
+}
+
+// workloadsOf returns those at which the good end has given a value. The others, such
+// as a decode cell that is over capacity, would leave every launch without one.
+func workloadsOf(launches []study.Launch, metric schema.Metric) []string {
+	var workloads []string
+	for _, launch := range launches {
+		if launch.Label != launches[0].Label {
+			continue
+		}
+		for _, reading := range judge.Readings(launch.Rows, metric, nil) {
+			if reading.Value != nil && !slices.Contains(workloads, reading.WorkloadID) {
+				workloads = append(workloads, reading.WorkloadID)
+			}
+		}
+	}
+	return workloads
+}
+
+// valueOf is the geometric mean over the workloads, or NaN unless the launch has them all.
+func valueOf(launch study.Launch, metric schema.Metric, workloads []string) float64 {
+	sum, found := 0.0, 0
+	for _, reading := range judge.Readings(launch.Rows, metric, nil) {
+		if reading.Value != nil && slices.Contains(workloads, reading.WorkloadID) {
+			sum += math.Log(*reading.Value)
+			found++
+		}
+	}
+	if found == 0 || found < len(workloads) {
+		return math.NaN()
+	}
+	return math.Exp(sum / float64(found))
+}
+
+// setGains takes a zero, as where no load holds, for a tenth of the least other value.
+func (r *readings) setGains() {
+	floor := 1.0
+	if positive := slices.DeleteFunc(slices.Clone(r.values), func(v float64) bool { return !(v > 0) }); len(positive) > 0 {
+		floor = slices.Min(positive) / 10
+	}
+	for i, value := range r.values {
+		launch := &r.search.Launches[i]
+		launch.Failed = math.IsNaN(value)
+		if !launch.Failed {
+			launch.Gain = r.gain(math.Log(max(value, floor)))
+		}
+	}
+}
+
+// gain turns a logarithm so that higher is better, and back.
+func (r *readings) gain(x float64) float64 {
+	if r.metric.HigherIsBetter {
+		return x
+	}
+	return -x
+}
+
+func (r *readings) valuesAt(commit int) []float64 {
+	var values []float64
+	for i, launch := range r.search.Launches {
+		if launch.Commit == commit && !launch.Failed {
+			values = append(values, r.values[i])
+		}
+	}
+	return values
+}
+
+// whyFailed says why a commit's last failed launch gave no value.
+func (r *readings) whyFailed(commit int) string {
+	for i, launch := range slices.Backward(r.search.Launches) {
+		if launch.Commit != commit || !launch.Failed {
+			continue
+		}
+		for _, row := range r.launches[i].Rows {
+			if row.Status == schema.StatusFailed && len(row.Warnings) > 0 {
+				return row.Warnings[0]
+			}
+		}
+		return "its points lack " + r.metric.Name + "; --metric chooses another"
+	}
+	return "the budget ran out"
+}

@@ -1,0 +1,109 @@
+package bisecting
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"perfdb/internal/judge/bisect"
+	"perfdb/internal/judge/stats"
+	"perfdb/schema"
+)
+
+// A Result is what a bisection has shown. A key that does not apply is null.
+type Result struct {
+	Verdict     bisect.Verdict `json:"verdict"`
+	Culprit     *string        `json:"culprit"`
+	Parent      *string        `json:"parent"`     // of the culprit, or of the first candidate
+	Candidates  []string       `json:"candidates"` // oldest first
+	Probability *float64       `json:"probability"`
+	Metric      string         `json:"metric"`
+	// The change is across the candidates where that is confirmed, and else between the ends.
+	Change
+	Whole    *Stretch  `json:"whole"` // from the good end to the bad one
+	Rest     []Stretch `json:"rest"`  // where else it drops
+	Launches int       `json:"launches"`
+	Skipped  []string  `json:"skipped"`
+	Reason   *string   `json:"reason"` // why an end gave no value
+	StudyID  string    `json:"study_id"`
+
+	history   History
+	finding   bisect.Finding
+	read      readings
+	simulated bool
+}
+
+// A Change is in percent, with its 95% interval. A change from or to zero has none.
+type Change struct {
+	ChangePct *float64 `json:"change_pct"`
+	LowPct    *float64 `json:"low_pct"`
+	HighPct   *float64 `json:"high_pct"`
+}
+
+// A Stretch is some commits and the change across them.
+type Stretch struct {
+	Good string `json:"good"`
+	Bad  string `json:"bad"`
+	Change
+}
+
+func (b *Bisection) result(read readings) Result {
+	found := read.search.Finding()
+	r := Result{
+		Verdict: found.Verdict, Metric: read.metric.Name, Launches: read.used, StudyID: b.Study.ID(),
+		Candidates: []string{}, Rest: []Stretch{}, Skipped: []string{},
+		history: b.History, finding: found, read: read,
+	}
+	for _, launch := range read.launches {
+		r.simulated = r.simulated || launch.Rows[0].Engine == schema.EngineSim
+	}
+	for _, commit := range found.Skipped {
+		r.Skipped = append(r.Skipped, b.Commits[commit].ID)
+	}
+	if found.Verdict == bisect.Unreadable {
+		r.Reason = new(read.whyFailed(found.Last))
+		return r
+	}
+	r.Whole = new(r.stretch(bisect.Part{To: len(b.Commits) - 1, Change: *found.Drop}))
+	r.Change = r.Whole.Change
+	if found.Verdict != bisect.NoDrop {
+		r.place()
+	}
+	return r
+}
+
+// place fills in where the drop is.
+func (r *Result) place() {
+	found, commits := r.finding, r.history.Commits
+	r.Parent = &commits[found.Parent].ID
+	r.Probability = &found.Probability
+	for _, commit := range commits[found.Parent+1 : found.Last+1] {
+		r.Candidates = append(r.Candidates, commit.ID)
+	}
+	if found.Verdict == bisect.Found {
+		r.Culprit = &commits[found.Last].ID
+	}
+	if found.Step != nil {
+		r.Change = r.stretch(bisect.Part{From: found.Parent, To: found.Last, Change: *found.Step}).Change
+	}
+	for _, part := range found.Rest {
+		r.Rest = append(r.Rest, r.stretch(part))
+	}
+}
+
+func (r *Result) stretch(part bisect.Part) Stretch {
+	s := Stretch{Good: r.history.Commits[part.From].ID, Bad: r.history.Commits[part.To].ID}
+	before, after := r.read.valuesAt(part.From), r.read.valuesAt(part.To)
+	if slices.Contains(before, 0) || slices.Contains(after, 0) {
+		if level := stat.Mean(before, nil); level > 0 {
+			s.ChangePct = new(100 * (stat.Mean(after, nil)/level - 1))
+		}
+		return s
+	}
+	low, high := part.Change.Interval()
+	low, high = r.read.gain(low), r.read.gain(high)
+	s.ChangePct = new(stats.Percent(r.read.gain(part.Change.Diff)))
+	s.LowPct = new(stats.Percent(min(low, high)))
+	s.HighPct = new(stats.Percent(max(low, high)))
+	return s
+}

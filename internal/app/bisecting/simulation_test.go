@@ -1,0 +1,224 @@
+package bisecting
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"perfdb/internal/app/running"
+	"perfdb/internal/app/study"
+	"perfdb/internal/judge/bisect"
+	"perfdb/internal/plan/spec"
+	"perfdb/internal/test/rowtest"
+	"perfdb/schema"
+)
+
+const noise = 0.03
+
+// A project is simulated commits, v0 to v128, whose launches are noisy.
+type project struct {
+	random   *rand.Rand
+	drops    map[int]float64 // by first bad commit, in multiples of the noise
+	broken   func(commit int) bool
+	stalls   float64 // the share of launches that are far too slow
+	launches []study.Launch
+}
+
+var plainRow = new(rowtest.Diary).Runs("output_tok_s=1")[0]
+
+func (p *project) Launches() []study.Launch { return p.launches }
+
+func (p *project) Launch(ctx context.Context, step study.Step) (study.Launch, error) {
+	var commit int
+	if _, err := fmt.Sscanf(step.Variant.Values["commit"], "v%d", &commit); err != nil || ctx.Err() != nil {
+		return study.Launch{}, fmt.Errorf("%w, %w", err, ctx.Err())
+	}
+	level := p.random.NormFloat64()
+	for first, size := range p.drops {
+		if commit >= first {
+			level -= size
+		}
+	}
+	if p.random.Float64() < p.stalls {
+		level -= 8
+	}
+	row := plainRow
+	row.OutputTokS = new(1000 * math.Exp(noise*level))
+	row.TTFTP50 = new(100 * math.Exp(-noise*level))
+	if p.broken != nil && p.broken(commit) {
+		row.Outcome = schema.Outcome{Status: schema.StatusFailed, Warnings: []string{"not measured: it ended"}}
+	}
+	launch := study.Launch{Label: step.Variant.Label(), Stage: step.Stage, Rows: []schema.Result{row}}
+	p.launches = append(p.launches, launch)
+	return launch, nil
+}
+
+func newBisection(t *testing.T, flags spec.Flags) *Bisection {
+	t.Helper()
+	request := Request{Request: study.Request{
+		Command: "bisect", Request: running.Request{Start: "serve {commit}", Flags: flags},
+	}}
+	for commit := range 129 {
+		request.Range.Versions = append(request.Range.Versions, fmt.Sprint("v", commit))
+	}
+	b, err := New(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func (p *project) search(t *testing.T, b *Bisection) Result {
+	t.Helper()
+	result, err := b.Run(t.Context(), p, func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// A tally has the share of trials with each outcome.
+type tally struct{ right, wrong, inRange, partial, covered, launches float64 }
+
+func simulate(t *testing.T, build func(p *project, culprit int)) tally {
+	t.Helper()
+	trials := 100
+	if os.Getenv("PERFDB_DRILLS") != "" {
+		trials = 1000
+	}
+	b := newBisection(t, nil)
+	random := rand.New(rand.NewPCG(128, 2))
+	var sum tally
+	add := func(share *float64, is bool) {
+		if is {
+			*share += 1 / float64(trials)
+		}
+	}
+	for range trials {
+		p := &project{random: random}
+		build(p, 1+random.IntN(128))
+		result := p.search(t, b)
+		size, right := p.drops[result.finding.Last]
+		add(&sum.right, result.Culprit != nil && right)
+		add(&sum.wrong, result.Culprit != nil && !right)
+		add(&sum.partial, len(result.Rest) > 0)
+		for first := range p.drops {
+			add(&sum.inRange, slices.Contains(result.Candidates, fmt.Sprint("v", first)))
+		}
+		truth := 100 * math.Expm1(-noise*size)
+		add(&sum.covered, result.Culprit != nil && *result.LowPct <= truth && truth <= *result.HighPct)
+		sum.launches += float64(result.Launches) / float64(trials)
+	}
+	t.Logf("simulated, %d trials: %+.4v", trials, sum)
+	return sum
+}
+
+func TestADropOfThreeTimesTheNoiseIsFound(t *testing.T) {
+	t.Parallel()
+	got := simulate(t, func(p *project, culprit int) { p.drops = map[int]float64{culprit: 3} })
+	if got.right < 0.95 || got.launches > 25 || got.covered < 0.93 || got.partial > 0.05 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestNoCulpritIsNamedWithoutADrop(t *testing.T) {
+	t.Parallel()
+	if got := simulate(t, func(*project, int) {}); got.wrong > 0.03 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAStalledLaunchMakesNoCulprit(t *testing.T) {
+	t.Parallel()
+	got := simulate(t, func(p *project, culprit int) {
+		p.drops = map[int]float64{culprit: 6}
+		p.stalls = 0.05
+	})
+	if got.right < 0.95 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestOneOfTwoDropsIsCalledAPart(t *testing.T) {
+	t.Parallel()
+	got := simulate(t, func(p *project, culprit int) { p.drops = map[int]float64{culprit: 5, 1 + (culprit+40)%128: 5} })
+	if got.right < 0.9 || got.partial < 0.9 || got.wrong > 0.03 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestCommitsThatDoNotStartAreSkipped(t *testing.T) {
+	t.Parallel()
+	got := simulate(t, func(p *project, culprit int) {
+		p.drops = map[int]float64{culprit: 5}
+		p.broken = func(commit int) bool { return commit >= 55 && commit < 70 || commit%10 == 3 }
+	})
+	if got.inRange < 0.95 || got.right < 0.6 || got.wrong > 0.03 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func seeded(drops map[int]float64) *project {
+	return &project{random: rand.New(rand.NewPCG(1, 1)), drops: drops}
+}
+
+func TestBrokenCommitsGiveARange(t *testing.T) {
+	t.Parallel()
+	p := seeded(map[int]float64{41: 10})
+	p.broken = func(commit int) bool { return commit >= 40 && commit <= 42 }
+	got := p.search(t, newBisection(t, nil))
+	if got.Verdict != bisect.Hidden || got.Culprit != nil || *got.Parent != "v39" ||
+		!slices.Equal(got.Candidates, []string{"v40", "v41", "v42", "v43"}) || len(got.Skipped) != 3 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestALatencyIsBisectedUpwards(t *testing.T) {
+	t.Parallel()
+	got := seeded(map[int]float64{77: 10}).search(t, newBisection(t, spec.Flags{"metric": {"ttft_p50_ms"}}))
+	if got.Culprit == nil || *got.Culprit != "v77" || *got.LowPct > 35 || *got.HighPct < 35 || *got.LowPct < 10 {
+		t.Errorf("want v77, 35%% higher: %+v", got)
+	}
+}
+
+func TestAGainIsNoDrop(t *testing.T) {
+	t.Parallel()
+	got := seeded(map[int]float64{77: -10}).search(t, newBisection(t, nil))
+	if got.Verdict != bisect.NoDrop || got.Launches != 6 || *got.ChangePct < 20 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestASpentBudgetGivesARangeAndResumingEndsIt(t *testing.T) {
+	t.Parallel()
+	p := seeded(map[int]float64{77: 10})
+	got := p.search(t, newBisection(t, spec.Flags{"budget": {"10"}}))
+	if got.Verdict != bisect.Unconfirmed || got.Culprit != nil || !slices.Contains(got.Candidates, "v77") {
+		t.Fatalf("%+v", got)
+	}
+	got = p.search(t, newBisection(t, nil))
+	whole := seeded(p.drops).search(t, newBisection(t, nil))
+	if got.Culprit == nil || *got.Culprit != "v77" || got.Launches != whole.Launches {
+		t.Errorf("got %+v, and without a break %+v", got, whole)
+	}
+}
+
+func TestAnEndThatDoesNotStartIsNamedAndCanBeMended(t *testing.T) {
+	t.Parallel()
+	p := seeded(map[int]float64{77: 10})
+	p.broken = func(commit int) bool { return commit == 128 }
+	got := p.search(t, newBisection(t, nil))
+	text := got.View()[0].Text
+	if got.Verdict != bisect.Unreadable || got.Launches != 3 || !strings.HasPrefix(text, "v128 gives no output") {
+		t.Fatalf("%s: %+v", text, got)
+	}
+	p.broken = nil
+	if got := p.search(t, newBisection(t, nil)); got.Verdict != bisect.Found {
+		t.Errorf("%+v", got)
+	}
+}

@@ -1,0 +1,164 @@
+package bisecting
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"perfdb/internal/judge/bisect"
+	"perfdb/internal/output/view"
+)
+
+// View gives the answer, and then the launches that it rests on.
+func (r Result) View() view.Blocks {
+	var out view.Blocks
+	r.headline(&out)
+	for _, part := range r.Rest {
+		out.Paragraph(view.Doubtful, fmt.Sprintf("That step is only part of the drop: %s lose %s too. "+
+			"To find where, bisect again with --good %s --bad %s.",
+			"the commits in "+r.short(part.Good)+".."+r.short(part.Bad), part.unsigned(),
+			r.short(part.Good), r.short(part.Bad)))
+	}
+	out.Gap()
+	out.Table(r.table())
+	out.Gap()
+	used := view.Count(r.Launches, "launch") + " over " + r.history.count(len(r.history.Commits)-1) + "."
+	if r.Whole != nil && r.finding.Step != nil {
+		used += " From end to end the change is " + r.Whole.text() + "."
+	}
+	if r.simulated {
+		used += " The server is simulated."
+	}
+	out.Paragraph(view.Faint, used)
+	return out
+}
+
+func (r Result) headline(out *view.Blocks) {
+	commits, found := r.history.Commits, r.finding
+	label := r.read.metric.Label
+	switch r.Verdict {
+	case bisect.Found:
+		culprit := commits[found.Last]
+		out.Paragraph(view.Bold, view.JoinKnown(": ",
+			culprit.Short()+" is the first bad "+r.history.noun(), culprit.Subject))
+		out.Paragraph(view.Plain, fmt.Sprintf("Against %s, its %s changes by %s. The chance that it is the one is %s.",
+			commits[found.Parent].Short(), label, r.text(), chance(found.Probability)))
+	case bisect.Hidden:
+		out.Paragraph(view.Bold, "The drop is in "+r.history.span(found.Parent, found.Last)+".")
+		out.Paragraph(view.Plain, fmt.Sprintf("Across them, %s changes by %s. "+
+			"All but the last failed to start or to serve, so they cannot be told apart.", label, r.text()))
+	case bisect.Unconfirmed:
+		out.Paragraph(view.Bold, "The budget ran out. The drop is likely in "+r.history.span(found.Parent, found.Last)+".")
+		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s changes by %s. %s", label, r.text(), r.goOn()))
+	case bisect.NoDrop:
+		out.Paragraph(view.Bold, "No drop was found in "+r.history.span(0, len(commits)-1)+".")
+		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s changes by %s. %s", label, r.text(), r.noDropAdvice()))
+	case bisect.Unreadable:
+		out.Paragraph(view.Bad, fmt.Sprintf("%s gives no %s, and both ends must: %s",
+			commits[found.Last].Short(), label, *r.Reason))
+	}
+}
+
+func (r Result) goOn() string {
+	return "To go on, give --resume " + r.StudyID + " with a larger --budget."
+}
+
+func (r Result) noDropAdvice() string {
+	if r.finding.Faint {
+		return "That hints at a drop, which is too small beside the noise for this budget. " + r.goOn()
+	}
+	return "See that --start serves the commit that it is given, and that the load and --metric are those that regressed."
+}
+
+func chance(probability float64) string {
+	if probability > 0.99 {
+		return "over 99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*probability)
+}
+
+func (c Change) text() string {
+	switch {
+	case c.ChangePct == nil:
+		return "an unknown share, from a value of zero"
+	case c.LowPct == nil:
+		return view.Percent(*c.ChangePct)
+	}
+	return fmt.Sprintf("%s (95%% interval %s to %s)",
+		view.Percent(*c.ChangePct), view.Percent(*c.LowPct), view.Percent(*c.HighPct))
+}
+
+func (c Change) unsigned() string {
+	if c.ChangePct == nil {
+		return "speed"
+	}
+	return fmt.Sprintf("%.1f%%", math.Abs(*c.ChangePct))
+}
+
+func (r Result) short(id string) string {
+	at := slices.IndexFunc(r.history.Commits, func(c Commit) bool { return c.ID == id })
+	return r.history.Commits[at].Short()
+}
+
+func (r Result) table() view.Table {
+	table := view.Table{Columns: []view.Column{
+		{Title: r.history.noun(), Whole: true}, {Title: "place", Right: true}, {Title: "launches", Right: true},
+		{Title: r.Metric, Right: true}, {Whole: true}, {Title: "subject"},
+	}}
+	launches := map[int]int{}
+	for _, launch := range r.read.search.Launches {
+		launches[launch.Commit]++
+	}
+	for place, commit := range r.history.Commits {
+		if launches[place] == 0 {
+			continue
+		}
+		level := ""
+		if values := r.read.valuesAt(place); len(values) > 0 {
+			level = view.Number(stat.GeometricMean(values, nil))
+		}
+		table.Add(commit.Short(), fmt.Sprint(place), fmt.Sprint(launches[place]), level, r.mark(place), commit.Subject)
+	}
+	table.DropEmptyColumns()
+	return table
+}
+
+func (r Result) mark(place int) string {
+	switch {
+	case slices.Contains(r.finding.Skipped, place):
+		return "skipped"
+	case r.Verdict == bisect.Found && place == r.finding.Last:
+		return "first bad"
+	}
+	return ""
+}
+
+// Records gives the result as one row, for CSV.
+func (r Result) Records() (columns []string, rows [][]any) {
+	text := func(value *string) any {
+		if value == nil {
+			return nil
+		}
+		return *value
+	}
+	columns = []string{
+		"verdict", "culprit", "parent", "candidates", "probability", "metric", "change_pct", "low_pct", "high_pct",
+		"launches", "skipped", "study_id",
+	}
+	return columns, [][]any{{
+		string(r.Verdict), text(r.Culprit), text(r.Parent), strings.Join(r.Candidates, " "), r.Probability, r.Metric,
+		r.ChangePct, r.LowPct, r.HighPct, r.Launches, strings.Join(r.Skipped, " "), r.StudyID,
+	}}
+}
+
+func (h History) noun() string {
+	if h.Commits[0].isGit {
+		return "commit"
+	}
+	return "version"
+}
+
+func (h History) count(n int) string { return view.Count(n, h.noun()) }

@@ -1,0 +1,27 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"perfdb/internal/text/shell"
+	"perfdb/schema"
+)
+
+// bisectCommand returns the command that looks for a failure's commit, or "" where
+// no value got worse or the commits are unknown. The user fills in the last two flags.
+func bisectCommand(onset Onset, failing []schema.Result, worst *CheckRow) string {
+	if onset.CommitRange == nil || worst == nil || worst.Reason != "" {
+		return ""
+	}
+	good, bad, _ := strings.Cut(*onset.CommitRange, "..")
+	command := fmt.Sprintf("perfdb bisect %s --good %s --bad %s --metric %s",
+		failing[0].RunID, shell.Quote(good), shell.Quote(bad), worst.Metric)
+	at := slices.IndexFunc(failing, func(row schema.Result) bool { return row.WorkloadID == worst.WorkloadID })
+	hasOthers := slices.ContainsFunc(failing, func(row schema.Result) bool { return row.WorkloadID != worst.WorkloadID })
+	if at >= 0 && hasOthers && worst.SLO() == "" {
+		command += fmt.Sprintf(" --point %d", failing[at].Point)
+	}
+	return command + " --repo . --start './serve-at {commit}'"
+}
