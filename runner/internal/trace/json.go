@@ -27,6 +27,11 @@ func readJSON(text []byte, options Options) (*Trace, error) {
 		}
 		return rows.add(line, object)
 	})
+	if err != nil && len(rows.rows) == 0 {
+		if list := rows.listWithin(text); list != nil {
+			return readJSON(list, options)
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -93,6 +98,22 @@ func (l *jsonLog) add(line int, object gjson.Result) error {
 		}
 	}
 	return l.log.add(r)
+}
+
+// listWithin finds the rows of an export such as {"data": […]}, and leaves them on their lines.
+func (l *jsonLog) listWithin(text []byte) []byte {
+	if !gjson.ValidBytes(text) {
+		return nil
+	}
+	for _, value := range gjson.ParseBytes(text).ForEach {
+		var found layout
+		l.gather(value.Get("0"), &row{}, &found)
+		if value.IsArray() && len(found.missing()) == 0 {
+			lines := bytes.Count(text[:value.Index], []byte("\n"))
+			return append(bytes.Repeat([]byte("\n"), lines), value.Raw...)
+		}
+	}
+	return nil
 }
 
 // gather also looks inside objects, as usage.prompt_tokens is.
