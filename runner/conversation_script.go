@@ -66,7 +66,7 @@ func (g *generator) fileScript(n int, at place, random *rand.Rand) script {
 		turns[i].output = cmp.Or(g.point.output().Draw(random), turns[i].output)
 	}
 	opening := slices.Clone(turns[0].messages)
-	heading := g.dataset.corpus.Heading(g.markers.Add(1))
+	heading := g.heading(n)
 	opening[0].Text = append([][]byte{heading}, opening[0].Text...)
 	turns[0].messages = opening
 	return script{turns: turns, lead: at.behind(len(turns))}
@@ -207,7 +207,7 @@ func (d *dataset) readDialogues(plan Plan, protocol api.Protocol, n *notes) erro
 		n.add("%s: no conversation has a second turn", d.name)
 	}
 	d.fileHash = file.Hash
-	for _, i := range plan.sample(d.name, len(file.Rows)) {
+	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
 		row := file.Rows[i]
 		var turns []scriptTurn
 		for _, turn := range row.Turns {

@@ -18,14 +18,15 @@ import (
 
 // A datasetKey tells apart the datasets of a plan.
 type datasetKey struct {
-	name     string
-	tokenIDs bool // prompts are token ids, if the server takes those
-	turns    bool // it is for conversations
+	name          string
+	tokenIDs      bool // prompts are token ids, if the server takes those
+	turns         bool // it is for conversations
+	sharePrefixes bool
 }
 
 func (p Point) datasetKey() datasetKey {
 	tokenIDs := p.Dataset == DatasetRandom && !kindOf(p).needsText()
-	return datasetKey{name: p.Dataset, tokenIDs: tokenIDs, turns: p.HasTurns()}
+	return datasetKey{name: p.Dataset, tokenIDs: tokenIDs, turns: p.HasTurns(), sharePrefixes: p.SharePrefixes}
 }
 
 // A dataset is ready to give prompts without further work.
@@ -40,6 +41,7 @@ type dataset struct {
 
 	fileHash string       // "" for a built-in dataset
 	rows     []encodedRow // those of a file that the plan reaches, in the order of sending
+	hasMedia bool         // some have parts that are not text
 
 	template  template       // for made-up conversations
 	dialogues [][]scriptTurn // the conversations that the rows begin
@@ -54,6 +56,7 @@ func (d *dataset) units(tokens int) int {
 type encodedRow struct {
 	before, after []byte
 	line, output  int
+	shared        int // bytes at the beginning of after that an earlier row has too
 }
 
 // fileOutput is for a row that neither has a length nor is given one.
@@ -72,6 +75,7 @@ func readDatasets(plan Plan, n *notes) (map[datasetKey]*dataset, error) {
 			if err := d.readFile(plan, n); err != nil {
 				return nil, err
 			}
+			d.measureSharing()
 		}
 	}
 	return datasets, nil
@@ -91,11 +95,24 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	}
 	d.noteUnusable(file.Unusable, n)
 	d.fileHash = file.Hash
-	for _, i := range plan.sample(d.name, len(file.Rows)) {
+	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
 		row := file.Rows[i]
-		before, after := protocol.Messages(row.Messages)
-		d.rows = append(d.rows, encodedRow{before, after, row.Line, cmp.Or(row.Output, fileOutput)})
+		if err := d.addRow(protocol, row); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (d *dataset) addRow(protocol api.Protocol, row prompt.Row) error {
+	hasMedia := slices.ContainsFunc(row.Messages, prompt.Message.HasMedia)
+	if hasMedia && !protocol.TakesMedia() {
+		return fmt.Errorf("%s: line %d: only the chat route takes images; give --api chat", d.name, row.Line)
+	}
+	d.hasMedia = d.hasMedia || hasMedia
+	before, after := protocol.Messages(row.Messages)
+	output := cmp.Or(row.Output, fileOutput)
+	d.rows = append(d.rows, encodedRow{before: before, after: after, line: row.Line, output: output})
 	return nil
 }
 
@@ -115,10 +132,13 @@ func (d *dataset) noteUnusable(lines []int, n *notes) {
 }
 
 // sample lists the rows that the plan reaches. It shuffles them, since a short
-// point would see only one end of a sorted file.
-func (p Plan) sample(dataset string, rows int) []int {
+// point would see only one end of a sorted file, unless their order decides what is cached.
+func (p Plan) sample(dataset datasetKey, rows int) []int {
 	order := rand.New(rand.NewPCG(p.Seed, 1)).Perm(rows)
-	return order[:min(rows, p.mostRequests(dataset))]
+	if dataset.sharePrefixes {
+		slices.Sort(order)
+	}
+	return order[:min(rows, p.mostRequests(dataset.name))]
 }
 
 func (p Plan) mostRequests(dataset string) (most int) {

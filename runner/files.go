@@ -63,14 +63,19 @@ func (p Plan) Preview() (Preview, error) {
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Notes: n}
+	var preview Preview
 	for _, point := range p.points() {
+		d := read.datasets[point.datasetKey()]
+		if lost := d.lostSharing(len(d.rows)); lost != "" {
+			n.add("%s", lost)
+		}
 		shown := PointPreview{Workload: read.workload(p, point)}
 		if e := read.excerpts.of(point); e != nil {
 			shown.Trace = e.summary()
 		}
 		preview.Points = append(preview.Points, shown)
 	}
+	preview.Notes = n
 	return preview, nil
 }
 

@@ -40,13 +40,12 @@ func (g *generator) random(index int) *rand.Rand {
 // unique returns a request whose prompt no other has had, past any shared prefix.
 func (g *generator) unique(index int) load.Request {
 	random := g.random(index)
-	marker := g.markers.Add(1)
 	input := g.point.input().Draw(random)
 	output := g.point.output().Draw(random)
 	if rows := g.dataset.rows; rows != nil {
 		row := rows[index%len(rows)]
 		output = cmp.Or(output, row.output)
-		content := [][]byte{row.before, g.dataset.corpus.Heading(marker), row.after}
+		content := [][]byte{row.before, g.heading(index), row.after}
 		return load.Request{Body: g.encoder.Body(content, output), Output: output, Private: content}
 	}
 	if g.contextLimit > 0 {
@@ -56,7 +55,7 @@ func (g *generator) unique(index int) load.Request {
 	group := uint64(random.IntN(g.point.PrefixGroups))
 	prefixTokens := min(g.point.PrefixTokens, input-g.dataset.overhead-1)
 	prefix := prompt.Span{Marker: g.shared + group, Place: group * 7919, Tokens: g.dataset.units(prefixTokens)}
-	return g.compose(prefix, prompt.Span{Marker: marker, Place: random.Uint64()}, input, output)
+	return g.compose(prefix, prompt.Span{Marker: g.markers.Add(1), Place: random.Uint64()}, input, output)
 }
 
 // repeated returns the same prompt whenever it is given the same number.

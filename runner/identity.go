@@ -49,6 +49,9 @@ func (p Point) options() map[string]string {
 	if p.Dataset == DatasetText {
 		options[datasetHashOption] = datasets.ProseHash()
 	}
+	if p.SharePrefixes {
+		options["share_prefixes"] = "true"
+	}
 	if p.SessionHeader != "" {
 		options["session_header"] = strings.ToLower(p.SessionHeader)
 	}

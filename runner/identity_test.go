@@ -56,6 +56,7 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Point.AllTurns":        {value: true},
 		"Point.SessionHeader":   {value: "X-Session-ID", on: conversing},
 		"Point.Conversations":   {value: 99, on: conversing, leftOut: howLong},
+		"Point.SharePrefixes":   {value: true},
 		"Point.Requests":        {value: 99, leftOut: howLong},
 		"Point.Duration":        {value: time.Minute, leftOut: howLong},
 		"Point.Warmup":          {value: new(5), leftOut: "what it sends is not measured"},

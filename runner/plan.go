@@ -67,6 +67,7 @@ type Point struct {
 	PrefixTokens    int    // how much of each prompt is shared within its group
 	PrefixGroups    int    // default 1
 	DistinctPrompts bool   // in the decode phase, give each stream its own prompt
+	SharePrefixes   bool   // a dataset file's prompts keep the beginnings that they share
 
 	// With Turns or AllTurns the point plays conversations. Input is then what a turn
 	// adds, PrefixTokens a system prompt before the first, Concurrency the

@@ -39,6 +39,8 @@ func (replay) validate(p Point) error {
 		return errors.New(ownLengths + "--input-tokens and --output-tokens")
 	case p.PrefixTokens != 0 || p.PrefixGroups != 1:
 		return errors.New(ownLengths + "--prefix-tokens and --prefix-groups")
+	case p.HasTurns():
+		return errors.New("--trace has its own conversations, so leave out --turns")
 	case p.readsFile():
 		return errors.New("the prompts of a --trace are made up, so --dataset can only be random or text")
 	case p.Rate != 0 || p.Arrival != ArrivalPoisson || p.Burstiness != 1:
@@ -51,7 +53,8 @@ func (replay) validate(p Point) error {
 	case p.MaxGap < 0 || p.TimeUnit < 0 || p.BlockTokens < 0:
 		return errors.New("--max-gap, --time-unit and --block-tokens must be above 0")
 	}
-	return nil
+	p.SessionHeader = "" // the trace's conversations carry it
+	return p.validateNoTurns()
 }
 
 // validateTraceFlags refuses them on a point that has no trace.

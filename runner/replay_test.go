@@ -212,6 +212,7 @@ func TestATraceRefusesFlagsThatItWouldIgnore(t *testing.T) {
 	for want, point := range map[string]Point{
 		"leave out --input-tokens":  {Trace: "log", Output: Length{Tokens: 5}},
 		"leave out --prefix-tokens": {Trace: "log", PrefixTokens: 5},
+		"leave out --turns":         {Trace: "log", Turns: Length{Tokens: 2}},
 		"leave out --rate":          {Trace: "log", Rate: 5},
 		"leave out --phase decode":  {Trace: "log", Phase: schema.PhaseDecode},
 		"only be random or text":    {Trace: "log", Dataset: "prompts.jsonl"},

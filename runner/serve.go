@@ -76,7 +76,11 @@ func (serve) newDriver(m *measurement) driver        { return serveDriver{m} }
 type serveDriver struct{ m *measurement }
 
 func (d serveDriver) warmUp(ctx context.Context, l *load.Load) {
-	d.m.sendWarmups(ctx, l, load.Singles(d.m.requests.unique))
+	requests := d.m.requests
+	if d.m.point.SharePrefixes { // under another heading, which leaves the point cold
+		requests = newGenerator(d.m.point, d.m.plan.Seed, d.m.dataset, d.m.target)
+	}
+	d.m.sendWarmups(ctx, l, load.Singles(requests.unique))
 }
 
 func (d serveDriver) shape() load.Shape {
@@ -99,7 +103,10 @@ func (d serveDriver) offer(ctx context.Context, l *load.Load) {
 	l.Offer(ctx, d.shape(), load.Singles(d.m.requests.unique))
 }
 
-func (d serveDriver) record(e *load.Exchange) { d.m.tally.Add(e) }
+func (d serveDriver) record(e *load.Exchange) {
+	e.Request.Reuse = d.m.dataset.reuse(e)
+	d.m.tally.Add(e)
+}
 
 func (d serveDriver) fraction(state Progress) (fraction float64) {
 	p := d.m.point
@@ -122,6 +129,9 @@ func (d serveDriver) warn(row *schema.Result, l *load.Load) {
 	warnOfChunks(row)
 	warnOfReplies(row, d.m.tally.Output)
 	warnOfDrift(row, p, &d.m.tally.Durations)
+	if lost := d.m.dataset.lostSharing(d.m.tally.Requests); lost != "" {
+		warn(row, "%s", lost)
+	}
 	if l.Held > 0 {
 		warn(row, "%d arrivals waited for one of %d slots, so the load fell behind --rate; "+
 			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.shape().Concurrency)
@@ -132,7 +142,7 @@ func (d serveDriver) warn(row *schema.Result, l *load.Load) {
 	}
 }
 
-func (d serveDriver) isCold() bool { return d.m.point.PrefixTokens == 0 }
+func (d serveDriver) isCold() bool { return d.m.point.PrefixTokens == 0 && !d.m.point.SharePrefixes }
 
 // In a closed loop, lag is time that a stream stands idle. In an open one, it bunches arrivals.
 func (d serveDriver) lagYardstick(row *schema.Result) *float64 {

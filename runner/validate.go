@@ -107,7 +107,7 @@ func (p Point) validateLoad() error {
 	case p.Warmup != nil && *p.Warmup < 0:
 		return errors.New("--warmup must be 0 or more")
 	}
-	return p.validateTraceFlags()
+	return cmp.Or(p.validateTraceFlags(), p.validateSharing())
 }
 
 // validatePrompts is for the kinds whose prompts are generated or read from a file.

@@ -88,6 +88,8 @@ func workloadKeys(g *grid) []Key {
 			"`number` of unmeasured requests before a point (default: a few short ones)"),
 		textKey(keyDataset, &point.Dataset, anyText,
 			"prompts: random, text, or a JSONL or ShareGPT `file` (default random)"),
+		switchKey("share-prefixes", &point.SharePrefixes,
+			"let a dataset file's prompts hit the prefix cache with the beginnings that they share"),
 		numberKey("prefix-tokens", &point.PrefixTokens, countFrom(0),
 			"`length` of the start that the prompts of a group share; with --turns, of the system prompt"),
 		numberKey("prefix-groups", &point.PrefixGroups, countFrom(1),

@@ -17,7 +17,7 @@ var (
 		"ms", "comma", "dmy",
 		"ttft_p99_ms",
 	}
-	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9", "trace: log.csv", "turns: 2"}
+	companions = []string{"", "rate: 1", "slo: e2e_p99_ms<=9", "trace: log.csv", "dataset: f.jsonl", "turns: 2"}
 )
 
 // effectOf finds a value with which the key changes what is measured, and returns the jobs without and with it.

@@ -21,6 +21,7 @@ type Protocol interface {
 	Route() string
 	ContentField() string
 	TakesTokenIDs() bool
+	TakesMedia() bool
 	// Prompt returns the content for a JSON string or list of token ids.
 	Prompt(parts [][]byte) [][]byte
 	// Messages returns the content for a conversation, cut where its text begins.
@@ -51,6 +52,7 @@ type completions struct{}
 func (completions) Route() string                  { return "/v1/completions" }
 func (completions) ContentField() string           { return "prompt" }
 func (completions) TakesTokenIDs() bool            { return true }
+func (completions) TakesMedia() bool               { return false }
 func (completions) Prompt(parts [][]byte) [][]byte { return parts }
 func (completions) Text(event []byte) string       { return gjson.GetBytes(event, "choices.0.text").Str }
 func (completions) portable() []Dialect            { return []Dialect{{}} }
@@ -68,6 +70,7 @@ type chat struct{}
 func (chat) Route() string            { return "/v1/chat/completions" }
 func (chat) ContentField() string     { return "messages" }
 func (chat) TakesTokenIDs() bool      { return false }
+func (chat) TakesMedia() bool         { return true }
 func (chat) Text(event []byte) string { return gjson.GetBytes(event, "choices.0.delta.content").Str }
 func (chat) portable() []Dialect      { return []Dialect{{}, {newLimitName: true}} }
 
@@ -81,12 +84,28 @@ func (chat) Prompt(parts [][]byte) [][]byte {
 }
 
 func (chat) Messages(messages []prompt.Message) (before, after []byte) {
-	return encodeAndCut(messages, `"content":"`)
+	type message struct {
+		Role    string `json:"role"`
+		Content any    `json:"content"`
+	}
+	var sent []message
+	for _, m := range messages {
+		sent = append(sent, message{m.Role, m.Content})
+		if m.HasMedia() {
+			sent[len(sent)-1].Content = m.Parts
+		}
+	}
+	if !messages[0].HasMedia() {
+		return encodeAndCut(sent, `"content":"`)
+	}
+	const opening = `{"type":"text","text":"` // of a part of its own, so that the user's stay as they are
+	sent[0].Content = append([]any{json.RawMessage(opening + `"}`)}, messages[0].Parts...)
+	return encodeAndCut(sent, opening)
 }
 
 // encodeAndCut cuts a value's JSON after the first opening.
 func encodeAndCut(value any, opening string) (before, after []byte) {
-	encoded, _ := json.Marshal(value) // strings cannot fail
+	encoded, _ := json.Marshal(value) // it holds strings, and what was read as JSON
 	at := bytes.Index(encoded, []byte(opening)) + len(opening)
 	return encoded[:at], encoded[at:]
 }

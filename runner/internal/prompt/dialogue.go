@@ -126,6 +126,9 @@ func (l *dialogueLog) add(entry any) error {
 	if err != nil {
 		return err
 	}
+	if message.HasMedia() {
+		return errors.New("a conversation can hold only text; leave out --turns to send images")
+	}
 	isResult := slices.Contains(resultRoles, message.Role)
 	switch {
 	case message.Role == System:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"perfdb/internal/text/input"
 )
@@ -31,7 +32,14 @@ type Row struct {
 type Message struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
+	// Parts is the content as the file has it, if some of it is not text.
+	Parts []any `json:"parts,omitempty"`
 }
+
+// HasMedia reports whether the message holds an image, or another part that is not text.
+func (m Message) HasMedia() bool { return m.Parts != nil }
+
+func (m Message) isBlank() bool { return strings.TrimSpace(m.Content) == "" && !m.HasMedia() }
 
 const maxFileBytes = 2 << 30
 

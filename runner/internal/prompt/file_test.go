@@ -21,7 +21,7 @@ func read(t *testing.T, content string) (*File, error) {
 func TestFormsOfOneFile(t *testing.T) {
 	const clean = `{"prompt": "Où?", "output_tokens": 2}` + "\n" + `{"prompt": "Why?", "output_tokens": 1}` + "\n"
 	want, err := read(t, clean)
-	if rows := []Row{{1, []Message{{"user", "Où?"}}, 2}, {2, []Message{{"user", "Why?"}}, 1}}; err != nil || !reflect.DeepEqual(want.Rows, rows) {
+	if rows := []Row{{1, []Message{{Role: "user", Content: "Où?"}}, 2}, {2, []Message{{Role: "user", Content: "Why?"}}, 1}}; err != nil || !reflect.DeepEqual(want.Rows, rows) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)

@@ -116,11 +116,11 @@ func parsePrompt(fields object) (messages []Message, reply string, err error) {
 		text += "\n\n" + input
 	}
 	if system, _ := fields["system"].(string); system != "" {
-		messages = append(messages, Message{"system", system})
+		messages = append(messages, Message{Role: System, Content: system})
 	}
 	_, value = fields.find(replyKeys...)
 	reply, _ = value.(string)
-	return append(messages, Message{"user", text}), reply, nil
+	return append(messages, Message{Role: User, Content: text}), reply, nil
 }
 
 // parseConversation keeps "messages" up to the user's last turn, as a client
@@ -142,7 +142,7 @@ func parseConversation(key string, value any) (messages []Message, reply string,
 		if isLog && asked < 0 && message.Role == "assistant" {
 			continue // the log was split in mid-conversation
 		}
-		if message.Role == "user" && strings.TrimSpace(message.Content) != "" && (asked < 0 || !isLog) {
+		if message.Role == "user" && !message.isBlank() && (asked < 0 || !isLog) {
 			asked = len(messages)
 		}
 		messages = append(messages, message)
@@ -174,9 +174,13 @@ func parseMessage(fields object) (Message, error) {
 		message.Content = content
 	case []any:
 		for _, part := range content {
-			text, ok := asObject(part)["text"].(string)
-			if !ok {
-				return message, errors.New("only text can be sent, not images or sound")
+			text, isText := asObject(part)["text"].(string)
+			if !isText && asObject(part)["type"] == nil {
+				return message, errors.New(`only text can be sent without a "type"; ` +
+					`write an image as {"type": "image_url", "image_url": {"url": "…"}}`)
+			}
+			if !isText {
+				message.Parts = content
 			}
 			message.Content += text
 		}

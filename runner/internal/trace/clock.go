@@ -175,5 +175,5 @@ func (f format) unitFor(values []float64) time.Duration {
 func (l *log) unitError(span float64) error {
 	text := strconv.FormatFloat(math.Round(span*1000)/1000, 'f', -1, 64)
 	return fmt.Errorf("%s has no unit, so the trace could last %s seconds or %[2]s milliseconds; "+
-		"give --time-unit s, ms, us or ns", l.layout[fieldTime].title, text)
+		"give --time-unit s, ms, us or ns, or d for a spreadsheet's dates", l.layout[fieldTime].title, text)
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -32,12 +33,17 @@ func readCSV(text string) (*log, error) {
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
+			l.dropTotals()
 			return l, nil
 		}
 		if damage, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, atLine(head.line+damage.StartLine, damage.Err)
 		}
 		if head.isNoRow(cells) {
+			continue
+		}
+		if len(l.rows) == 0 && head.takeUnits(cells) {
+			l.layout = head.layout
 			continue
 		}
 		line, _ := reader.FieldPos(0)
@@ -94,7 +100,37 @@ func readHeader(line string, delimiter rune) header {
 // isNoRow is true of an empty row, a rule, a comment, and the header of a file that was appended.
 func (h *header) isNoRow(cells []string) bool {
 	hasValue := func(cell string) bool { return strings.Trim(cell, " \t\r\u00a0-:") != "" }
-	return !slices.ContainsFunc(cells, hasValue) || strings.HasPrefix(cells[0], "# ") || slices.Equal(cells, h.titles)
+	isRemark := strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```")
+	return !slices.ContainsFunc(cells, hasValue) || isRemark || slices.Equal(cells, h.titles)
+}
+
+// takeUnits reports whether a row has nothing but the columns' units.
+func (h *header) takeUnits(cells []string) bool {
+	r, err := h.row(cells)
+	if err != nil {
+		return false
+	}
+	for _, cell := range r.cells[:fieldDate] {
+		if _, isUnit := spelling.UnitNamed(cell); !isUnit && !spelling.IsBlank(cell) {
+			return false
+		}
+	}
+	unit, _ := spelling.UnitNamed(r.cells[fieldTime])
+	h.layout[fieldTime].unit = cmp.Or(durationOf(unit), h.layout[fieldTime].unit)
+	return slices.ContainsFunc(r.cells[:fieldDate], func(cell string) bool { return !spelling.IsBlank(cell) })
+}
+
+var totals = strings.Fields("total totals grandtotal sum average avg mean")
+
+// dropTotals leaves out what a spreadsheet adds under its rows.
+func (l *log) dropTotals() {
+	for len(l.rows) > 0 {
+		last := &l.rows[len(l.rows)-1]
+		if !slices.Contains(totals, spelling.Squeeze(cmp.Or(last.cells[fieldDate], last.cells[fieldTime]))) {
+			return
+		}
+		l.rows = l.rows[:len(l.rows)-1]
+	}
 }
 
 func (h *header) row(cells []string) (row, error) {

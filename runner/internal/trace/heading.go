@@ -74,6 +74,10 @@ func readHeading(title string) (heading, bool) {
 			name += word
 		}
 	}
+	if stem, isGlued := strings.CutSuffix(name, "tokens"); isGlued { // as in CONTEXTTOKENS
+		name = stem
+		saysTokens = true
+	}
 	if name == "" && h.unit > 0 { // a column of "seconds"
 		name = "elapsed"
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,8 +14,21 @@ import (
 	"perfdb/internal/text/spelling"
 )
 
+// blankRemarks clears the comments and fences around a pasted file, and keeps its lines' numbers.
+func blankRemarks(text []byte) {
+	for line := range bytes.Lines(text) {
+		isComment := bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
+		if isComment || bytes.HasPrefix(line, []byte("```")) {
+			copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimRight(line, "\n"))))
+		}
+	}
+}
+
+// jsonStart matches a text whose first value is an object, or a list of them.
+var jsonStart = regexp.MustCompile("^(\\s*(#|//|```).*\\n)*[\\s\\[]*\\{")
+
 func isJSON(text []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(text, "[ \t\r\n"), []byte("{"))
+	return jsonStart.Match(text)
 }
 
 func readJSON(text []byte, options Options) (*Trace, error) {
@@ -105,7 +119,11 @@ func (l *jsonLog) listWithin(text []byte) []byte {
 	if !gjson.ValidBytes(text) {
 		return nil
 	}
-	for _, value := range gjson.ParseBytes(text).ForEach {
+	export := gjson.ParseBytes(text)
+	if isWeka(export) || export.IsArray() {
+		return nil
+	}
+	for _, value := range export.ForEach {
 		var found layout
 		l.gather(value.Get("0"), &row{}, &found)
 		if value.IsArray() && len(found.missing()) == 0 {

@@ -63,7 +63,7 @@ func TestPublicFormatsAreKnownByTheirContent(t *testing.T) {
 			"5,,1,A,10,0,10,API log\n7,s1,2,A,20,3,23,Conversation log\n8,,2,B,30,4,34,API log\n" +
 			"67,s1,2,A,40,5,45,Conversation log\n", "0s:20>3@1.1 1s:30>4 1m0s:40>5@1.2"},
 		weka: {`{"block_size":4,"requests":[{"t":0,"in":9,"out":2,"hash_ids":[1,2],"api_time":1},
-			{"t":5,"in":13,"out":3,"hash_ids":[1,2,3],"think_time":4}]}`, "0s:9>2@1.1 5s:13>3+8@1.2"},
+			{"t":"5","in":"13","out":3,"hash_ids":[1,2,3],"think_time":4}]}`, "0s:9>2@1.1 5s:13>3+8@1.2"},
 	} {
 		read := mustRead(t, c.text, Options{})
 		if got := outline(read.Replay(Cut{}, 0)); read.Format != format || got != c.want {
@@ -100,6 +100,8 @@ func TestALogIsTheSameHoweverItWasSaved(t *testing.T) {
 			`{"outputTokens":"8","inputTokens":30,"timestamp_ms":1.5e3}`,
 		`[{"created":1700000000,"prompt":"hi","usage":{"prompt_tokens":1200,"completion_tokens":7,"total_tokens":1207}},
 		  {"created":1700000001.5,"prompt":"ho","usage":{"prompt_tokens":30,"completion_tokens":8,"total_tokens":38}}]`,
+		"```csv\nTIME,CONTEXTTOKENS,GENERATEDTOKENS\n(s),tokens,\n0,1200,7\n1.5,30,8\nTotal,1230,15\n```\n",
+		"// Monday\n```json\n" + `{"time_s":0,"in":1200,"out":7} {"time_s":1.5,"in":30,"out":8}` + "\n```",
 		`{"exported":"today","data":[{"time_s":0,"isl":1200,"osl":7},{"time_s":1.5,"isl":30,"osl":8}]}`,
 	} {
 		if got := mustRead(t, text, Options{}).Replay(Cut{}, 0); got.Hash() != want.Hash() {
@@ -154,7 +156,7 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 		csv + "1,5":          "line 5: out has no value",
 		csv + "1,1,024,5":    "line 5: the row has 4 cells and the header 3",
 		csv + "1,\"5,5\n":    "line 5: extraneous or missing",
-		csv + "Total,5,5":    "line 5: time_s is not a number",
+		csv + "noon,5,5":     "line 5: time_s is not a number",
 		csv + "1e12,5,5":     "line 5: time_s \"1e12\" is more than ten years",
 		csv + "1,hunter,5":   "line 5: in is not a number of tokens",
 

@@ -115,6 +115,7 @@ func readFile(path string, options Options) (*Trace, error) {
 		return nil, errNoRequests
 	}
 	if isJSON(text) {
+		blankRemarks(text)
 		return readJSON(text, options)
 	}
 	rows, err := readCSV(string(text))

@@ -103,7 +103,7 @@ func (a *agents) addAgent(entries gjson.Result, previous ending, begins time.Dur
 
 func (a *agents) addSubagent(entry gjson.Result, parent ending, at time.Duration) (ending, error) {
 	last, err := a.addAgent(entry.Get("requests"), parent, at)
-	if length := entry.Get("duration_ms"); length.Type == gjson.Number {
+	if length := numberIn(entry, "duration_ms"); length.Type == gjson.Number {
 		last.ended = at + time.Duration(min(length.Num, maxSpan.Seconds()*1000)*float64(time.Millisecond))
 	}
 	return last, err
@@ -126,7 +126,7 @@ func (a *agents) addRequest(
 	}
 
 	pause := at - previous.ended
-	if entry.Get("think_time").Type == gjson.Number && !isFirst {
+	if numberIn(entry, "think_time").Type == gjson.Number && !isFirst {
 		pause = min(think, at-previous.began) // it adds up over requests that lack api_time
 	}
 	a.requests = append(a.requests, Request{
@@ -137,6 +137,15 @@ func (a *agents) addRequest(
 	return ending{request: len(a.requests) - 1, began: at, ended: at + took}, nil
 }
 
+// numberIn also takes one that was saved as text.
+func numberIn(entry gjson.Result, key string) gjson.Result {
+	value := entry.Get(key)
+	if value.Type == gjson.String && gjson.Valid(value.Str) {
+		return gjson.Parse(value.Str)
+	}
+	return value
+}
+
 func listIn(entry gjson.Result, key string) string {
 	if list := entry.Get(key); list.IsArray() {
 		return list.Raw
@@ -145,7 +154,7 @@ func listIn(entry gjson.Result, key string) string {
 }
 
 func wekaTokens(entry gjson.Result, key string) (int, error) {
-	value := entry.Get(key)
+	value := numberIn(entry, key)
 	tokens, err := asTokens(value.Num)
 	if err != nil || value.Type != gjson.Number {
 		return 0, fmt.Errorf("%q %w", key, errNotTokens)
@@ -154,7 +163,7 @@ func wekaTokens(entry gjson.Result, key string) (int, error) {
 }
 
 func seconds(entry gjson.Result, key string, required bool) (time.Duration, error) {
-	value := entry.Get(key)
+	value := numberIn(entry, key)
 	if value.Type == gjson.Null && !required {
 		return 0, nil
 	}
