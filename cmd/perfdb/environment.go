@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -77,6 +78,9 @@ func (e *environment) warehouse() (*store.Warehouse, error) {
 	recovered, err := e.store.Recover()
 	for _, run := range recovered {
 		e.log.Notef("recovered the finished points of %s (%s), whose process had died", run.Name, run.RunID)
+		for _, partial := range run.Replaced {
+			e.log.Warnings(partial.Describe())
+		}
 	}
 	if err != nil {
 		e.log.Warnings(err.Error())
@@ -142,9 +146,12 @@ func (e *environment) warnOfSkippedFiles() {
 	}
 }
 
+// readerHasGone reports whether standard output is a closed pipe, as after | head. That is no error.
+func (e *environment) readerHasGone() bool { return errors.Is(e.out.Err(), syscall.EPIPE) }
+
 func (e *environment) close() error {
 	err := e.closeQuery()
-	if e.out.Err() != nil {
+	if e.out.Err() != nil && !e.readerHasGone() {
 		err = errors.Join(err, fmt.Errorf("write output: %w", e.out.Err()))
 	}
 	return err

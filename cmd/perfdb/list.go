@@ -62,9 +62,14 @@ func list(ctx context.Context, env *environment, ref string, page query.Page, tr
 	if err != nil {
 		return err
 	}
+	if trash {
+		defer noteReplaced(env)
+	}
 	switch empty := total == 0 && env.out.ForPeople(); {
 	case empty && trash:
-		env.log.Notef("the trash is empty")
+		if len(env.store.Replaced()) == 0 {
+			env.log.Notef("the trash is empty")
+		}
 		return nil
 	case empty && env.trinoFlag != "":
 		env.log.Notef("the cluster's tables have no runs; perfdb push fills them")

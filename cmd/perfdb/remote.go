@@ -21,7 +21,8 @@ type remoteFlags struct {
 }
 
 func (f *remoteFlags) bind(command *cobra.Command, env *environment) {
-	command.Flags().BoolVar(&f.remember, "remember", false, "make URL the default in place of the one remembered")
+	command.Flags().BoolVar(&f.remember, "remember", false,
+		"make URL the default in place of the one remembered, also if it has been emptied")
 	bindFormat(command, env)
 }
 

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/keeping"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/shell"
 	"perfdb/query"
 )
 
@@ -61,4 +63,13 @@ func restore(ctx context.Context, env *environment, refs []string) error {
 	}
 	env.log.Notef("restored %s", view.Count(restored, "run"))
 	return nil
+}
+
+// noteReplaced points to the old versions in the trash, which share their ids with stored runs and so are not listed.
+func noteReplaced(env *environment) {
+	if dirs := env.store.Replaced(); len(dirs) > 0 {
+		newest := dirs[len(dirs)-1]
+		env.log.Notef("versions that gave way to others are in %s; to see the newest: perfdb list --db %s",
+			filepath.Dir(newest), shell.Quote(newest))
+	}
 }

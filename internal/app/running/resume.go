@@ -3,7 +3,10 @@ package running
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"perfdb/internal/measure/lab"
@@ -84,6 +87,9 @@ func (i *Interrupted) specFor(request Request) (spec.Spec, error) {
 	if err := refuseNewLoad(request.Flags); err != nil {
 		return spec.Spec{}, err
 	}
+	if err := i.refuseNewBody(request.Flags); err != nil {
+		return spec.Spec{}, err
+	}
 	recorded := i.spec.Recorded
 	switch {
 	case request.DryRun:
@@ -113,6 +119,27 @@ func refuseNewLoad(flags spec.Flags) error {
 		}
 	}
 	return nil
+}
+
+// refuseNewBody lets --extra-body be given again only for its secrets, which are not stored.
+func (i *Interrupted) refuseNewBody(flags spec.Flags) error {
+	given, err := i.spec.WithFlags(flags)
+	if err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(storedBody(i.spec), storedBody(given)) {
+		return errors.New("--resume continues the stored plan, which another --extra-body would change; " +
+			"give the same one, or begin a new run")
+	}
+	return nil
+}
+
+func storedBody(s spec.Spec) any {
+	var stored struct {
+		Body any `json:"extra_body"`
+	}
+	_ = json.Unmarshal([]byte(s.JSON()), &stored) // it has just been encoded
+	return stored.Body
 }
 
 func (i *Interrupted) hasCompleted(variants []spec.Variant) bool {

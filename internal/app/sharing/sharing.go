@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -23,7 +22,7 @@ type Remote struct {
 	Warehouse *store.Warehouse
 	URL       string // as the user gave it; the first that works is remembered
 	Default   string // used without a URL, before the remembered one
-	Remember  bool   // remember URL in place of an earlier one
+	Remember  bool   // remember URL in place of an earlier one, and take it as it is found
 	Progress  remote.Progress
 }
 
@@ -54,12 +53,8 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 	if err != nil {
 		return Transfer{}, err
 	}
-	// A remembered folder was there once. Made anew, it would lie on this machine's own disk.
-	if location.Folder() != "" && r.URL == "" && r.Default == "" {
-		if _, err := os.Stat(location.Folder()); err != nil {
-			return Transfer{}, fmt.Errorf("the remembered remote is out of reach (%w); "+
-				"check that it is mounted, or give its URL to make it anew", err)
-		}
+	if _, err := r.reach(ctx, location); err != nil {
+		return Transfer{}, err
 	}
 	bucket, err := remote.Open(ctx, location, true)
 	if err != nil {
@@ -67,6 +62,9 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 	}
 	defer bucket.Close()
 	report, err := bucket.Push(ctx, r.Warehouse, remote.PushOptions{Only: runIDs, Progress: r.Progress})
+	if err == nil {
+		r.noteCondition(location, remote.Claimed)
+	}
 	return r.finish(pushing, location, report, err)
 }
 
@@ -84,6 +82,16 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	if err != nil {
 		return Transfer{}, err
 	}
+	condition, err := r.reach(ctx, location)
+	if err != nil {
+		return Transfer{}, err
+	}
+	// A job's settings name its remote before the first push. A URL that is typed may be misspelt.
+	if condition == remote.NoFolder && r.URL == "" && options.Ref == "" {
+		warning := fmt.Sprintf("%s does not exist, so there is nothing to pull; "+
+			"the first push makes it, and otherwise check that it is mounted", location)
+		return r.finish(pulling, location, remote.Report{Warnings: []string{warning}}, nil)
+	}
 	bucket, err := remote.Open(ctx, location, false)
 	if err != nil {
 		return Transfer{}, err
@@ -100,6 +108,9 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	if errors.Is(err, warehouse.ErrNoMatch) {
 		shared := english.Plural(report.Shared, "run", "")
 		err = fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)
+	}
+	if err == nil {
+		r.noteCondition(location, condition)
 	}
 	return r.finish(pulling, location, report, err)
 }

@@ -124,5 +124,9 @@ func (r *Run) Pending() bool {
 // finished point there is no run.
 func (r *Run) Publish() ([]schema.Result, error) {
 	complete := !r.Pending() && !r.cutShort
-	return r.record.publish(r.trial.Job.Setup.Stated, complete)
+	rows, err := r.record.publish(r.trial.Job.Setup.Stated, complete)
+	for _, partial := range r.record.staged.Replaced() {
+		r.observer.Warn(partial.Describe())
+	}
+	return rows, err
 }

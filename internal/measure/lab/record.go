@@ -22,13 +22,16 @@ type record struct {
 	setup     *schema.Setup // nil until it is known
 
 	earlier    []schema.Result // of the run that this one takes over
-	tookOver   bool            // all of them are staged
 	finished   []schema.Result // those that it measured, and those measured since
 	unmeasured []schema.Result // the points of failed launches, which wait for the setup
 }
 
 func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema.Result) (*record, error) {
-	staged, err := warehouse.Begin(labels.RunID)
+	var takeover store.Takeover
+	if len(earlier) > 0 {
+		takeover = store.Takeover{RunID: earlier[0].RunID, Rows: len(earlier), Points: len(takenOver(earlier))}
+	}
+	staged, err := warehouse.Resume(labels.RunID, takeover)
 	if err != nil {
 		return nil, err
 	}
@@ -118,25 +121,35 @@ func (r *record) finishedIn(repeats []int) []schema.Result {
 
 func isInterrupted(row schema.Result) bool { return row.Status == schema.StatusInterrupted }
 
-// takeOver copies the earlier run's rows into this one, but for a point that was
-// interrupted. Requests and samples name their own points, so they all travel with the first.
+// takenOver returns the rows of an earlier run that are not measured again.
+func takenOver(earlier []schema.Result) []schema.Result {
+	return slices.DeleteFunc(slices.Clone(earlier), func(row schema.Result) bool {
+		return IsUnmeasured(row) || isInterrupted(row)
+	})
+}
+
+// takeOver copies the earlier run's finished points into this one. Requests and
+// samples name their own points, so they all travel with the first.
 func (r *record) takeOver() error {
-	if len(r.earlier) == 0 {
+	points := takenOver(r.earlier)
+	if len(points) == 0 {
 		return nil
 	}
-	runID := r.earlier[0].RunID
+	isTaken := map[schema.Position]bool{}
+	for _, row := range points {
+		isTaken[schema.Position{Point: row.Point, Repeat: row.Repeat}] = true
+	}
 	var samples []schema.Sample
-	err := r.warehouse.ScanSamples(runID, func(rows ...schema.Sample) error {
+	err := r.warehouse.ScanSamples(points[0].RunID, func(rows ...schema.Sample) error {
 		samples = append(samples, rows...)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	cut := slices.IndexFunc(r.earlier, isInterrupted)
-	err = r.warehouse.ScanRequests(runID, func(rows ...schema.Request) error {
+	err = r.warehouse.ScanRequests(points[0].RunID, func(rows ...schema.Request) error {
 		for _, row := range rows {
-			if cut >= 0 && row.Point == r.earlier[cut].Point && row.Repeat == r.earlier[cut].Repeat {
+			if !isTaken[schema.Position{Point: row.Point, Repeat: row.Repeat}] {
 				continue
 			}
 			if err := r.staged.AddRequest(row); err != nil {
@@ -148,16 +161,12 @@ func (r *record) takeOver() error {
 	if err != nil {
 		return err
 	}
-	for _, row := range r.earlier {
-		if IsUnmeasured(row) || isInterrupted(row) {
-			continue
-		}
+	for _, row := range points {
 		if _, err := r.stage(row, samples); err != nil {
 			return err
 		}
 		samples = nil
 	}
-	r.tookOver = true
 	return nil
 }
 
@@ -184,7 +193,6 @@ func (r *record) stageUnmeasured(stated setup.Stated, complete bool) error {
 	return nil
 }
 
-// publish removes the earlier run only once all of it is stored anew.
 func (r *record) publish(stated setup.Stated, complete bool) ([]schema.Result, error) {
 	stageErr := r.stageUnmeasured(stated, complete)
 	status := schema.RunInterrupted
@@ -192,9 +200,5 @@ func (r *record) publish(stated setup.Stated, complete bool) ([]schema.Result, e
 		status = schema.RunComplete
 	}
 	rows, err := r.staged.Publish(status)
-	err = errors.Join(stageErr, err)
-	if err != nil || !r.tookOver || len(rows) == 0 {
-		return rows, err
-	}
-	return rows, r.warehouse.Remove([]string{r.earlier[0].RunID})
+	return rows, errors.Join(stageErr, err)
 }

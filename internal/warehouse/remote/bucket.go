@@ -1,8 +1,8 @@
 // Package remote shares runs through a bucket or a folder, with no server and no locks.
 //
 // The log is the truth: a run is there once a version of it is, no entry ever
-// changes, and the highest version wins. The table folders follow the log, for
-// SQL engines to read.
+// changes, and the highest version wins. A push sees to it that this is also the
+// latest, which perfdb 0.1.0 pulls and the table folders hold for SQL engines.
 package remote
 
 import (
@@ -11,14 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"net/url"
 	"path/filepath"
 	"time"
 
 	"gocloud.dev/blob"
-	_ "gocloud.dev/blob/gcsblob" // gs://
-	_ "gocloud.dev/blob/s3blob"  // s3://
 	"gocloud.dev/gcerrors"
 )
 
@@ -46,19 +42,6 @@ func Open(ctx context.Context, location Location, create bool) (*Bucket, error) 
 	return bucket, nil
 }
 
-func openCloud(ctx context.Context, location Location) (*blob.Bucket, error) {
-	query := url.Values{}
-	if location.scheme == "s3" {
-		// The log has the checksums, and the SDK prints a warning for each object without one of its own.
-		query.Set("response_checksum_validation", "when_required")
-	}
-	maps.Copy(query, location.query)
-	if location.path != "" {
-		query.Set("prefix", location.path+"/")
-	}
-	return blob.OpenBucket(ctx, location.scheme+"://"+location.bucket+"?"+query.Encode())
-}
-
 // Close releases the bucket.
 func (b *Bucket) Close() error { return b.objects.Close() }
 
@@ -66,14 +49,13 @@ func (b *Bucket) name(key string) string { return b.location.String() + "/" + ke
 
 func isNotFound(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
 
-// list returns the names in a folder of the bucket, each with its checksum. That
-// is "" if the bucket does not say, and under some kinds of encryption no MD5.
-func (b *Bucket) list(ctx context.Context, folder string) (map[string]string, error) {
+// list returns the objects in a folder of the bucket, by name.
+func (b *Bucket) list(ctx context.Context, folder string) (map[string]object, error) {
 	if dir := b.location.Folder(); dir != "" {
 		return listFolder(filepath.Join(dir, folder))
 	}
 	const pageSize = 1000
-	objects := map[string]string{}
+	objects := map[string]object{}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		err := b.retry(ctx, "list", folder, func(ctx context.Context, _ func(time.Duration)) error {
 			page, next, err := b.objects.ListPage(ctx, token, pageSize, &blob.ListOptions{Prefix: folder + "/"})
@@ -81,7 +63,8 @@ func (b *Bucket) list(ctx context.Context, folder string) (map[string]string, er
 				return err
 			}
 			for _, listed := range page {
-				objects[listed.Key[min(len(folder)+1, len(listed.Key)):]] = hex.EncodeToString(listed.MD5)
+				name := listed.Key[min(len(folder)+1, len(listed.Key)):]
+				objects[name] = object{hex.EncodeToString(listed.MD5), listed.Size}
 			}
 			token = next
 			return nil

@@ -23,7 +23,10 @@ import (
 const uploadsFolder = store.UploadsDir
 
 // The umask decides whether a team can share the folder.
-const dirMode = 0o777
+const (
+	dirMode  = 0o777
+	fileMode = 0o666
+)
 
 func openFolder(dir string, create bool) (*blob.Bucket, error) {
 	if create {
@@ -56,15 +59,20 @@ func prepareFolder(dir string) error {
 
 // listFolder does without the file driver, which lists an unreadable folder as empty,
 // and fails where another push removes a file meanwhile. A folder has no checksums.
-func listFolder(dir string) (map[string]string, error) {
+func listFolder(dir string) (map[string]object, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	objects := map[string]string{}
+	objects := map[string]object{}
 	for _, entry := range entries {
-		if !entry.IsDir() {
-			objects[entry.Name()] = ""
+		info, err := os.Stat(filepath.Join(dir, entry.Name()))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case !info.IsDir():
+			objects[entry.Name()] = object{size: info.Size()}
 		}
 	}
 	return objects, nil

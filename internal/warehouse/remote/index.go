@@ -56,38 +56,6 @@ func sumKey(runID, table, sum string) string {
 	return fmt.Sprintf("%s/%s-%s-%s", logFolder, runID, table, sum)
 }
 
-// A run is what the bucket holds of one.
-type run struct {
-	id       string
-	versions []store.Version
-	sums     map[string][]string // by table; two imports of one file may differ in their bytes
-	objects  map[string]string   // the listed checksum, by folder
-}
-
-func (r *run) newest() store.Version { return slices.MaxFunc(r.versions, store.Version.Compare) }
-
-// exists reports whether the bucket has a version of the run, if only a removed one.
-func (r *run) exists() bool { return len(r.versions) > 0 || r.in(results) }
-
-func (r *run) removed() bool { return len(r.versions) > 0 && r.newest().Removed }
-
-func (r *run) in(folder string) bool {
-	_, ok := r.objects[folder]
-	return ok
-}
-
-func (r *run) has(table string) bool { return r.in(table) || r.in(trashPrefix+table) }
-
-// logged finds the version that a file is, without decoding the file.
-func (r *run) logged(file *store.Snapshot) (store.Version, bool) {
-	for _, version := range r.versions {
-		if version.Sum == file.Sum && version.Removed == file.Removed {
-			return version, true
-		}
-	}
-	return store.Version{}, false
-}
-
 // An index is what the bucket's listings say.
 type index struct {
 	runs   map[string]*run
@@ -96,7 +64,7 @@ type index struct {
 
 func (x *index) run(runID string) *run {
 	if x.runs[runID] == nil {
-		x.runs[runID] = &run{id: runID, sums: map[string][]string{}, objects: map[string]string{}}
+		x.runs[runID] = newRun(runID)
 	}
 	return x.runs[runID]
 }
@@ -106,7 +74,7 @@ func (x *index) runIDs() []string { return slices.Sorted(maps.Keys(x.runs)) }
 // survey lists the log last, so that it explains every object seen before.
 func (b *Bucket) survey(ctx context.Context) (*index, error) {
 	folders := runFolders()
-	listings := make([]map[string]string, len(folders))
+	listings := make([]map[string]object, len(folders))
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, folder := range folders {
 		group.Go(func() (err error) {
@@ -131,14 +99,14 @@ func (b *Bucket) survey(ctx context.Context) (*index, error) {
 			}
 		}
 	}
-	for name := range log {
-		x.addEntry(name)
+	for name, listed := range log {
+		x.addEntry(name, listed.size)
 	}
 	slices.Sort(x.strays)
 	return x, nil
 }
 
-func (x *index) addEntry(name string) {
+func (x *index) addEntry(name string, size int64) {
 	if parts := sumName.FindStringSubmatch(name); parts != nil {
 		sums := x.run(parts[1]).sums
 		sums[parts[2]] = append(sums[parts[2]], parts[3])
@@ -146,8 +114,7 @@ func (x *index) addEntry(name string) {
 	}
 	if parts := versionName.FindStringSubmatch(name); parts != nil {
 		if updatedAt, err := time.Parse(timeLayout, parts[2]); err == nil {
-			r := x.run(parts[1])
-			r.versions = append(r.versions, store.Version{UpdatedAt: updatedAt, Removed: parts[3] == "removed", Sum: parts[4]})
+			x.run(parts[1]).log(store.Version{UpdatedAt: updatedAt, Removed: parts[3] == "removed", Sum: parts[4]}, size)
 			return
 		}
 	}

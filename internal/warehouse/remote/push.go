@@ -2,12 +2,11 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"perfdb/internal/warehouse/store"
 )
@@ -22,13 +21,14 @@ type push struct {
 	*Bucket
 	*tally
 	from    *store.Warehouse
+	ranker  ranker
 	touched map[string]bool // runs whose log, or whose objects in the table folders, were changed
 }
 
 // Push adds what the bucket lacks of the warehouse's runs, corrections and
 // removals, and finishes what any earlier push left undone.
 func (b *Bucket) Push(ctx context.Context, from *store.Warehouse, options PushOptions) (Report, error) {
-	p := &push{b, newTally(options.Progress), from, map[string]bool{}}
+	p := &push{b, newTally(options.Progress), from, newRanker(b, from), map[string]bool{}}
 	x, err := p.send(ctx, options.Only)
 	return p.finish(x), err
 }
@@ -101,38 +101,115 @@ func (p *push) sendRun(ctx context.Context, r *run) error {
 		return err
 	}
 	defer file.Close()
-	version, logged := r.logged(file)
-	if !logged {
-		if version, err = file.Check(); err != nil {
-			return damagedHere(file, err)
-		}
+	version, err := p.ranker.rankWith(ctx, r, p.from, file)
+	if err != nil {
+		return err
 	}
 	change := store.Unchanged
 	if !version.Removed {
-		if change, err = p.sendDetails(ctx, r); err != nil {
+		change, err = p.sendDetails(ctx, r, version)
+		if err != nil {
 			return err
 		}
 	}
-	behind := len(r.versions) > 0 && r.newest().Replaces(version)
-	// A correction that has lost is logged too, so that none vanishes. A second import is not.
-	if !logged && (!behind || !version.IsImport()) {
-		if !behind {
-			change = changeTo(r, version)
-		}
-		if err := p.putFile(ctx, versionKey(r.id, version), file); err != nil {
-			return err
-		}
-		r.versions = append(r.versions, version)
-		p.touch(r) // another push may have written its objects since the listing, and not have seen this entry
+	logChange, err := p.sendResults(ctx, r, file, version)
+	if err != nil {
+		return err
 	}
+	p.changed(r, change)
+	p.changed(r, logChange)
+	return p.promoteAndSettle(ctx, r)
+}
+
+// changed records a change. That a run has gained files counts only where nothing else happened to it.
+func (p *push) changed(r *run, change store.Change) {
 	p.record(func(report *Report) {
-		if change != store.Unchanged {
+		earlier := report.Changes[r.id]
+		if change != store.Unchanged && (earlier == store.Unchanged || earlier == store.Completed) {
 			report.Changes[r.id] = change
 		}
-		if behind {
-			report.Behind++
-		}
 	})
+}
+
+func (p *push) sendResults(
+	ctx context.Context, r *run, file *store.Snapshot, version store.Version,
+) (store.Change, error) {
+	behind := len(r.versions) > 0 && r.highest().Replaces(version)
+	if behind {
+		p.record(func(report *Report) { report.Behind++ })
+	}
+	if entry, logged := r.logged(file); logged {
+		if r.sizes[versionKey(r.id, entry)] == file.Size {
+			return store.Unchanged, nil
+		}
+		return store.Completed, p.logVersion(ctx, r, file, entry) // it has been cut short
+	}
+	if !behind {
+		return changeTo(r, version), p.logVersion(ctx, r, file, version)
+	}
+	// A correction that has lost is logged too, so that none vanishes. A second import is not.
+	if version.IsImport() {
+		return store.Unchanged, nil
+	}
+	if highest := r.highest(); highest.Extent != version.Extent {
+		p.warnf("run %s: the remote has %s and this warehouse a partial copy with %d, so a tag or a removal "+
+			"made here does not count; perfdb pull brings the rest", r.id, countPoints(highest), version.Extent.Rows)
+	}
+	if err := p.reissue(ctx, r, version); err != nil { // first, so that no client ever takes the loser
+		return store.Unchanged, err
+	}
+	return store.Unchanged, p.logVersion(ctx, r, file, version)
+}
+
+func (p *push) logVersion(ctx context.Context, r *run, file *store.Snapshot, version store.Version) error {
+	if err := p.putFile(ctx, versionKey(r.id, version), file); err != nil {
+		return err
+	}
+	r.log(version, file.Size)
+	p.touch(r) // another push may have written its objects since the listing, and not have seen this entry
+	return nil
+}
+
+// reissue logs the highest version again, just after a lower one that is later.
+// Perfdb 0.1.0 goes by time alone, and so pulls the right one too.
+func (p *push) reissue(ctx context.Context, r *run, lower store.Version) error {
+	highest := r.highest()
+	if highest.CompareTimes(lower) >= 0 {
+		return nil
+	}
+	file, _, err := p.readVersion(ctx, r.id, highest)
+	if err != nil {
+		return err
+	}
+	file, err = file.Reissue(lower.UpdatedAt.Add(time.Microsecond))
+	if err != nil {
+		return err
+	}
+	version, err := file.Check()
+	if err != nil {
+		return err
+	}
+	p.ranker.remember(r.id, version)
+	return p.logVersion(ctx, r, file, version)
+}
+
+// promoteAndSettle makes the highest of a run's ranked versions the latest, and the one in the table folders.
+func (p *push) promoteAndSettle(ctx context.Context, r *run) error {
+	if len(r.versions) == 0 {
+		return nil
+	}
+	latest := r.latest()
+	if highest := r.highest(); highest.Compare(latest) > 0 {
+		if err := p.reissue(ctx, r, latest); err != nil {
+			return err
+		}
+		p.changed(r, store.Corrected)
+		if latest.Extent != highest.Extent {
+			p.warnf("run %s: the version with %s takes the place of a later, partial copy with %d; "+
+				"a tag or a removal made on that copy does not count, and stays in %s",
+				r.id, countPoints(highest), latest.Extent.Rows, p.name(versionKey(r.id, latest)))
+		}
+	}
 	return p.settle(ctx, r)
 }
 
@@ -157,55 +234,13 @@ func (p *push) adopt(ctx context.Context, r *run) error {
 	if len(r.versions) > 0 || !r.in(results) {
 		return nil
 	}
-	delivery, err := p.from.Receive() // only for its checks: nothing is declared arrived
+	key := runKey(results, r.id)
+	version, err := p.inspect(ctx, results, r.id, key, nil)
 	if err != nil {
 		return err
 	}
-	key := runKey(results, r.id)
-	version, _, err := p.download(ctx, delivery, results, r.id, key, nil)
-	if _, endErr := delivery.Commit(); err != nil || endErr != nil {
-		return errors.Join(err, endErr)
-	}
-	r.versions = append(r.versions, version)
+	r.log(version, r.objects[results].size)
 	return p.copy(ctx, key, versionKey(r.id, version), version.Sum)
-}
-
-// sendDetails checks every file before it sends any.
-func (p *push) sendDetails(ctx context.Context, r *run) (store.Change, error) {
-	files := map[string]*store.Snapshot{}
-	for _, table := range slices.DeleteFunc(slices.Clone(store.DetailTables), r.has) {
-		file, err := p.from.Snapshot(table, r.id)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return store.Unchanged, err
-		}
-		defer file.Close()
-		if _, err := file.Check(); err != nil {
-			return store.Unchanged, damagedHere(file, err)
-		}
-		files[table] = file
-	}
-	change := store.Unchanged
-	for table, file := range files {
-		if err := p.sendDetail(ctx, r, table, file); err != nil {
-			return store.Unchanged, err
-		}
-		change = store.Completed
-	}
-	return change, nil
-}
-
-// sendDetail logs the checksum first, so that whichever of two uploads stays has one.
-func (p *push) sendDetail(ctx context.Context, r *run, table string, file *store.Snapshot) error {
-	if !slices.Contains(r.sums[table], file.Sum) {
-		if err := p.putText(ctx, sumKey(r.id, table, file.Sum), ""); err != nil {
-			return err
-		}
-	}
-	p.touch(r)
-	r.objects[table] = file.Sum
-	return p.putFile(ctx, runKey(table, r.id), file)
 }
 
 func (p *push) putFile(ctx context.Context, key string, file *store.Snapshot) error {
@@ -214,8 +249,4 @@ func (p *push) putFile(ctx context.Context, key string, file *store.Snapshot) er
 		p.moved(file.Size)
 	}
 	return err
-}
-
-func damagedHere(file *store.Snapshot, err error) error {
-	return fmt.Errorf("%s is %w; perfdb verify says how to repair it", file.Path(), err)
 }

@@ -3,9 +3,11 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"perfdb/internal/warehouse/store"
@@ -56,6 +58,14 @@ func (t *tally) record(change func(*Report)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	change(&t.report)
+}
+
+func (t *tally) warnf(format string, args ...any) {
+	t.record(func(report *Report) { report.Warnings = append(report.Warnings, fmt.Sprintf(format, args...)) })
+}
+
+func countPoints(version store.Version) string {
+	return english.Plural(int(version.Extent.Rows), "point", "")
 }
 
 func (t *tally) moved(bytes int64) { t.record(func(r *Report) { r.Bytes += bytes }) }

@@ -101,6 +101,8 @@ var advice = []struct {
 	{regexp.MustCompile(`NoSuchBucket|bucket doesn't exist`), "check the bucket's name, or create it"},
 	{regexp.MustCompile(`(?i)region must be set|Invalid region|PermanentRedirect|AuthorizationHeaderMalformed`), "give the bucket's region, as AWS_REGION or ?region= in the URL"},
 	{regexp.MustCompile(`get credentials|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken`), "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
+	{regexp.MustCompile(`(?i)x-amz-(sdk-)?checksum|x-amz-trailer|aws-chunked|XAmzContentSHA256Mismatch`),
+		"this server may not take the SDK's checksums; add request_checksum_calculation=when_required to the URL"},
 	{regexp.MustCompile(`AccessDenied|code=PermissionDenied`), "pull needs the rights to list and read, and push also to write and delete"},
 }
 

@@ -20,12 +20,13 @@ const mostRounds = 20
 // push has changed, until it has changed none. Two machines may overwrite each
 // other in the table folders, but the later one then sees the other's log entry.
 func (p *push) settleAll(ctx context.Context, x *index, runIDs []string) (*index, error) {
+	settle := p.settle
 	for range mostRounds {
 		runs := make([]*run, len(runIDs))
 		for i, runID := range runIDs {
 			runs[i] = x.run(runID)
 		}
-		if err := p.each(ctx, runs, p.settle); err != nil || len(p.touched) == 0 {
+		if err := p.each(ctx, runs, settle); err != nil || len(p.touched) == 0 {
 			return x, err
 		}
 		runIDs = slices.Collect(maps.Keys(p.touched))
@@ -35,8 +36,16 @@ func (p *push) settleAll(ctx context.Context, x *index, runIDs []string) (*index
 			return x, err
 		}
 		x = next
+		settle = p.rankAndSettle
 	}
 	return x, fmt.Errorf("the files of run %s in %s do not stay as they are written; push again later", runIDs[0], p.location)
+}
+
+func (p *push) rankAndSettle(ctx context.Context, r *run) error {
+	if err := p.ranker.rank(ctx, r); err != nil {
+		return err
+	}
+	return p.promoteAndSettle(ctx, r)
 }
 
 func (p *push) touch(r *run) {
@@ -49,7 +58,7 @@ func (p *push) settle(ctx context.Context, r *run) error {
 		return nil
 	}
 	var err error
-	if r.newest().Removed {
+	if r.latest().Removed {
 		err = p.withdraw(ctx, r)
 	} else {
 		err = p.present(ctx, r)
@@ -74,11 +83,11 @@ func (p *push) present(ctx context.Context, r *run) error {
 	if current, err := p.isCurrent(ctx, r); current || err != nil {
 		return err
 	}
-	version := r.newest()
+	version := r.latest()
 	key := versionKey(r.id, version)
 	err := p.copy(ctx, key, runKey(results, r.id), version.Sum)
 	if gcerrors.Code(err) == gcerrors.FailedPrecondition {
-		return p.damagedThere(key, fmt.Errorf("%w: it does not match its checksum", store.ErrDamaged))
+		return p.damagedThere(key, errChecksum)
 	}
 	p.touch(r)
 	return err
@@ -86,8 +95,10 @@ func (p *push) present(ctx context.Context, r *run) error {
 
 func (p *push) isCurrent(ctx context.Context, r *run) (bool, error) {
 	listed, exists := r.objects[results]
+	latest := r.latest()
 	// With one version, no other can have been written.
-	if !exists || len(r.versions) == 1 || listed == r.newest().Sum {
+	isOnlyOne := len(r.versions) == 1 && listed.size == r.sizes[versionKey(r.id, latest)]
+	if !exists || isOnlyOne || listed.sum == latest.Sum {
 		return exists, nil
 	}
 	var sum string
@@ -95,7 +106,10 @@ func (p *push) isCurrent(ctx context.Context, r *run) (bool, error) {
 		sum, err = store.Checksum(content)
 		return err
 	})
-	return sum == r.newest().Sum, err
+	if err == nil && !slices.ContainsFunc(r.versions, func(v store.Version) bool { return v.Sum == sum }) {
+		p.changed(r, store.Completed) // it is damaged, and about to be mended
+	}
+	return sum == latest.Sum, err
 }
 
 // withdraw takes a run out of the table folders. The log keeps its results.

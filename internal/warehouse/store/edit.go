@@ -55,14 +55,14 @@ func (w *Warehouse) change(runIDs []string, state State, apply func(*workspace) 
 
 // rewrite replaces the runs' results files under root with their next versions.
 func (s *workspace) rewrite(root string, runIDs []string, edit func(*schema.Result) error) error {
-	now := time.Now().UTC().Truncate(time.Microsecond)
+	changedAt := now()
 	var refusal error
 	for _, runID := range runIDs {
 		err := copyEdited(runFile(root, results, runID), runFile(s.path(draftDir), results, runID), func(row *schema.Result) error {
-			// Versions are ordered by this time, whatever the machines' clocks say.
+			// A change outranks what it changed, whatever the machines' clocks say.
 			row.UpdatedAt = row.UpdatedAt.Add(time.Microsecond)
-			if now.After(row.UpdatedAt) {
-				row.UpdatedAt = now
+			if changedAt.After(row.UpdatedAt) {
+				row.UpdatedAt = changedAt
 			}
 			refusal = edit(row)
 			return refusal

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const logsDir = "logs"
@@ -16,4 +18,23 @@ func (w *Warehouse) SaveLog(runID string, repeat int, text string) (string, erro
 	}
 	path := filepath.Join(w.path(logsDir), fmt.Sprintf("%s-%d.log", runID, repeat))
 	return path, os.WriteFile(path, []byte(text), 0o600)
+}
+
+// reuniteLogs puts every log where its run is, in the trash or out of it.
+func (w *Warehouse) reuniteLogs() error {
+	kept := w.path(logsDir)
+	trashed := w.path(trashDir, logsDir)
+	return errors.Join(w.moveLogs(kept, trashed, Trashed), w.moveLogs(trashed, kept, Stored))
+}
+
+func (w *Warehouse) moveLogs(from, to string, ofRuns State) error {
+	entries, _ := os.ReadDir(from) // the folder is safe to delete
+	var moves renames
+	for _, entry := range entries {
+		runID, _, _ := strings.Cut(entry.Name(), "-")
+		if w.StateOf(runID) == ofRuns {
+			moves.add(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
+		}
+	}
+	return moves.apply()
 }

@@ -8,11 +8,14 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"perfdb/schema"
 )
 
 // What a warehouse notes about sharing.
 const (
 	remoteFile = "REMOTE"           // the URL that push and pull use by default
+	remotesDir = "remotes"          // a file for each remote that was used, with its RemoteState
 	lackingDir = "without-requests" // an empty file for each run that came without its request rows
 )
 
@@ -31,6 +34,39 @@ func (w *Warehouse) SetRemote(address string) error {
 		return w.explain(err)
 	}
 	return w.explain(renameio.WriteFile(w.path(remoteFile), []byte(address+"\n"), fileMode, renameio.WithTempDir(w.dir)))
+}
+
+// A RemoteState is what a warehouse last saw of a remote.
+type RemoteState string
+
+// The states. That of a remote which it has never used is "".
+const (
+	RemoteEmpty RemoteState = "empty"
+	RemoteInUse RemoteState = "in use"
+)
+
+// Knows returns what NoteRemote was last told. Perfdb 0.1.0 noted only the remembered URL.
+func (w *Warehouse) Knows(address string) RemoteState {
+	text, err := os.ReadFile(w.path(remotesDir, schema.HashID(address)))
+	if err == nil {
+		return RemoteState(strings.TrimSpace(string(text)))
+	}
+	if remembered, _ := w.Remote(); remembered == address { // unread, it says nothing
+		return RemoteInUse
+	}
+	return ""
+}
+
+// NoteRemote keeps a remote's state.
+func (w *Warehouse) NoteRemote(address string, state RemoteState) error {
+	if w.Knows(address) == state {
+		return nil
+	}
+	if err := os.MkdirAll(w.path(remotesDir), dirMode); err != nil {
+		return err
+	}
+	path := w.path(remotesDir, schema.HashID(address))
+	return renameio.WriteFile(path, []byte(state+"\n"), fileMode, renameio.WithTempDir(w.dir))
 }
 
 // LacksRequestsNote returns the file whose presence says that a run's request

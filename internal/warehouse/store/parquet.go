@@ -2,17 +2,14 @@ package store
 
 import (
 	"bufio"
-	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"perfdb/schema"
@@ -36,16 +33,20 @@ func createParquet(path string, layout *arrow.Schema, properties *parquet.Writer
 	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
 		return nil, err
 	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	out, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, fileMode)
 	if err != nil {
 		return nil, err
 	}
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	encoder, err := pqarrow.NewFileWriter(layout, buffered, properties, pqarrow.DefaultWriterProps())
+	encoder, err := newEncoder(buffered, layout, properties)
 	if err != nil {
 		return nil, errors.Join(err, out.Close())
 	}
 	return &parquetFile{out, buffered, encoder}, nil
+}
+
+func newEncoder(out io.Writer, layout *arrow.Schema, properties *parquet.WriterProperties) (*pqarrow.FileWriter, error) {
+	return pqarrow.NewFileWriter(layout, out, properties, pqarrow.DefaultWriterProps())
 }
 
 func (f *parquetFile) write(batch arrow.RecordBatch) error {
@@ -55,6 +56,10 @@ func (f *parquetFile) write(batch arrow.RecordBatch) error {
 
 // finish completes the file and makes it durable.
 func (f *parquetFile) finish() error {
+	return errors.Join(f.complete(), f.file.Close())
+}
+
+func (f *parquetFile) complete() error {
 	err := f.cause(f.encoder.Close())
 	if err == nil {
 		err = f.buffered.Flush()
@@ -62,7 +67,7 @@ func (f *parquetFile) finish() error {
 	if err == nil {
 		err = f.file.Sync()
 	}
-	return errors.Join(err, f.file.Close())
+	return err
 }
 
 // cause prefers the disk's own error, which the encoder does not always wrap.
@@ -95,6 +100,7 @@ func propertiesOf[T any](table schema.Table[T]) *parquet.WriterProperties {
 type rowWriter[T any] struct {
 	table   schema.Table[T]
 	path    string
+	count   int64
 	pending []T
 	out     *parquetFile
 }
@@ -104,6 +110,7 @@ func newRowWriter[T any](table schema.Table[T], path string) *rowWriter[T] {
 }
 
 func (w *rowWriter[T]) add(rows ...T) error {
+	w.count += int64(len(rows))
 	for _, row := range rows {
 		w.pending = append(w.pending, row)
 		if len(w.pending) == batchRows {
@@ -138,10 +145,29 @@ func (w *rowWriter[T]) finish() error {
 	return out.finish()
 }
 
+// finishAndRead also returns the file's content, unless that is over limit. It
+// reads by the open descriptor, since the file's name may have been deleted.
+func (w *rowWriter[T]) finishAndRead(limit int64) ([]byte, error) {
+	if err := w.flush(); err != nil || w.out == nil {
+		return nil, err
+	}
+	defer w.abandon()
+	if err := w.out.complete(); err != nil {
+		return nil, err
+	}
+	size, err := w.out.file.Seek(0, io.SeekCurrent)
+	if err != nil || size > limit {
+		return nil, err
+	}
+	content := make([]byte, size)
+	_, err = w.out.file.ReadAt(content, 0)
+	return content, err
+}
+
 // abandon closes a file that was not finished.
 func (w *rowWriter[T]) abandon() {
 	if w.out != nil {
-		_ = w.out.file.Close() // its content is of no use
+		_ = w.out.file.Close() // its content is durable, or of no use
 		w.out = nil
 	}
 }
@@ -153,80 +179,4 @@ func writeRows[T any](table schema.Table[T], path string, rows []T) error {
 		return err
 	}
 	return writer.finish()
-}
-
-// scanBatches calls visit with each batch of a file, valid during the call.
-func scanBatches(path string, visit func(arrow.RecordBatch) error) error {
-	in, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	return scanOpen(in, visit)
-}
-
-// A readError is a file that could not be decoded.
-type readError struct {
-	path  string
-	cause error
-}
-
-func (e readError) Error() string { return fmt.Sprintf("read %s: %v", e.path, e.cause) }
-func (e readError) Unwrap() error { return e.cause }
-
-func scanOpen(in *os.File, visit func(arrow.RecordBatch) error) (err error) {
-	path := in.Name()
-	defer func() {
-		// Arrow panics on some damaged pages.
-		if cause := recover(); cause != nil {
-			err = readError{path, fmt.Errorf("%v", cause)}
-		}
-	}()
-	batches, err := openBatches(in)
-	if err != nil {
-		return readError{path, err}
-	}
-	defer batches.Release()
-	for batches.Next() {
-		if err := visit(batches.RecordBatch()); err != nil {
-			return err
-		}
-	}
-	if err := batches.Err(); err != nil {
-		return readError{path, err}
-	}
-	return nil
-}
-
-func openBatches(in *os.File) (pqarrow.RecordReader, error) {
-	pages, err := file.NewParquetReader(in)
-	if err != nil {
-		return nil, err
-	}
-	properties := pqarrow.ArrowReadProperties{BatchSize: max(1, min(batchRows, pages.NumRows()))}
-	reader, err := pqarrow.NewFileReader(pages, properties, memory.DefaultAllocator)
-	if err != nil {
-		return nil, err
-	}
-	return reader.GetRecordReader(context.Background(), nil, nil)
-}
-
-// scanRows calls visit with a file's rows, a batch at a time.
-func scanRows[T any](table schema.Table[T], path string, visit func(rows ...T) error) error {
-	return scanBatches(path, func(batch arrow.RecordBatch) error {
-		rows, err := fromBatch(table, batch)
-		if err != nil {
-			return readError{path, err}
-		}
-		return visit(rows...)
-	})
-}
-
-func readRows[T any](table schema.Table[T], path string) ([]T, error) {
-	var all []T
-	err := scanRows(table, path, func(rows ...T) error {
-		all = append(all, rows...)
-		return nil
-	})
-	return all, err
 }

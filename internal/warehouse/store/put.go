@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -95,7 +94,8 @@ func (w *Warehouse) add(write func(draft string) error) (duplicates []string, er
 		return nil, err
 	}
 	err = w.locked(func() error {
-		duplicates, err = space.publish()
+		done, err := space.publish()
+		duplicates = done.duplicates
 		return err
 	})
 	return duplicates, err
@@ -109,10 +109,10 @@ func prepare(run schema.Bundle) (runID string, err error) {
 	if slices.ContainsFunc(run.Results, func(row schema.Result) bool { return row.RunID != runID }) {
 		return "", fmt.Errorf("run %s holds rows of another run", runID)
 	}
-	now := time.Now().UTC().Truncate(time.Microsecond)
+	storedAt := now()
 	for i := range run.Results {
 		if run.Results[i].UpdatedAt.IsZero() {
-			run.Results[i].UpdatedAt = now
+			run.Results[i].UpdatedAt = storedAt
 		}
 		run.Results[i].Derive()
 	}

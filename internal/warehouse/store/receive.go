@@ -23,6 +23,7 @@ type Delivery struct {
 
 	mu       sync.Mutex
 	arrivals []Arrival
+	replaced []Replacement
 }
 
 // An Arrival is a run whose files are all in a delivery.
@@ -33,19 +34,6 @@ type Arrival struct {
 	// LacksRequests says that its request rows stayed behind, so their absence is no damage.
 	LacksRequests bool
 }
-
-// A Change is what Commit did to a run.
-type Change int
-
-// The changes. Trashed runs that were never here before count as Unchanged.
-const (
-	Unchanged Change = iota
-	Added
-	Corrected
-	Removed
-	Restored
-	Completed // it gained request rows or samples
-)
 
 // Receive starts a delivery. The caller must call Commit.
 func (w *Warehouse) Receive() (*Delivery, error) {
@@ -115,123 +103,100 @@ func (d *Delivery) Arrived(arrival Arrival) {
 }
 
 // Commit ends the delivery. Each run that has arrived takes the place of a
-// version that it Replaces, and gets the files that it lacks. Nothing is deleted:
-// a removed run goes to the trash.
+// version that it Replaces, and gets the rows that it lacks. Nothing is deleted:
+// a removed run goes to the trash, and so does every file that gives way.
 func (d *Delivery) Commit() (map[string]Change, error) {
 	s, w := d.space, d.space.warehouse
 	defer s.release()
-	changes := map[string]Change{}
+	plan := deliveryPlan{update: s.newUpdate(s.path(incomingDir))}
 	err := w.locked(func() error {
-		plan, err := d.plan(changes)
-		if err == nil {
-			err = w.noteLacksRequests(plan.lacking)
-		}
-		if err == nil {
-			err = errors.Join(s.update(plan), s.reuniteMoved())
-		}
-		if err == nil {
-			err = s.publishIncoming(plan.fresh)
-		}
-		for _, runID := range plan.details[schema.Requests.Name] {
-			if err == nil {
-				err = os.RemoveAll(w.LacksRequestsNote(runID))
+		for _, arrival := range d.arrivals {
+			if err := plan.add(arrival); err != nil {
+				return err
 			}
 		}
-		return err
+		return plan.commit()
 	})
 	if err != nil {
 		return nil, w.explain(err)
 	}
-	return changes, nil
+	d.replaced = plan.replaced
+	return plan.changes, nil
 }
+
+// Replaced returns the versions that gave way in Commit.
+func (d *Delivery) Replaced() []Replacement { return d.replaced }
 
 // A deliveryPlan sorts runs by what is to be done with them.
 type deliveryPlan struct {
-	fresh    []string
-	replaced map[State][]string // by where they are to be
-	details  map[string][]string
-	lacking  []string
+	*update
+	fresh             []string
+	lacking, supplied []string // the runs that are left without request rows, and that get them
 }
 
-func (d *Delivery) plan(changes map[string]Change) (deliveryPlan, error) {
-	w := d.space.warehouse
-	plan := deliveryPlan{replaced: map[State][]string{}, details: map[string][]string{}}
-	for _, arrival := range d.arrivals {
-		runID, state := arrival.RunID, w.StateOf(arrival.RunID)
-		newer, err := w.isNewer(arrival)
+// add looks at the run again, since it may have changed during the download.
+func (p *deliveryPlan) add(arrival Arrival) error {
+	w := p.space.warehouse
+	runID := arrival.RunID
+	isHere := w.StateOf(runID) != Absent
+	if arrival.LacksRequests {
+		p.lacking = append(p.lacking, runID)
+	}
+	var current Version
+	if isHere && arrival.Version != nil {
+		var err error
+		current, err = w.versionOf(runID)
 		if err != nil {
-			return plan, err
+			return err
 		}
-		if arrival.LacksRequests {
-			plan.lacking = append(plan.lacking, runID)
-		}
-		if newer && state == Absent && !arrival.Version.Removed {
-			plan.fresh, changes[runID] = append(plan.fresh, runID), Added
-			continue
-		}
-		for _, table := range DetailTables {
-			if state != Absent && !w.Has(table, runID) && exists(runFile(d.space.path(incomingDir), table, runID)) {
-				plan.details[table], changes[runID] = append(plan.details[table], runID), Completed
+	}
+	gainsPoints := false
+	switch {
+	case arrival.Version == nil:
+	case !isHere && !arrival.Version.Removed:
+		p.fresh = append(p.fresh, runID)
+		p.changes[runID] = Added
+		return nil
+	case !isHere || arrival.Version.Replaces(current):
+		p.takeResults(runID, current, *arrival.Version)
+		gainsPoints = arrival.Version.Extent.Rows > current.Extent.Rows
+	}
+	if isHere {
+		p.addDetails(runID, gainsPoints)
+	}
+	return nil
+}
+
+func (p *deliveryPlan) addDetails(runID string, gainsPoints bool) {
+	for _, table := range DetailTables {
+		switch {
+		case p.takeDetail(table, runID):
+			if table == schema.Requests.Name {
+				p.supplied = append(p.supplied, runID)
+			}
+		case gainsPoints && !exists(runFile(p.source, table, runID)):
+			p.dropDetail(table, runID)
+			if table == schema.Requests.Name {
+				p.lacking = append(p.lacking, runID)
 			}
 		}
-		if newer {
-			target := map[bool]State{false: Stored, true: Trashed}[arrival.Version.Removed]
-			plan.replaced[target], changes[runID] = append(plan.replaced[target], runID), changeOf[[2]State{state, target}]
-		}
 	}
-	return plan, nil
 }
 
-var changeOf = map[[2]State]Change{{Stored, Stored}: Corrected, {Stored, Trashed}: Removed, {Trashed, Stored}: Restored}
-
-// isNewer looks again, since the run may have changed during the download.
-func (w *Warehouse) isNewer(arrival Arrival) (bool, error) {
-	if arrival.Version == nil {
-		return false, nil
+func (p *deliveryPlan) commit() error {
+	w := p.space.warehouse
+	if err := w.noteLacksRequests(p.lacking); err != nil {
+		return err
 	}
-	snapshot, err := w.snapshotAnywhere(results, arrival.RunID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return true, nil
-	} else if err != nil {
-		return false, err
+	if err := p.apply(); err != nil {
+		return err
 	}
-	defer snapshot.Close()
-	current, err := snapshot.Check()
-	if err != nil {
-		return false, fmt.Errorf("%s is %w", snapshot.Path(), err)
-	}
-	return arrival.Version.Replaces(current), nil
-}
-
-// update changes the runs that are here, and leaves their other files to reuniteMoved.
-func (s *workspace) update(plan deliveryPlan) error {
-	w, incoming := s.warehouse, s.path(incomingDir)
-	touched := slices.Concat(plan.replaced[Stored], plan.replaced[Trashed],
-		plan.details[schema.Requests.Name], plan.details[schema.Samples.Name])
-	if len(touched) == 0 {
-		return nil
-	}
-	trash := w.path(trashDir)
-	// A run moves before it is replaced, so a crash between the two leaves it
-	// with its old time, and the next delivery is still the newer.
-	steps := []struct {
-		from, to, table string
-		runIDs          []string
-	}{
-		{incoming, w.dir, schema.Requests.Name, plan.details[schema.Requests.Name]},
-		{incoming, w.dir, schema.Samples.Name, plan.details[schema.Samples.Name]},
-		{w.dir, trash, results, plan.replaced[Trashed]},
-		{incoming, trash, results, plan.replaced[Trashed]},
-		{trash, w.dir, results, plan.replaced[Stored]},
-		{incoming, w.dir, results, plan.replaced[Stored]},
-	}
-	err := s.noteMoving(touched)
-	for _, step := range steps {
-		if err == nil {
-			err = moveFiles(step.from, step.to, step.table, step.runIDs)
+	for _, runID := range p.supplied {
+		if err := os.RemoveAll(w.LacksRequestsNote(runID)); err != nil {
+			return err
 		}
 	}
-	return err
+	return p.space.publishIncoming(p.fresh)
 }
 
 // publishIncoming adds new runs as any others are added, and deletes the workspace.

@@ -4,26 +4,32 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"perfdb/schema"
 )
 
-// Recover finishes what crashed processes left in staging/, and returns the
-// first row of each run that it published as interrupted. In a read-only
-// warehouse it does nothing.
-func (w *Warehouse) Recover() ([]schema.Result, error) {
+// A Recovery is a run that Recover has published.
+type Recovery struct {
+	schema.Run
+	Replaced []Replacement // a copy that had fewer of its points
+}
+
+// Recover finishes what crashed processes left in staging/, and returns each run
+// that it published as interrupted. In a read-only warehouse it does nothing.
+func (w *Warehouse) Recover() ([]Recovery, error) {
 	if len(w.abandoned()) == 0 {
 		return nil, nil
 	}
-	var recovered []schema.Result
+	var recovered []Recovery
 	var failures []error
 	err := w.locked(func() error {
 		for _, space := range w.abandoned() {
-			rows, err := space.recover()
+			run, err := space.recover()
 			if err != nil {
 				failures = append(failures, fmt.Errorf("cannot recover %s: %w", space.dir, w.explain(err)))
-			} else if len(rows) > 0 {
-				recovered = append(recovered, rows[0])
+			} else if run != nil {
+				recovered = append(recovered, *run)
 			}
 		}
 		return errors.Join(failures...)
@@ -49,33 +55,40 @@ func (w *Warehouse) Stranded() []Problem {
 	return problems
 }
 
-func (w *Warehouse) abandoned() []*workspace {
+func (w *Warehouse) workspaces() []*workspace {
 	entries, _ := os.ReadDir(w.path(stagingDir)) // without the folder nothing is staged
 	var spaces []*workspace
 	for _, entry := range entries {
-		space := &workspace{warehouse: w, dir: w.path(stagingDir, entry.Name())}
-		if entry.IsDir() && !space.inUse() {
-			spaces = append(spaces, space)
+		if entry.IsDir() {
+			spaces = append(spaces, &workspace{warehouse: w, dir: w.path(stagingDir, entry.Name())})
 		}
 	}
 	return spaces
 }
 
-func (s *workspace) recover() (interrupted []schema.Result, err error) {
+func (w *Warehouse) abandoned() []*workspace {
+	return slices.DeleteFunc(w.workspaces(), (*workspace).inUse)
+}
+
+// recover returns nil unless it has published an interrupted run.
+func (s *workspace) recover() (*Recovery, error) {
 	if err := s.reuniteMoved(); err != nil {
 		return nil, err
 	}
+	var rows []schema.Result
 	if !exists(s.path(readyDir)) {
-		if err := os.RemoveAll(s.path(draftDir)); err != nil {
+		err := os.RemoveAll(s.path(draftDir))
+		if err != nil {
 			return nil, err
 		}
-		if interrupted, err = s.assemble(schema.RunInterrupted); err != nil {
+		rows, err = s.assemble(schema.RunInterrupted)
+		if err != nil {
 			return nil, err
 		}
 	}
-	duplicates, err := s.publish()
-	if len(duplicates) > 0 {
+	done, err := s.publish()
+	if err != nil || len(rows) == 0 || len(done.duplicates) > 0 {
 		return nil, err
 	}
-	return interrupted, err
+	return &Recovery{rows[0].Run, done.replaced}, nil
 }

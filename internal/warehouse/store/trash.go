@@ -10,12 +10,16 @@ import (
 
 // Remove moves stored runs to the trash.
 func (w *Warehouse) Remove(runIDs []string) error {
-	return w.change(runIDs, Stored, func(space *workspace) error {
-		if err := space.announceMove(w.dir, runIDs); err != nil {
-			return err
-		}
-		return w.explain(moveFiles(w.dir, w.path(trashDir), results, runIDs))
-	})
+	return w.change(runIDs, Stored, func(space *workspace) error { return space.remove(runIDs) })
+}
+
+// remove leaves the runs' other files to reuniteMoved.
+func (s *workspace) remove(runIDs []string) error {
+	w := s.warehouse
+	if err := s.announceMove(w.dir, runIDs); err != nil {
+		return err
+	}
+	return w.explain(moveFiles(w.dir, w.path(trashDir), results, runIDs))
 }
 
 // Restore brings runs back from the trash.
@@ -48,7 +52,7 @@ func (s *workspace) announceMove(root string, runIDs []string) error {
 }
 
 func (s *workspace) noteMoving(runIDs []string) error {
-	err := os.Mkdir(s.path(movingDir), dirMode)
+	err := os.MkdirAll(s.path(movingDir), dirMode)
 	for _, runID := range runIDs {
 		if err == nil {
 			err = os.WriteFile(s.path(movingDir, runID), nil, fileMode)
@@ -60,7 +64,7 @@ func (s *workspace) noteMoving(runIDs []string) error {
 	return errors.Join(syncPath(s.path(movingDir)), syncPath(s.dir))
 }
 
-// reuniteMoved puts the announced runs' detail files beside their results files.
+// reuniteMoved puts the announced runs' detail files and logs beside their results files.
 func (s *workspace) reuniteMoved() error {
 	entries, err := os.ReadDir(s.path(movingDir))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -79,5 +83,5 @@ func (s *workspace) reuniteMoved() error {
 			moveFiles(w.dir, w.path(trashDir), table, byState[Trashed]),
 			moveFiles(w.path(trashDir), w.dir, table, byState[Stored]))
 	}
-	return err
+	return errors.Join(err, w.reuniteLogs())
 }

@@ -128,12 +128,19 @@ func (w *Warehouse) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case isFull(err):
 		return fmt.Errorf("the disk of warehouse %s is full; stored runs are unharmed, so free some space or choose another folder with --db: %w", w.dir, syscall.ENOSPC)
 	case isReadOnly(err):
 		return fmt.Errorf("warehouse %s is not writable; choose another folder with --db: %w", w.dir, err)
 	}
 	return fmt.Errorf("write to warehouse %s: %w", w.dir, err)
+}
+
+// isDiskRefusal reports whether writing again would fail again.
+func isDiskRefusal(err error) bool { return isFull(err) || isReadOnly(err) }
+
+func isFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 func isReadOnly(err error) bool {

@@ -79,51 +79,50 @@ func (s *workspace) seal() error {
 	return syncPath(s.dir)
 }
 
-// publish moves the sealed runs into the tables and deletes the workspace. It
-// returns the runs that it left out because the warehouse has them. The caller
-// holds the warehouse's lock. After a crash it can simply be called again.
-func (s *workspace) publish() (duplicates []string, err error) {
+// A publication says what became of a workspace's sealed runs that were here already.
+type publication struct {
+	duplicates []string // the runs that were left out
+	replaced   []Replacement
+}
+
+// publish moves the sealed runs into the tables and deletes the workspace. The
+// caller holds the warehouse's lock. After a crash it can simply be called again.
+func (s *workspace) publish() (publication, error) {
 	w := s.warehouse
-	files, _, err := listFiles(s.path(readyDir, results))
+	ready := s.path(readyDir)
+	files, _, err := listFiles(filepath.Join(ready, results))
 	if err != nil {
-		return nil, err
+		return publication{}, err
 	}
+	var done publication
 	var fresh []string
+	update := s.newUpdate(ready)
 	for _, file := range files {
 		if w.StateOf(file.RunID) == Absent {
 			fresh = append(fresh, file.RunID)
-		} else {
-			duplicates = append(duplicates, file.RunID)
-		}
-	}
-	for _, table := range publishOrder {
-		if err := moveFiles(s.path(readyDir), w.dir, table, fresh); err != nil {
-			return nil, err
-		}
-	}
-	return duplicates, os.RemoveAll(s.dir)
-}
-
-// moveFiles durably moves those of the runs' files of one table that exist.
-func moveFiles(fromRoot, toRoot, table string, runIDs []string) error {
-	moved := false
-	for _, runID := range runIDs {
-		from := runFile(fromRoot, table, runID)
-		if !exists(from) {
 			continue
 		}
-		if !moved {
-			if err := os.MkdirAll(filepath.Join(toRoot, table), dirMode); err != nil {
-				return err
-			}
+		taken, err := update.takeIfHigher(file.RunID)
+		if err != nil {
+			return publication{}, err
 		}
-		if err := os.Rename(from, runFile(toRoot, table, runID)); err != nil {
-			return err
+		if !taken {
+			done.duplicates = append(done.duplicates, file.RunID)
 		}
-		moved = true
 	}
-	if !moved {
-		return nil
+	if err := update.apply(); err != nil {
+		return publication{}, err
 	}
-	return syncPath(filepath.Join(toRoot, table))
+	done.replaced = update.replaced
+	for _, table := range publishOrder {
+		if err := moveFiles(ready, w.dir, table, fresh); err != nil {
+			return done, err
+		}
+	}
+	if exists(ready) {
+		if err := s.removeTakenOver(); err != nil {
+			return done, err
+		}
+	}
+	return done, os.RemoveAll(s.dir)
 }

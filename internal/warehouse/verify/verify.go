@@ -117,11 +117,13 @@ type inspection struct {
 	runID string
 	// A remote's trash has no results files.
 	resultsInLog bool
+	inRemote     bool
 }
 
 func checkRun(warehouse *store.Warehouse, runID string) Report {
-	stored := inspection{place: warehouse, runID: runID}
-	trashed := inspection{place: warehouse.TrashView(), runID: runID, resultsInLog: store.IsRemote(warehouse.Dir())}
+	isRemote := store.IsRemote(warehouse.Dir())
+	stored := inspection{place: warehouse, runID: runID, inRemote: isRemote}
+	trashed := inspection{place: warehouse.TrashView(), runID: runID, resultsInLog: isRemote, inRemote: isRemote}
 	trashed.files()
 	if present, sound := stored.files(); sound[schema.Results.Name] {
 		stored.Runs++
@@ -132,6 +134,9 @@ func checkRun(warehouse *store.Warehouse, runID string) Report {
 }
 
 func (c *inspection) find(kind, table, problem, repair string) {
+	if c.inRemote { // nothing is pulled into one
+		repair = "perfdb push from a machine that has the run; if the file stays as it is, delete it and push again"
+	}
 	c.Findings = append(c.Findings, Finding{kind, c.place.PathOf(table, c.runID), c.runID, problem, repair})
 }
 

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"perfdb/schema"
+)
+
+// A point is a finished point as its process remembers it, in case its files are lost.
+type point struct {
+	number  int
+	row     schema.Result
+	samples []schema.Sample
+
+	requestRows int64
+	requests    []byte // their file; nil where it is too large to hold
+}
+
+func (s *workspace) pointFile(number int, table string) string {
+	return s.path(pointsDir, fmt.Sprintf("%09d.%s", number, table))
+}
+
+// write stages a point, whose requests may be there already. It is finished once
+// its results file has its name.
+func (s *workspace) write(p *point) error {
+	requests := s.pointFile(p.number, schema.Requests.Name)
+	if p.requests != nil && !exists(requests) {
+		if err := writeDurably(requests, bytes.NewReader(p.requests)); err != nil {
+			return err
+		}
+	}
+	if err := writeRows(schema.Samples, s.pointFile(p.number, schema.Samples.Name), p.samples); err != nil {
+		return err
+	}
+	unnamed := s.pointFile(p.number, "unfinished")
+	if err := writeRows(schema.Results, unnamed, []schema.Result{p.row}); err != nil {
+		return err
+	}
+	if err := os.Rename(unnamed, s.pointFile(p.number, results)); err != nil {
+		return err
+	}
+	return errors.Join(syncPath(s.path(pointsDir)), syncPath(s.dir), syncPath(filepath.Dir(s.dir)))
+}
+
+// holds reports whether the workspace is still there, with the points' files.
+func (s *workspace) holds(points []*point) bool {
+	for _, p := range points {
+		needed := map[string]bool{
+			results: true, schema.Requests.Name: p.requestRows > 0, schema.Samples.Name: len(p.samples) > 0,
+		}
+		for table, isNeeded := range needed {
+			if isNeeded && !exists(s.pointFile(p.number, table)) {
+				return false
+			}
+		}
+	}
+	return exists(s.path(lockFile))
+}
