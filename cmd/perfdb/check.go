@@ -72,7 +72,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 	return command
 }
 
-// run writes the JUnit report before it prints, since a closed pipe ends the process.
+// run writes the JUnit report before it prints, since a reader that stalls holds up the printing.
 func (o checkOptions) run(ctx context.Context, env *environment) error {
 	if info, err := os.Stat(o.junit); err == nil && info.Mode().IsRegular() {
 		if err := o.writeJUnit(nil, errors.New("the check did not finish")); err != nil {

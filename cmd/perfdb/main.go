@@ -16,6 +16,9 @@ func main() {
 	if !signal.Ignored(syscall.SIGHUP) { // under nohup, a long run outlives its terminal
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// Heard, SIGPIPE only fails the write, so a reader that goes away cannot stop the work.
+	// Ignored, it would be ignored by the servers that perfdb starts too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	code := execute(ctx, os.Args[1:], system{
 		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,

@@ -15,6 +15,9 @@ func execute(ctx context.Context, args []string, sys system) int {
 	root := newRoot(env)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if env.readerHasGone() && errors.Is(err, env.out.Err()) {
+		err = nil
+	}
 	if damaged, ok := errors.AsType[judging.DamagedError](err); ok {
 		for _, problem := range damaged.Problems {
 			env.warned[problem] = true // the error names it
