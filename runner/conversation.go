@@ -157,12 +157,13 @@ func (k conversation) identify(p Point, options map[string]string) {
 	}
 }
 
+// fit goes by the mean lengths. The generator trims a first turn whose draws are too long together.
 func (conversation) fit(p Point, t *target, n *notes) error {
 	if t.contextLimit == 0 || p.readsFile() {
 		return nil
 	}
-	opening := p.PrefixTokens + p.context().Promised() + p.input().Promised()
-	if output := p.output().Promised(); opening+output > t.contextLimit {
+	opening := p.PrefixTokens + p.context().Nominal() + p.input().Nominal()
+	if output := p.output().Nominal(); opening+output > t.contextLimit {
 		return fmt.Errorf("a first turn of %d input + %d output tokens is past the context limit of %s, which is %d; "+
 			"lower --prefix-tokens, --context-tokens, --input-tokens or --output-tokens, "+
 			"or raise the server's --max-model-len", opening, output, t.model, t.contextLimit)
@@ -170,6 +171,9 @@ func (conversation) fit(p Point, t *target, n *notes) error {
 	if whole := p.wholeConversation(); whole > t.contextLimit {
 		n.add("a conversation of %d turns takes about %d tokens, so the context limit of %d will end most of them early",
 			p.turns().Nominal(), whole, t.contextLimit)
+	}
+	if p.PrefixTokens+p.context().Longest()+p.input().Longest()+p.output().Longest() > t.contextLimit {
+		n.add("drawn lengths are cut to the context limit of %d tokens", t.contextLimit)
 	}
 	return nil
 }

@@ -53,8 +53,8 @@ func (w Workload) Label() string {
 	} else {
 		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
 	}
-	if turns := w.Options[OptionTurns]; turns != "" {
-		words = append(words, "turns="+turns)
+	if w.HasTurns() {
+		words = append(words, "turns="+w.Options[OptionTurns])
 	}
 	if w.Concurrency != nil && (w.Rate != nil || w.SLO() != "") {
 		words = append(words, concurrencyLabel(*w.Concurrency))
@@ -81,8 +81,11 @@ func (w Workload) LoadLabel() string {
 func concurrencyLabel(concurrency int) string { return "c=" + strconv.Itoa(concurrency) }
 
 // OptionTurns names the workload option that holds the mean turns of a conversation, or "all"
-// of a file's. The rate and the concurrency of such a workload count conversations.
+// of a file's.
 const OptionTurns = "turns"
+
+// HasTurns reports whether the workload's rate and concurrency count conversations.
+func (w Workload) HasTurns() bool { return w.Options[OptionTurns] != "" }
 
 // OptionTraceRate names the workload option that holds a trace's mean rate at its own pace.
 const OptionTraceRate = "trace_rate"

@@ -54,7 +54,7 @@ func apart(a, b, share float64) bool { return math.Abs(a-b) > share*max(a, b) }
 // keepsUp allows for the drain at the end, which lowers the rate that is served.
 func keepsUp(p point) bool {
 	served, ok := p.mean(func(r *schema.Result) *float64 { return r.RequestPerS })
-	return ok && p.Rate != nil && served >= 0.9**p.Rate
+	return ok && p.Rate != nil && !p.HasTurns() && served >= 0.9**p.Rate
 }
 
 // doubtSides warns where the two sides were not measured or recorded alike.

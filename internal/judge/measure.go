@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -45,12 +46,16 @@ var (
 var (
 	prefillMeasures = append([]measure{inputThroughput}, usualLatencies...)
 	serveMeasures   = append([]measure{outputThroughput}, usualLatencies...)
+	turnMeasures    = append(slices.Clone(serveMeasures), measureNamed("later_turn_ttft_p50_ms"))
 )
 
 // defaultMeasures starts with the throughput that the workload is about. Callers share the slice.
 func defaultMeasures(w schema.Workload) []measure {
 	if w.Phase == schema.PhasePrefill {
 		return prefillMeasures
+	}
+	if w.HasTurns() {
+		return turnMeasures
 	}
 	return serveMeasures
 }

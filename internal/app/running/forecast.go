@@ -69,6 +69,9 @@ func (p Plan) Forecast() (Forecast, error) {
 			if trace := preview.Points[i].Trace; trace != nil {
 				planned.planReplay(point.WithDefaults(), trace)
 			}
+			if point.HasTurns() {
+				planned.planConversations(point.WithDefaults())
+			}
 			planned.Run = trial.Labels.Name
 			planned.Point = i
 			f.Points = append(f.Points, planned)

@@ -61,6 +61,7 @@ func latencyLimits(setups []*setup, o Options) []schema.Rule {
 // The metrics to draw of a family that the SLO says nothing of, the preferred first.
 var usualLatencies = [][]schema.Metric{
 	{tailTTFT, medianTTFT, metricNamed("ttft_mean_ms")},
+	{metricNamed("later_turn_ttft_p50_ms")},
 	{metricNamed("tpot_p50_ms"), metricNamed("tpot_mean_ms")},
 }
 
@@ -116,8 +117,12 @@ func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
 		}
 		f.Add(curve)
 	}
+	workload := p[0].points[0].Workload
+	if workload.HasTurns() {
+		f.X.Label = "concurrency (conversations at once)"
+	}
 	if p[0].open {
-		f.X = chart.Axis{Label: "offered load (req/s)"}
+		f.X = chart.Axis{Label: "offered load (" + view.RateUnit(workload) + ")"}
 	} else {
 		f.X.Ticks = ticksAt(loads, func(load float64) string { return view.OptionalInt(new(int(load))) })
 	}

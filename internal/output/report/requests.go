@@ -17,6 +17,7 @@ type sample struct {
 	*setup
 	workload          string
 	ttft, tpot, worst []float64
+	byTurn, byLength  breakdown
 }
 
 // requestSections reads the detail tables, for a report on a few setups. Only one run has a timeline.
@@ -40,7 +41,7 @@ func requestSections(
 			line = nil
 		}
 	}
-	distributions.Figures = distributionFigures(samples)
+	distributions.Figures = append(breakdownFigures(samples), distributionFigures(samples)...)
 	if all := len(setups[0].profiles); len(setups) == 1 && len(samples) == chart.SeriesCount && all > len(samples) {
 		note := fmt.Sprintf("This shows %d of %d points; the run's page in perfdb serve has each.", len(samples), all)
 		distributions.Notes = []string{note}
@@ -138,6 +139,7 @@ func (s *sample) add(request *schema.Request) {
 	keep(&s.ttft, request.TTFT)
 	keep(&s.tpot, request.TPOT)
 	keep(&s.worst, request.ITLMax)
+	s.addToBreakdowns(request)
 }
 
 // A distribution is a chart of one latency of each request.
@@ -172,7 +174,6 @@ func (d distribution) figure(samples []*sample) *figure {
 	}}
 	var ends []float64
 	var shown []*sample
-	var setups []*setup
 	for _, s := range samples {
 		sorted := d.values(s)
 		slices.Sort(sorted)
@@ -195,18 +196,25 @@ func (d distribution) figure(samples []*sample) *figure {
 		f.Legend = append(f.Legend, s.Key)
 		ends = append(ends, sorted[0], sorted[len(sorted)-1])
 		shown = append(shown, s)
-		setups = append(setups, s.setup)
 	}
 	if len(shown) == 0 {
 		return nil
+	}
+	f.describeSamples(shown)
+	if isWideRange(ends) {
+		f.X = chart.Axis{Label: d.label + " (ms, log scale)", Scale: chart.Log}
+	}
+	return f
+}
+
+func (f *figure) describeSamples(shown []*sample) {
+	var setups []*setup
+	for _, s := range shown {
+		setups = append(setups, s.setup)
 	}
 	which := "the newest run at " + shown[0].workload
 	if shown[0].Label == shown[0].workload {
 		which = shown[0].label
 	}
 	f.describe(subjectOf(setups...), which)
-	if isWideRange(ends) {
-		f.X = chart.Axis{Label: d.label + " (ms, log scale)", Scale: chart.Log}
-	}
-	return f
 }

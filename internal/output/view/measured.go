@@ -115,7 +115,7 @@ func Answers(answers []Answer) Blocks {
 
 func loadOf(row *schema.Result) string {
 	if row.Rate != nil {
-		return Number(*row.Rate) + " req/s"
+		return Number(*row.Rate) + " " + RateUnit(row.Workload)
 	}
 	return "concurrency " + OptionalInt(row.Concurrency)
 }

@@ -37,6 +37,11 @@ func Points(rows []schema.Result) Blocks {
 		if row.Rate != nil {
 			achieved, inFlight = row.RequestPerS, row.AvgActive
 		}
+		offered, served := Optional(row.Rate), Optional(achieved)
+		if row.HasTurns() && achieved != nil {
+			offered += " conv"
+			served += " req"
+		}
 		prompt, output := row.InputTokS, row.OutputTokS
 		if row.Phase == schema.PhasePrefill {
 			output = nil
@@ -45,14 +50,19 @@ func Points(rows []schema.Result) Blocks {
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{Text: row.Label()}, repeat, status, {Text: OptionalInt(row.Completed)}, failed,
-			{Text: Optional(row.Rate)}, {Text: Optional(achieved)}, {Text: Optional(inFlight)},
+			{Text: offered}, {Text: served}, {Text: Optional(inFlight)},
 			{Text: Optional(prompt)}, {Text: Optional(output)},
 			{Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
 			{Text: Millis(row.TTFTP50)}, {Text: Millis(row.TTFTP99)}, {Text: Millis(row.TPOTP50)},
 		})
 	}
 	table.DropEmptyColumns()
-	return Blocks{{Kind: KindTable, Table: table}}
+	out := Blocks{{Kind: KindTable, Table: table}}
+	if turns := turnsTable(rows); len(turns.Rows) > 0 {
+		out.Gap()
+		out.Table(turns)
+	}
+	return out
 }
 
 var statusStyles = map[string]Style{

@@ -12,28 +12,32 @@ import (
 
 // The keys that code refers to more than once.
 const (
-	keyURL         = "url"
-	keyAPI         = "api"
-	keyAPIKey      = "api-key"
-	keyHeader      = "header"
-	keyMetricsURL  = "metrics-url"
-	keyPhase       = "phase"
-	keyInput       = "input-tokens"
-	keyOutput      = "output-tokens"
-	keyConcurrency = "concurrency"
-	keyPerGPU      = "concurrency-per-gpu"
-	keyRate        = "rate"
-	keyRequests    = "requests"
-	keyDuration    = "duration"
-	keyDataset     = "dataset"
-	keyTrace       = "trace"
-	keyStage       = "stage"
-	keyRepeat      = "repeat"
-	keyFindMax     = "find-max"
-	keyTag         = "tag"
-	keySetupFrom   = "setup-from"
-	keySweep       = "sweep"
-	keyPush        = "push"
+	keyURL           = "url"
+	keyAPI           = "api"
+	keyAPIKey        = "api-key"
+	keyHeader        = "header"
+	keyMetricsURL    = "metrics-url"
+	keyPhase         = "phase"
+	keyInput         = "input-tokens"
+	keyOutput        = "output-tokens"
+	keyConcurrency   = "concurrency"
+	keyPerGPU        = "concurrency-per-gpu"
+	keyRate          = "rate"
+	keyRequests      = "requests"
+	keyDuration      = "duration"
+	keyDataset       = "dataset"
+	keyTrace         = "trace"
+	keyPrefix        = "prefix-tokens"
+	keyTurns         = "turns"
+	keyContext       = "context-tokens"
+	keyConversations = "conversations"
+	keyStage         = "stage"
+	keyRepeat        = "repeat"
+	keyFindMax       = "find-max"
+	keyTag           = "tag"
+	keySetupFrom     = "setup-from"
+	keySweep         = "sweep"
+	keyPush          = "push"
 )
 
 // Keys are those of `perfdb run`, in the order of its help. Spec.Job gives them their targets.
@@ -90,7 +94,7 @@ func workloadKeys(g *grid) []Key {
 			"prompts: random, text, or a JSONL or ShareGPT `file` (default random)"),
 		switchKey("share-prefixes", &point.SharePrefixes,
 			"let a dataset file's prompts hit the prefix cache with the beginnings that they share"),
-		numberKey("prefix-tokens", &point.PrefixTokens, countFrom(0),
+		numberKey(keyPrefix, &point.PrefixTokens, countFrom(0),
 			"`length` of the start that the prompts of a group share; with --turns, of the system prompt"),
 		numberKey("prefix-groups", &point.PrefixGroups, countFrom(1),
 			"`number` of different shared prefixes (default 1)"),
@@ -99,11 +103,11 @@ func workloadKeys(g *grid) []Key {
 		turnsKey(point,
 			"play conversations of this `length`: 8, 4..12, or all for a file's; --isl is then what a turn adds, "+
 				"and --concurrency and --rate count conversations"),
-		numberKey("conversations", &point.Conversations, countFrom(1),
+		numberKey(keyConversations, &point.Conversations, countFrom(1),
 			"`number` of conversations a point, each played from its first turn to its last"),
 		textKey("think-time", &point.ThinkTime, parseThinkTime,
 			"the `time` between a reply and the next turn: 2s, 1s..5s, lognormal:2s:1s (default 0)"),
-		textKey("context-tokens", &point.ContextTokens, parseLength,
+		textKey(keyContext, &point.ContextTokens, parseLength,
 			"the `length` that only a conversation's first turn adds, such as a document"),
 		textKey("session-header", &point.SessionHeader, anyText,
 			"send each conversation's id in the header of this `name`, as X-Session-ID"),

@@ -177,10 +177,11 @@ func withPhases(workloads []settings, flags settings) []settings {
 
 // rivals are the settings that a flag takes the place of, beside its own.
 var rivals = map[string][]string{
-	keyRequests:    {keyDuration},
-	keyDuration:    {keyRequests},
-	keyConcurrency: {keyPerGPU},
-	keyPerGPU:      {keyConcurrency},
+	keyRequests:      {keyDuration, keyConversations},
+	keyDuration:      {keyRequests, keyConversations},
+	keyConversations: {keyRequests, keyDuration},
+	keyConcurrency:   {keyPerGPU},
+	keyPerGPU:        {keyConcurrency},
 }
 
 func override(workload, flags settings) settings {
@@ -196,6 +197,10 @@ func override(workload, flags settings) settings {
 	}
 	if slices.ContainsFunc(flags[keyDataset].texts, isFile) { // its prompts are sent as they are
 		delete(kept, keyInput)
+		if kept.has(keyTurns) {
+			delete(kept, keyContext)
+			delete(kept, keyPrefix)
+		}
 	}
 	return flags.over(kept)
 }

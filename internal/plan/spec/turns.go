@@ -11,7 +11,7 @@ import (
 )
 
 func turnsKey(point *runner.Point, usage string) Key {
-	return Key{Name: "turns", Kind: Number, Usage: usage, set: func(text string) error {
+	return Key{Name: keyTurns, Kind: Number, Usage: usage, set: func(text string) error {
 		if strings.EqualFold(text, "all") {
 			point.AllTurns = true
 			return nil

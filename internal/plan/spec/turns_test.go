@@ -37,3 +37,14 @@ func TestTurnsApplyToTheServePhaseAlone(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestFlagsTakeThePlaceOfAPresetsConversations(t *testing.T) {
+	whole := jobOf(t, "agentic", "--conversations 3").Points[0]
+	if whole.Conversations != 3 || whole.Duration != 0 || whole.Turns.Tokens != 38 {
+		t.Errorf("%+v", whole)
+	}
+	own := jobOf(t, "chat-turns", "--dataset /data/chats.json --turns all").Points[0]
+	if !own.AllTurns || own.PrefixTokens != 0 || own.ThinkTime.Max != 3000 {
+		t.Errorf("%+v", own)
+	}
+}
