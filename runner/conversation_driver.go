@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,22 +41,17 @@ func (d *conversationDriver) warmUp(ctx context.Context, l *load.Load) {
 	d.pace = time.Duration(p.thinkTime().Nominal()) * time.Millisecond
 	whole := p.Requests == 0 && p.Duration == 0
 	switch {
-	case p.Rate == 0 && whole:
-		for n := range d.shape().Streams() {
-			first, t := d.open(n, place{})
-			d.leadIns = append(d.leadIns, &leadIn{talk: t, held: &first})
-		}
 	case p.Rate == 0:
-		d.lead(ctx, l, d.shape().Streams(), 0)
+		d.lead(ctx, l, d.shape().Streams(), place{underWay: !whole})
 	case !whole:
-		d.lead(ctx, l, d.underWayAtRate(ctx, l), 1)
+		d.lead(ctx, l, d.underWayAtRate(ctx, l), place{underWay: true, least: 1})
 	}
 	d.replies.Store(0)
 	d.emptyReplies.Store(0)
 }
 
 func (d *conversationDriver) firstTurnOnly(n int) (load.Request, load.Session) {
-	first, t := d.open(unmeasured+n, place{})
+	first, t := d.open(unmeasured + n)
 	t.script.turns = t.script.turns[:1]
 	return first, t
 }
@@ -70,7 +66,7 @@ func (d *conversationDriver) underWayAtRate(ctx context.Context, l *load.Load) i
 	if laterTurns == 0 {
 		return 0
 	}
-	probe, _ := d.open(2*unmeasured-1, place{})
+	probe, _ := d.open(unmeasured - 1)
 	if reply := l.Send(ctx, probe); reply.Err == nil {
 		d.pace += reply.Ended.Sub(reply.Sent)
 	}
@@ -81,32 +77,44 @@ func (d *conversationDriver) underWayAtRate(ctx context.Context, l *load.Load) i
 // An open loop may have more conversations under way than the server could answer at once.
 const mostLeadInStreams = 256
 
-// lead brings count conversations to evenly spread places, at least so many turns in.
-func (d *conversationDriver) lead(ctx context.Context, l *load.Load, count, least int) {
-	d.leadIns = make([]*leadIn, count)
-	var numbers []int
-	var firsts []load.Request
-	for n := count - 1; n >= 0; n-- { // the longest first
-		at := place{underWay: true, least: least, share: float64(n) / float64(count)}
-		first, t := d.open(n, at)
-		d.leadIns[n] = &leadIn{talk: t}
-		if t.script.lead == 0 {
-			d.leadIns[n].held = &first
-			continue
+// lead readies the first count conversations. Those under way are brought to evenly spread places.
+func (d *conversationDriver) lead(ctx context.Context, l *load.Load, count int, at place) {
+	var behind []*leadIn
+	for n := range count {
+		if at.underWay {
+			at.share = float64(n) / float64(count)
 		}
-		numbers = append(numbers, n)
-		firsts = append(firsts, first)
+		led := &leadIn{talk: d.newTalk(n, at)}
+		d.leadIns = append(d.leadIns, led)
+		if led.talk.script.lead > 0 {
+			behind = append(behind, led)
+		}
 	}
-	streams := min(len(numbers), max(d.m.point.Concurrency, mostLeadInStreams), d.m.target.maxOpen)
-	l.Offer(ctx, load.Shape{Concurrency: streams, Sessions: len(numbers)}, func(i int) (load.Request, load.Session) {
-		return firsts[i], d.leadIns[numbers[i]]
+	slices.Reverse(behind) // the longest first
+	streams := min(len(behind), max(d.m.point.Concurrency, mostLeadInStreams), d.m.target.maxOpen)
+	l.Offer(ctx, load.Shape{Concurrency: streams, Sessions: len(behind)}, func(i int) (load.Request, load.Session) {
+		return d.begin(behind[i].talk), behind[i]
 	})
+	for _, led := range d.leadIns {
+		if led.talk.script.lead == 0 {
+			led.held = new(d.begin(led.talk))
+		}
+	}
 }
 
-// open begins conversation n.
-func (d *conversationDriver) open(n int, at place) (load.Request, *talk) {
+func (d *conversationDriver) newTalk(n int, at place) *talk {
 	g := d.m.requests
-	t := &talk{number: n, script: g.script(n, at), encoder: g.encoder, contextLimit: g.contextLimit, listener: d}
+	return &talk{number: n, script: g.script(n, at), encoder: g.encoder, contextLimit: g.contextLimit, listener: d}
+}
+
+// open returns conversation n at its first turn.
+func (d *conversationDriver) open(n int) (load.Request, *talk) {
+	t := d.newTalk(n, place{})
+	return d.begin(t), t
+}
+
+// begin returns a talk's first turn, which can reuse a system prompt that its replica was sent before.
+func (d *conversationDriver) begin(t *talk) load.Request {
 	d.mu.Lock()
 	answered, sent := d.prefixes[d.prefixOf(t)]
 	d.prefixes[d.prefixOf(t)] = answered
@@ -119,7 +127,7 @@ func (d *conversationDriver) open(n int, at place) (load.Request, *talk) {
 	if !answered {
 		reuse.Unsure = reuse.Tokens
 	}
-	return t.first(reuse), t
+	return t.first(reuse)
 }
 
 func (d *conversationDriver) prefixOf(t *talk) prefixKey {
@@ -189,13 +197,13 @@ func (d *conversationDriver) source(n int) (load.Request, load.Session) {
 // resume returns the first measured request of conversation n.
 func (d *conversationDriver) resume(n int) (load.Request, *talk) {
 	if n >= len(d.leadIns) {
-		return d.open(n, place{})
+		return d.open(n)
 	}
 	led := d.leadIns[n]
 	d.leadIns[n] = nil // so that its replies go when it ends
 	if led.held == nil {
 		d.lostLeads.Add(1)
-		return d.open(n, place{})
+		return d.open(n)
 	}
 	return *led.held, led.talk
 }
