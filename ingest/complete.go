@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"maps"
+	"path"
 	"reflect"
 	"regexp"
 	"time"
@@ -16,10 +17,16 @@ import (
 // complete fills in what a run lacks: from the options, then from defaults.
 // What belongs to the whole run is taken from its first row.
 func (s *source) complete(r *record.Run, modified time.Time) {
+	for i := range r.Rows {
+		s.fillFromPath(&r.Rows[i], false)
+	}
 	shared := r.Rows[0]
 	s.completeSetup(&shared.Setup, r.Exported)
+	s.fillFromPath(&shared, true)
 	if r.Exported {
 		modified = time.Time{}
+	} else {
+		shared.SourcePath = s.sourcePath
 	}
 	s.completeRun(&shared, modified)
 	if err := setup.Override(&shared.Setup, r.Swept); err != nil {
@@ -45,12 +52,19 @@ func (s *source) complete(r *record.Run, modified time.Time) {
 	}
 }
 
+// fillFromPath fills the plain columns or else the entries of maps, which a launch command would not add to.
+func (s *source) fillFromPath(row *schema.Result, entries bool) {
+	for _, kept := range s.fromPath.Fill(row, entries) {
+		s.keepsOwn(kept.Key.String(), kept.From, kept.To)
+	}
+}
+
 func (s *source) completeSetup(own *schema.Setup, exported bool) {
 	s.fill("engine", &own.Engine, s.settings.Engine)
 	s.fill("engine_version", &own.EngineVersion, s.settings.EngineVersion)
 	stated := s.settings.stated()
 	stated.LaunchID = ""
-	if exported && reflect.ValueOf(stated).IsZero() {
+	if exported && reflect.ValueOf(stated).IsZero() && s.fromPath == nil {
 		return
 	}
 	own.EngineCommit = cmp.Or(own.EngineCommit, commitIn(own.EngineVersion))
@@ -61,7 +75,7 @@ func (s *source) completeSetup(own *schema.Setup, exported bool) {
 
 func (s *source) completeRun(row *schema.Result, modified time.Time) {
 	s.fill("name", &row.Name, s.settings.Name)
-	row.Name = cmp.Or(row.Name, s.Name)
+	row.Name = cmp.Or(row.Name, path.Join(s.folders, s.Name))
 	row.RunStatus = cmp.Or(row.RunStatus, schema.RunComplete)
 	row.Tags = maps.Clone(row.Tags)
 	for name, value := range s.settings.Tags {
@@ -70,15 +84,16 @@ func (s *source) completeRun(row *schema.Result, modified time.Time) {
 		row.Tags = record.With(row.Tags, name, kept)
 	}
 	switch {
-	case !row.StartedAt.IsZero():
+	case !row.StartedAt.IsZero() && !row.DateIsGuessed():
 		if !s.settings.StartedAt.IsZero() && !s.settings.StartedAt.Equal(row.StartedAt) {
 			s.keepsOwn("started_at", row.StartedAt.Format(time.RFC3339), s.settings.StartedAt.Format(time.RFC3339))
 		}
 	case !s.settings.StartedAt.IsZero():
 		row.StartedAt = record.Storable(s.settings.StartedAt)
+		row.Origins = record.With(maps.Clone(row.Origins), "started_at", setup.OriginUser)
 	case !record.Storable(modified).IsZero():
 		row.StartedAt = record.Storable(modified)
-		row.Origins = record.With(row.Origins, "started_at", schema.OriginFileTime)
+		row.Origins = record.With(maps.Clone(row.Origins), "started_at", schema.OriginFileTime)
 	}
 }
 

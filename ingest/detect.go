@@ -23,7 +23,8 @@ type source struct {
 	tables   *table.Reader
 	settings *settings
 	modified time.Time // for runs that have no date
-	members  []*source // of an archive, which stand in its place
+	place
+	members []*source // of an archive, which stand in its place
 }
 
 func (s *settings) newSource(in record.Input) *source {

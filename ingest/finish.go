@@ -3,9 +3,11 @@ package ingest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/misread"
 	"perfdb/schema"
 )
 
@@ -15,11 +17,19 @@ func (s *source) finish() File {
 	if s.Err == nil && len(s.Runs) == 0 {
 		file.Err = cmp.Or(s.Nothing, fmt.Errorf("%w: it is %s without a result", ErrNoMeasurement, s.Format))
 	}
+	if s.sourcePath != "" && s.Err == nil {
+		names := []string{s.Name, record.Stem(s.Path)}
+		file.Plain = &Plain{File: misread.File{Path: s.sourcePath, Names: names, Modified: s.modified, LeftOut: s.LeftOut}}
+	}
 	if file.Err != nil {
 		return file
 	}
+	s.readPatterns()
+	file.PathErr = s.pathErr
 	var runs []*record.Run
+	hasOwnID := map[string]bool{}
 	for _, run := range s.Runs {
+		hasOwnID[run.Rows[0].RunID] = true
 		parts := run.Identify(s.settings.Stored)
 		if len(parts) > 1 {
 			s.Notef("its first points were stored before; those added since are a run of their own")
@@ -34,7 +44,12 @@ func (s *source) finish() File {
 		} else {
 			first[runID] = run
 			// Without dates, the later of a file's runs is the newer.
-			s.complete(run, s.modified.Add(time.Duration(i+1-len(runs))*time.Microsecond))
+			guess := s.modified.Add(time.Duration(i+1-len(runs)) * time.Microsecond)
+			if file.Plain != nil {
+				file.Plain.Runs = append(file.Plain.Runs, s.plain(run, guess))
+				file.Plain.OwnID = append(file.Plain.OwnID, hasOwnID[runID])
+			}
+			s.complete(run, guess)
 			file.Runs = append(file.Runs, schema.Bundle{Results: run.Rows, Requests: run.Requests})
 		}
 		kept := first[runID].Rows
@@ -44,4 +59,17 @@ func (s *source) finish() File {
 	}
 	file.Notes = s.Notes
 	return file
+}
+
+// plain completes a copy of a run without the options. Where there are none, the run itself will do.
+func (s *source) plain(run *record.Run, guess time.Time) []schema.Result {
+	if !s.settings.Fills() {
+		return run.Rows
+	}
+	bare := (&settings{}).newSource(record.Input{Name: s.Name})
+	bare.place = place{sourcePath: s.sourcePath, folders: s.folders}
+	copied := *run
+	copied.Rows = slices.Clone(run.Rows)
+	bare.complete(&copied, guess)
+	return copied.Rows
 }

@@ -15,6 +15,7 @@ import (
 
 	"perfdb/ingest/internal/record"
 	"perfdb/ingest/internal/tool"
+	"perfdb/internal/misread"
 	"perfdb/schema"
 )
 
@@ -47,8 +48,19 @@ type File struct {
 	// Err wraps ErrUnknownFormat or ErrNoMeasurement, or else says where and
 	// how the input is damaged. It does not repeat Path.
 	Err error
+	// PathErr says why Options.Paths took nothing from the path of a file that has runs.
+	PathErr error
+	// Plain is the input without what the options add, for a caller that may have imported it before.
+	// It is nil for perfdb's published results.
+	Plain *Plain
 
 	rows []placedRow
+}
+
+// Plain is an input as it tells of itself. Its runs are in the order of File.Runs.
+type Plain struct {
+	misread.File
+	OwnID []bool // for each run, whether the input gave its id, as perfdb's own output does
 }
 
 // A placedRow points into File.Runs, and knows its position in the file.
@@ -79,6 +91,7 @@ func Read(r io.Reader, name string, options Options) File {
 	}
 	s := settings.newSource(record.Input{Path: name, Name: record.Stem(name)})
 	s.modified = time.Now()
+	s.sourcePath = "-"
 	s.Err = s.readStream(r)
 	tool.JoinSweeps([]*tool.File{s.File})
 	return s.finish()

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -45,6 +46,12 @@ type Options struct {
 	SetupFrom     []byte // a manifest, a Compose file, or the output of `docker inspect`
 	LaunchID      string
 	Workload      schema.Workload
+	// Paths are patterns such as "{name}/{engine_commit}-rep*/*.json". The first
+	// that matches the end of a file's path fills in before the fields above do.
+	Paths []string
+
+	// NameByFolder puts folders before a default name that tells no runs apart, as in "tp2/raw".
+	NameByFolder bool
 
 	// Stored, if set, reports whether the caller has a run already. Where a run
 	// has gained points since, they become a run of their own.
@@ -62,6 +69,7 @@ type settings struct {
 	Options
 	encoding encoding.Encoding
 	tables   table.Options
+	patterns []pathPattern
 }
 
 func (o Options) check() (*settings, error) {
@@ -89,7 +97,22 @@ func (o Options) check() (*settings, error) {
 			return nil, fmt.Errorf("--map '%s=%s': %w", heading, target, err)
 		}
 	}
-	return &settings{Options: o, encoding: textEncoding, tables: tables}, o.stated().Validate()
+	checked := &settings{Options: o, encoding: textEncoding, tables: tables}
+	for _, text := range o.Paths {
+		pattern, err := parsePattern(text)
+		if err != nil {
+			return nil, fmt.Errorf("--path '%s': %w", text, err)
+		}
+		checked.patterns = append(checked.patterns, pattern)
+	}
+	return checked, o.stated().Validate()
+}
+
+// Fills reports whether any option adds to what an input says.
+func (o Options) Fills() bool {
+	o.Encoding, o.Decimal, o.DateOrder, o.Map = "", "", "", nil
+	o.NameByFolder, o.Stored = false, nil
+	return !reflect.ValueOf(o).IsZero()
 }
 
 func (o Options) stated() setup.Stated {

@@ -47,6 +47,7 @@ func ReadPaths(paths []string, options Options) []File {
 		tool.AttachRequests(folder)
 	}
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s.Absorbed })
+	locate(sources, paths)
 	files := make([]File, len(sources))
 	inParallel(len(files), func(i int) { files[i] = sources[i].finish() })
 	return files

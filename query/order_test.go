@@ -83,7 +83,7 @@ func TestPuttingHistoryInOrder(t *testing.T) {
 		}
 	})
 	t.Run("a guessed date does not come first", func(t *testing.T) {
-		runs, _, err := db.List(t.Context(), "", Page{GuessesLast: true})
+		runs, _, err := db.List(t.Context(), "", Page{GuessLast: true})
 		if got := namesIn(runs); err != nil || got != "edcbaf" {
 			t.Errorf("the order is %s (%v)", got, err)
 		}

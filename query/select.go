@@ -113,7 +113,7 @@ func (db *DB) texts(ctx context.Context, text string, args ...any) (texts []stri
 
 // find returns the runs with a row that matches.
 func (db *DB) find(ctx context.Context, matches condition, page Page) (found, error) {
-	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC", GuessesLast: page.GuessesLast}
+	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC", GuessLast: page.GuessLast}
 	if page.Ascending {
 		data.Direction = "ASC"
 	}

@@ -26,7 +26,7 @@ type statementData struct {
 	Where       string
 	SortBy      string
 	Direction   string
-	GuessesLast bool
+	GuessLast bool
 	Limit       int
 }
 

@@ -16,7 +16,7 @@ type Key struct {
 
 var keyAliases = map[string]string{
 	"gpus": "gpu_count", "commit": "engine_commit", "isl": "input_tokens", "osl": "output_tokens",
-	"tag": "tags", "flag": "flags",
+	"date": "started_at", "path": "source_path", "tag": "tags", "flag": "flags",
 }
 
 // ParseKey reads a key. A column may be spelt in any case and as its flag is

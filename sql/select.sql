@@ -2,7 +2,7 @@
 
 {{define "run_ids"}}
 SELECT run_id FROM results WHERE {{.Where}} GROUP BY run_id
-ORDER BY {{if .GuessesLast}}
+ORDER BY {{if .GuessLast}}
   max(CASE WHEN started_at IS NULL THEN 2 WHEN try(origins['started_at']) = 'file time' THEN 1 ELSE 0 END),
   {{end}}{{if .SortBy}}max("{{.SortBy}}") {{.Direction}} NULLS LAST, {{end}}
   max(started_at) DESC NULLS LAST, run_id DESC
@@ -69,3 +69,5 @@ WHERE age <= {{.Limit}}
     SELECT {{if eq .Kind "MAP(VARCHAR, VARCHAR)"}}unnest(map_keys("{{.Name}}")){{else}}"{{.Name}}"{{end}} AS value FROM runs)
   WHERE value IS NOT NULL GROUP BY value ORDER BY uses DESC, value LIMIT {{$.Limit}})
 {{end}}{{end}}
+
+{{define "imported_rows"}}SELECT {{names .Columns}} FROM results WHERE source <> 'perfdb' AND {{.Where}}{{end}}

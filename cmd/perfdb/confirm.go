@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,11 +34,24 @@ func (e *environment) confirm(verb string, runs [][]schema.Result) error {
 	if !isTerminal(e.stdin) {
 		return usageErrorf("there is no terminal to ask in; add --yes to %s %s", strings.ToLower(verb), count)
 	}
-	fmt.Fprintf(e.log, "%s %s? [y/N] ", verb, count)
-	reply, _ := bufio.NewReader(e.stdin).ReadString('\n') // no reply is no
-	reply = strings.ToLower(strings.TrimSpace(reply))
-	if reply != "y" && reply != "yes" {
+	if !e.ask(context.Background(), verb+" "+count+"?") {
 		return errors.New("nothing was changed")
 	}
 	return nil
+}
+
+// ask reports whether the reply is yes. No reply is no, and so is Ctrl-C.
+func (e *environment) ask(ctx context.Context, question string) bool {
+	fmt.Fprintf(e.log, "%s [y/N] ", question)
+	replies := make(chan string, 1)
+	go func() {
+		reply, _ := bufio.NewReader(e.stdin).ReadString('\n')
+		replies <- strings.ToLower(strings.TrimSpace(reply))
+	}()
+	select {
+	case reply := <-replies:
+		return reply == "y" || reply == "yes"
+	case <-ctx.Done():
+		return false
+	}
 }

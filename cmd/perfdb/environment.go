@@ -123,9 +123,13 @@ func (e *environment) openQuery(options query.Options) (*query.DB, error) {
 		return nil, err
 	}
 	options.Trino = e.trinoFlag
-	options.Indexing = func(files int) { e.log.Notef("indexing %s…", view.Count(files, "new run")) }
+	options.Indexing = e.noteIndexing
 	e.db, err = query.Open(warehouse.Dir(), options)
 	return e.db, err
+}
+
+func (e *environment) noteIndexing(files int) {
+	e.log.Notef("indexing %s…", view.Count(files, "new run"))
 }
 
 func (e *environment) closeQuery() error {

@@ -10,12 +10,14 @@ import (
 
 	"perfdb/internal/app/importing"
 	"perfdb/internal/output/view"
+	"perfdb/query"
 	"perfdb/schema"
 )
 
 type importOptions struct {
 	importFlags
-	builtin, dryRun bool
+	builtin, dryRun   bool
+	replace, keepBoth bool
 }
 
 func newImportCommand(env *environment) *cobra.Command {
@@ -29,17 +31,22 @@ GenAI-Perf, GuideLLM, InferenceMAX, llm-d, MLPerf, LLMPerf, aicr, tables (CSV, T
 and perfdb's own JSON and CSV.
 
 What a file says is kept; the flags fill in what it lacks. A file is stored whole or not at all,
-and importing it again adds nothing.`,
+and importing it again adds no run: flags then fill only what was unknown. Where an earlier
+perfdb misread the file, it offers to replace that run.`,
 		Example: `  perfdb import results/
   perfdb import result.json --name tuned --gpu H200 --launch-cmd 'vllm serve Qwen/Qwen3-32B -tp 2'
   vllm bench serve --model Qwen/Qwen3-32B | perfdb import - --name nightly
   perfdb import sheet.csv --map 'Speed=output_tok_s' --dry-run
+  perfdb import old/ --path '{name}/{engine_commit}-rep*/*.json'
   perfdb import --builtin`,
 		RunE: func(command *cobra.Command, paths []string) error { return o.run(command.Context(), env, paths) },
 	}
 	o.bind(command)
 	command.Flags().BoolVar(&o.builtin, "builtin", false, "load the published results that come with perfdb")
 	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what would be stored, and store nothing")
+	command.Flags().BoolVar(&o.replace, "replace", false,
+		"replace the stored runs that read these files otherwise, without asking; they go to the trash")
+	command.Flags().BoolVar(&o.keepBoth, "keep-both", false, "store a run even beside another reading of it")
 	bindFormat(command, env)
 	return command
 }
@@ -53,6 +60,10 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 		return usageErrorf("give a file, a folder, - for standard input, or --builtin")
 	case len(paths) == 0 && (o.setup.Name != "" || o.setup.Tags != nil):
 		return usageErrorf("the published results have their own names and tags; `perfdb tag` changes them afterwards")
+	case o.replace && o.keepBoth:
+		return usageErrorf("give --replace or --keep-both, not both")
+	case len(o.given.Paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return path != "-" }):
+		return usageErrorf("--path is a pattern for the files' paths; give a file or a folder too")
 	case slices.Contains(paths, "-") && o.setup.From == "-":
 		return usageErrorf("standard input cannot be both a result and --setup-from")
 	}
@@ -70,6 +81,8 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	}
 	env.allowGarbage(40) // every request is held until its file is stored
 	request := importing.Request{Paths: paths, Stdin: env.stdin, Builtin: o.builtin, Options: options}
+	request.Replace = o.replace
+	request.Imports = env.importScanner(warehouse.Dir())
 	batch, err := importing.Read(ctx, warehouse, request)
 	if err != nil {
 		return err
@@ -77,6 +90,10 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	refused := reportFiles(env, batch.Files)
 	if len(batch.Runs) > manyRuns {
 		env.allowGarbage(300)
+	}
+	batch.Choice = o.choose(ctx, env, batch)
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	if o.dryRun {
 		batch.Preview(warehouse)
@@ -89,10 +106,40 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 		return errReported
 	case refused > 0:
 		return fmt.Errorf("%s could not be read", view.Count(refused, "file"))
-	case len(batch.Runs) == 0:
+	case len(batch.Runs)+len(batch.Misread) == 0:
 		return errors.New("found no measurement")
+	case batch.Unstored() > 0 && !o.dryRun:
+		return fmt.Errorf("the warehouse still lacks %s of the runs that were not stored; give --replace or --keep-both",
+			view.Count(batch.Unstored(), "row"))
 	}
 	return nil
+}
+
+// choose settles what becomes of misread runs: by a flag, or else by asking in a terminal.
+func (o *importOptions) choose(ctx context.Context, env *environment, batch *importing.Batch) importing.Choice {
+	if len(batch.Misread) == 0 || o.keepBoth {
+		return importing.KeepBoth
+	}
+	env.log.Print(batch.MisreadView())
+	if o.replace {
+		return importing.Replace
+	}
+	question := fmt.Sprintf("Replace %s, keeping tags and corrections?", view.Count(len(batch.Misread), "run"))
+	if !o.dryRun && isTerminal(env.stdin) && env.ask(ctx, question) {
+		return importing.Replace
+	}
+	return importing.HoldBack
+}
+
+// importScanner reads the warehouse in dir itself, and starts DuckDB only when it is called.
+func (e *environment) importScanner(dir string) importing.ImportScanner {
+	return func(ctx context.Context, withPath bool, columns []string, visit func(*schema.Result)) error {
+		db, err := query.Open(dir, query.Options{Indexing: e.noteIndexing})
+		if err != nil {
+			return err
+		}
+		return errors.Join(db.ScanImports(ctx, withPath, columns, visit), db.Close())
+	}
 }
 
 // Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
@@ -106,6 +153,9 @@ func reportFiles(env *environment, files []importing.File) (refused int) {
 			env.printError("perfdb: import: ", fmt.Errorf("read %s: %w", file.Path, file.Err))
 		} else if file.Err != nil {
 			env.log.Notef("skipped %s: %v", file.Path, file.Err)
+		}
+		if file.PathErr != nil {
+			env.log.Warnings(fmt.Sprintf("%s %v, so nothing is taken from its path", file.Path, file.PathErr))
 		}
 		printNotes(env, file)
 	}

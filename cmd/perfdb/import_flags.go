@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/araddon/dateparse"
 	"github.com/spf13/cobra"
 
 	"perfdb/ingest"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/text/spelling"
 )
 
 // importFlags say how to read files, and what the files leave out.
@@ -30,6 +30,9 @@ func (f *importFlags) bind(command *cobra.Command) {
 	flags.StringVar(&given.Engine, "engine", "", "the server's `name`: vllm, sglang, …")
 	flags.StringVar(&given.EngineVersion, "engine-version", "", "the server's `version`")
 	flags.Func("started-at", "the `time` of a run whose file has no date (default: the file's time)", f.setStart)
+	flags.StringArrayVar(&given.Paths, "path", nil,
+		"take values from the end of each file's path, by a `pattern` such as '{name}/{engine_commit}-rep*/*.json'; "+
+			"may be repeated")
 	bindKeys(flags, spec.ImportKeys(&given.Workload), f.typed)
 
 	flags.Func("map",
@@ -39,11 +42,9 @@ func (f *importFlags) bind(command *cobra.Command) {
 	flags.StringVar(&given.Encoding, "encoding", "", "the `encoding` of text without a byte-order mark (default utf-8)")
 }
 
-func (f *importFlags) setStart(text string) (err error) {
-	if _, err = dateparse.ParseStrict(text); err != nil {
-		return errors.New("write it as 2026-03-04 or 2026-03-04T15:00:00Z")
-	}
-	f.given.StartedAt, err = dateparse.ParseIn(text, time.UTC)
+func (f *importFlags) setStart(text string) error {
+	period, err := spelling.ParsePeriod(text, time.Now())
+	f.given.StartedAt = period.Start
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 const listedRuns = 50
 
 func newListCommand(env *environment) *cobra.Command {
-	page := query.Page{GuessesLast: true}
+	page := query.Page{GuessLast: true}
 	var trash bool
 	command := &cobra.Command{
 		Use:     "list [REF]",

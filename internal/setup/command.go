@@ -117,7 +117,7 @@ func (c *Command) Serves(server schema.Setup, adapter string) bool {
 	if namesModels && adapter == "" && !c.hasServedName(server.ServedModel) {
 		return false
 	}
-	return c.Model == "" || server.Model == "" || agree("model", c.Model, server.Model) || c.hasServedName(server.Model)
+	return c.Model == "" || server.Model == "" || Agree("model", c.Model, server.Model) || c.hasServedName(server.Model)
 }
 
 func (c *Command) hasServedName(name string) bool {

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
@@ -30,7 +32,7 @@ var (
 	// The user's word for these was taken at import, so it can be taken back.
 	statedAtImport = []string{"input_tokens", "output_tokens", "concurrency", "rate"}
 	// What can change beside the setup.
-	correctable = append([]string{"name", "tags", "launch_id"}, statedAtImport...)
+	correctable = append([]string{"name", "tags", "launch_id", "started_at"}, statedAtImport...)
 	// A flag that has a column says what the column says.
 	flagColumns = map[string]string{
 		"tensor-parallel-size": "tp", "data-parallel-size": "dp", "pipeline-parallel-size": "pp",
@@ -75,14 +77,12 @@ func parseChange(name, text string) (correction, error) {
 	if err != nil {
 		return correction{}, err
 	}
+	if err := CheckKey(key); err != nil {
+		return correction{}, err
+	}
 	column := key.Column
 	switch {
-	case slices.Contains(derived, column.Name):
-		return correction{}, fmt.Errorf("%s follows from the other columns; correct those", column.Name)
-	case column.Group != "Setup" && !slices.Contains(correctable, column.Name):
-		return correction{}, fmt.Errorf("%s is part of the measurement, which never changes; "+
-			"name, tags and the setup's columns can", column.Name)
-	case text == "" && (column.Name == "name" || column.Name == "launch_id"):
+	case text == "" && slices.Contains([]string{"name", "launch_id", "started_at"}, column.Name):
 		return correction{}, fmt.Errorf("a run needs its %s", column.Name)
 	case holdsAnotherChange(column.Name, text):
 		return correction{}, fmt.Errorf("%s=%s reads as one value; put a space, not a comma, between changes",
@@ -93,6 +93,18 @@ func parseChange(name, text string) (correction, error) {
 		return correction{}, fmt.Errorf("%s: %w", column.Name, err)
 	}
 	return change, nil
+}
+
+// CheckKey refuses a key that is not the user's to set.
+func CheckKey(key schema.Key) error {
+	switch column := key.Column; {
+	case slices.Contains(derived, column.Name):
+		return fmt.Errorf("%s follows from the other columns; correct those", column.Name)
+	case column.Group != "Setup" && !slices.Contains(correctable, column.Name):
+		return fmt.Errorf("%s is part of the measurement, which never changes; "+
+			"name, tags and the setup's columns can", column.Name)
+	}
+	return nil
 }
 
 var laterKey = regexp.MustCompile(`,\s*([\w.-]+)\s*=`)
@@ -124,6 +136,9 @@ func parseValue(column schema.Column[schema.Result], text string) (any, error) {
 			return number, nil
 		}
 		return nil, fmt.Errorf("%q is not a number above 0", text)
+	case column.Kind == schema.Time:
+		period, err := spelling.ParsePeriod(text, time.Now())
+		return period.Start, err
 	case column.Name == "quantization" || column.Name == "engine" || column.Name == "engine_commit":
 		return strings.ToLower(text), nil
 	case column.Name == "launch_cmd":
@@ -137,6 +152,10 @@ func parseValue(column schema.Column[schema.Result], text string) (any, error) {
 func (changes Corrections) Check(run []schema.Result) error {
 	for _, change := range changes {
 		column := change.key.Column
+		if column.Name == "started_at" && !run[0].StartedAt.IsZero() && run[0].Origins[column.Name] == "" {
+			return fmt.Errorf("run %s has a date of its own, which is part of the measurement; "+
+				"origins.started_at=* selects the runs whose date was guessed or typed", run[0].RunID)
+		}
 		if !slices.Contains(statedAtImport, column.Name) {
 			continue
 		}
@@ -170,6 +189,9 @@ func (c correction) apply(row *schema.Result) error {
 		entries, _ := column.Get(row).(map[string]string)
 		return column.Set(row, withEntry(entries, c.key.Entry, c.text))
 	}
+	if column.Name == "started_at" {
+		row.Origins = withEntry(row.Origins, column.Name, OriginUser)
+	}
 	if err := column.Set(row, c.value); err != nil || column.Group != "Setup" {
 		return err
 	}
@@ -180,6 +202,25 @@ func (c correction) apply(row *schema.Result) error {
 	row.Origins = withEntry(row.Origins, column.Name, OriginUser)
 	rederive(&row.Setup)
 	return nil
+}
+
+// Fill makes only the changes that replace nothing, and returns those that a row contradicts. It takes either
+// the entries of maps or the plain columns. What follows from them is left to the caller.
+func (changes Corrections) Fill(row *schema.Result, entries bool) (kept []Change) {
+	for _, change := range changes {
+		column, own := change.key.Column, textOf(change.key, row)
+		var given schema.Result
+		if entries != (column.Kind == schema.Map) || change.apply(&given) != nil {
+			continue
+		}
+		switch text := textOf(change.key, &given); {
+		case own != "" && !Agree(column.Name, own, text):
+			kept = append(kept, Change{change.key, own, text})
+		case own == "":
+			copyValue(row, &given, change.key)
+		}
+	}
+	return kept
 }
 
 func withEntry(entries map[string]string, key, value string) map[string]string {

@@ -85,7 +85,7 @@ func conflicts(kept, other schema.Setup) []string {
 	keptRow, otherRow := schema.Result{Setup: kept}, schema.Result{Setup: other}
 	for _, column := range learnt {
 		a, b := column.Get(&keptRow), column.Get(&otherRow)
-		if a == nil || b == nil || column.Kind == schema.Map || agree(column.Name, fmt.Sprint(a), fmt.Sprint(b)) {
+		if a == nil || b == nil || column.Kind == schema.Map || Agree(column.Name, fmt.Sprint(a), fmt.Sprint(b)) {
 			continue
 		}
 		found = append(found, fmt.Sprintf("%s is recorded as %v%s, not as %v%s",
@@ -101,7 +101,8 @@ func inBrackets(origin string) string {
 	return " (" + origin + ")"
 }
 
-func agree(column, a, b string) bool {
+// Agree reports whether two values of a column say the same, or one only says more.
+func Agree(column, a, b string) bool {
 	a, b = strings.ToLower(a), strings.ToLower(b)
 	switch column {
 	case "launch_cmd", "served_model": // flags are compared one by one

@@ -209,7 +209,7 @@ func newPool(server member, group []member) pool {
 func orderPools(pools []pool) ([]pool, error) {
 	slices.SortFunc(pools, func(a, b pool) int { return cmp.Compare(a.role, b.role) })
 	for _, other := range pools[1:] {
-		if literal(other.Model) != "" && literal(pools[0].Model) != "" && !agree("model", other.Model, pools[0].Model) {
+		if literal(other.Model) != "" && literal(pools[0].Model) != "" && !Agree("model", other.Model, pools[0].Model) {
 			return nil, differentServers(pools[0], other)
 		}
 	}

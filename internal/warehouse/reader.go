@@ -37,8 +37,8 @@ type Reader interface {
 type Page struct {
 	SortBy    string // a column of results; a metric ranks a run by the mean of the repeats at its best point
 	Ascending bool   // of SortBy
-	// GuessesLast puts the runs whose date is only that of their file after those with a date of their own.
-	GuessesLast bool
+	// GuessLast puts the runs whose date is only that of their file after those with a date of their own.
+	GuessLast bool
 	Skip        int
 	Limit       int // 0 is none
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"perfdb/ingest"
+	"perfdb/internal/app"
 	"perfdb/internal/judge"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
@@ -21,6 +22,10 @@ type Request struct {
 	Stdin   io.Reader
 	Builtin bool // the published results that come with perfdb
 	Options ingest.Options
+	// Replace asks for today's reading in place of any other: a run's gaps are filled even without
+	// options, and a run that was read from the same path in another way counts as misread.
+	Replace bool
+	Imports ImportScanner // may be nil, and then only a run that kept its id can be found misread
 }
 
 // A Batch is what the inputs of one import hold.
@@ -28,6 +33,11 @@ type Batch struct {
 	Files    []File
 	Runs     []Run // each once, in the order of the files
 	Repeated int   // runs that an earlier file held too
+	// Misread are the stored runs that read the same measurements otherwise, and Choice is what becomes of them.
+	Misread []Misread
+	Choice  Choice
+
+	request Request
 }
 
 // A File is one input. One with an error is either refused, which fails the import, or skipped.
@@ -40,6 +50,11 @@ type File struct {
 type Run struct {
 	schema.Bundle
 	Before store.State
+
+	file  *ingest.Plain // nil for a published result
+	place int           // in file.Runs
+	held  bool          // back, as it would double a misread run
+	gaps  gaps
 }
 
 // ID is the run's id.
@@ -51,11 +66,15 @@ const stdinName = "stdin"
 // waiting on a pipe, when ctx ends.
 func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Batch, error) {
 	request.Options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
+	request.Options.NameByFolder = true
 	done := make(chan []ingest.File, 1)
 	go func() { done <- request.read() }()
 	select {
 	case files := <-done:
-		return newBatch(files, append([]string{stdinName}, request.Paths...)), nil
+		followReplacements(files, warehouse)
+		batch := newBatch(files, append([]string{stdinName}, request.Paths...))
+		batch.request = request
+		return batch, batch.findMisread(ctx, warehouse)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -86,8 +105,8 @@ func newBatch(files []ingest.File, named []string) *Batch {
 			refused = slices.Contains(named, file.Path)
 		}
 		b.Files = append(b.Files, File{File: file, Refused: refused})
-		for _, bundle := range file.Runs {
-			run := Run{Bundle: bundle}
+		for place, bundle := range file.Runs {
+			run := Run{Bundle: bundle, file: file.Plain, place: place}
 			at, seen := index[run.ID()]
 			if !seen {
 				index[run.ID()] = len(b.Runs)
@@ -103,34 +122,59 @@ func newBatch(files []ingest.File, named []string) *Batch {
 	return b
 }
 
-// Store adds the runs that the warehouse lacks.
+// Store adds the runs that the warehouse lacks, fills the gaps of those that it has, and deals with the
+// misread. These go last, so a crash loses no measurement, and the same import finishes the work.
 func (b *Batch) Store(warehouse *store.Warehouse) error {
-	bundles := make([]schema.Bundle, len(b.Runs))
-	for i, run := range b.Runs {
-		bundles[i] = run.Bundle
+	corrected := b.applyChoice()
+	var bundles []schema.Bundle
+	var runs []*Run
+	for i := range b.Runs {
+		if run := &b.Runs[i]; !run.held {
+			bundles, runs = append(bundles, run.Bundle), append(runs, run)
+		}
 	}
 	before, err := warehouse.Put(bundles...)
-	for i, state := range before {
-		b.Runs[i].found(state, warehouse)
+	if err != nil {
+		return err
 	}
-	return err
+	for i, state := range before {
+		b.found(runs[i], state, warehouse)
+	}
+	if err := b.fill(warehouse, corrected); err != nil {
+		return err
+	}
+	if b.Choice != Replace || len(b.Misread) == 0 {
+		return nil
+	}
+	return warehouse.Remove(app.RunIDs(b.MisreadRuns()))
 }
 
 // Preview is Store without the storing.
 func (b *Batch) Preview(warehouse *store.Warehouse) {
-	for i, run := range b.Runs {
-		b.Runs[i].found(warehouse.StateOf(run.ID()), warehouse)
+	b.applyChoice()
+	for i := range b.Runs {
+		if run := &b.Runs[i]; !run.held {
+			b.found(run, warehouse.StateOf(run.ID()), warehouse)
+		}
 	}
 }
 
-// found shows a run that was there already as it is stored, with any corrections.
-func (r *Run) found(state store.State, warehouse *store.Warehouse) {
-	r.Before = state
+// found shows a run that was there already as it is stored, with any corrections and what the import fills.
+func (b *Batch) found(run *Run, state store.State, warehouse *store.Warehouse) {
+	run.Before = state
 	if state != store.Stored {
 		return
 	}
-	if rows, err := warehouse.Results(r.ID()); err == nil {
-		r.Results = rows
+	stored, err := warehouse.Results(run.ID())
+	if err != nil {
+		return // verify names a damaged file
+	}
+	run.gaps = b.gapsOf(run, stored)
+	run.Results = stored
+	if b.fills() {
+		for i := range stored {
+			run.gaps.apply(&stored[i])
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func (b *Batch) View() view.Blocks {
 		blocks.Heading(view.Title(b.Runs[0].Results[0]))
 		blocks.Add(view.Points(b.Runs[0].Results)...)
 	case len(b.Runs) > 1:
-		blocks.Table(runsTable(b.Runs))
+		blocks.Table(b.runsTable())
 	}
 	return blocks
 }
@@ -28,7 +28,8 @@ func (b *Batch) View() view.Blocks {
 // A long import ends in its summary, and `perfdb list` has the rest.
 const maxRunsShown = 100
 
-func runsTable(runs []Run) view.Table {
+func (b *Batch) runsTable() view.Table {
+	runs := b.Runs
 	table := view.Table{Columns: []view.Column{
 		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "source", Cut: true},
 		{Title: "model", Cut: true}, {Title: "workload", Whole: true}, {Title: "peak tok/s", Right: true},
@@ -37,8 +38,14 @@ func runsTable(runs []Run) view.Table {
 	marks := map[store.State]string{store.Stored: "already stored", store.Trashed: "in the trash"}
 	for _, run := range runs[:min(len(runs), maxRunsShown)] {
 		first := run.Results[0]
+		mark := marks[run.Before]
+		if run.held {
+			mark = "not stored"
+		} else if b.fills() && len(run.gaps.keys) > 0 {
+			mark = "filled"
+		}
 		table.Add(view.ShortID(first.RunID), first.Name, first.Source, first.BaseModel,
-			view.Workloads(run.Results), view.Optional(view.PeakOutput(run.Results)), marks[run.Before])
+			view.Workloads(run.Results), view.Optional(view.PeakOutput(run.Results)), mark)
 	}
 	if more := len(runs) - maxRunsShown; more > 0 {
 		table.Add("…", strconv.Itoa(more)+" more", "", "", "", "", "")
@@ -62,7 +69,7 @@ func (b *Batch) Warnings(now time.Time) []string {
 			}
 		}
 	}
-	return append(warnings, b.DateWarnings(now)...)
+	return slices.Concat(warnings, b.DateWarnings(now), b.heldWarnings())
 }
 
 // DateWarnings names the runs that are dated in the future, if any are.
@@ -94,8 +101,17 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 	if runs, ref := b.describe(store.Stored); runs != "" {
 		notef("already stored: %s; `perfdb tag %s key=value` corrects names and tags", runs, ref)
 	}
+	notes = append(notes, b.gapNotes(dryRun)...)
+	notes = append(notes, b.replacementNotes(dryRun)...)
 	if runs, ref := b.describe(store.Trashed); runs != "" {
 		notef("already stored, then removed: %s; `perfdb rm --undo %s` restores from the trash", runs, ref)
+	}
+	guessed := view.Filter(b.Runs, func(run Run) bool {
+		return run.Before == store.Absent && !run.held && run.Results[0].DateIsGuessed()
+	})
+	if len(guessed) > 1 {
+		notef("%d runs have no date, so their file's time is taken; --path with {date}, or --started-at, gives the real one",
+			len(guessed))
 	}
 	if b.Repeated > 0 {
 		notef("%s repeated in another file, and counted once", view.Count(b.Repeated, "run"))
@@ -105,7 +121,7 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 
 // describe names the runs that were in a state, for a sentence and as a REF.
 func (b *Batch) describe(before store.State) (runs, ref string) {
-	those := slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool { return run.Before != before })
+	those := slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool { return run.Before != before || run.held })
 	switch len(those) {
 	case 0:
 		return "", ""
@@ -117,7 +133,7 @@ func (b *Batch) describe(before store.State) (runs, ref string) {
 
 // SetupHint says what the setup of a single new run lacks, and how to add it. Otherwise it is empty.
 func (b *Batch) SetupHint(dryRun bool) string {
-	if len(b.Runs) != 1 || b.Runs[0].Before != store.Absent {
+	if len(b.Runs) != 1 || b.Runs[0].Before != store.Absent || b.Runs[0].held {
 		return ""
 	}
 	missing := setup.Missing(b.Runs[0].Results[0].Setup)
@@ -127,7 +143,6 @@ func (b *Batch) SetupHint(dryRun bool) string {
 	case dryRun:
 		return missing.Hint()
 	}
-	// Importing again with flags would change nothing.
 	return fmt.Sprintf("not found: %s; `perfdb tag %s key=value` adds them",
 		strings.Join(missing.Names, ", "), view.ShortID(b.Runs[0].ID()))
 }

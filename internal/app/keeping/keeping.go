@@ -31,18 +31,9 @@ func RefuseFile(_ context.Context, path string) ([]schema.Result, error) {
 
 // Tag applies corrections of the form key=value to every run of a REF, or to none.
 func (k Keeper) Tag(ctx context.Context, ref string, corrections []string) (int, error) {
-	changes, err := setup.ParseCorrections(corrections)
-	if err != nil {
-		return 0, app.UsageErrorf("%w", err)
-	}
-	runs, err := k.selectAll(ctx, []string{ref})
+	changes, runs, err := k.toCorrect(ctx, ref, corrections)
 	if err != nil {
 		return 0, err
-	}
-	for _, run := range runs {
-		if err := changes.Check(run); err != nil {
-			return 0, err
-		}
 	}
 	if len(runs) > 1 {
 		if err := k.confirm(runs); err != nil {
@@ -50,6 +41,23 @@ func (k Keeper) Tag(ctx context.Context, ref string, corrections []string) (int,
 		}
 	}
 	return len(runs), k.Store.Edit(app.RunIDs(runs), changes.Apply)
+}
+
+func (k Keeper) toCorrect(ctx context.Context, ref string, args []string) (setup.Corrections, [][]schema.Result, error) {
+	changes, err := setup.ParseCorrections(args)
+	if err != nil {
+		return nil, nil, app.UsageErrorf("%w", err)
+	}
+	runs, err := k.selectAll(ctx, []string{ref})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, run := range runs {
+		if err := changes.Check(run); err != nil {
+			return nil, nil, err
+		}
+	}
+	return changes, runs, nil
 }
 
 // Remove moves every run of each REF to the trash.

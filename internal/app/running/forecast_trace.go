@@ -62,7 +62,9 @@ func (p PlannedPoint) traceRecord() []any {
 	}
 }
 
-func idealHitRate(t *runner.TraceSummary) float64 { return float64(t.CachedTokens) / float64(t.Input.Total) }
+func idealHitRate(t *runner.TraceSummary) float64 {
+	return float64(t.CachedTokens) / float64(t.Input.Total)
+}
 
 // describeTraces describes each once, however many speeds and setups replay it.
 func describeTraces(points []PlannedPoint) view.Blocks {

@@ -108,7 +108,7 @@ func (s *server) runs(r *http.Request, p *page) error {
 	number, _ := strconv.Atoi(p.Param("page")) // anything else is the first
 	list.Number = min(max(number, 1), 1e6)
 	part := warehouse.Page{SortBy: p.Param("sort"), Ascending: p.Param("order") == "asc", Limit: runsPerPage}
-	part.GuessesLast = part.SortBy == "" || part.SortBy == "started_at"
+	part.GuessLast = part.SortBy == "" || part.SortBy == "started_at"
 	runs, err := list.read(r.Context(), s.warehouse, part)
 	if view.AnyDateGuessed(runs) {
 		list.GuessedNote = view.GuessedNote

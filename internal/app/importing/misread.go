@@ -1,0 +1,220 @@
+package importing
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"perfdb/ingest"
+	"perfdb/internal/misread"
+	"perfdb/internal/output/view"
+	"perfdb/internal/setup"
+	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
+)
+
+// An ImportScanner is query.DB's ScanImports.
+type ImportScanner func(ctx context.Context, withPath bool, columns []string, visit func(*schema.Result)) error
+
+// A Misread is a stored run that holds measurements of a file as they are not read today.
+type Misread struct {
+	*misread.Match
+	path       string
+	successors []successor
+}
+
+type successor struct {
+	run     *Run
+	place   int  // among the runs of the match's file
+	isNew   bool // the warehouse lacks it
+	takesID bool // it has the misread run's id, and needs another
+}
+
+// A Choice is what becomes of misread runs.
+type Choice int
+
+// The choices.
+const (
+	HoldBack Choice = iota // they stay, and what would double them is not stored
+	Replace                // they go to the trash
+	KeepBoth
+)
+
+// nextID is the id of a corrected reading whose own id is taken by the misreading. Every warehouse gets the same.
+func nextID(runID string) string { return schema.HashID(runID, "read again") }
+
+func setID(rows []schema.Result, runID string) {
+	for i := range rows {
+		isOwnLaunch := setup.HasImportedLaunchID(&rows[i])
+		rows[i].RunID = runID
+		if isOwnLaunch {
+			rows[i].LaunchID = setup.ImportedLaunchID(&rows[i])
+		}
+	}
+}
+
+// followReplacements gives each run the id under which it has replaced a misreading, if it has.
+func followReplacements(files []ingest.File, warehouse *store.Warehouse) {
+	for _, file := range files {
+		for place, run := range file.Runs {
+			for file.Plain != nil && warehouse.StateOf(nextID(run.Results[0].RunID)) != store.Absent {
+				runID := nextID(run.Results[0].RunID)
+				setID(run.Results, runID)
+				setID(file.Plain.Runs[place], runID)
+			}
+		}
+	}
+}
+
+func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) error {
+	byID := map[string]*Run{}
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		byID[run.ID()] = run
+		if run.file == nil || run.file.OwnID[run.place] || warehouse.StateOf(run.ID()) != store.Stored {
+			continue
+		}
+		if rows, err := warehouse.Results(run.ID()); err == nil && !misread.SameFigures(rows, run.Results) {
+			match := run.file.SameRun(misread.Stored{Rows: rows, Edited: true}, run.place)
+			b.Misread = append(b.Misread, Misread{match, run.file.Path, []successor{{run, run.place, true, true}}})
+		}
+	}
+	candidates, err := b.candidates(ctx, warehouse)
+	for _, runID := range slices.Sorted(maps.Keys(candidates)) {
+		stored, err := readStored(warehouse, runID)
+		if err != nil || byID[runID] != nil { // verify names a damaged file
+			continue
+		}
+		for _, file := range candidates[runID] {
+			if found, ok := matchWith(file, stored, byID, warehouse); ok {
+				b.Misread = append(b.Misread, found)
+				break
+			}
+		}
+	}
+	return err
+}
+
+// candidates returns, by run id, the files that have the figures of a row of an earlier import.
+func (b *Batch) candidates(ctx context.Context, warehouse *store.Warehouse) (map[string][]*File, error) {
+	var readings []*misread.File
+	files := map[*misread.File]*File{}
+	for i := range b.Files {
+		plain := b.Files[i].Plain
+		if plain != nil && (slices.Contains(plain.OwnID, false) || len(plain.LeftOut) > 0) {
+			readings = append(readings, &plain.File)
+			files[&plain.File] = &b.Files[i]
+		}
+	}
+	if b.request.Imports == nil || len(readings) == 0 || !store.IsWarehouse(warehouse.Dir()) {
+		return nil, nil
+	}
+	index := misread.NewIndex(readings)
+	candidates := map[string][]*File{}
+	err := b.request.Imports(ctx, b.request.Replace, misread.Columns(), func(row *schema.Result) {
+		for _, reading := range index.MayHold(row) {
+			fits := row.SourcePath == "" || row.SourcePath == reading.Path && reading.Path != "-"
+			if fits && !slices.Contains(candidates[row.RunID], files[reading]) {
+				candidates[row.RunID] = append(candidates[row.RunID], files[reading])
+			}
+		}
+	})
+	return candidates, err
+}
+
+func readStored(warehouse *store.Warehouse, runID string) (misread.Stored, error) {
+	snapshot, err := warehouse.Snapshot(schema.Results.Name, runID)
+	if err != nil {
+		return misread.Stored{}, err
+	}
+	defer snapshot.Close()
+	version, checkErr := snapshot.Check()
+	rows, err := warehouse.Results(runID)
+	return misread.Stored{Rows: rows, Edited: !version.IsImport()}, errors.Join(checkErr, err)
+}
+
+func matchWith(file *File, stored misread.Stored, byID map[string]*Run, warehouse *store.Warehouse) (Misread, bool) {
+	match, ok := file.Plain.Match(stored)
+	if !ok {
+		return Misread{}, false
+	}
+	found := Misread{Match: match, path: file.Plain.Path}
+	for _, place := range match.Successors() {
+		run := byID[file.Runs[place].Results[0].RunID]
+		state := warehouse.StateOf(run.ID())
+		if state == store.Trashed { // the user has chosen the other reading
+			return Misread{}, false
+		}
+		// One perfdb read both, so neither is its misreading of the other.
+		if rows, err := warehouse.Results(run.ID()); err == nil && rows[0].SourcePath == "" {
+			return Misread{}, false
+		}
+		found.successors = append(found.successors, successor{run: run, place: place, isNew: state == store.Absent})
+	}
+	return found, true
+}
+
+// applyChoice readies the successors, and returns the ids of those that inherit a correction.
+func (b *Batch) applyChoice() map[string]bool {
+	corrected := map[string]bool{}
+	for _, old := range b.Misread {
+		for _, next := range old.successors {
+			run := next.run
+			if b.Choice == HoldBack {
+				run.held = next.isNew
+				continue
+			}
+			if next.takesID {
+				runID := nextID(old.Rows[0].RunID)
+				setID(run.Results, runID)
+				setID(run.file.Runs[run.place], runID)
+			}
+			if b.Choice == Replace && run.inherit(old, next.place) {
+				corrected[run.ID()] = true
+			}
+		}
+	}
+	return corrected
+}
+
+// inherit reports whether the run gained more than a guessed date.
+func (r *Run) inherit(old Misread, place int) bool {
+	given := r.Results[0]
+	r.Results = slices.Clone(r.Results) // the file's plain reading may be these very rows
+	old.Carry(place, r.Results)
+	now := &r.Results[0]
+	_, left := setup.Gaps(now, &r.file.Runs[r.place][0], &given)
+	r.gaps.add(now, gap{}, left)
+	return slices.ContainsFunc(setup.Changes(&given, now), func(change setup.Change) bool {
+		return change.Key.Column.Name != "started_at" || !now.DateIsGuessed()
+	})
+}
+
+// MisreadRuns returns the rows of each misread run.
+func (b *Batch) MisreadRuns() [][]schema.Result {
+	runs := make([][]schema.Result, len(b.Misread))
+	for i, old := range b.Misread {
+		runs[i] = old.Rows
+	}
+	return runs
+}
+
+// Unstored counts the rows that were held back, and that no misread run has either.
+func (b *Batch) Unstored() int {
+	covered := map[*Run]int{}
+	for _, old := range b.Misread {
+		for _, next := range old.successors {
+			covered[next.run] += old.Covered(next.place)
+		}
+	}
+	count := 0
+	for run, rows := range covered {
+		if run.held {
+			count += max(0, len(view.Filter(run.Results, isMeasured))-rows)
+		}
+	}
+	return count
+}
+
+func isMeasured(row schema.Result) bool { return row.Status == schema.StatusOK }

@@ -1,0 +1,163 @@
+package misread
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"perfdb/internal/setup"
+	"perfdb/schema"
+)
+
+// evidence is what ties a stored run to a file, besides the figures that they share.
+type evidence struct {
+	name        bool // its name is one that the file gives
+	time        bool // so is its date, to the millisecond, or its path
+	distinctive bool // the figures are too many, or too exact, to be equal by chance
+}
+
+// sure is enough to take what differs for the user's correction.
+func (e evidence) sure() bool { return e.time || e.name && e.distinctive }
+
+func (m *Match) isOneMeasurement() bool {
+	e := m.evidence()
+	if !e.name && !e.time && !e.distinctive {
+		return false
+	}
+	for i, l := range m.lines {
+		if l != nil && l.row != nil && m.contradicts(&m.Rows[i], l, e) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *Match) evidence() evidence {
+	head := &m.Rows[0]
+	// The runs of an undated file are a microsecond apart.
+	sameFileTime := head.DateIsGuessed() && head.StartedAt.Sub(m.file.Modified).Abs() < time.Millisecond
+	e := evidence{name: m.hasGivenName(), time: sameFileTime || head.SourcePath != "" && head.SourcePath == m.file.Path}
+	for _, l := range m.lines {
+		if l != nil && l.row != nil && hasOwnDate(l.row) && l.row.StartedAt.Equal(head.StartedAt) {
+			e.time = e.time || !head.StartedAt.Equal(head.StartedAt.Truncate(time.Minute))
+		}
+	}
+	distinct := numberSet{}
+	digits := 0
+	for i := range m.Rows {
+		for _, f := range figuresOf(&m.Rows[i]) {
+			if x := f.spellings[0]; !distinct[x] {
+				distinct[x] = true
+				digits += significantDigits(x)
+			}
+		}
+	}
+	e.distinctive = len(distinct) >= 3 || digits >= 6
+	return e
+}
+
+func significantDigits(x number) int {
+	mantissa, _, _ := strings.Cut(strconv.FormatFloat(float64(x), 'e', -1, 32), "e")
+	return len(strings.Replace(mantissa, ".", "", 1))
+}
+
+// hasGivenName reports whether the stored run's name came from the file, and not from the user.
+func (m *Match) hasGivenName() bool {
+	name := m.Rows[0].Name
+	return m.file.IsDefaultName(name) || slices.ContainsFunc(m.lines, func(l *line) bool {
+		return l != nil && strings.Contains("/"+l.label+"/", "/"+name+"/")
+	})
+}
+
+// IsDefaultName reports whether a name is the file's own, with or without folders before it.
+func (f *File) IsDefaultName(name string) bool {
+	return slices.ContainsFunc(f.Names, func(own string) bool { return name == own || strings.HasSuffix(name, "/"+own) })
+}
+
+func hasOwnDate(row *schema.Result) bool { return !row.StartedAt.IsZero() && !row.DateIsGuessed() }
+
+// contradicts reports whether a stored row says what the file's line rules out.
+func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
+	now := l.row
+	corrected := m.Edited && e.sure()
+	readAlike := inSamePlaces(old, now) && old.WorkloadID == now.WorkloadID
+	switch {
+	case old.Source != now.Source && (old.Source != "table" || !e.name && !e.time):
+		return true
+	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt):
+		return true
+	case !e.name && !m.file.IsDefaultName(now.Name) && readAlike && !(m.Edited && (e.time || e.distinctive)):
+		return true
+	}
+	for _, change := range setup.Changes(old, now) {
+		if change.From != "" && change.To != "" && !m.explains(change, old, l, e) && !corrected {
+			return true
+		}
+	}
+	oldExtra := extraOf(old)
+	for key, value := range extraOf(now) {
+		if !sameMember(oldExtra[key], value) {
+			return true
+		}
+	}
+	return false
+}
+
+// explains reports whether a value can differ between two readings of one line that nobody has corrected.
+func (m *Match) explains(change setup.Change, old *schema.Result, l *line, e evidence) bool {
+	column := change.Key.Column
+	was, err := strconv.ParseFloat(change.From, 64)
+	switch {
+	case column.Group == "Run" && column.Name != "tags", column.Name == "launch_id", column.Name == "phase":
+		return true
+	case column.Name == "workload_options" || setup.Agree(column.Name, change.From, change.To):
+		return true
+	case column.Group == "Setup" && old.Origins[column.Name] != "": // a flag gave it, or a rule
+		return e.sure()
+	case column.Name == "model":
+		return e.time && strings.Contains(change.From, change.To)
+	case err == nil && column.Kind != schema.Map && l.numbers[number(was)]: // it was read into the wrong column
+		return true
+	case column.Group != "Workload":
+		return false
+	case err == nil && strings.HasSuffix(column.Name, "_tokens"):
+		is, _ := strconv.ParseFloat(change.To, 64)
+		if e.time && math.Abs(was-is) <= 0.05*is || isMeanLength(old, was) {
+			return true
+		}
+	}
+	return m.wasOneForAll(column)
+}
+
+func isMeanLength(row *schema.Result, length float64) bool {
+	return slices.ContainsFunc([]*float64{row.MeanInputTokens, row.MeanOutputTokens}, func(mean *float64) bool {
+		return mean != nil && math.Round(*mean) == length
+	})
+}
+
+// wasOneForAll reports whether the stored run has one value, as from a flag, where the file has several.
+func (m *Match) wasOneForAll(column schema.Column[schema.Result]) bool {
+	stored, read := map[any]bool{}, map[any]bool{}
+	for i, l := range m.lines {
+		if l != nil && l.row != nil {
+			stored[column.Get(&m.Rows[i])] = true
+			read[column.Get(l.row)] = true
+		}
+	}
+	return len(stored) == 1 && len(read) > 1
+}
+
+// sameMember compares plain members of extra, where both have them.
+func sameMember(a, b any) bool {
+	switch a := a.(type) {
+	case float64:
+		other, isNumber := b.(float64)
+		return !isNumber || a == other
+	case string:
+		other, isText := b.(string)
+		return !isText || a == other
+	}
+	return true
+}
