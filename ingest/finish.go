@@ -18,7 +18,7 @@ func (s *source) finish() File {
 		file.Err = cmp.Or(s.Nothing, fmt.Errorf("%w: it is %s without a result", ErrNoMeasurement, s.Format))
 	}
 	if s.sourcePath != "" && s.Err == nil {
-		names := []string{s.Name, record.Stem(s.Path)}
+		names := append([]string{s.Name, record.Stem(s.Path)}, s.partNames...)
 		file.Plain = &Plain{File: misread.File{Path: s.sourcePath, Names: names, Modified: s.modified, LeftOut: s.LeftOut}}
 	}
 	if file.Err != nil {

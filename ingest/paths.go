@@ -46,6 +46,7 @@ func ReadPaths(paths []string, options Options) []File {
 	for _, folder := range folders {
 		tool.AttachRequests(folder)
 	}
+	noteParts(sources)
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s.Absorbed })
 	locate(sources, paths)
 	files := make([]File, len(sources))

@@ -16,9 +16,27 @@ import (
 // A place is what a file's path says of its runs.
 type place struct {
 	sourcePath string
-	folders    string // to put before the file's name, where that alone tells no runs apart
+	folders    string   // to put before the file's name, where that alone tells no runs apart
+	partNames  []string // of the files that were joined with it, which an earlier perfdb may have stored singly
 	fromPath   setup.Corrections
 	pathErr    error
+}
+
+func noteParts(sources []*source) {
+	wholes := map[string][]*source{}
+	for _, s := range sources {
+		if s.Covers != "" && !s.Absorbed {
+			wholes[filepath.Clean(s.Covers)] = append(wholes[filepath.Clean(s.Covers)], s)
+		}
+	}
+	for _, part := range sources {
+		folder := filepath.Dir(part.Path)
+		for _, whole := range slices.Concat(wholes[folder], wholes[filepath.Dir(folder)]) {
+			if name := record.Stem(part.Path); !slices.Contains(whole.partNames, name) {
+				whole.partNames = append(whole.partNames, name)
+			}
+		}
+	}
 }
 
 // locate gives each source its place. roots are the paths that the user named.

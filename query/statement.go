@@ -22,12 +22,12 @@ type statementData struct {
 	Patterns   []string
 	GPUNames   map[string]string // by spelling
 
-	Expression  string
-	Where       string
-	SortBy      string
-	Direction   string
-	GuessLast bool
-	Limit       int
+	Expression string
+	Where      string
+	SortBy     string
+	Direction  string
+	GuessLast  bool
+	Limit      int
 }
 
 type columnType struct {

@@ -3,6 +3,7 @@ package misread
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"perfdb/internal/setup"
 	"perfdb/schema"
@@ -54,6 +55,9 @@ func (m *Match) allRowsHave(phase string) bool {
 func (m *Match) carriedName(name, plain string) string {
 	if m.hasGivenName() {
 		return name
+	}
+	if variant, ok := strings.CutPrefix(plain, m.file.Names[0]+"/"); ok && !hasPart(m.Rows[0].Name, variant) {
+		return m.Rows[0].Name + "/" + variant
 	}
 	differs := func(run int) bool { return m.file.Runs[run][0].Name != plain }
 	if slices.ContainsFunc(m.Successors(), differs) {

@@ -67,14 +67,16 @@ func significantDigits(x number) int {
 func (m *Match) hasGivenName() bool {
 	name := m.Rows[0].Name
 	return m.file.IsDefaultName(name) || slices.ContainsFunc(m.lines, func(l *line) bool {
-		return l != nil && strings.Contains("/"+l.label+"/", "/"+name+"/")
+		return l != nil && hasPart(l.label, name)
 	})
 }
 
-// IsDefaultName reports whether a name is the file's own, with or without folders before it.
+// IsDefaultName reports whether a name is the file's own, with or without folders before it and a variant after it.
 func (f *File) IsDefaultName(name string) bool {
-	return slices.ContainsFunc(f.Names, func(own string) bool { return name == own || strings.HasSuffix(name, "/"+own) })
+	return slices.ContainsFunc(f.Names, func(own string) bool { return hasPart(name, own) })
 }
+
+func hasPart(name, part string) bool { return strings.Contains("/"+name+"/", "/"+part+"/") }
 
 func hasOwnDate(row *schema.Result) bool { return !row.StartedAt.IsZero() && !row.DateIsGuessed() }
 
@@ -86,7 +88,7 @@ func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 	switch {
 	case old.Source != now.Source && (old.Source != "table" || !e.name && !e.time):
 		return true
-	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt):
+	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt) && !m.wasJoined(l, e):
 		return true
 	case !e.name && !m.file.IsDefaultName(now.Name) && readAlike && !(m.Edited && (e.time || e.distinctive)):
 		return true
@@ -103,6 +105,15 @@ func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 		}
 	}
 	return false
+}
+
+// A sweep takes no longer.
+const longestRun = 7 * 24 * time.Hour
+
+// wasJoined reports whether the stored run may be one of a tool's results that are now a single run, dated by the first.
+func (m *Match) wasJoined(l *line, e evidence) bool {
+	apart := m.Rows[0].StartedAt.Sub(l.row.StartedAt).Abs()
+	return e.distinctive && l.row.Source != "table" && len(m.Rows) < len(m.file.Runs[l.run]) && apart < longestRun
 }
 
 // explains reports whether a value can differ between two readings of one line that nobody has corrected.

@@ -16,7 +16,7 @@ import (
 // A File is today's reading of an input.
 type File struct {
 	Path     string            // as source_path has it
-	Names    []string          // those that its runs get where neither it nor the user gives one
+	Names    []string          // its own, for runs that have none, and then those of its parts
 	Modified time.Time         // the date that they get in the same case
 	Runs     [][]schema.Result // without what the user's options add
 	LeftOut  []LeftOut

@@ -65,8 +65,10 @@ func Carry(old, read schema.Setup) schema.Setup {
 	// These can be given, and have no origin.
 	unmarked := schema.Setup{Engine: old.Engine, EngineVersion: old.EngineVersion}
 	carried := Merge(typed, forget(read, isDerived), launched, unmarked)
-	carried.Flags = overlay(old.Flags, read.Flags)
-	carried.Env = overlay(old.Env, read.Env)
+	carried.Flags, carried.Env = overlay(read.Flags, old.Flags), overlay(read.Env, old.Env)
+	if isFromLaunch(old.Origins["flags"]) { // a sweep's flags come after those of its command
+		carried.Flags = overlay(old.Flags, read.Flags)
+	}
 	carried.Origins = withEntry(carried.Origins, "started_at", read.Origins["started_at"])
 	rules := cmp.Or(read.Origins["config_id"], old.Origins["config_id"])
 	carried.Origins = withEntry(carried.Origins, "config_id", rules)

@@ -39,8 +39,8 @@ type Page struct {
 	Ascending bool   // of SortBy
 	// GuessLast puts the runs whose date is only that of their file after those with a date of their own.
 	GuessLast bool
-	Skip        int
-	Limit       int // 0 is none
+	Skip      int
+	Limit     int // 0 is none
 }
 
 type gateKey struct{}

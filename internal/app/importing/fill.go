@@ -89,7 +89,7 @@ func (b *Batch) renames(run *Run, stored, plain, given *schema.Result) bool {
 	}
 	flag := b.request.Options.Name
 	byFlag := flag != "" && strings.HasPrefix(given.Name+"/", flag+"/")
-	return !byFlag || slices.ContainsFunc(run.file.Names, ingest.IsGenericName)
+	return !byFlag || ingest.IsGenericName(run.file.Names[0])
 }
 
 func (g *gaps) add(row *schema.Result, found gap, left []setup.Change) {
