@@ -11,6 +11,7 @@ import (
 
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/load"
+	"perfdb/runner/internal/talk"
 	"perfdb/schema"
 )
 
@@ -19,8 +20,8 @@ import (
 // play their early turns in the warm-up.
 type conversationDriver struct {
 	serveDriver
-	leadIns   []*leadIn     // of the conversations with which the measurement begins
-	pace      time.Duration // over which the first requests are spread
+	leadIns   []*talk.LeadIn // of the conversations with which the measurement begins
+	pace      time.Duration  // over which the first requests are spread
 	measuring bool
 	lostLeads atomic.Int64 // conversations whose lead-in failed
 
@@ -52,7 +53,7 @@ func (d *conversationDriver) warmUp(ctx context.Context, l *load.Load) {
 
 func (d *conversationDriver) firstTurnOnly(n int) (load.Request, load.Session) {
 	first, t := d.open(unmeasured + n)
-	t.script.turns = t.script.turns[:1]
+	t.Turns = t.Turns[:1]
 	return first, t
 }
 
@@ -61,7 +62,7 @@ func (d *conversationDriver) underWayAtRate(ctx context.Context, l *load.Load) i
 	const sample = 64
 	laterTurns := 0
 	for n := range sample {
-		laterTurns += len(d.m.requests.script(n, place{}).turns) - 1
+		laterTurns += len(d.m.requests.script(n, place{}).Turns) - 1
 	}
 	if laterTurns == 0 {
 		return 0
@@ -79,42 +80,42 @@ const mostLeadInStreams = 256
 
 // lead readies the first count conversations. Those under way are brought to evenly spread places.
 func (d *conversationDriver) lead(ctx context.Context, l *load.Load, count int, at place) {
-	var behind []*leadIn
+	var behind []*talk.LeadIn
 	for n := range count {
 		if at.underWay {
 			at.share = float64(n) / float64(count)
 		}
-		led := &leadIn{talk: d.newTalk(n, at)}
+		led := &talk.LeadIn{Talk: d.newTalk(n, at)}
 		d.leadIns = append(d.leadIns, led)
-		if led.talk.script.lead > 0 {
+		if led.Talk.Lead > 0 {
 			behind = append(behind, led)
 		}
 	}
 	slices.Reverse(behind) // the longest first
 	streams := min(len(behind), max(d.m.point.Concurrency, mostLeadInStreams), d.m.target.maxOpen)
 	l.Offer(ctx, load.Shape{Concurrency: streams, Sessions: len(behind)}, func(i int) (load.Request, load.Session) {
-		return d.begin(behind[i].talk), behind[i]
+		return d.begin(behind[i].Talk), behind[i]
 	})
 	for _, led := range d.leadIns {
-		if led.talk.script.lead == 0 {
-			led.held = new(d.begin(led.talk))
+		if led.Talk.Lead == 0 {
+			led.Held = new(d.begin(led.Talk))
 		}
 	}
 }
 
-func (d *conversationDriver) newTalk(n int, at place) *talk {
+func (d *conversationDriver) newTalk(n int, at place) *talk.Talk {
 	g := d.m.requests
-	return &talk{number: n, script: g.script(n, at), encoder: g.encoder, contextLimit: g.contextLimit, listener: d}
+	return &talk.Talk{Script: g.script(n, at), Number: n, Encoder: g.encoder, ContextLimit: g.contextLimit, Listener: d}
 }
 
 // open returns conversation n at its first turn.
-func (d *conversationDriver) open(n int) (load.Request, *talk) {
+func (d *conversationDriver) open(n int) (load.Request, *talk.Talk) {
 	t := d.newTalk(n, place{})
 	return d.begin(t), t
 }
 
 // begin returns a talk's first turn, which can reuse a system prompt that its replica was sent before.
-func (d *conversationDriver) begin(t *talk) load.Request {
+func (d *conversationDriver) begin(t *talk.Talk) load.Request {
 	d.mu.Lock()
 	answered, sent := d.prefixes[d.prefixOf(t)]
 	d.prefixes[d.prefixOf(t)] = answered
@@ -122,31 +123,31 @@ func (d *conversationDriver) begin(t *talk) load.Request {
 
 	var reuse load.Reuse
 	if sent {
-		reuse.Tokens = t.script.prefix.tokens
+		reuse.Tokens = t.Prefix.Tokens
 	}
 	if !answered {
 		reuse.Unsure = reuse.Tokens
 	}
-	return t.first(reuse)
+	return t.First(reuse)
 }
 
-func (d *conversationDriver) prefixOf(t *talk) prefixKey {
-	return prefixKey{t.script.prefix.id, t.number % len(d.m.target.streams)}
+func (d *conversationDriver) prefixOf(t *talk.Talk) prefixKey {
+	return prefixKey{t.Prefix.ID, t.Number % len(d.m.target.streams)}
 }
 
-func (d *conversationDriver) answered(t *talk, answer *api.Answer) {
+func (d *conversationDriver) Answered(t *talk.Talk, turn int, empty bool) {
 	d.replies.Add(1)
-	if answer.IsEmpty() {
+	if empty {
 		d.emptyReplies.Add(1)
 	}
-	if t.said == 1 {
+	if turn == 1 {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.prefixes[d.prefixOf(t)] = true
 	}
 }
 
-func (d *conversationDriver) filledContext() {
+func (d *conversationDriver) FilledContext() {
 	if d.measuring {
 		d.m.tally.EndConversation(load.EndedByContext)
 	}
@@ -195,24 +196,28 @@ func (d *conversationDriver) source(n int) (load.Request, load.Session) {
 }
 
 // resume returns the first measured request of conversation n.
-func (d *conversationDriver) resume(n int) (load.Request, *talk) {
+func (d *conversationDriver) resume(n int) (load.Request, *talk.Talk) {
 	if n >= len(d.leadIns) {
 		return d.open(n)
 	}
 	led := d.leadIns[n]
 	d.leadIns[n] = nil // so that its replies go when it ends
-	if led.held == nil {
+	if led.Held == nil {
 		d.lostLeads.Add(1)
 		return d.open(n)
 	}
-	return *led.held, led.talk
+	return *led.Held, led.Talk
 }
 
 // record takes a server's word that a history is too long as that conversation's end, and not as a failure.
 func (d *conversationDriver) record(e *load.Exchange) {
 	if e.Request.Turn > 1 && api.IsPastContext(e.Reply.Err) {
-		d.filledContext()
+		d.FilledContext()
 		return
+	}
+	if e.Request.Turn == 1 && d.m.point.SharePrefixes {
+		e.Request.Index = e.Request.Conversation // which picks its row of the file
+		e.Request.Reuse = d.m.dataset.reuse(e)
 	}
 	e.Request.Index = e.Order
 	d.m.tally.Add(e)
@@ -245,6 +250,9 @@ func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
 	}
 	warnOfChunks(row)
 	warnOfReplies(row, d.m.tally.Output)
+	if lost := d.m.dataset.lostSharing(*row.Conversations); lost != "" {
+		warn(row, "%s", lost)
+	}
 	if empty := d.emptyReplies.Load(); 10*empty > d.replies.Load() {
 		warn(row, "%d of %d replies held only reasoning, a tool call or no text, so the history lacks them; "+
 			"raise --output-tokens, or turn thinking off with --extra-body", empty, d.replies.Load())

@@ -287,6 +287,40 @@ func TestFileGivesTheUsersTurnsAndTheServerTheReplies(t *testing.T) {
 	})
 }
 
+func TestFilesConversationsShareASystemPromptOnlyWhenAsked(t *testing.T) {
+	manual := strings.Repeat("the cat ", 300)
+	row := strings.Replace(twoTurns, `Be \"brief\".`, manual, 1) + "\n"
+	onFakeClock(t, "shared", func(t *testing.T) {
+		s := simulate(t, sim.Config{PromptTokensDetails: true})
+		point := fileOfChats(t, row+strings.Replace(row, "Why?", "How?", 1))
+		apart := s.run(chatOf(point)).Results[0]
+		wantMention(t, apart.Warnings, "--share-prefixes")
+		near(t, "hit rate", apart.PrefixHitRate, 0.48, 0.03)
+
+		point.SharePrefixes = true
+		shared := s.run(chatOf(point)).Results[0]
+		near(t, "hit rate", shared.PrefixHitRate, 0.72, 0.03)
+		near(t, "ideal rate", shared.IdealHitRate, *shared.PrefixHitRate, 0.02)
+		wantNoWarning(t, shared)
+	})
+}
+
+func TestImagesStayInAConversationsHistory(t *testing.T) {
+	const image = `{"image_url":{"url":"data:image/png;base64,iVBORw0KGgo="},"type":"image_url"}`
+	const turn = `{"role":"user","content":[` + image + `]}`
+	onFakeClock(t, "images", func(t *testing.T) {
+		s := simulate(t, sim.Config{Record: true})
+		point := fileOfChats(t, `{"messages":[`+turn+","+turn+`]}`)
+		_, err := s.prepare(planOf(point))
+		wantError(t, err, "line 1", "--api chat")
+		s.run(chatOf(point))
+		last := s.Requests()[len(s.Requests())-1].Body
+		if gjson.GetBytes(last, "messages.0.content.1").Raw != image || gjson.GetBytes(last, "messages.2").Raw != turn {
+			t.Errorf("the last turn is %s", last)
+		}
+	})
+}
+
 func TestConversationFlagsThatCannotWorkAreRefused(t *testing.T) {
 	for problem, spoil := range map[string]func(*Point){
 		"--conversations is for conversations": func(p *Point) { p.Turns = Length{} },

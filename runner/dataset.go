@@ -14,6 +14,7 @@ import (
 
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/prompt"
+	"perfdb/runner/internal/talk"
 )
 
 // A datasetKey tells apart the datasets of a plan.
@@ -43,8 +44,8 @@ type dataset struct {
 	rows     []encodedRow // those of a file that the plan reaches, in the order of sending
 	hasMedia bool         // some have parts that are not text
 
-	template  template       // for made-up conversations
-	dialogues [][]scriptTurn // the conversations that the rows begin
+	template  template      // for made-up conversations
+	dialogues [][]talk.Turn // the conversations that the rows begin
 }
 
 // units is how much of the corpus makes so many tokens.
@@ -104,12 +105,19 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	return nil
 }
 
-func (d *dataset) addRow(protocol api.Protocol, row prompt.Row) error {
-	hasMedia := slices.ContainsFunc(row.Messages, prompt.Message.HasMedia)
+func (d *dataset) admitMedia(protocol api.Protocol, messages []prompt.Message, line int) error {
+	hasMedia := slices.ContainsFunc(messages, prompt.Message.HasMedia)
 	if hasMedia && !protocol.TakesMedia() {
-		return fmt.Errorf("%s: line %d: only the chat route takes images; give --api chat", d.name, row.Line)
+		return fmt.Errorf("%s: line %d: only the chat route takes images; give --api chat", d.name, line)
 	}
 	d.hasMedia = d.hasMedia || hasMedia
+	return nil
+}
+
+func (d *dataset) addRow(protocol api.Protocol, row prompt.Row) error {
+	if err := d.admitMedia(protocol, row.Messages, row.Line); err != nil {
+		return err
+	}
 	before, after := protocol.Messages(row.Messages)
 	output := cmp.Or(row.Output, fileOutput)
 	d.rows = append(d.rows, encodedRow{before: before, after: after, line: row.Line, output: output})

@@ -94,7 +94,7 @@ func latencyFigures(p panel, rules []schema.Rule) []*figure {
 
 func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
 	f := &figure{Name: "latency", Chart: chart.Chart{
-		Title: metric.Label + " against load", Legend: p.keys(),
+		Title: capitalized(metric.Label) + " against load", Legend: p.keys(),
 		X: chart.Axis{Label: "concurrency (requests at once)", Scale: chart.Log},
 		Y: chart.Axis{Label: axisLabel(metric)},
 	}}

@@ -50,7 +50,15 @@ func panelsOf(setups setupList, compared bool) []panel {
 
 func (s sweep) lengths() string {
 	w := schema.Workload{Phase: s.shape.Phase, InputTokens: s.shape.InputTokens, OutputTokens: s.shape.OutputTokens}
+	w.Options = map[string]string{schema.OptionTurns: s.shape.Options[schema.OptionTurns]}
 	return w.Label()
+}
+
+func (s sweep) shapeText() string {
+	if s.shape.HasTurns() {
+		return s.lengths()
+	}
+	return s.lengths() + " tokens"
 }
 
 func (s sweep) loadKind() string {
@@ -86,7 +94,7 @@ func (p panel) hasOneLength() bool {
 // title names what the sweeps share besides their subject.
 func (p panel) title() string {
 	if p.hasOneLength() {
-		return p[0].lengths() + " tokens"
+		return p[0].shapeText()
 	}
 	return p[0].label
 }

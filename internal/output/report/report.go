@@ -182,6 +182,7 @@ func peakTiles(profiles []judge.Profile) []tile {
 			Detail: lines("at "+best.Label(), meanOf(*best)),
 		})
 	}
+	tiles = append(tiles, cacheTiles(best.Newest())...)
 	if len(profiles) > 1 {
 		tiles[0].Label = "Highest output throughput"
 	}

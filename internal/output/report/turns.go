@@ -143,3 +143,14 @@ func (c breakdownChart) figure(samples []*sample) *figure {
 	}
 	return f
 }
+
+// cacheTiles has a tile where a row knows both its hit rate and the ideal one.
+func cacheTiles(row *schema.Result) []tile {
+	if row.PrefixHitRate == nil || row.IdealHitRate == nil {
+		return nil
+	}
+	return []tile{{
+		Label: "Prefix cache hits", Value: view.Share(row.PrefixHitRate),
+		Detail: lines("of an ideal "+view.Share(row.IdealHitRate), "at "+row.Label()),
+	}}
+}

@@ -29,8 +29,8 @@ type Protocol interface {
 	// Text returns what a stream event adds to the reply's text.
 	Text(event []byte) string
 
-	// opening is what precedes a message's text in a Transcript, and closing what follows the last one's.
-	opening(role string, first bool) string
+	// frame is what surrounds a message's text in a Transcript, and closing what follows the last message.
+	frame(message Message, first bool) (before string, after [][]byte)
 	closing() string
 	// portable lists the plainest dialects, of which a server should take one.
 	portable() []Dialect

@@ -12,18 +12,32 @@ import (
 
 // A Message is one of a Transcript.
 type Message struct {
-	Role string   // one of prompt's roles
-	Text [][]byte // in parts, escaped for a JSON string
+	Role  string   // one of prompt's roles
+	Text  [][]byte // in parts, escaped for a JSON string
+	media []byte   // the items of a JSON list of content parts, which follow any text
 }
 
-// Escape returns text as a part of a Message.
-func Escape(text string) []byte {
-	quoted, _ := json.Marshal(text) // a string cannot fail
-	return quoted[1 : len(quoted)-1]
+// Encode readies a file's messages for a Transcript.
+func Encode(messages []prompt.Message) (encoded []Message) {
+	for _, message := range messages {
+		m := Message{Role: message.Role}
+		if message.HasMedia() {
+			m.media = inside(message.Parts)
+		} else {
+			m.Text = [][]byte{inside(message.Content)}
+		}
+		encoded = append(encoded, m)
+	}
+	return encoded
 }
 
-// A Transcript is a conversation so far. It shares its messages' parts and never
-// encodes one twice, so a turn costs the same however long the history is.
+// inside returns the JSON of a string without its quotes, or of a list without its brackets.
+func inside(value any) []byte {
+	encoded, _ := json.Marshal(value) // it holds strings, and what was read as JSON
+	return encoded[1 : len(encoded)-1]
+}
+
+// A Transcript is a conversation so far. It shares its messages' parts, and never encodes one twice.
 type Transcript struct {
 	Protocol Protocol
 	parts    [][]byte
@@ -32,8 +46,10 @@ type Transcript struct {
 // Add appends messages.
 func (t *Transcript) Add(messages ...Message) {
 	for _, message := range messages {
-		t.parts = append(t.parts, []byte(t.Protocol.opening(message.Role, len(t.parts) == 0)))
+		before, after := t.Protocol.frame(message, len(t.parts) == 0)
+		t.parts = append(t.parts, []byte(before))
 		t.parts = append(t.parts, message.Text...)
+		t.parts = append(t.parts, after...)
 	}
 }
 
@@ -43,26 +59,34 @@ func (t *Transcript) Content() [][]byte {
 }
 
 // A reply follows its prompt directly, as it did in the server's cache.
-func (completions) opening(role string, first bool) string {
+func (completions) frame(message Message, first bool) (before string, after [][]byte) {
 	switch {
 	case first:
-		return `"`
-	case role == prompt.Assistant:
-		return ""
+		return `"`, nil
+	case message.Role == prompt.Assistant:
+		return "", nil
 	}
-	return `\n\n`
+	return `\n\n`, nil
 }
 
 func (completions) closing() string { return `"` }
 
-func (chat) opening(role string, first bool) string {
+func (chat) frame(message Message, first bool) (before string, after [][]byte) {
+	before = ","
 	if first {
-		return `[{"role":"` + role + `","content":"`
+		before = "["
 	}
-	return `"},{"role":"` + role + `","content":"`
+	before += `{"role":"` + message.Role + `","content":`
+	switch {
+	case message.media == nil:
+		return before + `"`, [][]byte{[]byte(`"}`)}
+	case message.Text == nil:
+		return before + "[", [][]byte{message.media, []byte("]}")}
+	}
+	return before + `[{"type":"text","text":"`, [][]byte{[]byte(`"},`), message.media, []byte("]}")}
 }
 
-func (chat) closing() string { return `"}]` }
+func (chat) closing() string { return "]" }
 
 // An Answer gathers the text of a streamed reply.
 type Answer struct {
@@ -89,7 +113,7 @@ func (a *Answer) Add(event []byte) {
 
 // Message returns what a client sends back, which is neither reasoning nor a tool call.
 func (a *Answer) Message() Message {
-	return Message{Role: prompt.Assistant, Text: [][]byte{Escape(a.text.String())}}
+	return Message{Role: prompt.Assistant, Text: [][]byte{inside(a.text.String())}}
 }
 
 // IsEmpty reports whether there is nothing to send back.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // The roles of a dialogue's messages.
@@ -126,21 +125,19 @@ func (l *dialogueLog) add(entry any) error {
 	if err != nil {
 		return err
 	}
-	if message.HasMedia() {
-		return errors.New("a conversation can hold only text; leave out --turns to send images")
-	}
 	isResult := slices.Contains(resultRoles, message.Role)
+	joins := isResult && !message.HasMedia()
 	switch {
 	case message.Role == System:
 		l.pending = append(l.pending, message)
 	case message.Role == Assistant || slices.Contains(callRoles, message.Role):
 		l.addReply(message.Content)
-	case isResult && l.afterResult: // of calls that were made together
+	case joins && l.afterResult: // of calls that were made together
 		last := l.turns[len(l.turns)-1].Messages
 		last[len(last)-1].Content += "\n\n" + message.Content
 	case message.Role != User && !isResult:
 		return fmt.Errorf(`unknown speaker %q; want "user", "assistant", "system" or "tool"`, message.Role)
-	case strings.TrimSpace(message.Content) == "":
+	case message.isBlank():
 		return nil
 	default:
 		message.Role = User
@@ -151,7 +148,7 @@ func (l *dialogueLog) add(entry any) error {
 		l.turns = append(l.turns, Turn{Messages: append(l.pending, message), Output: output})
 		l.pending = nil
 	}
-	l.afterResult = isResult
+	l.afterResult = joins
 	return nil
 }
 

@@ -9,24 +9,8 @@ import (
 
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/prompt"
+	"perfdb/runner/internal/talk"
 )
-
-// A script is the user's side of one conversation.
-type script struct {
-	turns  []scriptTurn
-	lead   int // turns that are played before the measurement
-	prefix sharedPrefix
-}
-
-// A sharedPrefix is a beginning that other conversations have too.
-type sharedPrefix struct{ id, tokens int }
-
-type scriptTurn struct {
-	messages []api.Message
-	input    int // tokens that they add to the prompt; 0 if unknown
-	output   int
-	think    time.Duration // after the reply
-}
 
 // A place says where a conversation stands when the measurement begins. The zero place is its start.
 type place struct {
@@ -42,61 +26,61 @@ func (p place) behind(turns int) int {
 }
 
 // script returns conversation n, whose lengths depend on the seed and n alone.
-func (g *generator) script(n int, at place) script {
+func (g *generator) script(n int, at place) talk.Script {
 	random := g.random(n)
-	var s script
+	var s talk.Script
 	if g.point.readsFile() {
 		s = g.fileScript(n, at, random)
 	} else {
 		s = g.madeUpScript(at, random)
 	}
-	for i := range s.turns {
-		s.turns[i].think = time.Duration(g.point.thinkTime().Draw(random)) * time.Millisecond
+	for i := range s.Turns {
+		s.Turns[i].Think = time.Duration(g.point.thinkTime().Draw(random)) * time.Millisecond
 	}
 	return s
 }
 
-func (g *generator) fileScript(n int, at place, random *rand.Rand) script {
+func (g *generator) fileScript(n int, at place, random *rand.Rand) talk.Script {
 	turns := g.dataset.dialogues[n%len(g.dataset.dialogues)]
 	if !g.point.AllTurns {
 		turns = turns[:min(len(turns), g.point.turns().Draw(random))]
 	}
 	turns = slices.Clone(turns)
 	for i := range turns {
-		turns[i].output = cmp.Or(g.point.output().Draw(random), turns[i].output)
+		turns[i].Output = cmp.Or(g.point.output().Draw(random), turns[i].Output)
 	}
-	opening := slices.Clone(turns[0].messages)
+	opening := slices.Clone(turns[0].Messages)
 	heading := g.heading(n)
 	opening[0].Text = append([][]byte{heading}, opening[0].Text...)
-	turns[0].messages = opening
-	return script{turns: turns, lead: at.behind(len(turns))}
+	turns[0].Messages = opening
+	return talk.Script{Turns: turns, Lead: at.behind(len(turns))}
 }
 
 // A reply of the lead-in is at most this long, and its turn's prompt makes up the rest.
 // The history then has its full length, and takes seconds to build and not minutes.
 const longestLeadReply = 64
 
-func (g *generator) madeUpScript(at place, random *rand.Rand) script {
+func (g *generator) madeUpScript(at place, random *rand.Rand) talk.Script {
 	p := g.point
-	s := script{prefix: sharedPrefix{id: random.IntN(p.PrefixGroups), tokens: p.PrefixTokens}}
-	s.turns = g.drawLengths(g.drawTurns(at, random), random)
-	s.lead = at.behind(g.turnsThatFit(s.turns))
-	for i := range s.turns {
-		turn := &s.turns[i]
-		if i < s.lead && turn.output > longestLeadReply {
-			turn.input += turn.output - longestLeadReply
-			turn.output = longestLeadReply
+	s := talk.Script{Prefix: talk.Prefix{ID: random.IntN(p.PrefixGroups), Tokens: p.PrefixTokens}}
+	s.Turns = g.drawLengths(g.drawTurns(at, random), random)
+	s.Lead = at.behind(g.turnsThatFit(s.Turns))
+	for i := range s.Turns {
+		turn := &s.Turns[i]
+		if i < s.Lead && turn.Output > longestLeadReply {
+			turn.Input += turn.Output - longestLeadReply
+			turn.Output = longestLeadReply
 		}
-		words := turn.input - g.dataset.template.turn
+		words := turn.Input - g.dataset.template.turn
 		if i == 0 {
-			words = turn.input - p.PrefixTokens - g.dataset.overhead
+			words = turn.Input - p.PrefixTokens - g.dataset.overhead
 		}
 		if i == 0 && p.PrefixTokens > 0 {
 			words -= g.dataset.template.system
-			group := uint64(s.prefix.id)
-			turn.messages = append(turn.messages, g.say(prompt.System, g.shared+group, group*7919, p.PrefixTokens))
+			group := uint64(s.Prefix.ID)
+			turn.Messages = append(turn.Messages, g.say(prompt.System, g.shared+group, group*7919, p.PrefixTokens))
 		}
-		turn.messages = append(turn.messages, g.say(prompt.User, g.markers.Add(1), random.Uint64(), words))
+		turn.Messages = append(turn.Messages, g.say(prompt.User, g.markers.Add(1), random.Uint64(), words))
 	}
 	return s
 }
@@ -124,31 +108,31 @@ func (g *generator) drawTurns(at place, random *rand.Rand) (turns int) {
 }
 
 // drawLengths trims the far tail of a distribution, so that the first turn fits the context.
-func (g *generator) drawLengths(count int, random *rand.Rand) []scriptTurn {
+func (g *generator) drawLengths(count int, random *rand.Rand) []talk.Turn {
 	p := g.point
-	turns := make([]scriptTurn, count)
+	turns := make([]talk.Turn, count)
 	for i := range turns {
-		turns[i].input = p.input().Draw(random)
-		turns[i].output = p.output().Draw(random)
+		turns[i].Input = p.input().Draw(random)
+		turns[i].Output = p.output().Draw(random)
 	}
 	first := &turns[0]
-	first.input += p.PrefixTokens + p.context().Draw(random)
+	first.Input += p.PrefixTokens + p.context().Draw(random)
 	if g.contextLimit > 0 {
 		usual := p.PrefixTokens + p.context().Nominal() + p.input().Nominal()
-		first.output = min(first.output, g.contextLimit-min(first.input, usual))
-		first.input = min(first.input, g.contextLimit-first.output)
+		first.Output = min(first.Output, g.contextLimit-min(first.Input, usual))
+		first.Input = min(first.Input, g.contextLimit-first.Output)
 		if fit := g.turnsThatFit(turns); fit < count {
 			turns = turns[:fit+1] // the one that fills the context ends the conversation
-			turns[fit].input = min(turns[fit].input, g.contextLimit)
+			turns[fit].Input = min(turns[fit].Input, g.contextLimit)
 		}
 	}
 	return turns
 }
 
-func (g *generator) turnsThatFit(turns []scriptTurn) int {
+func (g *generator) turnsThatFit(turns []talk.Turn) int {
 	tokens := 0
 	for i, turn := range turns {
-		tokens += turn.input + turn.output
+		tokens += turn.Input + turn.Output
 		if g.contextLimit > 0 && tokens > g.contextLimit {
 			return i
 		}
@@ -209,13 +193,18 @@ func (d *dataset) readDialogues(plan Plan, protocol api.Protocol, n *notes) erro
 	d.fileHash = file.Hash
 	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
 		row := file.Rows[i]
-		var turns []scriptTurn
+		var turns []talk.Turn
 		for _, turn := range row.Turns {
-			turns = append(turns, scriptTurn{messages: escape(turn.Messages), output: cmp.Or(turn.Output, fileOutput)})
+			if err := d.admitMedia(protocol, turn.Messages, row.Line); err != nil {
+				return err
+			}
+			turns = append(turns, talk.Turn{Messages: api.Encode(turn.Messages), Output: cmp.Or(turn.Output, fileOutput)})
 		}
 		d.dialogues = append(d.dialogues, turns)
-		before, after := protocol.Messages(row.Turns[0].Messages)
-		d.rows = append(d.rows, encodedRow{before: before, after: after, line: row.Line, output: turns[0].output})
+		first := prompt.Row{Line: row.Line, Messages: row.Turns[0].Messages, Output: row.Turns[0].Output}
+		if err := d.addRow(protocol, first); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -227,11 +216,4 @@ func (d *dataset) meanTurns(p Point) float64 {
 		total += min(len(turns), cmp.Or(p.turns().Nominal(), len(turns)))
 	}
 	return float64(total) / float64(len(d.dialogues))
-}
-
-func escape(messages []prompt.Message) (escaped []api.Message) {
-	for _, message := range messages {
-		escaped = append(escaped, api.Message{Role: message.Role, Text: [][]byte{api.Escape(message.Content)}})
-	}
-	return escaped
 }
