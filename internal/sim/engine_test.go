@@ -103,6 +103,20 @@ func TestPrefixCache(t *testing.T) {
 	})
 }
 
+func TestAnAnswerIsCachedButForItsLastToken(t *testing.T) {
+	for answer, cached := range map[int]string{32: "48", 33: "64"} {
+		inBubble(t, Config{Timing: round, PromptTokensDetails: true}, func(t *testing.T, c *client) {
+			const request = `"stream":true,"stream_options":{"include_usage":true},"ignore_eos":true,` +
+				`"max_tokens":%d,"prompt":%q`
+			question := strings.Repeat(" why", 31) // 32 tokens with the first
+			c.post(completionsPath, fmt.Sprintf(request, answer, question))
+			r := c.post(completionsPath, fmt.Sprintf(request, 1, question+answerText(0, answer)+question))
+			equal(t, "cached", r.each("usage.prompt_tokens_details.cached_tokens"), cached)
+			equal(t, "in use", c.metric("kv_cache_usage_perc"), "0")
+		})
+	}
+}
+
 func TestLeavingFreesTheEngine(t *testing.T) {
 	inBubble(t, Config{Timing: flat, MaxNumSeqs: 1}, func(t *testing.T, c *client) {
 		ctx, cancel := context.WithTimeout(t.Context(), 35*ms)
