@@ -39,22 +39,18 @@ func (replay) validate(p Point) error {
 		return errors.New(ownLengths + "--input-tokens and --output-tokens")
 	case p.PrefixTokens != 0 || p.PrefixGroups != 1:
 		return errors.New(ownLengths + "--prefix-tokens and --prefix-groups")
-	case p.HasTurns():
-		return errors.New("--trace has its own conversations, so leave out --turns")
 	case p.readsFile():
 		return errors.New("the prompts of a --trace are made up, so --dataset can only be random or text")
 	case p.Rate != 0 || p.Arrival != ArrivalPoisson || p.Burstiness != 1:
 		return errors.New("--trace has its own arrivals, so leave out --rate and --arrival; --speed changes its pace")
-	case p.HasTurns() || p.Conversations != 0 || p.ThinkTime != Length{} || p.ContextTokens != Length{}:
-		return errors.New("--trace has its own conversations, " +
-			"so leave out --turns, --conversations, --think-time and --context-tokens")
+	case p.HasTurns() || p.ThinkTime != Length{} || p.ContextTokens != Length{}:
+		return errors.New("--trace has its own conversations, so leave out --turns, --think-time and --context-tokens")
 	case !(p.Speed >= minSpeed && p.Speed <= maxSpeed):
 		return fmt.Errorf("--speed %g is outside the limits of 0.001 to 1,000,000", p.Speed)
-	case p.MaxGap < 0 || p.TimeUnit < 0 || p.BlockTokens < 0:
-		return errors.New("--max-gap, --time-unit and --block-tokens must be above 0")
+	case p.MaxGap < 0 || p.TimeUnit < 0 || p.BlockTokens < 0 || p.Conversations < 0:
+		return errors.New("--max-gap, --time-unit, --block-tokens and --conversations must be above 0")
 	}
-	p.SessionHeader = "" // the trace's conversations carry it
-	return p.validateNoTurns()
+	return nil
 }
 
 // validateTraceFlags refuses them on a point that has no trace.

@@ -32,7 +32,10 @@ func (p Point) excerptKey() excerptKey {
 	options := trace.Options{
 		TimeUnit: p.TimeUnit, BlockTokens: p.BlockTokens, Decimal: p.Decimal, DateOrder: p.DateOrder,
 	}
-	cut := trace.Cut{MaxGap: p.MaxGap, Requests: p.Requests, Duration: p.Duration, InTurn: p.Concurrency > 0}
+	cut := trace.Cut{
+		MaxGap: p.MaxGap, Requests: p.Requests, Duration: p.Duration, Conversations: p.Conversations,
+		InTurn: p.Concurrency > 0,
+	}
 	return excerptKey{traceFile{p.Trace, options}, cut}
 }
 
@@ -59,7 +62,7 @@ func readTraces(plan Plan, n *notes) (excerpts, error) {
 		}
 		e := &excerpt{source: files[key.file]}
 		if !e.cut(key.cut, 0) {
-			return nil, fmt.Errorf("%s: no row to replay has both a prompt and a reply", point.Trace)
+			return nil, e.emptyError(point)
 		}
 		e.hash = e.replay.Hash()
 		e.note(point.Trace, n)
@@ -76,6 +79,16 @@ func (e *excerpt) cut(cut trace.Cut, contextLimit int) bool {
 	}
 	e.Summary = e.replay.Summary()
 	return true
+}
+
+func (e *excerpt) emptyError(p Point) error {
+	switch {
+	case e.replay.Empty > 0:
+		return fmt.Errorf("%s: no row to replay has both a prompt and a reply", p.Trace)
+	case p.Conversations > 0 && !e.source.HasAgents():
+		return fmt.Errorf("%s has no conversations; take its beginning with --requests or --duration", p.Trace)
+	}
+	return fmt.Errorf("%s has no request in its first %s; raise --duration", p.Trace, p.Duration)
 }
 
 // Where a typical instant has this many requests, the log's clock was coarser than its traffic.

@@ -58,8 +58,18 @@ func Read(root input.Node) (Config, error) {
 	r.checkKeys(root, "", "api data load server tokenizer metrics report storage", "circuit_breakers")
 	r.server(root.Get("server"))
 	r.api(root.Get("api"))
-	r.load(root.Get("load"))
-	r.data(root.Get("data"))
+	load, data := root.Get("load"), root.Get("data")
+	r.common(load, data)
+	switch word(load.Get("type")) {
+	case "trace_replay":
+		r.traceReplay(load, data)
+	case "trace_session_replay":
+		r.sessionReplay(load, data)
+	default:
+		r.hasTurns = r.hasConversations(data)
+		r.load(load)
+		r.data(data)
+	}
 	r.goodput(root.Get("report").Get("goodput").Get("constraints"))
 	return r.config, r.err
 }
@@ -90,6 +100,10 @@ func (c Config) Describe(w *schema.Workload) {
 type reader struct {
 	config Config
 	err    error
+
+	hasTurns      bool // the load is of conversations, whose stages are restated
+	stages        []stage
+	sessionHeader input.Node // for a load that has conversations
 }
 
 func (r *reader) fail(at input.Node, format string, args ...any) {
@@ -207,8 +221,8 @@ var apis = map[string]string{
 }
 
 func (r *reader) api(api input.Node) {
-	r.checkKeys(api, "api.", "type streaming headers",
-		"slo_unit slo_tpot_header slo_ttft_header response_format session_id_header_key session_token_header_key")
+	r.checkKeys(api, "api.", "type streaming headers session_id_header_key",
+		"slo_unit slo_tpot_header slo_ttft_header response_format session_token_header_key")
 	kind := api.Get("type")
 	r.config.Stated.API = apis[word(kind)]
 	if kind.IsSet() && r.config.Stated.API == "" {
@@ -216,6 +230,7 @@ func (r *reader) api(api input.Node) {
 	}
 	r.set("api", kind)
 	r.set("header", api.Get("headers"))
+	r.sessionHeader = api.Get("session_id_header_key")
 	streaming := api.Get("streaming")
 	if r.isFalse(streaming) {
 		r.refuse(streaming, "api.streaming false", "perfdb times tokens as they arrive, so set it to true")

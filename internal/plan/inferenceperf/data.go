@@ -11,19 +11,16 @@ import (
 )
 
 func (r *reader) data(data input.Node) {
-	r.checkKeys(data, "data.", "type path input_distribution output_distribution shared_prefix",
-		"trace otel_trace_replay weka_trace_replay conversation_replay multimodal visionarena corpus_file_path "+
-			"synthetic_agentic use_chat_template")
+	if trace := data.Get("trace"); trace.IsSet() {
+		r.refuse(trace, "data.trace without the trace's times", "give load.type trace_replay, and the file as load.trace")
+	}
 	kind := data.Get("type")
 	prompts, replies := data.Get("input_distribution"), data.Get("output_distribution")
-	r.config.Stated.Dataset = word(kind)
 	switch word(kind) {
 	case "random", "synthetic":
 		if !prompts.IsSet() || !replies.IsSet() {
 			r.fail(kind, "data.type %s needs input_distribution and output_distribution", kind.Text)
 		}
-		r.config.Stated.InputMean = statedCount(prompts.Get("mean"))
-		r.config.Stated.OutputMean = statedCount(replies.Get("mean"))
 		if prompts.IsSet() {
 			r.config.input = r.setLength("input-tokens", prompts, 0)
 		}
@@ -35,6 +32,8 @@ func (r *reader) data(data input.Node) {
 		}
 	case "shared_prefix":
 		r.sharedPrefix(data.Get("shared_prefix"))
+	case "conversation_replay":
+		r.conversationReplay(data.Get("conversation_replay"))
 	case "sharegpt":
 		if !data.Get("path").IsSet() {
 			r.refuse(kind, "data.type shareGPT without data.path", "perfdb downloads nothing, so name the file")
@@ -45,24 +44,27 @@ func (r *reader) data(data input.Node) {
 		r.set("dataset", data.Get("path"))
 	default:
 		r.refuse(kind, "data.type "+cmp.Or(kind.Text, "mock (the default)"),
-			"use random, synthetic, shared_prefix or shareGPT")
+			"use random, synthetic, shared_prefix, conversation_replay or shareGPT, "+
+				"or weka_trace_replay with load.type trace_session_replay")
 	}
 }
 
 // setLength gives a key a count or a distribution, with offset tokens added.
 func (r *reader) setLength(key string, value input.Node, offset int) length.Length {
 	l := r.length(value, offset)
-	text := strconv.Itoa(l.Tokens)
+	r.set(key, derived(value, spell(l)))
+	return l
+}
+
+func spell(l length.Length) string {
 	switch l.Shape {
 	case "":
+		return strconv.Itoa(l.Tokens)
 	case length.Uniform:
-		text = fmt.Sprintf("%d..%d", l.Min, l.Max)
-	default:
-		deviation := strconv.FormatFloat(l.StdDev, 'f', -1, 64)
-		text = fmt.Sprintf("%s:%d:%s:%d..%d", l.Shape, l.Tokens, deviation, l.Min, l.Max)
+		return fmt.Sprintf("%d..%d", l.Min, l.Max)
 	}
-	r.set(key, derived(value, text))
-	return l
+	deviation := strconv.FormatFloat(l.StdDev, 'f', -1, 64)
+	return fmt.Sprintf("%s:%d:%s:%d..%d", l.Shape, l.Tokens, deviation, l.Min, l.Max)
 }
 
 // length has the tool's own defaults for what a distribution leaves out.
@@ -104,8 +106,8 @@ func (r *reader) length(value input.Node, offset int) length.Length {
 func (r *reader) sharedPrefix(shared input.Node) {
 	r.checkKeys(shared, "data.shared_prefix.",
 		"num_groups num_unique_system_prompts num_prompts_per_group num_users_per_system_prompt "+
-			"system_prompt_len question_len output_len seed",
-		"question_distribution output_distribution multimodal enable_multi_turn_chat")
+			"system_prompt_len question_len output_len seed enable_multi_turn_chat",
+		"question_distribution output_distribution multimodal")
 	prefixLength := shared.Get("system_prompt_len")
 	if prefixLength.Kind == input.Mapping {
 		r.refuse(prefixLength, "a distribution for data.shared_prefix.system_prompt_len", "give one length")
@@ -114,7 +116,13 @@ func (r *reader) sharedPrefix(shared input.Node) {
 	groups := int(r.number(shared.Get("num_groups"), r.number(shared.Get("num_unique_system_prompts"), 10)))
 	r.set("prefix-tokens", derived(prefixLength, strconv.Itoa(prefix)))
 	r.set("prefix-groups", derived(shared.Get("num_groups"), strconv.Itoa(groups)))
-	r.setLength("input-tokens", shared.Get("question_len"), prefix)
 	r.setLength("output-tokens", shared.Get("output_len"), 0)
+	if r.hasTurns { // the prefix is then a system prompt, beside what a turn adds
+		r.setLength("input-tokens", shared.Get("question_len"), 0)
+		users := r.number(shared.Get("num_prompts_per_group"), r.number(shared.Get("num_users_per_system_prompt"), 10))
+		r.multiTurnChat(groups * int(users))
+	} else {
+		r.setLength("input-tokens", shared.Get("question_len"), prefix)
+	}
 	r.note("perfdb gives every request a new question, where inference-perf repeats num_prompts_per_group of them")
 }

@@ -76,9 +76,12 @@ func TestInferencePerfRefusalsNameTheSetting(t *testing.T) {
 		someLoad:                                 "data.type mock",
 		someLoad + "data: {type: cnn_dailymail}": "data.type cnn_dailymail",
 		someLoad + "data: {type: shareGPT}":      "data.path",
-		someLoad + strings.Replace(someData, "fixed", "skew_normal", 1):                         "output_distribution.type skew_normal",
-		someLoad + strings.Replace(someData, "type: fixed, mean: 9", "mean: 2048", 1):           "outside min and max",
-		someLoad + "data: {type: shared_prefix, shared_prefix: {enable_multi_turn_chat: true}}": "enable_multi_turn_chat",
+		someLoad + strings.Replace(someData, "fixed", "skew_normal", 1):                                                "output_distribution.type skew_normal",
+		someLoad + strings.Replace(someData, "type: fixed, mean: 9", "mean: 2048", 1):                                  "outside min and max",
+		someLoad + "data: {type: random, trace: {file: a.csv}}":                                                        "data.trace without the trace's times",
+		someData + "load: {type: trace_replay, trace: {file: a.csv}}":                                                  "a trace's times with other lengths",
+		"load: {type: trace_session_replay}\ndata: {type: otel_trace_replay}":                                          "data.type otel_trace_replay",
+		"load: {type: trace_session_replay}\ndata: {type: weka_trace_replay, weka_trace_replay: {hf_dataset_path: a}}": "downloads nothing",
 	} {
 		if got := errorOf(config, ""); !strings.Contains(got, want) {
 			t.Errorf("%s\n got %s, want %s", config, got, want)

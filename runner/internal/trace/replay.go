@@ -11,9 +11,10 @@ import (
 
 // A Cut says which part of a trace is replayed. The zero Cut is all of it.
 type Cut struct {
-	MaxGap   time.Duration // longer gaps between arrivals, or pauses of an agent, are cut to this
-	Requests int           // only the first so many
-	Duration time.Duration // only those of the first so long, once gaps are cut
+	MaxGap        time.Duration // longer gaps between arrivals, or pauses of an agent, are cut to this
+	Requests      int           // only the first so many
+	Duration      time.Duration // only those of the first so long, once gaps are cut
+	Conversations int           // only the requests of the first so many
 	// InTurn is for agents whose conversations do not all begin at once. The first
 	// requests are then those of the first conversations.
 	InTurn bool
@@ -33,6 +34,10 @@ func (t *Trace) Replay(cut Cut, contextLimit int) *Replay {
 	cut.InTurn = cut.InTurn && t.HasAgents()
 	all := t.timed(cut.MaxGap)
 	order := indexes(len(all))
+	if cut.Conversations > 0 {
+		first := firstConversations(all, cut.Conversations)
+		order = slices.DeleteFunc(order, func(i int) bool { return !first[all[i].Conversation] })
+	}
 	if t.HasAgents() && !cut.InTurn {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[a].At, all[b].At) })
 	}
@@ -66,6 +71,16 @@ func (t *Trace) Replay(cut Cut, contextLimit int) *Replay {
 }
 
 const skipped = -2
+
+func firstConversations(requests []Request, count int) map[int]bool {
+	first := map[int]bool{}
+	for _, request := range requests {
+		if request.Conversation > 0 && len(first) < count {
+			first[request.Conversation] = true
+		}
+	}
+	return first
+}
 
 // timed returns a copy of the requests with their gaps cut. An agent's get the times that follow from their waits.
 func (t *Trace) timed(maxGap time.Duration) []Request {

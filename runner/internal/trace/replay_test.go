@@ -33,6 +33,13 @@ func TestACutTakesTheBeginningOnceGapsAreCut(t *testing.T) {
 	}
 }
 
+func TestACutTakesWholeConversations(t *testing.T) {
+	read := mustRead(t, "time_s,in,out,session\n0,1,1,\n1,2,1,b\n2,3,1,a\n3,4,1,c\n4,5,1,b\n", Options{})
+	if got := outline(read.Replay(Cut{Conversations: 2}, 0)); got != "0s:2>1@1.1 1s:3>1@2.1 3s:5>1@1.2" {
+		t.Error(got)
+	}
+}
+
 // The first subagent ends before the parent's next request, and the second only before its last.
 const withSubagents = `{"block_size":4,"requests":[
 	{"t":0,"in":8,"out":1,"api_time":2,"think_time":0},
