@@ -84,7 +84,7 @@ func (n night) step(script string, variables []string) (output string, err error
 func TestNightlyWorkflow(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	if b.variables["PERFDB_REMOTE"] = b.variables["DIR"]; os.Getenv("PERFDB_S3") != "" {
+	if b.variables["PERFDB_REMOTE"] = filepath.Join(b.variables["DIR"], "not yet made"); os.Getenv("PERFDB_S3") != "" {
 		b.variables["PERFDB_REMOTE"] = newPrefix(t)
 	}
 	// The changes of speed are far beyond what a busy machine adds.

@@ -46,7 +46,7 @@ jobs:
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
           echo "PERFDB_DB=$RUNNER_TEMP/warehouse" >> "$GITHUB_ENV"
 
-      # On the first night the bucket is empty, which is no error.
+      # On the first night the bucket is empty or the folder absent, which is no error.
       - &pull
         name: Pull the history
         env: &bucket

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	"perfdb/internal/app"
 	"perfdb/internal/measure/lab"
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/warehouse"
@@ -140,6 +141,23 @@ func storedBody(s spec.Spec) any {
 	}
 	_ = json.Unmarshal([]byte(s.JSON()), &stored) // it has just been encoded
 	return stored.Body
+}
+
+// refuseNewFiles holds a study's datasets and traces to its newest launch. Its
+// further launches are new runs, which no earlier rows of their own would check.
+func (i *Interrupted) refuseNewFiles(given spec.Spec) error {
+	if i == nil {
+		return nil
+	}
+	newest := i.runs[i.spec.Recorded.Variant]
+	if spec.RecordedOf(newest[0]).Study == nil {
+		return nil
+	}
+	job, err := given.AsRun().Job()
+	if err != nil {
+		return app.UsageErrorf("%w", err)
+	}
+	return job.CheckSameFiles(newest)
 }
 
 func (i *Interrupted) hasCompleted(variants []spec.Variant) bool {

@@ -51,6 +51,9 @@ func NewTemplate(request Request) (*Template, error) {
 	if err := request.checkCommands(variables); err != nil {
 		return nil, app.UsageErrorf("%w", err)
 	}
+	if err := request.Resume.refuseNewFiles(given); err != nil {
+		return nil, err
+	}
 	return &Template{request: request, spec: given, variables: variables, setups: map[string][]byte{}}, nil
 }
 

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"perfdb/datasets"
 	"perfdb/internal/plan/inferenceperf"
+	"perfdb/internal/text/compact"
 	"perfdb/internal/text/input"
 	"perfdb/internal/text/suggest"
 )
@@ -224,8 +224,8 @@ func (k Key) texts(value input.Node) ([]string, error) {
 	case value.Kind == input.Scalar:
 		return []string{value.Text}, nil
 	case k.Kind == Object && value.Kind == input.Mapping:
-		encoded, err := json.Marshal(value.Plain())
-		return []string{string(encoded)}, err
+		encoded, err := compact.JSON(value.Plain()) // which leaves the mark of a redacted secret to be seen
+		return []string{encoded}, err
 	case k.Kind == Pairs && value.Kind == input.Mapping:
 		var pairs []string
 		for _, entry := range value.Items {

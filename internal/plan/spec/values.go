@@ -200,9 +200,6 @@ func parseHeader(text string) (map[string]string, error) {
 	if !ok { // the text stays out of the message, since it may be a key
 		return nil, errors.New("write a header as 'Name: value'")
 	}
-	if _, err := unredacted(value); err != nil {
-		return nil, err
-	}
 	return map[string]string{http.CanonicalHeaderKey(name): value}, nil
 }
 
