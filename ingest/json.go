@@ -103,7 +103,7 @@ func (s *source) endJSON(unknown *unknownRecords) error {
 		unknown.console.end(slices.Max(unknown.lines))
 		s.keepResults(unknown.console)
 		if s.Err != nil { // a script may keep only the start or the end of what was printed
-			return fmt.Errorf("%w: it is JSON with a part of %s in it: %v", ErrUnknownFormat, s.Format, s.Err)
+			return fmt.Errorf("%w: it is JSON with a part of %s in it: %w", ErrUnknownFormat, s.Format, s.Err)
 		}
 		if s.Format != "" {
 			return nil

@@ -30,7 +30,7 @@ func isLog(head string) bool {
 
 func hasMarker(line string) bool {
 	return slices.ContainsFunc(tool.LogFormats, func(format tool.LogFormat) bool {
-		return slices.ContainsFunc(format.Markers, func(marker string) bool { return strings.Contains(line, marker) })
+		return format.Marker.MatchString(line)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -98,13 +99,7 @@ func (p peer) check(t *testing.T, value func(string) string) {
 	for i, word := range words {
 		words[i] = os.Expand(word, value)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Dir, command.WaitDelay = work, 10*time.Second
-	command.Env = append(os.Environ(), "COLUMNS=250", "DO_NOT_TRACK=1", "HF_HUB_DISABLE_TELEMETRY=1", "OTEL_SDK_DISABLED=true",
-		"AWS_EC2_METADATA_DISABLED=true", "NO_GCE_CHECK=true", "WANDB_MODE=disabled", "MLFLOW_DISABLE_TELEMETRY=true")
-	output, err := command.CombinedOutput()
+	output, err := runPeer(t, work, words...)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -113,6 +108,9 @@ func (p peer) check(t *testing.T, value func(string) string) {
 	wantNothingPrivate(t, file)
 	if got := len(file.Runs[0].Requests); got != p.requests {
 		t.Errorf("%d requests, want %d", got, p.requests)
+	}
+	if p.name == "guidellm" {
+		wantSameFigures(t, file, ReadPaths([]string{filepath.Join(work, "out/benchmarks.csv")}, Options{})[0], p.columns+" concurrency input_tokens")
 	}
 	printed := strings.FieldsFunc(strings.ReplaceAll(spelling.WithoutColours(string(output)), ",", ""), func(r rune) bool { return r != '.' && (r < '0' || r > '9') })
 	for _, row := range file.Rows() {
@@ -125,6 +123,16 @@ func (p peer) check(t *testing.T, value func(string) string) {
 	}
 }
 
+func runPeer(t *testing.T, work string, words ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Dir, command.WaitDelay = work, 10*time.Second
+	command.Env = append(os.Environ(), "COLUMNS=250", "DO_NOT_TRACK=1", "HF_HUB_DISABLE_TELEMETRY=1", "OTEL_SDK_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "NO_GCE_CHECK=true", "WANDB_MODE=disabled", "MLFLOW_DISABLE_TELEMETRY=true")
+	return command.CombinedOutput()
+}
+
 // oneResult allows a result to repeat in files of one format, as in JSON and YAML.
 func oneResult(t *testing.T, files []File) File {
 	seen := map[string]bool{}
@@ -133,4 +141,68 @@ func oneResult(t *testing.T, files []File) File {
 		defer func() { seen[ids] = true }()
 		return ids != "" && seen[ids]
 	}))
+}
+
+// wantSameFigures holds a tool's other account of a run, which may be rounded to two decimals, against its file.
+func wantSameFigures(t *testing.T, file, other File, columns string) {
+	t.Helper()
+	rows, others := file.Rows(), other.Rows()
+	if len(rows) == 0 || len(others) != len(rows) {
+		t.Fatalf("%s has %d rows (%v), and %s has %d (%v)", file.Path, len(rows), file.Err, other.Path, len(others), other.Err)
+	}
+	for i := range rows {
+		for column := range strings.FieldsSeq(columns) {
+			a, errA := strconv.ParseFloat(cell(&rows[i], column), 64)
+			b, errB := strconv.ParseFloat(cell(&others[i], column), 64)
+			if errA != nil || errB != nil || math.Abs(a-b) > 0.0051 {
+				t.Errorf("%s is %s in %s, and %s in %s", column, cell(&rows[i], column), file.Path, cell(&others[i], column), other.Path)
+			}
+		}
+	}
+}
+
+func TestFreshOutputOfVLLMsOtherBenchmarks(t *testing.T) {
+	folderFrom(t, "PERFDB_PEERS")
+	server, err := sim.Listen(sim.AnyPort, sim.Config{Dialect: sim.Dialect{NoTokenize: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	vllm, _ := filepath.Abs("../scripts/cpu-vllm")
+	model := filepath.Join(cmp.Or(os.Getenv("PERFDB_ENGINES"), os.ExpandEnv("$HOME/.cache/perfdb-engines")), "tiny")
+	client := "env VLLM_USE_RUST_BENCH=1 " + vllm + " vllm bench serve --base-url " + server.URL + " --model sim-model --tokenizer " +
+		model + " --dataset-name random --random-output-len 16 --num-prompts 8 --ignore-eos"
+	compare := func(t *testing.T, command, columns, row string) {
+		work := t.TempDir()
+		output, err := runPeer(t, work, strings.Fields(command)...)
+		if err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		printed := readText(string(output), Options{})
+		wantRows(t, printed, row)
+		wantSameFigures(t, ReadPaths([]string{work}, Options{})[0], printed, columns)
+	}
+	t.Run("multi-turn", func(t *testing.T) {
+		compare(t, client+" --backend openai-chat --multi-turn --multi-turn-num-turns 2 --multi-turn-concurrency 4 --save-result",
+			"output_tok_s input_tokens ttft_p50_ms first_turn_ttft_p50_ms later_turn_ttft_p50_ms",
+			"concurrency=4; conversations=8; completed=16; workload_options.turns=2")
+	})
+	t.Run("throughput", func(t *testing.T) {
+		compare(t, vllm+" vllm bench throughput --model "+model+" --load-format dummy --dtype float32 --enforce-eager --max-model-len 256 "+
+			"--dataset-name random --random-input-len 32 --random-output-len 8 --num-prompts 8 --output-json out.json",
+			"total_tok_s request_per_s completed", "engine=vllm; tp=1; output_tokens=8")
+	})
+	t.Run("sweep", func(t *testing.T) {
+		work := folderOf(t, "serve.json", `[{"max_num_seqs": 2}, {"max_num_seqs": 16}]`, "bench.json", `[{"max_concurrency": 4}]`)
+		// The server is up already, so its command only waits.
+		standIn := "sh -c 'sleep 300' sh --host 127.0.0.1 --port " + server.URL[strings.LastIndex(server.URL, ":")+1:]
+		// Without pandas the sweep fails at its last step, summary.csv.
+		output, _ := runPeer(t, work, vllm, "vllm", "bench", "sweep", "serve", "--serve-cmd", standIn, "--bench-cmd", client,
+			"--after-bench-cmd", "true", "--serve-params", "serve.json", "--bench-params", "bench.json", "--num-runs", "2",
+			"--warmup-num-prompts", "2", "--output-dir", "out")
+		t.Logf("%s", output)
+		const small, large = "flags.max-num-seqs=2; concurrency=4; completed=8; ", "flags.max-num-seqs=16; completed=8; "
+		wantRows(t, onlyResults(t, ReadPaths([]string{filepath.Join(work, "out")}, Options{})),
+			small+"repeat=0", small+"repeat=1", large+"repeat=0", large+"repeat=1")
+	})
 }

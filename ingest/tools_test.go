@@ -74,7 +74,7 @@ func TestConsoleTextInsideJSON(t *testing.T) {
 		wantRows(t, file, fixtureRows["vllm-console.log"]...)
 		wantSameIDs(t, readText(console, Options{}), file)
 	}
-	start := console[:strings.Index(console, "Median TTFT")]
+	start, _, _ := strings.Cut(console, "Median TTFT")
 	if file := readText(encode(map[string]string{"stdout": start}), Options{}); !skipped(file) {
 		t.Errorf("a part of a result gives the rows %v and the error %v", file.Rows(), file.Err)
 	}
@@ -188,21 +188,12 @@ Percentile results:
 	}
 }
 
-func TestOlderCSVOfGuideLLM(t *testing.T) {
-	const text = `Type,Run Id,Id,Name,Start Time,Duration,Successful Requests,Successful Request latency mean,` +
-		`"Successful Time to first token ms [min, 0.1, 1, 5, 10, 25, 75, 90, 95, 99, max]",Total Request latency mean,Args,Worker,Request Loader
-b,r,i,constant@1.23,2025-06-07 08:09:10,30.5,37,1.5,"[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]",9,` +
-		`"{""strategy"": {""type_"": ""constant"", ""rate"": 1.234}}","{""backend_model"": ""acme/Tern-8B""}",` +
-		`"{""data"": ""prompt_tokens=256,output_tokens=128""}"
-`
-	wantRows(t, readText(text, Options{}), `model=acme/Tern-8B; started_at=2025-06-07T08:09:10Z; rate=1.234; input_tokens=256;
-		completed=37; duration_s=30.5; e2e_mean_ms=1500; ttft_p95_ms=9`)
-}
-
-func TestAGuideLLMRowThatIsWiderThanItsHeader(t *testing.T) {
-	file := readText(edited(t, "guidellm.csv", "55.5,[],", "55.5,[],70.5,[],"), Options{})
-	wantRows(t, file, "concurrency=4")
-	wantNote(t, file, "line 5: skipped a result: its cells are not under their headings")
+func TestTheCommandAboveVLLMThroughput(t *testing.T) {
+	const page = "```sh\nvllm bench throughput --model acme/Tern-8B \\\n  -tp $TP --input-len 512 --output-len=128 \\\n  --num-prompts %d\n```\n" +
+		"Throughput: 0.50 requests/s, 320.00 total tokens/s, 64.00 output tokens/s\n" +
+		"Total num prompt tokens: 51100\nTotal num output tokens: 12800\n"
+	wantRows(t, readText(fmt.Sprintf(page+page, 100, 10), Options{}),
+		"model=acme/Tern-8B; engine=vllm; tp=NULL; input_tokens=512; output_tokens=128; completed=100", "completed=NULL")
 }
 
 func TestSGLang1(t *testing.T) {

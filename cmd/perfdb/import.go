@@ -25,8 +25,9 @@ func newImportCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import PATH…",
 		Short: "Store results that other tools measured",
-		Long: `Reads files, folders or - for standard input, and recognises each format by its content:
-vllm bench serve and SGLang (JSON or console text), inference-perf, llm-inference-bench, AIPerf,
+		Long: `Reads files, folders, archives or - for standard input, and recognises each format by its
+content: the JSON or console text of vllm bench (serve, sweep and throughput), SGLang,
+trtllm-bench and evalscope; genai-bench, inference-perf, llm-inference-bench, AIPerf,
 GenAI-Perf, GuideLLM, InferenceMAX, llm-d, MLPerf, LLMPerf, aicr, tables (CSV, TSV, Markdown)
 and perfdb's own JSON and CSV.
 

@@ -14,9 +14,9 @@ import (
 )
 
 var aicrLog = LogFormat{
-	Name:    "aicr log",
-	Markers: []string{"inference throughput:"},
-	Open:    func(f *File) record.LineReader { return &aicrReader{File: f} },
+	Name:   "aicr log",
+	Marker: regexp.MustCompile("inference throughput:"),
+	Open:   func(f *File) record.LineReader { return &aicrReader{File: f} },
 }
 
 var aicrReport = JSONFormat{

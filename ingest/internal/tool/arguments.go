@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"perfdb/ingest/internal/jsondoc"
+	"perfdb/internal/setup/launch"
 )
 
 // arguments are what a tool printed of its own settings.
@@ -30,6 +31,21 @@ func argumentsOf(r *jsondoc.Value) arguments {
 	found := arguments{}
 	for name := range r.Rest() {
 		found[name] = r.Text(name)
+	}
+	return found
+}
+
+const longestCommand = 16 << 10
+
+var typedFlag = regexp.MustCompile(`(?:^|\s)--?([a-z][\w-]*)[ =]+["']?([^\s"'` + "`" + `-][^\s"'` + "`" + `]*)`)
+
+// flagsIn reads a command's flags that have a value, under the names of Python's arguments.
+func flagsIn(command string) arguments {
+	found := arguments{}
+	for _, match := range typedFlag.FindAllStringSubmatch(command, -1) {
+		if !launch.Unresolved(match[2]) {
+			found[strings.ReplaceAll(match[1], "-", "_")] = match[2]
+		}
 	}
 	return found
 }

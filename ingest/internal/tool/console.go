@@ -13,9 +13,9 @@ const consoleTitle = "benchmark result"
 
 // servingConsole is what `vllm bench serve` and SGLang's benchmark print.
 var servingConsole = LogFormat{
-	Name:    "benchmark console output",
-	Markers: []string{"serving " + consoleTitle + " =", "multi-turn " + consoleTitle + " ="},
-	Open:    func(f *File) record.LineReader { return &consoleReader{File: f} },
+	Name:   "benchmark console output",
+	Marker: regexp.MustCompile(`(serving|multi-turn) ` + consoleTitle + ` =`),
+	Open:   func(f *File) record.LineReader { return &consoleReader{File: f} },
 }
 
 var (
@@ -220,7 +220,7 @@ func (c *consoleReader) readTurn(number int, text string) bool {
 
 // readSteadyState reads the block that follows a result, for the time of its full concurrency.
 func (c *consoleReader) readSteadyState(text string) {
-	if len(c.Runs) > 0 && containsFold(text, "steady-state") && steadyTitle.MatchString(text) {
+	if len(c.Runs) > 0 && strings.Contains(text, "Steady-State") && steadyTitle.MatchString(text) {
 		c.steady = c.Runs[len(c.Runs)-1]
 	}
 	if c.steady == nil {

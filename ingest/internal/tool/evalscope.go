@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 	"perfdb/schema"
@@ -58,9 +56,9 @@ var evalscopeArguments = JSONFormat{
 // addNumbers takes an object's numbers as if they were printed, and returns them. -1 stands for none.
 func (l labels) addNumbers(r *jsondoc.Value, prefix string) (numbers []float64) {
 	for name, value := range r.All() {
-		if value.Type == gjson.Number && value.Num >= 0 && record.Finite(value.Num) != nil {
-			l[prefix+strings.ToLower(name)] = labelled{value: strconv.FormatFloat(value.Num, 'f', -1, 64)}
-			numbers = append(numbers, value.Num)
+		if x := numberIn(value.String()); x != nil && *x >= 0 {
+			l[prefix+strings.ToLower(name)] = labelled{value: strconv.FormatFloat(*x, 'f', -1, 64)}
+			numbers = append(numbers, *x)
 		}
 	}
 	return numbers

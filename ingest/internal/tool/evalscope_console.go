@@ -11,9 +11,9 @@ import (
 )
 
 var evalscopeConsole = LogFormat{
-	Name:    "evalscope output",
-	Markers: []string{"benchmarking summary:", "| succeed requests ", "│ total / success / failed"},
-	Open:    func(f *File) record.LineReader { return &evalscopeReader{File: f, settings: arguments{}} },
+	Name:   "evalscope output",
+	Marker: regexp.MustCompile(`benchmarking summary:|[|│] (succeed requests|total / success / failed) `),
+	Open:   func(f *File) record.LineReader { return &evalscopeReader{File: f, settings: arguments{}} },
 }
 
 var (
@@ -38,7 +38,7 @@ type evalscopeReader struct {
 }
 
 func (e *evalscopeReader) Line(number int, text string) error {
-	if !strings.ContainsAny(text, "|│") {
+	if !strings.Contains(text, "|") && !strings.Contains(text, "│") {
 		e.readOther(text)
 		return nil
 	}

@@ -2,6 +2,8 @@
 package tool
 
 import (
+	"regexp"
+
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 )
@@ -33,7 +35,9 @@ var (
 		evalscopePercentiles,
 		evalscopeArguments,
 	}
-	LogFormats  = []LogFormat{servingConsole, mlperfSummary, aicrLog, trtllmConsole, evalscopeConsole, vllmThroughputConsole}
+	LogFormats = []LogFormat{
+		servingConsole, mlperfSummary, aicrLog, trtllmConsole, evalscopeConsole, vllmThroughputConsole,
+	}
 	TextFormats = []TextFormat{aiperfCSV, guidellmCSV, vllmSweepCSV}
 )
 
@@ -52,9 +56,9 @@ var dropped jsondoc.Condenser
 
 // A LogFormat finds its results among any other lines.
 type LogFormat struct {
-	Name    string
-	Markers []string // in lower case; where the start of a file has one, the file is a log
-	Open    func(f *File) record.LineReader
+	Name   string
+	Marker *regexp.Regexp // of a line in lower case; where the start of a file has one, the file is a log
+	Open   func(f *File) record.LineReader
 }
 
 // A TextFormat is recognised by the start of a file, and reads all of it.

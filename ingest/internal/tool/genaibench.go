@@ -44,10 +44,13 @@ func readGenAIBench(f *File, r *jsondoc.Value) {
 	row.DurationS = all.Number("run_duration")
 	row.Completed = all.Count("num_completed_requests")
 	row.Failed = all.Count("num_error_requests")
-	row.RequestPerS = all.Number("requests_per_second")
+	row.RequestPerS = cmp.Or(all.Number("requests_per_second"), ratio(all.Number("requests_per_minute"), new(60)))
 	row.OutputTokS = all.Number("mean_output_throughput_tokens_per_s")
 	row.InputTokS = all.Number("mean_input_throughput_tokens_per_s")
 	row.TotalTokS = all.Number("mean_total_tokens_throughput_tokens_per_s")
+	if row.TotalTokS != nil && !agree(sum(row.InputTokS, row.OutputTokS), row.TotalTokS, 0.01) {
+		row.InputTokS = nil // early versions give the mean speed of one request's prefill
+	}
 	row.MeanInputTokens = all.Number("stats.num_input_tokens.mean")
 	row.MeanOutputTokens = all.Number("stats.num_output_tokens.mean")
 	of := func(name string) stats { return statsOf(all.Get("stats."+name), "%s", toMS) }

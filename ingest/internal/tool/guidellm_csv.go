@@ -60,17 +60,15 @@ func readGuideLLMCSV(f *File, text string) error {
 	}
 	headings := s.headings(headerRows)
 	var rows []schema.Result
-	for i, cells := range s.rows[headerRows:] {
-		row := guidellmRow{}
-		for j := range min(len(headings), len(cells.cells)) {
-			row[headings[j]] = s.value(cells.cells[j])
-		}
-		if err := s.checkWhole(cells); err != nil && i == 0 {
-			return err
-		}
+	if err := s.checkWhole(s.rows[headerRows]); err != nil {
+		return err
+	}
+	for _, cells := range s.rows[headerRows:] {
+		row := newGuideLLMRow(headings, s.values(cells))
 		if s.width(cells) > len(headings) || len(cells.cells) < len(headings) || !row.addsUp() {
-			f.skipResult(cells.line, "its cells are not under their headings, which some versions of GuideLLM make "+
-				"for the first row alone; import the JSON that it wrote too")
+			row = f.realign(headings, s.values(cells)[:s.width(cells)], cells.line)
+		}
+		if row == nil {
 			continue
 		}
 		result, err := f.guidellmResult(row, cells.line)
@@ -83,12 +81,37 @@ func readGuideLLMCSV(f *File, text string) error {
 	return nil
 }
 
+func (f *File) realign(headings []string, cells []any, line int) guidellmRow {
+	const cause = "its cells are not under their headings, which some versions of GuideLLM make for the first row alone"
+	row, whole := realigned(headings, cells)
+	switch {
+	case row == nil:
+		f.skipResult(line, cause+"; import the JSON that it wrote too")
+	case !whole:
+		f.Notef("line %d: left out the figures that are in doubt, since %s; the JSON has them all", line, cause)
+	}
+	return row
+}
+
+func newGuideLLMRow(headings []string, cells []any) guidellmRow {
+	row := guidellmRow{}
+	for i := range min(len(headings), len(cells)) {
+		row[headings[i]] = cells[i]
+	}
+	return row
+}
+
+// number is 0 for a cell that holds none.
+func (r guidellmRow) number(heading string) float64 {
+	x, _ := r[heading].(float64)
+	return x
+}
+
 // addsUp is false where the cells have slipped.
 func (r guidellmRow) addsUp() bool {
-	input, _ := r["token metrics successful input tokens mean"].(float64)
-	output, _ := r["token metrics successful output tokens mean"].(float64)
-	total, known := r["token metrics successful total tokens mean"].(float64)
-	return !known || agree(new(input+output), &total, 0.01)
+	mean := func(tokens string) float64 { return r.number("token metrics successful " + tokens + " tokens mean") }
+	parts, total := mean("input")+mean("output"), mean("total")
+	return total == 0 || agree(&parts, &total, 0.01)
 }
 
 // object returns the first of the headings' cells that holds JSON.
@@ -153,7 +176,8 @@ var strategyName = regexp.MustCompile(`^(\w+)(?:@([\d.]+))?`)
 
 // strategy is in the JSON of one cell or of another, or else in a name such as concurrent@4.
 func (r guidellmRow) strategy() any {
-	match := strategyName.FindStringSubmatch(strings.ToLower(fmt.Sprint(cmp.Or(r.first("benchmark strategy", "name"), ""))))
+	name, _ := r.first("benchmark strategy", "name").(string)
+	match := strategyName.FindStringSubmatch(strings.ToLower(name))
 	if match == nil {
 		return nil
 	}

@@ -12,9 +12,9 @@ import (
 const mlperfTitle = "mlperf results summary"
 
 var mlperfSummary = LogFormat{
-	Name:    "MLPerf summary",
-	Markers: []string{mlperfTitle},
-	Open:    func(f *File) record.LineReader { return &mlperfReader{File: f} },
+	Name:   "MLPerf summary",
+	Marker: regexp.MustCompile(mlperfTitle),
+	Open:   func(f *File) record.LineReader { return &mlperfReader{File: f} },
 }
 
 var mlperfLine = regexp.MustCompile(`(?i)\b(sut name|scenario|mode|result is|target_qps|samples_per_query|` +

@@ -48,7 +48,7 @@ func (f *File) readSheet(text string, header *regexp.Regexp) (*sheet, error) {
 		if damage, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, record.AtLine(above+damage.StartLine, damage.Err)
 		}
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || strings.HasPrefix(cells[0], "```") {
 			s.style.Learn(all)
 			return s, nil
 		}
@@ -57,6 +57,14 @@ func (f *File) readSheet(text string, header *regexp.Regexp) (*sheet, error) {
 			all = append(all, cells...)
 		}
 	}
+}
+
+func (s *sheet) values(row sheetRow) []any {
+	values := make([]any, len(row.cells))
+	for i, cell := range row.cells {
+		values[i] = s.value(cell)
+	}
+	return values
 }
 
 // value gives a cell as JSON would hold it: nil, a number, a switch or text.
@@ -68,7 +76,7 @@ func (s *sheet) value(cell string) any {
 	case strings.EqualFold(cell, "true"), strings.EqualFold(cell, "false"):
 		return strings.EqualFold(cell, "true")
 	}
-	if q, ok := spelling.ParseQuantity(cell); ok && cell[len(cell)-1] >= '0' && cell[len(cell)-1] <= '9' {
+	if q, ok := spelling.ParseQuantity(spelling.Plain(cell)); ok && cell[len(cell)-1] >= '0' && cell[len(cell)-1] <= '9' {
 		if x, err := s.style.Value(q, false); err == nil && record.Finite(x) != nil {
 			return x
 		}

@@ -10,9 +10,9 @@ import (
 )
 
 var trtllmConsole = LogFormat{
-	Name:    "trtllm-bench output",
-	Markers: []string{"world + runtime information", "throughput (tokens/sec):"},
-	Open:    func(f *File) record.LineReader { return &trtllmReader{File: f} },
+	Name:   "trtllm-bench output",
+	Marker: regexp.MustCompile(`world \+ runtime information|throughput \(tokens/sec\):`),
+	Open:   func(f *File) record.LineReader { return &trtllmReader{File: f} },
 }
 
 var (
@@ -57,7 +57,7 @@ func (t *trtllmReader) Line(number int, text string) error {
 			return nil
 		}
 	}
-	if t.opened == 0 && containsFold(text, trtllmRequestRate) { // pasted without its titles
+	if t.opened == 0 && strings.Contains(text, "Throughput (req/sec)") { // pasted without its titles
 		t.openSection(number, false, true)
 	}
 	if t.opened == 0 {
@@ -80,8 +80,8 @@ func (t *trtllmReader) Line(number int, text string) error {
 
 // mayBeTRTLLMTitle spares most lines of a log the pattern.
 func mayBeTRTLLMTitle(text string) bool {
-	return containsFold(text, "overview") || containsFold(text, "details") || containsFold(text, "backend") ||
-		containsFold(text, "information")
+	return strings.Contains(text, "OVERVIEW") || strings.Contains(text, "DETAILS") ||
+		strings.Contains(text, "BACKEND") || strings.Contains(text, "INFORMATION")
 }
 
 func (t *trtllmReader) openSection(number int, isFirst, isOverview bool) {

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,7 +36,7 @@ func readVLLMThroughput(f *File, r *jsondoc.Value) {
 	row.TotalTokS = r.Number("tokens_per_second")
 	extra := r.Rest()
 	for name, value := range extra {
-		if text, isText := value.(string); isText {
+		if text, isText := value.(string); isText && name != "total_num_tokens" {
 			f.label(&row, name, text)
 			delete(extra, name)
 		}
@@ -51,9 +52,9 @@ func offlineResult(source string) (row schema.Result) {
 }
 
 var vllmThroughputConsole = LogFormat{
-	Name:    "vllm bench throughput output",
-	Markers: []string{" total tokens/s, "},
-	Open:    func(f *File) record.LineReader { return &throughputReader{File: f} },
+	Name:   "vllm bench throughput output",
+	Marker: regexp.MustCompile(`throughput: [\d.]+ requests/s, `),
+	Open:   func(f *File) record.LineReader { return &throughputReader{File: f} },
 }
 
 var (
@@ -67,6 +68,7 @@ var (
 type throughputReader struct {
 	*File
 	client, engine arguments
+	command        string         // as far as it is read, while its lines end in a backslash
 	row            *schema.Result // until the counts below it are read
 	counts         map[string]*float64
 }
@@ -77,7 +79,10 @@ func (t *throughputReader) Line(_ int, text string) error {
 		if match := tokenCountLine.FindStringSubmatch(text); match != nil {
 			t.counts[strings.ToLower(match[1])] = numberIn(match[2])
 		}
-	case containsFold(text, "requests/s,"):
+	case t.command != "" || strings.Contains(text, "vllm bench throughput") ||
+		strings.Contains(text, "benchmark_throughput.py"):
+		t.readCommand(text)
+	case strings.Contains(text, "requests/s,"):
 		t.openResult(throughputLine.FindStringSubmatch(text))
 	case strings.Contains(text, "Namespace(") && strings.Contains(text, "num_prompts="):
 		t.closeResult()
@@ -90,6 +95,19 @@ func (t *throughputReader) Line(_ int, text string) error {
 		}
 	}
 	return nil
+}
+
+// readCommand reads the command that a document gives above its result.
+func (t *throughputReader) readCommand(text string) {
+	line, continues := strings.CutSuffix(strings.TrimSpace(text), `\`)
+	command := t.command + " " + line
+	t.command = ""
+	if continues && len(command) < longestCommand {
+		t.command = command
+	} else if flags := flagsIn(command); len(flags) > 0 {
+		t.closeResult()
+		t.client = flags
+	}
 }
 
 func (t *throughputReader) End(int) error {
@@ -123,7 +141,10 @@ func (t *throughputReader) closeResult() {
 		row.DurationS = nil
 		clear(t.counts)
 	}
-	row.Completed = cmp.Or(t.client.count("num_prompts"), requestsIn(row.DurationS, row.RequestPerS))
+	row.Completed = requestsIn(row.DurationS, row.RequestPerS)
+	if asked := t.client.count("num_prompts"); row.Completed == nil && fitsRate(asked, row) {
+		row.Completed = asked
+	}
 	row.MeanInputTokens = ratio(t.counts["prompt"], row.Completed)
 	row.MeanOutputTokens = ratio(t.counts["output"], row.Completed)
 	input := t.client.count("input_len", "random_input_len")
@@ -141,14 +162,23 @@ func (t *throughputReader) setup() schema.Setup {
 		Model:         cmp.Or(t.engine["model"], t.client["model"]),
 		EngineVersion: t.engine["version"],
 		Quantization:  schema.PrecisionInName(cmp.Or(t.engine["quantization"], t.client["quantization"])),
-		TP:            cmp.Or(t.engine.count("tensor_parallel_size"), t.client.count("tensor_parallel_size")),
+		TP:            cmp.Or(t.engine.count("tensor_parallel_size"), t.client.count("tensor_parallel_size", "tp")),
 		PP:            cmp.Or(t.engine.count("pipeline_parallel_size"), t.client.count("pipeline_parallel_size")),
 		DP:            cmp.Or(t.engine.count("data_parallel_size"), t.client.count("data_parallel_size")),
 	}
-	if t.engine != nil || strings.HasPrefix(t.client["backend"], launch.VLLM) { // the tool can drive others too
+	backend := cmp.Or(t.client["backend"], launch.VLLM) // the tool can drive others too
+	if t.engine != nil || t.client != nil && strings.HasPrefix(backend, launch.VLLM) {
 		setup.Engine = launch.VLLM
 	}
 	return setup
+}
+
+// fitsRate reports whether a count of requests can be that of a row, whose rate has two decimals.
+func fitsRate(count *int, row *schema.Result) bool {
+	if count == nil || row.DurationS == nil || row.RequestPerS == nil {
+		return true
+	}
+	return math.Abs(float64(*count) / *row.DurationS - *row.RequestPerS) <= 0.006
 }
 
 // requestsIn gives a count only where a rate of two decimals leaves no doubt about it.
