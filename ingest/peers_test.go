@@ -169,8 +169,14 @@ func TestFreshOutputOfVLLMsOtherBenchmarks(t *testing.T) {
 	}
 	defer server.Close()
 	vllm, _ := filepath.Abs("../scripts/cpu-vllm")
-	model := filepath.Join(cmp.Or(os.Getenv("PERFDB_ENGINES"), os.ExpandEnv("$HOME/.cache/perfdb-engines")), "tiny")
-	client := "env VLLM_USE_RUST_BENCH=1 " + vllm + " vllm bench serve --base-url " + server.URL + " --model sim-model --tokenizer " +
+	engines := cmp.Or(os.Getenv("PERFDB_ENGINES"), os.ExpandEnv("$HOME/.cache/perfdb-engines"))
+	model := filepath.Join(engines, "tiny")
+	// The Rust client starts at once, where `vllm bench serve` would first import PyTorch.
+	rust, _ := filepath.Glob(filepath.Join(engines, "vllm-*/lib/python3.??/site-packages/vllm/vllm-rs"))
+	if len(rust) == 0 {
+		t.Fatal("vLLM's Rust client is missing; run scripts/cpu-vllm install")
+	}
+	client := "env HF_HUB_OFFLINE=1 " + rust[len(rust)-1] + " bench serve --base-url " + server.URL + " --model sim-model --tokenizer " +
 		model + " --dataset-name random --random-output-len 16 --num-prompts 8 --ignore-eos"
 	compare := func(t *testing.T, command, columns, row string) {
 		work := t.TempDir()
