@@ -98,6 +98,12 @@ func TestADamagedResultHoldsBackItsSweep(t *testing.T) {
 	}
 }
 
+func TestTheSummariesOfTwoSweepsStayApart(t *testing.T) {
+	files := readFolder(t, "monday.json", sweptResult(1, 0, 4, 100, smallServer), "tuesday.json", sweptResult(2, 0, 4, 125, smallServer))
+	wantRows(t, files[0], "name~monday/max_num_seqs=8; output_tok_s=100")
+	wantRows(t, files[1], "name~tuesday/max_num_seqs=8; output_tok_s=125")
+}
+
 func TestARunNumberAloneMakesNoSweep(t *testing.T) {
 	wantRows(t, readText(sweptResult(1, 2, 4, 100, `"note": "warm"`), Options{}), `repeat=0; tags.note=warm; extra~"run_number":2`)
 }

@@ -102,6 +102,11 @@ func TestOlderOutputOfTRTLLMBench(t *testing.T) {
 	}
 }
 
+func TestTheGPUOfTRTLLMBench(t *testing.T) {
+	report := edited(t, "trtllm-bench.json", `"world_info"`, `"machine": {"name": "NVIDIA H200"}, "world_info"`)
+	wantRows(t, readText(report, Options{}), "gpu~H200; gpu_count=2")
+}
+
 func TestAnExcerptOfTRTLLMBench(t *testing.T) {
 	const excerpt = "Request Throughput (req/sec): 10.0000\nTotal Output Throughput (tokens/sec): 1010.0000\n\n"
 	wantRows(t, readText(excerpt, Options{}), "output_tok_s=1010; request_per_s=10")

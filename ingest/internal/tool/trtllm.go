@@ -79,6 +79,7 @@ func trtllmSetup(v figures) schema.Setup {
 		Engine:        launch.TRTLLM,
 		EngineVersion: text("engine.version", "tensorrt-llm version", "tensorrt llm version"),
 		Model:         text("engine.model", "model"),
+		GPU:           text("machine.name"),
 		KVCacheDtype:  strings.ToLower(text("engine.kv_cache_dtype", "kv cache dtype")),
 		Quantization:  schema.PrecisionInName(text("engine.quantization", "quantization")),
 		TP:            record.Rounded(v.Number("world_info.tp_size", "tp size")),

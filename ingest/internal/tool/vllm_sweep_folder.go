@@ -16,8 +16,11 @@ func JoinSweeps(files []*File) {
 	for _, f := range files {
 		top := f.folder()
 		inCombination := f.combination() != ""
-		if inCombination {
+		switch {
+		case inCombination:
 			top = filepath.Dir(f.combination())
+		case !isSweepFile(f.base()): // a summary that was renamed may lie beside another sweep's
+			top = f.Path
 		}
 		if f.Err == nil && len(f.swept) > 0 || f.isDamaged() && inCombination && isSweepFile(f.base()) {
 			sweeps[top] = append(sweeps[top], f)
