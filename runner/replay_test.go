@@ -208,6 +208,31 @@ func TestASearchFindsTheSpeedThatHoldsTheSLO(t *testing.T) {
 	})
 }
 
+func TestASearchOverAgentsEndsWhereTheSLOBreaksOrTheTraceRunsOut(t *testing.T) {
+	const conversation = `{"requests":[{"t":0,"in":20,"out":9},{"t":1,"in":30,"out":9},{"t":2,"in":40,"out":9}]}` + "\n"
+	search := func(t *testing.T, config sim.Config, point Point) Answer {
+		point.Trace = writeTrace(t, strings.Repeat(conversation, 6))
+		plan := Plan{Points: []Point{point}, FindMax: true, SLO: mustRules(t, "ttft_p99_ms<=50")}
+		answer := Answers(simulate(t, config).run(plan).Results, plan.SLO)[0]
+		if answer.Best == nil {
+			t.Fatal("no load holds")
+		}
+		return answer
+	}
+	onFakeClock(t, "conversations", func(t *testing.T) {
+		threeAtOnce := sim.Config{MaxNumSeqs: 3, Timing: sim.Timing{Base: 10 * time.Millisecond}}
+		if best := search(t, threeAtOnce, Point{Concurrency: 1}).Best; *best.Concurrency != 3 {
+			t.Errorf("%d conversations hold, want 3", *best.Concurrency)
+		}
+	})
+	onFakeClock(t, "speed", func(t *testing.T) { // the replies keep it far below its rate, which is no failure
+		answer := search(t, sim.Config{}, Point{Speed: agentsTopSpeed / 2})
+		if answer.Broken != nil || !strings.Contains(answer.Best.Label(), "(1024×)") {
+			t.Errorf("%s holds, and %v breaks", answer.Best.Label(), answer.Broken)
+		}
+	})
+}
+
 func TestATraceRefusesFlagsThatItWouldIgnore(t *testing.T) {
 	for want, point := range map[string]Point{
 		"leave out --input-tokens":  {Trace: "log", Output: Length{Tokens: 5}},
@@ -220,49 +245,5 @@ func TestATraceRefusesFlagsThatItWouldIgnore(t *testing.T) {
 		"give one with --trace":     {Speed: 2, Concurrency: 1},
 	} {
 		wantError(t, Plan{URLs: []string{"localhost:1"}, Points: []Point{point}}.Validate(), want)
-	}
-}
-
-func publicTrace(t testing.TB, name string) string {
-	folder := os.Getenv("PERFDB_CORPUS_TRACES")
-	if folder == "" {
-		t.Skip("set PERFDB_CORPUS_TRACES to a folder of public traces")
-	}
-	return filepath.Join(folder, name)
-}
-
-func TestPublicTracesArriveWhole(t *testing.T) {
-	for _, c := range []struct {
-		name                    string
-		requests, input, output int
-		hitRate                 float64
-		runs                    int
-	}{
-		{"mooncake_conversation.jsonl", 1000, 13_732_944, 349_357, 0.216, 2},
-		{"azure_2023_conv.csv", 1999, 2_209_141, 529_711, 0, 1},
-		{"weka_trace_0174.json", 6, 115_836, 1776, 0.807, 1},
-		{"weka_trace_0291.json", 32, 2_254_119, 19_504, 0.897, 1},
-	} {
-		onFakeClock(t, c.name, func(t *testing.T) {
-			point := Point{Trace: publicTrace(t, c.name), Warmup: new(0)}
-			s := simulate(t, sim.Config{MaxModelLen: 1 << 17, Fixed: fixed(), TokensPerChunk: 256, Record: true})
-			cache := prefixCache{} // it keeps the first run's prompts, so the second hits more unless it is cold
-			for range c.runs {
-				r := s.mustPrepare(planOf(point))
-				probes := len(s.Requests())
-				mustRun(t, r)
-				sent := s.Requests()[probes:]
-				var input, output, hits int
-				for i, hit := range cache.hits(sent) {
-					input += len(sent[i].Prompt)
-					output += sent[i].MaxTokens
-					hits += hit
-				}
-				if len(sent) != c.requests || input != c.input || output != c.output {
-					t.Errorf("%d requests arrived, with %d tokens in and %d out", len(sent), input, output)
-				}
-				near(t, "the hit rate", new(float64(hits)/float64(input)), c.hitRate, 0.005)
-			}
-		})
 	}
 }

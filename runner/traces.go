@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"perfdb/internal/slo"
 	"perfdb/runner/internal/trace"
 	"perfdb/schema"
 )
@@ -129,13 +130,15 @@ func (e *excerpt) describe(p Point, w *schema.Workload) {
 	w.InputTokens = new(e.Input.Mean)
 	w.OutputTokens = new(e.Output.Mean)
 	w.Options[traceHashOption] = e.hash
+	if e.source.HasAgents() {
+		w.Options["arrival"] = slo.AfterReplies
+	}
 	if e.replay.TooLong > 0 {
 		w.Options["skipped_requests"] = strconv.Itoa(e.replay.TooLong)
 	}
 	if e.Rate() > 0 && !e.inTurn(p) { // the rate then tells speeds apart, so that they make one sweep over load
-		own := sixDigits(e.Rate())
-		w.Options[schema.OptionTraceRate] = strconv.FormatFloat(own, 'g', -1, 64)
-		w.Rate = new(sixDigits(own * p.Speed))
+		w.Options[schema.OptionTraceRate] = strconv.FormatFloat(e.Rate(), 'g', 6, 64)
+		w.Rate = new(sixDigits(e.Rate() * p.Speed))
 		delete(w.Options, speedOption)
 	}
 	w.Identify()

@@ -14,9 +14,13 @@ const (
 	mostConfirmedGrowth = 0.005
 )
 
+// AfterReplies is the workload option "arrival" of a trace of agents. They wait for
+// replies, so the loop is closed, and its rate is only that of the recording.
+const AfterReplies = "after_replies"
+
 // keptUp reports whether the server served an open loop as fast as it arrived. A closed loop cannot outrun it.
 func keptUp(row *schema.Result) bool {
-	if row.Rate == nil {
+	if row.Rate == nil || row.Options["arrival"] == AfterReplies {
 		return true
 	}
 	// Behind a cap on concurrency, a wait shows only as late sends.

@@ -78,10 +78,15 @@ func (l *log) dates(order string) ([]time.Duration, error) {
 	return times, nil
 }
 
+// Trying these is many times as fast as finding a layout.
+var usualLayouts = []string{time.DateTime, time.DateTime + "Z07:00", time.RFC3339}
+
 func parseDate(cell, order string) (time.Time, error) {
-	date, err := time.Parse(time.DateTime, cell) // the usual layout, many times as fast as finding it
-	if err == nil {
-		return date.Truncate(time.Microsecond), nil
+	for _, layout := range usualLayouts {
+		date, err := time.Parse(layout, cell)
+		if err == nil {
+			return date.Truncate(time.Microsecond), nil
+		}
 	}
 	return spelling.ParseDate(spelling.Plain(cell), order)
 }
@@ -138,9 +143,13 @@ func (l *log) numericTimes(f format, given time.Duration) ([]time.Duration, erro
 }
 
 func (l *log) number(cell string) (value float64, unit time.Duration, err error) {
-	whole, err := strconv.ParseInt(cell, 10, 64)
-	if err == nil {
-		return float64(whole), 0, nil
+	plain := "0123456789"
+	if l.numbers.Decimal == spelling.DecimalPoint {
+		plain = "0123456789."
+	}
+	value, err = strconv.ParseFloat(cell, 64)
+	if err == nil && strings.Trim(cell, plain) == "" {
+		return value, 0, nil
 	}
 	quantity, ok := spelling.ParseQuantity(spelling.Plain(cell))
 	unit = durationOf(quantity.Unit)

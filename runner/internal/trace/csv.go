@@ -21,12 +21,18 @@ type header struct {
 	columns   [fields]int
 }
 
+const shortestRow = len("0,1,1\n")
+
 func readCSV(text string) (*log, error) {
 	head, rest, err := findHeader(spelling.WithLineFeeds(text))
 	if err != nil {
 		return nil, err
 	}
-	l := &log{kind: plainCSV, layout: head.layout}
+	lines := strings.Count(rest, "\n")
+	if lines > maxRequests {
+		return nil, errTooManyRequests
+	}
+	l := &log{kind: plainCSV, layout: head.layout, rows: make([]row, 0, min(lines, len(rest)/shortestRow)+1)}
 	l.numbers.Usual = head.delimiter != ';'
 	reader := spelling.NewCSVReader(rest, head.delimiter)
 	reader.ReuseRecord = true

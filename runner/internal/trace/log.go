@@ -63,7 +63,7 @@ func (l *log) trace(options Options) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{Format: format.name, requests: make([]Request, 0, len(requests))}
+	t := &Trace{Format: format.name, requests: make([]Request, 0, len(requests)), stems: make([]stem, 0, len(requests))}
 	t.BlockTokens, err = l.blockTokens(requests, format, options)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,16 @@ func (l *log) column(f field) []string {
 
 func (l *log) learnNumbers(decimal string) {
 	l.numbers.Decimal = cmp.Or(decimal, l.numbers.Decimal)
-	l.numbers.Learn(slices.Concat(l.column(fieldTime), l.column(fieldInput), l.column(fieldOutput)))
+	const enough = 10_000
+	var marked []string
+	for i := 0; i < len(l.rows) && len(marked) < enough; i++ {
+		for _, cell := range l.rows[i].cells[:fieldDate] {
+			if strings.ContainsAny(cell, ".,") {
+				marked = append(marked, cell)
+			}
+		}
+	}
+	l.numbers.Learn(marked)
 }
 
 type lengths struct{ input, output int }

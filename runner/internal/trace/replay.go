@@ -41,7 +41,7 @@ func (t *Trace) Replay(cut Cut, contextLimit int) *Replay {
 	if t.HasAgents() && !cut.InTurn {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[a].At, all[b].At) })
 	}
-	r := &Replay{stems: t.stems}
+	r := &Replay{Requests: make([]Request, 0, min(len(order), cmp.Or(cut.Requests, len(order)))), stems: t.stems}
 	places := make([]int, len(all)) // in r.Requests, or skipped
 	for _, i := range order {
 		request := all[i]
