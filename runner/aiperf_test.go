@@ -124,26 +124,30 @@ func TestAIPerfPlaysConversationsAsPerfdbDoes(t *testing.T) {
 			t.Errorf("%s sent %d requests in %d conversations, %d at once", tool, len(requests), len(conversations), most)
 		}
 		for _, turns := range conversations {
-			for i, r := range turns {
-				want := `["system","user"` + strings.Repeat(`,"assistant","user"`, i) + "]"
-				if got := gjson.GetBytes(r.Body, "messages.#.role").Raw; got != want || r.MaxTokens != 32 {
-					t.Fatalf("%s, turn %d: %s, for %d tokens", tool, i+1, got, r.MaxTokens)
-				}
-				if messagesOf(r)[0].Raw != messagesOf(requests[0])[0].Raw {
-					t.Errorf("%s has several system prompts", tool)
-				}
-				if i == 0 {
-					continue
-				}
-				before := turns[i-1]
-				reply := messagesOf(r)[2*i].Get("content").Str
-				if !slices.Equal(r.Prompt[:len(before.Prompt)], before.Prompt) || len(strings.Fields(reply)) != 32 {
-					t.Errorf("%s, turn %d: it does not hold the turn before and its reply", tool, i+1)
-				}
-				if pause := r.Arrived.Sub(before.Arrived); pause < think {
-					t.Errorf("%s, turn %d: it came after %v", tool, i+1, pause)
-				}
-			}
+			checkTurns(t, tool, turns, messagesOf(requests[0])[0].Raw, think)
+		}
+	}
+}
+
+func checkTurns(t *testing.T, tool string, turns []sim.Request, system string, think time.Duration) {
+	for i, r := range turns {
+		want := `["system","user"` + strings.Repeat(`,"assistant","user"`, i) + "]"
+		if got := gjson.GetBytes(r.Body, "messages.#.role").Raw; got != want || r.MaxTokens != 32 {
+			t.Fatalf("%s, turn %d: %s, for %d tokens", tool, i+1, got, r.MaxTokens)
+		}
+		if messagesOf(r)[0].Raw != system {
+			t.Errorf("%s has several system prompts", tool)
+		}
+		if i == 0 {
+			continue
+		}
+		before := turns[i-1]
+		reply := messagesOf(r)[2*i].Get("content").Str
+		if !slices.Equal(r.Prompt[:len(before.Prompt)], before.Prompt) || len(strings.Fields(reply)) != 32 {
+			t.Errorf("%s, turn %d: it does not hold the turn before and its reply", tool, i+1)
+		}
+		if pause := r.Arrived.Sub(before.Arrived); pause < think {
+			t.Errorf("%s, turn %d: it came after %v", tool, i+1, pause)
 		}
 	}
 }

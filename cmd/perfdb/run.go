@@ -37,6 +37,7 @@ The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
   perfdb run --name tuned --isl 128 --osl 2048 --concurrency 64,256,960
   perfdb run --rate 5,10,20 --duration 2m --dataset text
   perfdb run --slo 'ttft_p99_ms<=500,tpot_p50_ms<=50' --find-max
+  perfdb run --trace production.jsonl --speed 1,2,4
   perfdb run context-matrix --dry-run
   perfdb run inference-perf-config.yml --name nightly --check nightly
   perfdb run --name seqs --start 'vllm serve Qwen/Qwen3-8B --max-num-seqs {n}' \

@@ -138,7 +138,7 @@ func runKeys(job *Job) []Key {
 			"the `number` that fixes lengths and arrivals"),
 		sloKey(&job.SLO),
 		switchKey(keyFindMax, &job.FindMax,
-			"search for the most concurrency, or rate, that holds --slo"),
+			"search for the most concurrency, rate or speed that holds --slo"),
 		numberKey("kv-tokens", &job.KVTokens, countFrom(1),
 			"the KV cache's size in `tokens` (default: from /metrics)"),
 		switchKey("ignore-capacity", &job.IgnoreCapacity,

@@ -86,28 +86,35 @@ func sharedLength[T comparable](a, b []T) (n int) {
 	return n
 }
 
-func TestPromptsShareExactlyWhatTheirIDsDo(t *testing.T) {
-	const block = 4
-	type token struct{ owner, position int }
-	for seed := range uint64(20) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		text := "time_s,in,out,hash_ids\n"
-		var byIDs [][]token
-		for row := range 40 {
-			ids := make([]int, random.IntN(6))
-			for i := range ids {
-				ids[i] = random.IntN(2)
-			}
-			tokens := make([]token, max(len(ids)*block+random.IntN(2*block)-block+1, 1))
-			for at := range tokens {
-				tokens[at] = token{owner: -1 - row, position: at} // past its blocks
-				if at/block < len(ids) {
-					tokens[at].owner = ids[at/block]
-				}
-			}
-			byIDs = append(byIDs, tokens)
-			text += fmt.Sprintf("%d,%d,1,%v\n", row, len(tokens), ids)
+type token struct{ owner, position int }
+
+const block = 4
+
+// randomLog also returns the prompts that its ids stand for.
+func randomLog(seed uint64) (text string, prompts [][]token) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	text = "time_s,in,out,hash_ids\n"
+	for row := range 40 {
+		ids := make([]int, random.IntN(6))
+		for i := range ids {
+			ids[i] = random.IntN(2)
 		}
+		tokens := make([]token, max(len(ids)*block+random.IntN(2*block)-block+1, 1))
+		for at := range tokens {
+			tokens[at] = token{owner: -1 - row, position: at} // past its blocks
+			if at/block < len(ids) {
+				tokens[at].owner = ids[at/block]
+			}
+		}
+		prompts = append(prompts, tokens)
+		text += fmt.Sprintf("%d,%d,1,%v\n", row, len(tokens), ids)
+	}
+	return text, prompts
+}
+
+func TestPromptsShareExactlyWhatTheirIDsDo(t *testing.T) {
+	for seed := range uint64(20) {
+		text, byIDs := randomLog(seed)
 		const limit = 20
 		replay := mustRead(t, text, Options{BlockTokens: block}).Replay(Cut{}, limit)
 		byIDs = slices.DeleteFunc(byIDs, func(tokens []token) bool { return len(tokens) >= limit })
