@@ -45,7 +45,8 @@ func TestAClosedPipeStopsNothing(t *testing.T) {
 	}
 
 	b.unheard(exitGateFailed, "check a --require 'ttft_p99_ms<=0.001' --junit $DIR/report.xml", nil)
-	if report, _ := os.ReadFile(filepath.Join(b.variables["DIR"], "report.xml")); !strings.Contains(string(report), "<failure") {
+	report, _ := os.ReadFile(filepath.Join(b.variables["DIR"], "report.xml"))
+	if !strings.Contains(string(report), "<failure") {
 		t.Errorf("the JUnit report is %q", report)
 	}
 

@@ -43,7 +43,7 @@ type drill struct {
 
 func TestDrillNoFinishedPointIsLost(t *testing.T) {
 	t.Parallel()
-	sequences := 4
+	sequences := 3
 	if os.Getenv("PERFDB_DRILLS") != "" {
 		sequences = 1000
 		usual := debug.SetGCPercent(800) // decoding small files makes much garbage

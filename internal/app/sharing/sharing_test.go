@@ -46,7 +46,8 @@ func TestChangesToAPartialCopyGiveWayAndLeaveATrace(t *testing.T) {
 		first.push()
 		wantMention(t, strings.Join(second.push().Warnings, "\n"), "partial copy with 1", "does not count")
 		wantMention(t, strings.Join(backup.pull().Warnings, "\n"),
-			"3 points replaces a partial copy with 1", "only that copy was removed", "perfdb tag "+runID+" 'tags.mine=yes'")
+			"3 points replaces a partial copy with 1", "only that copy was removed",
+			"perfdb tag "+runID+" 'tags.mine=yes'")
 		if changes := whole.pull().Changes; len(changes) > 0 {
 			t.Errorf("the whole run has changed: %v", changes)
 		}
@@ -100,7 +101,8 @@ func TestARemoteThatHasLostItsFormatIsAnError(t *testing.T) {
 		t.Errorf("the mount point holds %v", written)
 	}
 
-	if added := must(Remote{Warehouse: m.Warehouse, Remember: true}.Push(t.Context(), nil)).Count(store.Added); added != 1 {
+	anew := must(Remote{Warehouse: m.Warehouse, Remember: true}.Push(t.Context(), nil))
+	if added := anew.Count(store.Added); added != 1 {
 		t.Errorf("made anew with %d runs", added)
 	}
 }

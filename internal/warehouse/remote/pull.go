@@ -37,7 +37,10 @@ type pull struct {
 
 // Pull brings the bucket's runs, corrections and removals into the warehouse.
 func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOptions) (Report, error) {
-	p := &pull{Bucket: b, tally: newTally(options.Progress), into: into, ranker: newRanker(b, into), tables: store.DetailTables}
+	p := &pull{
+		Bucket: b, tally: newTally(options.Progress), into: into, ranker: newRanker(b, into),
+		tables: store.DetailTables,
+	}
 	if options.NoRequests {
 		p.tables = slices.DeleteFunc(slices.Clone(p.tables), func(table string) bool { return table == requests })
 	}

@@ -47,9 +47,9 @@ func pushByTime(t *testing.T, bucket *Bucket, from *store.Warehouse) {
 	check(t, p.settle(ctx, r))
 }
 
-func wantPoints(t *testing.T, what string, warehouse *store.Warehouse, want int) {
+func wantThreePoints(t *testing.T, what string, warehouse *store.Warehouse) {
 	t.Helper()
-	wantSame(t, "points of "+what, want, len(must(warehouse.Results(idOf(0)))))
+	wantSame(t, "points of "+what, 3, len(must(warehouse.Results(idOf(0)))))
 	wantSound(t, warehouse)
 }
 
@@ -66,9 +66,9 @@ func TestAWholeRunOutlivesAnOlderClientsPartialCopy(t *testing.T) {
 
 		newcomer := machine(t, 0, 0)
 		pulled(t, bucket, newcomer)
-		wantPoints(t, "a newcomer", newcomer, 3)
+		wantThreePoints(t, "a newcomer", newcomer)
 		wantSame(t, "repairs", 1, pushed(t, bucket, newcomer).Count(store.Corrected))
-		wantPoints(t, "the table folders", must(store.Open(dir)), 3)
+		wantThreePoints(t, "the table folders", must(store.Open(dir)))
 		for _, again := range []Report{pushed(t, bucket, whole), pulled(t, bucket, whole)} {
 			wantSame(t, "after the repair", Report{Changes: map[string]store.Change{}, Shared: 1}, again)
 		}
@@ -102,7 +102,7 @@ func TestRequestRowsThatAnOlderClientLeftPartialAreCompleted(t *testing.T) {
 	wantSame(t, "completed there", 1, pushed(t, bucket, whole).Count(store.Completed))
 	wantSame(t, "changes by the partial rows", 0, len(pushed(t, bucket, partial).Changes))
 	wantSame(t, "completed here", 1, pulled(t, bucket, partial).Count(store.Completed))
-	wantPoints(t, "the copy", partial, 3)
+	wantThreePoints(t, "the copy", partial)
 }
 
 func TestACorrectedExportOfSomePointsDoesNotReplaceTheRun(t *testing.T) {
@@ -111,7 +111,7 @@ func TestACorrectedExportOfSomePointsDoesNotReplaceTheRun(t *testing.T) {
 	pushed(t, bucket, whole)
 	wantSame(t, "runs behind", 1, pushed(t, bucket, export).Behind)
 	pulled(t, bucket, whole)
-	wantPoints(t, "the run", whole, 3)
+	wantThreePoints(t, "the run", whole)
 }
 
 func TestPushMendsATruncatedObject(t *testing.T) {

@@ -45,7 +45,9 @@ func createParquet(path string, layout *arrow.Schema, properties *parquet.Writer
 	return &parquetFile{out, buffered, encoder}, nil
 }
 
-func newEncoder(out io.Writer, layout *arrow.Schema, properties *parquet.WriterProperties) (*pqarrow.FileWriter, error) {
+func newEncoder(
+	out io.Writer, layout *arrow.Schema, properties *parquet.WriterProperties,
+) (*pqarrow.FileWriter, error) {
 	return pqarrow.NewFileWriter(layout, out, properties, pqarrow.DefaultWriterProps())
 }
 

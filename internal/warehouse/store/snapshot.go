@@ -90,7 +90,8 @@ func (w *Warehouse) WhileLocked(look func()) {
 
 // Has reports whether a run has a file of that table, in the warehouse or in its trash.
 func (w *Warehouse) Has(table, runID string) bool {
-	return schema.ValidRunID(runID) && (exists(runFile(w.dir, table, runID)) || exists(runFile(w.path(trashDir), table, runID)))
+	return schema.ValidRunID(runID) &&
+		(exists(runFile(w.dir, table, runID)) || exists(runFile(w.path(trashDir), table, runID)))
 }
 
 // SizeOf returns the size of the file that Has finds, or 0.

@@ -32,7 +32,8 @@ func (s *workspace) claim(takeover Takeover) error {
 		}
 	}
 	if !w.stillHolds(takeover) {
-		return fmt.Errorf("another process has just resumed, removed or replaced run %s; see perfdb list", takeover.RunID)
+		return fmt.Errorf("another process has just resumed, removed or replaced run %s; see perfdb list",
+			takeover.RunID)
 	}
 	return w.explain(s.noteTakeover(takeover))
 }
