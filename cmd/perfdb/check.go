@@ -15,7 +15,6 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
-	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -75,7 +74,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 // run writes the JUnit report before it prints, since a reader that stalls holds up the printing.
 func (o checkOptions) run(ctx context.Context, env *environment) error {
 	if info, err := os.Stat(o.junit); err == nil && info.Mode().IsRegular() {
-		if err := o.writeJUnit(nil, errors.New("the check did not finish")); err != nil {
+		if err := o.writeJUnit(env, nil, errors.New("the check did not finish")); err != nil {
 			return err
 		}
 	}
@@ -84,7 +83,7 @@ func (o checkOptions) run(ctx context.Context, env *environment) error {
 	if err == nil {
 		check, err = judging.Check(ctx, db, o.CheckRequest)
 	}
-	reportErr := o.writeJUnit(check, err)
+	reportErr := o.writeJUnit(env, check, err)
 	if err == nil {
 		err = printCheck(env.out, env.log, check)
 	}
@@ -112,14 +111,14 @@ func gateFailed(out *render.Output, reasons []string) error {
 }
 
 // writeJUnit writes a report also where no check was made, so that CI never reads the last one's.
-func (o checkOptions) writeJUnit(check *judge.Check, failure error) error {
+func (o checkOptions) writeJUnit(env *environment, check *judge.Check, failure error) error {
 	if o.junit == "" {
 		return nil
 	}
 	var report bytes.Buffer
 	output := render.New(&report, render.FormatTable)
 	if check == nil {
-		output.JUnit(view.ErrorJUnit(secret.Redact(failure.Error())))
+		output.JUnit(view.ErrorJUnit(env.secrets.Message(failure.Error())))
 	} else {
 		output.JUnit(view.CheckJUnit(check))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/secret"
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
@@ -22,6 +23,7 @@ type system struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
+	environment    []string // as NAME=value
 	now            func() time.Time
 	setGCPercent   func(int) int // nil where the process is not the command's own
 }
@@ -32,6 +34,8 @@ type environment struct {
 	out *render.Output // results, on standard output; execute checks its error
 	log *render.Output // warnings and notes, on standard error
 
+	secrets *secret.Scrubber // cleans both, and what is stored
+
 	parsed    bool // the command line was understood
 	dbFlag    string
 	trinoFlag string
@@ -41,9 +45,12 @@ type environment struct {
 }
 
 func newEnvironment(sys system) *environment {
-	env := &environment{system: sys, warned: map[string]bool{}}
+	env := &environment{system: sys, warned: map[string]bool{}, secrets: &secret.Scrubber{}}
+	env.secrets.LearnEnvironment(sys.environment)
 	env.out = env.newOutput(sys.stdout)
+	env.out.Scrub = env.secrets.Text
 	env.log = env.newOutput(sys.stderr)
+	env.log.Scrub = env.secrets.Message
 	return env
 }
 
@@ -95,7 +102,12 @@ func (e *environment) openStore() (*store.Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(dir)
+	files, err := store.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	files.Secrets = e.secrets
+	return files, nil
 }
 
 // query returns the warehouse as it was at its first use. A command that reads,

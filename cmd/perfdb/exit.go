@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app"
-	"perfdb/internal/text/secret"
 )
 
 // Exit codes, on which scripts depend.
@@ -69,7 +68,7 @@ func (e *environment) exit(ctx context.Context, command *cobra.Command, err erro
 }
 
 func (e *environment) printError(prefix string, err error) {
-	for line := range strings.SplitSeq(prefix+strings.TrimSpace(secret.Redact(err.Error())), "\n") {
+	for line := range strings.SplitSeq(prefix+strings.TrimSpace(e.secrets.Message(err.Error())), "\n") {
 		e.log.Notef("%s", strings.ReplaceAll(line, "\t", "  "))
 	}
 }

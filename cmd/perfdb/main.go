@@ -22,7 +22,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	code := execute(ctx, os.Args[1:], system{
 		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
-		setGCPercent: debug.SetGCPercent,
+		environment: os.Environ(), setGCPercent: debug.SetGCPercent,
 	})
 	stop()
 	os.Exit(code)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -41,7 +42,9 @@ password. It prints its URL and serves until it is interrupted.`,
   PERFDB_TOKEN=$(cat token) perfdb serve --host 0.0.0.0 --allow-host perf.example.com`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Token = cmp.Or(options.Token, env.getenv("PERFDB_TOKEN"))
+			if err := options.findToken(env, command.Flags().Changed("token")); err != nil {
+				return withCode(exitUsage, err)
+			}
 			if err := options.validate(); err != nil {
 				return withCode(exitUsage, err)
 			}
@@ -58,6 +61,22 @@ password. It prints its URL and serves until it is interrupted.`,
 	flags.StringVar(&options.memory, "sql-memory", "1GB", "stop one that needs more than this `size`")
 	command.AddCommand(newAnswerCommand(env))
 	return command
+}
+
+// findToken refuses an empty one, as from a file that is missing, rather than serve everybody.
+func (o *serveOptions) findToken(env *environment, typed bool) error {
+	const variable = "PERFDB_TOKEN"
+	source := "--token"
+	if !typed {
+		source = variable
+		o.Token = env.getenv(variable)
+	}
+	given := typed || o.Token != "" || slices.Contains(env.environment, variable+"=")
+	o.Token = strings.TrimSpace(o.Token) // a file saved on Windows leaves a carriage return
+	if given && o.Token == "" {
+		return fmt.Errorf("%s is empty; give the secret that readers must know, or leave it unset to ask for none", source)
+	}
+	return nil
 }
 
 func (o *serveOptions) validate() (err error) {
@@ -101,6 +120,10 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	if _, err := db.Names(ctx); err != nil {
 		return err
 	}
+	if len(o.Hosts) > 0 && o.Token == "" {
+		env.log.Warnings("whoever reaches " + o.Hosts[0] + " can read every run, unless its proxy asks who they are; " +
+			"PERFDB_TOKEN makes perfdb ask")
+	}
 	shown := o.host
 	o.Hosts = append(o.Hosts, o.host)
 	if !address.IP.IsLoopback() {
@@ -116,7 +139,11 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	o.Ask = o.sandbox.Ask
 	o.Examples = sqlExamples()
 	o.Specs = storedSpecs
-	env.log.Notef("serving %s; Ctrl-C stops it", files.Dir())
+	access := "to readers who give the token"
+	if o.Token == "" {
+		access = "without asking for a token"
+	}
+	env.log.Notef("serving %s %s; Ctrl-C stops it", files.Dir(), access)
 	fmt.Fprintf(env.out, "http://%s/\n", net.JoinHostPort(shown, strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)))
 	return web.Serve(ctx, socket, web.NewHandler(db, o.Options), env.stderr)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"perfdb/internal/setup/launch"
-	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -33,7 +32,7 @@ func Fill(setup *schema.Setup, stated Stated) (warnings []string) {
 			warnings = append(warnings, "the result has a launch command of its own, which is kept; "+
 				"`perfdb tag REF launch_cmd=…` replaces it")
 		}
-		own.LaunchCmd = secret.Redact(own.LaunchCmd)
+		own.LaunchCmd = launch.Trim(own.LaunchCmd)
 		command = &Command{Command: parsed, Origin: originLaunch}
 	}
 	merged := Merge(own, stated.columns(), command.explicit(), command.implied())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"perfdb/internal/measure/serverproc"
-	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -44,11 +43,11 @@ func (f *Failure) Error() string {
 func (f *Failure) Unwrap() error { return f.Cause }
 
 func (f *Failure) summary() string {
-	return secret.Redact(cmp.Or(f.Run, "--start")) + ": " + f.reason()
+	return cmp.Or(f.Run, "--start") + ": " + f.reason()
 }
 
 func (f *Failure) reason() string {
-	text := secret.Redact(f.Cause.Error())
+	text := f.Cause.Error()
 	if f.FirstError != "" {
 		text += "; its first error: " + f.FirstError
 	}
@@ -92,7 +91,7 @@ func (m *measurement) failedRows(failure *Failure) []schema.Result {
 	}
 	warning := "not measured: " + failure.reason()
 	extra, _ := json.Marshal(map[string]string{"server_log": failure.Log}) // text always encodes
-	preview, unread := m.job.Preview() // a workload's id has the hash of its file
+	preview, unread := m.job.Preview()                                     // a workload's id has the hash of its file
 	var rows []schema.Result
 	for i, point := range m.job.Points {
 		if measured[firstPoint+i] {

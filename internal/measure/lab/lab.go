@@ -11,6 +11,7 @@ import (
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/text/secret"
 	"perfdb/internal/warehouse/store"
 	"perfdb/runner"
 	"perfdb/schema"
@@ -71,14 +72,13 @@ func (l Lab) Open(trial Trial) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The run's own key may stand where no name marks it, as in `serve.sh $KEY`.
-	scrub := clients[0].ScrubName
 	stated := &trial.Job.Setup.Stated
-	stated.LaunchCmd = scrub(stated.LaunchCmd)
-	stated.StartCmd = scrub(trial.Start)
+	l.Warehouse.Secrets.Learn(secretsOf(clients, trial.Start, trial.Stop, stated.LaunchCmd))
+	// Now, and not only as they are stored, so that no id follows from a key.
+	stated.LaunchCmd = l.Warehouse.Secrets.Text(stated.LaunchCmd)
+	stated.StartCmd = l.Warehouse.Secrets.Text(trial.Start)
 
 	labels := trial.Labels
-	labels.Spec = scrub(labels.Spec)
 	labels.RunID = schema.NewRunID()
 	labels.Source = schema.SourcePerfdb
 	labels.URL = joinURLs(clients)
@@ -104,6 +104,18 @@ func clientsOf(plan runner.Plan) ([]*endpoint.Client, error) {
 		clients = append(clients, client)
 	}
 	return clients, nil
+}
+
+// secretsOf gathers what a trial was given. Any of it may turn up where no name marks it, as in `serve.sh $KEY`.
+func secretsOf(clients []*endpoint.Client, commands ...string) secret.Values {
+	var known secret.Values
+	for _, client := range clients {
+		known.AddAll(client.Secrets())
+	}
+	for _, command := range commands {
+		known.AddCommand(command, os.Getenv)
+	}
+	return known
 }
 
 func joinURLs(clients []*endpoint.Client) string {

@@ -30,6 +30,7 @@ const Width = 100
 type Output struct {
 	Format Format
 	Color  bool
+	Scrub  func(string) string // if set, takes the secrets out of all that is written
 	out    io.Writer
 	err    error
 }
@@ -39,14 +40,20 @@ func New(out io.Writer, format Format) *Output {
 	return &Output{Format: format, out: out}
 }
 
-// Write passes bytes through as they are.
+// Write passes bytes through, but for secrets.
 func (o *Output) Write(data []byte) (int, error) {
 	if o.err != nil {
 		return 0, o.err
 	}
-	var n int
-	n, o.err = o.out.Write(data)
-	return n, o.err
+	clean := data
+	if o.Scrub != nil {
+		clean = []byte(o.Scrub(string(data)))
+	}
+	_, o.err = o.out.Write(clean)
+	if o.err != nil {
+		return 0, o.err
+	}
+	return len(data), nil
 }
 
 // Err returns the first error of any write.

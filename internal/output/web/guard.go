@@ -60,7 +60,10 @@ func isEmbedded(r *http.Request) bool {
 func (s *server) hasToken(r *http.Request) bool {
 	_, given, isBasic := r.BasicAuth()
 	if !isBasic {
-		given = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		given = r.Header.Get("Authorization")
+	}
+	if scheme, token, _ := strings.Cut(given, " "); !isBasic && strings.EqualFold(scheme, "Bearer") {
+		given = strings.TrimSpace(token)
 	}
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(s.Token))
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1

@@ -62,6 +62,7 @@ func TestGuard(t *testing.T) {
 		{open, []string{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "image"}, 403},
 		{open, []string{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "document"}, 200},
 		{shared, nil, 401},
+		{shared, []string{"Authorization", "bearer sesame"}, 200},
 		{shared, []string{"Authorization", "Bearer sesam"}, 401},
 		{shared, []string{"Authorization", bearer, "Host", "192.0.2.1:8470"}, 200},
 		{shared, []string{"Authorization", basic, "Host", "Perf.Example"}, 200},

@@ -35,6 +35,7 @@ const (
 	keyRepeat        = "repeat"
 	keyFindMax       = "find-max"
 	keyTag           = "tag"
+	keyLaunchCmd     = "launch-cmd"
 	keySetupFrom     = "setup-from"
 	keySweep         = "sweep"
 	keyPush          = "push"
@@ -176,7 +177,7 @@ func SetupKeys(s *Setup) []Key {
 			"the run's `name`; runs that share one form a history"),
 		pairsKey(keyTag, &s.Tags, parseTags,
 			"a label of your own, as `key=value`; may be repeated"),
-		textKey("launch-cmd", &s.LaunchCmd, anyText,
+		textKey(keyLaunchCmd, &s.LaunchCmd, anyText,
 			"the `command` that started the server; recorded without its secrets, never executed"),
 		textKey(keySetupFrom, &s.From, anyText,
 			"a `file` with a manifest, a Compose file, or the output of docker inspect or kubectl get; - is standard input"),

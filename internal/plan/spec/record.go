@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/compact"
 	"perfdb/internal/text/input"
 	"perfdb/internal/text/secret"
@@ -58,7 +59,7 @@ func (s Spec) JSON() string {
 	}
 	object["workloads"] = workloads
 	if recorded := s.Recorded; recorded != (Recorded{}) {
-		recorded.Start = secret.Redact(recorded.Start)
+		recorded.Start = launch.Trim(recorded.Start)
 		recorded.Stop = secret.Redact(recorded.Stop)
 		recorded.Variant = secret.Redact(recorded.Variant)
 		object[keyRecorded] = recorded
@@ -116,6 +117,9 @@ func (k Key) public(texts []string) []string {
 			text = name + ": " + secret.RedactPair(name, value)
 		case k.Name == keyURL || k.Name == keyMetricsURL:
 			text = secret.RedactURL(text)
+		case k.Name == keyLaunchCmd:
+			command, _ := launch.Parse(text) // its text is set even beside an error
+			text = command.Text
 		case k.Kind == Object:
 			text = string(secret.RedactJSON([]byte(text)))
 		case k.Group == GroupSetup || k.Group == GroupExperiment:

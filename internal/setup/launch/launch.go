@@ -63,8 +63,18 @@ func Parse(text string) (Command, error) {
 		return Command{}, errTooLong
 	}
 	text = tidy(text)
-	command, err := parseScript(text, nil)
-	return finish(command, secret.Redact(text), err)
+	script := newScript(nil)
+	command, err := script.parse(text)
+	if err != nil {
+		return finish(command, secret.Redact(text), err)
+	}
+	known := script.secrets(text)
+	for name, value := range command.Flags {
+		if known.ScrubName(value) == secret.Redacted {
+			command.Flags[name] = secret.Redacted
+		}
+	}
+	return finish(command, script.stored(text, command, known), nil)
 }
 
 // ParseArgs reads a launch that is already split into words, as a process or a

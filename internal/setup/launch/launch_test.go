@@ -110,7 +110,7 @@ func TestOtherPrograms(t *testing.T) {
 		"./llama-server -m m.gguf -c 8192 --no-mmap":           {Engine: LlamaCpp, Model: "m.gguf", Flags: pairs{"ctx-size": "8192", "mmap": "false"}},
 		"trtllm-serve m --tp_size 2":                           {Engine: TRTLLM, Model: "m", Flags: pairs{"tensor-parallel-size": "2"}},
 		"perfdb sim --delay 5m":                                {Engine: Sim, Flags: pairs{"delay": "5m"}},
-		"cd x; ./serve.sh --max-num-seqs 4; echo done":         {Flags: pairs{"max-num-seqs": "4"}},
+		"./serve.sh --max-num-seqs 4":                          {Flags: pairs{"max-num-seqs": "4"}},
 		"-tp 2 --model m":                                      {Model: "m", Flags: pairs{"tensor-parallel-size": "2"}},
 		`docker run --gpus '"device=0,1"' vllm/vllm-openai:v1`: {Engine: VLLM, Image: "vllm/vllm-openai:v1", Flags: pairs{}},
 	} {

@@ -61,6 +61,9 @@ type script struct {
 	files    map[string]string // that it writes from here-documents, by path
 	before   map[string]saved  // the variables that the current branch has changed; nil outside any
 
+	chosen     call   // where no server is known, the one that parse took for it
+	configFile string // of the server that it found
+
 	keepsDefaults bool     // as in the first release: ${NAME:-default} stays as written, and every branch runs
 	defaults      []string // otherwise, the variables that were taken at theirs
 }
@@ -96,10 +99,12 @@ func (s *script) parse(text string) (Command, error) {
 		case err != nil:
 			failure = err
 		case command.Engine != "" && command.Engine != Dynamo: // a front end gives way to its worker
+			s.configFile = command.ConfigFile()
 			command.MergeMounted(s.files)
 			return command, nil
 		case best == nil || len(command.Flags) >= len(best.Flags):
 			best = &command
+			s.chosen = call
 		}
 	}
 	if best == nil || errors.Is(failure, errClient) {

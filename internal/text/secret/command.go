@@ -46,15 +46,6 @@ func (v *Values) AddCommand(command string, getenv func(name string) string) {
 // find returns the secrets that a name or a place marks in a text, as they are written.
 func find(text string) []string {
 	var found []string
-	r := redactor{holders: map[string]bool{}, onSecret: func(secret string) { found = append(found, secret) }}
-	r.redactNamed(text)
-	if len(r.holders) > 0 {
-		r.redactNamed(text)
-	}
-	for _, pattern := range []*regexp.Regexp{urlPassword, urlToken, loginPassword, bearerToken} {
-		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-			found = append(found, strings.TrimSuffix(match[0][len(match[1]):], "@"))
-		}
-	}
+	redactor{onSecret: func(secret string) { found = append(found, secret) }}.redact(text)
 	return slices.DeleteFunc(found, func(secret string) bool { return secret == Redacted })
 }

@@ -12,9 +12,9 @@ var (
 	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// Matched against a name's lower-case words, joined by dashes.
 	secretName = regexp.MustCompile(
-		`(password|passwd|passphrase|secret|credentials?|authorization|cookie|apikey)(-|$)` +
+		`(password|passwd|passphrase|secret|credentials?|authorization|authentication|cookie|apikey)(-|$)` +
 			`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
-			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$` +
+			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$|otlp-(\w+-)?headers$` +
 			`|(^|-)(etcd|redis|valkey|nats|mongo|mysql|postgres|registry|smtp|auth|login)-(pass|pwd?)$`)
 	// A name that ends so says where a secret is, or what kind.
 	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +

@@ -1,5 +1,6 @@
-// Package secret keeps credentials out of what is stored or shown. The Redact
-// functions find them by pattern, and Values by the text of those that are known.
+// Package secret keeps credentials out of what is stored or shown. A Scrubber stands
+// at the doors of the store and the screen. The Redact functions, which find them
+// by pattern, and Values, by their text, also serve what is hashed or cut before that.
 package secret
 
 import (

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"perfdb/internal/text/shell"
@@ -31,34 +32,39 @@ var (
 	endOfValues = regexp.MustCompile(`^(?:\d?>|#|< )`)
 	noValue     = regexp.MustCompile(`^(?i:none|null|true|false)(?:$|[\s,})])`)
 	reference   = regexp.MustCompile(`\$\{?(\w+)`)
-
-	urlPassword   = regexp.MustCompile(`(://[^\s/:@"']*:)[^\s/"']+@`)
-	urlToken      = regexp.MustCompile(`(https?://)[^\s/:@"']+@`)
-	loginPassword = regexp.MustCompile(`(\blogin\b[^\n;&|]* -p[ =]?)` + wordPattern)
-	knownToken    = regexp.MustCompile(`\b(?:hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}` +
-		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
-	bearerToken = regexp.MustCompile(`\b(Bearer +)[\w.~+/=-]{8,}`)
+	// In a message, such a word after a name is the rest of the sentence.
+	proseWord = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|\d[\d.,]{0,6})[,.;:)]?$`)
 )
 
 // Redact hides the secrets in a command or any other text: the values of flags,
 // variables, headers and keys with a secret's name, credentials in URLs, and
 // tokens of well-known shapes. The text need not be valid shell.
 func Redact(text string) string {
-	r := redactor{holders: map[string]bool{}}
+	return redactor{}.redact(text)
+}
+
+// RedactMessage is Redact for sentences, which may speak of a flag or a token without giving one.
+func RedactMessage(text string) string {
+	return redactor{prose: true}.redact(text)
+}
+
+func (r redactor) redact(text string) string {
+	const shortestShape = 20
+	if len(text) < shortestShape && !strings.ContainsAny(text, " \t\n=:,") { // as most cells are
+		return text
+	}
+	r.holders = map[string]bool{}
 	clean := r.redactNamed(text)
 	if len(r.holders) > 0 { // K=secret; vllm serve --api-key $K
 		clean = r.redactNamed(text)
 	}
-	clean = urlPassword.ReplaceAllString(clean, "${1}"+Redacted+"@")
-	clean = urlToken.ReplaceAllString(clean, "${1}"+Redacted+"@")
-	clean = loginPassword.ReplaceAllString(clean, "${1}"+Redacted)
-	clean = bearerToken.ReplaceAllString(clean, "${1}"+Redacted)
-	return knownToken.ReplaceAllString(clean, Redacted)
+	return r.redactPlaced(clean)
 }
 
 type redactor struct {
 	holders  map[string]bool     // variables that a secret value refers to
 	onSecret func(secret string) // may be nil
+	prose    bool
 }
 
 type span struct{ start, end int }
@@ -73,6 +79,9 @@ func (r redactor) redactNamed(text string) string {
 		name := text[at[0]:at[1]]
 		for _, secret := range r.valuesOf(text, span{at[0], at[1]}) {
 			value := text[secret.start:secret.end]
+			if r.prose && text[at[1]] != '=' && proseWord.MatchString(value) {
+				break
+			}
 			if value == "" || isSetting(name, value) && !r.holders[name] {
 				continue
 			}
@@ -101,6 +110,8 @@ func (r redactor) valuesOf(text string, at span) []span {
 		return nil
 	}
 	switch {
+	case isTokenOfText(text[:at.start], name):
+		return nil
 	case assigned:
 		value := assignedValue(text, at.end+1, before)
 		if len(value) == 1 && takesSeveral(name) {
@@ -117,6 +128,13 @@ func (r redactor) valuesOf(text string, at span) []span {
 		return nil
 	}
 	return firstMatchAt(text, start, quotedValue, listValue, fieldValue)
+}
+
+// isTokenOfText reads the word before a name, as in "time to first token: 20 ms".
+func isTokenOfText(before, name string) bool {
+	before, spaced := strings.CutSuffix(before, " ")
+	word := before[strings.LastIndexAny(before, " \t\n(")+1:]
+	return spaced && strings.EqualFold(name, "token") && slices.Contains(textTokenWords, strings.ToLower(word))
 }
 
 func isSecretParameter(name string) bool {

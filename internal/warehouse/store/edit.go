@@ -21,7 +21,7 @@ func (w *Warehouse) Edit(runIDs []string, correct func(*schema.Result) error) er
 	return w.change(runIDs, Stored, func(space *workspace) error {
 		return space.rewrite(w.dir, runIDs, func(row *schema.Result) error {
 			err := correct(row)
-			row.Derive()
+			w.admit(row)
 			return err
 		})
 	})

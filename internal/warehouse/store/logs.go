@@ -10,14 +10,14 @@ import (
 
 const logsDir = "logs"
 
-// SaveLog keeps the log of a launch that failed, and returns its path. The text
-// must hold no secret. Nothing reads it but people, and it is not pushed.
+// SaveLog keeps the log of a launch that failed, and returns its path.
+// Nothing reads it but people, and it is not pushed.
 func (w *Warehouse) SaveLog(runID string, repeat int, text string) (string, error) {
 	if err := os.MkdirAll(w.path(logsDir), dirMode); err != nil {
 		return "", err
 	}
 	path := filepath.Join(w.path(logsDir), fmt.Sprintf("%s-%d.log", runID, repeat))
-	return path, os.WriteFile(path, []byte(text), 0o600)
+	return path, os.WriteFile(path, []byte(w.Secrets.Message(text)), 0o600)
 }
 
 // reuniteLogs puts every log where its run is, in the trash or out of it.

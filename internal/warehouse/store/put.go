@@ -44,7 +44,7 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 	fresh := map[string]int{}
 	var exported []string // measured runs, whose request rows stayed where they were exported
 	for i, run := range runs {
-		runID, err := prepare(run)
+		runID, err := w.prepare(run)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +101,7 @@ func (w *Warehouse) add(write func(draft string) error) (duplicates []string, er
 	return duplicates, err
 }
 
-func prepare(run schema.Bundle) (runID string, err error) {
+func (w *Warehouse) prepare(run schema.Bundle) (runID string, err error) {
 	if len(run.Results) == 0 {
 		return "", errors.New("a run needs at least one result")
 	}
@@ -114,10 +114,11 @@ func prepare(run schema.Bundle) (runID string, err error) {
 		if run.Results[i].UpdatedAt.IsZero() {
 			run.Results[i].UpdatedAt = storedAt
 		}
-		run.Results[i].Derive()
+		w.admit(&run.Results[i])
 	}
 	for i := range run.Requests {
 		run.Requests[i].RunID = runID
+		w.admitRequest(&run.Requests[i])
 	}
 	for i := range run.Samples {
 		run.Samples[i].RunID = runID

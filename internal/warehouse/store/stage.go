@@ -76,6 +76,7 @@ func (s *Staged) beginPoint() {
 // AddRequest adds a request to the point under way.
 func (s *Staged) AddRequest(row schema.Request) error {
 	row.RunID = s.runID
+	s.space.warehouse.admitRequest(&row)
 	return s.space.warehouse.explain(s.requests.add(row))
 }
 
@@ -92,6 +93,7 @@ func (s *Staged) AddPoint(row schema.Result, samples []schema.Sample) error {
 	p := &point{number: len(s.points), row: row, samples: slices.Clone(samples), requestRows: s.requests.count}
 	p.row.RunID = s.runID
 	p.row.UpdatedAt = now()
+	w.admit(&p.row)
 	for i := range p.samples {
 		p.samples[i].RunID = s.runID
 	}

@@ -40,7 +40,7 @@ func (w *Warehouse) Restore(runIDs []string) error {
 
 // TrashView returns the trash as a warehouse, for reading only.
 func (w *Warehouse) TrashView() *Warehouse {
-	return &Warehouse{dir: w.path(trashDir)}
+	return &Warehouse{dir: w.path(trashDir), Secrets: w.Secrets}
 }
 
 // announceMove notes the runs for reuniteMoved and gives them a new version.

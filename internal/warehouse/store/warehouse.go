@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -49,7 +50,22 @@ var (
 
 // A Warehouse is a folder of runs. Any number of processes may use one at once.
 type Warehouse struct {
+	// Secrets cleans every row and log on its way in. It starts out knowing no value.
+	Secrets *secret.Scrubber
+
 	dir string
+}
+
+// admit readies a row to be written. Every row that is added or edited passes through it.
+func (w *Warehouse) admit(row *schema.Result) {
+	w.Secrets.Row(row)
+	row.Derive()
+}
+
+func (w *Warehouse) admitRequest(row *schema.Request) {
+	if row.Error != "" {
+		row.Error = w.Secrets.Text(row.Error)
+	}
 }
 
 // Open checks that this build can read the warehouse in dir. A folder that does
@@ -59,7 +75,7 @@ func Open(dir string) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	warehouse := &Warehouse{dir: dir}
+	warehouse := &Warehouse{dir: dir, Secrets: &secret.Scrubber{}}
 	text, err := os.ReadFile(warehouse.path(formatFile))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
