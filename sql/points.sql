@@ -1,5 +1,6 @@
 -- What the named queries share: one row for each name, setup and workload, with
--- the medians of its rows, so that one lucky run wins nothing.
+-- the medians of its rows, so that one lucky run wins nothing. Nor does an
+-- imported row whose figures cannot all be true.
 {{define "points"}}
 CREATE VIEW IF NOT EXISTS points AS
 SELECT name, setup_id, workload_id,
@@ -13,6 +14,7 @@ SELECT name, setup_id, workload_id,
   median(ttft_p50_ms) AS ttft_p50_ms, median(tpot_p50_ms) AS tpot_p50_ms
 FROM results
 WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0
+  AND NOT coalesce(contains(array_to_string(warnings, ' '), 'its figures contradict each other'), false)
 GROUP BY name, setup_id, workload_id
 {{end}}
 

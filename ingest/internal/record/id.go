@@ -76,7 +76,7 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 		}
 		secret.RedactRow(row)
 		if row.RunID == "" {
-			hashes[i] = Hash(row)
+			hashes[i] = r.hashOf(i)
 		}
 		for _, amendment := range r.amendments {
 			if i < amendment.from || i >= amendment.to {
@@ -88,6 +88,7 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 		}
 	}
 	r.dropHeldTimings()
+	r.warnOfContradictions()
 	if r.Rows[0].RunID != "" {
 		return []*Run{r}
 	}
@@ -98,6 +99,13 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 		from += length
 	}
 	return parts
+}
+
+func (r *Run) hashOf(i int) string {
+	if hash, given := r.Hashes[i]; given {
+		return hash
+	}
+	return Hash(&r.Rows[i])
 }
 
 // longestStored returns the id of the longest start of rows that is a stored

@@ -26,7 +26,8 @@ type Input struct {
 	Err     error
 	LeftOut []LeftOut
 
-	rows int
+	rows    int
+	reports int // of Notes
 }
 
 // A Run is the rows of one run, in the file's order.
@@ -40,6 +41,9 @@ type Run struct {
 	// Variant tells the run's setup from the input's others, and ends its name, as in seqs/n=256.
 	Variant string
 	Swept   []string // arguments that a sweep added to the server's command
+	// Hashes stand in the id for the rows at these places. A reader gives them, in
+	// place of Amend, where it can read a row a second time as the first release did.
+	Hashes map[int]string
 
 	amendments []amendment
 }
@@ -87,12 +91,18 @@ const maxNotes = 20
 func (in *Input) Notef(format string, args ...any) {
 	note := fmt.Sprintf(format, args...)
 	switch {
-	case len(in.Notes) > maxNotes || slices.Contains(in.Notes, note):
-	case len(in.Notes) == maxNotes:
+	case len(in.Notes)-in.reports > maxNotes || slices.Contains(in.Notes, note):
+	case len(in.Notes)-in.reports == maxNotes:
 		in.Notes = append(in.Notes, "further notes are left out")
 	default:
 		in.Notes = append(in.Notes, note)
 	}
+}
+
+// Reportf adds a note that is never left out, since it accounts for a part of the input.
+func (in *Input) Reportf(format string, args ...any) {
+	in.Notes = append(in.Notes, fmt.Sprintf(format, args...))
+	in.reports++
 }
 
 // NoResult says why a file that should have had a result has none.
