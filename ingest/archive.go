@@ -79,6 +79,8 @@ func (s *source) readPacked(r io.Reader, u *unpacker) error {
 		return s.readTar(buffered, u)
 	case strings.HasPrefix(head, zipMagic) && strings.EqualFold(filepath.Ext(s.Path), ".zip"):
 		return s.readZip(buffered, file, u) // by name, since spreadsheets and checkpoints are zips too
+	case strings.HasPrefix(head, zipMagic) && s.isWorkbook(buffered):
+		return s.readWorkbook(buffered)
 	}
 	return s.read(buffered)
 }

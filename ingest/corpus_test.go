@@ -31,6 +31,12 @@ func TestCorpus(t *testing.T) {
 		cells := strings.Split(line, "\t")
 		expected[cells[0]] = append(expected[cells[0]], cells[1:])
 	}
+	// The list dates from when a README's Metric and Value table was not read.
+	for recipe, speed := range map[string]string{"llama-70b-fp8": "4937", "qwen3-32b-fp8": "16181", "qwen3-32b-nvfp4": "27300"} {
+		if path := "recipe-readme/g4-" + recipe + "/README.md"; expected[path] == nil {
+			expected[path] = [][]string{{"0", "output_tok_s", speed}}
+		}
+	}
 	err = fs.WalkDir(os.DirFS(corpus), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			checkCorpusFile(t, ReadPaths([]string{filepath.Join(corpus, path)}, Options{})[0], expected[path])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -55,7 +56,7 @@ func (s *source) readAs(head string, r io.Reader) error {
 	case isLog(head):
 		return s.readLog(r)
 	case strings.Contains(head, "\x00"):
-		return record.OptionErrorf("%w: it is not text; unpack it, save a spreadsheet as CSV, or give --encoding",
+		return record.OptionErrorf("%w: it is not text; unpack it, save a spreadsheet as .xlsx, or give --encoding",
 			ErrUnknownFormat)
 	case jsonStart.MatchString(head):
 		return s.readJSON(r, 1)
@@ -80,6 +81,22 @@ func (s *source) readAs(head string, r io.Reader) error {
 		return err
 	}
 	return s.tables.WhyUnknown(head)
+}
+
+// isWorkbook tells a spreadsheet from other zips by its name, or by those of its first members.
+func (s *source) isWorkbook(zipped *bufio.Reader) bool {
+	start, _ := zipped.Peek(zipped.Size()) // a shorter file is all there
+	return strings.EqualFold(filepath.Ext(s.Path), ".xlsx") || workbookMember.Match(start)
+}
+
+var workbookMember = regexp.MustCompile(`xl/(worksheets/|workbook\.xml|_rels/|theme/|drawings/)`)
+
+func (s *source) readWorkbook(r io.Reader) error {
+	packed, err := io.ReadAll(&input.LimitedReader{R: r, Left: table.MaxWorkbookSize, Err: table.ErrWorkbookTooLarge})
+	if err != nil {
+		return err
+	}
+	return s.tables.ReadWorkbook(packed)
 }
 
 func readWhole(r io.Reader, read func(text string) error) error {

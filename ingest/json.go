@@ -116,7 +116,7 @@ func (s *source) endJSON(unknown *unknownRecords) error {
 	for _, line := range unknown.lines {
 		s.Notef("line %d: skipped a record of no known format", line)
 	}
-	return nil
+	return s.tables.End()
 }
 
 func (s *source) readRecord(value *jsondoc.Value) (known bool, err error) {

@@ -89,7 +89,7 @@ func (s *source) readLog(r io.Reader) error {
 	switch {
 	case s.Err != nil:
 	case len(s.Runs) > 0:
-		s.noteTables(tables.Input)
+		s.noteTables(own.tables, tools)
 	default:
 		s.keepResults(logAttempts{tables})
 	}
@@ -114,13 +114,13 @@ func (s *source) keepResults(attempts logAttempts) {
 }
 
 // noteTables says what became of the tables beside a tool's own output.
-func (s *source) noteTables(tables *record.Input) {
-	switch {
-	case tables.Err != nil:
-		s.Notef("skipped its tables: %v", tables.Err)
-	case len(tables.Runs) > 0:
-		s.Notef("skipped its tables, which may repeat the %s beside them; to import one, give it a file of its own",
-			s.Format)
+func (s *source) noteTables(tables *table.Reader, tools logAttempts) {
+	var taken []int
+	for _, attempt := range tools {
+		taken = append(taken, attempt.TableLines...)
+	}
+	if where := tables.ResultsBeside(taken); where != "" {
+		s.Reportf("%s: skipped as a summary of the %s; to import a table, give it a file of its own", where, s.Format)
 	}
 }
 

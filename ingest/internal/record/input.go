@@ -25,6 +25,8 @@ type Input struct {
 	Nothing error // why a known format gave no run
 	Err     error
 	LeftOut []LeftOut
+	// TableLines has a line of each table that a tool's reader took for its own.
+	TableLines []int
 
 	rows    int
 	reports int // of Notes

@@ -33,8 +33,8 @@ var (
 	// Columns with a fixed set of values, by their spellings.
 	vocabularies = map[string]map[string]string{
 		"phase": spelling.Index(map[string]string{
-			schema.PhaseServe: "serve serving online", schema.PhasePrefill: "prefill",
-			schema.PhaseDecode: "decode sustaineddecode decoding",
+			schema.PhaseServe: "serve serving online", schema.PhasePrefill: "prefill promptprocessing prompteval pp",
+			schema.PhaseDecode: "decode sustaineddecode decoding generation tokengeneration textgeneration tg",
 		}),
 		"run_status": spelling.Index(map[string]string{
 			schema.RunComplete: "complete completed", schema.RunInterrupted: "interrupted",
@@ -52,7 +52,7 @@ var (
 
 // FillSetup reads a user's own label as a cell, if it names a column of the setup that row lacks.
 func (r *Reader) FillSetup(row *schema.Result, name, value string) {
-	f := r.fieldFor(name)
+	f := r.listedField(name)
 	if column := f.key.Column; column.Group == "Setup" && column.Kind != schema.Map && column.Get(row) == nil {
 		_ = r.lone().readCell(row, f, value) // a value that does not fit the column is still a tag
 	}
@@ -60,7 +60,7 @@ func (r *Reader) FillSetup(row *schema.Result, name, value string) {
 
 // lone returns a reader for cells that stand in no table.
 func (r *Reader) lone() *rowReader {
-	return &rowReader{Reader: r, numbers: spelling.NumberStyle{Decimal: spelling.DecimalPoint}}
+	return &rowReader{options: r.options, numbers: spelling.NumberStyle{Decimal: spelling.DecimalPoint}}
 }
 
 // readCell puts one cell's value in its column. Its error completes a sentence about the cell.
@@ -260,7 +260,7 @@ func (t *rowReader) assumeUnit(f field, x float64) error {
 		return record.OptionErrorf("could be seconds or milliseconds; "+
 			"give --map '%[1]s=%[2]s:s' or --map '%[1]s=%[2]s:ms'", f.heading, f.column())
 	}
-	t.Notef("%q gives no unit, and was read as milliseconds; "+
+	t.notef("%q gives no unit, and was read as milliseconds; "+
 		"--map '%s=%s:s' reads it as seconds", f.heading, f.heading, f.column())
 	return nil
 }

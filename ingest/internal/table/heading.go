@@ -17,15 +17,44 @@ type field struct {
 	key     schema.Key    // its Column has no name where the cells go to extra
 	unit    spelling.Unit // of bare numbers; zero if the heading gives none
 	stated  bool          // the heading is a column's name, or was mapped
-	guess   string        // what was assumed, for a note
-	lengths bool          // holds both lengths, as "128/2048"
-	secret  bool          // is dropped
-	clock   bool          // holds the time of day of the date in another column
+	mapped  bool
+	doubt   doubt
+	// later is set where perfdb 0.1.0 kept the cells in extra, as a run's id still does.
+	later bool
+
+	variant string // the words that set it apart from other columns of its metric, as "before"
+	lengths bool   // holds both lengths, as "128/2048"
+	summed  bool   // holds the tokens of all requests, for a column of their mean
+	labels  bool   // gives each row its label
+	secret  bool   // is dropped
+	clock   bool   // holds the time of day of the date in another column
 }
+
+// A doubt says how likely a heading is to mean something else. Of two headings for
+// one column, the less doubtful gets it.
+type doubt int
+
+const (
+	certain doubt = iota
+	likely        // "Aggregate tok/s"
+	vague         // "tok/s", "TTFT", "Context"
+	loose         // "Decode tok/s", "Batch size"
+	remote        // "Peak tok/s"
+)
+
+var metrics = schema.Metrics()
+
+func (f field) isMetric() bool {
+	return slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return metric.Name == f.column() })
+}
+
+// unread returns the field of a column that goes to extra.
+func (f field) unread() field { return field{heading: f.heading} }
 
 func (f field) column() string { return f.key.Column.Name }
 
-// Headings as people and scripts write them: the words joined, without a unit.
+// Headings as people and scripts write them: the words joined, without a unit. These
+// are the ones that ids are made from, so a new one goes into phrase.go.
 var (
 	headingsOf = spelling.Index(map[string]string{
 		"name":           "run runname label experiment scenario config configuration setup variant",
@@ -67,7 +96,7 @@ var (
 		"mean_output_tokens":   "avgoutputtokens averageoutputtokens",
 		"avg_active":           "averageactiverequests avgactiverequests",
 	})
-	// Headings that could mean something else; a note says how they were read.
+	// Headings that could mean something else.
 	likelyHeadingsOf = spelling.Index(map[string]string{
 		"output_tok_s": `toks throughputtoks tokenthroughput tokenthroughputtoks aggregatetoks
 			aggregatethroughputtoks`,
@@ -95,8 +124,8 @@ func keyOf(column string) schema.Key {
 	return schema.Key{Column: found}
 }
 
-// fieldFor works out what a heading means.
-func (r *Reader) fieldFor(heading string) field {
+// listedField knows the headings that are mapped, name a column, or are in the lists above.
+func (r *Reader) listedField(heading string) field {
 	if f, ok := r.options.mapped[spelling.Squeeze(heading)]; ok {
 		f.heading = heading
 		return f
@@ -113,7 +142,7 @@ func (r *Reader) fieldFor(heading string) field {
 	statistic, ok := strings.CutPrefix(f.column(), "e2e_")
 	if ok && spelling.PerToken.MatchString(strings.ToLower(heading)) {
 		f.key = keyOf("tpot_" + statistic) // "Latency (ms/token)"
-		f.guess = f.column()
+		f.doubt = vague
 	}
 	f.heading = heading
 	return f
@@ -138,7 +167,7 @@ func fieldInWords(words []string) field {
 		}
 	}
 	if column := likelyHeadingsOf[whole]; column != "" {
-		return field{key: keyOf(column), guess: column}
+		return field{key: keyOf(column), doubt: vague}
 	}
 	return field{}
 }
@@ -162,7 +191,7 @@ func latencyField(words []string) (f field, ok bool) {
 	}
 	f.key = keyOf(metric.Name)
 	if statistic == "" {
-		f.guess = f.column()
+		f.doubt = vague
 	}
 	return f, true
 }

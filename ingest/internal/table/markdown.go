@@ -20,101 +20,122 @@ var (
 	markdownRule = regexp.MustCompile(
 		`^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
 	markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
+	// Without its tags, a footnote's mark would run into the figure.
+	raisedNote = regexp.MustCompile(`([\d*s] ?)<sup>.*?</sup>`)
 )
-
-// Below more than a title, a Metric/Value table is an article's digest of
-// results that are kept elsewhere, and its setup is in the prose.
-const maxLinesAboveVertical = 3
 
 func isMarkdownRule(line string) bool {
 	return strings.Trim(line, "|-: \t\r>") == "" && markdownRule.MatchString(line)
 }
 
-// A markdownReader reads the tables that have a metric among their headings.
+// A markdownReader cuts the tables out of a document or a log.
 type markdownReader struct {
 	*Reader
-	page      matrixPage
-	previous  string
-	textLines int  // outside tables, so far
-	gap       bool // the last line was blank
-	current   *table
-	fenced    bool // the current table's rows end in a bar
+	page     matrixPage
+	outline  outline
+	drawing  drawing
+	previous string
+	above    int  // the previous line's number
+	gap      bool // the last line was blank
+	current  *table
+	fenced   bool // the current table's rows end in a bar
 }
 
 func (m *markdownReader) Line(number int, text string) error {
-	above := m.previous
-	m.previous = text
+	if m.drawing.add(number, text) {
+		return nil
+	}
+	m.endDrawing()
+	header := tableRow{line: m.above, cells: []string{m.previous}}
 	trimmed, afterGap := strings.TrimSpace(text), m.gap
 	m.gap = trimmed == ""
+	if m.gap {
+		return nil // a blank line among the rows is forgiven
+	}
+	m.previous, m.above = text, number
 	unfenced := !strings.HasPrefix(trimmed, "|") && !strings.HasSuffix(trimmed, "|")
 	switch {
-	case m.gap:
-		m.previous = above // a blank line among the rows is forgiven
+	case m.current == nil && m.drawing.begin(header, afterGap, text):
 	case !strings.Contains(text, "|"), afterGap && m.current != nil && m.fenced && unfenced:
-		m.textLines++
 		m.page.read(trimmed)
-		return m.End(number)
+		m.endTable(trimmed)
+		if !m.drawing.begin(header, true, text) {
+			m.outline.read(trimmed)
+		}
 	case isMarkdownRule(text):
 		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header
 			m.current.rows = m.current.rows[:len(m.current.rows)-1]
 		}
-		err := m.End(number)
-		m.begin(above, text)
-		return err
+		m.endTable("")
+		m.begin(header, text)
 	case m.current != nil:
 		m.current.rows = append(m.current.rows, tableRow{line: number, cells: []string{text}})
+	}
+	if strings.HasPrefix(trimmed, "<table") {
+		m.skipped = append(m.skipped, skippedTable{place{line: number}, errHTML})
 	}
 	return nil
 }
 
-func (m *markdownReader) begin(header, rule string) {
-	headings := splitRow(header)
+var errHTML = fmt.Errorf("%w: a table in HTML is not read; paste it into a spreadsheet", record.ErrUnknownFormat)
+
+func (m *markdownReader) begin(header tableRow, rule string) {
+	text := header.cells[0]
+	headings := splitRow(text)
 	// Text that was copied from a page may run into the header.
-	if len(headings) == len(splitRow(rule))+1 && !strings.HasPrefix(strings.TrimSpace(header), "|") {
+	if len(headings) == len(splitRow(rule))+1 && !strings.HasPrefix(strings.TrimSpace(text), "|") {
 		headings = headings[1:]
 	}
-	if m.namesMetric(headings) || isVertical(headings) && m.textLines <= maxLinesAboveVertical {
-		m.current = &table{headings: headings, pointIsUsual: true}
-		m.fenced = strings.HasSuffix(strings.TrimSpace(header), "|")
-	}
+	m.current = new(m.outline.newTable(header.line, headings))
+	m.fenced = strings.HasSuffix(strings.TrimSpace(text), "|")
 }
 
-func (m *markdownReader) End(int) error {
+func (m *markdownReader) endTable(footer string) {
 	if m.current == nil {
-		return nil
+		return
 	}
 	source := *m.current
 	m.current = nil
-	var damage error
+	source.footer = footer
 	for i, row := range source.rows {
-		cells, err := m.cellsOf(row.cells[0], len(source.headings))
-		source.rows[i].cells = cells
-		if err != nil && damage == nil {
-			damage = record.AtLine(row.line, err)
-		}
+		source.fill(i, splitRow(row.cells[0]))
 	}
-	source = source.upright()
-	if !m.newRowReader(source.headings).hasFigures(source.rows) {
-		return nil
-	} else if damage != nil {
-		return damage
+	if m.page.seen && m.namesMetric(source.headings) {
+		m.page.complete(m.Reader, &source)
 	}
-	if m.page.seen {
-		return m.page.add(m.Reader, source)
-	}
-	return m.addTable(source)
+	m.collect(source)
 }
 
-// cellsOf pads a short row, as Markdown does.
-func (m *markdownReader) cellsOf(line string, width int) (cells []string, err error) {
-	cells = splitRow(line)
-	switch {
-	case len(cells) > width && strings.Join(cells[width:], "") != "":
-		err = fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
-	case m.fenced && !strings.HasSuffix(strings.TrimSpace(line), "|"):
-		err = errors.New("the row does not end in a bar as its header does; it may be cut short")
+func (m *markdownReader) endDrawing() {
+	if source, ok := m.drawing.end(&m.outline); ok {
+		m.previous = ""
+		m.collect(source)
 	}
-	return append(cells, make([]string, width)...)[:width], err
+}
+
+// fill gives a row its cells. It pads a short one, as Markdown does.
+func (t *table) fill(i int, cells []string) {
+	width := len(t.headings)
+	if len(cells) > width && strings.Join(cells[width:], "") != "" && t.damage == nil {
+		t.damage = record.AtLine(t.rows[i].line, fmt.Errorf("the row has %d cells under %d headings", len(cells), width))
+	}
+	t.rows[i].cells = append(cells, make([]string, width)...)[:width]
+}
+
+func (m *markdownReader) End(int) error {
+	m.endDrawing()
+	found := len(m.tables)
+	cut := m.current != nil && len(m.current.rows) > 0 && m.fenced &&
+		!strings.HasSuffix(strings.TrimSpace(m.previous), "|")
+	m.endTable("")
+	if cut && len(m.tables) > found {
+		return record.AtLine(m.above, errors.New("the row does not end in a bar as its header does; it may be cut short"))
+	}
+	err := m.Reader.End()
+	if err == nil && len(m.Runs) == 0 && m.Nothing != nil {
+		m.Format = "" // a document with other tables is no result file
+	}
+	return err
 }
 
 // withoutMarkup leaves a cell with escapes alone, since its writer meant every character.
@@ -130,7 +151,8 @@ func splitRow(line string) []string {
 	line = strings.ReplaceAll(strings.TrimLeft(strings.TrimSpace(line), "> "), `\|`, bar)
 	cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(markdownEscape.ReplaceAllString(withoutMarkup(cell), "$1"), bar, "|")
+		cell = withoutMarkup(raisedNote.ReplaceAllString(cell, "$1"))
+		cells[i] = strings.ReplaceAll(markdownEscape.ReplaceAllString(cell, "$1"), bar, "|")
 		if cells[i] == "NULL" {
 			cells[i] = ""
 		}

@@ -42,7 +42,8 @@ func (p *matrixPage) read(line string) {
 	}
 }
 
-func (p *matrixPage) add(r *Reader, source table) error {
+// complete gives a table what the page says of all its rows.
+func (p *matrixPage) complete(r *Reader, source *table) {
 	r.Format = "speed test matrix"
 	base := &source.base
 	tool, version, _ := strings.Cut(p.facts["benchmarktool"], " v")
@@ -68,5 +69,4 @@ func (p *matrixPage) add(r *Reader, source table) error {
 			row.OutputTokens = cmp.Or(limits.OutputTokens, row.OutputTokens)
 		}
 	}
-	return r.addTable(source)
 }

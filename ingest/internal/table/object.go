@@ -14,7 +14,8 @@ import (
 // ObjectFormat is the name of the format that AddObject reads.
 const ObjectFormat = "JSON rows"
 
-// IsRow reports whether an object is keyed by perfdb's column names, as its --json writes them.
+// IsRow reports whether an object is keyed by perfdb's column names, as its --json writes
+// them, or is a row of llama-bench or llama-batched-bench.
 func IsRow(object *jsondoc.Value) bool {
 	if !object.IsObject() {
 		return false
@@ -23,6 +24,7 @@ func IsRow(object *jsondoc.Value) bool {
 		func(column string) bool { return object.Has(column) })
 	return placed && slices.Contains([]string{schema.StatusFailed, schema.StatusOverCapacity}, object.Text("status")) ||
 		object.Has("run_id", "status", "workload_id") ||
+		object.Has("build_commit", "n_gen", "avg_ts") || object.Has("pp", "tg", "speed_tg") ||
 		slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return object.Has(metric.Name) })
 }
 
@@ -34,14 +36,14 @@ func (r *Reader) HasMetricKey(object *jsondoc.Value) (found bool) {
 			return false
 		}
 		if !found && len(name) < 100 && spelling.IsQuantity(value.String()) {
-			f := r.fieldFor(spelling.Plain(name))
-			found = f.isMetric() && f.guess == ""
+			f := r.listedField(spelling.Plain(name))
+			found = f.isMetric() && f.doubt == certain
 		}
 	}
 	return found
 }
 
-// AddObject reads an object as a row under its keys. An error is left on the object.
+// AddObject takes an object as a row under its keys, for End to read.
 func (r *Reader) AddObject(object *jsondoc.Value) {
 	var headings, cells []string
 	for name, value := range object.All() {
@@ -50,16 +52,14 @@ func (r *Reader) AddObject(object *jsondoc.Value) {
 		case gjson.Null:
 			cells = append(cells, "")
 		case gjson.String:
-			cells = append(cells, value.Str)
+			cells = append(cells, strings.Clone(value.Str))
 		default:
-			cells = append(cells, strings.TrimSpace(value.Raw))
+			cells = append(cells, strings.Clone(strings.TrimSpace(value.Raw)))
 		}
 	}
-	// Rows nearly always share their keys, and working out headings is the slow part.
-	if r.objects == nil || !slices.Equal(headings, r.objects.headings) {
-		r.objects = r.newRowReader(headings)
-		r.objects.numbers.Decimal = spelling.DecimalPoint // JSON's own
-		r.objects.noteAssumptions()
+	if len(r.tables) == 0 || !slices.Equal(headings, r.tables[len(r.tables)-1].headings) {
+		r.tables = append(r.tables, table{medium: objects, headings: headings, decimal: spelling.DecimalPoint})
 	}
-	object.Fail(r.objects.addRow(cells))
+	last := &r.tables[len(r.tables)-1]
+	last.rows = append(last.rows, tableRow{line: object.Line(), cells: cells})
 }

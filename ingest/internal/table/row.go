@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,39 +17,138 @@ import (
 	"perfdb/schema"
 )
 
-var summaryLabels = []string{"total", "totals", "sum", "average", "avg", "mean", "median", "grandtotal"}
+// An entry is what was read from a row.
+type entry struct {
+	schema.Result
+	from tableRow
+	odd  []cellError // cells that could not be read, and are in extra
+}
 
-func (t *rowReader) addRow(cells []string) error {
-	typed := !t.exported && t != t.objects // by a person, perhaps
-	for i, cell := range cells {
-		kind := t.fields[i].key.Column.Kind
-		if !t.exported && (kind == schema.Int || kind == schema.Float || kind == schema.Time) {
-			cells[i] = spelling.Plain(cell)
-		} else if typed {
-			cells[i] = norm.NFC.String(strings.TrimSpace(spelling.WithoutColours(cell)))
+// A cellError knows its column, which in a turned table is a line of its own.
+type cellError struct {
+	error
+	column int
+}
+
+func (e cellError) Unwrap() error { return e.error }
+
+// readRow reads the cells under fields. Those that cannot be read go to extra.
+func (t *rowReader) readRow(from tableRow, fields []field) entry {
+	e := entry{Result: t.source.base, from: from}
+	for _, pairs := range []*map[string]string{&e.Tags, &e.Flags, &e.Env, &e.Origins, &e.Options} {
+		*pairs = maps.Clone(*pairs)
+	}
+	extra := map[string]any{}
+	for i, f := range fields {
+		text := t.cellText(from.cells, fields, i)
+		var err error
+		switch {
+		case text == "" || f.clock:
+		case !t.exported && strings.ContainsRune(text, '\uFFFD'):
+			err = errEncoding
+		case f.secret:
+		case f.column() == "":
+			extra[f.heading] = t.extraValue(text)
+		default:
+			err = t.readCell(&e.Result, f, text)
+			// Where a column is newer than ids are, they were made with its cells in extra.
+			if err != nil || f.summed || !t.exported && !slices.Contains(record.FirstColumns, f.column()) {
+				extra[f.heading] = t.extraValue(text)
+			}
+		}
+		if err != nil {
+			shown := secret.RedactPair(f.heading, text)
+			e.odd = append(e.odd, cellError{fmt.Errorf("%.40q under %q %w", shown, f.heading, err), i})
 		}
 	}
-	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	if first < 0 || t.isHeader(cells) {
-		return nil
-	}
-	if typed && slices.Contains(summaryLabels, spelling.Squeeze(cells[first])) {
-		t.Notef("skipped the row %q, which sums up the others", cells[first])
-		return nil
-	}
-	row, err := t.readRow(cells)
-	if err != nil {
-		return err
-	}
-	if isBare(&row) {
-		t.Notef("skipped the row %.40q, which has no metric", secret.Redact(cells[first]))
-		return nil
-	}
 	if !t.exported {
-		row.Source = cmp.Or(row.Source, "table")
-		record.Settle(&row)
+		from.label.apply(&e.Result)
+		t.interpret(&e, fields, extra)
 	}
-	return t.group(row)
+	if t.source.adjust != nil {
+		t.source.adjust(&e.Result)
+	}
+	mergeExtra(&e.Result, extra)
+	return e
+}
+
+var errEncoding = record.OptionErrorf("is not valid text; give its encoding, as --encoding windows-1252")
+
+// cellText is empty for NULL, and joins a date to the time of day in another column.
+func (t *rowReader) cellText(cells []string, fields []field, i int) string {
+	text, f := cells[i], fields[i]
+	switch kind := f.key.Column.Kind; {
+	case t.exported:
+	case kind == schema.Int || kind == schema.Float || kind == schema.Time:
+		text = spelling.Figure(text)
+	case t.source.medium != objects:
+		text = norm.NFC.String(strings.TrimSpace(spelling.WithoutColours(text)))
+	}
+	isName := f.column() == "name" && !strings.ContainsAny(text, "-—–/") // such as "none"
+	if spelling.IsBlank(text) && !isName && (!t.exported || f.key.Column.Kind != schema.Text) {
+		return ""
+	}
+	if f.column() == "started_at" {
+		if clock := slices.IndexFunc(fields, func(f field) bool { return f.clock }); clock >= 0 {
+			return strings.TrimSpace(text + " " + strings.TrimSpace(cells[clock]))
+		}
+	}
+	return text
+}
+
+// interpret moves the values whose meaning depends on the rest of their row.
+func (t *rowReader) interpret(e *entry, fields []field, extra map[string]any) {
+	for _, f := range fields {
+		if f.summed {
+			divideSum(e, f)
+		}
+		if to := t.columnIn(e, f); to != f.column() {
+			move(&e.Result, f, to, extra)
+		}
+	}
+	if e.OutputTokS == nil && e.GPUCount != nil {
+		e.OutputTokS = record.Scaled(e.OutputTokSPerGPU, float64(*e.GPUCount))
+	}
+	maps.DeleteFunc(e.Tags, func(name, _ string) bool { return secret.IsName(name) })
+}
+
+// columnIn returns a speed's column in a row. In a phase of its own, the total over all
+// requests counts that phase's tokens.
+func (t *rowReader) columnIn(e *entry, f field) string {
+	switch phase := cmp.Or(e.Phase, t.options.Phase); {
+	case f.stated:
+	case phase == schema.PhaseDecode && f.column() == "total_tok_s":
+		return "output_tok_s"
+	case phase == schema.PhasePrefill && (f.column() == "total_tok_s" || f.column() == "output_tok_s"):
+		return "input_tok_s"
+	case e.from.label.mixed && f.column() == "output_tok_s":
+		return "total_tok_s"
+	case e.from.label.load.Phase == schema.PhasePrefill && f.column() == "user_tok_s":
+		return ""
+	}
+	return f.column()
+}
+
+// move takes a value to another column if that is free, or to extra for no column.
+func move(row *schema.Result, f field, to string, extra map[string]any) {
+	value := f.key.Column.Get(row)
+	switch {
+	case value == nil || to != "" && keyOf(to).Column.Get(row) != nil:
+		return
+	case to == "":
+		extra[f.heading] = value
+	default:
+		_ = keyOf(to).Column.Set(row, value) // all speeds are of one kind
+	}
+	_ = f.key.Column.Set(row, nil)
+}
+
+func divideSum(e *entry, f field) {
+	var mean any
+	if sum, ok := f.key.Column.Get(&e.Result).(float64); ok && record.ValueOr(e.Completed, 0) > 0 {
+		mean = sum / float64(*e.Completed)
+	}
+	_ = f.key.Column.Set(&e.Result, mean) // the column holds numbers
 }
 
 // isBare reports whether a row tells of neither a measurement nor a failure.
@@ -59,91 +157,16 @@ func isBare(row *schema.Result) bool {
 		record.ValueOr(row.Failed, 0) == 0 && record.ValueOr(row.Completed, 1) != 0
 }
 
-func (t *rowReader) isHeader(cells []string) bool {
-	return slices.EqualFunc(cells, t.fields, func(cell string, f field) bool {
-		return cell == "" || strings.EqualFold(cell, f.heading)
-	})
-}
-
-func (t *rowReader) readRow(cells []string) (schema.Result, error) {
-	row := t.base
-	for _, pairs := range []*map[string]string{&row.Tags, &row.Flags, &row.Env, &row.Origins} {
-		*pairs = maps.Clone(*pairs)
+// withWayOut adds the option that keeps a column's cells as they are.
+func (t *rowReader) withWayOut(odd cellError) error {
+	if errors.Is(odd, record.ErrNeedsOption) || t.exported {
+		return odd
 	}
-	extra := map[string]any{}
-	for i, f := range t.fields {
-		text := t.cellText(cells, i)
-		var err error
-		switch {
-		case text == "" || f.clock:
-		case !t.exported && strings.ContainsRune(text, '\uFFFD'):
-			err = record.OptionErrorf("is not valid text; give its encoding, as --encoding windows-1252")
-		case f.secret:
-		case f.column() == "":
-			extra[f.heading] = t.extraValue(text)
-		default:
-			err = t.readCell(&row, f, text)
-			if !t.exported && !slices.Contains(record.FirstColumns, f.column()) {
-				extra[f.heading] = t.extraValue(text) // where it was before its column existed, so the id stays
-			}
-		}
-		if errors.Is(err, spelling.ErrNotNumber) {
-			err = record.OptionErrorf("%w; correct it, or give --map '%s=extra'", err, f.heading)
-		}
-		if err != nil {
-			shown := secret.RedactPair(f.heading, text)
-			return row, cellError{fmt.Errorf("%.40q under %q %w", shown, f.heading, err), i}
-		}
+	const advice = "%w; correct it, or give --map '%s=extra'"
+	if errors.Is(odd, spelling.ErrNotNumber) { // its column may well be something else
+		return record.OptionErrorf(advice, odd, t.fields[odd.column].heading)
 	}
-	if !t.exported {
-		t.interpret(&row, extra)
-	}
-	if t.adjust != nil {
-		t.adjust(&row)
-	}
-	mergeExtra(&row, extra)
-	return row, nil
-}
-
-// cellText is empty for NULL, and joins a date to the time of day in another column.
-func (t *rowReader) cellText(cells []string, i int) string {
-	text, f := cells[i], t.fields[i]
-	isName := f.column() == "name" && !strings.ContainsAny(text, "-—–/") // such as "none"
-	if spelling.IsBlank(text) && !isName && (!t.exported || f.key.Column.Kind != schema.Text) {
-		return ""
-	}
-	if f.column() == "started_at" {
-		if clock := slices.IndexFunc(t.fields, func(f field) bool { return f.clock }); clock >= 0 {
-			return strings.TrimSpace(text + " " + cells[clock])
-		}
-	}
-	return text
-}
-
-// interpret moves the values whose meaning depends on the rest of their row.
-func (t *rowReader) interpret(row *schema.Result, extra map[string]any) {
-	loose := func(column string) bool {
-		return slices.ContainsFunc(t.fields, func(f field) bool { return f.column() == column && !f.stated })
-	}
-	// In a phase of its own, the total over all requests counts that phase's tokens.
-	switch phase := cmp.Or(row.Phase, t.options.Phase); {
-	case phase == schema.PhaseDecode && loose("total_tok_s") && row.OutputTokS == nil:
-		row.OutputTokS, row.TotalTokS = row.TotalTokS, nil
-	case phase == schema.PhasePrefill && loose("total_tok_s") && row.InputTokS == nil:
-		row.InputTokS, row.TotalTokS = row.TotalTokS, nil
-	case phase == schema.PhasePrefill && loose("output_tok_s") && row.InputTokS == nil:
-		row.InputTokS, row.OutputTokS = row.OutputTokS, nil
-	}
-	if loose("output_tokens") && row.OutputTokens != nil && row.OutputTokS != nil && row.DurationS != nil {
-		all := *row.OutputTokS * *row.DurationS
-		if record.ValueOr(row.Completed, 0) != 1 && math.Abs(float64(*row.OutputTokens)-all) < 0.02*all {
-			extra["total_output_tokens"], row.OutputTokens = *row.OutputTokens, nil
-		}
-	}
-	if row.OutputTokS == nil && row.GPUCount != nil {
-		row.OutputTokS = record.Scaled(row.OutputTokSPerGPU, float64(*row.GPUCount))
-	}
-	maps.DeleteFunc(row.Tags, func(name, _ string) bool { return secret.IsName(name) })
+	return fmt.Errorf(advice, odd, t.fields[odd.column].heading)
 }
 
 // mergeExtra adds values to what a column named extra held.

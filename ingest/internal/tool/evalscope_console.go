@@ -137,6 +137,7 @@ func (e *evalscopeReader) isSummary() bool {
 
 func (e *evalscopeReader) closeBlock() {
 	if e.isSummary() {
+		e.TableLines = append(e.TableLines, e.opened)
 		row, err := evalscopeResult(e.block, e.settings)
 		if err != nil {
 			e.skipResult(e.opened, fmt.Sprintf("a figure cannot be read: %v", err))

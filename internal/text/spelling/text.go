@@ -40,6 +40,28 @@ func Plain(cell string) string {
 	return norm.NFC.String(strings.TrimSpace(oddSpaces.Replace(cell)))
 }
 
+var (
+	footnote = regexp.MustCompile(`\[\d{1,2}\]$|\[\^[\w-]+\]|[⁰¹²³⁴-⁹†‡§]+|[\p{So}\x{FE0F}]`)
+	struck   = regexp.MustCompile(`~~.*?~~`)
+	link     = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
+)
+
+// WithoutFootnotes strips text of the marks of footnotes, of emoji, and of where its links lead.
+func WithoutFootnotes(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == '[' || r > unicode.MaxASCII }) {
+		return text
+	}
+	return strings.TrimSpace(footnote.ReplaceAllString(link.ReplaceAllString(text, "$1"), ""))
+}
+
+// Figure is Plain for a cell that holds a number. It also drops footnotes, and what is struck out.
+func Figure(cell string) string {
+	if strings.Contains(cell, "~~") {
+		cell = struck.ReplaceAllString(cell, "")
+	}
+	return WithoutFootnotes(Plain(cell))
+}
+
 // IsBlank reports whether text is one of the ways to write "no value".
 func IsBlank(text string) bool {
 	return len(text) <= len("unknown") && slices.Contains(blanks, strings.ToLower(text))

@@ -1,0 +1,203 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
+	"perfdb/schema"
+)
+
+// candidates returns what each heading would mean if no other wanted its column.
+func (r *Reader) candidates(source *table) []field {
+	fields := make([]field, len(source.headings))
+	for i, heading := range source.headings {
+		heading = spelling.Plain(heading)
+		cells := source.column(i)
+		f := r.fieldFor(heading, cells...)
+		if known, ok := source.fields[spelling.Squeeze(heading)]; ok && !f.mapped {
+			f = known
+		} else if slices.Contains(source.split, i) || isMisnamed(f, cells) && source.medium != objects {
+			f = f.unread()
+		}
+		if isTest(f.variant) && f.doubt == vague && source.isAboutTime() {
+			f = f.unread()
+		}
+		if f.column() == "" && !f.mapped && holdsPhases(cells) {
+			f = field{key: keyOf("phase")}
+		}
+		f.heading = cmp.Or(heading, fmt.Sprintf("column %d", i+1))
+		f.later = f.later || i >= len(fields)-source.added
+		f.labels = f.labels || f.column() == "" && !f.mapped && holdsTests(f.heading, cells)
+		fields[i] = f
+	}
+	learnTime(source, fields)
+	settleVariants(fields)
+	if slices.ContainsFunc(source.headings, mentionsFailure.MatchString) {
+		for i, f := range fields {
+			if f.column() == "completed" && f.doubt == loose { // it counts those sent
+				fields[i] = f.unread()
+			}
+		}
+	}
+	return fields
+}
+
+var (
+	mentionsFailure = regexp.MustCompile(`(?i)succe|fail|error`)
+	mentionsTime    = regexp.MustCompile(`(?i)ttf|latency|time to|\bms\b|seconds`)
+)
+
+// isAboutTime reports whether the words right above a table speak of a latency.
+func (t *table) isAboutTime() bool {
+	return mentionsTime.MatchString(t.caption) || len(t.titles) > 0 && mentionsTime.MatchString(t.titles[len(t.titles)-1])
+}
+
+// holdsPhases reports whether some cells say "prefill", and the others "decode".
+func holdsPhases(cells []string) bool {
+	phases := map[string]bool{}
+	for _, cell := range cells {
+		phases[vocabularies["phase"][spelling.Squeeze(cell)]] = true
+	}
+	return phases[schema.PhasePrefill] && !phases[""]
+}
+
+// No model is cut into more stages, so a larger "PP" is llama.cpp's prompt.
+const maxPipelineSize = 32
+
+// isMisnamed reports whether a column only looks like one of numbers, as "Prompt"
+// over prompts does. A metric, or a column under its own name, is damaged instead.
+func isMisnamed(f field, cells []string) bool {
+	isNumeric := func(cell string) bool { return cell[0] >= '0' && cell[0] <= '9' || spelling.IsQuantity(cell) }
+	if f.column() == "pp" && !f.mapped {
+		return slices.ContainsFunc(cells, func(cell string) bool {
+			size, err := strconv.Atoi(cell)
+			return err != nil || size > maxPipelineSize
+		})
+	}
+	generic := !f.stated || f.column() == "point" || f.column() == "repeat"
+	return f.key.Column.Kind == schema.Int && generic && len(cells) > 0 && !slices.ContainsFunc(cells, isNumeric)
+}
+
+// learnTime gives meaning to the heading "Time", which may be a date, the time
+// of day beside a date, or a duration.
+func learnTime(source *table, fields []field) {
+	i := source.find("time")
+	if i < 0 || fields[i].stated || source.medium == objects {
+		return
+	}
+	switch cell := cmp.Or(source.column(i)...); {
+	case hasColumn(fields, "started_at"):
+		fields[i].clock = spelling.IsClockTime(cell)
+	case spelling.IsDate(cell):
+		fields[i] = field{heading: fields[i].heading, key: keyOf("started_at")}
+	}
+}
+
+// settleVariants keeps the variants of a metric that has several, such as "before" and
+// "after", and those that give a load. The only variant of a speed that says which tokens
+// it counts is taken for that speed, if nothing else is.
+func settleVariants(fields []field) {
+	const digits = "0123456789"
+	variants := map[string][]string{}
+	for _, f := range fields {
+		if !slices.Contains(variants[f.column()], f.variant) {
+			variants[f.column()] = append(variants[f.column()], f.variant)
+		}
+	}
+	for i, f := range fields {
+		all := variants[f.column()]
+		switch {
+		case f.variant == "" || variantLabel(f.variant).text() != "" || len(all) > 1 && !slices.Contains(all, ""):
+		case unitIn(f.column()).Kind == spelling.KindTokens && f.doubt != vague && !strings.ContainsAny(f.variant, digits):
+			fields[i].variant, fields[i].doubt = "", remote
+		default:
+			fields[i] = f.unread()
+		}
+	}
+}
+
+// claim gives each column to the least doubtful of the headings that want it.
+func claim(candidates []field) []field {
+	fields := slices.Clone(candidates)
+	order := make([]int, len(fields))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return fields[a].rank() - fields[b].rank() })
+	taken := map[string]bool{}
+	for _, i := range order {
+		f := &fields[i]
+		if f.column() == "output_tok_s" && f.doubt == loose && taken[f.slot()] {
+			f.key = keyOf("user_tok_s") // the speed of decoding, beside the throughput
+		}
+		if f.column() != "" && taken[f.slot()] {
+			*f = f.unread()
+		}
+		taken[f.slot()] = true
+		f.secret = f.column() == "" && secret.IsName(f.heading)
+	}
+	return fields
+}
+
+func (f field) slot() string { return f.key.String() + " " + f.variant }
+
+func (f field) rank() int {
+	switch {
+	case f.stated:
+		return -1
+	case f.later:
+		return 2*int(f.doubt) + 1
+	}
+	return 2 * int(f.doubt)
+}
+
+func hasColumn(fields []field, column string) bool {
+	return slices.ContainsFunc(fields, func(f field) bool { return f.column() == column })
+}
+
+func (t *rowReader) has(column string) bool { return hasColumn(t.fields, column) }
+
+func (t *rowReader) firstMetric() int { return slices.IndexFunc(t.fields, field.isMetric) }
+
+// hasListedMetric reports whether a heading is one of the usual names of a metric.
+func (t *rowReader) hasListedMetric() bool {
+	return slices.ContainsFunc(t.fields, func(f field) bool { return f.isMetric() && !f.later })
+}
+
+// isPlainlyResults reports whether a table that cannot be read is damaged, and not just something else.
+func (t *rowReader) isPlainlyResults() bool {
+	return t.hasListedMetric() && (t.source.lines == nil || !t.source.digest)
+}
+
+// whyNoResults turns away what has a metric's name among its headings only by chance.
+func (t *rowReader) whyNoResults() error {
+	sure := slices.ContainsFunc(t.fields, func(f field) bool { return f.isMetric() && f.doubt == certain && !f.later })
+	switch {
+	case t.firstMetric() < 0:
+		return errNoMetric
+	case t.source.find("percentile", "percentiles") == 0:
+		return errPercentiles
+	case t.source.medium == delimited && sure:
+		return nil
+	case t.source.medium == delimited && t.source.find(requestHeadings...) >= 0:
+		return errRequests
+	}
+	for i, f := range t.fields {
+		if f.isMetric() && slices.ContainsFunc(t.source.column(i), isResult) {
+			return nil
+		}
+	}
+	return errNoFigures
+}
+
+var requestHeadings = strings.Fields("request requestid reqid requestindex requestno requestnumber")
+
+func isResult(cell string) bool {
+	return spelling.IsQuantity(cell) || statusWords[spelling.Squeeze(cell)] != ""
+}

@@ -1,0 +1,117 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A drawing is a table as programs print it: between rules of ASCII or box characters,
+// or in columns that spaces align, with a line of dashes under the header.
+type drawing struct {
+	open    bool
+	aligned bool
+	groups  [][]tableRow // the rows between one rule and the next
+}
+
+var (
+	bars      = strings.NewReplacer("│", "|", "┃", "|", "║", "|", "┆", "|")
+	wideSpace = regexp.MustCompile(`\s{2,}`)
+)
+
+func isBoxRune(r rune) bool { return r >= '\u2500' && r <= '\u257F' }
+
+func isRuleRune(r rune) bool { return isBoxRune(r) || strings.ContainsRune("+-=|: \t\r\n", r) }
+
+func isRule(line string) bool {
+	const shortest = 5
+	return strings.TrimFunc(line, isRuleRune) == "" && len(strings.Trim(bars.Replace(line), "| \t\r\n")) >= shortest
+}
+
+// isDrawnRule reports whether a line is a rule with corners or crossings.
+func isDrawnRule(line string) bool {
+	return isRule(line) && strings.ContainsFunc(line, func(r rune) bool {
+		return r == '+' || isBoxRune(r) && !strings.ContainsRune("─━═", r)
+	})
+}
+
+// begin starts a drawing at a rule. The line above may be its header, unless a gap parts them.
+func (d *drawing) begin(above tableRow, gap bool, line string) bool {
+	if !isRule(line) || isMarkdownRule(line) {
+		return false
+	}
+	header := bars.Replace(above.cells[0])
+	barred := strings.Contains(header, "|")
+	aligned := !barred && len(alignedCells(header)) > 2
+	if !isDrawnRule(line) && (gap || !barred && !aligned) {
+		return false
+	}
+	*d = drawing{open: true, aligned: aligned && !isDrawnRule(line)}
+	if !gap && (barred || d.aligned) {
+		d.groups = [][]tableRow{{{line: above.line, cells: d.split(header)}}}
+	}
+	d.groups = append(d.groups, nil)
+	return true
+}
+
+func alignedCells(line string) []string { return wideSpace.Split(strings.TrimSpace(line), -1) }
+
+func (d *drawing) split(line string) []string {
+	if d.aligned {
+		return alignedCells(line)
+	}
+	return splitRow(line)
+}
+
+// add reports whether a line continues the drawing.
+func (d *drawing) add(number int, line string) bool {
+	if !d.open {
+		return false
+	}
+	if isRule(line) {
+		d.groups = append(d.groups, nil)
+		return true
+	}
+	line = bars.Replace(line)
+	cells := d.split(line)
+	if d.aligned && len(cells) != len(d.groups[0][0].cells) || !d.aligned && !strings.Contains(line, "|") {
+		return false
+	}
+	last := &d.groups[len(d.groups)-1]
+	*last = append(*last, tableRow{line: number, cells: cells})
+	return true
+}
+
+// end returns the table that was drawn. Its header is what stands above the first inner rule.
+func (d *drawing) end(around *outline) (t table, ok bool) {
+	if !d.open {
+		return t, false
+	}
+	groups := slices.DeleteFunc(d.groups, func(rows []tableRow) bool { return len(rows) == 0 })
+	*d = drawing{}
+	for len(groups) > 0 && len(groups[0]) == 1 && len(groups[0][0].cells) == 1 {
+		around.caption = captionIn(groups[0][0].cells[0])
+		groups = groups[1:]
+	}
+	rows := slices.Concat(groups...)
+	if len(rows) < 2 {
+		return t, false
+	}
+	const tallestHeader = 4
+	height := 1
+	if len(groups) > 1 && len(groups[0]) <= tallestHeader {
+		height = len(groups[0])
+	}
+	headings := make([]string, len(rows[0].cells))
+	for _, row := range rows[:height] {
+		for i, cell := range row.cells[:min(len(row.cells), len(headings))] {
+			headings[i] = strings.TrimSpace(headings[i] + " " + cell)
+		}
+	}
+	t = around.newTable(rows[0].line, headings)
+	t.rows = rows[height:]
+	for i, row := range t.rows {
+		t.fill(i, row.cells)
+	}
+	return t, true
+}

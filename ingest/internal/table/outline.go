@@ -1,0 +1,74 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"perfdb/internal/text/spelling"
+)
+
+// An outline follows the titles of a document.
+type outline struct {
+	titles    [7]string // by level; the last is a line in bold, or a <summary>
+	caption   string
+	textLines int
+	inCode    bool
+}
+
+const (
+	maxCaption = 200
+	// More lines of text than this are an article, and not a title.
+	maxTitleText = 3
+)
+
+var (
+	titleLine = regexp.MustCompile(`^(#{1,6}) +(.*?)[ #]*$`)
+	boldLine  = regexp.MustCompile(`^\*\*([^*]+)\*\*:?$|<summary>(.*)</summary>`)
+)
+
+// read takes a line of text that is outside any table.
+func (o *outline) read(line string) {
+	o.textLines++
+	switch {
+	case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
+		o.inCode = !o.inCode
+	case len(line) > maxCaption:
+		o.caption = ""
+	case o.inCode:
+		o.caption = captionIn(strings.TrimLeft(line, "# "))
+	case titleLine.MatchString(line):
+		match := titleLine.FindStringSubmatch(line)
+		o.enter(len(match[1])-1, match[2])
+	case boldLine.MatchString(line):
+		match := boldLine.FindStringSubmatch(line)
+		o.enter(len(o.titles)-1, match[1]+match[2])
+	case (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "") && o.caption != "":
+		o.enter(1, o.caption) // it was underlined
+	default:
+		o.caption = captionIn(line)
+	}
+}
+
+// captionIn returns a line that may introduce a table: a short one, or one that ends in a colon.
+func captionIn(line string) string {
+	const longest = 80
+	if len(line) > longest && !strings.HasSuffix(line, ":") {
+		return ""
+	}
+	return line
+}
+
+func (o *outline) enter(level int, title string) {
+	clear(o.titles[level:])
+	o.titles[level] = spelling.WithoutFootnotes(title)
+	o.caption = ""
+}
+
+func (o *outline) newTable(line int, headings []string) table {
+	t := table{place: place{line: line}, medium: prose, headings: headings, pointIsUsual: true}
+	t.titles = slices.DeleteFunc(slices.Clone(o.titles[:]), isEmpty)
+	t.caption, t.digest = o.caption, o.textLines > maxTitleText
+	o.caption = ""
+	return t
+}

@@ -1,0 +1,228 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
+	"perfdb/schema"
+)
+
+// A rowReader turns the rows of one table into results.
+type rowReader struct {
+	input      *record.Input
+	options    Options
+	source     table
+	candidates []field
+	fields     []field
+	numbers    spelling.NumberStyle
+	dateOrder  string
+	exported   bool   // perfdb wrote the cells, so nothing in them is decoration
+	titled     label  // the load that the titles give
+	told       string // what sets it apart from the other tables, for the report
+
+	entries []entry
+	notes   []string
+}
+
+func (r *Reader) newRowReader(source table) *rowReader {
+	t := &rowReader{input: r.Input, options: r.options, source: source, notes: source.notes}
+	t.candidates = r.candidates(&source)
+	t.fields = claim(t.candidates)
+	t.exported = t.has("run_id") && t.has("config_id")
+	return t
+}
+
+const maxTableNotes = 8
+
+func (t *rowReader) notef(format string, args ...any) {
+	note := fmt.Sprintf(format, args...)
+	switch {
+	case len(t.notes) > maxTableNotes || slices.Contains(t.notes, note):
+	case len(t.notes) == maxTableNotes:
+		t.notes = append(t.notes, "further notes on this table are left out")
+	default:
+		t.notes = append(t.notes, note)
+	}
+}
+
+// readAll fills entries.
+func (t *rowReader) readAll() error {
+	if t.source.damage != nil {
+		return t.source.damage
+	}
+	t.learnSpelling()
+	if !t.exported {
+		t.source.rows = t.measuredRows()
+		t.readTitles()
+		t.weighColumns()
+	}
+	read, err := t.readRows()
+	if err != nil {
+		return err
+	}
+	var firstOdd error
+	var bare []string
+	for i, e := range read {
+		if !t.exported {
+			e = t.withoutContradictions(e)
+			read[i] = e
+		}
+		if len(e.odd) > 0 {
+			firstOdd = cmp.Or(firstOdd, t.atLine(e, e.odd[0]))
+		}
+		if isBare(&e.Result) {
+			bare = append(bare, rowName(e.from))
+			leaveOut(t.input, e.from, t.numbers)
+			continue
+		}
+		t.entries = append(t.entries, e)
+	}
+	if len(t.entries) == 0 && firstOdd != nil {
+		return firstOdd
+	}
+	t.noteOddCells(read)
+	t.noteSkipped(bare, "with no metric")
+	t.tellRowsApart()
+	return nil
+}
+
+// learnSpelling settles the spelling of numbers and dates from the table's own cells.
+func (t *rowReader) learnSpelling() {
+	var numbers, dates []string
+	for i, f := range t.fields {
+		switch f.key.Column.Kind {
+		case schema.Int, schema.Float:
+			numbers = append(numbers, t.source.column(i)...)
+		case schema.Time:
+			dates = append(dates, t.source.column(i)...)
+		}
+	}
+	t.numbers = spelling.NumberStyle{Decimal: cmp.Or(t.source.decimal, t.options.Decimal), Usual: t.source.pointIsUsual}
+	t.numbers.Learn(numbers)
+	t.dateOrder = t.options.DateOrder
+	if t.source.medium != objects {
+		t.dateOrder = cmp.Or(t.dateOrder, spelling.DateOrderOf(dates))
+	}
+}
+
+// read is readRow with what the titles say.
+func (t *rowReader) read(from tableRow, fields []field) entry {
+	e := t.readRow(from, fields)
+	titled := t.titled
+	if e.Phase == schema.PhasePrefill {
+		titled.load.OutputTokens = nil
+	}
+	titled.apply(&e.Result)
+	if from.label.alone {
+		e.Concurrency = cmp.Or(e.Concurrency, new(1))
+	}
+	return e
+}
+
+// readRows reads every row. A cell that an option would settle puts its whole column in
+// doubt, so where that is no error, the column goes to extra.
+func (t *rowReader) readRows() ([]entry, error) {
+	var read []entry
+	for _, row := range t.source.rows {
+		for _, part := range t.variantsOf(row) {
+			e := t.read(part, t.fields)
+			for _, odd := range e.odd {
+				switch unsettled := errors.Is(odd, record.ErrNeedsOption); {
+				case t.isFatal(odd):
+					return nil, t.atLine(e, odd)
+				case unsettled:
+					t.notef("kept a column in extra, since %v", odd)
+					t.fields[odd.column] = t.fields[odd.column].unread()
+					return t.readRows()
+				}
+			}
+			read = append(read, e)
+		}
+	}
+	return read, nil
+}
+
+// isFatal reports whether a cell costs its table. In a file of results, a metric that
+// cannot be read does, and so does a column none of whose cells can.
+func (t *rowReader) isFatal(odd cellError) bool {
+	f := t.fields[odd.column]
+	unsettled := errors.Is(odd, record.ErrNeedsOption)
+	lastMetric := !slices.ContainsFunc(t.fields, func(other field) bool {
+		return other.isMetric() && other.slot() != f.slot()
+	})
+	switch {
+	case t.exported || errors.Is(odd, errEncoding) || unsettled && lastMetric:
+		return true
+	case t.source.medium == prose || f.later && (t.hasListedMetric() || !f.isMetric()):
+		return false
+	}
+	return f.isMetric() || unsettled || t.source.medium != objects && !t.readsAnyCell(odd.column)
+}
+
+func (t *rowReader) readsAnyCell(i int) bool {
+	return slices.ContainsFunc(t.source.rows, func(row tableRow) bool {
+		text := t.cellText(row.cells, t.fields, i)
+		return text != "" && t.readCell(&schema.Result{}, t.fields[i], text) == nil
+	})
+}
+
+func (t *rowReader) atLine(e entry, odd cellError) error {
+	line := e.from.line
+	if odd.column < len(t.source.lines) {
+		line = t.source.lines[odd.column]
+	}
+	return record.AtLine(line, t.withWayOut(odd))
+}
+
+// noteOddCells gives each column one note.
+func (t *rowReader) noteOddCells(read []entry) {
+	counts := make([]int, len(t.fields))
+	first := make([]string, len(t.fields))
+	for _, e := range read {
+		for _, odd := range e.odd {
+			counts[odd.column]++
+			if first[odd.column] == "" {
+				first[odd.column] = fmt.Sprintf("line %d: %v", e.from.line, odd)
+			}
+		}
+	}
+	for i, count := range counts {
+		switch {
+		case count == 1:
+			t.notef("%s; it was left out of its column", first[i])
+		case count > 1:
+			t.notef("%s; it and %d more were left out of their column", first[i], count-1)
+		}
+	}
+}
+
+func rowName(row tableRow) string {
+	return fmt.Sprintf("%.40q", secret.Redact(spelling.Plain(cmp.Or(row.cells...))))
+}
+
+func (t *rowReader) noteSkipped(rows []string, why string) {
+	if rows = slices.Compact(rows); len(rows) > 0 {
+		t.notef("skipped the %s %s, %s", english.PluralWord(len(rows), "row", ""), series(rows, 8), why)
+	}
+}
+
+// leaveOut records a row that is not stored, in case an earlier perfdb did store it.
+func leaveOut(in *record.Input, row tableRow, style spelling.NumberStyle) {
+	var numbers []float64
+	for _, cell := range row.cells {
+		q, _ := spelling.ParseQuantity(spelling.Figure(cell))
+		if x, err := style.Value(q, false); err == nil {
+			numbers = append(numbers, x)
+		}
+	}
+	if len(numbers) > 0 {
+		in.LeaveOut(secret.Redact(cmp.Or(row.cells...)), numbers...)
+	}
+}

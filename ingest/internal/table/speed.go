@@ -1,0 +1,137 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"perfdb/internal/text/spelling"
+)
+
+// A role is what a word of a heading adds to the name of a speed.
+type role int
+
+const (
+	other role = iota
+	ofOutput
+	ofDecode
+	ofInput
+	ofTotal
+	ofAll
+	perUser
+	perGPU
+	peak
+	speed
+	tokens
+	requests
+	minutes
+	kilo
+	filler
+	derived
+)
+
+var (
+	roles = spelling.Index(map[role]string{
+		ofOutput: "output out generation generated gen completion",
+		ofDecode: "decode decoding tg eval",
+		ofInput:  "input in prompt prefill pp",
+		ofTotal:  "total",
+		ofAll:    "aggregate agg overall wall e2e system combined",
+		perUser:  "user req request stream single",
+		perGPU:   "gpu",
+		peak:     "peak max best",
+		speed:    "throughput tput thpt speed rate",
+		tokens:   "toks",
+		requests: "reqs",
+		minutes:  "tpm",
+		kilo:     "k thousands",
+		filler: `avg average mean median p50 approx approximate measured achieved actual observed sustained
+			token tokens tok per s processing the of higher lower is better`,
+		// The figure is about a measurement, and is not one.
+		derived: `value values change delta δ gain speedup ratio std stddev stdev dev sd cv σ variance error % vs diff difference
+			improvement slo sla target limit threshold budget theoretical expected predicted projected ceiling
+			min minimum p5 p10 p25 p75 p90 p95 p99 w watt cost price gap notes note offered`,
+	})
+	perMinute = regexp.MustCompile(`(?i)\btok(en)?s? ?(/|per ) ?min(ute)?\b`)
+)
+
+// speedField reads the name of a throughput word by word.
+func speedField(text string) field {
+	words := spelling.Words(perMinute.ReplaceAllString(text, " tpm "))
+	has := map[role]bool{}
+	var variant []string
+	for _, word := range words {
+		has[roles[word]] = true
+		if roles[word] == other {
+			variant = append(variant, word)
+		}
+	}
+	column, doubt := speedColumn(has)
+	if column == "" || has[derived] || len(variant) > 3 || hasOtherDivisor(text) {
+		return field{}
+	}
+	f := field{key: keyOf(column), doubt: doubt, unit: unitIn(column), variant: strings.Join(variant, " ")}
+	if !has[tokens] && !has[requests] && !has[minutes] {
+		if f.variant != "" {
+			return field{} // "Prompt cache hit rate"
+		}
+		f.doubt = max(f.doubt, loose)
+	}
+	if has[peak] {
+		f.doubt = remote
+	}
+	if has[minutes] {
+		f.unit.Factor /= 60
+	}
+	if has[kilo] {
+		f.unit.Factor *= 1000
+	}
+	return f
+}
+
+func speedColumn(has map[role]bool) (string, doubt) {
+	generated := has[ofOutput] || has[ofDecode]
+	switch {
+	case has[requests] && !has[tokens] && !has[perGPU] && !has[other] && !generated && !has[ofInput]:
+		return "request_per_s", likely
+	case has[requests], !has[tokens] && !has[minutes] && (!has[speed] || !generated && !has[ofInput]):
+		return "", certain
+	case has[ofInput] && (has[ofOutput] || has[perUser] || has[perGPU]):
+		return "", certain
+	case has[ofInput]:
+		return "input_tok_s", certain
+	case has[perGPU] && (has[ofDecode] || has[perUser] || has[ofTotal] && !generated):
+		return "", certain // of some GPUs only, or with the prompts
+	case has[perGPU] && generated:
+		return "output_tok_s_per_gpu", certain
+	case has[perGPU]:
+		return "output_tok_s_per_gpu", vague
+	case has[perUser]:
+		return "user_tok_s", certain
+	case has[ofOutput], generated && (has[ofAll] || has[ofTotal]):
+		return "output_tok_s", certain
+	case has[ofDecode]:
+		return "output_tok_s", loose
+	case has[ofAll], has[ofTotal] && has[tokens] && !has[speed]: // "t/s (total)" is over all users
+		return "output_tok_s", likely
+	case has[ofTotal]:
+		return "total_tok_s", likely
+	}
+	return "output_tok_s", vague
+}
+
+// hasOtherDivisor finds a divisor that no column has, as in "tok/s per node".
+func hasOtherDivisor(text string) bool {
+	plain := strings.NewReplacer("_", " ", "-", " ", "s/", "s per ").Replace(strings.ToLower(text))
+	for _, match := range perDivisor.FindAllStringSubmatch(plain, -1) {
+		if !slices.Contains(divisors, match[1]) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	perDivisor = regexp.MustCompile(`\bper +(\pL+)`)
+	divisors   = strings.Fields("s sec second min minute user req request stream gpu")
+)
