@@ -67,6 +67,9 @@ func readTraces(plan Plan, n *notes) (excerpts, error) {
 		}
 		e.hash = e.replay.Hash()
 		e.note(point.Trace, n)
+		if point.SessionHeader != "" && e.Conversations == 0 {
+			n.add("%s has no conversations, so --session-header is never sent", point.Trace)
+		}
 		all[key] = e
 	}
 	return all, nil
@@ -96,6 +99,9 @@ func (e *excerpt) emptyError(p Point) error {
 const crowdedInstant = 2
 
 func (e *excerpt) note(path string, n *notes) {
+	if e.source.Doubt != "" {
+		n.add("%s: %s", path, e.source.Doubt)
+	}
 	if e.replay.Empty > 0 {
 		n.add("%s: rows with no prompt or no reply, as failed requests have, are skipped: %d", path, e.replay.Empty)
 	}

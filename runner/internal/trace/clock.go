@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,7 @@ func (l *log) joinDates() {
 	hasTime := l.layout.has(fieldTime)
 	joins := hasTime && l.layout.has(fieldDate) && spelling.IsClockTime(first[fieldTime])
 	// Beside a date with its time of day, a number headed "time" is how long the request took.
-	replaces := !hasTime || l.layout.is(fieldTime, "time") && strings.Contains(first[fieldDate], ":")
+	replaces := !hasTime || l.layout[fieldTime].mayBeDuration() && strings.Contains(first[fieldDate], ":")
 	for i := range l.rows {
 		cells := &l.rows[i].cells
 		if joins {
@@ -36,11 +37,15 @@ func (l *log) joinDates() {
 // times returns each row's time after the first row's.
 func (l *log) times(f format, options Options) ([]time.Duration, error) {
 	first := l.rows[0].cells[fieldTime]
+	_, notCompact := time.Parse(compactDate, first)
 	switch {
+	case notCompact == nil && options.TimeUnit == 0:
 	case spelling.IsQuantity(first) && !strings.Contains(first, "/"):
 		return l.numericTimes(f, options.TimeUnit)
+	case shortClock.MatchString(first):
+		return l.shortClockTimes(options.TimeUnit)
 	case spelling.IsClockTime(strings.Replace(first, ",", ".", 1)):
-		return l.clockTimes()
+		return l.clockTimes(day, timeOfDay)
 	}
 	order := cmp.Or(options.DateOrder, spelling.DateOrderOf(l.column(fieldTime)))
 	times, err := l.dates(order)
@@ -79,7 +84,9 @@ func (l *log) dates(order string) ([]time.Duration, error) {
 }
 
 // Trying these is many times as fast as finding a layout.
-var usualLayouts = []string{time.DateTime, time.DateTime + "Z07:00", time.RFC3339}
+var usualLayouts = []string{time.DateTime, time.DateTime + "Z07:00", time.RFC3339, compactDate}
+
+const compactDate = "20060102150405"
 
 func parseDate(cell, order string) (time.Time, error) {
 	for _, layout := range usualLayouts {
@@ -88,30 +95,65 @@ func parseDate(cell, order string) (time.Time, error) {
 			return date.Truncate(time.Microsecond), nil
 		}
 	}
-	return spelling.ParseDate(spelling.Plain(cell), order)
+	cell = strings.Replace(spelling.Plain(cell), " @ ", " ", 1) // as Kibana writes it
+	return spelling.ParseDate(cell, order)
 }
+
+const day = 24 * time.Hour
 
 var errNotClockTime = errors.New("is not a time of day, as the first row's is")
 
-// clockTimes takes each time to be on the day that puts it nearest to the one before.
-func (l *log) clockTimes() ([]time.Duration, error) {
-	const day = 24 * time.Hour
+// clockTimes reads a clock that starts again after a period. Rows may be a little out of order.
+func (l *log) clockTimes(period time.Duration, read func(cell string) (time.Duration, bool)) ([]time.Duration, error) {
 	times := make([]time.Duration, len(l.rows))
-	var previous time.Time
+	var previous time.Duration
 	for i := range l.rows {
 		r := &l.rows[i]
-		cell := strings.Replace(r.cells[fieldTime], ",", ".", 1)
-		clock, err := spelling.ParseDate("2000-01-01 "+cell, "")
-		if err != nil || !spelling.IsClockTime(cell) {
+		clock, ok := read(strings.Replace(r.cells[fieldTime], ",", ".", 1))
+		if !ok {
 			return nil, l.cellError(r, fieldTime, errNotClockTime)
 		}
+		gap := clock - previous
+		if gap < -period/2 {
+			gap += period
+		} else if gap > period-period/24 && clock < period {
+			gap -= period
+		}
 		if i > 0 {
-			gap := clock.Sub(previous)
-			times[i] = times[i-1] + gap - gap.Round(day)
+			times[i] = times[i-1] + gap
 		}
 		previous = clock
 	}
 	return times, nil
+}
+
+func timeOfDay(cell string) (time.Duration, bool) {
+	clock, err := spelling.ParseDate("2000-01-01 "+cell, "")
+	return clock.Sub(clock.Truncate(day)), err == nil && spelling.IsClockTime(cell)
+}
+
+// shortClock matches hours and minutes, or minutes and seconds, to which a spreadsheet cuts a date with a fraction.
+var shortClock = regexp.MustCompile(`^(\d{1,3}):(\d\d([.,]\d+)?)$`)
+
+func (l *log) shortClockTimes(unit time.Duration) ([]time.Duration, error) {
+	first := &l.rows[0]
+	if unit == 0 && strings.ContainsAny(first.cells[fieldTime], ".,") {
+		unit = time.Second
+	}
+	period, known := map[time.Duration]time.Duration{time.Second: time.Hour, time.Minute: day}[unit]
+	if !known {
+		return nil, l.cellError(first, fieldTime,
+			errors.New("could end in minutes or in seconds; give --time-unit min or --time-unit s"))
+	}
+	return l.clockTimes(period, func(cell string) (time.Duration, bool) {
+		parts := shortClock.FindStringSubmatch(cell)
+		if parts == nil {
+			return 0, false
+		}
+		sixties, _ := strconv.ParseFloat(parts[1], 64) // the pattern has numbers
+		ones, _ := strconv.ParseFloat(parts[2], 64)
+		return time.Duration((60*sixties + ones) * float64(unit)).Round(time.Microsecond), true
+	})
 }
 
 var errNotTime = errors.New("is not a number, as the first row's time is")

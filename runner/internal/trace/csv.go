@@ -72,7 +72,7 @@ func findHeader(text string) (header, string, error) {
 	for line := 1; line <= mostTitleLines && text != ""; line++ {
 		var first string
 		first, text, _ = strings.Cut(text, "\n")
-		for _, delimiter := range ",;\t|" {
+		for _, delimiter := range ",;\t| " {
 			h := readHeader(first, delimiter)
 			h.line = line
 			if len(h.layout.missing()) == 0 {

@@ -27,7 +27,8 @@ const (
 var names = [fields][]string{
 	fieldTime: strings.Fields("timestamp arrivaltime arrivaltimestamp arrival arrivedat arrived starttime " +
 		"starttimestamp requeststarttime requesttimestamp startedat start sendtime sentat receivedat " +
-		"createdat created datetime eventtime ts offset timeoffset relativetime time t elapsed"),
+		"requestedat createdat created datetime eventtime loggedat ts offset timeoffset relativetime " +
+		"time t requesttime"),
 	fieldInput: strings.Fields("input prompt context isl prefill in inputsequence inputseq request"),
 	fieldOutput: strings.Fields("output completion generated generation osl decode out outputsequence outputseq " +
 		"response gen reply maxcompletion maxoutput maxnew max"),
@@ -54,9 +55,21 @@ type heading struct {
 	unit  time.Duration // of a time, if the title names one
 }
 
+// readHeading also takes the end of a path, as in usage.prompt_tokens.
 func readHeading(title string) (heading, bool) {
-	h := heading{title: strings.TrimSpace(title)}
-	words := spelling.Words(title)
+	h, known := readWords(spelling.Words(title))
+	if !known {
+		h, known = readWords(spelling.Words(title[strings.LastIndex(title, ".")+1:]))
+	}
+	h.title = strings.TrimSpace(title)
+	return h, known
+}
+
+// mayBeDuration is true of a time's heading that logs also use for how long a request took.
+func (h heading) mayBeDuration() bool { return h.rank >= slices.Index(names[fieldTime], "time") }
+
+func readWords(words []string) (heading, bool) {
+	var h heading
 	var name string
 	var saysTokens, saysLength bool
 	for i, word := range words {
@@ -79,7 +92,7 @@ func readHeading(title string) (heading, bool) {
 		saysTokens = true
 	}
 	if name == "" && h.unit > 0 { // a column of "seconds"
-		name = "elapsed"
+		name = "t"
 	}
 	for f, list := range names {
 		h.field = field(f)

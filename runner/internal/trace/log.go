@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"perfdb/internal/text/spelling"
 )
@@ -42,7 +44,8 @@ func (l *log) cellError(r *row, f field, err error) error {
 	switch {
 	case spelling.IsBlank(cell):
 		return atLine(r.line, fmt.Errorf("%s has no value; give it one, or remove the row", title))
-	case len(cell) > longestQuoted || !strings.ContainsAny(cell, "0123456789"):
+	case len(cell) > longestQuoted || !strings.ContainsAny(cell, "0123456789"),
+		f != fieldTime && strings.ContainsFunc(cell, unicode.IsLetter):
 		return atLine(r.line, fmt.Errorf("%s %w", title, err))
 	}
 	return atLine(r.line, fmt.Errorf("%s %q %w", title, cell, err))
@@ -64,6 +67,10 @@ func (l *log) trace(options Options) (*Trace, error) {
 		return nil, err
 	}
 	t := &Trace{Format: format.name, requests: make([]Request, 0, len(requests)), stems: make([]stem, 0, len(requests))}
+	if l.layout[fieldTime].mayBeDuration() && isShuffled(times) {
+		t.Doubt = fmt.Sprintf("the rows are in no order of %s; if that is how long each request took, "+
+			"name the column of arrivals timestamp", l.layout[fieldTime].title)
+	}
 	t.BlockTokens, err = l.blockTokens(requests, format, options)
 	if err != nil {
 		return nil, err
@@ -83,6 +90,16 @@ func (l *log) trace(options Options) (*Trace, error) {
 		t.requests = append(t.requests, request)
 	}
 	return t, nil
+}
+
+func isShuffled(times []time.Duration) bool {
+	backward := 0
+	for i := range times[1:] {
+		if times[i+1] < times[i] {
+			backward++
+		}
+	}
+	return backward > len(times)/3 && backward < len(times)*2/3
 }
 
 func indexes(count int) []int {

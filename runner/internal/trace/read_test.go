@@ -102,6 +102,11 @@ func TestALogIsTheSameHoweverItWasSaved(t *testing.T) {
 		  {"created":1700000001.5,"prompt":"ho","usage":{"prompt_tokens":30,"completion_tokens":8,"total_tokens":38}}]`,
 		"```csv\nTIME,CONTEXTTOKENS,GENERATEDTOKENS\n(s),tokens,\n0,1200,7\n1.5,30,8\nTotal,1230,15\n```\n",
 		"// Monday\n```json\n" + `{"time_s":0,"in":1200,"out":7} {"time_s":1.5,"in":30,"out":8}` + "\n```",
+		"time,in,out\n59:59.5,1200,7\n00:01.0,30,8\n",
+		"request_time  in  out\n1700000000    1200  7\n1700000001.5  30    8\n",
+		"elapsed_ms,date,in,out\n900,20260304100000,1200,7\n100,20260304100001.5,30,8\n",
+		"@timestamp,usage.prompt_tokens,gen_ai.usage.output_tokens\n" +
+			"\"Mar 4, 2026 @ 10:00:00.120\",1200,7\n\"Mar 4, 2026 @ 10:00:01.620\",30,8\n",
 		`{"exported":"today","data":[{"time_s":0,"isl":1200,"osl":7},{"time_s":1.5,"isl":30,"osl":8}]}`,
 	} {
 		if got := mustRead(t, text, Options{}).Replay(Cut{}, 0); got.Hash() != want.Hash() {
@@ -131,6 +136,8 @@ func TestAnAmbiguousLogNamesTheFlagThatSettlesIt(t *testing.T) {
 		{`{"timestamp":0,"input_length":5,"output_length":5,"hash_ids":[1]}
 		  {"timestamp":0.5,"input_length":5,"output_length":5,"hash_ids":[2]}`,
 			"--time-unit", Options{TimeUnit: time.Second}, "0s:5>5 500ms:5>5"},
+		{"time,in,out\n01:05,5,5\n14:35,5,5", "--time-unit", Options{TimeUnit: time.Minute}, "0s:5>5 13h30m0s:5>5"},
+		{"time,in,out\n01:05,5,5\n75:35,5,5", "--time-unit", Options{TimeUnit: time.Second}, "0s:5>5 1h14m30s:5>5"},
 		{"time_s;in;out\n0;5;5\n1,500;5;5", "--decimal", Options{Decimal: "comma"}, "0s:5>5 1.5s:5>5"},
 		{"time,in,out\n01/02/2026 10:00,5,5\n02/02/2026 10:00,5,5", "--date-order", Options{DateOrder: "dmy"},
 			"0s:5>5 24h0m0s:5>5"},
@@ -158,7 +165,7 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 		csv + "1,\"5,5\n":    "line 5: extraneous or missing",
 		csv + "noon,5,5":     "line 5: time_s is not a number",
 		csv + "1e12,5,5":     "line 5: time_s \"1e12\" is more than ten years",
-		csv + "1,hunter,5":   "line 5: in is not a number of tokens",
+		csv + "1,hunter2,5":  "line 5: in is not a number of tokens",
 
 		lines + `{"timestamp":1,"input_length":9}`:                                    "line 3: output_length has no value",
 		lines + `{"created":1,"input_length":9,"output_length":1}`:                    "line 3: timestamp has no value",
@@ -179,6 +186,15 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 		_, err := Read(write(t, "log", text), Options{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%q: got the error %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestATimeThatLooksLikeALatencyIsDoubted(t *testing.T) {
+	const rows = ",in,out\n5,1,1\n2,1,1\n7,1,1\n3,1,1\n9,1,1\n1,1,1\n4,1,1\n"
+	for title, want := range map[string]bool{"time_s": true, "timestamp_s": false} {
+		if doubt := mustRead(t, title+rows, Options{}).Doubt; strings.Contains(doubt, "no order of") != want {
+			t.Errorf("under %s the doubt is %q", title, doubt)
 		}
 	}
 }

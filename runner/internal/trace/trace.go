@@ -48,7 +48,8 @@ type Options struct {
 // A Trace is all that a file holds.
 type Trace struct {
 	Format      string
-	BlockTokens int // 0 if it has no block ids
+	BlockTokens int    // 0 if it has no block ids
+	Doubt       string // about how it was read, if there is one
 
 	requests []Request // in the order of their times, or conversation by conversation where they wait for replies
 	stems    []stem
