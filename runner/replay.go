@@ -116,24 +116,30 @@ type replayDriver struct {
 	excerpt *excerpt
 }
 
+// A chat template adds at most this many tokens after the text. Where it adds
+// fewer, prefixes share the rest too, which is less than a block of a cache.
+const longestClosing = 10
+
 // coldRequests makes the excerpt's requests from text that the servers have never
 // had. A body is a few slices of the corpus, so it costs the same at any length.
 func (d replayDriver) coldRequests() func(index int) load.Request {
 	g, replay := d.m.requests, d.excerpt.replay
 	stems := uint64(replay.Stems())
 	firstMarker := g.markers.Add(stems) - stems + 1
-	// The template's tokens stand in for the first of each prompt, so that what follows keeps its place.
-	units := func(position int) int { return max(g.dataset.units(position-g.dataset.overhead), 0) }
+	// A template's opening stands in for the first tokens of each prompt, and its closing for the last.
+	opening := max(g.dataset.overhead-longestClosing, 0)
 	return func(index int) load.Request {
 		row := &replay.Requests[index]
+		length := max(g.dataset.units(row.Input-g.dataset.overhead), 1)
+		inText := func(position int) int { return min(max(g.dataset.units(position-opening), 0), length) }
 		var spans []prompt.Span
 		for _, piece := range replay.Prompt(index) {
 			const spread = 7919
 			span := prompt.Span{Marker: firstMarker + uint64(piece.Stem), Place: (g.seed + uint64(piece.Stem)) * spread}
-			span.Tokens = units(piece.To) - units(piece.From)
+			span.Tokens = inText(piece.To) - inText(piece.From)
 			spans = append(spans, span)
 		}
-		if units(row.Input) == 0 {
+		if inText(row.Input) == 0 {
 			spans[0].Tokens = 1
 		}
 		request := load.Request{Body: g.body(row.Output, spans...), Input: row.Input, Output: row.Output}

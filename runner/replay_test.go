@@ -91,8 +91,8 @@ func TestAReplayHasTheTracesTimesLengthsAndPrefixes(t *testing.T) {
 			}
 			hits := prefixCache{}.hits(sent)
 			want := []int{0, 128, 240, 192}
-			if c.api == schema.APIChat { // the template's last tokens follow the text, and are not shared
-				want = []int{0, 112, 240, 176}
+			if c.api == schema.APIChat { // a prompt ends in the template's closing, which the next turn does not have there
+				want[3] = 176
 			}
 			if !slices.Equal(hits[:4], want) || !slices.Equal(hits[6:], want) {
 				t.Errorf("an unlimited cache holds %v, want %v in each point", hits, want)
