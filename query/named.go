@@ -15,6 +15,8 @@ type Named struct {
 	Summary string
 	Params  map[string]string // what each $name in SQL means
 	SQL     string
+	// Optional has the parameters that may be left out, and what each means.
+	Optional map[string]string
 }
 
 // NamedQueries lists them in order of name.
@@ -31,11 +33,17 @@ func NamedQueries() []Named {
 	return queries
 }
 
-// A file opens with its summary, then a line "-- $name: meaning" for each parameter.
+// A file opens with its summary, then a line "-- $name: meaning" for each parameter,
+// and "-- [name]: meaning" for each that is optional.
 func parseNamed(name, text string) Named {
 	first, rest, _ := strings.Cut(text, "\n")
 	named := Named{Name: name, Summary: strings.TrimPrefix(first, "-- "), Params: map[string]string{}, SQL: text}
+	named.Optional = map[string]string{}
 	for line := range strings.Lines(rest) {
+		if declaration, ok := strings.CutPrefix(strings.TrimSpace(line), "-- ["); ok {
+			param, meaning, _ := strings.Cut(declaration, "]: ")
+			named.Optional[param] = meaning
+		}
 		if declaration, ok := strings.CutPrefix(strings.TrimSpace(line), "-- $"); ok {
 			param, meaning, _ := strings.Cut(declaration, ": ")
 			named.Params[param] = meaning

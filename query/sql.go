@@ -34,7 +34,9 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	}
 	var args []any
 	for name, value := range params {
-		args = append(args, sql.Named(name, value))
+		if name != sloParam || strings.Contains(text, "$"+sloParam) { // else it is for the macro alone
+			args = append(args, sql.Named(name, value))
+		}
 	}
 	words := word.FindAllString(strings.ToLower(text), -1)
 	// A long list of files makes a slow view, so only those named are created.
@@ -44,7 +46,7 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 	details := slices.DeleteFunc(slices.Clone(store.DetailTables), func(table string) bool { return !slices.Contains(words, table) })
 	rows := &Rows{}
 	err := db.despiteDamage(ctx, details, func() (err error) {
-		if err := db.needDefinitions(ctx, words); err != nil {
+		if err := db.needDefinitions(ctx, words, params[sloParam]); err != nil {
 			return err
 		}
 		rows.cursor, err = db.conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // Rows.Close does
@@ -66,9 +68,12 @@ func (r *Rows) describe() {
 }
 
 // Each is defined, by the statement of its name, when a query first mentions it.
-var definitions = []string{"gpu_name", "points", "is_plumbing", "compare"}
+var definitions = []string{"gpu_name", "points", pointsWithinSLO, "is_plumbing", "compare"}
 
-func (db *DB) needDefinitions(ctx context.Context, words []string) error {
+func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) error {
+	if slices.Contains(words, pointsWithinSLO) {
+		words = append(slices.Clip(words), "points")
+	}
 	wanted := slices.DeleteFunc(slices.Clone(definitions), func(name string) bool { return !slices.Contains(words, name) })
 	if len(wanted) == 0 {
 		return nil
@@ -78,6 +83,13 @@ func (db *DB) needDefinitions(ctx context.Context, words []string) error {
 		return err
 	}
 	data := statementData{Patterns: schema.PlumbingFlags(), Columns: metricColumns(), GPUNames: gpuNames(spellings)}
+	if slices.Contains(wanted, pointsWithinSLO) {
+		data.EverySweep = slo != ""
+		data.HeldLoads, err = db.heldLoads(ctx, slo)
+		if err != nil {
+			return err
+		}
+	}
 	for _, name := range slices.Compact(append([]string{"gpu_name"}, wanted...)) { // the others use it
 		if err := db.exec(ctx, name, data); err != nil {
 			return err

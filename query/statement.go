@@ -21,6 +21,8 @@ type statementData struct {
 	Stale      []int64
 	Patterns   []string
 	GPUNames   map[string]string // by spelling
+	HeldLoads  []heldLoad
+	EverySweep bool // has an SLO
 
 	Expression string
 	Where      string

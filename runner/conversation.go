@@ -59,7 +59,12 @@ func (conversation) dial(p Point) *dial {
 		count = func(p *Point) *int { return &p.Conversations }
 	}
 	if p.Rate > 0 {
-		return rateDial(p, count)
+		d := rateDial(p, count)
+		d.byChance = true
+		if filled := p.WithDefaults(); filled.Requests > 0 && !p.AllTurns {
+			d.perArrival = float64(p.turns().Nominal())
+		}
+		return d
 	}
 	return concurrencyDial(p, count)
 }

@@ -3,6 +3,8 @@ package runner
 import (
 	"math"
 	"time"
+
+	"perfdb/runner/internal/load"
 )
 
 // A dial is how a search varies the load of one point. Its values may be in any
@@ -14,7 +16,14 @@ type dial struct {
 	at func(value float64) Point
 	// count, if set, finds the field that says how much a point sends, by which it
 	// is made longer. Without it, a point is confirmed by offering it again.
-	count func(*Point) *int
+	count      func(*Point) *int
+	perArrival float64 // how much of that count one arrival of a rate is
+	// byChance means that arrivals or lengths are drawn, so that a point may be lucky.
+	byChance bool
+	// defaultLength means that the user has not said how long a point is.
+	defaultLength bool
+
+	seeds map[int]uint64 // those chosen so far, by count
 }
 
 func requestsOf(p *Point) *int { return &p.Requests }
@@ -31,7 +40,14 @@ func rateDial(start Point, count func(*Point) *int) *dial {
 		p.Rate = rate
 		return p.WithDefaults()
 	}
-	return &dial{start: start.Rate, least: max(start.Rate*lowestRateShare, minRate), most: maxRate, at: at, count: count}
+	lengthsVary := start.input().Varies() || start.output().Varies() || start.readsFile()
+	return &dial{
+		start: start.Rate, least: max(start.Rate*lowestRateShare, minRate), most: maxRate, at: at, count: count,
+		byChance:      start.Arrival != ArrivalConstant || lengthsVary,
+		defaultLength: *count(&start) == 0 && start.Duration == 0,
+		perArrival:    1,
+		seeds:         map[int]uint64{},
+	}
 }
 
 // concurrencyDial keeps the count at two waves or more.
@@ -52,10 +68,31 @@ func (d *dial) longer(p Point, times float64) Point {
 	if d.count == nil || times <= 1 {
 		return p
 	}
-	*d.count(&p) = int(min(math.Ceil(float64(*d.count(&p))*times), math.MaxInt32))
+	*d.count(&p) = int(min(math.Round(float64(*d.count(&p))*times), math.MaxInt32))
 	p.Duration = time.Duration(float64(p.Duration) * times)
 	return p.WithDefaults()
 }
+
+// So many arrivals are typical whatever their seed.
+const typicalAnyway = 20_000
+
+// seed returns the seed for a point from at: where chance plays a part, one that makes the point typical.
+func (d *dial) seed(p Point, planned uint64) uint64 {
+	if !d.byChance || *d.count(&p) >= typicalAnyway {
+		return planned
+	}
+	p.Requests = int(math.Ceil(float64(*d.count(&p)) / d.perArrival))
+	p.Rate = 1
+	if _, known := d.seeds[p.Requests]; !known {
+		d.seeds[p.Requests] = load.TypicalSeed(func(seed uint64) (load.Schedule, func(int) float64) {
+			return p.arrivals(seed), (&generator{point: p, seed: seed}).size
+		}, planned)
+	}
+	return d.seeds[p.Requests]
+}
+
+// seconds is how long the arrivals of a point with a rate last.
+func (d *dial) seconds(p Point) float64 { return float64(*d.count(&p)) / d.perArrival / p.Rate }
 
 // round gives a value that reads well.
 func (d *dial) round(value float64) float64 {

@@ -3,8 +3,10 @@ package runner
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 
+	"perfdb/internal/plan/length"
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/prompt"
@@ -56,6 +58,21 @@ func (g *generator) unique(index int) load.Request {
 	prefixTokens := min(g.point.PrefixTokens, input-g.dataset.overhead-1)
 	prefix := prompt.Span{Marker: g.shared + group, Place: group * 7919, Tokens: g.dataset.units(prefixTokens)}
 	return g.compose(prefix, prompt.Span{Marker: g.markers.Add(1), Place: random.Uint64()}, input, output)
+}
+
+// size is how large a request of unique is beside the nominal one, by those of its lengths that are drawn.
+func (g *generator) size(index int) float64 {
+	drawn := slices.DeleteFunc([]length.Length{g.point.input(), g.point.output()}, func(l length.Length) bool {
+		return !l.Varies()
+	})
+	if len(drawn) == 0 {
+		return 1
+	}
+	random, sum := g.random(index), 0.0
+	for _, l := range drawn {
+		sum += float64(l.Draw(random)) / float64(l.Nominal())
+	}
+	return sum / float64(len(drawn))
 }
 
 // repeated returns the same prompt whenever it is given the same number.

@@ -79,6 +79,9 @@ func (m *measurement) take(
 	if row.Status != schema.StatusOK {
 		return samples, nil
 	}
+	if row.Rate != nil {
+		row.QueueGrowth = m.tally.Backlog.Growth()
+	}
 	d.warn(row, l)
 	for _, sampler := range samplers {
 		sampler.Explain(row)

@@ -13,6 +13,8 @@ type Progress struct {
 	Step     int  // from 1, over points and repeats
 	Steps    int  // 0 during a search, whose length is unknown
 	WarmUp   bool // nothing is measured yet
+	// Confirming marks the longer point with which a search tests its answer.
+	Confirming bool
 
 	Fraction   float64 // of the point, 0 to 1
 	Elapsed    time.Duration

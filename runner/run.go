@@ -72,7 +72,7 @@ func (r *run) measureAll(ctx context.Context) error {
 			if finished[position] {
 				continue
 			}
-			if _, err := r.measure(ctx, point.WithDefaults(), position); err != nil {
+			if _, err := r.measure(ctx, point.WithDefaults(), position, approach{seed: r.plan.Seed}); err != nil {
 				return err
 			}
 		}
@@ -82,9 +82,16 @@ func (r *run) measureAll(ctx context.Context) error {
 
 func (r *run) workload(point Point) schema.Workload { return r.files.workload(r.plan, point) }
 
+// An approach is what a search may choose for a point besides its load and length.
+type approach struct {
+	searchStep string
+	seed       uint64
+}
+
 // measure gives the sink a point's rows, and returns its result.
-func (r *run) measure(ctx context.Context, point Point, position schema.Position) (schema.Result, error) {
+func (r *run) measure(ctx context.Context, point Point, position schema.Position, how approach) (schema.Result, error) {
 	row := schema.Result{Position: position, Workload: r.workload(point)}
+	row.SearchStep = how.searchStep
 	if err := ctx.Err(); err != nil {
 		return row, err
 	}
@@ -98,10 +105,13 @@ func (r *run) measure(ctx context.Context, point Point, position schema.Position
 		return row, err
 	}
 
-	m := newMeasurement(&r.plan, r.target, point, position, r.datasets[point.datasetKey()])
+	plan := r.plan
+	plan.Seed = how.seed
+	m := newMeasurement(&plan, r.target, point, position, r.datasets[point.datasetKey()])
 	m.sink = r.sink
 	m.progress.to = r.options.Progress
 	m.progress.point = Progress{Workload: row.Workload, Step: r.step, Steps: r.steps}
+	m.progress.point.Confirming = how.searchStep == schema.StepConfirm
 	if point.Warmup == nil && !r.warmedUp {
 		m.isFirst = true
 		r.warmedUp = true

@@ -30,3 +30,26 @@ CASE WHEN spelling IS NULL THEN NULL
 {{range $spelling, $name := .GPUNames}}  WHEN spelling = {{quote $spelling}} THEN {{quote $name}}
 {{end}}  ELSE spelling END
 {{end}}
+
+-- points, with only the highest load that holds where a sweep has an SLO. package slo has chosen it.
+-- held_to is that SLO. The columns slo and offered exist only where some sweep has one.
+{{define "points_within_slo"}}
+CREATE OR REPLACE MACRO points_within_slo() AS TABLE
+{{if .HeldLoads}}
+WITH held (name, setup_id, workload_id, held_to, held_tok_s, held_user_tok_s) AS (VALUES
+  {{range $i, $load := .HeldLoads}}{{if $i}},{{end}}
+  ({{quote .Name}}, {{quote .SetupID}}, {{quote .WorkloadID}}, {{quote .SLO}}, {{.TokS}}::DOUBLE, {{.UserTokS}}::DOUBLE){{end}}),
+answers AS (
+  SELECT points.* REPLACE (held_tok_s AS tok_s, nullif(held_user_tok_s, 0) AS user_tok_s), held_to
+  FROM points JOIN held ON coalesce(points.name, '') = held.name
+    AND points.setup_id = held.setup_id AND points.workload_id = held.workload_id),
+plain AS (
+  SELECT *, NULL::VARCHAR AS held_to FROM points
+  WHERE {{not .EverySweep}} AND NOT EXISTS (FROM answers a WHERE
+    (a.name, a.setup_id, a.phase, a.isl, a.osl) IS NOT DISTINCT FROM
+    (points.name, points.setup_id, points.phase, points.isl, points.osl)))
+SELECT *, rate AS offered, held_to AS slo FROM (FROM answers WHERE tok_s > 0 UNION ALL FROM plain)
+{{else}}
+SELECT *, NULL::VARCHAR AS held_to FROM points WHERE {{not .EverySweep}}
+{{end}}
+{{end}}

@@ -63,6 +63,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 		return err
 	})
 	bindMaxAge(command, &options.MaxAge, "fail a run that started more than this `time` ago, as 12h or 2d")
+	bindSLO(command, &options.SLO)
 	bindMustCatch(command, &options.MustCatch)
 	bindNodeGPUs(command, &options.NodeGPUs)
 	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")

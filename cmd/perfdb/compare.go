@@ -48,6 +48,7 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 	}
 	bindColumns(command, &options.Metrics, judge.ComparableNamed,
 		"the `metrics` or other numeric columns to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
+	bindSLO(command, &options.SLO)
 	bindMustCatch(command, &options.MustCatch)
 	bindPercent(command, &options.Noise, "noise",
 		"the scatter between launches, as a `percentage`, in place of what is assumed or measured")

@@ -51,7 +51,7 @@ func (e *environment) completeRef(command *cobra.Command, _ []string, typed stri
 // completeMetric completes the last of a comma-separated list.
 func completeMetric(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	for _, metric := range schema.Metrics() {
+	for _, metric := range append(schema.Metrics(), schema.SLOMetrics()...) {
 		names = append(names, typed[:strings.LastIndex(typed, ",")+1]+metric.Name)
 	}
 	return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp

@@ -10,6 +10,7 @@ import (
 
 func newHistoryCommand(env *environment) *cobra.Command {
 	var metrics []schema.Metric
+	var slo []schema.Rule
 	command := &cobra.Command{
 		Use:   "history REF",
 		Short: "Chart a metric over time, and find where it changed",
@@ -27,7 +28,7 @@ first run, with its size, the range of commits and whatever else differs from th
 			if err != nil {
 				return err
 			}
-			history, err := judging.History(command.Context(), db, args[0], metrics)
+			history, err := judging.History(command.Context(), db, args[0], metrics, slo...)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,8 @@ first run, with its size, the range of commits and whatever else differs from th
 			return nil
 		},
 	}
-	bindMetrics(command, &metrics, "the `metrics` to follow (default: output_tok_s, or input_tok_s for prefill)")
+	bindMetrics(command, &metrics, "the `metrics` to follow (default: output_tok_s; slo_output_tok_s for a search)")
+	bindSLO(command, &slo)
 	bindFormat(command, env)
 	return command
 }

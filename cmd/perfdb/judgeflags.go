@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -34,6 +35,17 @@ func bindColumns(
 			*metrics = append(*metrics, metric)
 		}
 		return nil
+	})
+}
+
+// bindSLO adds --slo, which takes a list and may be repeated.
+func bindSLO(command *cobra.Command, rules *[]schema.Rule) {
+	const usage = "read each sweep over load as its throughput within these `limits`, as 'ttft_p99_ms<=500' " +
+		"(default: those of perfdb run --slo)"
+	command.Flags().Func("slo", usage, func(text string) error {
+		parsed, err := slo.Parse(text)
+		*rules = append(*rules, parsed...)
+		return err
 	})
 }
 

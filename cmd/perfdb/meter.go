@@ -15,8 +15,12 @@ func newRunMeter(env *environment) runMeter {
 }
 
 func (m runMeter) Progress(p runner.Progress) {
+	label := p.Workload.Label()
+	if p.Confirming {
+		label += render.Confirming
+	}
 	m.Meter.Progress(render.Progress{
-		Label: p.Workload.Label(), Step: p.Step, Steps: p.Steps, WarmUp: p.WarmUp, Fraction: p.Fraction,
+		Label: label, Step: p.Step, Steps: p.Steps, WarmUp: p.WarmUp, Fraction: p.Fraction,
 		Elapsed: p.Elapsed, Completed: p.Completed, Failed: p.Failed, OutputTokS: p.OutputTokS, TTFT: p.TTFT,
 	})
 }

@@ -57,7 +57,7 @@ tpot, itl, turns, lengths, timeline, kv or history. Further ones of a kind are f
 	flags.StringVar(&options.chart, "chart", "", "write only the chart of this `name`")
 	flags.StringVar(&options.Title, "title", "", "the report's `heading` (default: its REFs)")
 	flags.StringVar(&options.slo, "slo", "",
-		"latency `limits` to draw, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
+		"latency `limits` to draw, and to read sweeps within, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
 	bindMetrics(command, &options.Compare.Metrics, "the `metrics` of the comparison and the history")
 	bindPercent(command, &options.Compare.Noise, "noise",
 		"the scatter between launches as a `percentage`, as for compare")
@@ -78,8 +78,8 @@ func (o *reportOptions) validate(refs []string) (err error) {
 		if o.SLO, err = schema.ParseRules(o.slo); err != nil {
 			return fmt.Errorf("--slo: %w", err)
 		}
-		if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return !rule.Metric.IsLatency() }) {
-			return errors.New("--slo is drawn on the latency charts, so it takes only latencies, as ttft_p99_ms<=500")
+		if slices.ContainsFunc(o.SLO, func(rule schema.Rule) bool { return rule.Metric.Family == "" }) {
+			return errors.New("--slo is drawn on the latency charts, so it takes only latencies and user_tok_s, as ttft_p99_ms<=500")
 		}
 	}
 	name := "report"

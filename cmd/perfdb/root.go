@@ -86,6 +86,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	)
 	group("Judge",
 		newCompareCommand(env),
+		newCapacityCommand(env),
 		newBaselineCommand(env),
 		newCheckCommand(env),
 		newStatusCommand(env),

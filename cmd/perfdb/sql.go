@@ -41,7 +41,7 @@ input; in a terminal with none of them, from a prompt.`,
 		Example: `  perfdb sql "select name, flags['max-num-seqs'], output_tok_s from results"
   perfdb sql "from compare('tp8-ref', 'tuned')" --format csv
   perfdb sql --query
-  perfdb sql --query cost --param price=2.50
+  perfdb sql --query cost --param price=2.50 --param 'slo=ttft_p99_ms<=500'
   perfdb sql`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -138,14 +138,17 @@ func listNamedQueries(out *render.Output) {
 	table := view.Table{Columns: []view.Column{{Title: "query"}, {Title: "params"}, {Title: "summary"}}}
 	var rows [][]any
 	for _, named := range query.NamedQueries() {
-		params := strings.Join(slices.Sorted(maps.Keys(named.Params)), ", ")
-		table.Add(named.Name, params, named.Summary)
-		rows = append(rows, []any{named.Name, named.Params, named.Summary, named.SQL})
+		params := slices.Sorted(maps.Keys(named.Params))
+		for _, optional := range slices.Sorted(maps.Keys(named.Optional)) {
+			params = append(params, "["+optional+"]")
+		}
+		table.Add(named.Name, strings.Join(params, " "), named.Summary)
+		rows = append(rows, []any{named.Name, named.Params, named.Summary, named.SQL, named.Optional})
 	}
 	if out.ForPeople() {
 		out.Table(table)
 	} else {
-		out.Data([]string{"query", "params", "summary", "sql"}, rows)
+		out.Data([]string{"query", "params", "summary", "sql", "optional_params"}, rows)
 	}
 }
 
@@ -162,7 +165,7 @@ func namedQuery(name string, params map[string]string) (string, error) {
 			}
 		}
 		for param := range params {
-			if named.Params[param] == "" {
+			if named.Params[param] == "" && named.Optional[param] == "" {
 				return "", usageErrorf("query %s has no parameter %q", name, param)
 			}
 		}

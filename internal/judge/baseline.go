@@ -16,10 +16,17 @@ var ErrNoHistory = errors.New("no history")
 // BaselineOptions adjusts NewBaseline. The zero value gives the defaults.
 type BaselineOptions struct {
 	Metrics []schema.Metric
+	SLO     []schema.Rule              // if set, sweeps are limited within it, whatever their own
 	Margin  float64                    // if above zero, sets the limits by hand: 0.45 is 45%
 	Since   time.Time                  // earlier runs are left out
 	Checked []schema.Result            // the run to give the limits of; the default is the one after the newest
 	Points  func(schema.Workload) bool // if set, chooses among the points
+}
+
+func (o BaselineOptions) scope() scope {
+	s := newScope(o.Metrics, o.SLO)
+	s.points = o.Points
+	return s
 }
 
 // A Baseline is a set of limits with their provenance. Its JSON is the baseline file.
@@ -41,6 +48,7 @@ type Baseline struct {
 // A verdictOfWalk is what a series knows of a checked run beyond its limits.
 type verdictOfWalk struct {
 	setup    schema.Setup // of the run, as its series has it
+	scope    scope
 	onset    Onset
 	member   bool // the run is one of the series, so a tag on it counts
 	accepted bool
@@ -55,7 +63,7 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	if err != nil {
 		return nil, err
 	}
-	w := walk(line.series, scope{metrics: measuresOf(options.Metrics), points: options.Points})
+	w := walk(line.series, options.scope())
 	subject := line.subject
 	if line.member && subject.steering() == tagAccept {
 		w.take(subject)
@@ -110,7 +118,7 @@ func (b *Baseline) recountedBy(checked schema.Setup) *Baseline {
 
 // verdictOn ends the walk with the checked run.
 func (w *walker) verdictOn(checked run, member bool) *verdictOfWalk {
-	verdict := &verdictOfWalk{setup: checked[0].Setup, member: member, excused: w.excused}
+	verdict := &verdictOfWalk{setup: checked[0].Setup, scope: w.scope, member: member, excused: w.excused}
 	newest := &w.trail.Steps[len(w.trail.Steps)-1]
 	if newest.Accepted && newest.Rows[0].RunID == checked.id() {
 		verdict.accepted = true
@@ -133,7 +141,8 @@ func method(margin float64) string {
 func noLimits(ref string, w *walker, options BaselineOptions) error {
 	steps := w.trail.Steps
 	measured := slices.ContainsFunc(steps, func(s Step) bool {
-		return !s.Excluded && !interrupted(s.Rows) && anyPointWorked(s.Rows)
+		heldNothing := slices.ContainsFunc(w.scope.pointsOf(s.Rows), point.holdsNoLoad)
+		return !s.Excluded && !interrupted(s.Rows) && anyPointWorked(s.Rows) && !heldNothing
 	})
 	anyPoint := slices.ContainsFunc(steps, func(s Step) bool { return len(w.scope.pointsOf(s.Rows)) > 0 })
 	switch {
@@ -142,7 +151,9 @@ func noLimits(ref string, w *walker, options BaselineOptions) error {
 	case len(steps) == 0:
 		return fmt.Errorf("%w: %s has no earlier run of the series %s", ErrNoHistory, ref, w.trail.Key)
 	case !measured:
-		return fmt.Errorf("%w: each run of %s failed, did not finish or is tagged baseline=exclude", ErrNoHistory, ref)
+		return fmt.Errorf("%w: each run of %s failed, did not finish, held no load or is tagged baseline=exclude", ErrNoHistory, ref)
+	case !anyPoint && w.scope.asksWithinSLO() && options.Points == nil:
+		return fmt.Errorf("%s was measured without an SLO; %s", ref, giveAnSLO)
 	case !anyPoint:
 		return fmt.Errorf("%s has no such point; `perfdb show %[1]s` lists its points", ref)
 	case len(options.Metrics) > 0:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -53,10 +54,26 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 		}
 		limit.Metric = metric.Name
 		limit.Phase = strings.ToLower(strings.TrimSpace(limit.Phase))
+		if err := limit.respellSLO(metric); err != nil {
+			return nil, fmt.Errorf("limit %d, on %s: %w", i+1, metric.Name, err)
+		}
 		limit.Identify() // people edit these files, and not their ids
 	}
 	if err := checkKeys(data); err != nil {
 		return nil, err
 	}
 	return &b, nil
+}
+
+// respellSLO puts the SLO of a limit, which a person may have edited, in its one spelling.
+func (l *Limit) respellSLO(metric schema.Metric) error {
+	if l.SLO() == "" && metric.WithinSLO() {
+		return errors.New(`it needs an "slo" among its workload_options; write the file with ` + "`perfdb baseline REF --slo …`")
+	}
+	if l.SLO() == "" {
+		return nil
+	}
+	rules, err := slo.Parse(l.SLO())
+	l.Options["slo"] = slo.Text(rules)
+	return err
 }

@@ -71,6 +71,12 @@ func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) 
 	if text, _ := describeMismatches(pairing{}.obstacles(found.missing, points)); text != "" {
 		c.warnf("the missing point and the run's nearest differ in %s", text)
 	}
+	for _, missing := range found.missing {
+		otherSLO := func(p point) bool { return p.SLO() != "" && p.SLO() != missing.SLO() }
+		if missing.SLO() != "" && slices.ContainsFunc(points, otherSLO) {
+			c.warnf("the limits are for another SLO than the run's; --slo '%s' holds it to theirs", missing.SLO())
+		}
+	}
 	for _, p := range found.unlimited {
 		doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
 	}

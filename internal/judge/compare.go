@@ -11,6 +11,7 @@ import (
 // CompareOptions adjusts Compare. The zero value gives the defaults.
 type CompareOptions struct {
 	Metrics []schema.Metric // by default throughput, TTFT p50 and p99, and TPOT p50
+	SLO     []schema.Rule   // if set, sweeps are compared within it, whatever their own
 	Ignore  []string        // workload parts that need not agree, from ParseIgnore
 	PerGPU  bool            // pair on load per GPU, and divide throughput by GPUs
 	Noise   float64         // if above zero, the scatter between launches: 0.02 is 2%
@@ -20,7 +21,7 @@ type CompareOptions struct {
 	// Paces holds the requests of the runs that Comparison.ProvisionalRuns names.
 	Paces Paces
 	// History is other rows of the warehouse, to learn the noise from. Those of
-	// other models, GPUs or workloads, and the sides' own, are skipped.
+	// other models, GPUs or workloads, and the sides' own, are skipped. A search must be there whole.
 	History []schema.Result
 }
 
@@ -35,6 +36,7 @@ type Comparison struct {
 	EqualSpeed   []EqualSpeed  `json:"equal_user_speed"`
 	Unpaired     []Unpaired    `json:"unpaired"`
 	Summary      []string      `json:"summary"` // a sentence for each candidate
+	Winner       *Winner       `json:"winner,omitempty"`
 	Gate         *GateResult   `json:"gate,omitempty"`
 	NoiseGiven   bool          `json:"-"`
 	Remarks
@@ -71,6 +73,7 @@ type pair struct {
 type comparer struct {
 	*Comparison
 	options              CompareOptions
+	scope                scope
 	reference, candidate *Side
 	pairing              pairing
 	sequential           bool // the sides were launched until their verdict was reached
@@ -102,9 +105,14 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 		}
 	}
 	c.Differences = Differences(setups...)
+	scope, err := c.readSides(options)
+	if err != nil {
+		return nil, err
+	}
+	options.History = scope.pastRows(options.History)
 	var unchecked []string
 	for i := range c.Sides[1:] {
-		one := comparer{Comparison: c, options: options, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
+		one := comparer{Comparison: c, options: options, scope: scope, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
 		if err := one.run(); err != nil {
 			return nil, err
 		}
@@ -115,6 +123,7 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	for _, side := range c.Sides[1:] {
 		c.Summary = append(c.Summary, c.sentence(side.Ref))
 	}
+	c.Winner = c.winner()
 	if options.Gate {
 		c.doubtDates(selections)
 		c.Gate = c.gate(options.MustCatch, unchecked)
@@ -149,6 +158,9 @@ func (c *Comparison) ProvisionalRuns() []string {
 }
 
 func (c *comparer) run() error {
+	if err := c.otherSLOs(); err != nil {
+		return err
+	}
 	pairs, err := c.pairPoints()
 	if err != nil {
 		return err
@@ -248,12 +260,9 @@ func (c *comparer) gpuCountsDiffer() bool {
 }
 
 func (c *comparer) measures(w schema.Workload) []measure {
-	measures := measuresOf(c.options.Metrics)
-	if len(measures) == 0 {
-		measures = slices.Clone(defaultMeasures(w))
-		if c.gpuCountsDiffer() && !c.options.PerGPU {
-			return slices.Insert(measures, 0, measures[0].overGPUs())
-		}
+	measures := slices.Clone(c.scope.measures(w))
+	if len(c.options.Metrics) == 0 && c.gpuCountsDiffer() && !c.options.PerGPU {
+		return slices.Insert(measures, 0, measures[0].overGPUs())
 	}
 	if c.options.PerGPU {
 		for i := range measures {
@@ -282,6 +291,11 @@ func (c *comparer) missingData(rows []Row) error {
 		}
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name != "" }) {
+		for _, side := range []*Side{c.reference, c.candidate} {
+			if at := slices.IndexFunc(side.answers, answer.isUnknown); at >= 0 {
+				return fmt.Errorf("%s: %s", side.Ref, side.answers[at].Warnings[0])
+			}
+		}
 		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
 			"`perfdb show REF` tells whether their points failed, and --metric names another",
 			c.reference.Ref, c.candidate.Ref)

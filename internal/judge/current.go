@@ -198,7 +198,7 @@ func FileMembers(selection schema.Selection, now time.Time) []schema.Selection {
 	kinds := map[string][]schema.Result{}
 	for _, r := range sortedRuns(selection) {
 		parts := []string{r[0].ConfigID}
-		for _, p := range pointsOf(r) {
+		for _, p := range (scope{}).pointsOf(r) {
 			parts = append(parts, p.WorkloadID)
 		}
 		kind := strings.Join(parts, " ")

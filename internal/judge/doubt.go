@@ -22,7 +22,7 @@ func (c *comparer) doubtPair(p pair, onlyPair bool) {
 	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
 	if before.Total > 0 && after.Total > 0 {
 		a, b := float64(before.Total)/float64(len(p.reference.rows)), float64(after.Total)/float64(len(p.candidate.rows))
-		if !c.options.PerGPU && apart(a, b, 0.25) {
+		if !c.options.PerGPU && p.reference.SLO() == "" && apart(a, b, 0.25) {
 			c.doubts.addf(at, "the request counts differ (%.0f against %.0f), and ramp and drain weigh more in a short run", a, b)
 		}
 		if math.Abs(before.Rate()-after.Rate()) >= 0.001 {

@@ -140,6 +140,13 @@ func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {
 	row.Estimate = Estimate{Metric: m.Name, Reference: center(a), Candidate: center(b), measure: m, pair: p}
 	if slices.ContainsFunc(a, hasZero) || slices.ContainsFunc(b, hasZero) {
 		row.judgeZeros(a, b)
+		if m.column.WithinSLO() {
+			c.judgeNoLoad(&row)
+		}
+		c.Rows = append(c.Rows, row)
+		return
+	}
+	if m.column.WithinSLO() && c.withholdIfShort(&row) {
 		c.Rows = append(c.Rows, row)
 		return
 	}

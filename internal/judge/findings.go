@@ -115,6 +115,16 @@ func (f *findings) requireWorking(excused map[string]bool) {
 			f.failf("every request failed at %s", p.Label())
 		}
 	}
+	f.requireSomeLoad(excused)
+}
+
+// requireSomeLoad fails a sweep that has no limits, and no load that holds its SLO.
+func (f *findings) requireSomeLoad(excused map[string]bool) {
+	for _, p := range f.unlimited {
+		if p.holdsNoLoad() && !excused[p.WorkloadID] {
+			f.failf("%s at %s", noLoadHolds, p.Label())
+		}
+	}
 }
 
 // matchPoints returns, for each wanted point, the place of its partner, or -1.
@@ -228,6 +238,8 @@ func holdValue(p point, m *measure, bound Bound) CheckRow {
 		row.Reason = "a repeat is " + p.rows[notOK].Status
 	case notOK >= 0:
 		row.Reason = "the point is " + p.rows[notOK].Status
+	case p.holdsNoLoad():
+		row.Reason = noLoadHolds
 	case row.Value == nil:
 		row.Reason = "the run lacks this metric"
 	default:

@@ -15,9 +15,12 @@ import (
 
 // A Gate is everything that a run must meet.
 type Gate struct {
-	Against   string        // where Baseline came from, for the reader
-	Baseline  *Baseline     // may be nil
-	Rules     []schema.Rule // hold at every point
+	Against  string        // where Baseline came from, for the reader
+	Baseline *Baseline     // may be nil
+	Rules    []schema.Rule // hold at every point
+	// Metrics and SLO are those that the limits were asked for with, and choose what is read of the run.
+	Metrics   []schema.Metric
+	SLO       []schema.Rule
 	MaxAge    time.Duration // 0 allows any age
 	MustCatch float64       // if above zero, the drop in throughput that the limits must find: 0.1 is 10%
 	Now       time.Time
@@ -37,7 +40,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	} else if b != nil {
 		g.Baseline = b.recountedBy(checked[0].Setup)
 	}
-	head, points := &checked[0], pointsOf(checked)
+	head, points := &checked[0], g.pointsOf(checked)
 	c := &Check{
 		RunID: head.RunID, Name: head.Name, StartedAt: startOf(head), Age: g.Now.Sub(head.StartedAt),
 		EngineCommit: nullable([]string{head.EngineCommit})[0], Setup: head.Setup,
@@ -84,6 +87,7 @@ func (g Gate) hold(r run, points []point, doubts *digest) findings {
 	case b.verdict == nil:
 		found.problems = append(found.problems, otherHardware(&b.Setup, &r[0].Setup)...)
 		found.holdTo(byPoint(b.Limits), points)
+		found.requireSomeLoad(nil)
 	default:
 		found.holdTo(byPoint(b.Limits), points)
 		found.requireWorking(b.verdict.excused)
@@ -92,7 +96,11 @@ func (g Gate) hold(r run, points []point, doubts *digest) findings {
 		}
 	}
 	for _, rule := range g.Rules {
-		for _, p := range found.holdRule(rule, points) {
+		ruled := g.pointsOfRule(r, rule)
+		if len(ruled) == 0 && rule.Metric.WithinSLO() {
+			found.failf("%s needs an SLO, and the run has none; %s", rule, giveAnSLO)
+		}
+		for _, p := range found.holdRule(rule, ruled) {
 			doubts.addf(p.Label(), "%s is not checked where the phase has no such metric", rule)
 		}
 	}
@@ -114,7 +122,7 @@ func (g Gate) onset(runs []run) Onset {
 	series := seriesOfLast(runs)
 	trail := Trail{}
 	for _, r := range slices.Backward(series) {
-		found := g.hold(r, pointsOf(r), &digest{})
+		found := g.hold(r, g.pointsOf(r), &digest{})
 		step := found.step(r)
 		step.Excluded = r.steering() == tagExclude && len(trail.Steps) > 0
 		trail.Steps = append(trail.Steps, step)

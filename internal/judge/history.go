@@ -102,9 +102,12 @@ type Episode struct {
 }
 
 // NewHistory follows metrics, by default the throughput, through each series of the selected runs.
-func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, error) {
+// Rules, if given, are the SLO within which sweeps are read.
+func NewHistory(selection schema.Selection, metrics []schema.Metric, rules ...schema.Rule) (*History, error) {
+	scope := newScope(metrics, rules)
+	scope.everyLoad = true
 	h := &History{Ref: selection.Ref, Changes: []Change{}, Episodes: []Episode{}, Remarks: noRemarks()}
-	runs, joined := joinNames(sortedRuns(selection))
+	runs, joined := joinNames(scope.runsOf(selection))
 	h.joined = joined
 	if len(joined) > 0 {
 		h.notef("%s: names that follow one another in time are taken as one series: %s", h.Ref, some(joined))
@@ -112,9 +115,12 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	var gaps digest
 	for _, series := range splitSeries(runs) {
 		h.keys = append(h.keys, series.key)
-		h.addRuns(series, metrics, &gaps)
+		h.addRuns(series, scope, &gaps)
 	}
-	h.Failing = failingSeries(runs, metrics)
+	h.Failing = failingSeries(runs, StatusOptions{Metrics: metrics, SLO: rules})
+	if err := h.requireAnswers(runs, scope, gaps); err != nil {
+		return nil, err
+	}
 	for _, metric := range metrics {
 		if !slices.ContainsFunc(h.Series, func(s Series) bool { return s.Metric == metric.Name }) {
 			return nil, fmt.Errorf("no run of %s has %s; `perfdb show %[1]s --json` lists what it has",
@@ -141,24 +147,38 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric) (*History, 
 	return h, nil
 }
 
+// requireAnswers says why there is no throughput within an SLO to follow, where that was asked for.
+func (h *History) requireAnswers(runs []run, scope scope, gaps digest) error {
+	switch {
+	case len(h.Series) > 0 || !slices.ContainsFunc(runs, scope.readsWithinSLO):
+		return nil
+	case len(scope.pointsOf(runs...)) == 0 && scope.slo == nil:
+		return fmt.Errorf("%s was measured without an SLO; %s", h.Ref, giveAnSLO)
+	}
+	return fmt.Errorf("no run of %s has a throughput within the SLO: %s", h.Ref, some(gaps.lines()))
+}
+
 // failingSeries leaves out runs that only happen to sort last, as the loads of one imported file do.
-func failingSeries(runs []run, metrics []schema.Metric) []Status {
+func failingSeries(runs []run, options StatusOptions) []Status {
 	byID := map[string]run{}
 	for _, r := range runs {
 		byID[r.id()] = r
 	}
-	statuses := Statuses(slices.Concat(runs...), StatusOptions{Metrics: metrics})
+	statuses := Statuses(slices.Concat(runs...), options)
 	return slices.DeleteFunc(statuses, func(s Status) bool {
 		return !s.State.Fails() || s.LastGoodRunID != nil && !clearlyLater(byID[s.RunID], byID[*s.LastGoodRunID])
 	})
 }
 
-func (h *History) addRuns(series runSeries, metrics []schema.Metric, gaps *digest) {
+func (h *History) addRuns(series runSeries, scope scope, gaps *digest) {
 	idle := idleTags(series.runs)
-	for _, p := range pointsOf(series.runs...) {
-		measures := measuresOf(metrics)
-		if len(metrics) == 0 {
-			measures = defaultMeasures(p.Workload)[:1]
+	for _, p := range scope.pointsOf(series.runs...) {
+		measures := scope.measures(p.Workload)
+		if len(scope.metrics) == 0 {
+			measures = measures[:1]
+		}
+		if p.SLO() != "" {
+			p.addWarnings(gaps, p.Label(), "")
 		}
 		for _, m := range measures {
 			t := timeline{measure: m, idle: idle}

@@ -45,7 +45,7 @@ func (e NewSeriesError) Error() string {
 
 // chooseLineage finds the subject's series in a selection, and says what it left out.
 func chooseLineage(selection schema.Selection, options BaselineOptions, remarks *Remarks) (lineage, error) {
-	runs, early := partition(sortedRuns(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
+	runs, early := partition(options.scope().runsOf(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
 	since := "from before " + options.Since.Format("2006-01-02 15:04")
 	remarks.noteLeftOut(selection.Ref, early, since)
 	if len(runs)+len(early) == 0 {
@@ -181,7 +181,8 @@ func prefer(all []runSeries, wanted func(run) bool) []runSeries {
 }
 
 func (r run) sharesPoint(other run) bool {
-	return slices.ContainsFunc(matchPoints(pointsOf(r), pointsOf(other)), func(partner int) bool { return partner >= 0 })
+	partners := matchPoints(scope{}.pointsOf(r), scope{}.pointsOf(other))
+	return slices.ContainsFunc(partners, func(partner int) bool { return partner >= 0 })
 }
 
 func (r *Remarks) noteLeftOut(ref string, runs []run, reason string) {

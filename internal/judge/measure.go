@@ -38,6 +38,7 @@ func measureNamed(name string) measure {
 var (
 	outputThroughput = measureNamed("output_tok_s")
 	inputThroughput  = measureNamed("input_tok_s")
+	totalThroughput  = measureNamed("total_tok_s")
 	userSpeed        = measureNamed("user_tok_s")
 	sloOutput        = measureNamed(schema.MetricSLOOutput)
 	usualLatencies   = []measure{measureNamed("ttft_p50_ms"), measureNamed("ttft_p99_ms"), measureNamed("tpot_p50_ms")}
@@ -45,13 +46,17 @@ var (
 
 var (
 	prefillMeasures = append([]measure{inputThroughput}, usualLatencies...)
+	sloMeasures     = measuresOf(schema.SLOMetrics())
 	serveMeasures   = append([]measure{outputThroughput}, usualLatencies...)
 	turnMeasures    = append(slices.Clone(serveMeasures), measureNamed("later_turn_ttft_p50_ms"))
 )
 
 // defaultMeasures starts with the throughput that the workload is about. Callers share the slice.
 func defaultMeasures(w schema.Workload) []measure {
-	if w.Phase == schema.PhasePrefill {
+	switch {
+	case w.SLO() != "":
+		return sloMeasures
+	case w.Phase == schema.PhasePrefill:
 		return prefillMeasures
 	}
 	if w.HasTurns() {

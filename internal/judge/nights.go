@@ -21,7 +21,7 @@ func earlierNights(runs []run, setup run) map[string]bool {
 	for _, r := range nights {
 		pooled[r.id()] = steering(&r[0]) != tagExclude
 	}
-	for _, p := range pointsOf(nights...) {
+	for _, p := range (scope{}).pointsOf(nights...) {
 		for _, id := range offLevel(p, defaultMeasures(p.Workload)[0]) {
 			pooled[id] = false
 		}

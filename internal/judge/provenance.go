@@ -83,7 +83,7 @@ func (p provenance) pastRuns() map[string]point {
 		}
 	}
 	points := map[string]point{}
-	for _, past := range pointsOf(runs...) {
+	for _, past := range p.walker.scope.pointsOf(runs...) {
 		points[past.WorkloadID] = past
 	}
 	return points
@@ -255,7 +255,14 @@ func (p provenance) relapses() (relapses, runs int) {
 }
 
 func (p provenance) warnOfLaunches(b *Baseline, used []run) {
-	points := pointsOf(used...)
+	points := p.walker.scope.pointsOf(used...)
+	var doubts digest
+	for _, at := range points {
+		if at.SLO() != "" && b.verdict == nil { // a check has its own run's
+			at.addWarnings(&doubts, at.Label(), "")
+		}
+	}
+	b.Warnings = append(b.Warnings, doubts.lines()...)
 	b.warnOfUnknownFlags(b.Ref, &b.Setup, points)
 	restarted := slices.ContainsFunc(points, func(p point) bool { return p.launchCount() > 1 })
 	if len(used) >= stats.EnoughLaunches && !restarted {

@@ -16,8 +16,9 @@ type Side struct {
 	Launches int          `json:"launches"` // the most at any point
 	Setup    schema.Setup `json:"setup"`
 
-	runs   []run
-	points []point
+	runs    []run
+	points  []point
+	answers []answer // of its sweeps, where they are read within an SLO
 	// selected is the runs from before the side was narrowed to one setup.
 	selected []run
 	// hasExcluded is set where runs tagged baseline=exclude were left out.

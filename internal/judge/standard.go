@@ -164,7 +164,9 @@ func (g *gatedPoint) learn(p point, l lesson) (changed bool) {
 			g.tracks = slices.Delete(g.tracks, at, at+1)
 			changed = true
 		case len(launches) > 0:
-			g.tracks = append(g.tracks, track{measure: m, level: stats.NewHeldLevel(m.assumedNoise(), launches)})
+			level := stats.NewHeldLevel(m.assumedNoise(), launches)
+			level.Least = LeastNoise(m.column)
+			g.tracks = append(g.tracks, track{measure: m, level: level})
 			changed = true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -36,6 +37,7 @@ type Status struct {
 // StatusOptions adjusts Statuses.
 type StatusOptions struct {
 	Metrics []schema.Metric
+	SLO     []schema.Rule // if set, sweeps are gated within it, whatever their own
 	MaxAge  time.Duration // 0 allows any age
 	Now     time.Time
 }
@@ -44,7 +46,7 @@ type StatusOptions struct {
 func StatusColumns(metrics []schema.Metric) []string {
 	columns := slices.Concat(beyondConfig, []string{
 		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
-		"study_stage",
+		"study_stage", "spec",
 	})
 	watched := scope{metrics: measuresOf(metrics)}
 	for _, phase := range []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode} {
@@ -55,10 +57,35 @@ func StatusColumns(metrics []schema.Metric) []string {
 	return columns
 }
 
+// SweepColumns names what Statuses reads besides of the runs that it takes within an SLO. It
+// needs rows with StatusColumns, and is empty where there are no such runs.
+func SweepColumns(rows []schema.Result, options StatusOptions) []string {
+	scope := newScope(options.Metrics, options.SLO)
+	rules := slices.Clone(options.SLO)
+	specs := map[string]bool{}
+	for i := range rows {
+		if i > 0 && rows[i].RunID == rows[i-1].RunID || specs[rows[i].Spec] {
+			continue
+		}
+		specs[rows[i].Spec] = true
+		if scope.readsWithinSLO(rows[i : i+1]) {
+			rules = append(rules, slo.Of(&rows[i])...)
+		}
+	}
+	if len(rules) == 0 {
+		return nil
+	}
+	columns := slices.Clone(slo.Columns)
+	for _, rule := range rules {
+		columns = appendNew(columns, rule.Metric.Name)
+	}
+	return columns
+}
+
 // Statuses returns a line for each series among the rows, worst first.
 func Statuses(rows []schema.Result, options StatusOptions) []Status {
 	statuses := []Status{}
-	for _, trail := range live(Walk(rows, options.Metrics)) {
+	for _, trail := range live(Walk(rows, options.Metrics, options.SLO...)) {
 		statuses = append(statuses, trail.status(options))
 	}
 	slices.SortStableFunc(statuses, func(a, b Status) int {

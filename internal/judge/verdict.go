@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge/stats"
+	"perfdb/schema"
 )
 
 // alpha is the chance of any false finding, better or worse, in one family of tests.
@@ -107,9 +108,13 @@ func (c *Comparison) sentence(ref string) string {
 	const mostGains = 2
 	estimates, points := c.headlines(ref)
 	var findings []string
-	for _, e := range estimates {
+	for i, e := range estimates {
+		if i > 0 && e.column() == schema.MetricSLORequests && estimates[0].column() == schema.MetricSLOOutput &&
+			e.Verdict == estimates[0].Verdict {
+			continue // it says the same in other units
+		}
 		if e.Verdict == Worse || e.Verdict == NoVerdict || e.Verdict == Better && len(findings) < mostGains {
-			findings = append(findings, e.phrase())
+			findings = appendNew(findings, e.phrase())
 		}
 	}
 	text := strings.Join(findings, ", ")
@@ -124,6 +129,8 @@ func (c *Comparison) sentence(ref string) string {
 	clauses = slices.DeleteFunc(clauses, func(s string) bool { return s == "" })
 	return fmt.Sprintf("%s vs %s: %s%s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "), c.caveat(ref))
 }
+
+func (e Estimate) column() string { return e.measure.column.Name }
 
 // recheckClause gives a candidate's first recheck, a loss before any gain.
 func (c *Comparison) recheckClause(ref string) string {
@@ -155,6 +162,8 @@ func noFinding(estimates []Estimate) string {
 		return "the same within ±3%"
 	case first.Verdict == Same:
 		return "the same " + first.measure.Label + ", and no clear change in the rest"
+	case first.change == nil && first.measure.column.WithinSLO():
+		return "no verdict (" + first.Reason + ")"
 	default:
 		return "no clear change (" + first.phrase() + " may be noise)"
 	}
@@ -194,6 +203,10 @@ func (c *Comparison) exceptions(ref string, headlines []Estimate) (outcomes, los
 func (e Estimate) phrase() string {
 	ratio, label := *e.Candidate / *e.Reference, e.measure.Label
 	switch {
+	case e.measure.column.WithinSLO() && *e.Candidate == 0:
+		return noLoadHolds
+	case e.measure.column.WithinSLO() && *e.Reference == 0:
+		return "holds the SLO, which the reference does at no load"
 	case e.Verdict == NoVerdict || ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
 		return fmt.Sprintf("%s %.3g → %.3g", label, *e.Reference, *e.Candidate)
 	case ratio < 2 && ratio > 0.5 && e.measure.HigherIsBetter:

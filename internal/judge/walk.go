@@ -69,48 +69,17 @@ type Trail struct {
 }
 
 // Walk takes each series among the rows in order, and holds each run to the good
-// runs before it. No metrics are the default ones.
-func Walk(rows []schema.Result, metrics []schema.Metric) []Trail {
-	all := splitSeries(sortedRuns(schema.Selection{Rows: rows}))
+// runs before it. No metrics are the default ones, and no rules the runs' own SLO.
+func Walk(rows []schema.Result, metrics []schema.Metric, rules ...schema.Rule) []Trail {
+	scope := newScope(metrics, rules)
+	all := splitSeries(scope.runsOf(schema.Selection{Rows: rows}))
 	trails := make([]Trail, len(all))
 	var walks sync.WaitGroup
 	for i, series := range all {
-		walks.Go(func() { trails[i] = walk(series, scope{metrics: measuresOf(metrics)}).trail })
+		walks.Go(func() { trails[i] = walk(series, scope).trail })
 	}
 	walks.Wait()
 	return trails
-}
-
-// A scope is what a gate looks at. The zero value is the default metrics at every point.
-type scope struct {
-	metrics []measure
-	points  func(schema.Workload) bool
-}
-
-func (s scope) measures(w schema.Workload) []measure {
-	if len(s.metrics) > 0 {
-		return s.metrics
-	}
-	return defaultMeasures(w)
-}
-
-func (s scope) pointsOf(r run) []point {
-	points := pointsOf(r)
-	if s.points == nil {
-		return points
-	}
-	return slices.DeleteFunc(points, func(p point) bool { return !s.points(p.Workload) })
-}
-
-func (s scope) hasValue(points []point) bool {
-	found := false
-	for _, p := range points {
-		measures := s.measures(p.Workload)
-		for i := 0; i < len(measures) && !found; i++ {
-			p.eachLaunch(&measures[i], func(float64, []*schema.Result) { found = true })
-		}
-	}
-	return found
 }
 
 // A walker keeps the law of the gate: a run that fails changes nothing in it,
@@ -232,7 +201,7 @@ func (w *walker) excuse(points []point) {
 	}
 	w.excused = map[string]bool{}
 	for _, p := range points {
-		w.excused[p.WorkloadID] = p.status() != schema.StatusOK
+		w.excused[p.WorkloadID] = p.status() != schema.StatusOK || p.holdsNoLoad()
 	}
 }
 

@@ -17,91 +17,87 @@ type answer struct {
 	slo.Answer
 }
 
-// answersOf returns an answer for each sweep of a run. It takes the run's own SLO where rules is nil.
+// answersOf returns an answer for each sweep of a run. It takes the run's own SLO where rules is empty.
 func answersOf(r run, rules []schema.Rule) []answer {
-	own := slo.Of(&r[0])
-	if rules == nil {
-		rules = own
-	}
-	if rules == nil {
-		return nil
-	}
-	text := slo.Text(rules)
-	searched := slo.IsSearch(&r[0]) && text == slo.Text(own)
 	var answers []answer
-	for _, sweep := range slo.Sweeps(r) {
-		if sweep[0].Phase == schema.PhasePrefill {
-			continue
-		}
-		a := answer{Answer: sweep.Answer(rules)}
-		if searched {
-			a.Answer = sweep.Searched(rules)
-		}
-		a.fill(sweep, rules, searched)
-		a.Workload = sweep[0].Within(text)
-		answers = append(answers, a)
+	for _, found := range slo.Read(r, rules) {
+		answers = append(answers, newAnswer(found))
 	}
 	return answers
 }
 
-func (a *answer) fill(sweep slo.Sweep, rules []schema.Rule, searched bool) {
-	first := sweep[0]
-	a.Result = schema.Result{Run: first.Run, Setup: first.Setup, Position: first.Position}
-	a.Status = schema.StatusOK
-	worked := func(row *schema.Result) bool { return row.Status == schema.StatusOK }
-	unreached := func(row *schema.Result) bool { return row.Status == schema.StatusFailed && row.Failed == nil }
+func newAnswer(found slo.Finding) answer {
+	first := found.Sweep[0]
+	a := answer{Result: schema.Result{Run: first.Run, Setup: first.Setup, Position: first.Position}, Answer: found.Answer}
+	a.Status = found.Status
 	switch {
-	case !slices.ContainsFunc(sweep, worked):
-		a.Status = first.Status
-	case searched && slices.ContainsFunc(sweep, unreached): // its server died
-		a.Status = schema.StatusFailed
-	case searched && first.RunStatus == schema.RunInterrupted && (a.Best == nil || a.Best.SearchStep != schema.StepConfirm):
-		a.Status = schema.StatusInterrupted
-	case a.Best != nil:
-		a.Result = *a.Best
-		a.RequestPerS = slo.RequestRate(a.Best)
-		a.Warnings = slices.Concat(a.doubts(sweep, rules, searched), a.Best.Warnings)
-	case slo.Judge(a.Broken, rules).State == slo.Unknown:
-		a.Warnings = []string{a.whyUnknown(rules)}
+	case found.Status != schema.StatusOK:
+		a.Answer = slo.Answer{}
+	case found.Best != nil:
+		a.Result = *found.Best
+		a.fillRates()
+		a.Warnings = slices.Concat(doubtsOf(found), a.Warnings)
+	case slo.Judge(found.Broken, found.Rules).State == slo.Unknown:
+		a.Warnings = []string{whyUnknown(found)}
 	default:
 		a.OutputTokS = new(0.0)
 		a.RequestPerS = new(0.0)
-		a.Warnings = []string{noLoadHolds + ", down to " + loadLabel(a.Broken)}
+		a.Warnings = []string{noLoadHolds + ", down to " + loadLabel(found.Broken)}
+	}
+	a.Workload = first.Within(slo.Text(found.Rules))
+	return a
+}
+
+// fillRates works out from the lengths what an imported row does not state.
+func (a *answer) fillRates() {
+	a.RequestPerS = slo.RequestRate(&a.Result)
+	if a.TotalTokS != nil || a.OutputTokS == nil {
+		return
+	}
+	switch {
+	case a.InputTokS != nil:
+		a.TotalTokS = new(*a.OutputTokS + *a.InputTokS)
+	case a.RequestPerS != nil && a.InputTokens != nil:
+		a.TotalTokS = new(*a.OutputTokS + *a.RequestPerS*float64(*a.InputTokens))
 	}
 }
+
+func (a answer) isLowerBound() bool { return a.Best != nil && a.Broken == nil }
+
+// isUnknown reports whether the sweep lacks a metric of the SLO. Its one warning says which.
+func (a answer) isUnknown() bool { return a.Best == nil && a.OutputTokS == nil && len(a.Warnings) > 0 }
 
 const noLoadHolds = "no load holds the SLO"
 
-func (a *answer) whyUnknown(rules []schema.Rule) string {
+func whyUnknown(found slo.Finding) string {
 	return fmt.Sprintf("%s was not measured, so it is unknown whether the SLO holds",
-		slo.Judge(a.Broken, rules).Rule.Metric.Name)
+		slo.Judge(found.Broken, found.Rules).Rule.Metric.Name)
 }
 
-// coarseRatio is the gap between the load that held and the one that broke from which an answer is called coarse.
-const coarseRatio = 1.15
-
-// doubts says how far the true answer may be from the load that held.
-func (a *answer) doubts(sweep slo.Sweep, rules []schema.Rule, searched bool) []string {
+// doubtsOf says how far the true answer may be from the load that held.
+func doubtsOf(found slo.Finding) []string {
+	const lowerBound = "the throughput within the SLO is only a lower bound: "
 	var doubts []string
 	switch {
-	case a.Broken == nil:
-		doubts = append(doubts, "the SLO holds at the highest load tried, so the throughput within it is only a lower bound")
-	case slo.Judge(a.Broken, rules).State == slo.Unknown:
-		doubts = append(doubts, "the throughput within the SLO is only a lower bound: at a higher load, "+a.whyUnknown(rules))
-	case a.isCoarse() && a.Best.SearchStep != schema.StepConfirm || a.isCoarse() && !searched:
+	case found.Broken == nil:
+		doubts = append(doubts, lowerBound+"the highest load that was tried holds")
+	case slo.Judge(found.Broken, found.Rules).State == slo.Unknown:
+		doubts = append(doubts, lowerBound+"at a higher load, "+whyUnknown(found))
+	case isCoarse(found.Answer) && !(found.Searched && found.Confirmed()):
 		doubts = append(doubts, fmt.Sprintf("the sweep is coarse: the SLO holds at %s and breaks at %s, "+
-			"and no load between was tried; --find-max closes in", loadLabel(a.Best), loadLabel(a.Broken)))
+			"and no load between was tried; --find-max closes in", loadLabel(found.Best), loadLabel(found.Broken)))
 	}
-	if a.Uneven {
+	if found.Uneven {
 		doubts = append(doubts, "some load holds the SLO although a lower one breaks it, so the points are noisy or one was cold")
 	}
-	if slo.IsSearch(sweep[0]) && a.Best.SearchStep != schema.StepConfirm {
+	if slo.IsSearch(found.Best) && !found.Confirmed() {
 		doubts = append(doubts, "no longer point confirmed the load that holds the SLO, so it may be too high")
 	}
 	return doubts
 }
 
-func (a *answer) isCoarse() bool {
+func isCoarse(a slo.Answer) bool {
+	const coarseRatio = 1.15
 	held, broken := slo.Load(&a.Best.Workload), slo.Load(&a.Broken.Workload)
 	return broken > coarseRatio*held && (a.Best.Rate != nil || broken > held+1)
 }

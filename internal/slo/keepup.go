@@ -8,19 +8,23 @@ import (
 )
 
 const (
-	// A short point's queue moves this much by chance, well below the server's capacity.
-	mostGrowth = 0.05
-	// A confirming point is long enough to be held to less.
-	mostConfirmedGrowth = 0.005
+	// A queue moves by chance, the more the fewer requests a point has. These are shares of its time.
+	leastTolerance, mostTolerance = 0.01, 0.1
+	// A summary shows less than the requests do.
+	summaryTolerance = 0.05
 )
 
 // AfterReplies is the workload option "arrival" of a trace of agents. They wait for
 // replies, so the loop is closed, and its rate is only that of the recording.
 const AfterReplies = "after_replies"
 
+func isOpenLoop(row *schema.Result) bool {
+	return row.Rate != nil && row.Options["arrival"] != AfterReplies
+}
+
 // keptUp reports whether the server served an open loop as fast as it arrived. A closed loop cannot outrun it.
 func keptUp(row *schema.Result) bool {
-	if row.Rate == nil || row.Options["arrival"] == AfterReplies {
+	if !isOpenLoop(row) {
 		return true
 	}
 	// Behind a cap on concurrency, a wait shows only as late sends.
@@ -30,10 +34,18 @@ func keptUp(row *schema.Result) bool {
 	switch {
 	case row.QueueGrowth == nil:
 		return deliveredItsRate(row)
-	case row.SearchStep == schema.StepConfirm:
-		return *row.QueueGrowth <= mostConfirmedGrowth
+	case row.Completed == nil:
+		return *row.QueueGrowth <= mostTolerance
 	}
-	return *row.QueueGrowth <= mostGrowth
+	return *row.QueueGrowth <= min(max(1/math.Sqrt(float64(*row.Completed)), leastTolerance), mostTolerance)
+}
+
+// outlasted reports whether an open loop's replies were too long, beside its arrivals, for a queue to show.
+func outlasted(row *schema.Result) bool {
+	if !isOpenLoop(row) || row.QueueGrowth != nil || row.E2EP50 == nil || row.Completed == nil {
+		return false
+	}
+	return *row.E2EP50/1000 > float64(*row.Completed) / *row.Rate / 4
 }
 
 // deliveredItsRate judges a row that has only a summary. It allows for the time that the last
@@ -44,11 +56,11 @@ func deliveredItsRate(row *schema.Result) bool {
 		return true
 	}
 	if row.Completed == nil || *row.Completed == 0 {
-		return *row.Rate <= *served*(1+2*mostGrowth)
+		return *row.Rate <= *served*(1+mostTolerance)
 	}
 	requests := float64(*row.Completed)
 	busy := requests / *served - lastReplyMS(row)/1000
-	return busy <= requests / *row.Rate * (1+max(mostGrowth, 1.5/math.Sqrt(requests)))
+	return busy <= requests / *row.Rate * (1+max(summaryTolerance, 1.5/math.Sqrt(requests)))
 }
 
 // lastReplyMS is how long a slow reply takes without its wait in the queue, or 0 if that is unknown.

@@ -1,6 +1,6 @@
 // Package slo says whether a point holds an SLO, and which is the highest load of
-// a sweep that does. The search and the judge both ask here, so they cannot
-// disagree. sql/within.sql has the same rules for the named queries.
+// a sweep that does. The search, the judge and the named queries all ask here,
+// so they cannot disagree.
 package slo
 
 import (
@@ -55,6 +55,13 @@ func IsSearch(row *schema.Result) bool {
 	return gjson.Get(row.Spec, "find_max").Bool()
 }
 
+// Columns names what this package reads of a row, besides its status, counts, workload and the SLO's own metrics.
+var Columns = []string{
+	"search_step", "queue_growth", "schedule_lag_p99_ms", "request_per_s", "output_tok_s", "mean_output_tokens",
+	"ttft_mean_ms", "ttft_p50_ms", "ttft_p99_ms", "tpot_mean_ms", "tpot_p50_ms", "tpot_p99_ms",
+	"e2e_mean_ms", "e2e_p50_ms", "e2e_p99_ms",
+}
+
 // A Verdict is how one point stands against an SLO.
 type Verdict struct {
 	State State
@@ -71,6 +78,7 @@ const (
 	Failures         // some of its requests failed
 	BreaksRule       // a metric is beyond its bound
 	FellBehind       // its queue grew, so any bound would break in time
+	TooShort         // a search's point was over before its queue could show
 	Unknown          // nothing broke, but a rule's metric was not measured
 )
 
@@ -92,8 +100,11 @@ func Judge(row *schema.Result, rules []schema.Rule) Verdict {
 			verdict = Verdict{Unknown, &rules[i]}
 		}
 	}
-	if !keptUp(row) {
+	switch {
+	case !keptUp(row):
 		return Verdict{State: FellBehind}
+	case row.SearchStep != "" && outlasted(row):
+		return Verdict{State: TooShort}
 	}
 	return verdict
 }

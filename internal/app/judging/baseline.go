@@ -18,6 +18,7 @@ import (
 type BaselineRequest struct {
 	Ref         string
 	Metrics     []schema.Metric
+	SLO         []schema.Rule
 	Margin      float64
 	Since       string // an age, a date or a REF
 	Concurrency []int
@@ -42,7 +43,7 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 	if err != nil {
 		return derivation{}, err
 	}
-	options := judge.BaselineOptions{Metrics: request.Metrics, Margin: request.Margin}
+	options := judge.BaselineOptions{Metrics: request.Metrics, SLO: request.SLO, Margin: request.Margin}
 	options.Since, err = parseSince(ctx, runs, request.Since, request.Now)
 	if err != nil {
 		return derivation{}, err

@@ -21,6 +21,7 @@ type CheckRequest struct {
 	Against   string // a baseline file, an aicr overlay or a REF; may be empty
 	Rules     []schema.Rule
 	Metrics   []schema.Metric // to limit, where Against is a REF
+	SLO       []schema.Rule   // within which sweeps are read, in place of their own
 	MaxAge    time.Duration
 	MustCatch float64
 	NodeGPUs  int // for an overlay; 0 takes it from the run
@@ -41,16 +42,22 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	if err != nil {
 		return nil, err
 	}
-	members, err := membersOf(ctx, runs, checked, request.Now)
-	if err != nil {
-		return nil, err
-	}
 	history := checked
 	if source.isRef() && source.name != request.Ref {
 		history, err = historyOf(ctx, source.name, unmatched{runs: runs, checkedNames: namesOf(checked), measured: true})
 		if err != nil {
 			return nil, err
 		}
+	}
+	if request.readsSweeps(source) {
+		checked, err = wholeSweeps(ctx, runs, checked)
+		if err != nil {
+			return nil, err
+		}
+	}
+	members, err := membersOf(ctx, runs, checked, request.Now)
+	if err != nil {
+		return nil, err
 	}
 	var checks []*judge.Check
 	for _, member := range members {
@@ -86,9 +93,19 @@ func (r CheckRequest) validate(source against) error {
 	return nil
 }
 
+// readsSweeps reports whether even a plain sweep is checked within an SLO.
+func (r CheckRequest) readsSweeps(source against) bool {
+	isWithin := func(rule schema.Rule) bool { return rule.Metric.WithinSLO() }
+	return judge.AsksWithinSLO(r.Metrics, r.SLO) || slices.ContainsFunc(r.Rules, isWithin) ||
+		source.baseline != nil && source.baseline.WithinSLO()
+}
+
 func (r CheckRequest) check(member schema.Selection, source against, history schema.Selection) (*judge.Check, error) {
 	rows := member.Newest()
-	gate := judge.Gate{Against: source.name, Rules: r.Rules, MaxAge: r.MaxAge, MustCatch: r.MustCatch, Now: r.Now}
+	gate := judge.Gate{
+		Against: source.name, Rules: r.Rules, Metrics: r.Metrics, SLO: r.SLO,
+		MaxAge: r.MaxAge, MustCatch: r.MustCatch, Now: r.Now,
+	}
 	var err error
 	switch {
 	case source.overlay != nil:
@@ -101,7 +118,7 @@ func (r CheckRequest) check(member schema.Selection, source against, history sch
 	case source.isRef() && history.Single && history.Rows[0].RunID == rows[0].RunID:
 		return nil, fmt.Errorf("--against %s is the checked run itself; give the name of its series, %s", source.name, rows[0].Name)
 	case source.isRef():
-		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: r.Metrics, Checked: rows})
+		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: r.Metrics, SLO: r.SLO, Checked: rows})
 		gate.NoHistory = errors.Is(err, judge.ErrNoHistory)
 		if other, ok := errors.AsType[judge.OtherSetupError](err); ok {
 			gate.Problems = other.Problems

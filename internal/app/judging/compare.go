@@ -46,6 +46,10 @@ func CompareSides(
 	if err != nil {
 		return nil, err
 	}
+	options.History, err = withWholeSearches(ctx, runs, options.History)
+	if err != nil {
+		return nil, err
+	}
 	comparison, err := judge.Compare(sides, options)
 	if err != nil {
 		return nil, err

@@ -9,10 +9,12 @@ import (
 )
 
 // History follows metrics through the runs of a REF.
-func History(ctx context.Context, runs warehouse.Reader, ref string, metrics []schema.Metric) (*judge.History, error) {
+func History(
+	ctx context.Context, runs warehouse.Reader, ref string, metrics []schema.Metric, slo ...schema.Rule,
+) (*judge.History, error) {
 	selection, err := runs.Select(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return judge.NewHistory(selection, metrics)
+	return judge.NewHistory(selection, metrics, slo...)
 }

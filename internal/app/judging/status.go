@@ -10,9 +10,16 @@ import (
 
 // Status says how each series of a REF stands, worst first. An empty REF is the whole warehouse.
 func Status(ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions) ([]judge.Status, error) {
-	rows, err := strictReader{runs}.Skim(ctx, ref, judge.StatusColumns(options.Metrics)...)
+	columns := judge.StatusColumns(options.Metrics)
+	rows, err := strictReader{runs}.Skim(ctx, ref, columns...)
 	if err != nil {
 		return nil, err
+	}
+	if more := judge.SweepColumns(rows, options); len(more) > 0 { // only now are the runs' SLOs known
+		rows, err = strictReader{runs}.Skim(ctx, ref, append(columns, more...)...)
+		if err != nil {
+			return nil, err
+		}
 	}
 	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass

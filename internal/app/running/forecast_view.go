@@ -58,7 +58,8 @@ func (f Forecast) View() view.Blocks {
 			f.Budget, view.Span(longest)))
 	}
 	if f.Searches {
-		out.Line(view.Faint, "The search starts from each of these, and takes about ten times as long.")
+		out.Line(view.Faint, "The search starts from each of these. With its confirming points it takes about 15 times as long, "+
+			"or 50 times for a rate with random arrivals.")
 	}
 	if f.UnknownCapacity {
 		out.Line(view.Faint,

@@ -36,6 +36,8 @@ type Observation struct {
 // A copy is independent of the original.
 type HeldLevel struct {
 	assumed float64 // the noise to expect where too few launches show it
+	// Least is a floor on the noise, for values that move in steps and so can agree exactly.
+	Least float64
 
 	founding []Observation   // the first launches at the level
 	rising   [][]Observation // the newest runs, while they stand clearly above it
@@ -62,7 +64,7 @@ func NewHeldLevel(assumed float64, run []Observation) HeldLevel {
 
 // MovedTo returns a level that rests on these launches alone, with the noise learnt so far.
 func (l HeldLevel) MovedTo(launches []Observation) HeldLevel {
-	moved := HeldLevel{assumed: l.assumed, memory: l.memory, founding: launches}
+	moved := HeldLevel{assumed: l.assumed, Least: l.Least, memory: l.memory, founding: launches}
 	moved.remember(l.stretches)
 	moved.remember(l.segmenter().split(l.block))
 	moved.settle()
@@ -229,7 +231,9 @@ func (l *HeldLevel) NoiseFrom() []Observation {
 
 // Bound returns how far below Center an unchanged launch falls with probability alpha. It is at least 1%.
 func (l *HeldLevel) Bound(alpha float64) Bound {
-	bound := predict(l.noise, l.assumed, alpha)
+	noise := l.noise
+	noise.Squares = max(noise.Squares, l.Least*l.Least*float64(noise.DF))
+	bound := predict(noise, l.assumed, alpha)
 	bound.Distance *= math.Sqrt(1 + 1/float64(len(l.level.kept)))
 	bound.Distance = max(bound.Distance, leastChange)
 	return bound

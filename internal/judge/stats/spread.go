@@ -110,3 +110,14 @@ func twoSidedP(t float64, df int) float64 {
 func below(t float64, df int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(df)}.CDF(t)
 }
+
+// MeanMargin returns the half-width of the 95% interval of the mean of some
+// launches, and whether it rests on a noise that is assumed.
+func MeanMargin(values []float64, noise Noise) (half float64, provisional bool) {
+	spread := SpreadOf(values)
+	root := math.Sqrt(float64(len(values)))
+	if spread.DF < enoughDF {
+		return critical(0.025, known) * max(noise.Assumed, spread.SD()) / root, true
+	}
+	return critical(0.025, spread.DF) * max(noise.Least, spread.SD()) / root, false
+}

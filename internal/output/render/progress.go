@@ -119,9 +119,16 @@ func liveFigures(state *Progress) string {
 	return strings.Join(append(figures, state.Elapsed.Round(time.Second).String()), "  ")
 }
 
+// Confirming follows the label of the longer point with which a search tests its answer.
+const Confirming = ", confirming"
+
 // Point replaces the bar with the point's main figures.
 func (m *Meter) Point(row schema.Result) {
-	m.Note(m.step() + row.Label() + ": " + pointFigures(row))
+	label := row.Label()
+	if row.SearchStep == schema.StepConfirm {
+		label += Confirming
+	}
+	m.Note(m.step() + label + ": " + pointFigures(row))
 	m.state.Store(nil)
 }
 
@@ -133,14 +140,18 @@ func pointFigures(row schema.Result) string {
 	if row.Phase == schema.PhasePrefill {
 		text = view.Optional(row.InputTokS) + " prompt tok/s"
 	}
-	if row.Rate != nil && row.RequestPerS != nil && row.AvgActive != nil {
+	held := view.AgainstSLO(&row)
+	if row.Rate != nil && row.RequestPerS != nil && row.AvgActive != nil && row.SearchStep == "" {
 		text += fmt.Sprintf(", %s req/s with %s in flight", view.Optional(row.RequestPerS), view.Optional(row.AvgActive))
 	}
-	if row.TTFTP50 != nil {
+	if row.TTFTP50 != nil && held == "" {
 		text += ", TTFT p50 " + view.Millis(row.TTFTP50)
 	}
 	if row.Failed != nil && *row.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", *row.Failed)
+	}
+	if held != "" {
+		text += ", " + held
 	}
 	if row.DurationS != nil {
 		text += " (" + view.Span(time.Duration(*row.DurationS*float64(time.Second))) + ")"

@@ -10,6 +10,8 @@ import (
 // A table with more rows starts folded.
 const shortTable = 12
 
+const mostTiles = 6
+
 func comparisonSection(c *judge.Comparison) *section {
 	return &section{
 		ID: "comparison", Title: "Comparison", Notes: c.Notes, warnings: c.Warnings,
@@ -80,7 +82,7 @@ func changeTiles(comparison *judge.Comparison) (tiles []tile) {
 	if len(comparison.Sides) != 2 {
 		return nil
 	}
-	for _, c := range view.First(headlinesOf(comparison, comparison.Sides[1].Ref), 6) {
+	for _, c := range view.First(headlinesOf(comparison, comparison.Sides[1].Ref), mostTiles) {
 		values := view.Optional(c.Reference) + " → " + view.Optional(c.Candidate) + " " + c.Measured().Unit
 		detail := lines(values, c.where)
 		if c.Provisional {

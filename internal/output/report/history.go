@@ -66,7 +66,11 @@ func (h historyCharts) shows(workload schema.Workload) bool {
 
 // addTo draws the series with changes first, and lists the changes below them.
 func (h historyCharts) addTo(s *section, selection schema.Selection) error {
-	history, err := judge.NewHistory(selection, h.Compare.Metrics)
+	var rules []schema.Rule
+	if runs := selection.Runs(); len(h.Compare.Metrics) == 0 && isSweep(runs) || len(h.compareOptions(runs).SLO) > 0 {
+		rules = h.SLO
+	}
+	history, err := judge.NewHistory(selection, h.Compare.Metrics, rules...)
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func (h historyCharts) addTo(s *section, selection schema.Selection) error {
 		own := schema.Selection{Ref: history.Title(one.Key), Rows: one.Rows()}
 		baseline, known := baselines[one.Key]
 		if !known {
-			baseline = baselineFor(own, h.Compare.Metrics)
+			baseline = baselineFor(own, h.Compare.Metrics, rules)
 			baselines[one.Key] = baseline
 			s.Notes = append(s.Notes, baselineNotes(baseline)...)
 		}
@@ -119,13 +123,13 @@ func baselineNotes(baseline *judge.Baseline) []string {
 
 // baselineFor returns the limits of a plain perfdb baseline where it covers the
 // metrics, since a limit depends on how many others there are. It may be nil.
-func baselineFor(selection schema.Selection, metrics []schema.Metric) *judge.Baseline {
-	baseline, err := judge.NewBaseline(selection, judge.BaselineOptions{})
+func baselineFor(selection schema.Selection, metrics []schema.Metric, rules []schema.Rule) *judge.Baseline {
+	baseline, err := judge.NewBaseline(selection, judge.BaselineOptions{SLO: rules})
 	lacks := func(metric schema.Metric) bool {
 		return !slices.ContainsFunc(baseline.Limits, func(l judge.Limit) bool { return l.Metric == metric.Name })
 	}
 	if len(metrics) > 0 && (err != nil || slices.ContainsFunc(metrics, lacks)) {
-		baseline, _ = judge.NewBaseline(selection, judge.BaselineOptions{Metrics: metrics})
+		baseline, _ = judge.NewBaseline(selection, judge.BaselineOptions{Metrics: metrics, SLO: rules})
 	}
 	return baseline
 }

@@ -83,12 +83,12 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	var comparison *judge.Comparison
 	if len(selections) > 1 {
 		var err error
-		comparison, err = judging.CompareSides(ctx, reader, selections, o.Compare)
+		comparison, err = judging.CompareSides(ctx, reader, selections, o.compareOptions(runs))
 		if err != nil { // the other charts may still help
 			d.Findings = []string{"No comparison: " + err.Error()}
 			d.warn(d.Findings...)
 		} else {
-			d.Findings = comparison.Summary
+			d.Findings = findingsOf(comparison)
 			d.Tiles = changeTiles(comparison)
 			d.add(comparisonSection(comparison))
 		}
@@ -99,6 +99,7 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	if len(selections) == 1 && len(runs) == 1 {
 		d.Tiles = peakTiles(setups[0].profiles)
 	}
+	d.addCapacity(ctx, reader, selections, comparison, o)
 	panels := panelsOf(setups.current(), len(selections) > 1)
 	d.add(frontierSection(panels, setups))
 	d.add(matrixSection(setups))

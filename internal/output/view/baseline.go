@@ -8,12 +8,16 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/stats"
+	"perfdb/schema"
 )
 
 // Baseline shows limits with how sharp each is and where they come from.
 func Baseline(b *judge.Baseline) Judged {
 	var out Blocks
 	out.Paragraph(Bold, JoinKnown(": ", "Baseline of "+b.Ref, SetupLine(b.Setup)))
+	if slos := slosOf(b.Limits, func(l judge.Limit) schema.Workload { return l.Workload }); slos != "" {
+		out.Paragraph(Plain, slos)
+	}
 	out.Gap()
 	out.Table(limitTable(b.Limits))
 	out.Gap()

@@ -45,6 +45,9 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	for _, sentence := range c.Summary {
 		verdict.Paragraph(Bold, sentence)
 	}
+	if winner := Winner(c); winner != "" {
+		verdict.Paragraph(Bold, winner)
+	}
 	verdict.Add(comparisonGate(c)...)
 	return Judged{JSON: c, CSV: comparisonData(c), Evidence: v.out, Remarks: c.Remarks, Verdict: verdict}
 }
@@ -64,6 +67,9 @@ func Changes(c *judge.Comparison) Blocks {
 }
 
 func (v *comparisonView) changes(long bool) {
+	if slos := slosOf(v.Rows, func(row judge.Row) schema.Workload { return row.Workload }); slos != "" {
+		v.out.Paragraph(Plain, slos)
+	}
 	if len(v.Sides) > 2 && !long && !isMatrix(MetricRows(v.Comparison, v.Sides[1].Ref)) {
 		v.sideBySide()
 	} else {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -34,11 +35,11 @@ func Kept(rows []schema.Result) string {
 }
 
 // BrokenSLO has a line for each point that breaks a rule of its SLO.
-func BrokenSLO(rows []schema.Result, slo []schema.Rule) Blocks {
+func BrokenSLO(rows []schema.Result, rules []schema.Rule) Blocks {
 	var out Blocks
 	repeated := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Repeat > 0 })
 	for _, row := range rows {
-		breaches := breachesOf(&row, slo)
+		breaches := breachesOf(&row, rules)
 		if len(breaches) == 0 {
 			continue
 		}
@@ -52,11 +53,11 @@ func BrokenSLO(rows []schema.Result, slo []schema.Rule) Blocks {
 }
 
 // breachesOf says which rules a measured point breaks, and by how much.
-func breachesOf(row *schema.Result, slo []schema.Rule) (breaches []string) {
-	if row.Status != schema.StatusOK {
+func breachesOf(row *schema.Result, rules []schema.Rule) (breaches []string) {
+	if row.Status != schema.StatusOK || len(rules) == 0 {
 		return nil
 	}
-	for _, rule := range slo {
+	for _, rule := range rules {
 		value, known := rule.Metric.Of(row)
 		switch {
 		case !known && row.Phase == schema.PhaseServe: // another phase may have no such metric
@@ -65,7 +66,46 @@ func breachesOf(row *schema.Result, slo []schema.Rule) (breaches []string) {
 			breaches = append(breaches, describeBreach(rule, value))
 		}
 	}
+	if verdict := slo.Judge(row, rules); len(breaches) == 0 && verdict.State != slo.Holds && verdict.State != slo.Unknown {
+		breaches = append(breaches, whyBroken(row, verdict))
+	}
 	return breaches
+}
+
+// whyBroken is for a point that meets every rule, and does not hold all the same.
+func whyBroken(row *schema.Result, verdict slo.Verdict) string {
+	switch {
+	case verdict.State == slo.Failures:
+		return Count(*row.Failed, "request") + " failed"
+	case verdict.State == slo.TooShort:
+		return "the point is too short, beside its replies, to show that the server keeps up"
+	case row.QueueGrowth != nil && *row.QueueGrowth > 0:
+		return "the server falls behind, and the wait grows by " + Number(1000**row.QueueGrowth) + " ms each second"
+	}
+	return "the server falls behind the offered rate"
+}
+
+// AgainstSLO gives a measured point's values in the metrics of its run's SLO, and
+// whether it holds. It is "" where the run has no SLO.
+func AgainstSLO(row *schema.Result) string {
+	rules := slo.Of(row)
+	if len(rules) == 0 || row.Status != schema.StatusOK || row.Phase == schema.PhasePrefill {
+		return ""
+	}
+	var figures []string
+	for _, rule := range rules {
+		figure := rule.Metric.Label + " " + Unknown
+		if value, known := rule.Metric.Of(row); known {
+			figure = rule.Metric.Label + " " + Number(value) + " " + rule.Metric.Unit
+		}
+		figures = append(figures, figure)
+	}
+	return strings.Join(slices.Compact(figures), ", ") + ": " + sloVerdicts[slo.Judge(row, rules).State]
+}
+
+var sloVerdicts = map[slo.State]string{
+	slo.Holds: "holds", slo.BreaksRule: "breaks", slo.Failures: "breaks, as requests failed",
+	slo.FellBehind: "breaks, as the queue grows", slo.TooShort: "too short to tell", slo.Unknown: "unknown",
 }
 
 func describeBreach(rule schema.Rule, value float64) string {

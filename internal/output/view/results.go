@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -19,6 +20,7 @@ func Points(rows []schema.Result) Blocks {
 		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "per user", Right: true},
 		{Title: "good req/s", Right: true},
 		{Title: "TTFT p50", Right: true}, {Title: "TTFT p99", Right: true}, {Title: "TPOT p50", Right: true},
+		{Title: "SLO", Whole: true},
 	}}
 	repeated := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Repeat > 0 })
 	troubled := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Status != schema.StatusOK })
@@ -54,6 +56,7 @@ func Points(rows []schema.Result) Blocks {
 			{Text: Optional(prompt)}, {Text: Optional(output)},
 			{Text: Optional(row.UserTokS)}, {Text: Optional(row.GoodputPerS)},
 			{Text: Millis(row.TTFTP50)}, {Text: Millis(row.TTFTP99)}, {Text: Millis(row.TPOTP50)},
+			searchCell(&row),
 		})
 	}
 	table.DropEmptyColumns()
@@ -63,6 +66,19 @@ func Points(rows []schema.Result) Blocks {
 		out.Table(turns)
 	}
 	return out
+}
+
+// searchCell is empty but for a point of a search.
+func searchCell(row *schema.Result) Cell {
+	switch {
+	case row.SearchStep == "" || row.Status == schema.StatusInterrupted:
+		return Cell{}
+	case slo.Judge(row, slo.Of(row)).State != slo.Holds:
+		return Cell{"breaks", Bad}
+	case row.SearchStep == schema.StepConfirm:
+		return Cell{"confirmed", Good}
+	}
+	return Cell{Text: "holds"}
 }
 
 var statusStyles = map[string]Style{

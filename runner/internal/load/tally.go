@@ -39,6 +39,7 @@ type Totals struct {
 	CountedChunks               bool // in place of tokens, for some reply
 	Holds                       Holds
 	Durations                   Durations
+	Backlog                     Backlog
 
 	Prompts, PromptTokens int
 	CachedTokens          *int
@@ -98,6 +99,7 @@ func (t *Totals) add(row *schema.Request, e *Exchange) {
 		t.FinishedTokens += *row.OutputTokens
 		t.Output.add(e.Request.Output, row.OutputTokens)
 		t.Durations.add(row)
+		t.Backlog.Add(row)
 	}
 	t.Holds.add(&e.Reply)
 	t.Input.add(e.Request.Input, row.InputTokens)

@@ -1,0 +1,242 @@
+package judge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"perfdb/internal/judge/stats"
+	"perfdb/internal/slo"
+	"perfdb/internal/text/gpu"
+	"perfdb/schema"
+)
+
+// ErrNoSLO means that no run has an SLO to be read by.
+var ErrNoSLO = errors.New("measured without an SLO")
+
+// CapacityOptions adjusts NewCapacities. The zero value says only what each setup holds.
+type CapacityOptions struct {
+	SLO      []schema.Rule // in place of the runs' own
+	Peak     float64       // requests a second to be served
+	Headroom float64       // the share to add to Peak: 0.2 is 20%
+	Price    float64       // of one GPU for an hour
+}
+
+// Capacities is what some setups hold within an SLO, cheapest first at each workload.
+type Capacities struct {
+	Options CapacityOptions
+	Rows    []Capacity
+	Remarks
+}
+
+// A Capacity is what one replica of a setup holds at one workload, and what follows from it.
+type Capacity struct {
+	Name string `json:"name"`
+	schema.Workload
+	SLOText string `json:"slo"`
+	// The throughputs are geometric means over the launches, and 0 where no load holds.
+	OutputTokS  *float64 `json:"slo_output_tok_s"`
+	RequestPerS *float64 `json:"slo_request_per_s"`
+	LowPct      *float64 `json:"low_pct"` // their 95% interval
+	HighPct     *float64 `json:"high_pct"`
+	Launches    int      `json:"launches"`
+	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
+	LowerBound  bool     `json:"lower_bound"` // the highest load tried held
+
+	Replicas *int `json:"replicas"` // that the peak needs
+	GPUs     *int `json:"gpus"`     // of all of those
+	// The costs of tokens are those of a replica that is kept at this load.
+	CostPerMOutputTokens *float64 `json:"cost_per_m_output_tokens"`
+	CostPerMTokens       *float64 `json:"cost_per_m_tokens"`
+	CostPerHour          *float64 `json:"cost_per_hour"`
+
+	GPU      *string  `json:"gpu"`
+	GPUCount *int     `json:"gpu_count"` // of one replica
+	SetupID  string   `json:"setup_id"`
+	RunIDs   []string `json:"run_ids"`
+
+	Setup schema.Setup `json:"-"`
+	// Held is the load that held in the newest launch, or nil.
+	Held *schema.Workload `json:"-"`
+}
+
+// NewCapacities reads each setup of the selections within an SLO. It assumes that replicas scale evenly.
+func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Capacities, error) {
+	c := &Capacities{Options: options, Rows: []Capacity{}, Remarks: noRemarks()}
+	var doubts digest
+	var withoutSLO []string
+	for _, runs := range c.setupsOf(selections) {
+		var answers []answer
+		for _, r := range slo.JoinLoads(runs) {
+			answers = append(answers, answersOf(r, options.SLO)...)
+		}
+		if len(options.SLO) == 0 && len(answers) == 0 {
+			withoutSLO = appendNew(withoutSLO, nameOf(runs[0]))
+		}
+		for _, alike := range groupBy(answers, func(a answer) string { return a.WorkloadID }) {
+			c.add(alike, &doubts)
+		}
+	}
+	switch {
+	case len(c.Rows) == 0 && len(withoutSLO) > 0:
+		return nil, fmt.Errorf("%s: %w; %s", some(withoutSLO), ErrNoSLO, giveAnSLO)
+	case len(c.Rows) == 0:
+		why := cmp.Or(some(doubts.lines()), "there is no point with a load to read")
+		return nil, fmt.Errorf("no run has a throughput within the SLO: %s", why)
+	case len(withoutSLO) > 0:
+		c.warnf("left out %s, %v; --slo holds every setup to one", some(withoutSLO), ErrNoSLO)
+	}
+	slices.SortStableFunc(c.Rows, cheaperFirst)
+	c.Warnings = append(c.Warnings, doubts.lines()...)
+	c.doubtRanking()
+	return c, nil
+}
+
+func nameOf(r run) string { return cmp.Or(r[0].Name, r.id()) }
+
+// setupsOf returns the runs of the newest setup of each name and config.
+func (c *Capacities) setupsOf(selections []schema.Selection) [][]run {
+	var runs []run
+	taken := map[string]bool{}
+	for _, selection := range selections {
+		side := Side{Ref: selection.Ref, runs: sortedRuns(selection)}
+		side.dropExcluded(&c.Remarks)
+		for _, r := range side.runs {
+			if !taken[r.id()] {
+				runs = append(runs, r)
+			}
+			taken[r.id()] = true
+		}
+	}
+	slices.SortStableFunc(runs, compareRuns)
+	var setups [][]run
+	for _, ofConfig := range groupBy(unified(runs), func(r run) [2]string { return [2]string{r[0].Name, r[0].ConfigID} }) {
+		newest := ofConfig[len(ofConfig)-1]
+		own, older := partition(ofConfig, func(r run) bool { return r[0].SetupID == newest[0].SetupID })
+		c.noteLeftOut(nameOf(newest), older, "with other software than the newest")
+		// The launches by which a tuner chose a setup read high.
+		if fresh, _ := partition(own, func(r run) bool { return r[0].StudyStage == schema.StageFinal }); len(fresh) > 0 {
+			own = fresh
+		}
+		setups = append(setups, own)
+	}
+	return setups
+}
+
+// add takes the answers of one setup at one workload, oldest first.
+func (c *Capacities) add(answers []answer, doubts *digest) {
+	newest := answers[len(answers)-1]
+	name := cmp.Or(newest.Name, newest.RunID)
+	row := Capacity{
+		Name: name, Workload: newest.Workload, SLOText: newest.SLO(), Setup: newest.Setup,
+		GPU: nullable([]string{newest.GPU})[0], GPUCount: newest.GPUCount, SetupID: newest.SetupID,
+	}
+	p := point{Workload: newest.Workload}
+	for i := range answers {
+		a := &answers[i]
+		if a.Status != schema.StatusOK {
+			doubts.addf(name, "left out a sweep whose status is %s", a.Status)
+			continue
+		}
+		p.rows = append(p.rows, &a.Result)
+		row.LowerBound = row.LowerBound || a.isLowerBound()
+		row.RunIDs = appendNew(row.RunIDs, a.RunID)
+		if a.Best != nil {
+			row.Held = &a.Best.Workload
+		}
+	}
+	p.addWarnings(doubts, name, "")
+	outputs, requests := p.launches(sloMeasures[0]), p.launches(sloMeasures[1])
+	if len(outputs)+len(requests) == 0 {
+		return
+	}
+	row.OutputTokS, row.RequestPerS = center(outputs), center(requests)
+	if len(outputs) == 0 {
+		outputs = requests
+	}
+	row.setInterval(averages(outputs))
+	c.size(&row, p, doubts)
+	c.Rows = append(c.Rows, row)
+}
+
+func (row *Capacity) setInterval(launches []float64) {
+	row.Launches = len(launches)
+	if !positive(launches) {
+		return
+	}
+	noise := stats.Noise{Assumed: sloOutput.assumedNoise(), Least: LeastNoise(sloOutput.Metric)}
+	half, provisional := stats.MeanMargin(logs(launches), noise)
+	row.LowPct, row.HighPct = new(stats.Percent(-half)), new(stats.Percent(half))
+	row.Provisional = provisional
+}
+
+// size works out the replicas and the costs. A setup that sometimes holds no load gets neither.
+func (c *Capacities) size(row *Capacity, p point, doubts *digest) {
+	o := c.Options
+	if p.holdsNoLoad() {
+		return
+	}
+	perReplica := gpus(&row.Setup)
+	if perReplica == 0 && (o.Peak > 0 || o.Price > 0) {
+		doubts.addf(row.Name, "the GPU count is unknown, and so are the GPUs and the cost; `perfdb tag REF gpu_count=N` sets it")
+	}
+	switch {
+	case o.Peak > 0 && orZero(row.RequestPerS) == 0:
+		doubts.addf(row.Name, "the requests a second are unknown, and so are the replicas")
+	case o.Peak > 0:
+		const slack = 1e-9 // 110 / 10 is 11, not a hair above it
+		row.Replicas = new(max(int(math.Ceil(o.Peak*(1+o.Headroom) / *row.RequestPerS - slack)), 1))
+		if perReplica > 0 {
+			row.GPUs = new(*row.Replicas * perReplica)
+		}
+	}
+	if o.Price == 0 || perReplica == 0 {
+		return
+	}
+	perMillion := func(tokS *float64) *float64 {
+		if orZero(tokS) <= 0 {
+			return nil
+		}
+		return new(o.Price * float64(perReplica) / (*tokS * 3600) * 1e6)
+	}
+	row.CostPerMOutputTokens = perMillion(row.OutputTokS)
+	row.CostPerMTokens = perMillion(center(p.launches(totalThroughput)))
+	if row.GPUs != nil {
+		row.CostPerHour = new(o.Price * float64(*row.GPUs))
+	}
+}
+
+// cheaperFirst orders the setups of each workload by the GPUs that the peak needs, and then by output for each GPU.
+func cheaperFirst(a, b Capacity) int {
+	needed := func(c Capacity) int { return cmp.Or(orZero(c.GPUs), math.MaxInt) }
+	perGPU := func(c Capacity) float64 {
+		if gpus(&c.Setup) == 0 {
+			return 0
+		}
+		return orZero(c.OutputTokS) / float64(gpus(&c.Setup))
+	}
+	return cmp.Or(strings.Compare(b.Phase, a.Phase),
+		compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
+		strings.Compare(a.SLOText, b.SLOText), cmp.Compare(needed(a), needed(b)),
+		cmp.Compare(perGPU(b), perGPU(a)), compareKnown(b.OutputTokS, a.OutputTokS))
+}
+
+// doubtRanking warns of what makes the rows unlike.
+func (c *Capacities) doubtRanking() {
+	first := c.Rows[0]
+	for _, row := range c.Rows {
+		if row.SLOText != first.SLOText {
+			c.warnf("the setups have different SLOs, and each is ranked only among those with its own; --slo holds all to one")
+		}
+		if c.Options.Price > 0 && !agree(row.Setup.GPU, first.Setup.GPU, gpu.Same) {
+			c.warnf("one --price stands for different GPUs; run capacity for each kind, as with gpu=…")
+		}
+		if c.Options.Peak > 0 && row.Held != nil && row.Held.Rate == nil {
+			c.warnf("a sweep over concurrency has no bursts, so real traffic holds the SLO at fewer requests a second; " +
+				"`perfdb run --find-max --rate …` measures that")
+		}
+	}
+}
