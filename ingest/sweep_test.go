@@ -98,6 +98,24 @@ func TestADamagedResultHoldsBackItsSweep(t *testing.T) {
 	}
 }
 
+func TestASweepsCSVAsItIsSavedAgain(t *testing.T) {
+	files := sweepFiles()
+	text := files[len(files)-1]
+	want := readText(text, Options{})
+	european := strings.NewReplacer(",", ";", ".", ",", "False", "FALSE").Replace(text)
+	for _, saved := range []string{european, "Monday's sweep\n\n" + text, "```csv\n" + text + "```\n"} {
+		wantSameIDs(t, want, readText(saved, Options{}))
+	}
+	for changed, cause := range map[string]string{
+		strings.Replace(text, "5100", "5,1,00", 1): "line 2: the row has 19 cells",
+		text[:len(text)-12]:                        "line 5: the row has",
+	} {
+		if err := readText(changed, Options{}).Err; !strings.Contains(fmt.Sprint(err), cause) {
+			t.Errorf("the error is %v, want %s", err, cause)
+		}
+	}
+}
+
 func TestTheSummariesOfTwoSweepsStayApart(t *testing.T) {
 	files := readFolder(t, "monday.json", sweptResult(1, 0, 4, 100, smallServer), "tuesday.json", sweptResult(2, 0, 4, 125, smallServer))
 	wantRows(t, files[0], "name~monday/max_num_seqs=8; output_tok_s=100")

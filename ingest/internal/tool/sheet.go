@@ -48,7 +48,7 @@ func (f *File) readSheet(text string, header *regexp.Regexp) (*sheet, error) {
 		if damage, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, record.AtLine(above+damage.StartLine, damage.Err)
 		}
-		if errors.Is(err, io.EOF) || strings.HasPrefix(cells[0], "```") {
+		if errors.Is(err, io.EOF) || len(s.rows) > 0 && strings.HasPrefix(cells[0], "```") {
 			s.style.Learn(all)
 			return s, nil
 		}
@@ -84,13 +84,20 @@ func (s *sheet) value(cell string) any {
 	return cell
 }
 
-// checkWhole refuses a row that has fewer cells than the header.
+// checkWhole refuses a row that has fewer or more cells than the header.
 func (s *sheet) checkWhole(row sheetRow) error {
-	if width := len(s.rows[0].cells); len(row.cells) < width {
-		return record.AtLine(row.line,
-			fmt.Errorf("the row has %d cells under %d headings; it was cut short", len(row.cells), width))
+	headings := len(s.rows[0].cells)
+	var cause string
+	switch {
+	case len(row.cells) < headings:
+		cause = "it was cut short"
+	case s.width(row) > headings:
+		cause = "quote any cell that holds the separator"
+	default:
+		return nil
 	}
-	return nil
+	return record.AtLine(row.line,
+		fmt.Errorf("the row has %d cells under %d headings; %s", len(row.cells), headings, cause))
 }
 
 // width does not count the empty cells at a row's end.
