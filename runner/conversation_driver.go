@@ -242,6 +242,16 @@ func (d *conversationDriver) fraction(state Progress) float64 {
 	return fraction
 }
 
+// summarize counts the whole of a duration that ended the point, though all may have been thinking at its end.
+func (d *conversationDriver) summarize(row *schema.Result) {
+	p, tally := d.m.point, d.m.tally
+	duration := tally.LastEnd.Sub(tally.FirstSend)
+	if p.Conversations == 0 && (p.Requests == 0 || tally.Requests < p.Requests) {
+		duration = max(duration, p.Duration)
+	}
+	fill(row, tally, duration)
+}
+
 // warn says nothing of drift, since turns differ by design.
 func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
 	p := d.m.point
@@ -266,7 +276,7 @@ func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
 			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.slots())
 	}
 	if p.Rate == 0 && *row.Conversations < p.Concurrency {
-		warn(row, "only %d conversations were measured, so concurrency %d was never reached; "+
+		warn(row, "only %d of %d conversations had a turn, so that concurrency was never reached; "+
 			"raise --conversations, --requests or --duration", *row.Conversations, p.Concurrency)
 	}
 }

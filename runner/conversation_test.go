@@ -132,6 +132,13 @@ func TestShortPointIsASliceOfSteadyTraffic(t *testing.T) {
 		near(t, "hit rate", got.Results[0].PrefixHitRate, *got.Results[0].IdealHitRate, 1e-9)
 		wantNoWarning(t, got.Results[0])
 	})
+	onFakeClock(t, "all are thinking when it ends", func(t *testing.T) {
+		point := talking(9, 1, 0)
+		point.Duration = 10 * time.Second
+		point.ThinkTime = Length{Tokens: 6000}
+		row := simulate(t, sim.Config{Fixed: fixed()}).run(chatOf(point)).Results[0]
+		near(t, "request_per_s", row.RequestPerS, 2/10.0, 1e-9)
+	})
 	onFakeClock(t, "at a rate", func(t *testing.T) {
 		point := talking(5, 0, 0)
 		point.Rate = 4
