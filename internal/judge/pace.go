@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"math"
 
 	"perfdb/internal/judge/stats"
@@ -32,6 +33,7 @@ func (p *Paces) Add(requests ...schema.Request) {
 		p.streams[key] = append(p.streams[key], stats.Stream{
 			Sent: *r.StartMS, First: *r.StartMS + *r.TTFT, Last: *r.StartMS + *r.E2E,
 			Input: orZero(r.InputTokens), Output: *r.OutputTokens,
+			Cached: orZero(cmp.Or(r.CachedTokens, r.IdealCachedTokens)),
 		})
 	}
 }

@@ -20,6 +20,7 @@ const (
 type Stream struct {
 	Sent, First, Last float64 // when it was sent, and its first and last tokens came
 	Input, Output     int     // tokens
+	Cached            int     // the part of Input that did not have to be read
 }
 
 // work returns the stretch in which the request was served step by step: its
@@ -153,7 +154,7 @@ func newLoadLog(streams []Stream) loadLog {
 		from, to, _ := s.work()
 		open = append(open, jump{from, 1}, jump{to, -1})
 		context = append(context, jump{from, tokens}, jump{to, -tokens})
-		prompts = append(prompts, jump{s.First, float64(s.Input)})
+		prompts = append(prompts, jump{s.First, float64(s.Input - s.Cached)})
 	}
 	return loadLog{newTimeline(open), newTimeline(context), newTimeline(prompts)}
 }
