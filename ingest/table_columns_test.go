@@ -132,6 +132,13 @@ func TestAReadingIsCheckedAgainstItsRow(t *testing.T) {
 			"## 2 users\n\n| Output tok/s | Mean TPOT (ms) |\n|-|-|\n| 800 | 20 |\n",
 			rows("concurrency=NULL; output_tok_s=800"), rows("seems to give concurrency 2"),
 		},
+		"phases in the rows' names": {
+			"Test,tok/s\nPrefill at 8K,2000\nDecode alone,50 n=3\n", rows("input_tok_s=2000; output_tok_s=NULL", "output_tok_s=50"), nil,
+		},
+		"an offered rate": {
+			"QPS,Output tok/s\n0.5,100\n4,790\n", rows("rate=0.5; request_per_s=NULL", "rate=4; repeat=0"), nil,
+		},
+		"an achieved rate": {"QPS,Output tok/s\n0.48,100\n3.91,790\n", rows("request_per_s=0.48", "rate=NULL"), nil},
 		"phases under any heading": {
 			"Stage,tok/s\nPrompt processing,2000\nGeneration,50\n", rows("input_tok_s=2000; output_tok_s=NULL", "output_tok_s=50"), nil,
 		},

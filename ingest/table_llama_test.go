@@ -36,7 +36,7 @@ func TestLlamaBench(t *testing.T) {
 			`"test_time": "2026-03-04T10:00:0%dZ", "avg_ts": %d.0, "samples_ts": [1, 2]}`, test[0], test[1], test[2], i, test[3]))
 	}
 	for name, text := range map[string]string{
-		"Markdown": "found 1 CUDA devices:\n" + llamaBenchTable, "CSV": csv,
+		"Markdown": "found 1 CUDA devices:\n" + strings.Replace(llamaBenchTable, "9.00 |\n", "9.00 |\nggml_cuda: warming up\n", 1), "CSV": csv,
 		"JSON": "[" + strings.Join(objects, ",\n") + "]", "JSONL": strings.Join(objects, "\n"),
 	} {
 		t.Run(name, func(t *testing.T) {

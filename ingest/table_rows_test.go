@@ -118,6 +118,10 @@ func TestEverySkippedTableIsNamed(t *testing.T) {
 	wantNotes(t, file, "table at line 1: skipped, since no heading names a metric", "table at line 12: skipped, since no cell",
 		"table at line 17: skipped, since line 19: the row has 3 cells", "table at line 21: skipped, since a table in HTML")
 
+	file = readText("| Users | Output tok/s |\n|-|-|\n| 1 | 40 |\nthen, after lunch\n| 2 | 70 |\n", Options{})
+	wantRows(t, file, "output_tok_s=40")
+	wantNotes(t, file, "table at line 5: skipped, since its rows have no header")
+
 	var many []string
 	for i := range 30 {
 		many = append(many, fmt.Sprint("## Rate ", i+1), "| L4 | 900 |")

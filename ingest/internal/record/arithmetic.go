@@ -85,7 +85,9 @@ func tokensAgainstRequests(row *schema.Result) *Contradiction {
 		return nil
 	}
 	return &Contradiction{
-		Columns: []string{"output_tok_s", "mean_output_tokens", "output_tokens", "request_per_s", "completed", "duration_s"},
+		Columns: []string{
+			"output_tok_s", "mean_output_tokens", "output_tokens", "request_per_s", "completed", "duration_s",
+		},
 		Reason: fmt.Sprintf("%.3g requests a second of %.0f tokens make %.0f tok/s, not %.0f",
 			requestRate(row), implied/requestRate(row), implied, speed),
 	}

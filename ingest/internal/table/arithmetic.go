@@ -217,9 +217,9 @@ func (t *rowReader) withoutContradictions(e entry) entry {
 			e.from.cells[i], fields[i].heading, found.Reason), i}
 		fields = slices.Clone(fields)
 		fields[i] = fields[i].unread()
-		odd := e.odd
+		odd := append(slices.Clone(e.odd), cell)
 		e = t.read(e.from, fields)
-		e.odd = append(odd, cell)
+		e.odd = odd
 	}
 }
 

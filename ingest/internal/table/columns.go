@@ -37,6 +37,7 @@ func (r *Reader) candidates(source *table) []field {
 		fields[i] = f
 	}
 	learnTime(source, fields)
+	learnRate(source, fields)
 	settleVariants(fields)
 	if slices.ContainsFunc(source.headings, mentionsFailure.MatchString) {
 		for i, f := range fields {
@@ -99,22 +100,43 @@ func learnTime(source *table, fields []field) {
 	}
 }
 
+var roundRate = regexp.MustCompile(`(?i)^(\d+(\.[05]0*|\.25)?|0\.\d|inf)$`)
+
+// learnRate takes "QPS" for the rate that was offered where it is round and stands before the metrics.
+func learnRate(source *table, fields []field) {
+	i := source.find("qps", "rps")
+	if i < 0 || fields[i].stated || hasColumn(fields, "rate") || slices.IndexFunc(fields, field.isMetric) != i ||
+		!slices.ContainsFunc(fields[i+1:], field.isMetric) {
+		return
+	}
+	cells := source.column(i)
+	if len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !roundRate.MatchString(cell) }) {
+		fields[i] = field{heading: fields[i].heading, key: keyOf("rate"), doubt: loose, later: true}
+	}
+}
+
 // settleVariants keeps the variants of a metric that has several, such as "before" and
 // "after", and those that give a load. The only variant of a speed that says which tokens
 // it counts is taken for that speed, if nothing else is.
 func settleVariants(fields []field) {
-	const digits = "0123456789"
+	const (
+		digits      = "0123456789"
+		maxVariants = 64 // each is a row of its own
+	)
 	variants := map[string][]string{}
 	for _, f := range fields {
-		if !slices.Contains(variants[f.column()], f.variant) {
+		if all := variants[f.column()]; len(all) <= maxVariants && !slices.Contains(all, f.variant) {
 			variants[f.column()] = append(variants[f.column()], f.variant)
 		}
 	}
 	for i, f := range fields {
 		all := variants[f.column()]
 		switch {
+		case f.variant != "" && len(all) > maxVariants:
+			fields[i] = f.unread()
 		case f.variant == "" || variantLabel(f.variant).text() != "" || len(all) > 1 && !slices.Contains(all, ""):
-		case unitIn(f.column()).Kind == spelling.KindTokens && f.doubt != vague && !strings.ContainsAny(f.variant, digits):
+		case unitIn(f.column()).Kind == spelling.KindTokens && f.doubt != vague &&
+			!strings.ContainsAny(f.variant, digits):
 			fields[i].variant, fields[i].doubt = "", remote
 		default:
 			fields[i] = f.unread()

@@ -98,8 +98,10 @@ func isResultOrBlank(cell string) bool {
 
 func (r *Reader) collectDelimited(source table, delimiter rune) error {
 	if line := source.splitNumber(); line > 0 && delimiter == ',' {
-		return record.AtLine(line, errors.New("the row has more cells than others, "+
+		err := record.AtLine(line, errors.New("the row has more cells than others, "+
 			"and a comma may have split a number; quote that number"))
+		r.skip(source, err)
+		return err
 	}
 	r.collect(source)
 	return nil

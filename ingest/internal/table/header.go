@@ -62,7 +62,7 @@ func (r *Reader) delimiterOf(line, rest string) (best rune) {
 			return delimiter
 		}
 		if len(headings) > widest && !slices.ContainsFunc(headings, isFigure) &&
-			r.hasValues(reader, len(headings)) && r.namesMetric(headings) {
+			r.hasValues(reader, len(headings)) && (r.listsMetric(headings) || r.namesMetric(headings)) {
 			widest, best = len(headings), delimiter
 		}
 	}

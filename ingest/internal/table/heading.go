@@ -48,6 +48,14 @@ func (f field) isMetric() bool {
 	return slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return metric.Name == f.column() })
 }
 
+// extraKey is the heading, except for the sum that perfdb 0.1.0 knew under a key of its own.
+func (f field) extraKey() string {
+	if f.summed && !f.later && f.column() == "mean_output_tokens" {
+		return "total_output_tokens"
+	}
+	return f.heading
+}
+
 // unread returns the field of a column that goes to extra.
 func (f field) unread() field { return field{heading: f.heading} }
 
@@ -146,6 +154,13 @@ func (r *Reader) listedField(heading string) field {
 	}
 	f.heading = heading
 	return f
+}
+
+// listsMetric reports whether the words of some heading are in the lists of metrics, whatever signs it has.
+func (r *Reader) listsMetric(headings []string) bool {
+	return slices.ContainsFunc(headings, func(heading string) bool {
+		return len(heading) < 100 && r.listedField(spelling.Plain(heading)).isMetric()
+	})
 }
 
 func fieldInWords(words []string) field {

@@ -95,7 +95,8 @@ func phrase(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)\b` 
 
 var (
 	// A number beside these is one of a list or a range, or no count.
-	listAfter  = regexp.MustCompile(`^(\s*([/–→…-]|to|vs\.?|and|or|\.\.+)\s*\d+(\s*([^\s\pL-]|$)|\s+(and|or)\b)|,\s*\d+\s*([,).]|$)|\.\w|\s*[%+×])`)
+	listAfter = regexp.MustCompile(`^(\s*([/–→…-]|to|vs\.?|and|or|\.\.+)\s*\d+(\s*([^\s\pL-]|$)|\s+(and|or)\b)|` +
+		`,\s*\d+\s*([,).]|$)|\.\w|\s*[%+×])`)
 	listBefore = regexp.MustCompile(`(\d[kK]?\s*([/–→…-]|to|vs\.?|and|or)|\d,|\d\.|up to|[<>≤≥])\s*$`)
 	numbering  = regexp.MustCompile(`^\d+(\.\d+)*[.)] `)
 	// A name with these would be read as a filter.
@@ -200,6 +201,26 @@ func (t *rowReader) readTitles() {
 		}
 	}
 	t.fields = claim(t.candidates)
+}
+
+var aboutDecode = regexp.MustCompile(`(?i)^(decod|generat|(text|token) generation)`)
+
+// readPrefillRows gives the phase to rows such as "Prefill, 8K" beside "Decode", under a bare speed.
+func (t *rowReader) readPrefillRows(rows []tableRow) {
+	bare := slices.ContainsFunc(t.fields, func(f field) bool { return f.column() == "output_tok_s" && f.doubt == vague })
+	if !bare || t.has("input_tok_s") || t.hasLabels() {
+		return
+	}
+	for i := range t.firstMetric() {
+		if !slices.ContainsFunc(t.source.column(i), aboutDecode.MatchString) {
+			continue
+		}
+		for j, row := range rows {
+			if aboutPrefill.MatchString(spelling.Plain(row.cells[i])) {
+				rows[j].label.load.Phase = schema.PhasePrefill
+			}
+		}
+	}
 }
 
 func (t *rowReader) hasLabels() bool {

@@ -156,7 +156,7 @@ func withDialect(t table) table {
 	for heading, flag := range llamaFlags {
 		t.fields[heading] = field{key: schema.Key{Column: keyOf("flags").Column, Entry: flag}, stated: true}
 	}
-	for _, heading := range strings.Fields("samplests stddevts avgns tpps ttgs") {
+	for heading := range strings.FieldsSeq("samplests stddevts avgns tpps ttgs") {
 		t.fields[heading] = field{}
 	}
 	t.base.Source, t.base.Engine = d.source, launch.LlamaCpp

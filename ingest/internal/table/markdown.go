@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,6 +38,7 @@ type markdownReader struct {
 	previous string
 	above    int  // the previous line's number
 	gap      bool // the last line was blank
+	stray    int  // the first of some rows outside any table
 	current  *table
 	fenced   bool // the current table's rows end in a bar
 }
@@ -53,9 +55,11 @@ func (m *markdownReader) Line(number int, text string) error {
 		return nil // a blank line among the rows is forgiven
 	}
 	m.previous, m.above = text, number
+	m.watchStrays(number, trimmed)
 	unfenced := !strings.HasPrefix(trimmed, "|") && !strings.HasSuffix(trimmed, "|")
 	switch {
 	case m.current == nil && m.drawing.begin(header, afterGap, text):
+	case !afterGap && m.interrupts(trimmed):
 	case !strings.Contains(text, "|"), afterGap && m.current != nil && m.fenced && unfenced:
 		m.page.read(trimmed)
 		m.endTable(trimmed)
@@ -77,7 +81,30 @@ func (m *markdownReader) Line(number int, text string) error {
 	return nil
 }
 
-var errHTML = fmt.Errorf("%w: a table in HTML is not read; paste it into a spreadsheet", record.ErrUnknownFormat)
+var (
+	errHTML   = fmt.Errorf("%w: a table in HTML is not read; paste it into a spreadsheet", record.ErrUnknownFormat)
+	errStrays = fmt.Errorf("%w: its rows have no header", record.ErrUnknownFormat)
+	logLine   = regexp.MustCompile(`^\w[\w-]*: [^|]*$`)
+)
+
+// interrupts reports whether a line is one that llama.cpp logged between the rows of its table.
+func (m *markdownReader) interrupts(line string) bool {
+	return m.current != nil && logLine.MatchString(line) && !buildLine.MatchString(line) && dialectOf(m.current) != nil
+}
+
+// watchStrays names rows that follow a table of results, but that text has cut off from it.
+func (m *markdownReader) watchStrays(number int, line string) {
+	isRow := strings.HasPrefix(line, "|") && m.current == nil && len(m.tables) > 0
+	switch {
+	case isRule(line) || isMarkdownRule(line):
+		m.stray = 0 // it was a header
+	case isRow:
+		m.stray = cmp.Or(m.stray, number)
+	case m.stray != 0:
+		m.skipped = append(m.skipped, skippedTable{place{line: m.stray}, errStrays})
+		m.stray = 0
+	}
+}
 
 func (m *markdownReader) begin(header tableRow, rule string) {
 	text := header.cells[0]
@@ -122,7 +149,8 @@ func (t *table) fill(i int, cells []string) {
 	t.rows[i].cells = append(cells, make([]string, width)...)[:width]
 }
 
-func (m *markdownReader) End(int) error {
+func (m *markdownReader) End(number int) error {
+	m.watchStrays(number, "")
 	m.endDrawing()
 	found := len(m.tables)
 	cut := m.current != nil && len(m.current.rows) > 0 && m.fenced &&

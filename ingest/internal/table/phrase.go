@@ -30,8 +30,9 @@ var (
 		"completed":    "requests numrequests totalrequests nrequests numprompts",
 	})
 	summedHeadingsOf = spelling.Index(map[string]string{
-		"mean_input_tokens":  "totalinputtokens totalprompttokens totalinput",
-		"mean_output_tokens": "totaloutputtokens totalgeneratedtokens totalcompletiontokens totaltokensgenerated totaloutput",
+		"mean_input_tokens": "totalinputtokens totalprompttokens totalinput",
+		"mean_output_tokens": `totaloutputtokens totalgeneratedtokens totalcompletiontokens
+			totaltokensgenerated totaloutput`,
 	})
 
 	// Words drops these signs, which make another quantity of a metric.
@@ -136,7 +137,7 @@ func latencyPhrase(words []string) field {
 			variant = append(variant, word)
 		}
 	}
-	f, _ := latencyField(known)
+	f, _ := latencyField(slices.Compact(known)) // a row of units may repeat the heading's
 	f.variant = strings.Join(variant, " ")
 	return f
 }

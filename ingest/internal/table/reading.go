@@ -27,14 +27,16 @@ type rowReader struct {
 	titled     label  // the load that the titles give
 	told       string // what sets it apart from the other tables, for the report
 
-	entries []entry
-	notes   []string
+	readable []bool // of each column, that some cell is known to be
+	entries  []entry
+	notes    []string
 }
 
 func (r *Reader) newRowReader(source table) *rowReader {
 	t := &rowReader{input: r.Input, options: r.options, source: source, notes: source.notes}
 	t.candidates = r.candidates(&source)
 	t.fields = claim(t.candidates)
+	t.readable = make([]bool, len(t.fields))
 	t.exported = t.has("run_id") && t.has("config_id")
 	return t
 }
@@ -167,10 +169,11 @@ func (t *rowReader) isFatal(odd cellError) bool {
 }
 
 func (t *rowReader) readsAnyCell(i int) bool {
-	return slices.ContainsFunc(t.source.rows, func(row tableRow) bool {
+	t.readable[i] = t.readable[i] || slices.ContainsFunc(t.source.rows, func(row tableRow) bool {
 		text := t.cellText(row.cells, t.fields, i)
 		return text != "" && t.readCell(&schema.Result{}, t.fields[i], text) == nil
 	})
+	return t.readable[i]
 }
 
 func (t *rowReader) atLine(e entry, odd cellError) error {

@@ -53,7 +53,7 @@ func (t *rowReader) readRow(from tableRow, fields []field) entry {
 			err = t.readCell(&e.Result, f, text)
 			// Where a column is newer than ids are, they were made with its cells in extra.
 			if err != nil || f.summed || !t.exported && !slices.Contains(record.FirstColumns, f.column()) {
-				extra[f.heading] = t.extraValue(text)
+				extra[f.extraKey()] = t.extraValue(text)
 			}
 		}
 		if err != nil {

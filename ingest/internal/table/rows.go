@@ -26,7 +26,10 @@ func (t *rowReader) measuredRows() []tableRow {
 	var summaries []string
 	var group label
 	grouped := false
+	metric := t.firstMetric()
+	figures := map[string]bool{} // under that metric, so far
 	for _, row := range t.source.rows {
+		figure := spelling.Figure(row.cells[metric])
 		first := slices.IndexFunc(row.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 		switch {
 		case first < 0 || t.isHeader(row.cells):
@@ -34,12 +37,13 @@ func (t *rowReader) measuredRows() []tableRow {
 			group, grouped = readLabel(row.cells[first]), true
 		case row.text:
 			t.notef("line %d: skipped a line of text", row.line)
-		case t.isSummary(row, first):
+		case isSummary(row.cells[first], figures[figure]):
 			summaries = append(summaries, rowName(row))
 			leaveOut(t.input, row, t.numbers)
 		default:
 			row.label = row.label.with(group)
 			rows = append(rows, row)
+			figures[figure] = true
 		}
 	}
 	t.noteSkipped(summaries, "summing up the others")
@@ -48,6 +52,7 @@ func (t *rowReader) measuredRows() []tableRow {
 	}
 	t.fillMerged(rows)
 	t.readTests(rows)
+	t.readPrefillRows(rows)
 	return rows
 }
 
@@ -70,15 +75,9 @@ func (t *rowReader) startsGroup(row tableRow, first int, expected bool) bool {
 	return !last && !spelling.IsQuantity(row.cells[0]) && (numeric || expected && t.source.medium == prose)
 }
 
-func (t *rowReader) isSummary(row tableRow, first int) bool {
-	name := spelling.Squeeze(row.cells[first])
-	metric := t.firstMetric()
-	if slices.Contains(summaryLabels, name) {
-		return true
-	}
-	return slices.Contains(extremeLabels, name) && slices.ContainsFunc(t.source.rows, func(other tableRow) bool {
-		return other.line < row.line && spelling.Figure(other.cells[metric]) == spelling.Figure(row.cells[metric])
-	})
+func isSummary(name string, repeatsFigure bool) bool {
+	name = spelling.Squeeze(name)
+	return slices.Contains(summaryLabels, name) || repeatsFigure && slices.Contains(extremeLabels, name)
 }
 
 // fillMerged repeats a cell in the empty ones below it, in the columns before the metrics.

@@ -100,8 +100,8 @@ func (t *rowReader) asFirstRead(e entry) (row schema.Result, ok bool) {
 		switch {
 		case f.later || isOdd:
 			fields[i] = field{heading: f.heading, secret: secret.IsName(f.heading)}
-		case f.summed && f.column() == "mean_output_tokens":
-			fields[i] = field{heading: "total_output_tokens"}
+		case f.summed:
+			fields[i] = field{heading: f.extraKey()}
 		}
 	}
 	row = t.finished(t.readRow(e.from, fields).Result)

@@ -48,7 +48,8 @@ var (
 		filler: `avg average mean median p50 approx approximate measured achieved actual observed sustained
 			token tokens tok per s processing the of higher lower is better`,
 		// The figure is about a measurement, and is not one.
-		derived: `value values change delta δ gain speedup ratio std stddev stdev dev sd cv σ variance error % vs diff difference
+		derived: `value values change delta δ gain speedup ratio std stddev stdev dev sd cv σ variance
+			error % vs diff difference
 			improvement slo sla target limit threshold budget theoretical expected predicted projected ceiling
 			min minimum p5 p10 p25 p75 p90 p95 p99 w watt cost price gap notes note offered`,
 	})

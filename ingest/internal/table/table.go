@@ -140,7 +140,7 @@ func (r *Reader) collect(source table) {
 
 func (r *Reader) skip(source table, reason error) {
 	r.skipped = append(r.skipped, skippedTable{source.place, reason})
-	if slices.ContainsFunc(source.headings, func(heading string) bool { return r.listedField(heading).isMetric() }) {
+	if r.listsMetric(source.headings) {
 		for _, row := range source.rows {
 			leaveOut(r.Input, row, spelling.NumberStyle{Decimal: r.options.Decimal, Usual: true})
 		}

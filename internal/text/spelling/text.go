@@ -41,9 +41,10 @@ func Plain(cell string) string {
 }
 
 var (
-	footnote = regexp.MustCompile(`\[\d{1,2}\]$|\[\^[\w-]+\]|[⁰¹²³⁴-⁹†‡§]+|[\p{So}\x{FE0F}]`)
-	struck   = regexp.MustCompile(`~~.*?~~`)
-	link     = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
+	footnote   = regexp.MustCompile(`\[\d{1,2}\]$|\[\^[\w-]+\]|[⁰¹²³⁴-⁹†‡§]+|[\p{So}\x{FE0F}]`)
+	sampleSize = regexp.MustCompile(`,? n ?= ?\d+ *$`)
+	struck     = regexp.MustCompile(`~~.*?~~`)
+	link       = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
 )
 
 // WithoutFootnotes strips text of the marks of footnotes, of emoji, and of where its links lead.
@@ -54,10 +55,13 @@ func WithoutFootnotes(text string) string {
 	return strings.TrimSpace(footnote.ReplaceAllString(link.ReplaceAllString(text, "$1"), ""))
 }
 
-// Figure is Plain for a cell that holds a number. It also drops footnotes, and what is struck out.
+// Figure is Plain for a cell that holds a number. It also drops footnotes, "n=3", and what is struck out.
 func Figure(cell string) string {
 	if strings.Contains(cell, "~~") {
 		cell = struck.ReplaceAllString(cell, "")
+	}
+	if strings.Contains(cell, "=") {
+		cell = sampleSize.ReplaceAllString(cell, "")
 	}
 	return WithoutFootnotes(Plain(cell))
 }
