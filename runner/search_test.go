@@ -111,8 +111,8 @@ func TestAConfirmingPointThatBreaksLowersTheAnswer(t *testing.T) {
 func TestASearchResumesAtAnyPointAndMayStartFromAnAnswer(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		server := simulate(t, sim.Config{Timing: sim.Timing{Base: 5 * time.Millisecond, PerSeq: time.Millisecond}})
-		plan := Plan{FindMax: true, SLO: mustRules(t, "tpot_p50_ms<=17.5"), Points: []Point{closed(16, 12, 4, 4)}}
+		server := simulate(t, sim.Config{MaxNumSeqs: 12, Timing: sim.Timing{Base: 10 * time.Millisecond}})
+		plan := Plan{FindMax: true, SLO: mustRules(t, "ttft_p99_ms<=40"), Points: []Point{closed(16, 10, 4, 4)}}
 		search := func(options Options) []schema.Result {
 			got := &rows{}
 			if err := server.mustPrepare(plan).Run(t.Context(), got, options); err != nil {

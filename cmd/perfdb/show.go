@@ -50,6 +50,9 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	if err != nil {
 		return withCode(exitUsage, err)
 	}
+	if metric.WithinSLO() {
+		return usageErrorf("%s is no value of a single point; `perfdb capacity %s` shows it", metric.Name, ref)
+	}
 	rows, err := newestRun(ctx, env, ref)
 	if err != nil {
 		return err

@@ -13,7 +13,17 @@ import (
 
 // BenchmarkStatusBesideCheck times status on a year of 50 series, and one check of one of them,
 // in turns and from the start of the process.
-func BenchmarkStatusBesideCheck(b *testing.B) {
+func BenchmarkStatusBesideCheck(b *testing.B) { statusBesideCheck(b, func(*schema.Result) {}) }
+
+// BenchmarkStatusOfSearches is the same where each run is a search.
+func BenchmarkStatusOfSearches(b *testing.B) {
+	statusBesideCheck(b, func(row *schema.Result) {
+		row.Spec = `{"find_max":true,"slo":["ttft_p99_ms<=60000"]}`
+		row.SearchStep = schema.StepProbe
+	})
+}
+
+func statusBesideCheck(b *testing.B, edit func(*schema.Result)) {
 	const series, nights = 50, 365
 	dir := b.TempDir()
 	warehouse, err := store.Open(dir)
@@ -31,6 +41,7 @@ func BenchmarkStatusBesideCheck(b *testing.B) {
 				rows[i].Name, rows[i].Setup = "series-"+strconv.Itoa(s), setup
 				rows[i].EngineCommit = schema.HashID(night)
 				rows[i].StartedAt = started
+				edit(&rows[i])
 				rows[i].Derive()
 			}
 			bundles[night].Results = rows

@@ -2,6 +2,7 @@ package slo
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -14,9 +15,9 @@ type Sweep []*schema.Result
 // Sweeps groups the rows of one run, in the order in which the sweeps began. It leaves out interrupted points.
 func Sweeps(rows []schema.Result) []Sweep {
 	type key struct {
-		shape  string
-		open   bool
-		repeat int
+		phase, api, dataset, options  string
+		input, output, capped, repeat int
+		open                          bool
 	}
 	var sweeps []Sweep
 	places := map[key]int{}
@@ -25,7 +26,17 @@ func Sweeps(rows []schema.Result) []Sweep {
 		if row.Status == schema.StatusInterrupted {
 			continue
 		}
-		k := key{row.Shape().WorkloadID, row.Rate != nil, row.Repeat}
+		// This is the Shape, without the hash that a status would work out for every row.
+		k := key{
+			phase: row.Phase, api: row.API, dataset: row.Dataset, repeat: row.Repeat, open: row.Rate != nil,
+			input: orZero(row.InputTokens), output: orZero(row.OutputTokens),
+		}
+		if k.open {
+			k.capped = orZero(row.Concurrency)
+		}
+		if len(row.Options) > 0 {
+			k.options = fmt.Sprintf("%q", row.Options)
+		}
 		at, known := places[k]
 		if !known {
 			at = len(sweeps)
@@ -35,6 +46,13 @@ func Sweeps(rows []schema.Result) []Sweep {
 		sweeps[at] = append(sweeps[at], row)
 	}
 	return sweeps
+}
+
+func orZero(count *int) int {
+	if count == nil {
+		return 0
+	}
+	return *count
 }
 
 // Load is the rate of an open loop, or else the concurrency. With neither, all was sent at once.

@@ -3,23 +3,18 @@ package judging
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/warehouse"
+	"perfdb/schema"
 )
 
 // Status says how each series of a REF stands, worst first. An empty REF is the whole warehouse.
 func Status(ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions) ([]judge.Status, error) {
-	columns := judge.StatusColumns(options.Metrics)
-	rows, err := strictReader{runs}.Skim(ctx, ref, columns...)
+	rows, err := skimForStatus(ctx, strictReader{runs}, ref, options)
 	if err != nil {
 		return nil, err
-	}
-	if more := judge.SweepColumns(rows, options); len(more) > 0 { // only now are the runs' SLOs known
-		rows, err = strictReader{runs}.Skim(ctx, ref, append(columns, more...)...)
-		if err != nil {
-			return nil, err
-		}
 	}
 	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
@@ -27,4 +22,25 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 			"or each is tagged baseline=exclude or is a launch of tune or bisect; --db chooses another warehouse")
 	}
 	return statuses, nil
+}
+
+// skimForStatus reads the columns that the runs' SLOs need too. It expects those
+// of the newest search, and reads again only where another run needs more.
+func skimForStatus(
+	ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions,
+) ([]schema.Result, error) {
+	newest, _, err := runs.List(ctx, "search_step="+schema.StepProbe, warehouse.Page{Limit: 1})
+	if err != nil && !errors.Is(err, warehouse.ErrNoMatch) {
+		return nil, err
+	}
+	columns := slices.Concat(judge.StatusColumns(options.Metrics), judge.SweepColumns(slices.Concat(newest...), options))
+	rows, err := runs.Skim(ctx, ref, columns...)
+	if err != nil {
+		return nil, err
+	}
+	needed := judge.SweepColumns(rows, options)
+	if !slices.ContainsFunc(needed, func(column string) bool { return !slices.Contains(columns, column) }) {
+		return rows, nil
+	}
+	return runs.Skim(ctx, ref, append(columns, needed...)...)
 }
