@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"perfdb/internal/slo"
 	"perfdb/schema"
@@ -22,6 +23,7 @@ type heldLoad struct {
 	// WorkloadID is that of the load or, where none holds, of any load of the sweep.
 	WorkloadID     string
 	TokS, UserTokS float64 // 0 where no load holds, or it is unknown
+	HasRate        bool
 }
 
 // heldLoads reads every sweep within an SLO. Where the text is empty, it reads those that have their own.
@@ -40,6 +42,10 @@ func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 	if err != nil {
 		return nil, err
 	}
+	storedNames := map[[2]string]string{} // joining may change them
+	for i := range rows {
+		storedNames[[2]string{rows[i].LaunchID, rows[i].WorkloadID}] = rows[i].Name
+	}
 	launches := map[[3]string][]heldLoad{}
 	for _, run := range slo.JoinLoads(schema.SplitRuns(rows)) {
 		for _, found := range slo.Read(run, given) {
@@ -48,6 +54,10 @@ func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 			}
 			row := cmp.Or(found.Best, found.Sweep.Measured())
 			load := heldLoad{Name: row.Name, SetupID: row.SetupID, SLO: slo.Text(found.Rules), WorkloadID: row.WorkloadID}
+			if strings.Contains(row.Name, "*") {
+				load.Name = storedNames[[2]string{row.LaunchID, row.WorkloadID}]
+			}
+			load.HasRate = row.Rate != nil
 			if found.Best != nil {
 				load.TokS = *cmp.Or(row.OutputTokS, new(0.0))
 				load.UserTokS = *cmp.Or(row.UserTokS, new(0.0))

@@ -89,6 +89,7 @@ func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) e
 		if err != nil {
 			return err
 		}
+		data.AnyRate = slices.ContainsFunc(data.HeldLoads, func(load heldLoad) bool { return load.HasRate })
 	}
 	for _, name := range slices.Compact(append([]string{"gpu_name"}, wanted...)) { // the others use it
 		if err := db.exec(ctx, name, data); err != nil {

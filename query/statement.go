@@ -22,6 +22,7 @@ type statementData struct {
 	Patterns   []string
 	GPUNames   map[string]string // by spelling
 	HeldLoads  []heldLoad
+	AnyRate    bool // among HeldLoads
 	EverySweep bool // has an SLO
 
 	Expression string

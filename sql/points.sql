@@ -32,7 +32,7 @@ CASE WHEN spelling IS NULL THEN NULL
 {{end}}
 
 -- points, with only the highest load that holds where a sweep has an SLO. package slo has chosen it.
--- held_to is that SLO. The columns slo and offered exist only where some sweep has one.
+-- held_to is that SLO. The columns slo and offered exist only where some sweep has an SLO, and a rate.
 {{define "points_within_slo"}}
 CREATE OR REPLACE MACRO points_within_slo() AS TABLE
 {{if .HeldLoads}}
@@ -48,7 +48,7 @@ plain AS (
   WHERE {{not .EverySweep}} AND NOT EXISTS (FROM answers a WHERE
     (a.name, a.setup_id, a.phase, a.isl, a.osl) IS NOT DISTINCT FROM
     (points.name, points.setup_id, points.phase, points.isl, points.osl)))
-SELECT *, rate AS offered, held_to AS slo FROM (FROM answers WHERE tok_s > 0 UNION ALL FROM plain)
+SELECT *, {{if .AnyRate}}rate AS offered, {{end}}held_to AS slo FROM (FROM answers WHERE tok_s > 0 UNION ALL FROM plain)
 {{else}}
 SELECT *, NULL::VARCHAR AS held_to FROM points WHERE {{not .EverySweep}}
 {{end}}

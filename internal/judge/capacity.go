@@ -70,7 +70,7 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	var withoutSLO []string
 	for _, runs := range c.setupsOf(selections) {
 		var answers []answer
-		for _, r := range slo.JoinLoads(runs) {
+		for _, r := range runs {
 			answers = append(answers, answersOf(r, options.SLO)...)
 		}
 		if len(options.SLO) == 0 && len(answers) == 0 {
@@ -112,8 +112,9 @@ func (c *Capacities) setupsOf(selections []schema.Selection) [][]run {
 		}
 	}
 	slices.SortStableFunc(runs, compareRuns)
+	runs = slo.JoinLoads(unified(runs))
 	var setups [][]run
-	for _, ofConfig := range groupBy(unified(runs), func(r run) [2]string { return [2]string{r[0].Name, r[0].ConfigID} }) {
+	for _, ofConfig := range groupBy(runs, func(r run) [2]string { return [2]string{r[0].Name, r[0].ConfigID} }) {
 		newest := ofConfig[len(ofConfig)-1]
 		own, older := partition(ofConfig, func(r run) bool { return r[0].SetupID == newest[0].SetupID })
 		c.noteLeftOut(nameOf(newest), older, "with other software than the newest")
@@ -181,7 +182,8 @@ func (c *Capacities) size(row *Capacity, p point, doubts *digest) {
 	}
 	perReplica := gpus(&row.Setup)
 	if perReplica == 0 && (o.Peak > 0 || o.Price > 0) {
-		doubts.addf(row.Name, "the GPU count is unknown, and so are the GPUs and the cost; `perfdb tag REF gpu_count=N` sets it")
+		doubts.addf(row.Name, "the GPU count is unknown, and so are the GPUs and the cost; "+
+			"`perfdb tag REF gpu_count=N` sets it")
 	}
 	switch {
 	case o.Peak > 0 && orZero(row.RequestPerS) == 0:
@@ -229,7 +231,8 @@ func (c *Capacities) doubtRanking() {
 	first := c.Rows[0]
 	for _, row := range c.Rows {
 		if row.SLOText != first.SLOText {
-			c.warnf("the setups have different SLOs, and each is ranked only among those with its own; --slo holds all to one")
+			c.warnf("the setups have different SLOs, and each is ranked only among those with its own; " +
+				"--slo holds all to one")
 		}
 		if c.Options.Price > 0 && !agree(row.Setup.GPU, first.Setup.GPU, gpu.Same) {
 			c.warnf("one --price stands for different GPUs; run capacity for each kind, as with gpu=…")

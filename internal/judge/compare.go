@@ -271,34 +271,3 @@ func (c *comparer) measures(w schema.Workload) []measure {
 	}
 	return slices.CompactFunc(measures, func(a, b measure) bool { return a.Name == b.Name })
 }
-
-// requireData refuses a comparison that has nothing to say of a metric that was asked for.
-// Where a point broke or began to work, that is worth showing, and only a gate fails.
-func (c *comparer) requireData(rows []Row) error {
-	err := c.missingData(rows)
-	if err != nil && slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name == "" }) {
-		c.unchecked = append(c.unchecked, err.Error())
-		return nil
-	}
-	return err
-}
-
-func (c *comparer) missingData(rows []Row) error {
-	for _, metric := range c.options.Metrics {
-		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
-			return fmt.Errorf("%s and %s do not both have %s at any point; "+
-				"`perfdb show REF --json` lists what each has", c.reference.Ref, c.candidate.Ref, metric.Name)
-		}
-	}
-	if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name != "" }) {
-		for _, side := range []*Side{c.reference, c.candidate} {
-			if at := slices.IndexFunc(side.answers, answer.isUnknown); at >= 0 {
-				return fmt.Errorf("%s: %s", side.Ref, side.answers[at].Warnings[0])
-			}
-		}
-		return fmt.Errorf("%s and %s have none of the default metrics at a point in common; "+
-			"`perfdb show REF` tells whether their points failed, and --metric names another",
-			c.reference.Ref, c.candidate.Ref)
-	}
-	return nil
-}

@@ -88,7 +88,8 @@ func doubtsOf(found slo.Finding) []string {
 			"and no load between was tried; --find-max closes in", loadLabel(found.Best), loadLabel(found.Broken)))
 	}
 	if found.Uneven {
-		doubts = append(doubts, "some load holds the SLO although a lower one breaks it, so the points are noisy or one was cold")
+		doubts = append(doubts, "some load holds the SLO although a lower one breaks it, "+
+			"so the points are noisy or one was cold")
 	}
 	if slo.IsSearch(found.Best) && !found.Confirmed() {
 		doubts = append(doubts, "no longer point confirmed the load that holds the SLO, so it may be too high")

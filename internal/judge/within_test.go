@@ -166,7 +166,8 @@ func TestCapacityPutsTheCheapestFirst(t *testing.T) {
 	var d rowtest.Diary
 	var files []schema.Result // a run for each load
 	for i, load := range []int{32, 64, 128} {
-		files = append(files, d.Runs(fmt.Sprintf("name=four gpu_count=4 started_at=2025-01-01T02:0%d:00Z", i)+atLoads(64, "", load))...)
+		words := fmt.Sprintf("name=tp4-c%d source=vllm gpu_count=4 started_at=2025-01-01T02:0%d:00Z", load, i)
+		files = append(files, d.Runs(words+atLoads(64, "", load))...)
 	}
 	selections := selectionsOf(files, searched(&d, "name=one", 32, 16), searched(&d, "name=none", 0, 16))
 	c, err := NewCapacities(selections, CapacityOptions{SLO: sloOf(t, "ttft_p99_ms<=500"), Peak: 100, Headroom: 0.25, Price: 3.6})
@@ -178,7 +179,7 @@ func TestCapacityPutsTheCheapestFirst(t *testing.T) {
 		got = append(got, fmt.Sprint(r.Name, " ", *r.RequestPerS, r.Launches, orZero(r.Replicas), orZero(r.GPUs),
 			math.Round(1e4*orZero(r.CostPerMOutputTokens)), math.Round(1e5*orZero(r.CostPerMTokens))))
 	}
-	if want := []string{"one 25 1 5 5 3125 15625", "four 50 1 3 12 6250 31250", "none 0 1 0 0 0 0"}; !slices.Equal(got, want) {
+	if want := []string{"one 25 1 5 5 3125 15625", "tp4-c* 50 1 3 12 6250 31250", "none 0 1 0 0 0 0"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,7 +1,9 @@
 package slo
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,7 +28,7 @@ func JoinLoads[Run ~[]schema.Result](runs []Run) []Run {
 			continue
 		}
 		excluded := strings.EqualFold(strings.TrimSpace(r[0].Tags["baseline"]), "exclude")
-		k := key{r[0].Name, r[0].SetupID, Text(Of(&r[0])), excluded}
+		k := key{sweepName(&r[0]), r[0].SetupID, Text(Of(&r[0])), excluded}
 		alike[k] = append(alike[k], r)
 	}
 	for _, group := range alike {
@@ -41,6 +43,25 @@ func JoinLoads[Run ~[]schema.Result](runs []Run) []Run {
 func hasOneLoad(rows []schema.Result) bool {
 	differs := func(row schema.Result) bool { return row.WorkloadID != rows[0].WorkloadID }
 	return !slices.ContainsFunc(rows, differs) && !IsSearch(&rows[0]) && rows[0].RunStatus != schema.RunInterrupted
+}
+
+var (
+	number    = regexp.MustCompile(`\d+(\.\d+)?`)
+	timestamp = regexp.MustCompile(`\d{8}[-_T]\d{6}`)
+)
+
+// sweepName puts a * for the load and the time in the name of an imported run, which is often its file's.
+func sweepName(row *schema.Result) string {
+	if row.Source == schema.SourcePerfdb {
+		return row.Name
+	}
+	name := timestamp.ReplaceAllString(row.Name, "*")
+	for _, at := range slices.Backward(number.FindAllStringIndex(name, -1)) {
+		if value, _ := strconv.ParseFloat(name[at[0]:at[1]], 64); value == Load(&row.Workload) {
+			return name[:at[0]] + "*" + name[at[1]:]
+		}
+	}
+	return name
 }
 
 // deal makes a sweep of the first run at each load, another of the second, and so on. A pause starts afresh.
@@ -65,6 +86,11 @@ func deal[Run ~[]schema.Result](runs []Run) [][]Run {
 // merge gives the rows of earlier runs to the newest, as further points.
 func merge[Run ~[]schema.Result](runs []Run) Run {
 	rows := slices.Clone(runs[len(runs)-1])
+	if runs[0][0].Name != rows[0].Name {
+		for i := range rows {
+			rows[i].Name = sweepName(&rows[i])
+		}
+	}
 	for _, r := range runs[:len(runs)-1] {
 		point := rows[len(rows)-1].Point + 1
 		for _, row := range r {

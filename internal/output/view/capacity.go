@@ -26,7 +26,9 @@ func Capacities(c *judge.Capacities) Judged {
 		verdict.Paragraph(Plain, "This assumes that replicas scale evenly: each holds what the measured one did, "+
 			"and the traffic is spread equally among them.")
 	}
-	return Judged{JSON: c.Rows, CSV: capacityData(c.Rows), Evidence: CapacityTables(c), Remarks: c.Remarks, Verdict: verdict}
+	return Judged{
+		JSON: c.Rows, CSV: capacityData(c.Rows), Evidence: CapacityTables(c), Remarks: c.Remarks, Verdict: verdict,
+	}
 }
 
 func capacityGroup(row judge.Capacity) string {
@@ -55,7 +57,7 @@ func CapacityTables(c *judge.Capacities) Blocks {
 	}
 	written := len(out)
 	if slices.ContainsFunc(c.Rows, func(row judge.Capacity) bool { return row.Provisional }) {
-		out.Paragraph(Faint, "* provisional: under 5 launches cannot show the noise, so the interval rests on an assumed one.")
+		out.Paragraph(Faint, "* provisional: under 5 launches cannot show the noise, so it is assumed.")
 	}
 	if c.Options.Price > 0 {
 		out.Paragraph(Faint, "Costs are for a million output tokens, and of prompt and output together, "+
