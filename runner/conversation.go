@@ -190,5 +190,6 @@ func (p Point) wholeConversation() int {
 }
 
 func (conversation) newDriver(m *measurement) driver {
+	m.tally.Backlog.TurnsWait = true
 	return &conversationDriver{serveDriver: serveDriver{m}, prefixes: map[prefixKey]bool{}}
 }

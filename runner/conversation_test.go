@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -154,6 +155,23 @@ func TestShortPointIsASliceOfSteadyTraffic(t *testing.T) {
 		}
 		wantNoWarning(t, got.Results[0])
 	})
+}
+
+func TestQueueGrowthOfConversationsIsTheShareThatTheServerLacks(t *testing.T) {
+	// Four streams of two steps serve 40 turns a second, which is 5 conversations.
+	config := sim.Config{MaxNumSeqs: 4, Timing: sim.Timing{Base: 50 * time.Millisecond}}
+	for rate, lacking := range map[float64]float64{4: 0, 6: 0.2} {
+		onFakeClock(t, fmt.Sprint(rate), func(t *testing.T) {
+			point := Point{
+				Input: Length{Tokens: 16}, Output: Length{Tokens: 2}, Turns: Length{Tokens: 8},
+				Rate: rate, Arrival: ArrivalConstant, Requests: 500,
+			}
+			growth := *simulate(t, config).run(chatOf(point)).Results[0].QueueGrowth
+			if math.Abs(growth-lacking) > 0.06 {
+				t.Errorf("queue_growth is %.3f, want about %g", growth, lacking)
+			}
+		})
+	}
 }
 
 func TestConversationsEndAtAFailureOrAFullContext(t *testing.T) {

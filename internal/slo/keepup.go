@@ -45,7 +45,11 @@ func outlasted(row *schema.Result) bool {
 	if !isOpenLoop(row) || row.QueueGrowth != nil || row.E2EP50 == nil || row.Completed == nil {
 		return false
 	}
-	return *row.E2EP50/1000 > float64(*row.Completed) / *row.Rate / 4
+	arrivals := *row.Completed
+	if row.HasTurns() && row.Conversations != nil {
+		arrivals = *row.Conversations
+	}
+	return *row.E2EP50/1000 > float64(arrivals) / *row.Rate / 4
 }
 
 // deliveredItsRate judges a row that has only a summary. It allows for the time that the last

@@ -11,6 +11,11 @@ import (
 // A Backlog holds how long each completed request was kept waiting, to show
 // whether the server of an open loop falls behind.
 type Backlog struct {
+	// TurnsWait says that each turn waits for the last. A conversation that is held up then
+	// has one request in the queue, and the work of its other turns behind that.
+	TurnsWait bool
+
+	turns       int // summed over the requests
 	requests    []delay
 	tokens      int
 	lastArrival float32 // later turns of conversations come after it
@@ -31,6 +36,9 @@ func (b *Backlog) Add(row *schema.Request) {
 	}
 	b.requests = append(b.requests, d)
 	b.tokens += tokens
+	if row.Turn != nil {
+		b.turns += *row.Turn
+	}
 	if row.Turn == nil || *row.Turn <= 1 {
 		b.lastArrival = max(b.lastArrival, d.due)
 	}
@@ -77,6 +85,9 @@ func (b *Backlog) Growth() *float64 {
 		return nil
 	}
 	_, slope := stat.LinearRegression(dues, delays, nil, false)
+	if b.TurnsWait { // on average as many turns are to come as have been
+		slope *= float64(b.turns) / float64(len(b.requests))
+	}
 	return &slope
 }
 
