@@ -88,19 +88,20 @@ func (m *Match) statedForAll(column schema.Column[schema.Result]) any {
 		if isRead && (!m.Edited || m.wasOneForAll(column)) {
 			return nil
 		}
-		if x, isNumber := asNumber(value); isNumber && (isMeanLength(&m.Rows[i], x) || m.wasMoved(x, i)) {
+		if x, isNumber := asNumber(value); isNumber && (isMeanLength(&m.Rows[i], x) || m.wasMoved(x, column, i)) {
 			return nil
 		}
 	}
 	return value
 }
 
-// wasMoved reports whether a number of a stored row's workload is now in extra or among the flags.
-func (m *Match) wasMoved(x float64, i int) bool {
-	elsewhere := func(row *schema.Result) bool {
-		return setOf(Numbers(&schema.Result{Setup: schema.Setup{Flags: row.Flags}, Evidence: row.Evidence}))[number(x)]
+// wasMoved reports whether today's reading has a number of a stored row's workload in more places than that row has.
+func (m *Match) wasMoved(x float64, column schema.Column[schema.Result], i int) bool {
+	elsewhere := func(row schema.Result) int {
+		_ = column.Set(&row, nil) // any column takes NULL
+		return len(slices.DeleteFunc(Numbers(&row), func(y float64) bool { return y != x }))
 	}
-	return elsewhere(m.lines[i].row) && !elsewhere(&m.Rows[i])
+	return elsewhere(*m.lines[i].row) > elsewhere(m.Rows[i])
 }
 
 func asNumber(value any) (float64, bool) {

@@ -123,7 +123,7 @@ func (m *Match) explains(change setup.Change, old *schema.Result, l *line, e evi
 	switch {
 	case column.Group == "Run" && column.Name != "tags", column.Name == "launch_id", column.Name == "phase":
 		return true
-	case column.Name == "workload_options" || setup.Agree(column.Name, change.From, change.To):
+	case setup.Agree(column.Name, change.From, change.To):
 		return true
 	case column.Group == "Setup" && old.Origins[column.Name] != "": // a flag gave it, or a rule
 		return e.sure()
@@ -131,7 +131,7 @@ func (m *Match) explains(change setup.Change, old *schema.Result, l *line, e evi
 		return e.time && strings.Contains(change.From, change.To)
 	case err == nil && column.Kind != schema.Map && l.numbers[number(was)]: // it was read into the wrong column
 		return true
-	case column.Group != "Workload":
+	case column.Group != "Workload" || column.Kind == schema.Map:
 		return false
 	case err == nil && strings.HasSuffix(column.Name, "_tokens"):
 		is, _ := strconv.ParseFloat(change.To, 64)
