@@ -22,6 +22,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PERFDB_DB", filepath.Join(env.WorkDir, "db"))
 			env.Setenv("TZ", "UTC")
+			env.Setenv("TESTDATA", absolute(t, "testdata"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
