@@ -17,7 +17,7 @@ func (s *source) finish() File {
 	if s.Err == nil && len(s.Runs) == 0 {
 		file.Err = cmp.Or(s.Nothing, fmt.Errorf("%w: it is %s without a result", ErrNoMeasurement, s.Format))
 	}
-	if s.sourcePath != "" && s.Err == nil {
+	if s.sourcePath != "" && (s.Err == nil || len(s.LeftOut) > 0) {
 		names := append([]string{s.Name, record.Stem(s.Path)}, s.partNames...)
 		file.Plain = &Plain{File: misread.File{Path: s.sourcePath, Names: names, Modified: s.modified, LeftOut: s.LeftOut}}
 	}

@@ -54,7 +54,7 @@ func (m *Match) evidence() evidence {
 			}
 		}
 	}
-	e.distinctive = len(distinct) >= 3 || digits >= 6
+	e.distinctive = len(distinct) >= 2 || digits >= 4
 	return e
 }
 
@@ -90,8 +90,8 @@ func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 		return true
 	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt) && !m.wasJoined(l, e):
 		return true
-	case !e.name && !m.file.IsDefaultName(now.Name) && readAlike && !(m.Edited && (e.time || e.distinctive)):
-		return true
+	case !e.name && !m.file.IsDefaultName(now.Name) && readAlike && (!m.Edited || len(m.Rows) == len(m.file.Runs[l.run])):
+		return true // only its name sets it apart
 	}
 	for _, change := range setup.Changes(old, now) {
 		if change.From != "" && change.To != "" && !m.explains(change, old, l, e) && !corrected {

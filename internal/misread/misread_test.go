@@ -75,6 +75,7 @@ func TestAnotherReadingIsRecognised(t *testing.T) {
 		{": output_tok_s=500; output_tok_s=700", ": rate=2 output_tok_s=500; rate=9 output_tok_s=700", "rate ? → 2"},
 		{"rate=5: output_tok_s=500; output_tok_s=700", ": rate=2 output_tok_s=500; rate=9 output_tok_s=700", "rate 5 → 2"},
 		{"name=mine: output_tok_s=500", ": rate=2 output_tok_s=500", "rate ? → 2"},
+		{"name=mine copied: output_tok_s=500; output_tok_s=700", ": rate=2 output_tok_s=500; output_tok_s=700", "rate ? → 2"},
 		{"name=mine copied:" + exact, ": rate=2" + exact, "rate ? → 2"},
 		{": output_tok_s=500", ": output_tok_s=400; output_tok_s=500", "1 point → 2 points"},
 		{": ttft_p50_ms=2", ": ttft_p50_ms=2000", "ttft_p50_ms 2 → 2000"},
@@ -120,6 +121,25 @@ func TestAnHonestRunIsNeverTakenForAMisreading(t *testing.T) {
 	} {
 		if _, ok := fileOf(t, c[1]).Match(Stored{Rows: run(t, c[0])}); ok {
 			t.Errorf("%q is taken for a reading of %q", c[0], c[1])
+		}
+	}
+}
+
+func TestATagDoesNotMakeATwinAMisreading(t *testing.T) {
+	twin := Stored{Rows: run(t, "name=base tags.pr=7:"+exact), Edited: true}
+	if _, ok := fileOf(t, "name=tuned:"+exact).Match(twin); ok {
+		t.Error("a run of another name is taken for a misreading")
+	}
+}
+
+func TestSameFigures(t *testing.T) {
+	stored := run(t, "gpus=2: output_tok_s=900 ttft_p50_ms=0")
+	for read, want := range map[string]bool{
+		"gpus=4 isl=8: output_tok_s=900 ttft_p50_ms=0": true, ": output_tok_s=900": false,
+		": output_tok_s=900 ttft_p50_ms=0 tpot_p99_ms=9": false, ": input_tok_s=900 ttft_p50_ms=0": false,
+	} {
+		if SameFigures(stored, run(t, read)) != want {
+			t.Errorf("%q: want %t", read, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package misread
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"perfdb/schema"
@@ -117,7 +118,13 @@ func SameFigures(a, b []schema.Result) bool {
 		return false
 	}
 	for i := range a {
-		if a[i].Status != b[i].Status || !inSamePlaces(&a[i], &b[i]) || !inSamePlaces(&b[i], &a[i]) {
+		differs := func(metric schema.Metric) bool {
+			x, inA := metric.Of(&a[i])
+			y, inB := metric.Of(&b[i])
+			followsGPUs := metric.Name == "output_tok_s_per_gpu" && a[i].OutputTokS != nil
+			return !followsGPUs && (inA != inB || number(x) != number(y))
+		}
+		if a[i].Status != b[i].Status || slices.ContainsFunc(metrics, differs) {
 			return false
 		}
 	}

@@ -140,19 +140,20 @@ func matchWith(file *File, stored misread.Stored, byID map[string]*Run, warehous
 		return Misread{}, false
 	}
 	found := Misread{Match: match, path: file.Plain.Path}
+	asOld := 0
 	for _, place := range match.Successors() {
 		run := byID[file.Runs[place].Results[0].RunID]
 		state := warehouse.StateOf(run.ID())
 		if state == store.Trashed { // the user has chosen the other reading
 			return Misread{}, false
 		}
-		// One perfdb read both, so neither is its misreading of the other.
 		if rows, err := warehouse.Results(run.ID()); err == nil && rows[0].SourcePath == "" {
-			return Misread{}, false
+			asOld++
 		}
 		found.successors = append(found.successors, successor{run: run, place: place, isNew: state == store.Absent})
 	}
-	return found, true
+	// Where one perfdb stored both readings, neither is its misreading of the other.
+	return found, asOld == 0 || asOld < len(found.successors)
 }
 
 // applyChoice readies the successors, and returns the ids of those that inherit a correction.
