@@ -1,6 +1,7 @@
 package misread
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -16,14 +17,25 @@ type evidence struct {
 	name        bool // its name is one that the file gives
 	time        bool // so is its date, to the millisecond, or its path
 	distinctive bool // the figures are too many, or too exact, to be equal by chance
+	reread      bool // the file's numbers lie in other places now, which two files of one kind would not show
 }
 
 // sure is enough to take what differs for the user's correction.
-func (e evidence) sure() bool { return e.time || e.name && e.distinctive }
+func (e evidence) sure() bool {
+	return e.name && e.time || e.distinctive && (e.name || e.time || e.reread)
+}
+
+// Strength ranks the files that one stored run matches.
+func (m *Match) Strength() int {
+	e := m.evidence()
+	return len(slices.DeleteFunc([]bool{e.name, e.time, e.distinctive}, func(holds bool) bool { return !holds }))
+}
 
 func (m *Match) isOneMeasurement() bool {
 	e := m.evidence()
-	if !e.name && !e.time && !e.distinctive {
+	// Files that were written together share their time.
+	timeSuffices := e.time && m.everyRow(inSamePlaces)
+	if !e.name && !e.distinctive && !timeSuffices || !e.name && m.differsOnlyInName() {
 		return false
 	}
 	for i, l := range m.lines {
@@ -32,6 +44,26 @@ func (m *Match) isOneMeasurement() bool {
 		}
 	}
 	return true
+}
+
+// everyRow asks of each stored row that is still read, beside today's reading of it.
+func (m *Match) everyRow(holds func(old, now *schema.Result) bool) bool {
+	for i, l := range m.lines {
+		if l != nil && l.row != nil && !holds(&m.Rows[i], l.row) {
+			return false
+		}
+	}
+	return true
+}
+
+// differsOnlyInName reports whether the file gives another name to rows that it reads as they are stored.
+// The user may have renamed the stored run, but if its rows were the same too, so would its id be.
+func (m *Match) differsOnlyInName() bool {
+	successors := m.Successors()
+	alike := len(successors) > 0 && m.everyRow(func(old, now *schema.Result) bool {
+		return !m.file.IsDefaultName(now.Name) && inSamePlaces(old, now) && old.WorkloadID == now.WorkloadID
+	})
+	return alike && (!m.Edited || len(successors) == 1 && len(m.Rows) == len(m.file.Runs[successors[0]]))
 }
 
 func (m *Match) evidence() evidence {
@@ -55,6 +87,10 @@ func (m *Match) evidence() evidence {
 		}
 	}
 	e.distinctive = len(distinct) >= 2 || digits >= 4
+	e.reread = !m.everyRow(func(old, now *schema.Result) bool {
+		keys, today := slices.Sorted(maps.Keys(extraOf(old))), slices.Sorted(maps.Keys(extraOf(now)))
+		return inSamePlaces(old, now) && slices.Equal(keys, today)
+	})
 	return e
 }
 
@@ -84,14 +120,11 @@ func hasOwnDate(row *schema.Result) bool { return !row.StartedAt.IsZero() && !ro
 func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 	now := l.row
 	corrected := m.Edited && e.sure()
-	readAlike := inSamePlaces(old, now) && old.WorkloadID == now.WorkloadID
 	switch {
-	case old.Source != now.Source && (old.Source != "table" || !e.name && !e.time):
+	case old.Source != now.Source && (old.Source != "table" || !e.name && !e.time && !m.Edited):
 		return true
 	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt) && !m.wasJoined(l, e):
 		return true
-	case !e.name && !m.file.IsDefaultName(now.Name) && readAlike && (!m.Edited || len(m.Rows) == len(m.file.Runs[l.run])):
-		return true // only its name sets it apart
 	}
 	for _, change := range setup.Changes(old, now) {
 		if change.From != "" && change.To != "" && !m.explains(change, old, l, e) && !corrected {
@@ -128,7 +161,7 @@ func (m *Match) explains(change setup.Change, old *schema.Result, l *line, e evi
 	case column.Group == "Setup" && old.Origins[column.Name] != "": // a flag gave it, or a rule
 		return e.sure()
 	case column.Name == "model":
-		return e.time && strings.Contains(change.From, change.To)
+		return e.reread && strings.Contains(change.From, change.To)
 	case err == nil && column.Kind != schema.Map && l.numbers[number(was)]: // it was read into the wrong column
 		return true
 	case column.Group != "Workload" || column.Kind == schema.Map:
@@ -139,7 +172,8 @@ func (m *Match) explains(change setup.Change, old *schema.Result, l *line, e evi
 			return true
 		}
 	}
-	return m.wasOneForAll(column)
+	// A flag may have stood in for what was not read then.
+	return m.wasOneForAll(column) || e.reread && e.distinctive
 }
 
 func isMeanLength(row *schema.Result, length float64) bool {

@@ -86,11 +86,14 @@ func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) err
 		if err != nil || byID[runID] != nil { // verify names a damaged file
 			continue
 		}
+		var matches []Misread
 		for _, file := range candidates[runID] {
 			if found, ok := matchWith(file, stored, byID, warehouse); ok {
-				b.Misread = append(b.Misread, found)
-				break
+				matches = append(matches, found)
 			}
+		}
+		if len(matches) > 0 {
+			b.Misread = append(b.Misread, slices.MaxFunc(matches, func(a, b Misread) int { return a.Strength() - b.Strength() }))
 		}
 	}
 	return err
