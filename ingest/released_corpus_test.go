@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,9 +36,9 @@ func TestCorpusKeepsItsReleasedIDsAndValues(t *testing.T) {
 			want, known := released[runID]
 			delete(released, runID)
 			switch {
-			case !known && !slices.ContainsFunc(refusedByTheRelease, func(part string) bool { return strings.Contains(file.Path, part) }):
+			case !known:
 				t.Errorf("%s gives the run %s, which perfdb 0.1.0 did not", file.Path, runID)
-			case known && valuesOf(run.Results) != want:
+			case valuesOf(run.Results) != want:
 				t.Errorf("%s: run %s has other values than in perfdb 0.1.0", file.Path, runID)
 			}
 		}
@@ -48,6 +47,3 @@ func TestCorpusKeepsItsReleasedIDsAndValues(t *testing.T) {
 		t.Errorf("%d runs of perfdb 0.1.0 are no longer read: %v", len(released), released)
 	}
 }
-
-// Their results are in tables of Metric and Value inside a longer document.
-var refusedByTheRelease = []string{"/recipe-readme/"}

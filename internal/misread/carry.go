@@ -33,8 +33,10 @@ func (m *Match) Carry(run int, rows []schema.Result) {
 	}
 	for _, name := range workloadColumns {
 		column, _ := schema.Results.Column(name)
-		if value := m.statedForAll(column); value != nil {
-			for i := range rows {
+		value := m.statedForAll(column)
+		for i := range rows {
+			// What the file says of a row that the stored run did not have was never corrected.
+			if value != nil && (column.Get(&m.file.Runs[run][i]) == nil || !m.isPartOf(run)) {
 				_ = column.Set(&rows[i], value) // a column takes what it gave
 			}
 		}

@@ -34,7 +34,7 @@ func (m *Match) Strength() int {
 func (m *Match) isOneMeasurement() bool {
 	e := m.evidence()
 	// Files that were written together share their time.
-	timeSuffices := e.time && m.everyRow(inSamePlaces)
+	timeSuffices := e.time && m.everyRow(inSamePlaces) && !slices.ContainsFunc(m.Successors(), m.isPartOf)
 	if !e.name && !e.distinctive && !timeSuffices || !e.name && m.differsOnlyInName() {
 		return false
 	}
@@ -45,6 +45,8 @@ func (m *Match) isOneMeasurement() bool {
 	}
 	return true
 }
+
+func (m *Match) isPartOf(run int) bool { return m.Covered(run) < len(m.file.Runs[run]) }
 
 // everyRow asks of each stored row that is still read, beside today's reading of it.
 func (m *Match) everyRow(holds func(old, now *schema.Result) bool) bool {
@@ -120,8 +122,10 @@ func hasOwnDate(row *schema.Result) bool { return !row.StartedAt.IsZero() && !ro
 func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 	now := l.row
 	corrected := m.Edited && e.sure()
+	// A tool's file may have been read as a plain table, but a table that quotes its figures is no misreading.
+	wasTable := old.Source == "table" && (e.name || e.time || m.Edited || !inSamePlaces(old, now))
 	switch {
-	case old.Source != now.Source && (old.Source != "table" || !e.name && !e.time && !m.Edited):
+	case old.Source != now.Source && !wasTable:
 		return true
 	case hasOwnDate(old) && hasOwnDate(now) && !old.StartedAt.Equal(now.StartedAt) && !m.wasJoined(l, e):
 		return true

@@ -104,6 +104,7 @@ func TestAnHonestRunIsNeverTakenForAMisreading(t *testing.T) {
 		{": output_tok_s=900 ttft_p50_ms=41", ": output_tok_s=900 ttft_p50_ms=50; output_tok_s=800 ttft_p50_ms=41"},
 		{"name=other copied: output_tok_s=900", ": output_tok_s=900"},
 		{"name=other: output_tok_s=50", ": output_tok_s=900 ttft_p50_ms=50"},
+		{"name=other: output_tok_s=900", ": output_tok_s=800; output_tok_s=900"},
 		{"model=a-fp8:" + exact, "model=a:" + exact},
 		{"name=base:" + exact, "name=tuned:" + exact},
 		{"date=2026-03-01:" + exact, "date=2026-03-02:" + exact},
@@ -132,6 +133,19 @@ func TestATagDoesNotMakeATwinAMisreading(t *testing.T) {
 	twin := Stored{Rows: run(t, "name=base tags.pr=7:"+exact), Edited: true}
 	if _, ok := fileOf(t, "name=tuned:"+exact).Match(twin); ok {
 		t.Error("a run of another name is taken for a misreading")
+	}
+}
+
+func TestARowThatIsNewlyReadKeepsItsOwnLoad(t *testing.T) {
+	const read = ": concurrency=4 output_tok_s=500; concurrency=8" + exact
+	match, ok := fileOf(t, read).Match(Stored{Rows: run(t, ": concurrency=8"+exact), Edited: true})
+	if !ok {
+		t.Fatal("the run is not recognised")
+	}
+	rows := run(t, read)
+	match.Carry(0, rows)
+	if *rows[0].Concurrency != 4 {
+		t.Errorf("the new row has the concurrency %d", *rows[0].Concurrency)
 	}
 }
 
