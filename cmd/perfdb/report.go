@@ -13,13 +13,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/tuning"
 	"perfdb/internal/judge"
 	"perfdb/internal/output/report"
 	"perfdb/internal/plan/spec"
 	"perfdb/schema"
 )
 
-var storedSpecs = report.Specs{SLO: spec.SLOOf, RepeatCommand: spec.RepeatCommand}
+var storedSpecs = report.Specs{SLO: spec.SLOOf, RepeatCommand: spec.RepeatCommand, Tuning: tuning.ProblemOf}
 
 type reportOptions struct {
 	report.Options

@@ -72,6 +72,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	group("Measure",
 		newDemoCommand(env),
 		newRunCommand(env),
+		newTuneCommand(env),
 		newBisectCommand(env),
 		newImportCommand(env),
 		newSimCommand(env),

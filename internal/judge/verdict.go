@@ -89,6 +89,20 @@ func (c *Comparison) headlines(ref string) (estimates []Estimate, points int) {
 	return estimates, points
 }
 
+// Headline returns what a candidate's sentence says of the first metric or,
+// where no point works on both sides, of the points that broke or began to work.
+func (c *Comparison) Headline(ref string) Estimate {
+	if estimates, _ := c.headlines(ref); len(estimates) > 0 {
+		return estimates[0]
+	}
+	for _, row := range c.Rows {
+		if row.Ref == ref {
+			return row.Estimate
+		}
+	}
+	return Estimate{Verdict: NoVerdict}
+}
+
 // meanOfColumn averages over the points a column that has no verdict.
 func (c *Comparison) meanOfColumn(first Row) Estimate {
 	var references, candidates []float64

@@ -96,6 +96,9 @@ func (t *Template) Variables() []spec.Variable { return t.variables }
 // Notes say where perfdb will differ from the tool that the spec was written for.
 func (t *Template) Notes() []string { return t.spec.Notes }
 
+// WithDefault gives a key a value, unless the spec or a flag has.
+func (t *Template) WithDefault(key, text string) { t.spec = t.spec.WithDefault(key, text) }
+
 // Trial fills in a variant's values. Earlier is the run that it takes over, if any.
 func (t *Template) Trial(variant spec.Variant, recorded spec.Recorded, earlier []schema.Result) (lab.Trial, error) {
 	trial := lab.Trial{Start: variant.Fill(t.request.Start), Stop: variant.Fill(t.request.Stop), Earlier: earlier}

@@ -100,6 +100,9 @@ func (s *Study) ID() string { return s.recorded.SweepID }
 // Variables returns the lists of --sweep.
 func (s *Study) Variables() []spec.Variable { return s.template.Variables() }
 
+// WithDefault gives a key of the spec a value, unless it has one. Each launch stores it.
+func (s *Study) WithDefault(key, text string) { s.template.WithDefault(key, text) }
+
 // Plan returns what one launch of a variant would do. Its job has the study's budget and metric.
 func (s *Study) Plan(variant spec.Variant) (running.Plan, error) {
 	trial, err := s.template.Trial(variant, s.recorded, nil)

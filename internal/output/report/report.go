@@ -12,6 +12,7 @@ import (
 
 	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
+	"perfdb/internal/judge/tuner"
 	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
@@ -35,6 +36,7 @@ type Options struct {
 type Specs struct {
 	SLO           func(row schema.Result) []schema.Rule
 	RepeatCommand func(run []schema.Result) string
+	Tuning        func(row schema.Result) (tuner.Problem, bool) // false for a run that tune did not launch
 }
 
 // A RunPath is what precedes a run's id in the address of its page. It is empty
@@ -92,6 +94,10 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 			d.Tiles = changeTiles(comparison)
 			d.add(comparisonSection(comparison))
 		}
+	}
+
+	if len(selections) == 1 {
+		d.addTunings(ctx, reader, runs, o)
 	}
 
 	setups := groupSetups(runs, comparison, o.RunPath)

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"perfdb/internal/app/study"
+	"perfdb/internal/app/tuning"
+	"perfdb/internal/output/view"
+)
+
+type tuneOptions struct{ studyOptions }
+
+func newTuneCommand(env *environment) *cobra.Command {
+	o := &tuneOptions{}
+	command := &cobra.Command{
+		Use:   "tune [SPEC]",
+		Short: "Search a server's flags for the best setup",
+		Long: `Launches setups from the product of the --sweep lists, within a budget. The first value of
+each list is the reference. A small space is run whole; in a larger one, a model of the
+launches so far chooses the next. Fresh launches of the best setup and the reference end
+the search, and only those give the gain and its interval.
+
+With --slo, each launch searches for the highest load that holds it. Every launch is stored
+as a run, so Ctrl-C loses nothing. SPEC and the other flags are those of perfdb run.`,
+		Example: `  perfdb tune --start 'vllm serve Qwen/Qwen3-8B --max-num-seqs {n} --max-num-batched-tokens {b}' \
+    --sweep n=256,64,128,512 --sweep b=8192,2048,4096,16384 --slo 'ttft_p99_ms<=800' --name qwen
+  perfdb tune load.yaml --start './serve {kv}' --sweep kv=auto,fp8 --metric tpot_p50_ms --dry-run
+  perfdb report qwen --out tuning.html`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args) },
+	}
+	o.bind(command)
+	for name, usage := range map[string]string{
+		"budget":   fmt.Sprintf("the most `launches`, the final ones included (default %d)", tuning.DefaultBudget),
+		"metric":   "the `metric` to improve (default: slo_output_tok_s with --slo, and else throughput)",
+		"sweep":    "values for {n} in --start, the reference's first, as `n=256,64,128`; repeat it for a product",
+		"slo":      "`limits` that the load must hold, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'",
+		"find-max": "search the load in each launch (default with --slo); =false measures only the loads given",
+	} {
+		command.Flags().Lookup(name).Usage = usage
+	}
+	bindFormat(command, env)
+	return command
+}
+
+func (o *tuneOptions) run(ctx context.Context, env *environment, args []string) error {
+	request, err := o.request(ctx, env, args)
+	if err != nil {
+		return err
+	}
+	t, err := tuning.New(request)
+	if err != nil {
+		return err
+	}
+	env.log.Warnings(t.First.Notes...)
+	if o.dryRun {
+		forecast, err := t.Forecast()
+		if err == nil {
+			env.out.Judged(forecast.View(), env.log)
+		}
+		return err
+	}
+	env.log.Notef("%s", view.TuningPlan(t.Problem))
+	return o.conduct(ctx, env, t.Study, t.First, func(launcher study.Launcher, done func()) error {
+		err := t.Run(ctx, launcher)
+		done()
+		if err != nil {
+			return err
+		}
+		return printTuning(ctx, env, t, launcher.Launches())
+	})
+}
+
+func printTuning(ctx context.Context, env *environment, t *tuning.Tuning, launches []study.Launch) error {
+	runs, err := env.reader()
+	if err != nil {
+		return err
+	}
+	runs.Refresh()
+	result, err := t.Result(ctx, runs, launches)
+	if err != nil {
+		return err
+	}
+	env.out.Judged(view.Tuning(result), env.log)
+	if result.Winner != nil {
+		return nil
+	}
+	if !env.out.ForPeople() {
+		env.log.Warnings(view.TuningFinding(result))
+	}
+	return errReported
+}
