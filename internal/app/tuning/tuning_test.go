@@ -73,13 +73,13 @@ func TestOnlyFinalLaunchesGiveTheGain(t *testing.T) {
 
 func TestSpareLaunchesGoToCloseRivalsOnly(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, rising("n=50,100,101,10"), 1, nil)
+	b := newBench(t, rising("n=50,100,10 m=a,b"), 1, nil)
 	b.tune(t)
-	again := b.labels(schema.StageSearch)[4:]
-	if len(again) == 0 || slices.Contains(again, "n=10") || slices.Contains(again, "n=50") {
+	again := b.labels(schema.StageSearch)[6:]
+	if len(again) == 0 || strings.Count(strings.Join(again, " "), "n=100,") != len(again) {
 		t.Errorf("launched again: %v", again)
 	}
-	if finals := len(b.labels(schema.StageFinal)); finals != 10 || len(b.launches) > 18 {
+	if finals := len(b.labels(schema.StageFinal)); finals != 10 || len(b.launches) > 20 {
 		t.Errorf("%d final launches of %d", finals, len(b.launches))
 	}
 }
@@ -118,7 +118,7 @@ func TestSeveralWorkloadsCountAlike(t *testing.T) {
 	}
 	result := b.tune(t)
 	wantFinding(t, result, "n=2", "+44.9% output throughput")
-	if !strings.Contains(strings.Join(result.Warnings, "\n"), "better overall, but worse at 1K→128 c=64") {
+	if !strings.Contains(strings.Join(result.Warnings, "\n"), "better overall, but worse at 1024→128 c=64") {
 		t.Error(result.Warnings)
 	}
 }

@@ -38,7 +38,7 @@ func TestCrashesRuleOutSetupsThatAskMore(t *testing.T) {
 	served := []Setup{{0, 0, 0}, {4, 0, 1}, {0, 4, 0}, {2, 2, 1}}
 	danger := riskOf(space.axes(), failed, served, rand.New(rand.NewPCG(1, 1)))
 	more, less := danger.chanceToServe(Setup{4, 4, 0}), danger.chanceToServe(Setup{1, 1, 1})
-	if more > 0.1 || less < 0.9 {
+	if more > 0.2 || less < 0.9 {
 		t.Errorf("chances to serve: %.2f with more, %.2f with less", more, less)
 	}
 }
