@@ -90,6 +90,8 @@ func (db *DB) distinct(ctx context.Context, expression string) ([]string, error)
 func (db *DB) match(ctx context.Context, key schema.Key, value string) (condition, error) {
 	expression := expressionOf(key)
 	switch kind := key.Column.Kind; {
+	case value == "" && kind == schema.Map: // a sweep's value may be empty
+		return where("coalesce(" + expression + ", '') = ''"), nil
 	case value == "":
 		return where(expression + " IS NULL"), nil
 	case value == "*":

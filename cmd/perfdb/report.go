@@ -38,7 +38,8 @@ the charts that the data supports, and each setup's launch command, versions and
 With several REFs it starts with their comparison, in which the first is the reference.
 
 --chart writes one chart as SVG or PNG: comparison, frontier, latency, heatmap, prefill, ttft,
-tpot, itl, turns, lengths, timeline, kv or history. Further ones of a kind are frontier-2 and so on.
+tpot, itl, turns, lengths, timeline, kv, history, search or flag. Further ones of a kind are
+frontier-2 and so on.
 
 ` + refHelp,
 		Example: `  perfdb report tp8-ref tuned --out report.html

@@ -102,7 +102,19 @@ func novelty(setups []Setup, h history) []float64 {
 	return merits
 }
 
-func (m model) best(setups []Setup) Setup { return setups[floats.MaxIdx(m.means(setups))] }
+// best breaks a near tie for the setup that changes least of the reference.
+func (m model) best(setups []Setup) Setup {
+	const costOfChange = 0.002
+	means := m.means(setups)
+	for i, setup := range setups {
+		for _, value := range setup {
+			if value != 0 {
+				means[i] -= costOfChange
+			}
+		}
+	}
+	return setups[floats.MaxIdx(means)]
+}
 
 // random is the same for the same problem at the same step.
 func (p Problem) random(h history) *rand.Rand {

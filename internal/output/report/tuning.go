@@ -127,9 +127,13 @@ func searchFigure(r *tuner.Result, runPath RunPath) *figure {
 // flagFigure has the launches by one flag's value.
 func flagFigure(r *tuner.Result, flag tuner.Flag, runPath RunPath) *figure {
 	values := flag.Sorted()
+	names := slices.Clone(values)
+	if empty := slices.Index(names, ""); empty >= 0 {
+		names[empty] = "''"
+	}
 	f := &figure{Name: "flag", Chart: chart.Chart{
 		Title: "By " + flag.Name, Subtitle: "the other flags vary too", Height: 220,
-		X: chart.Axis{Label: flag.Name, Names: values},
+		X: chart.Axis{Label: flag.Name, Names: names},
 		Y: chart.Axis{Label: r.Problem.Metric.Unit, Scale: chart.Roomy},
 	}}
 	addTrials(f, r, runPath, func(launch int) float64 {
