@@ -30,10 +30,8 @@ type demo struct {
 	program, dir, db string
 }
 
-// The exit code of a failed gate, which the last step is there to show.
+// The exit code of a failed gate, which one step is there to show.
 const gateFailed = 3
-
-const everyRun = "select name, flags['max-num-seqs'] as seqs, output_tok_s from results order by 1"
 
 // Play stores its runs in the warehouse db or, if that is empty, in a new temporary one.
 func Play(ctx context.Context, db string, screen Screen) error {
@@ -49,31 +47,21 @@ func Play(ctx context.Context, db string, screen Screen) error {
 	if err != nil {
 		return err
 	}
+	// The commands that start servers find this very program as perfdb.
+	if err := os.Symlink(program, filepath.Join(dir, "perfdb")); err != nil {
+		return err
+	}
 	return demo{Screen: screen, program: program, dir: dir, db: db}.play(ctx)
 }
 
-func (d demo) play(ctx context.Context) error {
-	d.Comment("Does a larger --max-num-seqs help? Both servers are simulated; the measuring is real.")
-	d.Comment("Launches differ more than repeats do, so each setup is launched three times, in turn.")
-	for range 3 {
-		if err := d.measure(ctx, "demo-ref", "32"); err != nil {
-			return err
-		}
-		if err := d.measure(ctx, "demo-tuned", "128"); err != nil {
-			return err
-		}
-	}
-	for _, step := range []struct {
-		comment string
-		args    []string
-	}{
-		{"What differs, and is it more than noise?", []string{"compare", "demo-ref", "demo-tuned"}},
-		{"Every run is a Parquet row with the flags that produced it.", []string{"sql", everyRun}},
-		{"Limits come from the history, and not from a guess.", []string{"baseline", "demo-tuned", "--out", "gate.json"}},
-		{"The gate, on the newest run.", []string{"check", "latest", "--against", "gate.json"}},
-		{"And if the old flag came back? A failed gate exits 3.",
-			[]string{"check", "demo-ref~0", "--against", "gate.json"}},
-	} {
+// A step is a command, and what is said before it.
+type step struct {
+	comment string
+	args    []string
+}
+
+func (d demo) take(ctx context.Context, steps ...step) error {
+	for _, step := range steps {
 		d.Gap()
 		d.Comment(step.comment)
 		err := d.command(ctx, "", step.args...).Run()
@@ -84,8 +72,6 @@ func (d demo) play(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", step.args[0], err)
 		}
 	}
-	d.Gap()
-	d.Comment("These runs are kept. To look around: perfdb serve --db " + shell.Quote(d.db))
 	return nil
 }
 
@@ -100,7 +86,8 @@ func (d demo) command(ctx context.Context, suffix string, args ...string) *exec.
 	command.Args[0] = "perfdb"
 	command.Dir = d.dir
 	// The simulator has no use for the user's key.
-	command.Env = append(os.Environ(), "PERFDB_DB="+d.db, "OPENAI_API_KEY=")
+	command.Env = append(os.Environ(), "PERFDB_DB="+d.db, "OPENAI_API_KEY=",
+		"PATH="+d.dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	command.Stdout, command.Stderr = d.Stdout, d.Stderr
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	return command
@@ -128,7 +115,7 @@ func (d demo) measure(ctx context.Context, name, maxNumSeqs string) error {
 		return errors.New("the simulator ended before it served; perfdb sim --port 0 shows why")
 	}
 	err = d.command(ctx, "", "run", "--url", strings.TrimSpace(url), "--name", name,
-		"--isl", "128", "--osl", "32", "--concurrency", "64").Run()
+		"--isl", "128", "--osl", "16", "--concurrency", "64", "--requests", "128").Run()
 	if err != nil {
 		return fmt.Errorf("run: %w", err)
 	}
