@@ -19,7 +19,7 @@ type Effect struct {
 	// Other is the reference's value or, where the winner has that, the worst that was tried.
 	Other     string     `json:"other"`
 	ChangePct float64    `json:"change_pct"` // from Value to Other
-	LowPct    float64    `json:"low_pct"`    // a 95% interval, if the model is right
+	LowPct    float64    `json:"low_pct"`    // the model's 95% interval, which holds about nine times in ten
 	HighPct   float64    `json:"high_pct"`
 	Mattered  Importance `json:"mattered"`
 }
