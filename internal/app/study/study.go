@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"perfdb/internal/app"
 	"perfdb/internal/app/running"
@@ -150,7 +151,11 @@ func (s *Study) Launch(ctx context.Context, step Step) (Launch, error) {
 		return Launch{}, err
 	}
 	if launched.Failure != nil {
-		s.lab.Observer.Warn(launched.Failure.Error())
+		lines := strings.Split(launched.Failure.Error(), "\n")
+		s.lab.Observer.Warn(lines[0])
+		for _, logged := range lines[1:] {
+			s.lab.Observer.Note("  " + logged)
+		}
 	}
 	launch := Launch{Label: step.Variant.Label(), Stage: step.Stage, Rows: rows}
 	s.launches = append(s.launches, launch)

@@ -18,9 +18,8 @@ import (
 
 // Within these limits, choosing a launch takes seconds at most.
 const (
-	mostLaunches = 200
-	mostFlags    = 20
-	mostValues   = 100
+	mostFlags  = 20
+	mostValues = 100
 )
 
 // New contacts no server and writes nothing.
@@ -64,7 +63,7 @@ func ProblemOf(row schema.Result) (tuner.Problem, bool) {
 	}
 	space := spaceOf(variables, recorded.Start)
 	job, err := stored.AsRun().Without("header").Job() // a header's value may be redacted
-	if err != nil || job.Metric == nil || checkSpace(space) != nil || job.Budget > mostLaunches {
+	if err != nil || job.Metric == nil || checkSpace(space) != nil || job.Budget > tuner.MostLaunches {
 		return tuner.Problem{}, false
 	}
 	return problemOf(space, job), true
@@ -155,8 +154,8 @@ func (t *Tuning) check() error {
 	case p.Budget < p.LeastBudget():
 		return app.UsageErrorf("--budget %d leaves no room for fresh launches of the winner and the reference; "+
 			"give at least %d, and 12 or more for a measured interval", p.Budget, p.LeastBudget())
-	case p.Budget > mostLaunches:
-		return app.UsageErrorf("--budget: over the limit of %d launches", mostLaunches)
+	case p.Budget > tuner.MostLaunches:
+		return app.UsageErrorf("--budget: over the limit of %d launches", tuner.MostLaunches)
 	case p.Metric.WithinSLO() && len(job.SLO) == 0:
 		return app.UsageErrorf("%s needs limits to hold; add --slo, as --slo 'ttft_p99_ms<=500'", p.Metric.Name)
 	}

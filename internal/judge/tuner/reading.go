@@ -40,6 +40,9 @@ func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
 		}
 		launches = append(launches, launch)
 	}
+	if len(launches) > MostLaunches {
+		return nil, fmt.Errorf("the tuning is over the limit of %d launches", MostLaunches)
+	}
 	return launches, nil
 }
 

@@ -25,6 +25,9 @@ type Step struct {
 	Stage string
 }
 
+// MostLaunches is the largest budget. The model's cost grows with the cube of the launches.
+const MostLaunches = 200
+
 const (
 	// mostPairs is the final launches a side where the budget has room to spare.
 	mostPairs = 5
