@@ -74,7 +74,8 @@ func TestTuneOutlastsACrashAndAnInterruption(t *testing.T) {
 	}
 	b.holds("select study_stage, count(*), count(*) filter (status = 'failed') from results group by 1 order by 1",
 		"final,4,0 search,3,1")
-	b.exits(0, resume[1]+start, "did not serve", "Start the winner with:", "${SECRET_1} --ttft 1ms --tpot 80ms --tpot=1ms")
+	b.exits(0, resume[1]+start, "did not serve", "Start the winner with:",
+		"${SECRET_1} --ttft 1ms --tpot 80ms --tpot=1ms")
 
 	b.exits(0, "report gaps --out $DIR/report.html")
 	page, err := os.ReadFile(b.variables["DIR"] + "/report.html")

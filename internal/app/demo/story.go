@@ -63,6 +63,7 @@ func (d demo) decide(ctx context.Context) error {
 		return err
 	}
 	sim := fmt.Sprintf("perfdb sim --port %d --step-time 2ms --max-num-seqs {n}", port)
+	url := fmt.Sprintf("localhost:%d", port)
 	const load = " --isl 32 --osl 8 --concurrency 16 --requests 32 --warmup 0"
 	return d.take(ctx,
 		step{"Which flags are best? Of 20 setups it tries 8, and then launches the best and the present one afresh.",
@@ -73,7 +74,7 @@ func (d demo) decide(ctx context.Context) error {
 		step{"How many GPUs does a peak of 3,000 requests a second need, and at what cost?",
 			words("capacity fleet --peak 3000 --price 2.50")},
 		step{"Release 1.7 is slower than 1.0. Which one did it?",
-			words(fmt.Sprintf("bisect --versions 1.0,1.1,1.2,1.3,1.4,1.5,1.6,1.7 --url localhost:%d%s --start", port, load),
+			words("bisect --versions 1.0,1.1,1.2,1.3,1.4,1.5,1.6,1.7 --url "+url+load+" --start",
 				"sh serve-at {commit}")},
 	)
 }

@@ -3,6 +3,7 @@ package tuning
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -39,9 +40,7 @@ func requestOf(s surface, flags spec.Flags) study.Request {
 		request.Start += fmt.Sprintf(" --%s {%[1]s}", name)
 		request.Flags["sweep"] = append(request.Flags["sweep"], name+"="+strings.Join(s.values[i], ","))
 	}
-	for name, texts := range flags {
-		request.Flags[name] = texts
-	}
+	maps.Copy(request.Flags, flags)
 	return study.Request{Request: request, Command: "tune"}
 }
 

@@ -1,6 +1,7 @@
 package tuning
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -78,10 +79,7 @@ func (y *tally) addClaim(e judge.Estimate, truth float64) {
 
 func (y *tally) addEffects(s surface, result *tuner.Result) {
 	for _, effect := range result.Effects {
-		other := values{}
-		for name, value := range result.Winner.Values {
-			other[name] = value
-		}
+		other := maps.Clone(result.Winner.Values)
 		other[effect.Flag] = effect.Other
 		truth := 100 * (s.speed(other)/s.speed(result.Winner.Values) - 1)
 		y.effects++
@@ -180,9 +178,11 @@ func TestDrillSearchAgainstChance(t *testing.T) {
 		all.effects, all.heldEffect = all.effects+y.effects, all.heldEffect+y.heldEffect
 		all.idle, all.idleBlamed = all.idle+y.idle, all.idleBlamed+y.idleBlamed
 	}
-	held, heldEffect, blamed := share(all.held, all.claims), share(all.heldEffect, all.effects), share(all.idleBlamed, all.idle)
+	held, heldEffect := share(all.held, all.claims), share(all.heldEffect, all.effects)
+	blamed := share(all.idleBlamed, all.idle)
 	t.Logf("the interval holds %.1f%% of %d gains; a flag's range holds %.1f%% of %d effects; "+
-		"%.1f%% of %d flags without effect are said to matter", held, all.claims, heldEffect, all.effects, blamed, all.idle)
+		"%.1f%% of %d flags without effect are said to matter",
+		held, all.claims, heldEffect, all.effects, blamed, all.idle)
 	if held < 93 || held > 97 || heldEffect < 80 || blamed > 5 {
 		t.Error("want 93 to 97%, at least 80% and at most 5%")
 	}

@@ -102,7 +102,8 @@ func batching(between draw) surface {
 // ridge needs two sizes to keep in step, and refuses one below the other.
 func ridge(between draw) surface {
 	ratio, peak := between(12, 48), between(80, 400)
-	const sweep = "n=32,16,64,128,256,512,1024,2048 b=4096,256,512,1024,2048,8192,16384,32768 block=16,8,32,64 graphs=on,off"
+	const sweep = "n=32,16,64,128,256,512,1024,2048 b=4096,256,512,1024,2048,8192,16384,32768 " +
+		"block=16,8,32,64 graphs=on,off"
 	return surfaceOf("ridge", sweep, func(v values) float64 {
 		n, b := v.number("n"), v.number("b")
 		if b < n {
@@ -116,18 +117,21 @@ func ridge(between draw) surface {
 // choices has few numbers. One backend is slow with one cache type, and another does not start with one.
 func choices(between draw) surface {
 	gains := map[string]float64{}
-	for _, choice := range strings.Fields("flash infer triton flex xformers auto e4m3 e5m2 none piece full fcfs priority") {
+	const all = "flash infer triton flex xformers auto e4m3 e5m2 none piece full fcfs priority"
+	for choice := range strings.FieldsSeq(all) {
 		gains[choice] = between(0.88, 1.12)
 	}
 	peak := between(100, 400)
-	const sweep = "attn=flash,infer,triton,flex,xformers kv=auto,e4m3,e5m2 graphs=none,piece,full policy=fcfs,priority " +
-		"n=64,32,128,256,512,1024"
+	const sweep = "attn=flash,infer,triton,flex,xformers kv=auto,e4m3,e5m2 graphs=none,piece,full " +
+		"policy=fcfs,priority n=64,32,128,256,512,1024"
 	return surfaceOf("choices", sweep, func(v values) float64 {
-		if v["attn"] == "flex" && v["kv"] == "e5m2" || v["attn"] == "xformers" && v["graphs"] == "full" && v["kv"] != "auto" {
+		if v["attn"] == "flex" && v["kv"] == "e5m2" ||
+			v["attn"] == "xformers" && v["graphs"] == "full" && v["kv"] != "auto" {
 			return 0
 		}
 		product := gains[v["attn"]] * gains[v["kv"]] * gains[v["graphs"]] * gains[v["policy"]]
-		return 4000 * product * hill(v.number("n"), peak, 0.04) * factor(v["attn"] == "triton" && v["kv"] != "auto", 0.5)
+		cliff := factor(v["attn"] == "triton" && v["kv"] != "auto", 0.5)
+		return 4000 * product * hill(v.number("n"), peak, 0.04) * cliff
 	})
 }
 
@@ -160,7 +164,8 @@ func fewMatter(between draw, seed uint64) surface {
 		if key > 0 && rand.New(rand.NewPCG(seed, key)).Float64() < 0.1 {
 			return 0
 		}
-		return 6000 * hill(n, peak, 0.06) * hill(b, chunk, 0.05) * factor(v["cache"] == "on", 1.15) * factor(n > 3*peak, 0.4)
+		cliff := factor(n > 3*peak, 0.4)
+		return 6000 * hill(n, peak, 0.06) * hill(b, chunk, 0.05) * factor(v["cache"] == "on", 1.15) * cliff
 	}
 	return s
 }

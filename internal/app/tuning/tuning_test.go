@@ -127,6 +127,7 @@ func TestOutcomes(t *testing.T) {
 	t.Parallel()
 	crashes := func(_ int, row *schema.Result) { crash(row) }
 	failsSome := func(_ int, row *schema.Result) { row.Failed = new(20) }
+	lacksMetric := func(_ int, row *schema.Result) { row.OutputTokS = nil }
 	crashesLater := func(n int, row *schema.Result) {
 		if n > 3 {
 			crash(row)
@@ -146,7 +147,7 @@ func TestOutcomes(t *testing.T) {
 		"both others do":         {"1,2,4", "24", crashesLater, "n=1", "no other that was launched worked", 5},
 		"the only other crashes": {"1,2", "2", crashes, "n=1", "No setup beats the reference", 2},
 		"nothing starts":         {"1,2,3,4,5,6,7", "1234567", crashes, "", "check --start", 6},
-		"nothing has the metric": {"1,2,4", "124", func(_ int, row *schema.Result) { row.OutputTokS = nil }, "", "lacks", 1},
+		"nothing has the metric": {"1,2,4", "124", lacksMetric, "", "lacks", 1},
 	} {
 		b := newBench(t, rising("n="+test.sweep), 1, budget(9))
 		b.edit = func(n int, rows []schema.Result) []schema.Result {
@@ -243,7 +244,8 @@ func TestResumedTuningMakesTheSameLaunches(t *testing.T) {
 
 	resumed.Problem.Budget = 20
 	resumed.tune(t)
-	if search, final := resumed.labels(schema.StageSearch), resumed.labels(schema.StageFinal); len(search) != 8 || len(final) != 12 {
+	search, final := resumed.labels(schema.StageSearch), resumed.labels(schema.StageFinal)
+	if len(search) != 8 || len(final) != 12 {
 		t.Errorf("with a larger budget: %v, then %v", search, final)
 	}
 }

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -62,7 +63,9 @@ func (p Problem) effects(h history, winner Setup) []Effect {
 		effect.Mattered = importanceOf(effect.LowPct, effect.HighPct)
 		effects = append(effects, effect)
 	}
-	slices.SortStableFunc(effects, func(a, b Effect) int { return int(100 * (math.Abs(b.ChangePct) - math.Abs(a.ChangePct))) })
+	slices.SortStableFunc(effects, func(a, b Effect) int {
+		return cmp.Compare(math.Abs(b.ChangePct), math.Abs(a.ChangePct))
+	})
 	return effects
 }
 

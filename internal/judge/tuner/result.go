@@ -122,7 +122,8 @@ func (r *Result) claim(comparison *judge.Comparison) {
 	reference, challenger := comparison.Sides[0].Ref, comparison.Sides[1].Ref
 	r.Estimate = comparison.Headline(challenger)
 	r.Metric = r.Problem.Metric.Name
-	r.Compare = fmt.Sprintf("perfdb compare %s %s --metric %s", shell.Quote(reference), shell.Quote(challenger), r.Metric)
+	r.Compare = fmt.Sprintf("perfdb compare %s %s --metric %s",
+		shell.Quote(reference), shell.Quote(challenger), r.Metric)
 	plainly := strings.NewReplacer(reference, r.Reference.Name, challenger, r.Challenger.Name)
 	for _, note := range comparison.Notes {
 		r.Notes = append(r.Notes, plainly.Replace(note))
@@ -132,7 +133,7 @@ func (r *Result) claim(comparison *judge.Comparison) {
 	}
 	for _, row := range comparison.Rows {
 		if r.Verdict == judge.Better && row.Verdict == judge.Worse {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s is better overall, but worse at %s", r.Challenger.Name, row.Label()))
+			r.warnf("%s is better overall, but worse at %s", r.Challenger.Name, row.Label())
 		}
 	}
 }

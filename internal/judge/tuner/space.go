@@ -59,7 +59,8 @@ func (s Space) setupOf(row *schema.Result) (Setup, error) {
 	rest := "," + label
 	for f, flag := range slices.Backward(s.Flags) {
 		pair := func(value string) string { return "," + flag.Name + "=" + value }
-		setup[f] = slices.IndexFunc(flag.Values, func(value string) bool { return strings.HasSuffix(rest, pair(value)) })
+		isLast := func(value string) bool { return strings.HasSuffix(rest, pair(value)) }
+		setup[f] = slices.IndexFunc(flag.Values, isLast)
 		if setup[f] < 0 {
 			break
 		}

@@ -18,7 +18,8 @@ func TuningPlan(p tuner.Problem) string {
 		setups = Count(int(p.Size()), "setup")
 	}
 	if split.Refused > 0 {
-		setups += fmt.Sprintf(" (less %d with max-num-batched-tokens below max-num-seqs, which vLLM refuses)", split.Refused)
+		setups += fmt.Sprintf(" (less %d with max-num-batched-tokens below max-num-seqs, which vLLM refuses)",
+			split.Refused)
 	}
 	search := fmt.Sprintf("searching %s in %s, then ", setups, Count(split.Search, "launch"))
 	if split.Search == 0 {
@@ -89,8 +90,9 @@ func trialProblem(r *tuner.Result, trial tuner.Trial) string {
 func trialsData(r *tuner.Result) Data {
 	data := Data{Columns: []string{"launch", "stage", "name", "run_id", "metric", "value", "failure", "winner"}}
 	for i, trial := range r.Trials {
-		data.Rows = append(data.Rows,
-			[]any{i + 1, trial.Stage, trial.Name, trial.RunID, r.Metric, trial.Value, trial.Failure, trial.Is(r.Winner)})
+		data.Rows = append(data.Rows, []any{
+			i + 1, trial.Stage, trial.Name, trial.RunID, r.Metric, trial.Value, trial.Failure, trial.Is(r.Winner),
+		})
 	}
 	return data
 }
@@ -110,7 +112,7 @@ func Effects(r *tuner.Result) Blocks {
 	}
 	var out Blocks
 	out.Table(table)
-	out.Paragraph(Faint, "Which flags mattered is a model's estimate from all launches, with one flag changed at a time.")
+	out.Paragraph(Faint, "Which flags mattered is a model's estimate from all launches, for one flag at a time.")
 	return out
 }
 
@@ -135,8 +137,9 @@ func TuningFinding(r *tuner.Result) string {
 	case r.Verdict == judge.Better && r.Winner != nil:
 		return fmt.Sprintf("%s beats the reference, %s: %s.", challenger, reference, finalChange(r))
 	case r.ChangePct == nil || r.Winner == nil:
-		return fmt.Sprintf("No setup is shown to beat the reference, %s: the best of the search, %s, was not confirmed. "+
-			"perfdb tune --resume %s with a larger --budget goes on.", reference, challenger, r.StudyID)
+		return fmt.Sprintf("No setup is shown to beat the reference, %s: the best of the search, %s, "+
+			"was not confirmed. perfdb tune --resume %s with a larger --budget goes on.",
+			reference, challenger, r.StudyID)
 	case r.Verdict == judge.Inconclusive:
 		return fmt.Sprintf("%s, %s, by more than noise. The best of the others, %s, has %s.",
 			unbeaten, reference, challenger, finalChange(r))
