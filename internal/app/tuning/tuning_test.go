@@ -273,3 +273,14 @@ func TestFlagThatChangesNoConfigIsNamed(t *testing.T) {
 		t.Error(warnings)
 	}
 }
+
+func TestFlagWhoseOtherValueCrashesHasNoEffect(t *testing.T) {
+	t.Parallel()
+	s := surfaceOf("crashing", "n=1,2 m=a,b", func(v values) float64 {
+		return v.number("n") * factor(v["m"] == "b", 0)
+	})
+	result := newBench(t, s, 1, budget(6)).tune(t)
+	if len(result.Effects) != 1 || !strings.Contains(strings.Join(result.Notes, "\n"), "the effect of m is unknown") {
+		t.Errorf("%+v\n%q", result.Effects, result.Notes)
+	}
+}

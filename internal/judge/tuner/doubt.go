@@ -26,6 +26,13 @@ func (r *Result) doubt(h history) {
 		r.warnf("the server's config was the same at several values of %s: either that has no effect, "+
 			"or it is set where perfdb cannot see, as in a file", strings.Join(unseen, ", "))
 	}
+	for _, flag := range p.Flags {
+		hasEffect := slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Flag == flag.Name })
+		if len(r.Effects) > 0 && len(flag.Values) > 1 && !hasEffect {
+			r.Notes = append(r.Notes,
+				"the effect of "+flag.Name+" is unknown: its other values fail with the winner, or were not tried")
+		}
+	}
 	if r.Winner != nil && strings.Contains(r.Winner.Command, "${SECRET_1}") {
 		r.Notes = append(r.Notes, "the command has ${SECRET_1} and so on where --start had secrets")
 	}
