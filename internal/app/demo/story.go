@@ -62,15 +62,15 @@ func (d demo) decide(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(d.dir, "serve-at"), fmt.Appendf(nil, serveAt, port), 0o600); err != nil {
 		return err
 	}
-	sim := fmt.Sprintf("perfdb sim --port %d --step-time 2ms --max-num-seqs {n}", port)
+	sim := fmt.Sprintf("perfdb sim --port %d --step-time 2ms --max-num-seqs", port)
 	url := fmt.Sprintf("localhost:%d", port)
 	const load = " --isl 32 --osl 8 --concurrency 16 --requests 32 --warmup 0"
 	return d.take(ctx,
-		step{"Which flags are best? Of 20 setups it tries 8, and then launches the best and the present one afresh.",
-			words("tune --sweep n=4,2,8,16,32 --sweep kv=400,200,800,1600 --budget 14"+load+" --start",
-				sim+" --kv-tokens {kv}")},
+		step{"Which flags are best? Of 20 setups it tries 6, and then launches the best and the present one afresh.",
+			words("tune --sweep n=4,2,8,16,32 --sweep kv=400,200,800,1600 --budget 12"+load+" --start",
+				sim+" {n} --kv-tokens {kv}")},
 		step{"How much load does one server hold, if half the replies must be done in 100 ms?",
-			words("run --name fleet --sweep n=4,16 --slo e2e_p50_ms<=100 --find-max --gpus 1"+load+" --start", sim)},
+			words("run --name fleet --slo e2e_p50_ms<=100 --find-max --gpus 1"+load+" --start", sim+" 16")},
 		step{"How many GPUs does a peak of 3,000 requests a second need, and at what cost?",
 			words("capacity fleet --peak 3000 --price 2.50")},
 		step{"Release 1.7 is slower than 1.0. Which one did it?",
