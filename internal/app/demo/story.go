@@ -15,7 +15,7 @@ const everyRun = "select name, flags['max-num-seqs'] as seqs, output_tok_s from 
 
 // serveAt stands for a script that installs and starts a release. From the fifth on, each step is slower.
 const serveAt = `#!/bin/sh
-case $1 in 1.[0-3]) step=2ms ;; *) step=8ms ;; esac
+case $1 in 1.[0-3]) step=2ms ;; *) step=12ms ;; esac
 exec perfdb sim --port %d --step-time $step
 `
 

@@ -107,6 +107,11 @@ func (b *bench) Related(context.Context, []schema.Result) ([]schema.Result, erro
 	return rows, nil
 }
 
+func (b *bench) Select(_ context.Context, runID string) (schema.Selection, error) {
+	at := slices.IndexFunc(b.launches, func(l study.Launch) bool { return l.Rows[0].RunID == runID })
+	return schema.Selection{Ref: runID, Rows: b.launches[at].Rows}, nil
+}
+
 func (*bench) ScanRequests(context.Context, string, func(...schema.Request) error) error { return nil }
 
 func (b *bench) tune(t *testing.T) *tuner.Result {
