@@ -199,6 +199,9 @@ func TestSLOSearchesEachLaunchFromTheLastAnswer(t *testing.T) {
 	if !b.First.Trials[0].Job.FindMax || result.Metric != "slo_output_tok_s" || result.Verdict != judge.Better {
 		t.Errorf("%+v", result.Estimate)
 	}
+	if effect := result.Effects[0]; effect.Other != "8" || result.NReference != 1 {
+		t.Errorf("a reference that holds no load has an effect, or %d final launches: %+v", result.NReference, effect)
+	}
 	var starts []string
 	for _, from := range b.startsFrom[2:4] {
 		starts = append(starts, fmt.Sprint("n=", *from[len(from)-1].Concurrency))

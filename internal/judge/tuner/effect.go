@@ -79,13 +79,15 @@ func importanceOf(lowPct, highPct float64) Importance {
 	return Unclear
 }
 
-// alternatives returns the winner with a flag at the reference's value, or else at each other that served.
+// alternatives returns the winner with a flag at the reference's value, or else at each other that worked.
+// One that fails or holds no load has no change in percent.
 func (p Problem) alternatives(h history, winner Setup, flag int) []Setup {
 	var others []Setup
 	for value := range p.Flags[flag].Values {
 		other := winner.with(flag, value)
-		served := slices.ContainsFunc(h.served(), func(l Launch) bool { return l.Setup[flag] == value })
-		if value == winner[flag] || !served || len(h.of(other).failed()) > 0 || p.refuses(other) {
+		worked := slices.ContainsFunc(p.useful(h), func(l Launch) bool { return l.Setup[flag] == value })
+		fails := len(p.useful(h.of(other))) < len(h.of(other)) || p.refuses(other)
+		if value == winner[flag] || !worked || fails {
 			continue
 		}
 		if value == 0 {

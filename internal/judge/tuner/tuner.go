@@ -116,7 +116,7 @@ func (p Problem) final(h history, pairs int) (setup Setup, more bool) {
 	}
 	ours, theirs := len(h.sinceSearch().of(challenger)), len(h.sinceSearch().of(reference))
 	switch {
-	case theirs > 0 && len(h.of(reference).served()) == 0: // there is no gain to measure, only that the other serves
+	case theirs > 0 && len(p.useful(h.of(reference))) == 0: // there is no gain to measure
 		return challenger, ours < min(pairs, 2)
 	case theirs < ours:
 		return reference, true
