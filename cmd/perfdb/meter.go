@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/runner"
@@ -41,4 +43,17 @@ func lowestBroken(answers []runner.Answer) (rows []schema.Result) {
 		}
 	}
 	return rows
+}
+
+// withoutPassingProbes leaves out the points that a search only passed through, since it
+// overloads them on purpose. Those with failed requests stay, and perfdb show has every warning.
+func withoutPassingProbes(rows []schema.Result, answers []runner.Answer) []schema.Result {
+	return view.Filter(rows, func(row schema.Result) bool {
+		decides := func(answer runner.Answer) bool {
+			isRow := func(other *schema.Result) bool { return other != nil && other.Position == row.Position }
+			return isRow(answer.Best) || isRow(answer.Broken)
+		}
+		sound := row.Failed != nil && *row.Failed == 0
+		return row.SearchStep != schema.StepProbe || !sound || slices.ContainsFunc(answers, decides)
+	})
 }

@@ -49,13 +49,14 @@ func printRuns(env *environment, outcome running.Outcome) {
 			env.out.Heading(view.Title(run.Rows[0]))
 			env.out.Print(view.Results(run.Rows, env.out.Medium()))
 		}
-		judged := run.Rows
+		judged, doubted := run.Rows, run.Rows
 		if answers := run.Answers(); len(answers) > 0 {
 			prose(env).Print(viewAnswers(answers))
 			judged = lowestBroken(answers)
+			doubted = withoutPassingProbes(run.Rows, answers)
 		}
 		prose(env).Print(view.BrokenSLO(judged, run.Trial.Job.SLO))
-		env.log.Warnings(view.PointWarnings(run.Rows)...)
+		env.log.Warnings(view.PointWarnings(doubted)...)
 		env.log.Notef("stored as run %s in %s", run.Rows[0].RunID, env.store.Dir())
 	}
 }

@@ -74,7 +74,7 @@ func (s scope) readsWithinSLO(r run) bool {
 	if s.reads != asAsked {
 		return s.reads == everyRun
 	}
-	return s.asksWithinSLO() || slo.IsSearch(&r[0]) && !(s.everyLoad && s.namesOthers())
+	return s.asksWithinSLO() || slo.IsSearch(&r[0]) && (!s.everyLoad || !s.namesOthers())
 }
 
 // rowsOf returns a run as the scope sees it, in which a row may stand for a sweep.

@@ -83,7 +83,7 @@ func doubtsOf(found slo.Finding) []string {
 		doubts = append(doubts, lowerBound+"the highest load that was tried holds")
 	case slo.Judge(found.Broken, found.Rules).State == slo.Unknown:
 		doubts = append(doubts, lowerBound+"at a higher load, "+whyUnknown(found))
-	case isCoarse(found.Answer) && !(found.Searched && found.Confirmed()):
+	case isCoarse(found.Answer) && (!found.Searched || !found.Confirmed()):
 		doubts = append(doubts, fmt.Sprintf("the sweep is coarse: the SLO holds at %s and breaks at %s, "+
 			"and no load between was tried; --find-max closes in", loadLabel(found.Best), loadLabel(found.Broken)))
 	}
