@@ -19,7 +19,8 @@ func (s *source) finish() File {
 	}
 	if s.sourcePath != "" && (s.Err == nil || len(s.LeftOut) > 0) {
 		names := append([]string{s.Name, record.Stem(s.Path)}, s.partNames...)
-		file.Plain = &Plain{File: misread.File{Path: s.sourcePath, Names: names, Modified: s.modified, LeftOut: s.LeftOut}}
+		plain := misread.File{Path: s.sourcePath, Names: names, Modified: s.modified, LeftOut: s.LeftOut}
+		file.Plain = &Plain{File: plain}
 	}
 	if file.Err != nil {
 		return file

@@ -32,13 +32,14 @@ var (
 
 func parsePattern(text string) (pathPattern, error) {
 	var pattern pathPattern
-	expression := `(?s)(?:^|/)`
+	var expression strings.Builder
+	expression.WriteString(`(?s)(?:^|/)`)
 	for _, part := range patternPart.FindAllString(strings.Trim(strings.TrimPrefix(text, "./"), "/"), -1) {
 		switch {
 		case part == "**/":
-			expression += `(?:[^/]+/)*?`
+			expression.WriteString(`(?:[^/]+/)*?`)
 		case part[0] == '*':
-			expression += `[^/]*?`
+			expression.WriteString(`[^/]*?`)
 		case part == "{" || part == "}":
 			return pathPattern{}, errors.New("a brace has no partner; write a placeholder as {name}")
 		case part[0] == '{':
@@ -46,23 +47,23 @@ func parsePattern(text string) (pathPattern, error) {
 			if err != nil {
 				return pathPattern{}, err
 			}
-			if slices.ContainsFunc(pattern.keys, func(other schema.Key) bool { return other.String() == key.String() }) {
+			if slices.ContainsFunc(pattern.keys, func(k schema.Key) bool { return k.String() == key.String() }) {
 				return pathPattern{}, fmt.Errorf("it has %s twice", part)
 			}
 			pattern.keys = append(pattern.keys, key)
-			expression += "(" + valuePattern(key) + ")"
+			expression.WriteString("(" + valuePattern(key) + ")")
 		default:
-			expression += regexp.QuoteMeta(part)
+			expression.WriteString(regexp.QuoteMeta(part))
 		}
 	}
 	if len(pattern.keys) == 0 {
 		return pathPattern{}, errors.New("it has no placeholder, such as {name}, {gpu} or {date}")
 	}
 	if strings.HasSuffix(text, "/") { // a folder, and anything in it
-		expression += `(?:/.*)?`
+		expression.WriteString(`(?:/.*)?`)
 	}
 	var err error
-	pattern.expression, err = regexp.Compile(expression + "$")
+	pattern.expression, err = regexp.Compile(expression.String() + "$")
 	return pattern, err
 }
 

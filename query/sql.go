@@ -74,7 +74,8 @@ func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) e
 	if slices.Contains(words, pointsWithinSLO) {
 		words = append(slices.Clip(words), "points")
 	}
-	wanted := slices.DeleteFunc(slices.Clone(definitions), func(name string) bool { return !slices.Contains(words, name) })
+	isUnused := func(name string) bool { return !slices.Contains(words, name) }
+	wanted := slices.DeleteFunc(slices.Clone(definitions), isUnused)
 	if len(wanted) == 0 {
 		return nil
 	}

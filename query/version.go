@@ -16,9 +16,10 @@ type version struct {
 }
 
 var (
-	versionPattern = regexp.MustCompile(`^[vb]?(\d+(?:\.\d+)*)((?:[._-]?(?:dev|alpha|beta|rc|post|a|b)[._-]?\d*)*)($|[^\w])`)
-	stagePattern   = regexp.MustCompile(`(dev|alpha|beta|rc|post|a|b)[._-]?(\d*)`)
-	stageRanks     = map[string]int{"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "rc": -1, "post": 1}
+	versionPattern = regexp.MustCompile(`^[vb]?(\d+(?:\.\d+)*)` +
+		`((?:[._-]?(?:dev|alpha|beta|rc|post|a|b)[._-]?\d*)*)($|[^\w])`)
+	stagePattern = regexp.MustCompile(`(dev|alpha|beta|rc|post|a|b)[._-]?(\d*)`)
+	stageRanks   = map[string]int{"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "rc": -1, "post": 1}
 	// What can be no number, and is no date.
 	onlyVersion = regexp.MustCompile(`^(?i)(v\d|\d{1,3}\.\d+\.\d{1,3}(\D|$)|\d+\.\d+\.?(rc|dev|post))`)
 )

@@ -110,7 +110,7 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	case len(batch.Runs)+len(batch.Misread) == 0:
 		return errors.New("found no measurement")
 	case batch.Unstored() > 0 && !o.dryRun:
-		return fmt.Errorf("the warehouse still lacks %s of the runs that were not stored; give --replace or --keep-both",
+		return fmt.Errorf("the warehouse still lacks %s of the new reading; give --replace or --keep-both",
 			view.Count(batch.Unstored(), "row"))
 	}
 	return nil

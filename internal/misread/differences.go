@@ -44,7 +44,8 @@ func (m *Match) Differences() []string {
 		}
 		for _, change := range setup.Changes(old, l.row) {
 			if change.Key.Column.Group == "Workload" && (change.To != "" || m.statedForAll(change.Key.Column) == nil) {
-				add(change.Key.String(), fmt.Sprintf("%s %s → %s", change.Key, cmp.Or(change.From, "?"), cmp.Or(change.To, "?")))
+				from, to := cmp.Or(change.From, "?"), cmp.Or(change.To, "?")
+				add(change.Key.String(), fmt.Sprintf("%s %s → %s", change.Key, from, to))
 			}
 		}
 	}

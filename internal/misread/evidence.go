@@ -147,7 +147,7 @@ func (m *Match) contradicts(old *schema.Result, l *line, e evidence) bool {
 // A sweep takes no longer.
 const longestRun = 7 * 24 * time.Hour
 
-// wasJoined reports whether the stored run may be one of a tool's results that are now a single run, dated by the first.
+// wasJoined reports whether the stored run may be one of a tool's results that are now one run, dated by the first.
 func (m *Match) wasJoined(l *line, e evidence) bool {
 	apart := m.Rows[0].StartedAt.Sub(l.row.StartedAt).Abs()
 	return e.distinctive && l.row.Source != "table" && len(m.Rows) < len(m.file.Runs[l.run]) && apart < longestRun

@@ -59,7 +59,8 @@ func (f *File) index() {
 	}
 	for run, rows := range f.Runs {
 		for i := range rows {
-			f.lines = append(f.lines, line{numbers: setOf(Numbers(&rows[i])), label: rows[i].Name, run: run, row: &rows[i]})
+			row := &rows[i]
+			f.lines = append(f.lines, line{numbers: setOf(Numbers(row)), label: row.Name, run: run, row: row})
 		}
 	}
 	for _, left := range f.LeftOut {

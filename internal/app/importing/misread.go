@@ -93,7 +93,8 @@ func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) err
 			}
 		}
 		if len(matches) > 0 {
-			b.Misread = append(b.Misread, slices.MaxFunc(matches, func(a, b Misread) int { return a.Strength() - b.Strength() }))
+			best := slices.MaxFunc(matches, func(a, b Misread) int { return a.Strength() - b.Strength() })
+			b.Misread = append(b.Misread, best)
 		}
 	}
 	return err

@@ -110,8 +110,8 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 		return run.Before == store.Absent && !run.held && run.Results[0].DateIsGuessed()
 	})
 	if len(guessed) > 1 {
-		notef("%d runs have no date, so their file's time is taken; --path with {date}, or --started-at, gives the real one",
-			len(guessed))
+		notef("%d runs have no date, so their file's time is taken; "+
+			"--path with {date}, or --started-at, gives the real one", len(guessed))
 	}
 	if b.Repeated > 0 {
 		notef("%s repeated in another file, and counted once", view.Count(b.Repeated, "run"))

@@ -43,7 +43,9 @@ func (k Keeper) Tag(ctx context.Context, ref string, corrections []string) (int,
 	return len(runs), k.Store.Edit(app.RunIDs(runs), changes.Apply)
 }
 
-func (k Keeper) toCorrect(ctx context.Context, ref string, args []string) (setup.Corrections, [][]schema.Result, error) {
+func (k Keeper) toCorrect(
+	ctx context.Context, ref string, args []string,
+) (setup.Corrections, [][]schema.Result, error) {
 	changes, err := setup.ParseCorrections(args)
 	if err != nil {
 		return nil, nil, app.UsageErrorf("%w", err)

@@ -37,7 +37,8 @@ func (k Keeper) PreviewTag(ctx context.Context, ref string, corrections []string
 		}
 		found := setup.Changes(&before, &after)
 		for _, c := range found {
-			preview.Changes = append(preview.Changes, Change{before.RunID, before.Name, c.Key.String(), known(c.From), known(c.To)})
+			change := Change{before.RunID, before.Name, c.Key.String(), known(c.From), known(c.To)}
+			preview.Changes = append(preview.Changes, change)
 		}
 		if len(found) > 0 {
 			preview.Changed++
@@ -56,7 +57,8 @@ func known(text string) *string {
 // View gives a line for each change.
 func (p *Preview) View() view.Judged {
 	table := view.Table{Columns: []view.Column{
-		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "key", Whole: true}, {Title: "from"}, {Title: "to"},
+		{Title: "run", Whole: true}, {Title: "name", Cut: true},
+		{Title: "key", Whole: true}, {Title: "from"}, {Title: "to"},
 	}}
 	shown := view.Judged{JSON: p.Changes, CSV: view.Data{Columns: []string{"run_id", "name", "key", "from", "to"}}}
 	for _, c := range p.Changes {

@@ -50,7 +50,7 @@ func ParsePeriod(text string, now time.Time) (Period, error) {
 	start, err := ParseDate(text, "")
 	switch {
 	case errors.Is(err, ErrNeedsOption):
-		return Period{}, fmt.Errorf("%q does not say which is the day and which the month; write it as 2026-03-04", text)
+		return Period{}, fmt.Errorf("%q does not say which is the day and which the month; write 2026-03-04", text)
 	case err != nil:
 		return Period{}, fmt.Errorf("%q %w", text, err)
 	}
