@@ -41,6 +41,7 @@ func New(request study.Request) (*Tuning, error) {
 		return nil, err
 	}
 	t := &Tuning{Study: s, Problem: problemOf(space, first.Trials[0].Job), First: first}
+	t.Problem.Start = request.Start
 	if err := t.check(); err != nil {
 		return nil, err
 	}

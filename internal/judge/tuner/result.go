@@ -1,11 +1,10 @@
 package tuner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/text/secret"
@@ -175,8 +174,8 @@ func (p Problem) named(h history, setup Setup) Named {
 	if own := h.of(setup); len(own) > 0 {
 		newest := own[len(own)-1].Rows[0]
 		n.Name = newest.Name
-		start := gjson.Get(newest.Spec, "recorded.start").String()
-		n.Command = pasteable(strings.NewReplacer(fills...).Replace(start))
+		typed := strings.NewReplacer(fills...).Replace(p.Start)
+		n.Command = pasteable(secret.Redact(cmp.Or(typed, newest.LaunchCmd)))
 	}
 	return n
 }

@@ -15,6 +15,9 @@ type Problem struct {
 	Metric schema.Metric
 	Budget int // launches, the final ones included; at least LeastBudget
 	Seed   uint64
+	// Start is the command as it was typed. Only part of one is stored, so where
+	// it is empty, a setup's command is the one that its launch recorded.
+	Start string
 }
 
 // A Step is a launch to make.
