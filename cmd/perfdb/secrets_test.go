@@ -24,14 +24,14 @@ func TestNoSecretPassesTheDoors(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.serve(sim.Config{})
-	own := []string{"HF_TOKEN=k3y-of-mine"}
-	b.variables["SCRIPT"] = "unlock k3y-1\nexport MYSTERY=k3y-2\nvllm serve org/m --chat-template k3y-of-mine"
+	own := []string{"HF_TOKEN=k3y-of-my-own"}
+	b.variables["SCRIPT"] = "unlock k3y-1\nexport MYSTERY=k3y-2\nvllm serve org/m --chat-template k3y-of-my-own"
 	b.write("table.csv", "name,output_tok_s\nvllm serve m --api-key k3y-3,100\nfirst token: fast,200\n")
-	printed := b.inEnvironment(own, 0, `run --url $URL --launch-cmd "$SCRIPT" --tag note=k3y-of-mine
+	printed := b.inEnvironment(own, 0, `run --url $URL --launch-cmd "$SCRIPT" --tag note=k3y-of-my-own
 		--header 'Authentication: k3y-4' --json`+quickLoad)
 	printed += b.inEnvironment(own, 0, `import $DIR/table.csv --launch-cmd "$SCRIPT"`)
-	printed += b.inEnvironment(own, 0, "tag latest tags.later=k3y-of-mine")
-	printed += b.inEnvironment(own, 1, "show k3y-of-mine")
+	printed += b.inEnvironment(own, 0, "tag latest tags.later=k3y-of-my-own")
+	printed += b.inEnvironment(own, 1, "show k3y-of-my-own")
 	stored, _ := b.exits(0, "sql --json 'from results'", "first token: fast", "vllm serve org/m --chat-template <redacted>")
 	if strings.Contains(printed+stored, "k3y") {
 		t.Errorf("printed:\n%s\nstored:\n%s", printed, stored)

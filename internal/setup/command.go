@@ -53,7 +53,7 @@ func (c *Command) explicit() schema.Setup {
 	image := From(cmp.Or(c.imageOrigin, c.Origin), schema.Setup{Image: literal(c.Image)})
 	return Merge(image, From(c.Origin, schema.Setup{
 		Engine:        c.Engine,
-		LaunchCmd:     c.Text,
+		LaunchCmd:     launch.Trim(c.Text),
 		Flags:         flags,
 		Env:           env,
 		Model:         literal(c.Model),

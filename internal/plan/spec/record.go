@@ -118,8 +118,7 @@ func (k Key) public(texts []string) []string {
 		case k.Name == keyURL || k.Name == keyMetricsURL:
 			text = secret.RedactURL(text)
 		case k.Name == keyLaunchCmd:
-			command, _ := launch.Parse(text) // its text is set even beside an error
-			text = command.Text
+			text = launch.Trim(text)
 		case k.Kind == Object:
 			text = string(secret.RedactJSON([]byte(text)))
 		case k.Group == GroupSetup || k.Group == GroupExperiment:

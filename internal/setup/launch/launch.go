@@ -56,8 +56,7 @@ var (
 )
 
 // Parse reads a launch as people paste it. Of several commands it takes the
-// first server or, where none is known, the one with the most flags. Text is
-// set even beside an error.
+// first server or, where none is known, the likeliest. Text is set even beside an error.
 func Parse(text string) (Command, error) {
 	if len(text) > maxText {
 		return Command{}, errTooLong
@@ -74,7 +73,7 @@ func Parse(text string) (Command, error) {
 			command.Flags[name] = secret.Redacted
 		}
 	}
-	return finish(command, script.stored(text, command, known), nil)
+	return finish(command, script.stored(text, known), nil)
 }
 
 // ParseArgs reads a launch that is already split into words, as a process or a

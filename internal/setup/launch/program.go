@@ -35,10 +35,14 @@ const rustFrontEnd = "vllm-rs"
 
 var (
 	vllmClients = []string{"bench", "chat", "complete", "run-batch"}
-	assignment  = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
-	python      = regexp.MustCompile(`(?i)^python[\d.]*t?$`)
-	shellName   = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
-	scriptFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	// These only speak of a server that their arguments name, as in pkill -f "vllm serve".
+	utilities = strings.Fields(`pkill pgrep killall kill ps grep egrep awk sed echo printf logger which type test [
+		cd ls cat cp mv rm ln mkdir chmod sleep wait set unset source . true false exit trap tee tail
+		pip pip3 apt apt-get git make cmake curl wget`)
+	assignment = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+	python     = regexp.MustCompile(`(?i)^python[\d.]*t?$`)
+	shellName  = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
+	scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 )
 
 // serverAt returns the engine that words start, and its arguments.
@@ -84,6 +88,9 @@ func parseWords(words []string, inherited map[string]string) (Command, error) {
 	env := cloneEnv(inherited)
 	for i, word := range words {
 		program, rest := path.Base(word), words[i+1:]
+		if isUtility(words[:i+1]) {
+			break
+		}
 		if engine, args := serverAt(words[i:]); engine != "" {
 			if program == rustFrontEnd {
 				env["VLLM_USE_RUST_FRONTEND"] = "1" // how `vllm serve` makes the same choice
@@ -105,6 +112,14 @@ func parseWords(words []string, inherited map[string]string) (Command, error) {
 		}
 	}
 	return parseFlags("", words, cloneEnv(inherited)), nil
+}
+
+// isUtility reports whether words run a program that starts no server.
+func isUtility(words []string) bool {
+	if len(words) > 1 && words[0] == "sudo" {
+		words = words[1:]
+	}
+	return len(words) > 0 && slices.Contains(utilities, path.Base(words[0]))
 }
 
 // shellScript returns the text after a shell's -c.

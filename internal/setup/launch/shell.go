@@ -3,8 +3,8 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -61,7 +61,7 @@ type script struct {
 	files    map[string]string // that it writes from here-documents, by path
 	before   map[string]saved  // the variables that the current branch has changed; nil outside any
 
-	chosen     call   // where no server is known, the one that parse took for it
+	servers    []call // those that parse took for a server
 	configFile string // of the server that it found
 
 	keepsDefaults bool     // as in the first release: ${NAME:-default} stays as written, and every branch runs
@@ -90,27 +90,7 @@ func (s *script) parse(text string) (Command, error) {
 	if err := s.read(text); err != nil {
 		return Command{}, err
 	}
-	var best *Command
-	failure := errors.New("it holds no command")
-	for _, call := range s.calls {
-		command, err := parseWords(call.words, call.env)
-		command.Defaults = slices.Concat(call.defaults, command.Defaults)
-		switch {
-		case err != nil:
-			failure = err
-		case command.Engine != "" && command.Engine != Dynamo: // a front end gives way to its worker
-			s.configFile = command.ConfigFile()
-			command.MergeMounted(s.files)
-			return command, nil
-		case best == nil || len(command.Flags) >= len(best.Flags):
-			best = &command
-			s.chosen = call
-		}
-	}
-	if best == nil || errors.Is(failure, errClient) {
-		return Command{}, failure
-	}
-	return *best, nil
+	return s.choose()
 }
 
 func (s *script) read(text string) error {
@@ -140,6 +120,13 @@ func (s *script) visit(node syntax.Node) bool {
 		}
 	case *syntax.CallExpr:
 		s.call(node)
+	case *syntax.Subshell:
+		if s.keepsDefaults {
+			return true
+		}
+		values, exported := maps.Clone(s.values), maps.Clone(s.exported)
+		s.run(node.Stmts)
+		s.values, s.exported = values, exported
 	default:
 		return s.keepsDefaults || !s.visitConditional(node)
 	}

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,23 +23,23 @@ func isServers(variable string) bool {
 
 // stored returns what may be kept of a script. Its other lines log in and fetch
 // things, with secrets that no pattern could find, so they go.
-func (s *script) stored(text string, chosen Command, known *secret.Values) string {
-	servers := s.servers(chosen)
-	if !s.hasMoreThan(servers) {
+func (s *script) stored(text string, known *secret.Values) string {
+	if !s.hasMore() {
 		return secret.Redact(text)
 	}
 	var lines []string
 	if content, written := s.files[s.configFile]; written {
 		lines = append(lines, "cat > "+join([]string{s.configFile})+" <<'EOF'", strings.TrimSuffix(content, "\n"), "EOF")
 	}
-	for _, server := range servers {
+	for _, server := range s.servers {
 		var words []string
 		for _, name := range slices.Sorted(maps.Keys(server.env)) {
 			if isServers(name) || slices.Contains(server.words, name) { // as in docker run -e NAME
 				words = append(words, name+"="+join([]string{secret.RedactPair(name, server.env[name])}))
 			}
 		}
-		lines = append(lines, strings.Join(append(words, join(secret.RedactArgs(server.words))), " "))
+		command, _ := trimInner(server.words)
+		lines = append(lines, strings.Join(append(words, join(secret.RedactArgs(command))), " "))
 	}
 	return secret.Redact(known.ScrubName(strings.Join(append(lines, trimmedMark), "\n")))
 }
@@ -50,20 +51,32 @@ func (s *script) secrets(text string) *secret.Values {
 	return &known
 }
 
-// servers returns the calls that start a server or, where none is known, the one that was taken for it.
-func (s *script) servers(chosen Command) []call {
-	if chosen.Engine == "" {
-		return []call{s.chosen}
+// trimInner trims the script that words give to a shell, and reports whether that changed it.
+func trimInner(words []string) ([]string, bool) {
+	for i, word := range words {
+		script, isScript := shellScript(path.Base(word), words[i+1:])
+		if !isScript {
+			continue
+		}
+		kept, trimmed := strings.CutSuffix(Trim(script), trimmedMark)
+		if !trimmed {
+			break
+		}
+		words = slices.Clone(words)
+		words[slices.Index(words, script)] = strings.TrimSpace(kept)
+		return words, true
 	}
-	return slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool {
-		command, err := parseWords(c.words, c.env)
-		return err != nil || command.Engine == ""
-	})
+	return words, false
 }
 
-// hasMoreThan reports whether the script has other commands, or variables that its servers do not use.
-func (s *script) hasMoreThan(servers []call) bool {
-	others := len(s.calls) - len(servers)
+// hasMore reports whether the script has other commands, or variables that its servers do not use.
+func (s *script) hasMore() bool {
+	for _, server := range s.servers {
+		if _, trimmed := trimInner(server.words); trimmed {
+			return true
+		}
+	}
+	others := len(s.calls) - len(s.servers)
 	if _, written := s.files[s.configFile]; written {
 		others--
 	}
@@ -79,11 +92,10 @@ func (s *script) hasMoreThan(servers []call) bool {
 	return false
 }
 
-// Trim returns what may be stored of a command that starts a server. Where it
-// shows no server that perfdb knows, nothing says what could go.
+// Trim returns what may be stored of a command that starts a server.
 func Trim(text string) string {
-	command, err := Parse(text)
-	if err != nil || command.Engine == "" || !strings.HasSuffix(command.Text, trimmedMark) {
+	command, _ := Parse(text) // its text is set even beside an error
+	if !strings.HasSuffix(command.Text, trimmedMark) {
 		return secret.Redact(text)
 	}
 	return command.Text

@@ -22,6 +22,15 @@ func TestOnlyTheServersPartOfAScriptIsKept(t *testing.T) {
 		"if true; then login k3y; fi\npython -m dynamo.frontend &\npython -m dynamo.vllm --model m": "" +
 			"python -m dynamo.frontend\npython -m dynamo.vllm --model m",
 
+		`bash -c "redis-cli -a k3y ping; vllm serve m -tp 2"`: "bash -c 'vllm serve m -tp 2'",
+
+		"redis-cli -h cache -a k3y flushall\n./serve.sh": "./serve.sh",
+
+		"pkill -f 'vllm serve' || true\nsudo pgrep -f vllm.entrypoints.openai.api_server\nvllm serve m -tp 2": "" +
+			"vllm serve m -tp 2",
+
+		"(export VLLM_USE_V1=0; python prepare.py)\nvllm serve m": "vllm serve m",
+
 		"export X=1; login k3y; docker run -e X vllm/vllm-openai m": "X=1 docker run -e X vllm/vllm-openai m",
 	} {
 		command := mustParse(t, script)
@@ -41,8 +50,18 @@ func TestAScriptThatIsAllTheServersStaysAsTyped(t *testing.T) {
 	if got := mustParse(t, script).Text; got != script {
 		t.Errorf("got %q", got)
 	}
-	const unknown = "git -C repo show abc:serve.sh | sh"
-	if got := Trim(unknown); got != unknown {
-		t.Errorf("got %q", got)
+}
+
+func TestAScriptWithoutOneClearServerSaysSo(t *testing.T) {
+	unknown := mustParse(t, "redis-cli -a k3y ping; other -b k3y")
+	if unknown.Text != trimmedMark || len(unknown.Flags) > 0 || len(unknown.Doubts) != 1 {
+		t.Errorf("%+v", unknown)
+	}
+	either := mustParse(t, "if small; then vllm serve a; else vllm serve b -tp 2; fi")
+	if len(either.Doubts) != 1 || !strings.Contains(either.Doubts[0], "several servers") {
+		t.Errorf("%+v", either)
+	}
+	if replicas := mustParse(t, "vllm serve a --port 1 &\nvllm serve a --port 2"); len(replicas.Doubts) > 0 {
+		t.Errorf("%+v", replicas)
 	}
 }

@@ -43,6 +43,17 @@ func IsName(name string) bool {
 		!slices.ContainsFunc(words, func(word string) bool { return slices.Contains(textTokenWords, word) })
 }
 
+var (
+	credentialKey = regexp.MustCompile(`(?i)(api|access|private|secret|auth)[_-]?key$`)
+	randomValue   = regexp.MustCompile(`[A-Za-z0-9]{16}`)
+)
+
+// isLabel reports whether a variable such as MODEL_KEY more likely names something. It is
+// still hidden beside its name, but its value is not looked for elsewhere.
+func isLabel(name, value string) bool {
+	return strings.HasSuffix(name, "_KEY") && !credentialKey.MatchString(name) && !randomValue.MatchString(value)
+}
+
 // holds is IsName where the value is at hand, which settles names such as X_PASS.
 func holds(name, value string) bool {
 	return IsName(name) || schema.VariableIsPassword(name, value)

@@ -14,6 +14,9 @@ import (
 type Scrubber struct {
 	mutex sync.RWMutex
 	known Values
+	// faint are the short values of the process's variables. A model or a flag may have
+	// one by chance, and no id may depend on the machine, so only messages lose them.
+	faint Values
 }
 
 // Learn adds secrets that the command was given.
@@ -23,34 +26,29 @@ func (s *Scrubber) Learn(values Values) {
 	s.known.AddAll(values)
 }
 
-var (
-	// Such a value is more likely a setting than a secret, and a name may well hold it.
-	plainValue  = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|[~.]?/.*)$`)
-	randomValue = regexp.MustCompile(`[A-Za-z0-9]{16}`)
-	// Many variables that end in KEY hold a label.
-	credentialKey = regexp.MustCompile(`(?i)(api|access|private|secret|auth)_?key$`)
-)
+// Such a value is more likely a setting than a secret, and a name may well hold it.
+var plainValue = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|[~.]?/.*)$`)
 
 // LearnEnvironment adds the credentials among variables, given as NAME=value.
 // Nobody chose them for this command, so it takes only the likely ones.
 func (s *Scrubber) LearnEnvironment(environment []string) {
-	var likely Values
+	var found Values
 	for _, variable := range environment {
-		name, value, _ := strings.Cut(variable, "=")
-		isLabel := strings.HasSuffix(strings.ToUpper(name), "KEY") && !credentialKey.MatchString(name) &&
-			!randomValue.MatchString(value)
-		if isLabel {
-			continue
-		}
-		var found Values
-		found.AddEnvironment([]string{name + "=" + strings.TrimSpace(value)})
-		for _, spelling := range found.spellings {
-			if !plainValue.MatchString(spelling) {
-				likely.Add(spelling)
-			}
+		if name, value, _ := strings.Cut(variable, "="); !isLabel(name, value) {
+			found.AddEnvironment([]string{strings.TrimSpace(variable)})
 		}
 	}
-	s.Learn(likely)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, spelling := range found.spellings {
+		switch {
+		case plainValue.MatchString(spelling):
+		case len(spelling) < unmistakable:
+			s.faint.Add(spelling)
+		default:
+			s.known.Add(spelling)
+		}
+	}
 }
 
 // LearnArgs adds the values of the flags that have a secret's name.
@@ -78,7 +76,9 @@ func (s *Scrubber) Text(text string) string {
 
 // Message removes them from a note, a warning or an error, and those that a name marks too.
 func (s *Scrubber) Message(text string) string {
-	return RedactMessage(s.Text(text))
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	return RedactMessage(s.faint.ScrubName(s.known.ScrubName(text)))
 }
 
 // Row cleans a row that is about to be stored. It changes no map or list in place.

@@ -78,3 +78,20 @@ func TestARowIsCleanedInEveryColumnAndSharesNothing(t *testing.T) {
 		t.Errorf("the shared map is %v, and the GPU %q", shared, row.GPU)
 	}
 }
+
+func TestAShortSecretLeavesNamesAsTheyAre(t *testing.T) {
+	var s Scrubber
+	s.LearnEnvironment([]string{"DB_PASSWORD=llama3"})
+	var given Values
+	given.Add("llama.cpp")
+	given.Add(`say-"k3y"-twice`)
+	given.AddCommand("MODEL_KEY=Qwen/Qwen3-8B; vllm serve $MODEL_KEY", func(string) string { return "" })
+	s.Learn(given)
+	const names = "meta/llama3-8b --parser llama3 /opt/llama.cpp-b1/m.gguf Qwen/Qwen3-8B"
+	if got := s.Text(names + ` llama.cpp llama.cpp say-\"k3y\"-twice`); got != names+strings.Repeat(" <redacted>", 3) {
+		t.Error(got)
+	}
+	if got := s.Message("meta/llama3-8b refused llama3."); got != "meta/llama3-8b refused <redacted>." {
+		t.Error(got)
+	}
+}

@@ -88,7 +88,7 @@ func (r redactor) redactNamed(text string) string {
 			for _, match := range reference.FindAllStringSubmatch(value, -1) {
 				r.holders[match[1]] = true
 			}
-			if r.onSecret != nil {
+			if r.onSecret != nil && (!isLabel(name, value) || r.holders[name]) {
 				r.onSecret(value)
 			}
 			out.WriteString(text[done:secret.start] + Redacted)

@@ -6,10 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/compact"
 )
 
 // Shorter values would blank out parts of ordinary words.
 const shortestValue = 4
+
+// A value of this length is no part of a name by chance, as "llama3" may be.
+const unmistakable = 12
 
 // A key such as "test", "EMPTY" or "1234" is a placeholder, which a name may hold by chance.
 var placeholder = regexp.MustCompile(`^([A-Za-z]{1,7}|\d{1,7})$`)
@@ -22,7 +27,9 @@ type Values struct {
 
 // Add keeps a credential as it is, and as a URL or JSON may spell it.
 func (v *Values) Add(value string) {
-	for _, spelling := range []string{value, url.QueryEscape(value), strings.ReplaceAll(value, "/", `\/`)} {
+	quoted := compact.Text(value)
+	inJSON := quoted[1 : len(quoted)-1]
+	for _, spelling := range []string{value, url.QueryEscape(value), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)} {
 		if len(spelling) >= shortestValue && !slices.Contains(v.spellings, spelling) {
 			v.spellings = append(v.spellings, spelling)
 		}
@@ -91,11 +98,18 @@ func (v *Values) Scrub(text string) string {
 	return text
 }
 
-// ScrubName is Scrub for what identifies a run, in which placeholders stay.
+// ScrubName is Scrub for what identifies a run. Placeholders stay, and a short value does inside a longer word.
 func (v *Values) ScrubName(name string) string {
 	for _, spelling := range v.spellings {
-		if !placeholder.MatchString(spelling) {
+		switch {
+		case !strings.Contains(name, spelling) || placeholder.MatchString(spelling):
+		case len(spelling) >= unmistakable:
 			name = strings.ReplaceAll(name, spelling, Redacted)
+		default:
+			word := regexp.MustCompile(`(^|[^\w.-]|\\[nt])` + regexp.QuoteMeta(spelling) + `($|[^\w.-]|\.(?:\s|$))`)
+			for range 2 { // two in a row share the character between them
+				name = word.ReplaceAllString(name, "${1}"+Redacted+"${2}")
+			}
 		}
 	}
 	return name
