@@ -64,3 +64,15 @@ func TestGuideLLMRowsThatHaveSlipped(t *testing.T) {
 	wantRows(t, file, "completed=40", figures+"output_tok_s=NULL")
 	wantNote(t, file, "line 5: left out the figures that are in doubt")
 }
+
+func TestGuideLLMLoadsThatOnlyTheProfileGives(t *testing.T) {
+	const (
+		header = "Run Info,Run Info,Run Info,Benchmark,Request Counts,Request Latency,Runtime Info\n" +
+			"Run ID,Run Index,Profile,Strategy,Successful,Successful Sec,Arguments\n,,,,,Mean,\n"
+		row = `r,%d,"{""kind"": ""concurrent"", ""streams"": [2, 6]}",concurrent,9,1.5,` +
+			`"{""spec"": {""data"": [{""prompt_tokens"": 300, ""tool_call_turns"": 2, ""turns"": 5}]}}"` + "\n"
+	)
+	file := readText(header+fmt.Sprintf(row, 0)+fmt.Sprintf(row, 1)+fmt.Sprintf(row, 2), Options{})
+	wantRows(t, file, "concurrency=2; input_tokens=300; workload_options.turns=5", "concurrency=6", "concurrency=NULL")
+	wantNote(t, file, "line 6: the file does not give the load")
+}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -73,25 +74,32 @@ func (s *source) toolAttempts() logAttempts {
 	return attempts
 }
 
-// readLog keeps every tool's results. A document's tables count only where it
-// has none of those, since they usually sum them up.
+// readLog keeps every tool's results, and the rows of tables that do not repeat them.
 func (s *source) readLog(r io.Reader) error {
 	tools := s.toolAttempts()
 	own := s.fresh(table.MarkdownFormat)
-	tables := logAttempt{own.Input, own.tables.Markdown()}
-	all := append(slices.Clone(tools), tables)
-	last, err := eachLine(r, all.line)
+	tables := logAttempts{{own.Input, own.tables.Markdown()}}
+	last, err := eachLine(r, slices.Concat(tools, tables).line)
 	if err != nil {
 		return err
 	}
-	all.end(last)
+	tools.end(last)
 	s.keepResults(tools)
-	switch {
-	case s.Err != nil:
+	var taken []int
+	for _, attempt := range tools {
+		taken = append(taken, attempt.TableLines...)
+	}
+	own.tables.Beside(s.Runs, taken)
+	tables.end(last)
+	s.keepResults(tables)
+	switch unread := own.tables.UnreadLists(s.Runs); {
+	case unread == "" || s.Err != nil:
 	case len(s.Runs) > 0:
-		s.noteTables(own.tables, tools)
-	default:
-		s.keepResults(logAttempts{tables})
+		s.Reportf("%s", unread)
+	case s.Format == "" && s.Nothing == nil:
+		s.Nothing = fmt.Errorf("%w: %s", ErrUnknownFormat, unread)
+	case s.Format == "":
+		s.Nothing = fmt.Errorf("%w; %s", s.Nothing, unread)
 	}
 	return s.Err
 }
@@ -110,17 +118,6 @@ func (s *source) keepResults(attempts logAttempts) {
 			*s.Input = *attempt.Input
 			s.Notes = append(earlier, s.Notes...)
 		}
-	}
-}
-
-// noteTables says what became of the tables beside a tool's own output.
-func (s *source) noteTables(tables *table.Reader, tools logAttempts) {
-	var taken []int
-	for _, attempt := range tools {
-		taken = append(taken, attempt.TableLines...)
-	}
-	if where := tables.ResultsBeside(taken); where != "" {
-		s.Reportf("%s: skipped as a summary of the %s; to import a table, give it a file of its own", where, s.Format)
 	}
 }
 

@@ -92,6 +92,7 @@ func (o Options) check() (*settings, error) {
 		}
 	}
 	tables := table.Options{Decimal: o.Decimal, DateOrder: o.DateOrder, Phase: o.Workload.Phase}
+	tables.HasLoad = o.Workload.Concurrency != nil || o.Workload.Rate != nil
 	for heading, target := range o.Map {
 		if err := tables.Map(heading, target); err != nil {
 			return nil, fmt.Errorf("--map '%s=%s': %w", heading, target, err)

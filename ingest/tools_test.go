@@ -46,8 +46,7 @@ func TestEveryResultOfADocumentIsReadOrNamed(t *testing.T) {
 	wantNote(t, file, "line 1: skipped a result: its results are placeholders")
 
 	file = readText(console+"\n| Users | Output tok/s |\n|---|---|\n| 8 | 77 |\n", Options{})
-	wantRows(t, file, "source=sglang.bench_serving")
-	wantNote(t, file, "skipped")
+	wantRows(t, file, "source=sglang.bench_serving", "source=table; output_tok_s=77")
 
 	file = readText(console+edited(t, "trtllm-bench.log", "1010.0000", "fast"), Options{})
 	wantRows(t, file, "source=sglang.bench_serving")

@@ -53,6 +53,9 @@ func (w Workload) Label() string {
 	} else {
 		words = append(words, length(w.InputTokens)+"→"+length(w.OutputTokens))
 	}
+	if depth := w.Options["depth"]; depth != "" { // the context before the prompt, in llama.cpp's tests
+		words = append(words, "depth="+depth)
+	}
 	if w.HasTurns() {
 		words = append(words, "turns="+w.Options[OptionTurns])
 	}

@@ -240,6 +240,15 @@ servingEngineSpec:
 				"flags": "map[enable-prefix-caching:false max-model-len:4096 seed:1 tensor-parallel-size:2]",
 			},
 			[]string{"3 replicas of 2 GPUs"}},
+		"values with an image in parts and a map of variables": {`
+controllers:
+  main:
+    containers:
+      server:
+        image: {repository: vllm/vllm-openai, tag: v0.30.0}
+        args: [org/m]
+        env: {NCCL_ALGO: Ring, VLLM_USE_V1: {value: "0"}, HF_TOKEN: hunter2}`,
+			pairs{"image": "vllm/vllm-openai:v0.30.0", "env": "map[NCCL_ALGO:Ring VLLM_USE_V1:0]"}, nil},
 		"production stack on Ray": {`
 servingEngineSpec:
   modelSpec:

@@ -79,8 +79,11 @@ func (in *Input) Include(other *Input) {
 	}
 	in.Runs = append(in.Runs, other.Runs...)
 	in.rows += other.rows
-	for _, note := range other.Notes {
-		in.Notef("%s", note)
+	in.LeftOut = append(in.LeftOut, other.LeftOut...)
+	for _, note := range other.Notes { // of which it has kept only so many
+		if !slices.Contains(in.Notes, note) {
+			in.Reportf("%s", note)
+		}
 	}
 }
 

@@ -1,9 +1,9 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/record"
@@ -145,15 +145,25 @@ func tellTablesApart(all []*rowReader) {
 	if len(tables) < 2 {
 		return
 	}
+	tellSubjectsApart(tables)
 	sections := sectionsOf(tables)
 	titles := make([]string, len(tables))
-	for _, i := range mixed(tables, sections, titles) {
+	samePoint := func(table int, e *entry) (key, owner string) {
+		return pointKey(&e.Result) + titles[table], strconv.Itoa(table)
+	}
+	sameUnnamedRun := func(table int, e *entry) (key, owner string) {
+		if e.Name != "" {
+			return "", ""
+		}
+		return runKey(&e.Result), sections[table]
+	}
+	for _, i := range slices.Concat(contested(tables, samePoint), contested(tables, sameUnnamedRun)) {
 		titles[i] = sections[i]
 	}
-	for _, i := range mixed(tables, nil, titles) {
+	for _, i := range contested(tables, samePoint) {
 		titles[i] = strings.TrimSpace(titles[i] + " " + shortCaption(tables[i].source.caption))
 	}
-	for _, i := range mixed(tables, nil, titles) {
+	for _, i := range contested(tables, samePoint) {
 		titles[i] = strings.TrimSpace(fmt.Sprintf("%s table %d", titles[i], i+1))
 	}
 	for i, t := range tables {
@@ -194,36 +204,27 @@ func sectionsOf(tables []*rowReader) []string {
 	return sections
 }
 
-// mixed returns the tables that share a point with another of the same title, or, if
-// sections are given, a run without a name with one of another section.
-func mixed(tables []*rowReader, sections, titles []string) []int {
-	type claim struct {
-		owners map[string]bool
-		tables []int
-	}
-	claims := map[string]*claim{}
-	add := func(key, owner string, table int) {
-		c := cmp.Or(claims[key], &claim{owners: map[string]bool{}})
-		c.owners[owner] = true
-		c.tables = append(c.tables, table)
-		claims[key] = c
-	}
+// contested returns the tables with a row whose key has several owners.
+func contested(tables []*rowReader, claim func(table int, e *entry) (key, owner string)) []int {
+	owners := map[string]string{}
+	several := map[string]bool{}
+	keys := make([][]string, len(tables))
 	for i, t := range tables {
 		for j := range t.entries {
-			row := &t.entries[j].Result
-			add(pointKey(row)+titles[i], fmt.Sprint(i), i)
-			if sections != nil && row.Name == "" {
-				add(runKey(row), sections[i], i)
-			}
+			key, owner := claim(i, &t.entries[j])
+			first, known := owners[key]
+			several[key] = several[key] || known && first != owner
+			owners[key] = owner
+			keys[i] = append(keys[i], key)
 		}
 	}
 	var found []int
-	for _, c := range claims {
-		if len(c.owners) > 1 {
-			found = append(found, c.tables...)
+	for i := range tables {
+		if slices.ContainsFunc(keys[i], func(key string) bool { return several[key] }) {
+			found = append(found, i)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
+	return found
 }
 
 func (t *rowReader) setApart(title string) {

@@ -61,6 +61,39 @@ func (t *rowReader) weighColumns() {
 	}
 }
 
+// dropImplausible unreads a speed that was only guessed to be the total, where that
+// would leave most rows' requests with next to no tokens.
+func (t *rowReader) dropImplausible() error {
+	const (
+		leastTokens = 4
+		highestRate = 500 // a higher one stands for no limit
+	)
+	var starved, all int
+	for _, e := range t.sample() {
+		rate := record.ValueOr(cmp.Or(e.RequestPerS, e.Rate), 0)
+		if e.OutputTokS == nil || rate == 0 || rate > highestRate {
+			continue
+		}
+		all++
+		if *e.OutputTokS < leastTokens*rate && record.ValueOr(e.OutputTokens, math.MaxInt) > leastTokens {
+			starved++
+		}
+	}
+	var doubt error
+	for i, f := range t.fields {
+		if 2*starved > all && f.column() == "output_tok_s" && f.isGuess() {
+			doubt = record.OptionErrorf("%.60q is too low to be the total at its rate of requests; "+
+				"if it is each request's speed, give --map '%[1]s=user_tok_s'", f.heading)
+			t.notef("kept a column in extra, since %v", doubt)
+			t.fields[i] = f.unread()
+		}
+	}
+	if t.firstMetric() < 0 {
+		return doubt
+	}
+	return nil
+}
+
 // weighTotal looks at a "total" that stands alone, which may be over all users, and not over both lengths.
 func (t *rowReader) weighTotal(rows []entry) {
 	i := slices.IndexFunc(t.fields, func(f field) bool { return f.column() == "total_tok_s" && !f.stated })
@@ -161,12 +194,28 @@ func speedShown(rows []entry, f field) (column, why string) {
 	case fallsWithLoad(rows):
 		return "user_tok_s", "it falls as the concurrency rises"
 	case f.doubt == certain:
+	case isShareOfTotal(rows):
+		return "user_tok_s", "it is the total divided by the concurrency"
 	case fits("total_tok_s", 0):
 		return "total_tok_s", "it is the request rate times both lengths"
 	case fits("user_tok_s", 2):
 		return "user_tok_s", "it is 1000 / TPOT at any concurrency"
 	}
 	return "", ""
+}
+
+func isShareOfTotal(rows []entry) bool {
+	var fitting, all int
+	for _, e := range rows {
+		users := float64(record.ValueOr(e.Concurrency, 0))
+		if e.OutputTokS != nil && e.MeanOutputTokens != nil && users > 1 {
+			all++
+			if near(*e.OutputTokS*users, record.Implied(&e.Result, "output_tok_s"), 0.15) {
+				fitting++
+			}
+		}
+	}
+	return 2*fitting > all
 }
 
 // fallsWithLoad reports whether many users together get clearly less than one alone,

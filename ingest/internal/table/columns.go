@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -25,7 +26,7 @@ func (r *Reader) candidates(source *table) []field {
 		} else if slices.Contains(source.split, i) || isMisnamed(f, cells) && source.medium != objects {
 			f = f.unread()
 		}
-		if isTest(f.variant) && f.doubt == vague && source.isAboutTime() {
+		if isTest(f.variant) && f.doubt == vague && mentionsTime.MatchString(source.wordsAbove()) {
 			f = f.unread()
 		}
 		if f.column() == "" && !f.mapped && holdsPhases(cells) {
@@ -38,6 +39,7 @@ func (r *Reader) candidates(source *table) []field {
 	}
 	learnTime(source, fields)
 	learnRate(source, fields)
+	learnStatistics(fields)
 	settleVariants(fields)
 	if slices.ContainsFunc(source.headings, mentionsFailure.MatchString) {
 		for i, f := range fields {
@@ -54,9 +56,9 @@ var (
 	mentionsTime    = regexp.MustCompile(`(?i)ttf|latency|time to|\bms\b|seconds`)
 )
 
-// isAboutTime reports whether the words right above a table speak of a latency.
-func (t *table) isAboutTime() bool {
-	return mentionsTime.MatchString(t.caption) || len(t.titles) > 0 && mentionsTime.MatchString(t.titles[len(t.titles)-1])
+// wordsAbove returns a table's own title and its caption.
+func (t *table) wordsAbove() string {
+	return strings.Join(t.titles[max(0, len(t.titles)-1):], "") + "\n" + t.caption
 }
 
 // holdsPhases reports whether some cells say "prefill", and the others "decode".
@@ -102,16 +104,35 @@ func learnTime(source *table, fields []field) {
 
 var roundRate = regexp.MustCompile(`(?i)^(\d+(\.[05]0*|\.25)?|0\.\d|inf)$`)
 
-// learnRate takes "QPS" for the rate that was offered where it is round and stands before the metrics.
+// learnRate takes "QPS" for the rate that was offered where it is round and stands before the results.
 func learnRate(source *table, fields []field) {
 	i := source.find("qps", "rps")
-	if i < 0 || fields[i].stated || hasColumn(fields, "rate") || slices.IndexFunc(fields, field.isMetric) != i ||
-		!slices.ContainsFunc(fields[i+1:], field.isMetric) {
+	if i < 0 || fields[i].stated || hasColumn(fields, "rate") || slices.IndexFunc(fields, field.isMetric) != i {
+		return
+	}
+	leadsFigures := i == 0 && len(fields) > 1 && holdsFigures(source.column(1))
+	if !leadsFigures && !slices.ContainsFunc(fields[i+1:], field.isMetric) {
 		return
 	}
 	cells := source.column(i)
 	if len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !roundRate.MatchString(cell) }) {
 		fields[i] = field{heading: fields[i].heading, key: keyOf("rate"), doubt: loose, later: true}
+	}
+}
+
+// learnStatistics takes a bare "P99" after "Avg latency" for that latency's.
+func learnStatistics(fields []field) {
+	for i := 1; i < len(fields); i++ {
+		left := fields[i-1]
+		metric, _ := left.key.Column.Metric()
+		if latencyFamilies[metric.Family] == "" || left.doubt != certain || fields[i].column() != "" || fields[i].mapped {
+			continue
+		}
+		f, ok := latencyField(append(spelling.Words(fields[i].heading), metric.Family))
+		if ok && f.doubt == certain {
+			f.heading, f.unit, f.variant, f.later = fields[i].heading, cmp.Or(f.unit, left.unit), left.variant, true
+			fields[i] = f
+		}
 	}
 }
 
@@ -142,6 +163,19 @@ func settleVariants(fields []field) {
 			fields[i] = f.unread()
 		}
 	}
+	if slices.ContainsFunc(fields, func(f field) bool { return f.isMetric() && f.variant == "" }) {
+		return
+	}
+	for i, f := range fields {
+		if f.isCount() && slices.ContainsFunc(fields, field.isMetric) {
+			fields[i] = f.unread() // nothing says which variant it counts
+		}
+	}
+}
+
+// isCount reports whether a column counts the requests, tokens or seconds of one measurement.
+func (f field) isCount() bool {
+	return f.key.Column.Group == "Outcome" && f.column() != "status" || f.summed
 }
 
 // claim gives each column to the least doubtful of the headings that want it.
@@ -202,7 +236,7 @@ func (t *rowReader) whyNoResults() error {
 	sure := slices.ContainsFunc(t.fields, func(f field) bool { return f.isMetric() && f.doubt == certain && !f.later })
 	switch {
 	case t.firstMetric() < 0:
-		return errNoMetric
+		return t.nearestHeading()
 	case t.source.find("percentile", "percentiles") == 0:
 		return errPercentiles
 	case t.source.medium == delimited && sure:
@@ -223,3 +257,41 @@ var requestHeadings = strings.Fields("request requestid reqid requestindex reque
 func isResult(cell string) bool {
 	return spelling.IsQuantity(cell) || statusWords[spelling.Squeeze(cell)] != ""
 }
+
+// What a heading with such a word most likely holds, as --map would say it.
+var nearColumns = []struct {
+	word   *regexp.Regexp
+	column string
+}{
+	{regexp.MustCompile(`(?i)ttf|first.token|首`), "ttft_p50_ms:ms"},
+	{regexp.MustCompile(`(?i)throughput|tput|thpt|speed\b|tps|tok\w*/s|吞吐|速度`), "output_tok_s"},
+	{regexp.MustCompile(`(?i)latenc|延迟|时延`), "e2e_p50_ms:ms"},
+}
+
+// nearestHeading says which column of figures comes nearest to naming a metric, in its
+// heading or else in the title above it.
+func (t *rowReader) nearestHeading() error {
+	var unread []string
+	for i, f := range t.fields {
+		if f.column() == "" && !f.mapped && !f.secret && holdsFigures(t.source.column(i)) && !isDerived(f.heading) {
+			unread = append(unread, secret.Redact(f.heading))
+		}
+	}
+	hint := func(heading, column string) error {
+		return record.OptionErrorf("%w: no heading names a metric with its unit; the nearest is %.60q, "+
+			"which --map '%.60s=%s' would settle", record.ErrUnknownFormat, heading, heading, column)
+	}
+	for _, near := range nearColumns {
+		if i := slices.IndexFunc(unread, near.word.MatchString); i >= 0 {
+			return hint(unread[i], near.column)
+		}
+	}
+	for _, near := range nearColumns {
+		if len(unread) > 0 && near.word.MatchString(t.source.wordsAbove()) {
+			return hint(unread[0], "COLUMN")
+		}
+	}
+	return errNoMetric
+}
+
+func holdsFigures(cells []string) bool { return slices.ContainsFunc(cells, spelling.IsQuantity) }

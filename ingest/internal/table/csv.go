@@ -76,6 +76,7 @@ func lastLine(text string) string {
 func (t *table) entitle(title string) {
 	if title != "" && len(title) <= maxCaption {
 		t.titles = append([]string{title}, t.titles...) // a sheet's name says more
+		t.subjects = subjectsIn(title)
 	}
 }
 

@@ -115,7 +115,7 @@ func (r *Reader) WhyUnknown(head string) error {
 	for _, delimiter := range delimiters[:3] {
 		n := strings.Count(lines[0], string(delimiter))
 		if len(lines) > 1 && n > 0 && n == strings.Count(lines[1], string(delimiter)) {
-			return errNoMetric
+			return r.nearestHeadingIn(head, delimiter)
 		}
 	}
 	return record.ErrUnknownFormat
@@ -132,4 +132,14 @@ func (r *Reader) isSideways(head string) bool {
 		}
 	}
 	return false
+}
+
+func (r *Reader) nearestHeadingIn(head string, delimiter rune) error {
+	reader := spelling.NewCSVReader(strings.TrimSpace(head), delimiter)
+	headings, _ := reader.Read() // what is not CSV has no cells
+	cells, _ := reader.Read()
+	if len(cells) != len(headings) {
+		return errNoMetric
+	}
+	return r.newRowReader(table{headings: headings, rows: []tableRow{{cells: cells}}}).nearestHeading()
 }

@@ -65,6 +65,7 @@ func (m *markdownReader) Line(number int, text string) error {
 		m.endTable(trimmed)
 		if !m.drawing.begin(header, true, text) {
 			m.outline.read(trimmed)
+			m.watchLists(number, trimmed)
 		}
 	case isMarkdownRule(text):
 		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header

@@ -10,7 +10,8 @@ import (
 
 // An outline follows the titles of a document.
 type outline struct {
-	titles    [7]string // by level; the last is a line in bold, or a <summary>
+	titles    [7]string   // by level; the last is a line in bold, or a <summary>
+	subjects  [7][]string // the GPUs and models that each is about
 	caption   string
 	textLines int
 	inCode    bool
@@ -61,6 +62,10 @@ func captionIn(line string) string {
 
 func (o *outline) enter(level int, title string) {
 	clear(o.titles[level:])
+	clear(o.subjects[level+1:])
+	if !followUp.MatchString(title) {
+		o.subjects[level] = subjectsIn(title)
+	}
 	o.titles[level] = spelling.WithoutFootnotes(title)
 	o.caption = ""
 }
@@ -68,6 +73,7 @@ func (o *outline) enter(level int, title string) {
 func (o *outline) newTable(line int, headings []string) table {
 	t := table{place: place{line: line}, medium: prose, headings: headings, pointIsUsual: true}
 	t.titles = slices.DeleteFunc(slices.Clone(o.titles[:]), isEmpty)
+	t.subjects = append(slices.Concat(o.subjects[:]...), subjectsIn(o.caption)...)
 	t.caption, t.digest = o.caption, o.textLines > maxTitleText
 	o.caption = ""
 	return t

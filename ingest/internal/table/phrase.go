@@ -17,12 +17,15 @@ var (
 			inputsize prefilltokens prefilllength prefilldepth promptdepth`,
 		"output_tokens": `maxnewtokens maxoutputtokens outputtokenlength outlen outtokens gentokens genlen
 			generatedtokens newtokens decodetokens`,
-		"mean_input_tokens":  "islavg avgisl meanisl avgprompttokens averageinputtokensperrequest",
-		"mean_output_tokens": "oslavg avgosl meanosl avgcompletiontokens averageoutputtokensperrequest",
-		"duration_s":         "totaltime totalduration elapsed elapsedtime walltime dur testduration",
-		"completed":          "succeedrequests successrequests successcount numsuccessful numcompleted",
-		"failed":             "numfailed numerrors errorcount failedcount",
-		"gpu_count":          "numtotalgpus totalgpus",
+		"mean_input_tokens": `islavg avgisl meanisl avgprompttokens averageinputtokensperrequest
+			meanprompttokens prompttokensmean prompttokensavg inputtokensmean inputtokensavg`,
+		"mean_output_tokens": `oslavg avgosl meanosl avgcompletiontokens averageoutputtokensperrequest
+			meancompletiontokens completiontokensmean outputtokensmean outputtokensavg`,
+		"duration_s": "totaltime totalduration elapsed elapsedtime walltime dur testduration",
+		"completed":  "succeedrequests successrequests successcount numsuccessful numcompleted",
+		"failed":     "numfailed numerrors errorcount failedcount errorrequests erroredrequests",
+		"gpu_count":  "numtotalgpus totalgpus nrgpus",
+		"avg_active": "concurrencymean meanconcurrency avgconcurrency",
 	})
 	looseHeadingsOf = spelling.Index(map[string]string{
 		"concurrency":  "c batch batchsize bs",
@@ -39,6 +42,8 @@ var (
 	derivedSign     = regexp.MustCompile(`[±∆$€£¥]|\+/-`)
 	withSpread      = regexp.MustCompile(`(?i)\b(mean|avg|median) ?(±|\+/-) ?\pL*`)
 	spreadRemark    = regexp.MustCompile(`(?i)\((cv|std|sd|σ|range|min.max)\W*\)`)
+	shortLatency    = regexp.MustCompile(`(?i)(^|[ _])req[ _]latency`)
+	longLatency     = regexp.MustCompile(`(?i)e2e[ _]ttft`)
 	bareConcurrency = regexp.MustCompile(`\bc (\d+)`)
 	cellUnit        = regexp.MustCompile(`(?i)^[~≈]?\s*[\d.,]+\s*[km]?\s*(\pL+/s(?:ec)?(?:/\pL+)?|tps)\b`)
 )
@@ -94,6 +99,7 @@ func (r *Reader) phraseField(text string) field {
 		}
 		return field{key: keyOf("output_tok_s"), variant: test[1]}
 	}
+	text = longLatency.ReplaceAllString(shortLatency.ReplaceAllString(text, "${1}request latency"), "ttft")
 	words := spelling.Words(text)
 	bare, unit := strings.Join(words, ""), spelling.Unit{}
 	if last := len(words) - 1; last > 0 && laterHeadingsOf[strings.Join(words[:last], "")] != "" {

@@ -64,6 +64,9 @@ func (t *rowReader) readAll() error {
 		t.source.rows = t.measuredRows()
 		t.readTitles()
 		t.weighColumns()
+		if err := t.dropImplausible(); err != nil {
+			return err
+		}
 	}
 	read, err := t.readRows()
 	if err != nil {

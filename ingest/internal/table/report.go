@@ -14,6 +14,7 @@ import (
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
+	"perfdb/schema"
 )
 
 // An account gathers what there is to say of an input's tables, and says each thing once.
@@ -41,7 +42,7 @@ func (r *Reader) report(read []*rowReader) {
 		said.add(skipped.place, "skipped, since "+reasonOf(skipped.reason))
 	}
 	for _, text := range said.texts[:min(len(said.texts), maxReports)] {
-		if len(read)+len(r.skipped) > 1 && read[0].source.medium != objects {
+		if len(r.printed) > 0 || len(read)+len(r.skipped) > 1 && read[0].source.medium != objects {
 			text = where(said.places[text]) + ": " + text
 		}
 		r.Reportf("%s", text)
@@ -49,22 +50,9 @@ func (r *Reader) report(read []*rowReader) {
 	if len(said.texts) > maxReports {
 		r.Reportf("%d further notes on its tables are left out", len(said.texts)-maxReports)
 	}
-	r.adviseOnMap(read)
-}
-
-// ResultsBeside says where the tables of results are, apart from those that span one of some lines.
-func (r *Reader) ResultsBeside(lines []int) string {
-	var places []place
-	for _, t := range r.tables {
-		last := slices.Max(append([]int{t.rows[len(t.rows)-1].line}, t.lines...))
-		if !slices.ContainsFunc(lines, func(line int) bool { return line >= t.line && line <= last }) {
-			places = append(places, t.place)
-		}
+	if len(read) > 0 {
+		r.adviseOnMap(read)
 	}
-	if places == nil {
-		return ""
-	}
-	return where(places)
 }
 
 const maxReports = 500
@@ -109,12 +97,30 @@ func (t *rowReader) describe() []string {
 		texts = append(texts, fmt.Sprintf("read the comma in %s as grouping thousands; "+
 			"--decimal comma reads it as a fraction", t.numbers.Assumed))
 	}
+	if t.lacksLoad() {
+		texts = append(texts, "the load is unknown where no cell or title gives it; --concurrency or --rate does")
+	}
 	return append(texts, t.notes...)
+}
+
+// lacksLoad leaves out the rows that say "inf", and those that tell of their own source.
+func (t *rowReader) lacksLoad() bool {
+	if t.exported || t.options.HasLoad || t.has("source") {
+		return false
+	}
+	return slices.ContainsFunc(t.entries, func(e entry) bool {
+		for i, f := range t.fields {
+			if (f.column() == "concurrency" || f.column() == "rate") && t.cellText(e.from.cells, t.fields, i) != "" {
+				return false
+			}
+		}
+		return e.Concurrency == nil && e.Rate == nil
+	})
 }
 
 func (t *rowReader) describeHeadings() string {
 	const most = 12
-	var read, own, flags, extra, secrets []string
+	var read, own, flags, extra, empty, secrets []string
 	for i, f := range t.fields {
 		heading := fmt.Sprintf("%.60q", secret.Redact(f.heading))
 		switch {
@@ -127,6 +133,8 @@ func (t *rowReader) describeHeadings() string {
 			read = append(read, heading+" as the workload")
 		case f.column() == "":
 			extra = append(extra, heading)
+		case len(t.entries) > 0 && !t.gaveValue(f):
+			empty = append(empty, heading)
 		case f.column() == "flags" && t.source.fields != nil:
 			flags = append(flags, heading)
 		case t.meaningOf(f) == strings.ToLower(f.heading):
@@ -135,7 +143,7 @@ func (t *rowReader) describeHeadings() string {
 			read = append(read, heading+" as "+t.meaningOf(f))
 		}
 	}
-	if len(own) == len(t.fields) && t.source.medium == objects {
+	if len(own)+len(empty) == len(t.fields) && t.source.medium == objects {
 		return ""
 	}
 	if len(flags) > 0 {
@@ -148,10 +156,21 @@ func (t *rowReader) describeHeadings() string {
 	if len(extra) > 0 {
 		text += "; kept " + series(extra, most) + " in extra"
 	}
+	if len(empty) > 0 {
+		text += "; stored no value from " + series(empty, most)
+	}
 	if len(secrets) > 0 {
 		text += "; dropped " + series(secrets, most) + ", which holds secrets"
 	}
 	return text
+}
+
+// gaveValue reports whether some row has a value from a field's cells.
+func (t *rowReader) gaveValue(f field) bool {
+	return f.summed || f.key.Column.Kind == schema.Map || slices.ContainsFunc(t.entries, func(e entry) bool {
+		to := t.columnIn(&e, f)
+		return to == "" || keyOf(to).Column.Get(&e.Result) != nil || f.key.Column.Get(&e.Result) != nil
+	})
 }
 
 // meaningOf names the columns that a field's cells went to.
@@ -206,4 +225,15 @@ func (r *Reader) adviseOnMap(read []*rowReader) {
 	for _, squeezed := range slices.Sorted(maps.Keys(unused)) {
 		r.Notef("--map names %q, which is no heading of a table that was read", unused[squeezed].heading)
 	}
+}
+
+// reportNearMisses names, beside a tool's output, the skipped tables that may hold other results.
+func (r *Reader) reportNearMisses() {
+	if len(r.printed) == 0 {
+		return
+	}
+	r.skipped = slices.DeleteFunc(r.skipped, func(skipped skippedTable) bool {
+		return errors.Is(skipped.reason, errNoMetric) || errors.Is(skipped.reason, errPercentiles)
+	})
+	r.report(nil)
 }

@@ -136,8 +136,7 @@ func (t *rowReader) variantsOf(row tableRow) []tableRow {
 		part.label = variantLabel(variant).with(row.label)
 		filled := false
 		for i, f := range t.fields {
-			counted := f.key.Column.Group == "Outcome" && f.column() != "status" || f.summed
-			if f.isMetric() && f.variant != variant || counted && variant != "" {
+			if f.isMetric() && f.variant != variant || f.isCount() && variant != "" {
 				part.cells[i] = ""
 			}
 			filled = filled || f.isMetric() && !spelling.IsBlank(part.cells[i])

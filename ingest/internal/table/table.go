@@ -21,6 +21,7 @@ type Options struct {
 	Decimal   string
 	DateOrder string
 	Phase     string // of rows that have none
+	HasLoad   bool   // an option gives the load of rows that have none
 
 	mapped map[string]field // by squeezed heading
 }
@@ -43,6 +44,10 @@ type Reader struct {
 	options Options
 	tables  []table
 	skipped []skippedTable
+	lists   []list
+
+	printed      []*record.Run // by tools, in the same document
+	printedLines []int
 }
 
 // NewReader returns a Reader that adds to in.
@@ -73,10 +78,11 @@ type table struct {
 	rows     []tableRow
 	damage   error
 
-	titles  []string // of the sections around it, outermost first
-	caption string   // the line above it
-	footer  string   // the line below it
-	digest  bool     // there is more text above it than a title
+	titles   []string // of the sections around it, outermost first
+	subjects []string // the GPUs and models that those name
+	caption  string   // the line above it
+	footer   string   // the line below it
+	digest   bool     // there is more text above it than a title
 
 	lines []int // of each heading, if the table was turned
 	added int   // so many of the last columns were split out of others
@@ -152,7 +158,11 @@ func (r *Reader) skip(source table, reason error) {
 func (r *Reader) End() error {
 	var read []*rowReader
 	var damage error
+	printed := record.FiguresIn(r.printed)
 	for _, source := range r.tables {
+		if len(r.printedLines) > 0 && r.isPrinted(source) {
+			continue
+		}
 		if source.medium == objects {
 			source = withDialect(source)
 		}
@@ -160,6 +170,7 @@ func (r *Reader) End() error {
 		err := t.readAll()
 		switch {
 		case err == nil:
+			t.dropRetold(printed)
 			read = append(read, t)
 			continue
 		case source.medium != prose && source.sheet != "":
@@ -175,6 +186,7 @@ func (r *Reader) End() error {
 	}
 	if len(read) == 0 {
 		r.Nothing = cmp.Or(r.Nothing, r.whyNothing())
+		r.reportNearMisses()
 		return damage
 	}
 	tellTablesApart(read)

@@ -19,7 +19,9 @@ var evalscopeConsole = LogFormat{
 var (
 	evalscopeSetting = regexp.MustCompile(`\s"(model|url|dataset|outputs_dir|max_tokens|m(?:in|ax)_prompt_length|` +
 		`multi_turn|max_turns)": "?([^"]*?)"?,?\s*$`)
-	percentileCell = regexp.MustCompile(`^\d+%$`)
+	// A line of the summary's JSON, as people paste it.
+	evalscopeMember = regexp.MustCompile(`^\s*"([A-Z][^"]* [^"]*)": *(-?[\d.]+),?\s*$`)
+	percentileCell  = regexp.MustCompile(`^\d+%$`)
 )
 
 // The percentiles follow their summary within so many lines of other text.
@@ -34,12 +36,13 @@ type evalscopeReader struct {
 	headings       []string // of the percentiles, while their table lasts
 	hasPercentiles bool
 	stray          int
+	pasted         bool // the summary is lines of JSON, and ends with them
 	cut            bool // the last line ends inside a row
 }
 
 func (e *evalscopeReader) Line(number int, text string) error {
 	if !strings.Contains(text, "|") && !strings.Contains(text, "│") {
-		e.readOther(text)
+		e.readOther(number, text)
 		return nil
 	}
 	cells, whole := cellsBetweenBars(text)
@@ -69,8 +72,16 @@ func cellsBetweenBars(text string) (cells []string, whole bool) {
 	return cells, strings.TrimSpace(parts[len(parts)-1]) == "" || len(cells) > 1
 }
 
-func (e *evalscopeReader) readOther(text string) {
+func (e *evalscopeReader) readOther(number int, text string) {
+	if e.pasted && !strings.Contains(text, `":`) {
+		e.closeBlock()
+	}
 	if strings.Contains(text, `": `) {
+		if member := evalscopeMember.FindStringSubmatch(text); member != nil {
+			e.readPair(number, strings.ToLower(member[1]), strings.Clone(member[2]))
+			e.pasted = true
+			return
+		}
 		if match := evalscopeSetting.FindStringSubmatch(text); match != nil && match[2] != "null" {
 			e.closeBlock()
 			e.settings[strings.Clone(match[1])] = strings.Clone(match[2])

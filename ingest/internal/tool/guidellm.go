@@ -59,6 +59,8 @@ func (f *File) guidellmRun(report, first *jsondoc.Value) (row schema.Result) {
 // The data's lengths are a string such as "prompt_tokens=256,output_tokens=128", or JSON.
 var guidellmLength = regexp.MustCompile(`(?:^|[^_\w])(prompt|output)_tokens\\?["']? ?[=:] ?(\d{1,9})`)
 
+var guidellmTurns = regexp.MustCompile(`(?:^|[^_\w])turns\\?["']? ?[=:] ?([1-9]\d{0,8})`)
+
 func guidellmWorkload(report, benchmark *jsondoc.Value) (w schema.Workload) {
 	switch strategy := benchmark.Get("config.strategy", "args.strategy"); strategy.Text("type_", "kind") {
 	case "synchronous":
@@ -78,6 +80,9 @@ func guidellmWorkload(report, benchmark *jsondoc.Value) (w schema.Workload) {
 		} else {
 			w.OutputTokens = &length
 		}
+	}
+	if turns := guidellmTurns.FindStringSubmatch(data); turns != nil && turns[1] != "1" {
+		w.Options = record.With(w.Options, schema.OptionTurns, turns[1])
 	}
 	own := benchmark.Text("config.backend.request_format")
 	switch format := cmp.Or(own, report.Text("args.request_format", "args.request_type")); {

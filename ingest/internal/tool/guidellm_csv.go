@@ -156,6 +156,9 @@ func (f *File) guidellmResult(r guidellmRow, line int) (schema.Result, error) {
 	row := f.guidellmRun(report, benchmark)
 	row.Workload = guidellmWorkload(report, benchmark)
 	guidellmMetrics(&row, benchmark)
+	if row.Concurrency == nil && row.Rate == nil && benchmark.Text("config.strategy.type_") != "throughput" {
+		f.Notef("line %d: the file does not give the load of this result; the JSON that GuideLLM wrote does", line)
+	}
 	return row, report.Err()
 }
 
@@ -191,5 +194,21 @@ func (r guidellmRow) strategy() any {
 		}
 	}
 	load := numberIn(match[2])
+	if load == nil && cmp.Or(profile.Get("kind").Str, profile.Get("type_").Str) != "sweep" {
+		load = r.plannedLoad(profile)
+	}
 	return map[string]any{"type_": match[1], "streams": load, "rate": load}
+}
+
+// plannedLoad is the row's among the profile's streams or rates.
+func (r guidellmRow) plannedLoad(profile gjson.Result) *float64 {
+	loads := append(profile.Get("streams").Array(), profile.Get("rate").Array()...)
+	index := int(r.number("run info run index"))
+	if len(loads) == 1 {
+		index = 0
+	}
+	if index < 0 || index >= len(loads) {
+		return nil
+	}
+	return record.Positive(&loads[index].Num)
 }

@@ -31,7 +31,7 @@ const maxRunsShown = 100
 func (b *Batch) runsTable() view.Table {
 	runs := b.Runs
 	table := view.Table{Columns: []view.Column{
-		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "source", Cut: true},
+		{Title: "run", Whole: true}, {Title: "name"}, {Title: "source", Cut: true},
 		{Title: "model", Cut: true}, {Title: "workload", Whole: true}, {Title: "peak tok/s", Right: true},
 		{Title: ""},
 	}}

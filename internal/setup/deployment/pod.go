@@ -16,7 +16,7 @@ func (f *finder) podContainer(node input.Node, s scope) Container {
 	name := node.Get("name").Text
 	c := Container{
 		Name:  strings.Trim(s.name+"/"+name, "/"),
-		Image: node.Get("image").Text,
+		Image: imageOf(node.Get("image")),
 		Env:   f.variables(node, s),
 		Files: f.mountedFiles(node, s),
 		Model: s.model.name(),
@@ -37,6 +37,20 @@ func (f *finder) podContainer(node input.Node, s scope) Container {
 	return c
 }
 
+// imageOf also puts together an image that Helm values give in parts.
+func imageOf(image input.Node) string {
+	if image.Kind != input.Mapping {
+		return image.Text
+	}
+	name := first(image.Get("repository"), image.Get("name")).Text
+	if name == "" {
+		return ""
+	}
+	name = strings.TrimPrefix(image.Get("registry").Text+"/"+name, "/")
+	name = strings.TrimSuffix(name+":"+image.Get("tag").Text, ":")
+	return strings.TrimSuffix(name+"@"+image.Get("digest").Text, "@")
+}
+
 // variables returns a container's environment. One whose value is elsewhere is a
 // reference to itself, so that a script's ${NAME:-default} does not take it for unset.
 func (f *finder) variables(node input.Node, s scope) map[string]string {
@@ -51,7 +65,8 @@ func (f *finder) variables(node input.Node, s scope) map[string]string {
 	}
 	for _, list := range s.env {
 		for _, variable := range list.Items {
-			name := f.spend(variable.Get("name").Text)
+			// Helm values often have a map of names to values.
+			name := f.spend(cmp.Or(variable.Key, variable.Get("name").Text))
 			reference := at(variable, "valueFrom", "configMapKeyRef")
 			stored, isStored := f.configMap(reference, s).Find(reference.Get("key").Text)
 			_, isElsewhere := variable.Find("valueFrom")
@@ -62,7 +77,7 @@ func (f *finder) variables(node input.Node, s scope) map[string]string {
 			case isElsewhere:
 				env[name] = "$(" + name + ")"
 			default:
-				env[name] = f.expand(variable.Get("value").Text, env)
+				env[name] = f.expand(first(variable.Get("value"), variable).Text, env)
 			}
 		}
 	}

@@ -164,7 +164,8 @@ func (s scope) inside(node input.Node) scope {
 	}
 	s.gpus = cmp.Or(reservedGPUs(node.Get("resources")), s.gpus)
 	s.gpu = cmp.Or(selectedGPU(node), s.gpu)
-	s.env = slices.Concat(s.env, []input.Node{node.Get("envs"), node.Get("env")})
+	s.env = slices.Concat(s.env, []input.Node{node.Get("envs"), node.Get("env"), node.Get("extraEnv"),
+		node.Get("extraEnvVars")})
 	s.volumes = first(node.Get("volumes"), s.volumes)
 	return s
 }

@@ -76,3 +76,14 @@ func TestRedactJSON(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestAUnitPerTokenIsNoSecret(t *testing.T) {
+	for name, want := range map[string]bool{
+		"Bytes/token": false, "KV (KiB / token)": false, "J/token": false, "$/1M token": false,
+		"github/token": true, "secrets/token": true, "MS_TOKEN": true,
+	} {
+		if IsName(name) != want {
+			t.Errorf("IsName(%q) is not %v", name, want)
+		}
+	}
+}
