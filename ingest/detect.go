@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/record"
 	"perfdb/ingest/internal/table"
 	"perfdb/ingest/internal/tool"
@@ -92,7 +93,7 @@ func (s *source) isWorkbook(zipped *bufio.Reader) bool {
 var workbookMember = regexp.MustCompile(`xl/(worksheets/|workbook\.xml|_rels/|theme/|drawings/)`)
 
 func (s *source) readWorkbook(r io.Reader) error {
-	packed, err := io.ReadAll(&input.LimitedReader{R: r, Left: table.MaxWorkbookSize, Err: table.ErrWorkbookTooLarge})
+	packed, err := io.ReadAll(&input.LimitedReader{R: r, Left: grid.MaxWorkbookSize, Err: grid.ErrWorkbookTooLarge})
 	if err != nil {
 		return err
 	}

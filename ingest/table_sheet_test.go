@@ -10,7 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"perfdb/ingest/internal/table"
+	"perfdb/ingest/internal/grid"
 )
 
 func workbook(t *testing.T, fill func(book *excelize.File) error) string {
@@ -60,11 +60,11 @@ func TestWorkbook(t *testing.T) {
 func TestWorkbookLimits(t *testing.T) {
 	var bomb bytes.Buffer
 	archive := zip.NewWriter(&bomb)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", Method: zip.Deflate, UncompressedSize64: table.MaxWorkbookSize + 1})
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", Method: zip.Deflate, UncompressedSize64: grid.MaxWorkbookSize + 1})
 	if err := errors.Join(err, archive.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if err := readText(bomb.String(), Options{}).Err; !errors.Is(err, table.ErrWorkbookTooLarge) {
+	if err := readText(bomb.String(), Options{}).Err; !errors.Is(err, grid.ErrWorkbookTooLarge) {
 		t.Errorf("a large sheet: %v", err)
 	}
 	sparse := workbook(t, func(book *excelize.File) error {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
-	"perfdb/schema"
 )
 
 // So many rows are enough to show what a column holds.
@@ -19,7 +19,7 @@ func (t *rowReader) sample() []entry {
 	trial := *t
 	trial.notes = nil
 	var read []entry
-	for _, row := range t.source.rows[:min(len(t.source.rows), maxWeighedRows)] {
+	for _, row := range t.source.Rows[:min(len(t.source.Rows), maxWeighedRows)] {
 		for _, part := range t.variantsOf(row) {
 			read = append(read, trial.read(part, t.fields))
 		}
@@ -32,18 +32,19 @@ func (t *rowReader) weighColumns() {
 	rows := t.sample()
 	for _, column := range []string{"output_tokens", "input_tokens"} {
 		for i, f := range t.candidates {
-			if f.column() == column && !f.mapped && !f.lengths && t.source.fields == nil && t.isSum(i, rows) {
-				t.candidates[i] = field{heading: f.heading, key: keyOf("mean_" + column), summed: true, later: f.later}
+			if f.Column() == column && !f.Mapped && !f.Lengths && t.source.fields == nil && t.isSum(i, rows) {
+				sum := meaning.KeyOf("mean_" + column)
+				t.candidates[i] = meaning.Field{Heading: f.Heading, Key: sum, Summed: true, Later: f.Later}
 			}
 		}
 	}
-	t.fields = claim(t.candidates)
+	t.fields = meaning.Claim(t.candidates)
 	rows = t.sample()
-	if contradictions := countContradicted(rows); contradictions > 0 && t.titled.text() != "" {
+	if contradictions := countContradicted(rows); contradictions > 0 && t.titled.Text() != "" {
 		titled := t.titled
-		t.titled = label{}
+		t.titled = meaning.Label{}
 		if countContradicted(t.sample()) == 0 {
-			t.notef("its title seems to give %s, which its figures contradict", titled.text())
+			t.notef("its title seems to give %s, which its figures contradict", titled.Text())
 			rows = t.sample()
 		} else {
 			t.titled = titled
@@ -51,12 +52,12 @@ func (t *rowReader) weighColumns() {
 	}
 	t.weighTotal(rows)
 	for i, f := range t.fields {
-		if f.column() != "output_tok_s" || f.stated || f.variant != "" {
+		if f.Column() != "output_tok_s" || f.Stated || f.Variant != "" {
 			continue
 		}
 		if column, why := speedShown(rows, f); column != "" && !t.has(column) {
-			t.fields[i] = field{heading: f.heading, key: keyOf(column), unit: f.unit, doubt: vague, later: true}
-			t.notef("%q is taken for %s, since %s", f.heading, column, why)
+			t.fields[i] = f.As(column, meaning.Vague)
+			t.notef("%q is taken for %s, since %s", f.Heading, column, why)
 		}
 	}
 }
@@ -68,24 +69,18 @@ func (t *rowReader) dropImplausible() error {
 		leastTokens = 4
 		highestRate = 500 // a higher one stands for no limit
 	)
-	var starved, all int
-	for _, e := range t.sample() {
-		rate := record.ValueOr(cmp.Or(e.RequestPerS, e.Rate), 0)
-		if e.OutputTokS == nil || rate == 0 || rate > highestRate {
-			continue
-		}
-		all++
-		if *e.OutputTokS < leastTokens*rate && record.ValueOr(e.OutputTokens, math.MaxInt) > leastTokens {
-			starved++
-		}
-	}
+	starved := inMost(t.sample(), func(e *entry) (applies, holds bool) {
+		rate, speed := record.ValueOr(cmp.Or(e.RequestPerS, e.Rate), 0), record.ValueOr(e.OutputTokS, 0)
+		holds = speed < leastTokens*rate && record.ValueOr(e.OutputTokens, math.MaxInt) > leastTokens
+		return speed > 0 && rate > 0 && rate <= highestRate, holds
+	})
 	var doubt error
 	for i, f := range t.fields {
-		if 2*starved > all && f.column() == "output_tok_s" && f.isGuess() {
+		if starved && f.Column() == "output_tok_s" && f.IsGuess() {
 			doubt = record.OptionErrorf("%.60q is too low to be the total at its rate of requests; "+
-				"if it is each request's speed, give --map '%[1]s=user_tok_s'", f.heading)
+				"if it is each request's speed, give --map '%[1]s=user_tok_s'", f.Heading)
 			t.notef("kept a column in extra, since %v", doubt)
-			t.fields[i] = f.unread()
+			t.fields[i] = f.Unread()
 		}
 	}
 	if t.firstMetric() < 0 {
@@ -96,20 +91,19 @@ func (t *rowReader) dropImplausible() error {
 
 // weighTotal looks at a "total" that stands alone, which may be over all users, and not over both lengths.
 func (t *rowReader) weighTotal(rows []entry) {
-	i := slices.IndexFunc(t.fields, func(f field) bool { return f.column() == "total_tok_s" && !f.stated })
+	i := slices.IndexFunc(t.fields, func(f meaning.Field) bool { return f.Column() == "total_tok_s" && !f.Stated })
 	if i < 0 || t.has("output_tok_s") || t.has("phase") {
 		return
 	}
-	t.fields[i].doubt = vague
-	isOutput := func(e entry) bool {
+	t.fields[i].Doubt = meaning.Vague
+	isOutput := func(e *entry) (applies, holds bool) {
 		total := record.ValueOr(e.TotalTokS, 0)
-		users := float64(record.ValueOr(e.Concurrency, 0))
-		return near(total, record.Implied(&e.Result, "output_tok_s"), 0.05) ||
-			near(total, users*record.ValueOr(e.UserTokS, 0), 0.1)
+		return true, near(total, record.Implied(&e.Result, "output_tok_s"), 0.05) ||
+			near(total, usersOf(e)*record.ValueOr(e.UserTokS, 0), 0.1)
 	}
-	if 2*len(slices.DeleteFunc(slices.Clone(rows), isOutput)) < len(rows) {
-		t.fields[i].key, t.fields[i].later = keyOf("output_tok_s"), true
-		t.notef("%q is taken for output_tok_s, since it leaves no room for the prompts", t.fields[i].heading)
+	if inMost(rows, isOutput) {
+		t.fields[i].Key, t.fields[i].Later = meaning.KeyOf("output_tok_s"), true
+		t.notef("%q is taken for output_tok_s, since it leaves no room for the prompts", t.fields[i].Heading)
 	}
 }
 
@@ -124,34 +118,43 @@ func countContradicted(rows []entry) (count int) {
 
 func near(x, y, share float64) bool { return y > 0 && math.Abs(x-y) <= share*y }
 
-// isSum reports whether a column of lengths counts the tokens of all requests, in most of its rows.
-func (t *rowReader) isSum(i int, rows []entry) bool {
-	var sums, all int
-	for _, e := range rows {
-		if count := t.countIn(e, i); count > 0 {
-			all++
-			if t.addsUp(e, i, count) {
-				sums++
-			}
+// inMost reports whether a test holds in most of the rows that it applies to.
+func inMost(rows []entry, test func(e *entry) (applies, holds bool)) bool {
+	lead := 0
+	for i := range rows {
+		switch applies, holds := test(&rows[i]); {
+		case applies && holds:
+			lead++
+		case applies:
+			lead--
 		}
 	}
-	return 2*sums > all
+	return lead > 0
+}
+
+// isSum reports whether a column of lengths counts the tokens of all requests.
+func (t *rowReader) isSum(i int, rows []entry) bool {
+	return inMost(rows, func(e *entry) (applies, holds bool) {
+		count := t.countIn(*e, i)
+		return count > 0, count > 0 && t.addsUp(*e, i, count)
+	})
 }
 
 func (t *rowReader) countIn(e entry, i int) float64 {
 	trial := rowReader{numbers: t.numbers}
-	count, _ := trial.numberIn(t.candidates[i], t.cellText(e.from.cells, t.candidates, i)) // 0 for no number
+	count, _ := trial.numberIn(t.candidates[i], t.cellText(e.from.Cells, t.candidates, i)) // 0 for no number
 	return count
 }
 
 func (t *rowReader) addsUp(e entry, i int, count float64) bool {
 	f, requests := t.candidates[i], float64(record.ValueOr(e.Completed, 0))
 	speed := e.OutputTokS
-	if f.column() == "input_tokens" {
+	if f.Column() == "input_tokens" {
 		speed = e.InputTokS
 	}
 	// With nothing to count the requests by, the row may be that of one.
-	several := requests > 1 || requests == 0 && (record.ValueOr(e.Concurrency, 0) > 1 || f.isFirstOutput())
+	listedOutput := f.Column() == "output_tokens" && !f.Later
+	several := requests > 1 || requests == 0 && (usersOf(&e) > 1 || listedOutput)
 	if several && near(count, record.ValueOr(speed, 0)*record.ValueOr(e.DurationS, 0), 0.05) {
 		return true
 	}
@@ -159,42 +162,33 @@ func (t *rowReader) addsUp(e entry, i int, count float64) bool {
 		return false
 	}
 	for j, other := range t.candidates {
-		if j != i && other.column() == f.column() && other.doubt == certain {
+		if j != i && other.Column() == f.Column() && other.Doubt == meaning.Certain {
 			return near(count, requests*t.countIn(e, j), 0.25)
 		}
 	}
 	// Prompts are counted as replies are, unless the figure is a usual length.
 	_, exponent := math.Frexp(count)
 	usual := count == math.Ldexp(0.5, exponent) || count < 16*requests
-	return f.column() == "input_tokens" && !usual && strings.Contains(strings.ToLower(f.heading), "token") &&
-		slices.ContainsFunc(t.candidates, func(other field) bool {
-			return other.summed && !strings.Contains(strings.ToLower(other.heading), "total")
+	return f.Column() == "input_tokens" && !usual && strings.Contains(strings.ToLower(f.Heading), "token") &&
+		slices.ContainsFunc(t.candidates, func(other meaning.Field) bool {
+			return other.Summed && !strings.Contains(strings.ToLower(other.Heading), "total")
 		})
 }
 
-func (f field) isFirstOutput() bool { return f.column() == "output_tokens" && !f.later }
-
 // speedShown returns the column that the figures show a speed to be, if not output_tok_s.
-func speedShown(rows []entry, f field) (column, why string) {
+func speedShown(rows []entry, f meaning.Field) (column, why string) {
 	fits := func(column string, leastUsers int) bool {
-		var fitting, all int
-		for _, e := range rows {
-			implied := record.Implied(&e.Result, column)
-			if e.OutputTokS != nil && implied > 0 && record.ValueOr(e.Concurrency, 0) >= leastUsers {
-				all++
-				if near(*e.OutputTokS, implied, 0.15) {
-					fitting++
-				}
-			}
-		}
-		return 2*fitting > all
+		return inMost(rows, func(e *entry) (applies, holds bool) {
+			speed, implied := record.ValueOr(e.OutputTokS, 0), record.Implied(&e.Result, column)
+			return speed > 0 && implied > 0 && usersOf(e) >= float64(leastUsers), near(speed, implied, 0.15)
+		})
 	}
 	switch {
 	case fits("output_tok_s", 0):
 	case fallsWithLoad(rows):
 		return "user_tok_s", "it falls as the concurrency rises"
-	case f.doubt == certain:
-	case isShareOfTotal(rows):
+	case f.Doubt == meaning.Certain:
+	case inMost(rows, isShareOfTotal):
 		return "user_tok_s", "it is the total divided by the concurrency"
 	case fits("total_tok_s", 0):
 		return "total_tok_s", "it is the request rate times both lengths"
@@ -204,18 +198,12 @@ func speedShown(rows []entry, f field) (column, why string) {
 	return "", ""
 }
 
-func isShareOfTotal(rows []entry) bool {
-	var fitting, all int
-	for _, e := range rows {
-		users := float64(record.ValueOr(e.Concurrency, 0))
-		if e.OutputTokS != nil && e.MeanOutputTokens != nil && users > 1 {
-			all++
-			if near(*e.OutputTokS*users, record.Implied(&e.Result, "output_tok_s"), 0.15) {
-				fitting++
-			}
-		}
-	}
-	return 2*fitting > all
+func usersOf(e *entry) float64 { return float64(record.ValueOr(e.Concurrency, 0)) }
+
+func isShareOfTotal(e *entry) (applies, holds bool) {
+	total := record.ValueOr(e.OutputTokS, 0) * usersOf(e)
+	applies = total > 0 && e.MeanOutputTokens != nil && usersOf(e) > 1
+	return applies, near(total, record.Implied(&e.Result, "output_tok_s"), 0.15)
 }
 
 // fallsWithLoad reports whether many users together get clearly less than one alone,
@@ -263,36 +251,28 @@ func (t *rowReader) withoutContradictions(e entry) entry {
 			return e
 		}
 		cell := cellError{fmt.Errorf("%.40q under %q is contradicted by its row, where %s",
-			e.from.cells[i], fields[i].heading, found.Reason), i}
+			e.from.Cells[i], fields[i].Heading, found.Reason), i}
 		fields = slices.Clone(fields)
-		fields[i] = fields[i].unread()
+		fields[i] = fields[i].Unread()
 		odd := append(slices.Clone(e.odd), cell)
 		e = t.read(e.from, fields)
 		e.odd = odd
 	}
 }
 
-func suspect(e entry, fields []field, columns []string) int {
+func suspect(e entry, fields []meaning.Field, columns []string) int {
 	found := -1
 	for _, column := range columns {
 		for i, f := range fields {
-			value := keyOf(column).Column.Get(&e.Result)
-			gives := f.column() == column || f.lengths && column == "output_tokens"
-			if !gives || value == nil || f.stated || e.from.cells[i] == "" {
+			value := meaning.KeyOf(column).Column.Get(&e.Result)
+			gives := f.Column() == column || f.Lengths && column == "output_tokens"
+			if !gives || value == nil || f.Stated || e.from.Cells[i] == "" {
 				continue
 			}
-			if found < 0 || f.suspicion() > fields[found].suspicion() {
+			if found < 0 || f.Suspicion() > fields[found].Suspicion() {
 				found = i
 			}
 		}
 	}
 	return found
-}
-
-// suspicion leaves out the doubt of a latency, which is only about its statistic.
-func (f field) suspicion() doubt {
-	if metric, _ := f.key.Column.Metric(); metric.Family == schema.FamilyTPOT || metric.Family == schema.FamilyTTFT {
-		return certain
-	}
-	return f.doubt
 }

@@ -13,8 +13,8 @@ func (r *Reader) Beside(runs []*record.Run, lines []int) {
 }
 
 func (r *Reader) isPrinted(t table) bool {
-	last := slices.Max(append([]int{t.rows[len(t.rows)-1].line}, t.lines...))
-	return slices.ContainsFunc(r.printedLines, func(line int) bool { return line >= t.line && line <= last })
+	last := slices.Max(append([]int{t.Rows[len(t.Rows)-1].Line}, t.lines...))
+	return slices.ContainsFunc(r.printedLines, func(line int) bool { return line >= t.Line && line <= last })
 }
 
 // dropRetold leaves out the rows that only repeat a tool's output.

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
 
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
@@ -52,8 +53,8 @@ var (
 
 // FillSetup reads a user's own label as a cell, if it names a column of the setup that row lacks.
 func (r *Reader) FillSetup(row *schema.Result, name, value string) {
-	f := r.listedField(name)
-	if column := f.key.Column; column.Group == "Setup" && column.Kind != schema.Map && column.Get(row) == nil {
+	f := r.glossary.ListedField(name)
+	if column := f.Key.Column; column.Group == "Setup" && column.Kind != schema.Map && column.Get(row) == nil {
 		_ = r.lone().readCell(row, f, value) // a value that does not fit the column is still a tag
 	}
 }
@@ -64,13 +65,13 @@ func (r *Reader) lone() *rowReader {
 }
 
 // readCell puts one cell's value in its column. Its error completes a sentence about the cell.
-func (t *rowReader) readCell(row *schema.Result, f field, text string) error {
-	column := f.key.Column
+func (t *rowReader) readCell(row *schema.Result, f meaning.Field, text string) error {
+	column := f.Key.Column
 	switch {
-	case f.key.Entry != "":
+	case f.Key.Entry != "":
 		pairs, _ := column.Get(row).(map[string]string)
-		return column.Set(row, record.With(pairs, f.key.Entry, text))
-	case f.lengths:
+		return column.Set(row, record.With(pairs, f.Key.Entry, text))
+	case f.Lengths:
 		return t.readLengths(row, text)
 	case column.Kind == schema.Time:
 		parsed, err := spelling.ParseDate(text, t.dateOrder)
@@ -160,12 +161,12 @@ func (t *rowReader) readLengths(row *schema.Result, text string) error {
 	if len(lengths) != 2 {
 		return errors.New("is not two lengths such as 128/2048")
 	}
-	return cmp.Or(t.readNumber(row, field{key: keyOf("input_tokens")}, lengths[0]),
-		t.readNumber(row, field{key: keyOf("output_tokens")}, lengths[1]))
+	return cmp.Or(t.readNumber(row, meaning.Field{Key: meaning.KeyOf("input_tokens")}, lengths[0]),
+		t.readNumber(row, meaning.Field{Key: meaning.KeyOf("output_tokens")}, lengths[1]))
 }
 
-func (t *rowReader) readNumber(row *schema.Result, f field, text string) error {
-	column := f.key.Column
+func (t *rowReader) readNumber(row *schema.Result, f meaning.Field, text string) error {
+	column := f.Key.Column
 	x, err := t.numberIn(f, text)
 	switch {
 	case err == nil:
@@ -186,7 +187,7 @@ func (t *rowReader) readNumber(row *schema.Result, f field, text string) error {
 	case column.Kind == schema.Float:
 		return column.Set(row, x)
 	case x != math.Trunc(x) && strings.HasSuffix(column.Name, "put_tokens"):
-		return keyOf("mean_"+column.Name).Column.Set(row, x)
+		return meaning.KeyOf("mean_"+column.Name).Column.Set(row, x)
 	case x != math.Trunc(x) || x > record.MaxCount:
 		return errors.New("is not a whole number")
 	}
@@ -194,7 +195,7 @@ func (t *rowReader) readNumber(row *schema.Result, f field, text string) error {
 }
 
 // numberIn reads a cell in the unit of its column.
-func (t *rowReader) numberIn(f field, text string) (float64, error) {
+func (t *rowReader) numberIn(f meaning.Field, text string) (float64, error) {
 	if t.exported {
 		x, err := strconv.ParseFloat(text, 64)
 		if err == nil && record.Finite(x) != nil && t.numbers.Decimal != spelling.DecimalComma {
@@ -206,18 +207,18 @@ func (t *rowReader) numberIn(f field, text string) (float64, error) {
 		return 0, spelling.ErrNotNumber
 	}
 	switch {
-	case q.OutOf && f.column() != "completed" && f.column() != "failed":
+	case q.OutOf && f.Column() != "completed" && f.Column() != "failed":
 		return 0, errors.New("is two numbers; give each a column of its own")
-	case q.Per != "" && !strings.Contains(f.column(), q.Per):
+	case q.Per != "" && !strings.Contains(f.Column(), q.Per):
 		return 0, record.OptionErrorf("is per %s, which %s is not; give --map '%s=COLUMN'",
-			q.Per, f.column(), f.heading)
+			q.Per, f.Column(), f.Heading)
 	}
-	x, err := t.numbers.Value(q, f.key.Column.Kind == schema.Int)
+	x, err := t.numbers.Value(q, f.Key.Column.Kind == schema.Int)
 	if err != nil {
 		return 0, err
 	}
-	stored := unitIn(f.column())
-	given := cmp.Or(q.Unit, f.unit)
+	stored := meaning.UnitIn(f.Column())
+	given := cmp.Or(q.Unit, f.Unit)
 	if given.Kind == "" {
 		if err := t.assumeUnit(f, x); err != nil {
 			return 0, err
@@ -225,10 +226,10 @@ func (t *rowReader) numberIn(f field, text string) (float64, error) {
 		given = stored
 	}
 	if given.Kind != stored.Kind {
-		return 0, fmt.Errorf("is %s, but %s holds %s", given.Kind, f.column(), stored.Kind)
+		return 0, fmt.Errorf("is %s, but %s holds %s", given.Kind, f.Column(), stored.Kind)
 	}
 	thousand := 1000.0
-	if slices.Contains(binaryCounts, f.column()) {
+	if slices.Contains(binaryCounts, f.Column()) {
 		thousand = 1024
 	}
 	multipliers := map[string]float64{"": 1, "K": thousand, "M": thousand * thousand}
@@ -236,7 +237,7 @@ func (t *rowReader) numberIn(f field, text string) (float64, error) {
 	if value == nil {
 		return 0, spelling.ErrNotNumber
 	}
-	if q.Multiplier != "" && f.key.Column.Kind == schema.Int {
+	if q.Multiplier != "" && f.Key.Column.Kind == schema.Int {
 		return math.Round(*value), nil
 	}
 	return *value, nil
@@ -248,20 +249,20 @@ var plausibleMS = map[string]float64{
 }
 
 // assumeUnit takes a bare latency as milliseconds and a bare share as a fraction, if that is plausible.
-func (t *rowReader) assumeUnit(f field, x float64) error {
-	metric, _ := f.key.Column.Metric()
+func (t *rowReader) assumeUnit(f meaning.Field, x float64) error {
+	metric, _ := f.Key.Column.Metric()
 	least, isLatency := plausibleMS[metric.Family]
 	switch {
-	case unitIn(f.column()).Kind == spelling.KindShare && x > 1 && f.column() != "client_cpu":
-		return record.OptionErrorf("is over 1; if it is a percentage, give --map '%s=%s:%%'", f.heading, f.column())
-	case !isLatency || f.stated || x == 0:
+	case meaning.UnitIn(f.Column()).Kind == spelling.KindShare && x > 1 && f.Column() != "client_cpu":
+		return record.OptionErrorf("is over 1; if it is a percentage, give --map '%s=%s:%%'", f.Heading, f.Column())
+	case !isLatency || f.Stated || x == 0:
 		return nil
 	case x < least:
 		return record.OptionErrorf("could be seconds or milliseconds; "+
-			"give --map '%[1]s=%[2]s:s' or --map '%[1]s=%[2]s:ms'", f.heading, f.column())
+			"give --map '%[1]s=%[2]s:s' or --map '%[1]s=%[2]s:ms'", f.Heading, f.Column())
 	}
 	t.notef("%q gives no unit, and was read as milliseconds; "+
-		"--map '%s=%s:s' reads it as seconds", f.heading, f.heading, f.column())
+		"--map '%s=%s:s' reads it as seconds", f.Heading, f.Heading, f.Column())
 	return nil
 }
 

@@ -38,11 +38,11 @@ func (r *Reader) watchLists(number int, line string) {
 		return
 	}
 	cell := strings.TrimRight(item[2], "., ")
-	f := r.fieldFor(strings.TrimSpace(item[1]), cell)
-	if !f.isMetric() {
+	f := r.glossary.FieldFor(strings.TrimSpace(item[1]), cell)
+	if !f.IsMetric() {
 		return
 	}
-	f.stated = true // so that a time without a unit is taken as it stands
+	f.Stated = true // so that a time without a unit is taken as it stands
 	value, err := r.lone().numberIn(f, cell)
 	if err != nil || value == 0 {
 		return

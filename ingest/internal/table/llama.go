@@ -8,80 +8,35 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
-// llama.cpp's names for tests: "pp512" reads a prompt, "tg128" generates, "pp512+tg128" does
-// both, and "@ d4096" is the context before. llama-benchy adds "(c8)", and "ctx_pp" for filling it.
-var (
-	testName = regexp.MustCompile(`(?i)^(?:(ctx_pp|ctx_tg)|pp ?(\d+)(?: ?\+ ?tg ?(\d+))?|tg ?(\d+))` +
-		`(?: ?@ ?d(\d+))?(?: \(c(\d+)\))?$`)
-	testWithin  = regexp.MustCompile(`(?i)\b(?:pp|tg) ?\d\d+(?: ?\+ ?tg ?\d+)?(?: ?@ ?d\d+)?\b`)
-	testHeading = regexp.MustCompile(`^(` + testWithin.String() + `)[ _,(]*((?i:(?:t|tok|tokens)[/_]s|tps))?\)?$`)
-)
-
-func isTest(variant string) bool { return testHeading.MatchString(variant) }
-
-func holdsTests(heading string, cells []string) bool {
-	matches := testName.MatchString
-	if spelling.Squeeze(heading) != "test" {
-		matches = isTest // "PP2" is a pipeline size
-	}
-	return len(cells) > 0 && matches(cells[0])
-}
-
-func readTest(text string) (test label, ok bool) {
-	match := testName.FindStringSubmatch(text)
-	if match == nil {
-		return test, false
-	}
-	number := func(i int) *int {
-		n, _ := strconv.Atoi(match[i]) // 0 where there is none
-		return record.Positive(&n)
-	}
-	load, depth := &test.load, number(5)
-	load.Concurrency, test.alone = number(6), true
-	switch {
-	case strings.EqualFold(match[1], "ctx_pp"):
-		load.Phase, load.InputTokens = schema.PhasePrefill, depth
-	case match[2] == "":
-		load.Phase, load.InputTokens, load.OutputTokens = schema.PhaseDecode, depth, number(4)
-	default:
-		load.Phase, load.InputTokens, load.OutputTokens = schema.PhasePrefill, number(2), number(3)
-		if match[3] != "" {
-			load.Phase, test.mixed = schema.PhaseServe, true
-		}
-		if depth != nil {
-			load.Options = map[string]string{"depth": match[5]}
-		}
-	}
-	return test, true
-}
-
 // readTests labels each row by its test. In llama-benchy's tables, a reply follows the
 // prompt of the row above.
-func (t *rowReader) readTests(rows []tableRow) {
-	i := slices.IndexFunc(t.fields, func(f field) bool { return f.labels })
-	if i < 0 || t.source.find("nprompt") >= 0 {
+func (t *rowReader) readTests(rows []grid.Row) {
+	i := slices.IndexFunc(t.fields, func(f meaning.Field) bool { return f.Labels })
+	if i < 0 || t.source.Find("nprompt") >= 0 {
 		return
 	}
-	paired := t.source.find("ttfrms", "estpptms") >= 0
+	paired := t.source.Find("ttfrms", "estpptms") >= 0
 	prompt := 0
 	for j := range rows {
-		cell := spelling.Figure(rows[j].cells[i])
-		test, ok := readTest(cell)
+		cell := spelling.Figure(rows[j].Cells[i])
+		test, ok := meaning.ReadTest(cell)
 		switch {
 		case !ok:
-			test = readLabel(cell)
-		case test.load.Phase == schema.PhasePrefill:
-			prompt = record.ValueOr(test.load.InputTokens, 0)
-		case paired && test.load.OutputTokens != nil:
-			test.load.InputTokens = record.Positive(new(prompt + record.ValueOr(test.load.InputTokens, 0)))
+			test = meaning.ReadLabel(cell)
+		case test.Load.Phase == schema.PhasePrefill:
+			prompt = record.ValueOr(test.Load.InputTokens, 0)
+		case paired && test.Load.OutputTokens != nil:
+			test.Load.InputTokens = record.Positive(new(prompt + record.ValueOr(test.Load.InputTokens, 0)))
 		}
-		rows[j].label = test.with(rows[j].label)
+		rows[j].Label = test.With(rows[j].Label)
 	}
 }
 
@@ -90,7 +45,7 @@ type dialect struct {
 	source  string
 	marks   [][]string // it has a heading of each list
 	columns map[string]string
-	label   func(t *table, cell func(headings ...string) string) label
+	label   func(t *table, cell func(headings ...string) string) meaning.Label
 }
 
 var dialects = []dialect{
@@ -125,9 +80,9 @@ var llamaFlags = spelling.Index(map[string]string{
 	"no-op-offload": "nopo noopoffload", "no-host": "noh nohost", "embeddings": "embd embeddings", "repack": "repack",
 })
 
-func dialectOf(t *table) *dialect {
+func dialectOf(t *grid.Grid) *dialect {
 	for i, d := range dialects {
-		if !slices.ContainsFunc(d.marks, func(names []string) bool { return t.find(names...) < 0 }) {
+		if !slices.ContainsFunc(d.marks, func(names []string) bool { return t.Find(names...) < 0 }) {
 			return &dialects[i]
 		}
 	}
@@ -141,33 +96,35 @@ var (
 
 // withDialect gives a tool's table the meanings of its headings.
 func withDialect(t table) table {
-	d := dialectOf(&t)
+	d := dialectOf(&t.Grid)
 	if d == nil {
 		return t
 	}
 	// The column for --tensor-split is "ts", which squeezes as "t/s" does.
-	if i := slices.Index(t.headings, "ts"); i >= 0 {
-		t.headings[i] = "tensor_split"
+	if i := slices.Index(t.Headings, "ts"); i >= 0 {
+		t.Headings[i] = "tensor_split"
 	}
-	t.fields = map[string]field{"nprompt": {labels: true}, "ngen": {labels: true}, "ndepth": {labels: true}}
+	t.fields = map[string]meaning.Field{"nprompt": {Labels: true}, "ngen": {Labels: true}, "ndepth": {Labels: true}}
 	for heading, column := range spelling.Index(d.columns) {
-		t.fields[heading] = field{key: keyOf(column), stated: d.source != "llama-bench" || column != "output_tok_s"}
+		byPhase := d.source == "llama-bench" && column == "output_tok_s"
+		t.fields[heading] = meaning.Field{Key: meaning.KeyOf(column), Stated: !byPhase}
 	}
 	for heading, flag := range llamaFlags {
-		t.fields[heading] = field{key: schema.Key{Column: keyOf("flags").Column, Entry: flag}, stated: true}
+		key := schema.Key{Column: meaning.KeyOf("flags").Column, Entry: flag}
+		t.fields[heading] = meaning.Field{Key: key, Stated: true}
 	}
 	for heading := range strings.FieldsSeq("samplests stddevts avgns tpps ttgs") {
-		t.fields[heading] = field{}
+		t.fields[heading] = meaning.Field{}
 	}
 	t.base.Source, t.base.Engine = d.source, launch.LlamaCpp
-	if build := buildLine.FindStringSubmatch(t.footer); build != nil {
+	if build := buildLine.FindStringSubmatch(t.Footer); build != nil {
 		t.base.EngineCommit, t.base.EngineVersion = build[1], build[2]
 	}
 	t.adjust = completeLlamaRow
-	for i, row := range t.rows {
-		t.rows[i].label = d.label(&t, func(headings ...string) string {
-			if at := t.find(headings...); at >= 0 {
-				return spelling.Plain(row.cells[at])
+	for i, row := range t.Rows {
+		t.Rows[i].Label = d.label(&t, func(headings ...string) string {
+			if at := t.Find(headings...); at >= 0 {
+				return spelling.Plain(row.Cells[at])
 			}
 			return ""
 		})
@@ -176,23 +133,23 @@ func withDialect(t table) table {
 	return t
 }
 
-func benchLabel(t *table, cell func(...string) string) label {
+func benchLabel(t *table, cell func(...string) string) meaning.Label {
 	prompt, reply := cmp.Or(cell("nprompt"), "0"), cmp.Or(cell("ngen"), "0")
 	name := fmt.Sprintf("pp%s+tg%s", prompt, reply)
 	switch {
-	case t.find("nprompt") < 0:
-		return label{}
+	case t.Find("nprompt") < 0:
+		return meaning.Label{}
 	case reply == "0":
 		name = "pp" + prompt
 	case prompt == "0":
 		name = "tg" + reply
 	}
-	test, _ := readTest(name + " @ d" + cmp.Or(cell("ndepth"), "0")) // counts that are none give no load
+	test, _ := meaning.ReadTest(name + " @ d" + cmp.Or(cell("ndepth"), "0")) // counts that are none give no load
 	return test
 }
 
 // batchedLabel also knows llama-sweep-bench, which has no B, and whose N_KV is the context before.
-func batchedLabel(t *table, cell func(...string) string) label {
+func batchedLabel(t *table, cell func(...string) string) meaning.Label {
 	number := func(headings ...string) int {
 		n, _ := strconv.Atoi(cell(headings...)) // the row's reader reports what is no number
 		return n
@@ -200,12 +157,12 @@ func batchedLabel(t *table, cell func(...string) string) label {
 	load := schema.Workload{Phase: schema.PhaseDecode}
 	streams, cached := number("b", "pl"), number("nkv")
 	switch {
-	case t.find("b", "pl") < 0 && cached > 0:
+	case t.Find("b", "pl") < 0 && cached > 0:
 		load.Options = map[string]string{"depth": cell("nkv")}
 	case streams > 1 && cached == number("pp")+streams*number("tg") && number("pp") > 0:
 		load.Options = map[string]string{"prefix_tokens": cell("pp")}
 	}
-	return label{load: load, alone: true}
+	return meaning.Label{Load: load, Alone: true}
 }
 
 func completeLlamaRow(row *schema.Result) {
@@ -221,19 +178,19 @@ func completeLlamaRow(row *schema.Result) {
 // dateByInvocation gives the tests of one call of llama-bench the time of the first, so that
 // they are one run. A test that comes again with the same settings starts the next call.
 func (t *table) dateByInvocation() {
-	at := t.find("testtime")
+	at := t.Find("testtime")
 	if at < 0 {
 		return
 	}
 	var started string
 	seen := map[string]bool{}
-	for _, row := range t.rows {
-		test := strings.Join(row.cells[:at], "\x00")
+	for _, row := range t.Rows {
+		test := strings.Join(row.Cells[:at], "\x00")
 		if started == "" || seen[test] {
-			started = row.cells[at]
+			started = row.Cells[at]
 			clear(seen)
 		}
 		seen[test] = true
-		row.cells[at] = started
+		row.Cells[at] = started
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -62,8 +63,8 @@ func (p *matrixPage) complete(r *Reader, source *table) {
 	facts := r.lone()
 	var limits schema.Result
 	// A fact that is no number stays unknown.
-	_ = facts.readNumber(base, field{key: keyOf("gpu_memory_gb")}, p.facts["vram"])
-	_ = facts.readNumber(&limits, field{key: keyOf("output_tokens")}, p.facts["maxoutput"])
+	_ = facts.readNumber(base, meaning.Field{Key: meaning.KeyOf("gpu_memory_gb")}, p.facts["vram"])
+	_ = facts.readNumber(&limits, meaning.Field{Key: meaning.KeyOf("output_tokens")}, p.facts["maxoutput"])
 	source.adjust = func(row *schema.Result) {
 		if row.Phase == schema.PhaseDecode {
 			row.OutputTokens = cmp.Or(limits.OutputTokens, row.OutputTokens)

@@ -6,13 +6,17 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/jsondoc"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
 // ObjectFormat is the name of the format that AddObject reads.
 const ObjectFormat = "JSON rows"
+
+var metricColumns = schema.Metrics()
 
 // IsRow reports whether an object is keyed by perfdb's column names, as its --json writes
 // them, or is a row of llama-bench or llama-batched-bench.
@@ -25,7 +29,7 @@ func IsRow(object *jsondoc.Value) bool {
 	return placed && slices.Contains([]string{schema.StatusFailed, schema.StatusOverCapacity}, object.Text("status")) ||
 		object.Has("run_id", "status", "workload_id") ||
 		object.Has("build_commit", "n_gen", "avg_ts") || object.Has("pp", "tg", "speed_tg") ||
-		slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return object.Has(metric.Name) })
+		slices.ContainsFunc(metricColumns, func(metric schema.Metric) bool { return object.Has(metric.Name) })
 }
 
 // HasMetricKey reports whether a flat object has a figure under a heading that
@@ -36,8 +40,8 @@ func (r *Reader) HasMetricKey(object *jsondoc.Value) (found bool) {
 			return false
 		}
 		if !found && len(name) < 100 && spelling.IsQuantity(value.String()) {
-			f := r.listedField(spelling.Plain(name))
-			found = f.isMetric() && f.doubt == certain
+			f := r.glossary.ListedField(spelling.Plain(name))
+			found = f.IsMetric() && f.Doubt == meaning.Certain
 		}
 	}
 	return found
@@ -57,9 +61,10 @@ func (r *Reader) AddObject(object *jsondoc.Value) {
 			cells = append(cells, strings.Clone(strings.TrimSpace(value.Raw)))
 		}
 	}
-	if len(r.tables) == 0 || !slices.Equal(headings, r.tables[len(r.tables)-1].headings) {
-		r.tables = append(r.tables, table{medium: objects, headings: headings, decimal: spelling.DecimalPoint})
+	if len(r.tables) == 0 || !slices.Equal(headings, r.tables[len(r.tables)-1].Headings) {
+		found := grid.Grid{Medium: grid.Objects, Headings: headings, Decimal: spelling.DecimalPoint}
+		r.tables = append(r.tables, table{Grid: found})
 	}
 	last := &r.tables[len(r.tables)-1]
-	last.rows = append(last.rows, tableRow{line: object.Line(), cells: cells})
+	last.Rows = append(last.Rows, grid.Row{Line: object.Line(), Cells: cells})
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
@@ -19,13 +21,13 @@ type rowReader struct {
 	input      *record.Input
 	options    Options
 	source     table
-	candidates []field
-	fields     []field
+	candidates []meaning.Field
+	fields     []meaning.Field
 	numbers    spelling.NumberStyle
 	dateOrder  string
-	exported   bool   // perfdb wrote the cells, so nothing in them is decoration
-	titled     label  // the load that the titles give
-	told       string // what sets it apart from the other tables, for the report
+	exported   bool          // perfdb wrote the cells, so nothing in them is decoration
+	titled     meaning.Label // the load that the titles give
+	told       string        // what sets it apart from the other tables, for the report
 
 	readable []bool // of each column, that some cell is known to be
 	entries  []entry
@@ -35,7 +37,7 @@ type rowReader struct {
 func (r *Reader) newRowReader(source table) *rowReader {
 	t := &rowReader{input: r.Input, options: r.options, source: source, notes: source.notes}
 	t.candidates = r.candidates(&source)
-	t.fields = claim(t.candidates)
+	t.fields = meaning.Claim(t.candidates)
 	t.readable = make([]bool, len(t.fields))
 	t.exported = t.has("run_id") && t.has("config_id")
 	return t
@@ -56,12 +58,12 @@ func (t *rowReader) notef(format string, args ...any) {
 
 // readAll fills entries.
 func (t *rowReader) readAll() error {
-	if t.source.damage != nil {
-		return t.source.damage
+	if t.source.Damage != nil {
+		return t.source.Damage
 	}
 	t.learnSpelling()
 	if !t.exported {
-		t.source.rows = t.measuredRows()
+		t.source.Rows = t.measuredRows()
 		t.readTitles()
 		t.weighColumns()
 		if err := t.dropImplausible(); err != nil {
@@ -102,30 +104,30 @@ func (t *rowReader) readAll() error {
 func (t *rowReader) learnSpelling() {
 	var numbers, dates []string
 	for i, f := range t.fields {
-		switch f.key.Column.Kind {
+		switch f.Key.Column.Kind {
 		case schema.Int, schema.Float:
-			numbers = append(numbers, t.source.column(i)...)
+			numbers = append(numbers, t.source.Column(i)...)
 		case schema.Time:
-			dates = append(dates, t.source.column(i)...)
+			dates = append(dates, t.source.Column(i)...)
 		}
 	}
-	t.numbers = spelling.NumberStyle{Decimal: cmp.Or(t.source.decimal, t.options.Decimal), Usual: t.source.pointIsUsual}
+	t.numbers = spelling.NumberStyle{Decimal: cmp.Or(t.source.Decimal, t.options.Decimal), Usual: t.source.PointIsUsual}
 	t.numbers.Learn(numbers)
 	t.dateOrder = t.options.DateOrder
-	if t.source.medium != objects {
+	if t.source.Medium != grid.Objects {
 		t.dateOrder = cmp.Or(t.dateOrder, spelling.DateOrderOf(dates))
 	}
 }
 
 // read is readRow with what the titles say.
-func (t *rowReader) read(from tableRow, fields []field) entry {
+func (t *rowReader) read(from grid.Row, fields []meaning.Field) entry {
 	e := t.readRow(from, fields)
 	titled := t.titled
 	if e.Phase == schema.PhasePrefill {
-		titled.load.OutputTokens = nil
+		titled.Load.OutputTokens = nil
 	}
-	titled.apply(&e.Result)
-	if from.label.alone {
+	titled.Apply(&e.Result)
+	if from.Label.Alone {
 		e.Concurrency = cmp.Or(e.Concurrency, new(1))
 	}
 	return e
@@ -135,7 +137,7 @@ func (t *rowReader) read(from tableRow, fields []field) entry {
 // doubt, so where that is no error, the column goes to extra.
 func (t *rowReader) readRows() ([]entry, error) {
 	var read []entry
-	for _, row := range t.source.rows {
+	for _, row := range t.source.Rows {
 		for _, part := range t.variantsOf(row) {
 			e := t.read(part, t.fields)
 			for _, odd := range e.odd {
@@ -144,7 +146,7 @@ func (t *rowReader) readRows() ([]entry, error) {
 					return nil, t.atLine(e, odd)
 				case unsettled:
 					t.notef("kept a column in extra, since %v", odd)
-					t.fields[odd.column] = t.fields[odd.column].unread()
+					t.fields[odd.column] = t.fields[odd.column].Unread()
 					return t.readRows()
 				}
 			}
@@ -159,28 +161,28 @@ func (t *rowReader) readRows() ([]entry, error) {
 func (t *rowReader) isFatal(odd cellError) bool {
 	f := t.fields[odd.column]
 	unsettled := errors.Is(odd, record.ErrNeedsOption)
-	lastMetric := !slices.ContainsFunc(t.fields, func(other field) bool {
-		return other.isMetric() && other.slot() != f.slot()
+	lastMetric := !slices.ContainsFunc(t.fields, func(other meaning.Field) bool {
+		return other.IsMetric() && other.Slot() != f.Slot()
 	})
 	switch {
 	case t.exported || errors.Is(odd, errEncoding) || unsettled && lastMetric:
 		return true
-	case t.source.medium == prose || f.later && (t.hasListedMetric() || !f.isMetric()):
+	case t.source.Medium == grid.Prose || f.Later && (t.hasListedMetric() || !f.IsMetric()):
 		return false
 	}
-	return f.isMetric() || unsettled || t.source.medium != objects && !t.readsAnyCell(odd.column)
+	return f.IsMetric() || unsettled || t.source.Medium != grid.Objects && !t.readsAnyCell(odd.column)
 }
 
 func (t *rowReader) readsAnyCell(i int) bool {
-	t.readable[i] = t.readable[i] || slices.ContainsFunc(t.source.rows, func(row tableRow) bool {
-		text := t.cellText(row.cells, t.fields, i)
+	t.readable[i] = t.readable[i] || slices.ContainsFunc(t.source.Rows, func(row grid.Row) bool {
+		text := t.cellText(row.Cells, t.fields, i)
 		return text != "" && t.readCell(&schema.Result{}, t.fields[i], text) == nil
 	})
 	return t.readable[i]
 }
 
 func (t *rowReader) atLine(e entry, odd cellError) error {
-	line := e.from.line
+	line := e.from.Line
 	if odd.column < len(t.source.lines) {
 		line = t.source.lines[odd.column]
 	}
@@ -195,7 +197,7 @@ func (t *rowReader) noteOddCells(read []entry) {
 		for _, odd := range e.odd {
 			counts[odd.column]++
 			if first[odd.column] == "" {
-				first[odd.column] = fmt.Sprintf("line %d: %v", e.from.line, odd)
+				first[odd.column] = fmt.Sprintf("line %d: %v", e.from.Line, odd)
 			}
 		}
 	}
@@ -209,8 +211,8 @@ func (t *rowReader) noteOddCells(read []entry) {
 	}
 }
 
-func rowName(row tableRow) string {
-	return fmt.Sprintf("%.40q", secret.Redact(spelling.Plain(cmp.Or(row.cells...))))
+func rowName(row grid.Row) string {
+	return fmt.Sprintf("%.40q", secret.Redact(spelling.Plain(cmp.Or(row.Cells...))))
 }
 
 func (t *rowReader) noteSkipped(rows []string, why string) {
@@ -220,15 +222,15 @@ func (t *rowReader) noteSkipped(rows []string, why string) {
 }
 
 // leaveOut records a row that is not stored, in case an earlier perfdb did store it.
-func leaveOut(in *record.Input, row tableRow, style spelling.NumberStyle) {
+func leaveOut(in *record.Input, row grid.Row, style spelling.NumberStyle) {
 	var numbers []float64
-	for _, cell := range row.cells {
+	for _, cell := range row.Cells {
 		q, _ := spelling.ParseQuantity(spelling.Figure(cell))
 		if x, err := style.Value(q, false); err == nil {
 			numbers = append(numbers, x)
 		}
 	}
 	if len(numbers) > 0 {
-		in.LeaveOut(secret.Redact(cmp.Or(row.cells...)), numbers...)
+		in.LeaveOut(secret.Redact(cmp.Or(row.Cells...)), numbers...)
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
@@ -20,10 +22,10 @@ import (
 // An account gathers what there is to say of an input's tables, and says each thing once.
 type account struct {
 	texts  []string
-	places map[string][]place
+	places map[string][]grid.Place
 }
 
-func (a *account) add(at place, text string) {
+func (a *account) add(at grid.Place, text string) {
 	if a.places[text] == nil {
 		a.texts = append(a.texts, text)
 	}
@@ -32,17 +34,17 @@ func (a *account) add(at place, text string) {
 
 // report says what became of each heading and each table.
 func (r *Reader) report(read []*rowReader) {
-	said := account{places: map[string][]place{}}
+	said := account{places: map[string][]grid.Place{}}
 	for _, t := range read {
 		for _, text := range t.describe() {
-			said.add(t.source.place, text)
+			said.add(t.source.Place, text)
 		}
 	}
 	for _, skipped := range r.skipped {
-		said.add(skipped.place, "skipped, since "+reasonOf(skipped.reason))
+		said.add(skipped.Place, "skipped, since "+reasonOf(skipped.reason))
 	}
 	for _, text := range said.texts[:min(len(said.texts), maxReports)] {
-		if len(r.printed) > 0 || len(read)+len(r.skipped) > 1 && read[0].source.medium != objects {
+		if len(r.printed) > 0 || len(read)+len(r.skipped) > 1 && read[0].source.Medium != grid.Objects {
 			text = where(said.places[text]) + ": " + text
 		}
 		r.Reportf("%s", text)
@@ -64,14 +66,14 @@ func reasonOf(err error) string {
 	return strings.TrimPrefix(err.Error(), record.ErrUnknownFormat.Error()+": ")
 }
 
-func where(places []place) string {
+func where(places []grid.Place) string {
 	const most = 40
 	var names []string
 	for _, at := range places {
-		if at.sheet != "" {
-			names = append(names, fmt.Sprintf("%d of sheet %q", at.line, at.sheet))
+		if at.Sheet != "" {
+			names = append(names, fmt.Sprintf("%d of sheet %q", at.Line, at.Sheet))
 		} else {
-			names = append(names, strconv.Itoa(at.line))
+			names = append(names, strconv.Itoa(at.Line))
 		}
 	}
 	return english.PluralWord(len(names), "table at line", "tables at lines") + " " + series(names, most)
@@ -90,7 +92,7 @@ func (t *rowReader) describe() []string {
 	if headings := t.describeHeadings(); headings != "" && !t.exported {
 		texts = append(texts, headings)
 	}
-	if given := strings.Trim(t.titled.text()+", "+t.told, ", "); given != "" {
+	if given := strings.Trim(t.titled.Text()+", "+t.told, ", "); given != "" {
 		texts = append(texts, "its title gives "+given)
 	}
 	if t.numbers.Assumed != "" {
@@ -110,7 +112,7 @@ func (t *rowReader) lacksLoad() bool {
 	}
 	return slices.ContainsFunc(t.entries, func(e entry) bool {
 		for i, f := range t.fields {
-			if (f.column() == "concurrency" || f.column() == "rate") && t.cellText(e.from.cells, t.fields, i) != "" {
+			if (f.Column() == "concurrency" || f.Column() == "rate") && t.cellText(e.from.Cells, t.fields, i) != "" {
 				return false
 			}
 		}
@@ -122,28 +124,28 @@ func (t *rowReader) describeHeadings() string {
 	const most = 12
 	var read, own, flags, extra, empty, secrets []string
 	for i, f := range t.fields {
-		heading := fmt.Sprintf("%.60q", secret.Redact(f.heading))
+		heading := fmt.Sprintf("%.60q", secret.Redact(f.Heading))
 		switch {
 		case slices.Contains(t.source.split, i): // its parts follow
-		case f.secret:
+		case f.Secret:
 			secrets = append(secrets, heading)
-		case f.clock:
+		case f.Clock:
 			read = append(read, heading+" as the time of day")
-		case f.labels:
+		case f.Labels:
 			read = append(read, heading+" as the workload")
-		case f.column() == "":
+		case f.Column() == "":
 			extra = append(extra, heading)
 		case len(t.entries) > 0 && !t.gaveValue(f):
 			empty = append(empty, heading)
-		case f.column() == "flags" && t.source.fields != nil:
+		case f.Column() == "flags" && t.source.fields != nil:
 			flags = append(flags, heading)
-		case t.meaningOf(f) == strings.ToLower(f.heading):
-			own = append(own, f.key.String())
+		case t.meaningOf(f) == strings.ToLower(f.Heading):
+			own = append(own, f.Key.String())
 		default:
 			read = append(read, heading+" as "+t.meaningOf(f))
 		}
 	}
-	if len(own)+len(empty) == len(t.fields) && t.source.medium == objects {
+	if len(own)+len(empty) == len(t.fields) && t.source.Medium == grid.Objects {
 		return ""
 	}
 	if len(flags) > 0 {
@@ -166,64 +168,60 @@ func (t *rowReader) describeHeadings() string {
 }
 
 // gaveValue reports whether some row has a value from a field's cells.
-func (t *rowReader) gaveValue(f field) bool {
-	return f.summed || f.key.Column.Kind == schema.Map || slices.ContainsFunc(t.entries, func(e entry) bool {
+func (t *rowReader) gaveValue(f meaning.Field) bool {
+	return f.Summed || f.Key.Column.Kind == schema.Map || slices.ContainsFunc(t.entries, func(e entry) bool {
 		to := t.columnIn(&e, f)
-		return to == "" || keyOf(to).Column.Get(&e.Result) != nil || f.key.Column.Get(&e.Result) != nil
+		return to == "" || meaning.KeyOf(to).Column.Get(&e.Result) != nil || f.Key.Column.Get(&e.Result) != nil
 	})
 }
 
 // meaningOf names the columns that a field's cells went to.
-func (t *rowReader) meaningOf(f field) string {
+func (t *rowReader) meaningOf(f meaning.Field) string {
 	var columns []string
 	for i := range t.entries {
 		e := &t.entries[i]
-		if f.variant != "" && e.from.cells[slices.IndexFunc(t.fields, f.isSame)] == "" {
+		if f.Variant != "" && e.from.Cells[slices.IndexFunc(t.fields, f.IsSame)] == "" {
 			continue
 		}
-		if to := cmp.Or(t.columnIn(e, f), "extra"); to != f.column() && !t.has(to) {
+		if to := cmp.Or(t.columnIn(e, f), "extra"); to != f.Column() && !t.has(to) {
 			columns = append(columns, to)
 		} else {
-			columns = append(columns, f.key.String())
+			columns = append(columns, f.Key.String())
 		}
 		columns = slices.Compact(slices.Sorted(slices.Values(columns)))
 	}
-	text := cmp.Or(strings.Join(columns, " or "), f.key.String())
+	text := cmp.Or(strings.Join(columns, " or "), f.Key.String())
 	switch {
-	case f.lengths:
+	case f.Lengths:
 		return "input_tokens and output_tokens"
-	case f.summed:
+	case f.Summed:
 		return "the sum for " + text
 	case len(columns) > 1:
 		return text + " by the phase"
-	case f.variant != "" && !isTest(f.variant):
-		text += fmt.Sprintf(" of %q", f.variant)
+	case f.Variant != "" && !meaning.IsTest(f.Variant):
+		text += fmt.Sprintf(" of %q", f.Variant)
 	}
-	if f.isGuess() {
+	if f.IsGuess() {
 		text += " (a guess)"
 	}
 	return text
 }
-
-func (f field) isSame(other field) bool { return f.slot() == other.slot() }
-
-func (f field) isGuess() bool { return f.doubt > vague || f.doubt > certain && f.isMetric() }
 
 func (r *Reader) adviseOnMap(read []*rowReader) {
 	unused := maps.Clone(r.options.mapped)
 	open := false
 	for _, t := range read {
 		for _, f := range t.fields {
-			delete(unused, spelling.Squeeze(f.heading))
-			unread := f.column() == "" && !f.stated && !f.clock && !f.labels && !f.secret
-			open = open || t.source.adjust == nil && (unread || f.isGuess())
+			delete(unused, spelling.Squeeze(f.Heading))
+			unread := f.Column() == "" && !f.Stated && !f.Clock && !f.Labels && !f.Secret
+			open = open || t.source.adjust == nil && (unread || f.IsGuess())
 		}
 	}
 	if open {
 		r.Notef("--map 'HEADING=COLUMN' gives a heading another column")
 	}
 	for _, squeezed := range slices.Sorted(maps.Keys(unused)) {
-		r.Notef("--map names %q, which is no heading of a table that was read", unused[squeezed].heading)
+		r.Notef("--map names %q, which is no heading of a table that was read", unused[squeezed].Heading)
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
@@ -20,7 +22,7 @@ import (
 // An entry is what was read from a row.
 type entry struct {
 	schema.Result
-	from tableRow
+	from grid.Row
 	odd  []cellError // cells that could not be read, and are in extra
 }
 
@@ -33,36 +35,36 @@ type cellError struct {
 func (e cellError) Unwrap() error { return e.error }
 
 // readRow reads the cells under fields. Those that cannot be read go to extra.
-func (t *rowReader) readRow(from tableRow, fields []field) entry {
+func (t *rowReader) readRow(from grid.Row, fields []meaning.Field) entry {
 	e := entry{Result: t.source.base, from: from}
 	for _, pairs := range []*map[string]string{&e.Tags, &e.Flags, &e.Env, &e.Origins, &e.Options} {
 		*pairs = maps.Clone(*pairs)
 	}
 	extra := map[string]any{}
 	for i, f := range fields {
-		text := t.cellText(from.cells, fields, i)
+		text := t.cellText(from.Cells, fields, i)
 		var err error
 		switch {
-		case text == "" || f.clock:
+		case text == "" || f.Clock:
 		case !t.exported && strings.ContainsRune(text, '\uFFFD'):
 			err = errEncoding
-		case f.secret:
-		case f.column() == "":
-			extra[f.heading] = t.extraValue(text)
+		case f.Secret:
+		case f.Column() == "":
+			extra[f.Heading] = t.extraValue(text)
 		default:
 			err = t.readCell(&e.Result, f, text)
 			// Where a column is newer than ids are, they were made with its cells in extra.
-			if err != nil || f.summed || !t.exported && !slices.Contains(record.FirstColumns, f.column()) {
-				extra[f.extraKey()] = t.extraValue(text)
+			if err != nil || f.Summed || !t.exported && !slices.Contains(record.FirstColumns, f.Column()) {
+				extra[f.ExtraKey()] = t.extraValue(text)
 			}
 		}
 		if err != nil {
-			shown := secret.RedactPair(f.heading, text)
-			e.odd = append(e.odd, cellError{fmt.Errorf("%.40q under %q %w", shown, f.heading, err), i})
+			shown := secret.RedactPair(f.Heading, text)
+			e.odd = append(e.odd, cellError{fmt.Errorf("%.40q under %q %w", shown, f.Heading, err), i})
 		}
 	}
 	if !t.exported {
-		from.label.apply(&e.Result)
+		from.Label.Apply(&e.Result)
 		t.interpret(&e, fields, extra)
 	}
 	if t.source.adjust != nil {
@@ -75,21 +77,21 @@ func (t *rowReader) readRow(from tableRow, fields []field) entry {
 var errEncoding = record.OptionErrorf("is not valid text; give its encoding, as --encoding windows-1252")
 
 // cellText is empty for NULL, and joins a date to the time of day in another column.
-func (t *rowReader) cellText(cells []string, fields []field, i int) string {
+func (t *rowReader) cellText(cells []string, fields []meaning.Field, i int) string {
 	text, f := cells[i], fields[i]
-	switch kind := f.key.Column.Kind; {
+	switch kind := f.Key.Column.Kind; {
 	case t.exported:
 	case kind == schema.Int || kind == schema.Float || kind == schema.Time:
 		text = spelling.Figure(text)
-	case t.source.medium != objects:
+	case t.source.Medium != grid.Objects:
 		text = norm.NFC.String(strings.TrimSpace(spelling.WithoutColours(text)))
 	}
-	isName := f.column() == "name" && !strings.ContainsAny(text, "-—–/") // such as "none"
-	if spelling.IsBlank(text) && !isName && (!t.exported || f.key.Column.Kind != schema.Text) {
+	isName := f.Column() == "name" && !strings.ContainsAny(text, "-—–/") // such as "none"
+	if spelling.IsBlank(text) && !isName && (!t.exported || f.Key.Column.Kind != schema.Text) {
 		return ""
 	}
-	if f.column() == "started_at" {
-		if clock := slices.IndexFunc(fields, func(f field) bool { return f.clock }); clock >= 0 {
+	if f.Column() == "started_at" {
+		if clock := slices.IndexFunc(fields, func(f meaning.Field) bool { return f.Clock }); clock >= 0 {
 			return strings.TrimSpace(text + " " + strings.TrimSpace(cells[clock]))
 		}
 	}
@@ -97,12 +99,12 @@ func (t *rowReader) cellText(cells []string, fields []field, i int) string {
 }
 
 // interpret moves the values whose meaning depends on the rest of their row.
-func (t *rowReader) interpret(e *entry, fields []field, extra map[string]any) {
+func (t *rowReader) interpret(e *entry, fields []meaning.Field, extra map[string]any) {
 	for _, f := range fields {
-		if f.summed {
+		if f.Summed {
 			divideSum(e, f)
 		}
-		if to := t.columnIn(e, f); to != f.column() {
+		if to := t.columnIn(e, f); to != f.Column() {
 			move(&e.Result, f, to, extra)
 		}
 	}
@@ -114,41 +116,41 @@ func (t *rowReader) interpret(e *entry, fields []field, extra map[string]any) {
 
 // columnIn returns a speed's column in a row. In a phase of its own, the total over all
 // requests counts that phase's tokens.
-func (t *rowReader) columnIn(e *entry, f field) string {
+func (t *rowReader) columnIn(e *entry, f meaning.Field) string {
 	switch phase := cmp.Or(e.Phase, t.options.Phase); {
-	case f.stated:
-	case phase == schema.PhaseDecode && f.column() == "total_tok_s":
+	case f.Stated:
+	case phase == schema.PhaseDecode && f.Column() == "total_tok_s":
 		return "output_tok_s"
-	case phase == schema.PhasePrefill && (f.column() == "total_tok_s" || f.column() == "output_tok_s"):
+	case phase == schema.PhasePrefill && (f.Column() == "total_tok_s" || f.Column() == "output_tok_s"):
 		return "input_tok_s"
-	case e.from.label.mixed && f.column() == "output_tok_s":
+	case e.from.Label.Mixed && f.Column() == "output_tok_s":
 		return "total_tok_s"
-	case e.from.label.load.Phase == schema.PhasePrefill && f.column() == "user_tok_s":
+	case e.from.Label.Load.Phase == schema.PhasePrefill && f.Column() == "user_tok_s":
 		return ""
 	}
-	return f.column()
+	return f.Column()
 }
 
 // move takes a value to another column if that is free, or to extra for no column.
-func move(row *schema.Result, f field, to string, extra map[string]any) {
-	value := f.key.Column.Get(row)
+func move(row *schema.Result, f meaning.Field, to string, extra map[string]any) {
+	value := f.Key.Column.Get(row)
 	switch {
-	case value == nil || to != "" && keyOf(to).Column.Get(row) != nil:
+	case value == nil || to != "" && meaning.KeyOf(to).Column.Get(row) != nil:
 		return
 	case to == "":
-		extra[f.heading] = value
+		extra[f.Heading] = value
 	default:
-		_ = keyOf(to).Column.Set(row, value) // all speeds are of one kind
+		_ = meaning.KeyOf(to).Column.Set(row, value) // all speeds are of one kind
 	}
-	_ = f.key.Column.Set(row, nil)
+	_ = f.Key.Column.Set(row, nil)
 }
 
-func divideSum(e *entry, f field) {
+func divideSum(e *entry, f meaning.Field) {
 	var mean any
-	if sum, ok := f.key.Column.Get(&e.Result).(float64); ok && record.ValueOr(e.Completed, 0) > 0 {
+	if sum, ok := f.Key.Column.Get(&e.Result).(float64); ok && record.ValueOr(e.Completed, 0) > 0 {
 		mean = sum / float64(*e.Completed)
 	}
-	_ = f.key.Column.Set(&e.Result, mean) // the column holds numbers
+	_ = f.Key.Column.Set(&e.Result, mean) // the column holds numbers
 }
 
 // isBare reports whether a row tells of neither a measurement nor a failure.
@@ -164,9 +166,9 @@ func (t *rowReader) withWayOut(odd cellError) error {
 	}
 	const advice = "%w; correct it, or give --map '%s=extra'"
 	if errors.Is(odd, spelling.ErrNotNumber) { // its column may well be something else
-		return record.OptionErrorf(advice, odd, t.fields[odd.column].heading)
+		return record.OptionErrorf(advice, odd, t.fields[odd.column].Heading)
 	}
-	return fmt.Errorf(advice, odd, t.fields[odd.column].heading)
+	return fmt.Errorf(advice, odd, t.fields[odd.column].Heading)
 }
 
 // mergeExtra adds values to what a column named extra held.

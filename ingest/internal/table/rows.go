@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -18,30 +20,30 @@ var (
 )
 
 // measuredRows returns the rows that hold a measurement, each with its label and merged cells.
-func (t *rowReader) measuredRows() []tableRow {
-	if t.source.medium == objects {
-		return t.source.rows
+func (t *rowReader) measuredRows() []grid.Row {
+	if t.source.Medium == grid.Objects {
+		return t.source.Rows
 	}
-	var rows []tableRow
+	var rows []grid.Row
 	var summaries []string
-	var group label
+	var group meaning.Label
 	grouped := false
 	metric := t.firstMetric()
 	figures := map[string]bool{} // under that metric, so far
-	for _, row := range t.source.rows {
-		figure := spelling.Figure(row.cells[metric])
-		first := slices.IndexFunc(row.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+	for _, row := range t.source.Rows {
+		figure := spelling.Figure(row.Cells[metric])
+		first := slices.IndexFunc(row.Cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 		switch {
-		case first < 0 || t.isHeader(row.cells):
+		case first < 0 || t.isHeader(row.Cells):
 		case t.startsGroup(row, first, grouped || rows == nil):
-			group, grouped = readLabel(row.cells[first]), true
-		case row.text:
-			t.notef("line %d: skipped a line of text", row.line)
-		case isSummary(row.cells[first], figures[figure]):
+			group, grouped = meaning.ReadLabel(row.Cells[first]), true
+		case row.Text:
+			t.notef("line %d: skipped a line of text", row.Line)
+		case isSummary(row.Cells[first], figures[figure]):
 			summaries = append(summaries, rowName(row))
 			leaveOut(t.input, row, t.numbers)
 		default:
-			row.label = row.label.with(group)
+			row.Label = row.Label.With(group)
 			rows = append(rows, row)
 			figures[figure] = true
 		}
@@ -57,22 +59,22 @@ func (t *rowReader) measuredRows() []tableRow {
 }
 
 func (t *rowReader) isHeader(cells []string) bool {
-	return slices.EqualFunc(cells, t.fields, func(cell string, f field) bool {
+	return slices.EqualFunc(cells, t.fields, func(cell string, f meaning.Field) bool {
 		cell = spelling.Plain(cell)
-		return cell == "" || strings.EqualFold(cell, f.heading)
+		return cell == "" || strings.EqualFold(cell, f.Heading)
 	})
 }
 
 // startsGroup reports whether a row is a title within its table. Under a heading such as
 // Name it could be a run without results, unless the table starts with such a row.
-func (t *rowReader) startsGroup(row tableRow, first int, expected bool) bool {
-	if first > 0 || len(row.cells) < 2 || strings.TrimSpace(strings.Join(row.cells[1:], "")) != "" {
+func (t *rowReader) startsGroup(row grid.Row, first int, expected bool) bool {
+	if first > 0 || len(row.Cells) < 2 || strings.TrimSpace(strings.Join(row.Cells[1:], "")) != "" {
 		return false
 	}
-	last := row.line == t.source.rows[len(t.source.rows)-1].line
-	kind := t.fields[0].key.Column.Kind
-	numeric := t.fields[0].column() != "" && (kind == schema.Int || kind == schema.Float)
-	return !last && !spelling.IsQuantity(row.cells[0]) && (numeric || expected && t.source.medium == prose)
+	last := row.Line == t.source.Rows[len(t.source.Rows)-1].Line
+	kind := t.fields[0].Key.Column.Kind
+	numeric := t.fields[0].Column() != "" && (kind == schema.Int || kind == schema.Float)
+	return !last && !spelling.IsQuantity(row.Cells[0]) && (numeric || expected && t.source.Medium == grid.Prose)
 }
 
 func isSummary(name string, repeatsFigure bool) bool {
@@ -82,35 +84,34 @@ func isSummary(name string, repeatsFigure bool) bool {
 
 // fillMerged repeats a cell in the empty ones below it, in the columns before the metrics.
 // Only a column that never writes a value twice in a row is taken for merged.
-func (t *rowReader) fillMerged(rows []tableRow) {
+func (t *rowReader) fillMerged(rows []grid.Row) {
 	for i := range max(0, t.firstMetric()-1) {
-		if t.fields[i].secret || !t.isMerged(rows, i) {
+		if t.fields[i].Secret || !t.isMerged(rows, i) {
 			continue
 		}
 		for j := 1; j < len(rows); j++ {
-			if isEmpty(rows[j].cells[i]) && slices.Equal(rows[j].cells[:i], rows[j-1].cells[:i]) {
-				rows[j].cells[i] = rows[j-1].cells[i]
-				t.notef("an empty cell under %q was read as the one above it", secret.Redact(t.fields[i].heading))
+			if grid.IsEmpty(rows[j].Cells[i]) && slices.Equal(rows[j].Cells[:i], rows[j-1].Cells[:i]) {
+				rows[j].Cells[i] = rows[j-1].Cells[i]
+				t.notef("an empty cell under %q was read as the one above it", secret.Redact(t.fields[i].Heading))
 			}
 		}
 	}
 }
 
-func isEmpty(cell string) bool { return strings.TrimSpace(cell) == "" }
-
-func (t *rowReader) isMerged(rows []tableRow, i int) bool {
+func (t *rowReader) isMerged(rows []grid.Row, i int) bool {
 	f := t.fields[i]
 	// An empty limit on the load means that there is none.
-	limit := f.column() == "rate" || f.column() == "concurrency" && t.has("rate")
+	limit := f.Column() == "rate" || f.Column() == "concurrency" && t.has("rate")
 	// After the first column, an empty cell in a script's file more often means "not set".
-	mayBe := i == 0 || t.source.medium == prose || f.column() == "name" || strings.HasSuffix(f.column(), "put_tokens")
-	if limit || !mayBe || len(rows) == 0 || isEmpty(rows[0].cells[i]) {
+	mayBe := i == 0 || t.source.Medium == grid.Prose || f.Column() == "name" ||
+		strings.HasSuffix(f.Column(), "put_tokens")
+	if limit || !mayBe || len(rows) == 0 || grid.IsEmpty(rows[0].Cells[i]) {
 		return false
 	}
-	above := rows[0].cells[i]
+	above := rows[0].Cells[i]
 	for j := 1; j < len(rows); j++ {
-		cell := rows[j].cells[i]
-		if cell == above && slices.Equal(rows[j].cells[:i], rows[j-1].cells[:i]) {
+		cell := rows[j].Cells[i]
+		if cell == above && slices.Equal(rows[j].Cells[:i], rows[j-1].Cells[:i]) {
 			return false
 		}
 		above = cmp.Or(strings.TrimSpace(cell), above)
@@ -119,37 +120,31 @@ func (t *rowReader) isMerged(rows []tableRow, i int) bool {
 }
 
 // variantsOf returns a row for each variant of its metrics, such as "before" and "after".
-func (t *rowReader) variantsOf(row tableRow) []tableRow {
+func (t *rowReader) variantsOf(row grid.Row) []grid.Row {
 	var variants []string
 	for _, f := range t.fields {
-		if f.isMetric() && !slices.Contains(variants, f.variant) {
-			variants = append(variants, f.variant)
+		if f.IsMetric() && !slices.Contains(variants, f.Variant) {
+			variants = append(variants, f.Variant)
 		}
 	}
 	if len(variants) == 0 || len(variants) == 1 && variants[0] == "" {
-		return []tableRow{row}
+		return []grid.Row{row}
 	}
-	var parts []tableRow
+	var parts []grid.Row
 	for _, variant := range variants {
 		part := row
-		part.cells = slices.Clone(row.cells)
-		part.label = variantLabel(variant).with(row.label)
+		part.Cells = slices.Clone(row.Cells)
+		part.Label = meaning.VariantLabel(variant).With(row.Label)
 		filled := false
 		for i, f := range t.fields {
-			if f.isMetric() && f.variant != variant || f.isCount() && variant != "" {
-				part.cells[i] = ""
+			if f.IsMetric() && f.Variant != variant || f.IsCount() && variant != "" {
+				part.Cells[i] = ""
 			}
-			filled = filled || f.isMetric() && !spelling.IsBlank(part.cells[i])
+			filled = filled || f.IsMetric() && !spelling.IsBlank(part.Cells[i])
 		}
 		if filled {
 			parts = append(parts, part)
 		}
 	}
 	return parts
-}
-
-func variantLabel(variant string) label {
-	name := testWithin.FindString(variant)
-	test, _ := readTest(name)
-	return test.with(readLabel(strings.Replace(variant, name, "", 1)))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
@@ -41,7 +42,7 @@ type placeKey struct {
 func (x runIndex) addAll(t *rowReader) error {
 	for _, e := range t.entries {
 		if err := x.add(t, e); err != nil {
-			return record.AtLine(e.from.line, err)
+			return record.AtLine(e.from.Line, err)
 		}
 	}
 	return nil
@@ -98,10 +99,10 @@ func (t *rowReader) asFirstRead(e entry) (row schema.Result, ok bool) {
 	for i, f := range fields {
 		isOdd := slices.ContainsFunc(e.odd, func(odd cellError) bool { return odd.column == i })
 		switch {
-		case f.later || isOdd:
-			fields[i] = field{heading: f.heading, secret: secret.IsName(f.heading)}
-		case f.summed:
-			fields[i] = field{heading: f.extraKey()}
+		case f.Later || isOdd:
+			fields[i] = meaning.Field{Heading: f.Heading, Secret: secret.IsName(f.Heading)}
+		case f.Summed:
+			fields[i] = meaning.Field{Heading: f.ExtraKey()}
 		}
 	}
 	row = t.finished(t.readRow(e.from, fields).Result)

@@ -1,8 +1,7 @@
-package table
+package grid
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"regexp"
@@ -23,8 +22,8 @@ const MaxWorkbookSize = 64 << 20
 var ErrWorkbookTooLarge = fmt.Errorf("the workbook is over the limit of %d MiB once unpacked; save its sheets as CSV",
 	MaxWorkbookSize>>20)
 
-// ReadWorkbook reads each sheet of an .xlsx file as it reads CSV.
-func (r *Reader) ReadWorkbook(packed []byte) (err error) {
+// Workbook cuts each sheet of an .xlsx file as if it were CSV.
+func (f Finder) Workbook(packed []byte) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library trusts the indexes in a file
 			err = fmt.Errorf("the workbook is damaged: %v", cause)
@@ -41,18 +40,14 @@ func (r *Reader) ReadWorkbook(packed []byte) (err error) {
 	}
 	defer book.Close()
 	for _, name := range book.GetSheetList() {
-		if err := r.cutSheet(book, name); err != nil {
+		if err := f.cutSheet(book, name); err != nil {
 			return fmt.Errorf("sheet %q: %w", name, err)
 		}
 	}
-	if len(r.tables) == 0 {
-		return cmp.Or(r.whyNothing(), fmt.Errorf("%w: its sheets are empty", record.ErrUnknownFormat))
-	}
-	r.Format = "Excel workbook"
-	return r.endFile()
+	return nil
 }
 
-func (r *Reader) cutSheet(book *excelize.File, name string) error {
+func (f Finder) cutSheet(book *excelize.File, name string) error {
 	rows, err := sheetRows(book, name)
 	if err != nil {
 		return err
@@ -63,16 +58,14 @@ func (r *Reader) cutSheet(book *excelize.File, name string) error {
 	if err := writer.WriteAll(rows); err != nil {
 		return err
 	}
-	blank := table{place: place{sheet: name, line: 1}, titles: []string{name}, decimal: spelling.DecimalPoint}
-	at := r.findHeader(text.String())
+	blank := Grid{Place: Place{Sheet: name, Line: 1}, Titles: []string{name}, Decimal: spelling.DecimalPoint}
+	at := f.findHeader(text.String())
 	switch {
 	case at.delimiter != 0:
 		at.delimiter = '\t'
-		return r.cutDelimited(text.String(), at, blank)
-	case r.isSideways(text.String()):
-		r.skipped = append(r.skipped, skippedTable{blank.place, errSideways})
+		return f.cutDelimited(text.String(), at, blank)
 	case strings.TrimSpace(text.String()) != "":
-		r.skipped = append(r.skipped, skippedTable{blank.place, errNoMetric})
+		f.Sink.Headless(blank.Place, text.String())
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package table
+package grid
 
 import (
 	"cmp"
@@ -11,11 +11,8 @@ import (
 	"perfdb/internal/text/spelling"
 )
 
-// MarkdownFormat is the name of the format that Markdown reads.
-const MarkdownFormat = "Markdown table"
-
-// Markdown returns a reader of the tables among any other lines.
-func (r *Reader) Markdown() record.LineReader { return &markdownReader{Reader: r} }
+// Document returns a reader of the tables among any other lines.
+func (f Finder) Document() record.LineReader { return &markdownReader{sink: f.Sink} }
 
 var (
 	markdownRule = regexp.MustCompile(
@@ -31,16 +28,16 @@ func isMarkdownRule(line string) bool {
 
 // A markdownReader cuts the tables out of a document or a log.
 type markdownReader struct {
-	*Reader
-	page     matrixPage
+	sink     Sink
+	kept     int // tables of results, so far
 	outline  outline
 	drawing  drawing
 	previous string
 	above    int  // the previous line's number
 	gap      bool // the last line was blank
-	stray    int  // the first of some rows outside any table
-	current  *table
-	fenced   bool // the current table's rows end in a bar
+	stray    int  // the first of some rows outside any Grid
+	current  *Grid
+	fenced   bool // the current Grid's rows end in a bar
 }
 
 func (m *markdownReader) Line(number int, text string) error {
@@ -48,7 +45,7 @@ func (m *markdownReader) Line(number int, text string) error {
 		return nil
 	}
 	m.endDrawing()
-	header := tableRow{line: m.above, cells: []string{m.previous}}
+	header := Row{Line: m.above, Cells: []string{m.previous}}
 	trimmed, afterGap := strings.TrimSpace(text), m.gap
 	m.gap = trimmed == ""
 	if m.gap {
@@ -59,62 +56,56 @@ func (m *markdownReader) Line(number int, text string) error {
 	unfenced := !strings.HasPrefix(trimmed, "|") && !strings.HasSuffix(trimmed, "|")
 	switch {
 	case m.current == nil && m.drawing.begin(header, afterGap, text):
-	case !afterGap && m.interrupts(trimmed):
+	case !afterGap && m.current != nil && m.sink.IsLog(m.current, trimmed):
 	case !strings.Contains(text, "|"), afterGap && m.current != nil && m.fenced && unfenced:
-		m.page.read(trimmed)
+		m.sink.Text(number, trimmed)
 		m.endTable(trimmed)
 		if !m.drawing.begin(header, true, text) {
 			m.outline.read(trimmed)
-			m.watchLists(number, trimmed)
 		}
 	case isMarkdownRule(text):
-		if m.current != nil && len(m.current.rows) > 0 { // that row was the next table's header
-			m.current.rows = m.current.rows[:len(m.current.rows)-1]
+		if m.current != nil && len(m.current.Rows) > 0 { // that row was the next Grid's header
+			m.current.Rows = m.current.Rows[:len(m.current.Rows)-1]
 		}
 		m.endTable("")
 		m.begin(header, text)
 	case m.current != nil:
-		m.current.rows = append(m.current.rows, tableRow{line: number, cells: []string{text}})
+		m.current.Rows = append(m.current.Rows, Row{Line: number, Cells: []string{text}})
 	}
 	if strings.HasPrefix(trimmed, "<table") {
-		m.skipped = append(m.skipped, skippedTable{place{line: number}, errHTML})
+		m.sink.Skip(Grid{Place: Place{Line: number}}, errHTML)
 	}
 	return nil
 }
 
 var (
+	errCut    = errors.New("the row does not end in a bar as its header does; it may be cut short")
 	errHTML   = fmt.Errorf("%w: a table in HTML is not read; paste it into a spreadsheet", record.ErrUnknownFormat)
 	errStrays = fmt.Errorf("%w: its rows have no header", record.ErrUnknownFormat)
-	logLine   = regexp.MustCompile(`^\w[\w-]*: [^|]*$`)
 )
-
-// interrupts reports whether a line is one that llama.cpp logged between the rows of its table.
-func (m *markdownReader) interrupts(line string) bool {
-	return m.current != nil && logLine.MatchString(line) && !buildLine.MatchString(line) && dialectOf(m.current) != nil
-}
 
 // watchStrays names rows that follow a table of results, but that text has cut off from it.
 func (m *markdownReader) watchStrays(number int, line string) {
-	isRow := strings.HasPrefix(line, "|") && m.current == nil && len(m.tables) > 0
+	isRow := strings.HasPrefix(line, "|") && m.current == nil && m.kept > 0
 	switch {
 	case isRule(line) || isMarkdownRule(line):
 		m.stray = 0 // it was a header
 	case isRow:
 		m.stray = cmp.Or(m.stray, number)
 	case m.stray != 0:
-		m.skipped = append(m.skipped, skippedTable{place{line: m.stray}, errStrays})
+		m.sink.Skip(Grid{Place: Place{Line: m.stray}}, errStrays)
 		m.stray = 0
 	}
 }
 
-func (m *markdownReader) begin(header tableRow, rule string) {
-	text := header.cells[0]
+func (m *markdownReader) begin(header Row, rule string) {
+	text := header.Cells[0]
 	headings := splitRow(text)
 	// Text that was copied from a page may run into the header.
 	if len(headings) == len(splitRow(rule))+1 && !strings.HasPrefix(strings.TrimSpace(text), "|") {
 		headings = headings[1:]
 	}
-	m.current = new(m.outline.newTable(header.line, headings))
+	m.current = new(m.outline.newTable(header.Line, headings))
 	m.fenced = strings.HasSuffix(strings.TrimSpace(text), "|")
 }
 
@@ -124,47 +115,47 @@ func (m *markdownReader) endTable(footer string) {
 	}
 	source := *m.current
 	m.current = nil
-	source.footer = footer
-	for i, row := range source.rows {
-		source.fill(i, splitRow(row.cells[0]))
+	source.Footer = footer
+	for i, row := range source.Rows {
+		source.fill(i, splitRow(row.Cells[0]))
 	}
-	if m.page.seen && m.namesMetric(source.headings) {
-		m.page.complete(m.Reader, &source)
+	m.take(source)
+}
+
+func (m *markdownReader) take(found Grid) {
+	if m.sink.Take(found) {
+		m.kept++
 	}
-	m.collect(source)
 }
 
 func (m *markdownReader) endDrawing() {
 	if source, ok := m.drawing.end(&m.outline); ok {
 		m.previous = ""
-		m.collect(source)
+		m.take(source)
 	}
 }
 
 // fill gives a row its cells. It pads a short one, as Markdown does.
-func (t *table) fill(i int, cells []string) {
-	width := len(t.headings)
-	if len(cells) > width && strings.Join(cells[width:], "") != "" && t.damage == nil {
-		t.damage = record.AtLine(t.rows[i].line, fmt.Errorf("the row has %d cells under %d headings", len(cells), width))
+func (t *Grid) fill(i int, cells []string) {
+	width := len(t.Headings)
+	if len(cells) > width && strings.Join(cells[width:], "") != "" && t.Damage == nil {
+		err := fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
+		t.Damage = record.AtLine(t.Rows[i].Line, err)
 	}
-	t.rows[i].cells = append(cells, make([]string, width)...)[:width]
+	t.Rows[i].Cells = append(cells, make([]string, width)...)[:width]
 }
 
 func (m *markdownReader) End(number int) error {
 	m.watchStrays(number, "")
 	m.endDrawing()
-	found := len(m.tables)
-	cut := m.current != nil && len(m.current.rows) > 0 && m.fenced &&
+	found := m.kept
+	cut := m.current != nil && len(m.current.Rows) > 0 && m.fenced &&
 		!strings.HasSuffix(strings.TrimSpace(m.previous), "|")
 	m.endTable("")
-	if cut && len(m.tables) > found {
-		return record.AtLine(m.above, errors.New("the row does not end in a bar as its header does; it may be cut short"))
+	if cut && m.kept > found {
+		return record.AtLine(m.above, errCut)
 	}
-	err := m.Reader.End()
-	if err == nil && len(m.Runs) == 0 && m.Nothing != nil {
-		m.Format = "" // a document with other tables is no result file
-	}
-	return err
+	return nil
 }
 
 // withoutMarkup leaves a cell with escapes alone, since its writer meant every character.

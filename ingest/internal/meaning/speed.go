@@ -1,4 +1,4 @@
-package table
+package meaning
 
 import (
 	"regexp"
@@ -57,7 +57,7 @@ var (
 )
 
 // speedField reads the name of a throughput word by word.
-func speedField(text string) field {
+func speedField(text string) Field {
 	words := spelling.Words(perMinute.ReplaceAllString(text, " tpm "))
 	has := map[role]bool{}
 	var variant []string
@@ -69,56 +69,56 @@ func speedField(text string) field {
 	}
 	column, doubt := speedColumn(has)
 	if column == "" || has[derived] || len(variant) > 3 || hasOtherDivisor(text) {
-		return field{}
+		return Field{}
 	}
-	f := field{key: keyOf(column), doubt: doubt, unit: unitIn(column), variant: strings.Join(variant, " ")}
+	f := Field{Key: KeyOf(column), Doubt: doubt, Unit: UnitIn(column), Variant: strings.Join(variant, " ")}
 	if !has[tokens] && !has[requests] && !has[minutes] {
-		if f.variant != "" {
-			return field{} // "Prompt cache hit rate"
+		if f.Variant != "" {
+			return Field{} // "Prompt cache hit rate"
 		}
-		f.doubt = max(f.doubt, loose)
+		f.Doubt = max(f.Doubt, Loose)
 	}
 	if has[peak] {
-		f.doubt = remote
+		f.Doubt = remote
 	}
 	if has[minutes] {
-		f.unit.Factor /= 60
+		f.Unit.Factor /= 60
 	}
 	if has[kilo] {
-		f.unit.Factor *= 1000
+		f.Unit.Factor *= 1000
 	}
 	return f
 }
 
-func speedColumn(has map[role]bool) (string, doubt) {
+func speedColumn(has map[role]bool) (string, Doubt) {
 	generated := has[ofOutput] || has[ofDecode]
 	switch {
 	case has[requests] && !has[tokens] && !has[perGPU] && !has[other] && !generated && !has[ofInput]:
 		return "request_per_s", likely
 	case has[requests], !has[tokens] && !has[minutes] && (!has[speed] || !generated && !has[ofInput]):
-		return "", certain
+		return "", Certain
 	case has[ofInput] && (has[ofOutput] || has[perUser] || has[perGPU]):
-		return "", certain
+		return "", Certain
 	case has[ofInput]:
-		return "input_tok_s", certain
+		return "input_tok_s", Certain
 	case has[perGPU] && (has[ofDecode] || has[perUser] || has[ofTotal] && !generated):
-		return "", certain // of some GPUs only, or with the prompts
+		return "", Certain // of some GPUs only, or with the prompts
 	case has[perGPU] && generated:
-		return "output_tok_s_per_gpu", certain
+		return "output_tok_s_per_gpu", Certain
 	case has[perGPU]:
-		return "output_tok_s_per_gpu", vague
+		return "output_tok_s_per_gpu", Vague
 	case has[perUser]:
-		return "user_tok_s", certain
+		return "user_tok_s", Certain
 	case has[ofOutput], generated && (has[ofAll] || has[ofTotal]):
-		return "output_tok_s", certain
+		return "output_tok_s", Certain
 	case has[ofDecode]:
-		return "output_tok_s", loose
+		return "output_tok_s", Loose
 	case has[ofAll], has[ofTotal] && has[tokens] && !has[speed]: // "t/s (total)" is over all users
 		return "output_tok_s", likely
 	case has[ofTotal]:
 		return "total_tok_s", likely
 	}
-	return "output_tok_s", vague
+	return "output_tok_s", Vague
 }
 
 // hasOtherDivisor finds a divisor that no column has, as in "tok/s per node".

@@ -1,4 +1,4 @@
-package table
+package meaning
 
 import (
 	"regexp"
@@ -48,33 +48,33 @@ var (
 	cellUnit        = regexp.MustCompile(`(?i)^[~≈]?\s*[\d.,]+\s*[km]?\s*(\pL+/s(?:ec)?(?:/\pL+)?|tps)\b`)
 )
 
-// fieldFor works out what a heading means, from its words and a unit in its cells.
-func (r *Reader) fieldFor(heading string, cells ...string) field {
-	f := r.listedField(heading)
+// FieldFor works out what a heading means, from its words and a unit in its cells.
+func (g Glossary) FieldFor(heading string, cells ...string) Field {
+	f := g.ListedField(heading)
 	text := withSpread.ReplaceAllString(spelling.WithoutFootnotes(heading), "$1")
 	switch {
-	case f.stated || len(heading) > 100:
+	case f.Stated || len(heading) > 100:
 		return f
 	case derivedSign.MatchString(text):
-		return f.unread()
-	case f.column() == "input_tokens" && strings.HasPrefix(spelling.Squeeze(heading), "context"):
-		f.doubt = vague // it may be the server's limit
+		return f.Unread()
+	case f.Column() == "input_tokens" && strings.HasPrefix(spelling.Squeeze(heading), "context"):
+		f.Doubt = Vague // it may be the server's limit
 		return f
-	case f.doubt == vague && strings.HasPrefix(spelling.Squeeze(heading), "aggregate"):
-		f.doubt = likely
+	case f.Doubt == Vague && strings.HasPrefix(spelling.Squeeze(heading), "aggregate"):
+		f.Doubt = likely
 		return f
-	case f.column() != "":
+	case f.Column() != "":
 		return f
 	}
 	if len(cells) > 0 && strings.Contains(cells[0], "(") {
 		text = spreadRemark.ReplaceAllString(text, "")
 	}
-	f = r.phraseField(text)
-	if unit := sharedUnit(cells); f.column() == "" && unit != "" {
+	f = g.phraseField(text)
+	if unit := sharedUnit(cells); f.Column() == "" && unit != "" {
 		f = speedField(text + " " + unit)
 	}
-	f.variant = bareConcurrency.ReplaceAllString(f.variant, "c$1")
-	f.heading, f.later, f.stated = heading, true, false
+	f.Variant = bareConcurrency.ReplaceAllString(f.Variant, "c$1")
+	f.Heading, f.Later, f.Stated = heading, true, false
 	return f
 }
 
@@ -92,43 +92,43 @@ func sharedUnit(cells []string) (unit string) {
 	return unit
 }
 
-func (r *Reader) phraseField(text string) field {
+func (g Glossary) phraseField(text string) Field {
 	if test := testHeading.FindStringSubmatch(text); test != nil {
 		if test[2] == "" {
-			return field{key: keyOf("output_tok_s"), variant: test[1], doubt: vague}
+			return Field{Key: KeyOf("output_tok_s"), Variant: test[1], Doubt: Vague}
 		}
-		return field{key: keyOf("output_tok_s"), variant: test[1]}
+		return Field{Key: KeyOf("output_tok_s"), Variant: test[1]}
 	}
 	text = longLatency.ReplaceAllString(shortLatency.ReplaceAllString(text, "${1}request latency"), "ttft")
 	words := spelling.Words(text)
 	bare, unit := strings.Join(words, ""), spelling.Unit{}
 	if last := len(words) - 1; last > 0 && laterHeadingsOf[strings.Join(words[:last], "")] != "" {
 		bare, unit = strings.Join(words[:last], ""), spelling.Units[words[last]]
-		if unit.Kind != unitIn(laterHeadingsOf[bare]).Kind {
-			return field{}
+		if unit.Kind != UnitIn(laterHeadingsOf[bare]).Kind {
+			return Field{}
 		}
 	}
 	switch {
 	case laterHeadingsOf[bare] != "":
-		return field{key: keyOf(laterHeadingsOf[bare]), unit: unit}
+		return Field{Key: KeyOf(laterHeadingsOf[bare]), Unit: unit}
 	case looseHeadingsOf[bare] != "":
-		return field{key: keyOf(looseHeadingsOf[bare]), doubt: loose}
+		return Field{Key: KeyOf(looseHeadingsOf[bare]), Doubt: Loose}
 	case summedHeadingsOf[bare] != "":
-		return field{key: keyOf(summedHeadingsOf[bare]), summed: true}
+		return Field{Key: KeyOf(summedHeadingsOf[bare]), Summed: true}
 	case strings.EqualFold(text, "ms/token") || strings.EqualFold(text, "ms per token"):
-		return field{key: keyOf("tpot_p50_ms"), unit: spelling.Units["ms"], doubt: loose}
+		return Field{Key: KeyOf("tpot_p50_ms"), Unit: spelling.Units["ms"], Doubt: Loose}
 	}
-	if f := r.listedField(text); f.column() != "" && !f.mapped {
+	if f := g.ListedField(text); f.Column() != "" && !f.Mapped {
 		return f
 	}
-	if f := latencyPhrase(words); f.column() != "" {
+	if f := latencyPhrase(words); f.Column() != "" {
 		return f
 	}
 	return speedField(text)
 }
 
 // latencyPhrase reads a latency's short name among other words, as in "TTFT cold (ms)".
-func latencyPhrase(words []string) field {
+func latencyPhrase(words []string) Field {
 	var known, variant []string
 	for _, word := range words {
 		switch {
@@ -138,36 +138,61 @@ func latencyPhrase(words []string) field {
 			known = append(known, word)
 		case roles[word] == filler || word == "latency" || word == "time":
 		case roles[word] != other || percentileWord.MatchString(word):
-			return field{}
+			return Field{}
 		default:
 			variant = append(variant, word)
 		}
 	}
-	f, _ := latencyField(slices.Compact(known)) // a row of units may repeat the heading's
-	f.variant = strings.Join(variant, " ")
+	f, _ := LatencyField(slices.Compact(known)) // a row of units may repeat the heading's
+	f.Variant = strings.Join(variant, " ")
 	return f
 }
 
 var percentileWord = regexp.MustCompile(`^p\d`)
 
-// namesMetric reports whether these could be the headings of a table of results.
-func (r *Reader) namesMetric(headings []string) bool {
-	var fields []field
+// IsDerived reports whether a label is that of a comparison or a goal, and not of a measurement.
+func IsDerived(text string) bool {
+	return derivedSign.MatchString(text) ||
+		slices.ContainsFunc(spelling.Words(text), func(word string) bool { return roles[word] == derived })
+}
+
+// NamesMetric reports whether these could be the headings of a table of results.
+func (g Glossary) NamesMetric(headings []string) bool {
+	var fields []Field
 	for _, heading := range headings {
 		if len(heading) >= 100 {
 			continue
 		}
 		heading = spelling.Plain(heading)
-		for _, text := range append(alternativesOf(heading), heading) {
-			fields = append(fields, r.fieldFor(text))
+		for _, text := range append(AlternativesOf(heading), heading) {
+			fields = append(fields, g.FieldFor(text))
 		}
 	}
-	settleVariants(fields)
-	return slices.ContainsFunc(fields, field.isMetric) || dialectOf(&table{headings: headings}) != nil
+	SettleVariants(fields)
+	return slices.ContainsFunc(fields, Field.IsMetric)
 }
 
-// isDerived reports whether a label is that of a comparison or a goal, and not of a measurement.
-func isDerived(text string) bool {
-	return derivedSign.MatchString(text) ||
-		slices.ContainsFunc(spelling.Words(text), func(word string) bool { return roles[word] == derived })
+// Words between slashes, as in "TTFT p50/p99 (ms)" and "Chat / Code TPS".
+var alternatives = regexp.MustCompile(
+	`(?i)\b(p\d\d|mean|avg|median)(/(p\d\d|mean|avg|median|max))+\b|[\w.]+( / [\w.]+)+`)
+
+// AlternativesOf returns a heading once with each of its alternatives, or nil.
+func AlternativesOf(heading string) (headings []string) {
+	span := alternatives.FindStringIndex(heading)
+	if span == nil {
+		return nil
+	}
+	for word := range strings.SplitSeq(heading[span[0]:span[1]], "/") {
+		headings = append(headings, heading[:span[0]]+strings.TrimSpace(word)+heading[span[1]:])
+	}
+	return headings
+}
+
+// IsMeasured reports whether a heading has the unit of something that varies from one repeat to the next.
+func IsMeasured(heading string) bool {
+	return slices.ContainsFunc(spelling.Words(heading), func(word string) bool {
+		kind := spelling.Units[word].Kind
+		return kind == spelling.KindTime || kind == spelling.KindTokens || latencyFamilies[word] != "" ||
+			spelling.Statistics[word] != ""
+	})
 }

@@ -1,4 +1,4 @@
-package table
+package grid
 
 import (
 	"regexp"
@@ -11,7 +11,7 @@ import (
 type drawing struct {
 	open    bool
 	aligned bool
-	groups  [][]tableRow // the rows between one rule and the next
+	groups  [][]Row // the rows between one rule and the next
 }
 
 var (
@@ -36,11 +36,11 @@ func isDrawnRule(line string) bool {
 }
 
 // begin starts a drawing at a rule. The line above may be its header, unless a gap parts them.
-func (d *drawing) begin(above tableRow, gap bool, line string) bool {
+func (d *drawing) begin(above Row, gap bool, line string) bool {
 	if !isRule(line) || isMarkdownRule(line) {
 		return false
 	}
-	header := bars.Replace(above.cells[0])
+	header := bars.Replace(above.Cells[0])
 	barred := strings.Contains(header, "|")
 	aligned := !barred && len(alignedCells(header)) > 2
 	if !isDrawnRule(line) && (gap || !barred && !aligned) {
@@ -48,7 +48,7 @@ func (d *drawing) begin(above tableRow, gap bool, line string) bool {
 	}
 	*d = drawing{open: true, aligned: aligned && !isDrawnRule(line)}
 	if !gap && (barred || d.aligned) {
-		d.groups = [][]tableRow{{{line: above.line, cells: d.split(header)}}}
+		d.groups = [][]Row{{{Line: above.Line, Cells: d.split(header)}}}
 	}
 	d.groups = append(d.groups, nil)
 	return true
@@ -74,23 +74,23 @@ func (d *drawing) add(number int, line string) bool {
 	}
 	line = bars.Replace(line)
 	cells := d.split(line)
-	if d.aligned && len(cells) != len(d.groups[0][0].cells) || !d.aligned && !strings.Contains(line, "|") {
+	if d.aligned && len(cells) != len(d.groups[0][0].Cells) || !d.aligned && !strings.Contains(line, "|") {
 		return false
 	}
 	last := &d.groups[len(d.groups)-1]
-	*last = append(*last, tableRow{line: number, cells: cells})
+	*last = append(*last, Row{Line: number, Cells: cells})
 	return true
 }
 
 // end returns the table that was drawn. Its header is what stands above the first inner rule.
-func (d *drawing) end(around *outline) (t table, ok bool) {
+func (d *drawing) end(around *outline) (t Grid, ok bool) {
 	if !d.open {
 		return t, false
 	}
-	groups := slices.DeleteFunc(d.groups, func(rows []tableRow) bool { return len(rows) == 0 })
+	groups := slices.DeleteFunc(d.groups, func(rows []Row) bool { return len(rows) == 0 })
 	*d = drawing{}
-	for len(groups) > 0 && len(groups[0]) == 1 && len(groups[0][0].cells) == 1 {
-		around.caption = captionIn(groups[0][0].cells[0])
+	for len(groups) > 0 && len(groups[0]) == 1 && len(groups[0][0].Cells) == 1 {
+		around.caption = captionIn(groups[0][0].Cells[0])
 		groups = groups[1:]
 	}
 	rows := slices.Concat(groups...)
@@ -102,16 +102,16 @@ func (d *drawing) end(around *outline) (t table, ok bool) {
 	if len(groups) > 1 && len(groups[0]) <= tallestHeader {
 		height = len(groups[0])
 	}
-	headings := make([]string, len(rows[0].cells))
+	headings := make([]string, len(rows[0].Cells))
 	for _, row := range rows[:height] {
-		for i, cell := range row.cells[:min(len(row.cells), len(headings))] {
+		for i, cell := range row.Cells[:min(len(row.Cells), len(headings))] {
 			headings[i] = strings.TrimSpace(headings[i] + " " + cell)
 		}
 	}
-	t = around.newTable(rows[0].line, headings)
-	t.rows = rows[height:]
-	for i, row := range t.rows {
-		t.fill(i, row.cells)
+	t = around.newTable(rows[0].Line, headings)
+	t.Rows = rows[height:]
+	for i, row := range t.Rows {
+		t.fill(i, row.Cells)
 	}
 	return t, true
 }

@@ -1,10 +1,11 @@
-package table
+package grid
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/ingest/internal/meaning"
 	"perfdb/internal/text/spelling"
 )
 
@@ -64,17 +65,20 @@ func (o *outline) enter(level int, title string) {
 	clear(o.titles[level:])
 	clear(o.subjects[level+1:])
 	if !followUp.MatchString(title) {
-		o.subjects[level] = subjectsIn(title)
+		o.subjects[level] = meaning.SubjectsIn(title)
 	}
 	o.titles[level] = spelling.WithoutFootnotes(title)
 	o.caption = ""
 }
 
-func (o *outline) newTable(line int, headings []string) table {
-	t := table{place: place{line: line}, medium: prose, headings: headings, pointIsUsual: true}
-	t.titles = slices.DeleteFunc(slices.Clone(o.titles[:]), isEmpty)
-	t.subjects = append(slices.Concat(o.subjects[:]...), subjectsIn(o.caption)...)
-	t.caption, t.digest = o.caption, o.textLines > maxTitleText
+func (o *outline) newTable(line int, headings []string) Grid {
+	t := Grid{Place: Place{Line: line}, Medium: Prose, Headings: headings, PointIsUsual: true}
+	t.Titles = slices.DeleteFunc(slices.Clone(o.titles[:]), IsEmpty)
+	t.Subjects = append(slices.Concat(o.subjects[:]...), meaning.SubjectsIn(o.caption)...)
+	t.Caption, t.Digest = o.caption, o.textLines > maxTitleText
 	o.caption = ""
 	return t
 }
+
+// Such a title goes on about the one before it, even at the same level.
+var followUp = regexp.MustCompile(`(?i)^\W*(\pL+ )?(results?|findings|setup|configuration|environment|hardware)\W*$`)

@@ -1,4 +1,4 @@
-package table
+package grid
 
 import (
 	"encoding/csv"
@@ -21,13 +21,13 @@ type header struct {
 }
 
 // IsDelimited reports whether the start of a file is that of a CSV or TSV table of results.
-func (r *Reader) IsDelimited(head string) bool {
-	return r.findHeader(head).delimiter != 0
+func (f Finder) IsDelimited(head string) bool {
+	return f.findHeader(head).delimiter != 0
 }
 
 // findHeader looks for a line that names a metric, with a row of values under
 // it. A line of prose with commas has none.
-func (r *Reader) findHeader(text string) header {
+func (f Finder) findHeader(text string) header {
 	text = spelling.WithLineFeeds(text[:min(len(text), record.HeadSize)])
 	var markdown, drawn bool
 	for line := range strings.Lines(text) {
@@ -36,7 +36,7 @@ func (r *Reader) findHeader(text string) header {
 	}
 	at := header{line: 1}
 	for line := range strings.Lines(text) {
-		at.delimiter = r.delimiterOf(line, text[at.offset:])
+		at.delimiter = f.delimiterOf(line, text[at.offset:])
 		if at.delimiter != 0 || at.line > maxTitleLines || markdown {
 			break
 		}
@@ -50,7 +50,7 @@ func (r *Reader) findHeader(text string) header {
 }
 
 // delimiterOf returns what splits line into the most headings, if it is a header.
-func (r *Reader) delimiterOf(line, rest string) (best rune) {
+func (f Finder) delimiterOf(line, rest string) (best rune) {
 	widest := 0
 	for _, delimiter := range delimiters {
 		if !strings.ContainsRune(line, delimiter) && (delimiter != ',' || len(line) > 40) || spelling.IsEmptyRow(line) {
@@ -58,11 +58,11 @@ func (r *Reader) delimiterOf(line, rest string) (best rune) {
 		}
 		reader := spelling.NewCSVReader(rest, delimiter)
 		headings, _ := reader.Read() // a line that is not CSV has no headings
-		if isVertical(headings) || r.headsSideways(headings, rest, delimiter) {
+		if IsVertical(headings) || f.headsSideways(headings, rest, delimiter) {
 			return delimiter
 		}
 		if len(headings) > widest && !slices.ContainsFunc(headings, isFigure) &&
-			r.hasValues(reader, len(headings)) && (r.listsMetric(headings) || r.namesMetric(headings)) {
+			f.hasValues(reader, len(headings)) && (f.Sink.ListsMetric(headings) || f.Sink.NamesMetric(headings)) {
 			widest, best = len(headings), delimiter
 		}
 	}
@@ -70,18 +70,18 @@ func (r *Reader) delimiterOf(line, rest string) (best rune) {
 }
 
 // headsSideways reports whether a line is like "Metric,base,tuned", with metrics under it.
-func (r *Reader) headsSideways(headings []string, rest string, delimiter rune) bool {
-	if len(headings) < 2 || delimiter == '|' || !slices.Contains(metricHeadings[:2], spelling.Squeeze(headings[0])) {
+func (f Finder) headsSideways(headings []string, rest string, delimiter rune) bool {
+	if len(headings) < 2 || delimiter == '|' || !slices.Contains(MetricHeadings[:2], spelling.Squeeze(headings[0])) {
 		return false
 	}
-	return r.isSideways(rest)
+	return f.IsSideways(rest)
 }
 
 // isFigure tells a row of values, such as "TTFT,120 ms", from a header, which may have "99%".
 func isFigure(cell string) bool { return spelling.IsQuantity(cell) && !strings.Contains(cell, "%") }
 
 // hasValues reports whether what follows a header of this width looks like its rows.
-func (r *Reader) hasValues(reader *csv.Reader, width int) bool {
+func (f Finder) hasValues(reader *csv.Reader, width int) bool {
 	for read := 0; read < min(width, 5); {
 		cells, err := reader.Read()
 		if err != nil {
@@ -94,7 +94,7 @@ func (r *Reader) hasValues(reader *csv.Reader, width int) bool {
 		switch {
 		case len(cells) >= min(width, 2) && slices.ContainsFunc(cells, spelling.IsQuantity):
 			return true
-		case len(cells) > width && r.namesMetric(cells): // the real header, under a title
+		case len(cells) > width && f.Sink.NamesMetric(cells): // the real header, under a title
 			return false
 		case len(cells) == width && width > 1 && !strings.ContainsAny(cells[0], " ("):
 			return true
@@ -103,43 +103,48 @@ func (r *Reader) hasValues(reader *csv.Reader, width int) bool {
 	return false
 }
 
-// WhyUnknown says why text is no result. For what looks like a table, that is its headings.
-func (r *Reader) WhyUnknown(head string) error {
-	if r.Nothing != nil {
-		return r.Nothing
-	}
-	if r.isSideways(head) {
-		return errSideways
-	}
-	lines := strings.SplitN(strings.TrimSpace(head), "\n", 3)
-	for _, delimiter := range delimiters[:3] {
-		n := strings.Count(lines[0], string(delimiter))
-		if len(lines) > 1 && n > 0 && n == strings.Count(lines[1], string(delimiter)) {
-			return r.nearestHeadingIn(head, delimiter)
-		}
-	}
-	return record.ErrUnknownFormat
-}
-
-// isSideways reports whether some line is a metric's name followed by figures.
-func (r *Reader) isSideways(head string) bool {
+// IsSideways reports whether some line is a metric's name followed by figures.
+func (f Finder) IsSideways(head string) bool {
 	for line := range strings.Lines(head) {
 		cells := strings.FieldsFunc(strings.TrimSpace(line), func(c rune) bool {
 			return c == '"' || slices.Contains(delimiters, c)
 		})
-		if r.isMetricRow(cells) {
+		if f.IsMetricRow(cells) {
 			return true
 		}
 	}
 	return false
 }
 
-func (r *Reader) nearestHeadingIn(head string, delimiter rune) error {
-	reader := spelling.NewCSVReader(strings.TrimSpace(head), delimiter)
-	headings, _ := reader.Read() // what is not CSV has no cells
-	cells, _ := reader.Read()
-	if len(cells) != len(headings) {
-		return errNoMetric
+// MetricHeadings head a column of metrics' names, and valueHeadings one of their figures.
+var (
+	MetricHeadings = strings.Fields("metric metrics measure measurement statistic stat key name field parameter")
+	ValueHeadings  = strings.Fields("value values result results")
+)
+
+// IsVertical reports whether headings are "Metric, Value", perhaps with "Unit".
+func IsVertical(headings []string) bool {
+	is := func(i int, names ...string) bool {
+		return slices.Contains(names, spelling.Squeeze(spelling.Plain(headings[i])))
 	}
-	return r.newRowReader(table{headings: headings, rows: []tableRow{{cells: cells}}}).nearestHeading()
+	return (len(headings) == 2 || len(headings) == 3 && is(2, "unit", "units")) &&
+		is(0, MetricHeadings...) && is(1, ValueHeadings...)
+}
+
+// IsMetricRow reports whether cells are a metric's name and a figure.
+func (f Finder) IsMetricRow(cells []string) bool {
+	return len(cells) > 1 && spelling.IsQuantity(cells[1]) && f.Sink.NamesMetric(cells[:1])
+}
+
+// FirstRow returns the first two lines of text as a table, if they have as many cells.
+func FirstRow(text string) (found Grid, ok bool) {
+	for _, delimiter := range delimiters[:3] {
+		reader := spelling.NewCSVReader(strings.TrimSpace(text), delimiter)
+		headings, _ := reader.Read() // what is not CSV has no cells
+		cells, _ := reader.Read()
+		if len(headings) > 1 && len(cells) == len(headings) {
+			return Grid{Headings: headings, Rows: []Row{{Cells: cells}}}, true
+		}
+	}
+	return found, false
 }

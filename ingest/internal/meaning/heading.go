@@ -1,4 +1,4 @@
-package table
+package meaning
 
 import (
 	"cmp"
@@ -10,56 +10,6 @@ import (
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
-
-// A field says what a table's column holds.
-type field struct {
-	heading string
-	key     schema.Key    // its Column has no name where the cells go to extra
-	unit    spelling.Unit // of bare numbers; zero if the heading gives none
-	stated  bool          // the heading is a column's name, or was mapped
-	mapped  bool
-	doubt   doubt
-	// later is set where perfdb 0.1.0 kept the cells in extra, as a run's id still does.
-	later bool
-
-	variant string // the words that set it apart from other columns of its metric, as "before"
-	lengths bool   // holds both lengths, as "128/2048"
-	summed  bool   // holds the tokens of all requests, for a column of their mean
-	labels  bool   // gives each row its label
-	secret  bool   // is dropped
-	clock   bool   // holds the time of day of the date in another column
-}
-
-// A doubt says how likely a heading is to mean something else. Of two headings for
-// one column, the less doubtful gets it.
-type doubt int
-
-const (
-	certain doubt = iota
-	likely        // "Aggregate tok/s"
-	vague         // "tok/s", "TTFT", "Context"
-	loose         // "Decode tok/s", "Batch size"
-	remote        // "Peak tok/s"
-)
-
-var metrics = schema.Metrics()
-
-func (f field) isMetric() bool {
-	return slices.ContainsFunc(metrics, func(metric schema.Metric) bool { return metric.Name == f.column() })
-}
-
-// extraKey is the heading, except for the sum that perfdb 0.1.0 knew under a key of its own.
-func (f field) extraKey() string {
-	if f.summed && !f.later && f.column() == "mean_output_tokens" {
-		return "total_output_tokens"
-	}
-	return f.heading
-}
-
-// unread returns the field of a column that goes to extra.
-func (f field) unread() field { return field{heading: f.heading} }
-
-func (f field) column() string { return f.key.Column.Name }
 
 // Headings as people and scripts write them: the words joined, without a unit. These
 // are the ones that ids are made from, so a new one goes into phrase.go.
@@ -127,115 +77,119 @@ var (
 	}()
 )
 
-func keyOf(column string) schema.Key {
+// KeyOf returns the key of a column.
+func KeyOf(column string) schema.Key {
 	found, _ := schema.Results.Column(column) // no name is no column
 	return schema.Key{Column: found}
 }
 
-// listedField knows the headings that are mapped, name a column, or are in the lists above.
-func (r *Reader) listedField(heading string) field {
-	if f, ok := r.options.mapped[spelling.Squeeze(heading)]; ok {
-		f.heading = heading
+// A Glossary reads headings. Its entries are those that the user mapped, by squeezed heading.
+type Glossary map[string]Field
+
+// ListedField knows the headings that are mapped, name a column, or are in the lists above.
+func (g Glossary) ListedField(heading string) Field {
+	if f, ok := g[spelling.Squeeze(heading)]; ok {
+		f.Heading = heading
 		return f
 	}
 	if _, ok := schema.Results.Column(strings.ToLower(heading)); ok {
-		return field{heading: heading, key: keyOf(strings.ToLower(heading)), stated: true}
+		return Field{Heading: heading, Key: KeyOf(strings.ToLower(heading)), Stated: true}
 	}
 	if strings.Contains(heading, ".") && len(heading) < 100 {
 		if key, err := schema.ParseKey(heading); err == nil {
-			return field{heading: heading, key: key, stated: true}
+			return Field{Heading: heading, Key: key, Stated: true}
 		}
 	}
 	f := fieldInWords(spelling.Words(heading))
-	statistic, ok := strings.CutPrefix(f.column(), "e2e_")
+	statistic, ok := strings.CutPrefix(f.Column(), "e2e_")
 	if ok && spelling.PerToken.MatchString(strings.ToLower(heading)) {
-		f.key = keyOf("tpot_" + statistic) // "Latency (ms/token)"
-		f.doubt = vague
+		f.Key = KeyOf("tpot_" + statistic) // "Latency (ms/token)"
+		f.Doubt = Vague
 	}
-	f.heading = heading
+	f.Heading = heading
 	return f
 }
 
-// listsMetric reports whether the words of some heading are in the lists of metrics, whatever signs it has.
-func (r *Reader) listsMetric(headings []string) bool {
+// ListsMetric reports whether the words of some heading are in the lists of metrics, whatever signs it has.
+func (g Glossary) ListsMetric(headings []string) bool {
 	return slices.ContainsFunc(headings, func(heading string) bool {
-		return len(heading) < 100 && r.listedField(spelling.Plain(heading)).isMetric()
+		return len(heading) < 100 && g.ListedField(spelling.Plain(heading)).IsMetric()
 	})
 }
 
-func fieldInWords(words []string) field {
+func fieldInWords(words []string) Field {
 	whole := strings.Join(words, "")
 	if slices.Contains(bothLengths, whole) {
-		return field{key: keyOf("input_tokens"), lengths: true}
+		return Field{Key: KeyOf("input_tokens"), Lengths: true}
 	}
-	if f, ok := latencyField(words); ok {
+	if f, ok := LatencyField(words); ok {
 		return f
 	}
 	if column := cmp.Or(squeezedColumns[whole], headingsOf[whole]); column != "" {
-		return field{key: keyOf(column), unit: unitIn(column)}
+		return Field{Key: KeyOf(column), Unit: UnitIn(column)}
 	}
 	if last := len(words) - 1; last > 0 {
 		bare := strings.Join(words[:last], "")
 		column := cmp.Or(squeezedColumns[bare], headingsOf[bare])
-		if u, ok := spelling.Units[words[last]]; ok && column != "" && u.Kind == unitIn(column).Kind {
-			return field{key: keyOf(column), unit: u}
+		if u, ok := spelling.Units[words[last]]; ok && column != "" && u.Kind == UnitIn(column).Kind {
+			return Field{Key: KeyOf(column), Unit: u}
 		}
 	}
 	if column := likelyHeadingsOf[whole]; column != "" {
-		return field{key: keyOf(column), doubt: vague}
+		return Field{Key: KeyOf(column), Doubt: Vague}
 	}
-	return field{}
+	return Field{}
 }
 
-// latencyField reads a family, a statistic and a unit in any order.
-func latencyField(words []string) (f field, ok bool) {
+// LatencyField reads a family, a statistic and a unit in any order.
+func LatencyField(words []string) (f Field, ok bool) {
 	var statistic, rest string
 	for _, word := range words {
 		switch u := spelling.Units[word]; {
 		case spelling.Statistics[word] != "" && statistic == "":
 			statistic = spelling.Statistics[word]
-		case u.Kind == spelling.KindTime && f.unit.Kind == "" && u.Factor <= 1000: // "min" is a statistic here
-			f.unit = u
+		case u.Kind == spelling.KindTime && f.Unit.Kind == "" && u.Factor <= 1000: // "min" is a statistic here
+			f.Unit = u
 		default:
 			rest += word
 		}
 	}
 	metric, ok := schema.MetricOf(latencyFamilies[rest], cmp.Or(statistic, "p50"))
 	if !ok {
-		return field{}, false
+		return Field{}, false
 	}
-	f.key = keyOf(metric.Name)
+	f.Key = KeyOf(metric.Name)
 	if statistic == "" {
-		f.doubt = vague
+		f.Doubt = Vague
 	}
 	return f, true
 }
 
-// mappedField reads a value of Options.Map.
-func mappedField(heading, target string) (field, error) {
+// MappedField reads a value of Options.Map.
+func MappedField(heading, target string) (Field, error) {
 	if spelling.Squeeze(heading) == "" {
-		return field{}, errors.New("the heading has no letter or digit")
+		return Field{}, errors.New("the heading has no letter or digit")
 	}
 	name, unitName, hasUnit := strings.Cut(target, ":")
 	if strings.EqualFold(strings.TrimSpace(name), "extra") {
-		return field{stated: true}, nil
+		return Field{Stated: true}, nil
 	}
 	key, err := schema.ParseKey(name)
 	if err != nil {
-		return field{}, err
+		return Field{}, err
 	}
-	f := field{key: key, stated: true}
-	stored := unitIn(f.column())
+	f := Field{Key: key, Stated: true}
+	stored := UnitIn(f.Column())
 	if hasUnit {
-		f.unit, _ = spelling.UnitNamed(unitName)
-		if f.unit.Kind != stored.Kind {
-			return field{}, fmt.Errorf("%s holds %s, which %q does not measure", f.column(), stored.Kind, unitName)
+		f.Unit, _ = spelling.UnitNamed(unitName)
+		if f.Unit.Kind != stored.Kind {
+			return Field{}, fmt.Errorf("%s holds %s, which %q does not measure", f.Column(), stored.Kind, unitName)
 		}
 		return f, nil
 	}
 	for _, word := range spelling.Words(heading) {
-		if u := spelling.Units[word]; u.Kind == stored.Kind && (word != "min" || f.column() == "duration_s") {
-			f.unit = u
+		if u := spelling.Units[word]; u.Kind == stored.Kind && (word != "min" || f.Column() == "duration_s") {
+			f.Unit = u
 		}
 	}
 	return f, nil
@@ -252,7 +206,16 @@ var storedUnits = map[string]spelling.Unit{
 	"share": {Kind: spelling.KindShare, Factor: 1},
 }
 
-// unitIn returns the unit that a column stores.
-func unitIn(column string) spelling.Unit {
-	return cmp.Or(storedUnits[keyOf(column).Column.Unit], spelling.Unit{Kind: spelling.KindCount, Factor: 1})
+// UnitIn returns the unit that a column stores.
+func UnitIn(column string) spelling.Unit {
+	return cmp.Or(storedUnits[KeyOf(column).Column.Unit], spelling.Unit{Kind: spelling.KindCount, Factor: 1})
+}
+
+// WithUnit adds a unit from another cell to a heading.
+func WithUnit(heading, name string) string {
+	name = strings.Trim(name, " ()[]")
+	if spelling.IsBlank(name) || strings.Contains(heading, "("+name+")") {
+		return heading
+	}
+	return heading + " (" + name + ")"
 }

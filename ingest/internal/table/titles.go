@@ -1,0 +1,72 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"perfdb/ingest/internal/grid"
+	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/spelling"
+	"perfdb/schema"
+)
+
+var (
+	aboutPrefill = regexp.MustCompile(`(?i)^(prefill|pp\d\d+|prompt (processing|reading|eval))`)
+	notOnlyThat  = regexp.MustCompile(`(?i)decod|gen|cach|chunk|tg\d|disagg`)
+)
+
+// readTitles takes from the titles the load that the table has no column for. Under a
+// title or beside a length that speaks of prefill alone, a bare speed is that of prompts.
+func (t *rowReader) readTitles() {
+	if t.source.adjust != nil {
+		return
+	}
+	prefill := slices.ContainsFunc(t.fields, func(f meaning.Field) bool {
+		return f.Column() == "input_tokens" && strings.HasPrefix(strings.ToLower(f.Heading), "prefill")
+	})
+	titles := append(slices.Clone(t.source.Titles), t.source.Caption)
+	for _, title := range slices.Backward(titles) {
+		found := meaning.ReadLabel(title)
+		prefill = prefill || aboutPrefill.MatchString(found.Name) && !notOnlyThat.MatchString(title)
+		t.titled = t.titled.With(meaning.Label{Load: found.Load})
+	}
+	given := schema.Result{Workload: t.titled.Load}
+	for _, f := range t.fields {
+		if slices.Contains(meaning.LoadColumns, f.Column()) || f.Lengths {
+			_ = f.Key.Column.Set(&given, nil)
+		}
+	}
+	t.titled.Load = given.Workload
+	for i, f := range t.candidates {
+		if prefill && f.IsBareSpeed() && !t.has("input_tok_s") && !t.hasLabels() {
+			t.candidates[i].Key, t.candidates[i].Later = meaning.KeyOf("input_tok_s"), true
+			t.source.base.Phase = schema.PhasePrefill
+		}
+	}
+	t.fields = meaning.Claim(t.candidates)
+}
+
+var aboutDecode = regexp.MustCompile(`(?i)^(decod|generat|(text|token) generation)`)
+
+// readPrefillRows gives the phase to rows such as "Prefill, 8K" beside "Decode", under a bare speed.
+func (t *rowReader) readPrefillRows(rows []grid.Row) {
+	bare := slices.ContainsFunc(t.fields, meaning.Field.IsBareSpeed)
+	if !bare || t.has("input_tok_s") || t.hasLabels() {
+		return
+	}
+	for i := range t.firstMetric() {
+		if !slices.ContainsFunc(t.source.Column(i), aboutDecode.MatchString) {
+			continue
+		}
+		for j, row := range rows {
+			if aboutPrefill.MatchString(spelling.Plain(row.Cells[i])) {
+				rows[j].Label.Load.Phase = schema.PhasePrefill
+			}
+		}
+	}
+}
+
+func (t *rowReader) hasLabels() bool {
+	return slices.ContainsFunc(t.fields, func(f meaning.Field) bool { return f.Labels || f.Column() == "phase" })
+}
