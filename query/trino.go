@@ -76,6 +76,8 @@ func (db *DB) explainTrino(err error) error {
 			hint = "; with --trino, the SQL is Trino's"
 		case strings.HasPrefix(refusal.Message, "Key not present in map"):
 			hint = "; element_at(map, key) gives NULL instead"
+		case refusal.ErrorName == "COLUMN_NOT_FOUND": // read as NULL, it could hide what fails a gate
+			hint = "; if the tables are from an earlier perfdb, define them again with perfdb ddl"
 		case missingTable.MatchString(refusal.ErrorName + " " + refusal.Message):
 			hint = "; perfdb ddl prints the tables, and the URL may end in /CATALOG/SCHEMA"
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trinodb/trino-go-client/trino"
+
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
 )
@@ -86,5 +88,16 @@ func TestDDLKeepsTextAsText(t *testing.T) {
 	}
 	if _, err := DDL(DDLOptions{Dialect: "trino", Schema: "a; drop"}); err == nil {
 		t.Error("a schema's name was not checked")
+	}
+}
+
+func TestTablesOfAnEarlierReleaseGetTheirRemedy(t *testing.T) {
+	config, err := trinoConfig("http://localhost:1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	refusal := &trino.ErrTrino{ErrorName: "COLUMN_NOT_FOUND", Message: "Column 'study_id' cannot be resolved"}
+	if got := (&DB{trino: config}).explainTrino(refusal); !strings.Contains(got.Error(), "perfdb ddl") {
+		t.Error(got)
 	}
 }
