@@ -140,7 +140,7 @@ func (e *excerpt) describe(p Point, w *schema.Workload) {
 		w.Options["arrival"] = slo.AfterReplies
 	}
 	if e.replay.TooLong > 0 {
-		w.Options["skipped_requests"] = strconv.Itoa(e.replay.TooLong)
+		w.Options[slo.SkippedOption] = strconv.Itoa(e.replay.TooLong)
 	}
 	if e.Rate() > 0 && !e.inTurn(p) { // the rate then tells speeds apart, so that they make one sweep over load
 		w.Options[schema.OptionTraceRate] = strconv.FormatFloat(e.Rate(), 'g', 6, 64)

@@ -108,25 +108,7 @@ func outcomeChange(p pair) (e Estimate, changed bool) {
 		e.Reason = "was ok, " + reason
 		return e, true
 	}
-	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
-	if !before.ClearlyAbove(after) && !after.ClearlyAbove(before) {
-		return Estimate{}, false
-	}
-	return failureChange(p, before, after), true
-}
-
-func failureChange(p pair, before, after stats.Tally) Estimate {
-	e := Estimate{
-		Metric: MetricFailures, Verdict: Worse,
-		Reference: new(100 * before.Rate()), Candidate: new(100 * after.Rate()),
-		NReference: p.reference.launchCount(), NCandidate: p.candidate.launchCount(),
-		Reason: fmt.Sprintf("%d of %d requests failed, against %d of %d",
-			after.Failed, after.Total, before.Failed, before.Total),
-	}
-	if after.Rate() < before.Rate() {
-		e.Verdict = Better
-	}
-	return e
+	return shortfallChange(p)
 }
 
 func (c *comparer) noise(history pastNoise, m measure) stats.Noise {

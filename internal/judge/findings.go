@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -190,6 +189,7 @@ func (f *findings) addMissing(wanted pointLimits) {
 
 func (f *findings) holdPoint(limits []Limit, p point) {
 	var before stats.Tally
+	var usual map[string]stats.Tally
 	for i := range limits {
 		limit := &limits[i]
 		m, err := limit.limited()
@@ -207,27 +207,15 @@ func (f *findings) holdPoint(limits []Limit, p point) {
 		}
 		if limit.Requests > before.Total {
 			before = stats.Tally{Failed: limit.FailedRequests, Total: limit.Requests}
+			usual = limit.Shortfalls
 		}
 	}
 	if before.Total > 0 || len(limits) > 0 && limits[0].N > 0 {
 		f.holdFailures(p, before)
 	}
-}
-
-// holdFailures adds a row where clearly more requests failed than before.
-func (f *findings) holdFailures(p point, before stats.Tally) {
-	now := tallyOf(p.rows)
-	if before.Total == 0 {
-		before.Total = now.Total // without counts, none is taken to have failed
+	for _, s := range otherShortfalls {
+		f.holdShortfall(s, p, usual[s.metric])
 	}
-	if p.status() != schema.StatusOK || !now.ClearlyAbove(before) {
-		return
-	}
-	f.rows = append(f.rows, CheckRow{
-		Workload: p.Workload, Metric: MetricFailures,
-		Value: new(100 * now.Rate()), Bound: Bound{Max: new(100 * before.Rate())},
-		Reason: strconv.Itoa(now.Failed) + " of " + count(now.Total, "request") + " failed",
-	})
 }
 
 func holdValue(p point, m *measure, bound Bound) CheckRow {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"perfdb/internal/judge/stats"
 	setups "perfdb/internal/setup"
 	"perfdb/internal/text/gpu"
 	"perfdb/schema"
@@ -104,9 +103,9 @@ func (g Gate) hold(r run, points []point, doubts *digest) findings {
 			doubts.addf(p.Label(), "%s is not checked where the phase has no such metric", rule)
 		}
 	}
-	if g.Baseline == nil && len(g.Rules) > 0 { // a rule says nothing of the requests that failed
+	if g.Baseline == nil && len(g.Rules) > 0 {
 		for _, p := range points {
-			found.holdFailures(p, stats.Tally{})
+			found.requireServed(p)
 		}
 	}
 	return found

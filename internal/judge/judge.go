@@ -30,8 +30,10 @@ const (
 
 // Rows about whether a point works at all have these in place of a metric's name.
 const (
-	MetricStatus   = "status"
-	MetricFailures = "failed_pct"
+	MetricStatus       = "status"
+	MetricFailures     = "failed_pct"
+	MetricFullContexts = "full_context_pct"
+	MetricShortReplies = "missing_output_pct"
 )
 
 // Remarks is what a reader must know besides the numbers.

@@ -1,6 +1,9 @@
 package judge
 
-import "perfdb/schema"
+import (
+	"perfdb/internal/judge/stats"
+	"perfdb/schema"
+)
 
 // A Bound is a floor or a ceiling; exactly one is set. A value at the bound passes.
 type Bound struct {
@@ -49,6 +52,8 @@ type Limit struct {
 	Requests       int      `json:"requests"`
 	FailedRequests int      `json:"failed_requests"`
 	Outliers       []string `json:"outlier_run_ids,omitempty"`
+	// Shortfalls has the like for full contexts and short replies.
+	Shortfalls map[string]stats.Tally `json:"shortfalls,omitempty"`
 
 	measure *measure // of Metric, where the limit was derived and not read
 }

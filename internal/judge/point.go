@@ -173,14 +173,7 @@ func (p point) bestStatus() string {
 	return p.status()
 }
 
-func tallyOf(rows []*schema.Result) stats.Tally {
-	var tally stats.Tally
-	for _, row := range rows {
-		tally.Failed += orZero(row.Failed)
-		tally.Total += orZero(row.Failed) + orZero(row.Completed)
-	}
-	return tally
-}
+func tallyOf(rows []*schema.Result) stats.Tally { return failedRequests.tally(rows) }
 
 // mean averages a column over the rows that have it.
 func (p point) mean(column func(*schema.Result) *float64) (float64, bool) {

@@ -119,7 +119,7 @@ func (p provenance) doubt(t *track, limit *Limit, doubts *digest) {
 	if len(p.gated) > 1 {
 		at += " at " + limit.Label()
 	}
-	runOf := func(launch stats.Observation) string { return p.walker.log[launch.ID].row.RunID }
+	runOf := func(launch stats.Observation) string { return p.walker.log[launch.ID].rows[0].RunID }
 	if decline := t.level.Decline(); decline != nil {
 		doubts.addf(fmt.Sprintf("%+.1f%% %s", t.measure.lossPct(-decline.Diff), at),
 			"the runs that pass have sunk since run %s, and the limits keep the level from before", runOf(decline.From))

@@ -116,10 +116,13 @@ func (c *comparer) recheckFailures(row Row, p pair) {
 	if sound := slices.DeleteFunc(slices.Clone(rows), faulty); 2*len(sound) > len(rows) {
 		rows = sound
 	}
-	before, after := tallyOf(rows), tallyOf(p.candidate.newestRun().rows)
-	if after.ClearlyAbove(before) {
-		row.Estimate = failureChange(p, before, after)
-		c.Rechecks = append(c.Rechecks, Recheck{Row: row, Kind: NewestRun, RunIDs: []string{p.candidate.newestRunID()}})
+	for _, s := range shortfalls {
+		before, after := s.tally(rows), s.tally(p.candidate.newestRun().rows)
+		if s.exceeds(after, before) {
+			row.Estimate = s.change(p, before, after)
+			c.Rechecks = append(c.Rechecks, Recheck{Row: row, Kind: NewestRun, RunIDs: []string{p.candidate.newestRunID()}})
+			return
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ type StatusOptions struct {
 func StatusColumns(metrics []schema.Metric) []string {
 	columns := slices.Concat(beyondConfig, []string{
 		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
-		"study_stage", "spec",
+		"study_stage", "spec", "conversations", "conversations_full", "mean_output_tokens",
 	})
 	watched := scope{metrics: measuresOf(metrics)}
 	for _, phase := range []string{schema.PhaseServe, schema.PhasePrefill, schema.PhaseDecode} {

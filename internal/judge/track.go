@@ -22,9 +22,8 @@ type track struct {
 type launchLog []loggedLaunch
 
 type loggedLaunch struct {
-	row   *schema.Result // the first
+	rows  []*schema.Result
 	value float64
-	tally stats.Tally
 }
 
 // observe logs a run's launches at a point. A launch that spans runs is logged
@@ -33,7 +32,7 @@ func (log *launchLog) observe(run int, p point, m *measure) []stats.Observation 
 	var observations []stats.Observation
 	p.eachLaunch(m, func(value float64, rows []*schema.Result) {
 		observations = append(observations, stats.Observation{Value: m.gain(math.Log(value)), Run: run, ID: len(*log)})
-		*log = append(*log, loggedLaunch{row: rows[0], value: value, tally: tallyOf(rows)})
+		*log = append(*log, loggedLaunch{rows: slices.Clone(rows), value: value})
 	})
 	return observations
 }
@@ -41,17 +40,17 @@ func (log *launchLog) observe(run int, p point, m *measure) []stats.Observation 
 func (log launchLog) runIDs(observations []stats.Observation) []string {
 	var ids []string
 	for _, o := range observations {
-		ids = appendNew(ids, log[o.ID].row.RunID)
+		ids = appendNew(ids, log[o.ID].rows[0].RunID)
 	}
 	return ids
 }
 
-// usualFailures counts the requests of launches, less those in which clearly more failed than in the rest.
-func (log launchLog) usualFailures(launches []stats.Observation) stats.Tally {
+// usual sums a shortfall over launches, less those that fell clearly shorter than the rest.
+func (log launchLog) usual(s shortfall, launches []stats.Observation) stats.Tally {
 	var usual stats.Tally
 	var failing []stats.Tally
 	for _, o := range launches {
-		tally := log[o.ID].tally
+		tally := s.tally(log[o.ID].rows)
 		usual.Total += tally.Total
 		usual.Failed += tally.Failed
 		if tally.Failed > 0 {
@@ -61,12 +60,27 @@ func (log launchLog) usualFailures(launches []stats.Observation) stats.Tally {
 	slices.SortFunc(failing, func(a, b stats.Tally) int { return cmp.Compare(b.Rate(), a.Rate()) })
 	for _, worst := range failing {
 		rest := stats.Tally{Failed: usual.Failed - worst.Failed, Total: usual.Total - worst.Total}
-		if !worst.ClearlyAbove(rest) {
+		if !s.exceeds(worst, rest) {
 			break
 		}
 		usual = rest
 	}
 	return usual
+}
+
+func (log launchLog) otherShortfalls(launches []stats.Observation) map[string]stats.Tally {
+	var all map[string]stats.Tally
+	for _, s := range otherShortfalls {
+		usual := log.usual(s, launches)
+		if usual.Total == 0 {
+			continue
+		}
+		if all == nil {
+			all = map[string]stats.Tally{}
+		}
+		all[s.metric] = usual
+	}
+	return all
 }
 
 // limit is crossed by chance with probability alpha or, with a margin, lies that far from the center.
@@ -79,8 +93,9 @@ func (t *track) limit(log launchLog, alpha, margin float64) Limit {
 	}
 	// From the first value, so that equal values give exactly that center.
 	limit.Center = log[kept[0].ID].value * math.Exp(m.gain(t.level.Center()-kept[0].Value))
-	usual := log.usualFailures(kept)
+	usual := log.usual(failedRequests, kept)
 	limit.Requests, limit.FailedRequests = usual.Total, usual.Failed
+	limit.Shortfalls = log.otherShortfalls(kept)
 	factor := math.Exp(m.gain(-bound.Distance))
 	if margin > 0 {
 		factor = 1 + m.gain(-margin)

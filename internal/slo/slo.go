@@ -59,7 +59,7 @@ func IsSearch(row *schema.Result) bool {
 var Columns = []string{
 	"search_step", "queue_growth", "schedule_lag_p99_ms", "request_per_s", "output_tok_s", "mean_output_tokens",
 	"ttft_mean_ms", "ttft_p50_ms", "ttft_p99_ms", "tpot_mean_ms", "tpot_p50_ms", "tpot_p99_ms",
-	"e2e_mean_ms", "e2e_p50_ms", "e2e_p99_ms",
+	"e2e_mean_ms", "e2e_p50_ms", "e2e_p99_ms", "conversations", "conversations_full",
 }
 
 // A Verdict is how one point stands against an SLO.
@@ -73,14 +73,23 @@ type State int
 
 // The states.
 const (
-	Holds      State = iota
-	NotRun           // it has no numbers: it was over capacity, or every request failed
-	Failures         // some of its requests failed
-	BreaksRule       // a metric is beyond its bound
-	FellBehind       // its queue grew, so any bound would break in time
-	TooShort         // a search's point was over before its queue could show
-	Unknown          // nothing broke, but a rule's metric was not measured
+	Holds       State = iota
+	NotRun            // it has no numbers: it was over capacity, or every request failed
+	Failures          // some of its requests failed
+	BreaksRule        // a metric is beyond its bound
+	FellBehind        // its queue grew, so any bound would break in time
+	TooShort          // a search's point was over before its queue could show
+	Unknown           // nothing broke, but a rule's metric was not measured
+	FullContext       // most of its conversations were cut short, so it was a lighter load
 )
+
+// SkippedOption names the workload option that counts a trace's rows past the context limit.
+const SkippedOption = "skipped_requests"
+
+// MostlyFull reports whether a full context ended over half of a point's conversations.
+func MostlyFull(row *schema.Result) bool {
+	return row.Conversations != nil && row.ConversationsFull != nil && *row.ConversationsFull > *row.Conversations/2
+}
 
 // Judge holds a point against an SLO.
 func Judge(row *schema.Result, rules []schema.Rule) Verdict {
@@ -89,6 +98,8 @@ func Judge(row *schema.Result, rules []schema.Rule) Verdict {
 		return Verdict{State: NotRun}
 	case row.Failed != nil && *row.Failed > 0:
 		return Verdict{State: Failures}
+	case MostlyFull(row):
+		return Verdict{State: FullContext}
 	}
 	verdict := Verdict{State: Holds}
 	for i := range rules {

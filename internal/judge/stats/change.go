@@ -254,8 +254,11 @@ func Holm(p []float64, alpha float64) []bool {
 	return significant
 }
 
-// A Tally counts requests.
-type Tally struct{ Failed, Total int }
+// A Tally counts requests, or other parts of a load.
+type Tally struct {
+	Failed int `json:"failed"`
+	Total  int `json:"total"`
+}
 
 // Rate returns the share that failed.
 func (t Tally) Rate() float64 {

@@ -122,7 +122,7 @@ func labeller(rows []judge.Row) func(schema.Workload) string {
 
 // IsOutcome reports whether a row is about a point's status or failures, and not about a metric.
 func IsOutcome(row judge.Row) bool {
-	return row.Metric == judge.MetricStatus || row.Metric == judge.MetricFailures
+	return row.Metric == judge.MetricStatus || judge.IsShortfall(row.Metric)
 }
 
 // MetricRows returns a candidate's rows that are about a metric.

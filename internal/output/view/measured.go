@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"perfdb/internal/slo"
@@ -77,6 +78,8 @@ func whyBroken(row *schema.Result, verdict slo.Verdict) string {
 	switch {
 	case verdict.State == slo.Failures:
 		return Count(*row.Failed, "request") + " failed"
+	case verdict.State == slo.FullContext:
+		return "a full context ended most conversations early"
 	case verdict.State == slo.TooShort:
 		return "the point is too short, beside its replies, to show that the server keeps up"
 	case row.QueueGrowth != nil && *row.QueueGrowth > 0:
@@ -106,6 +109,7 @@ func AgainstSLO(row *schema.Result) string {
 var sloVerdicts = map[slo.State]string{
 	slo.Holds: "holds", slo.BreaksRule: "breaks", slo.Failures: "breaks, as requests failed",
 	slo.FellBehind: "breaks, as the queue grows", slo.TooShort: "too short to tell", slo.Unknown: "unknown",
+	slo.FullContext: "breaks, as the context is full",
 }
 
 func describeBreach(rule schema.Rule, value float64) string {
@@ -142,6 +146,9 @@ func Answers(answers []Answer) Blocks {
 		switch best := answer.Best; {
 		case best == nil:
 			out.Line(Bad, fmt.Sprintf("%s: no load holds the SLO, down to %s", about, loadOf(answer.Broken)))
+		case answer.Broken == nil && isAgentsPace(best):
+			out.Line(Doubtful, fmt.Sprintf("%s: the SLO still holds at %s; agents wait for their replies, "+
+				"so give --concurrency to search how many can work at once", about, loadOf(best)))
 		case answer.Broken == nil:
 			out.Line(Doubtful, fmt.Sprintf("%s: the SLO still holds at %s, the most that could be offered",
 				about, loadOf(best)))
@@ -153,7 +160,15 @@ func Answers(answers []Answer) Blocks {
 	return out
 }
 
+// isAgentsPace reports whether a row's rate is only that of a recording, times a speed.
+func isAgentsPace(row *schema.Result) bool {
+	return row.Rate != nil && row.Options["arrival"] == slo.AfterReplies
+}
+
 func loadOf(row *schema.Result) string {
+	if own, _ := strconv.ParseFloat(row.Options[schema.OptionTraceRate], 64); own > 0 && isAgentsPace(row) {
+		return fmt.Sprintf("%s× speed (%s req/s achieved)", Number(*row.Rate/own), Optional(row.RequestPerS))
+	}
 	if row.Rate != nil {
 		return Number(*row.Rate) + " " + RateUnit(row.Workload)
 	}
