@@ -81,7 +81,7 @@ func TestTitlesOfOtherGPUsOrModelsPartRuns(t *testing.T) {
 	const header = "| Name | Users | Output tok/s |"
 	checkTables(t, map[string]tableCase{
 		"GPUs": {
-			sections(header, "# Qwen3-8B\n## On an RTX 4090\n## Key results", "| a | 1 | 60 |", "## Then 2x H100\n## Key results", "| a | 8 | 900 |"),
+			sections(header, "# Qwen3-8B\n## On an RTX 4090\n## Key results", "| a | 1 | 60 |", "## Then 2x H100\nRented.\n\n---\n## Key results", "| a | 8 | 900 |"),
 			rows("name=a RTX 4090", "name=a 2x H100"), rows("its title names RTX 4090"),
 		},
 		"models": {
@@ -90,6 +90,31 @@ func TestTitlesOfOtherGPUsOrModelsPartRuns(t *testing.T) {
 		},
 		"the same GPU": {
 			sections(header, "## L4, idle", "| a | 1 | 60 |", "## L4, busy", "| a | 8 | 300 |"), rows("name=a", "name=a; point=1"), nil,
+		},
+	})
+}
+
+func TestOtherPlacesOfAMetricsName(t *testing.T) {
+	checkTables(t, map[string]tableCase{
+		"the title, over engines": {
+			"## Throughput (tokens/s)\n| Users | ours | theirs | Speedup |\n|-|-|-|-|\n| 8 | 700 | 560 | 1.25 |\n",
+			rows("name=ours; concurrency=8; output_tok_s=700", "name=theirs; output_tok_s=560"), rows("(a guess)"),
+		},
+		"the title, over statistics": {
+			"## TTFT (s)\n| Users | Mean | P99 | Max |\n|-|-|-|-|\n| 8 | 0.2 | 0.5 | 0.6 |\n",
+			rows("ttft_mean_ms=200; ttft_p99_ms=500; ttft_p50_ms=NULL"), nil,
+		},
+		"the title, with the unit in the cells": {
+			"## Average latency\n| QPS | old | new |\n|-|-|-|\n| 10 | 1.2s | 1.1s |\n| 20 | 1.9s | 1.5s |\n",
+			rows("name=old; rate=10; e2e_mean_ms=1200", "name=new", "rate=20", "e2e_mean_ms=1500"), nil,
+		},
+		"Chinese": {
+			"| 并发数 | 输入长度 | 吞吐量 (tokens/s) | 首token延迟 (ms) | 平均延迟(s) |\n|-|-|-|-|-|\n| 8 | 1024 | 450 | 120 | 2.2 |\n",
+			rows("concurrency=8; input_tokens=1024; output_tok_s=450; ttft_p50_ms=120; e2e_mean_ms=2200"), nil,
+		},
+		"rows in a list of an object": {
+			`{"model": "acme/Tern-8B", "requests": [{"output_tok_s": 9}], "sweep": [{"users": 8, "ttft_p50_ms": 70}]}`,
+			rows("model=acme/Tern-8B; concurrency=8; ttft_p50_ms=70"), rows(`read the rows under "sweep"`),
 		},
 	})
 }

@@ -128,8 +128,14 @@ func (s *source) readRecord(value *jsondoc.Value) (known bool, err error) {
 	if !table.IsRow(value) {
 		known, err = s.readWrapped(value, maxWrapping)
 		amongResults := s.Format != "" && s.Format != table.ObjectFormat
-		if known || err != nil || amongResults || !s.tables.HasMetricKey(value) {
+		switch {
+		case known || err != nil || amongResults:
 			return known, err
+		case value.IsObject() && s.tables.AddListed(value):
+			s.Format = table.ObjectFormat
+			return true, value.Err()
+		case !s.tables.HasMetricKey(value):
+			return false, nil
 		}
 	}
 	s.Format = table.ObjectFormat

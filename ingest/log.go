@@ -93,7 +93,7 @@ func (s *source) readLog(r io.Reader) error {
 	tables.end(last)
 	s.keepResults(tables)
 	switch unread := own.tables.UnreadLists(s.Runs); {
-	case unread == "" || s.Err != nil:
+	case unread == "" || s.Err != nil || slices.ContainsFunc(tool.LogFormats, s.isWholly):
 	case len(s.Runs) > 0:
 		s.Reportf("%s", unread)
 	case s.Format == "" && s.Nothing == nil:
@@ -103,6 +103,8 @@ func (s *source) readLog(r io.Reader) error {
 	}
 	return s.Err
 }
+
+func (s *source) isWholly(format tool.LogFormat) bool { return format.Whole && format.Name == s.Format }
 
 // keepResults takes the first attempt that found results or damage, and adds the others' results to it.
 func (s *source) keepResults(attempts logAttempts) {

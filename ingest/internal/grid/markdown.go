@@ -61,7 +61,7 @@ func (m *markdownReader) Line(number int, text string) error {
 		m.sink.Text(number, trimmed)
 		m.endTable(trimmed)
 		if !m.drawing.begin(header, true, text) {
-			m.outline.read(trimmed)
+			m.outline.read(trimmed, afterGap)
 		}
 	case isMarkdownRule(text):
 		if m.current != nil && len(m.current.Rows) > 0 { // that row was the next Grid's header

@@ -30,8 +30,9 @@ var (
 )
 
 // read takes a line of text that is outside any table.
-func (o *outline) read(line string) {
+func (o *outline) read(line string, afterGap bool) {
 	o.textLines++
+	underline := strings.Trim(line, "=") == "" || strings.Trim(line, "-") == ""
 	switch {
 	case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
 		o.inCode = !o.inCode
@@ -45,7 +46,9 @@ func (o *outline) read(line string) {
 	case boldLine.MatchString(line):
 		match := boldLine.FindStringSubmatch(line)
 		o.enter(len(o.titles)-1, match[1]+match[2])
-	case (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "") && o.caption != "":
+	case underline && (afterGap || o.caption == "" || strings.HasPrefix(o.caption, "- ")):
+		o.caption = "" // it parts two sections
+	case underline:
 		o.enter(1, o.caption) // it was underlined
 	default:
 		o.caption = captionIn(line)

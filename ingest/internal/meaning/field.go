@@ -35,7 +35,7 @@ type Doubt int
 // The doubts, in rising order.
 const (
 	Certain Doubt = iota
-	likely        // "Aggregate tok/s"
+	Likely        // "Aggregate tok/s"
 	Vague         // "tok/s", "TTFT", "Context"
 	Loose         // "Decode tok/s", "Batch size"
 	remote        // "Peak tok/s"

@@ -61,7 +61,7 @@ func (g Glossary) FieldFor(heading string, cells ...string) Field {
 		f.Doubt = Vague // it may be the server's limit
 		return f
 	case f.Doubt == Vague && strings.HasPrefix(spelling.Squeeze(heading), "aggregate"):
-		f.Doubt = likely
+		f.Doubt = Likely
 		return f
 	case f.Column() != "":
 		return f
@@ -69,6 +69,7 @@ func (g Glossary) FieldFor(heading string, cells ...string) Field {
 	if len(cells) > 0 && strings.Contains(cells[0], "(") {
 		text = spreadRemark.ReplaceAllString(text, "")
 	}
+	text = fromChinese.Replace(text)
 	f = g.phraseField(text)
 	if unit := sharedUnit(cells); f.Column() == "" && unit != "" {
 		f = speedField(text + " " + unit)
@@ -196,3 +197,20 @@ func IsMeasured(heading string) bool {
 			spelling.Statistics[word] != ""
 	})
 }
+
+// UnderTitle reads a heading whose metric is in the title. It names a statistic or a variant.
+func (g Glossary) UnderTitle(title, heading string) Field {
+	f := g.FieldFor(title)
+	f.Variant = heading
+	if spelling.Statistics[spelling.Squeeze(heading)] != "" {
+		f = g.FieldFor(title + " " + heading)
+		f.Variant = ""
+	} else if IsDerived(heading) || slices.Contains(extremes, spelling.Squeeze(heading)) {
+		f = Field{}
+	}
+	f.Heading, f.Doubt = heading, max(f.Doubt, Likely)
+	f.Later, f.Stated = true, false
+	return f
+}
+
+var extremes = strings.Fields("max maximum peak best worst count n")

@@ -94,7 +94,7 @@ func speedColumn(has map[role]bool) (string, Doubt) {
 	generated := has[ofOutput] || has[ofDecode]
 	switch {
 	case has[requests] && !has[tokens] && !has[perGPU] && !has[other] && !generated && !has[ofInput]:
-		return "request_per_s", likely
+		return "request_per_s", Likely
 	case has[requests], !has[tokens] && !has[minutes] && (!has[speed] || !generated && !has[ofInput]):
 		return "", Certain
 	case has[ofInput] && (has[ofOutput] || has[perUser] || has[perGPU]):
@@ -114,9 +114,9 @@ func speedColumn(has map[role]bool) (string, Doubt) {
 	case has[ofDecode]:
 		return "output_tok_s", Loose
 	case has[ofAll], has[ofTotal] && has[tokens] && !has[speed]: // "t/s (total)" is over all users
-		return "output_tok_s", likely
+		return "output_tok_s", Likely
 	case has[ofTotal]:
-		return "total_tok_s", likely
+		return "total_tok_s", Likely
 	}
 	return "output_tok_s", Vague
 }

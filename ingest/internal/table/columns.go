@@ -38,6 +38,7 @@ func (r *Reader) candidates(source *table) []meaning.Field {
 	}
 	learnTime(source, fields)
 	learnRate(source, fields)
+	r.learnFromTitle(source, fields)
 	meaning.LearnStatistics(fields)
 	meaning.SettleVariants(fields)
 	if slices.ContainsFunc(source.Headings, mentionsFailure.MatchString) {

@@ -20,7 +20,8 @@ type list struct {
 	values      []float64
 }
 
-var listItem = regexp.MustCompile(`^(?:[-*+•>]|\d+\.)?\s*"?(\pL[^:="]{1,60})"?\s*[:=]\s*([~≈]?\d[\d.,]*\s*[\pL/]*)`)
+var listItem = regexp.MustCompile(
+	`^(?:[-*+•>]|\d+\.)?\s*"?(\pL[^:="]{1,60}?)"?(?:\s*[:=]\s*|\s{2,})([~≈]?\d[\d.,]*\s*[\pL/]*)`)
 
 const (
 	maxLists    = 500
@@ -29,8 +30,7 @@ const (
 
 // watchLists takes a line of text that is outside any table.
 func (r *Reader) watchLists(number int, line string) {
-	if len(line) > maxListLine || len(r.lists) > maxLists || !strings.ContainsAny(line, ":=") ||
-		!mayNameMetric(strings.ToLower(line)) {
+	if len(line) > maxListLine || len(r.lists) > maxLists || !mayNameMetric(strings.ToLower(line)) {
 		return
 	}
 	item := listItem.FindStringSubmatch(spelling.Plain(line))

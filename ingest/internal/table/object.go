@@ -48,9 +48,64 @@ func (r *Reader) HasMetricKey(object *jsondoc.Value) (found bool) {
 }
 
 // AddObject takes an object as a row under its keys, for End to read.
-func (r *Reader) AddObject(object *jsondoc.Value) {
-	var headings, cells []string
+func (r *Reader) AddObject(object *jsondoc.Value) { r.addRow(object, nil) }
+
+// AddListed takes the rows that a script has put in a list, as {"model": …, "results": […]}.
+// Each must give its load, which a single request does not, and gets the setup around the list.
+func (r *Reader) AddListed(wrapper *jsondoc.Value) (found bool) {
+	var shared []member
+	for _, m := range membersOf(wrapper) {
+		group := r.glossary.FieldFor(m.name).Key.Column.Group
+		if m.value.Type != gjson.JSON && (group == "Setup" || group == "Workload") {
+			shared = append(shared, m)
+		}
+	}
+	for _, list := range membersOf(wrapper) {
+		if !list.value.IsArray() {
+			continue
+		}
+		for _, row := range list.value.All() {
+			if !r.isListedRow(row) {
+				continue
+			}
+			r.Notef("read the rows under %.40q, and no figure outside them", list.name)
+			r.addRow(row, shared)
+			found = true
+		}
+	}
+	return found
+}
+
+// isListedRow passes over the rows in perfdb's own baselines and verdicts, which have a workload's id.
+func (r *Reader) isListedRow(row *jsondoc.Value) bool {
+	if !row.IsObject() || row.Has("workload_id") || !IsRow(row) && !r.HasMetricKey(row) {
+		return false
+	}
+	return slices.ContainsFunc(membersOf(row), func(m member) bool {
+		column := r.glossary.FieldFor(m.name).Column()
+		return column == "concurrency" || column == "rate"
+	})
+}
+
+type member struct {
+	name  string
+	value *jsondoc.Value
+}
+
+func membersOf(object *jsondoc.Value) (members []member) {
 	for name, value := range object.All() {
+		members = append(members, member{name, value})
+	}
+	return members
+}
+
+func (r *Reader) addRow(object *jsondoc.Value, shared []member) {
+	var headings, cells []string
+	for _, m := range append(membersOf(object), shared...) {
+		name, value := m.name, m.value
+		if len(shared) > 0 && slices.Contains(headings, name) {
+			continue
+		}
 		headings = append(headings, name)
 		switch value.Type {
 		case gjson.Null:

@@ -70,3 +70,50 @@ func (t *rowReader) readPrefillRows(rows []grid.Row) {
 func (t *rowReader) hasLabels() bool {
 	return slices.ContainsFunc(t.fields, func(f meaning.Field) bool { return f.Labels || f.Column() == "phase" })
 }
+
+// learnFromTitle reads a table whose title names the metric, as "Mean TTFT (ms)", and whose
+// last columns name what was measured. The title or the cells must give the unit.
+func (r *Reader) learnFromTitle(source *table, fields []meaning.Field) {
+	if slices.ContainsFunc(fields, meaning.Field.IsMetric) {
+		return
+	}
+	first := len(fields)
+	for first > 1 && namesVariant(fields[first-1], source.Column(first-1)) {
+		first--
+	}
+	title, caption, _ := strings.Cut(source.WordsAbove(), "\n")
+	for _, text := range []string{caption, title} {
+		text = meaning.ReadLabel(text).Name
+		metric := r.glossary.FieldFor(text)
+		if !metric.IsMetric() || len(fields)-first < 2 {
+			continue
+		}
+		kind := meaning.UnitIn(metric.Column()).Kind
+		for i := first; i < len(fields); i++ {
+			cell, _ := spelling.ParseQuantity(source.Column(i)[0])
+			if cell.Unit.Kind == kind || cell.Unit.Kind == "" && slices.Contains(unitsIn(text), kind) {
+				fields[i] = r.glossary.UnderTitle(text, fields[i].Heading)
+			}
+		}
+		return
+	}
+}
+
+// namesVariant reports whether a column of figures has a heading that says nothing of their kind.
+func namesVariant(f meaning.Field, cells []string) bool {
+	if f.Column() != "" || f.Mapped || meaning.IsTest(f.Heading) || len(cells) == 0 {
+		return false
+	}
+	isSetting := strings.Contains(f.Heading, "_") || unitsIn(f.Heading) != nil
+	return meaning.IsDerived(f.Heading) || !isSetting && holdsFigures(cells)
+}
+
+// unitsIn returns the kinds of the units among some words.
+func unitsIn(text string) (kinds []string) {
+	for _, word := range spelling.Words(text) {
+		if unit, ok := spelling.Units[word]; ok {
+			kinds = append(kinds, unit.Kind)
+		}
+	}
+	return kinds
+}

@@ -59,6 +59,7 @@ type LogFormat struct {
 	Name   string
 	Marker *regexp.Regexp // of a line in lower case; where the start of a file has one, the file is a log
 	Open   func(f *File) record.LineReader
+	Whole  bool // the file is all the tool's, so its other figures are no further results
 }
 
 // A TextFormat is recognised by the start of a file, and reads all of it.

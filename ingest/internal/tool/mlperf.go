@@ -13,6 +13,7 @@ const mlperfTitle = "mlperf results summary"
 
 var mlperfSummary = LogFormat{
 	Name:   "MLPerf summary",
+	Whole:  true,
 	Marker: regexp.MustCompile(mlperfTitle),
 	Open:   func(f *File) record.LineReader { return &mlperfReader{File: f} },
 }
