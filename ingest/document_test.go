@@ -81,7 +81,7 @@ func TestTitlesOfOtherGPUsOrModelsPartRuns(t *testing.T) {
 	const header = "| Name | Users | Output tok/s |"
 	checkTables(t, map[string]tableCase{
 		"GPUs": {
-			sections(header, "# Qwen3-8B\n## On an RTX 4090\n## Key results", "| a | 1 | 60 |", "## Then 2x H100\nRented.\n\n---\n## Key results", "| a | 8 | 900 |"),
+			sections(header, "# Qwen3-8B\n## Phase 2B: on an RTX 4090\n## Key results", "| a | 1 | 60 |", "## Then 2x H100\nRented.\n\n---\n## Key results", "| a | 8 | 900 |"),
 			rows("name=a RTX 4090", "name=a 2x H100"), rows("its title names RTX 4090"),
 		},
 		"models": {

@@ -20,8 +20,8 @@ var (
 	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +
 		`allow-credentials$|(cache|sort|routing|topology)-key$`)
 	// A unit, as "Bytes/token" or "$/1M token".
-	perToken = regexp.MustCompile(`(?i)(^|[^a-z])([kmg]i?b|bytes?|bits?|[mnuµ]?s|secs?|seconds|m?j|joules?|m?wh|[gt]?flops?|` +
-		`cost|usd|price|energy|time|latency|memory|kv|cache|chars?|words?|[$€])\)? ?/ ?(1?[km] ?)?token\W*$`)
+	perToken = regexp.MustCompile(`(?i)(^|[^a-z])([kmg]i?b|bytes?|bits?|[mnuµ]?s|secs?|seconds|m?j|joules?|` +
+		`m?wh|[gt]?flops?|cost|usd|price|energy|time|latency|memory|kv|cache|chars?|words?|[$€])\)? ?/ ?(1?[km] ?)?token\W*$`)
 	// Beside one of these, "token" is a piece of text.
 	textTokenWords = strings.Fields(`eos bos pad unk sep cls mask stop start end first last next per inter max min num
 		batched output input prompt special image video audio think prefill decode total mean median`)
