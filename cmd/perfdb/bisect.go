@@ -82,9 +82,10 @@ func (o *bisectOptions) run(ctx context.Context, env *environment, args []string
 		if err != nil {
 			return err
 		}
+		env.log.Warnings(result.Warnings...)
 		env.log.Gap()
 		printDocument(env.out, result)
-		if result.Verdict == bisect.Unreadable {
+		if result.Verdict == bisect.Unreadable || result.Verdict == bisect.Unsteady {
 			return errReported
 		}
 		return nil

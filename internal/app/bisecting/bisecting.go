@@ -83,7 +83,7 @@ func (b *Bisection) plan() (err error) {
 	case b.metric != nil && b.metric.WithinSLO() && len(job.SLO) == 0:
 		return app.UsageErrorf("--metric %s needs --slo", b.metric.Name)
 	}
-	b.adjust(job, b.Commits[0])
+	b.adjust(job)
 	return nil
 }
 
@@ -119,9 +119,9 @@ func variantOf(commit Commit) spec.Variant {
 	return spec.Variant{}.With(variable, commit.ID).Titled(variable + "=" + commit.Short())
 }
 
-func (b *Bisection) adjust(job *spec.Job, commit Commit) {
-	if commit.isGit {
-		job.Setup.EngineCommit = commit.ID
+func (b *Bisection) adjust(job *spec.Job) {
+	if b.Commits[0].isGit {
+		job.Setup.EngineCommit = job.Setup.Tags[variable]
 	}
 	if b.point != nil {
 		*job = job.OnlyPoint(*b.point)
@@ -142,10 +142,8 @@ func (b *Bisection) Run(ctx context.Context, launcher study.Launcher, note func(
 			said = known
 			note(known)
 		}
-		commit := b.Commits[step.Commit]
 		_, err := launcher.Launch(ctx, study.Step{
-			Variant: variantOf(commit), Stage: step.Stage, Expected: step.Expected,
-			Adjust: func(job *spec.Job) { b.adjust(job, commit) },
+			Variant: variantOf(b.Commits[step.Commit]), Stage: step.Stage, Expected: step.Expected, Adjust: b.adjust,
 		})
 		if err != nil {
 			return Result{}, err

@@ -17,6 +17,7 @@ type readings struct {
 	launches []study.Launch // beside search.Launches
 	values   []float64      // beside them too; NaN where there is none
 	used     int
+	usual    work // of the first launch that served
 }
 
 // read takes the first so many launches to be an earlier process's. An end that
@@ -25,8 +26,14 @@ func (b *Bisection) read(launches []study.Launch, earlier int) readings {
 	r := readings{metric: b.metricOf(launches), used: len(launches)}
 	r.search = bisect.Search{Commits: len(b.Commits), Budget: b.budget, LeastNoise: judge.LeastNoise(r.metric)}
 	workloads := workloadsOf(launches, r.metric)
+	if at := slices.IndexFunc(launches, func(l study.Launch) bool { return workOf(l).requests > 0 }); at >= 0 {
+		r.usual = workOf(launches[at])
+	}
 	for i, launch := range launches {
 		value := valueOf(launch, r.metric, workloads)
+		if r.otherWork(launch) != "" {
+			value = math.NaN()
+		}
 		place := b.placeOf(launch)
 		if place < 0 || i < earlier && launch.Stage == schema.StageEnds && math.IsNaN(value) {
 			r.search.Budget--
@@ -120,6 +127,9 @@ func (r *readings) whyFailed(commit int) string {
 	for i, launch := range slices.Backward(r.search.Launches) {
 		if launch.Commit != commit || !launch.Failed {
 			continue
+		}
+		if reason := r.otherWork(r.launches[i]); reason != "" {
+			return reason
 		}
 		for _, row := range r.launches[i].Rows {
 			if row.Status == schema.StatusFailed && len(row.Warnings) > 0 {

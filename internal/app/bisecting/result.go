@@ -2,6 +2,7 @@ package bisecting
 
 import (
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -21,10 +22,11 @@ type Result struct {
 	// The change is across the candidates where that is confirmed, and else between the ends.
 	Change
 	Whole    *Stretch  `json:"whole"` // from the good end to the bad one
-	Rest     []Stretch `json:"rest"`  // where else it drops
+	Rest     []Stretch `json:"rest"`  // where else it changes
 	Launches int       `json:"launches"`
 	Skipped  []string  `json:"skipped"`
 	Reason   *string   `json:"reason"` // why an end gave no value
+	Warnings []string  `json:"warnings"`
 	StudyID  string    `json:"study_id"`
 
 	history   History
@@ -51,7 +53,7 @@ func (b *Bisection) result(read readings) Result {
 	found := read.search.Finding()
 	r := Result{
 		Verdict: found.Verdict, Metric: read.metric.Name, Launches: read.used, StudyID: b.Study.ID(),
-		Candidates: []string{}, Rest: []Stretch{}, Skipped: []string{},
+		Candidates: []string{}, Rest: []Stretch{}, Skipped: []string{}, Warnings: []string{},
 		history: b.History, finding: found, read: read,
 	}
 	for _, launch := range read.launches {
@@ -59,6 +61,9 @@ func (b *Bisection) result(read readings) Result {
 	}
 	for _, commit := range found.Skipped {
 		r.Skipped = append(r.Skipped, b.Commits[commit].ID)
+		if why := read.whyFailed(commit); !strings.HasPrefix(why, "not measured") { // that was said as it happened
+			r.Warnings = append(r.Warnings, b.Commits[commit].Short()+" was skipped: "+why)
+		}
 	}
 	if found.Verdict == bisect.Unreadable {
 		r.Reason = new(read.whyFailed(found.Last))
@@ -66,7 +71,7 @@ func (b *Bisection) result(read readings) Result {
 	}
 	r.Whole = new(r.stretch(bisect.Part{To: len(b.Commits) - 1, Change: *found.Drop}))
 	r.Change = r.Whole.Change
-	if found.Verdict != bisect.NoDrop {
+	if found.Verdict != bisect.NoDrop && found.Verdict != bisect.Unsteady {
 		r.place()
 	}
 	return r

@@ -26,6 +26,7 @@ type project struct {
 	drops    map[int]float64 // by first bad commit, in multiples of the noise
 	broken   func(commit int) bool
 	stalls   float64 // the share of launches that are far too slow
+	alter    func(commit int, row *schema.Result)
 	launches []study.Launch
 }
 
@@ -50,6 +51,9 @@ func (p *project) Launch(ctx context.Context, step study.Step) (study.Launch, er
 	row := plainRow
 	row.OutputTokS = new(1000 * math.Exp(noise*level))
 	row.TTFTP50 = new(100 * math.Exp(-noise*level))
+	if p.alter != nil {
+		p.alter(commit, &row)
+	}
 	if p.broken != nil && p.broken(commit) {
 		row.Outcome = schema.Outcome{Status: schema.StatusFailed, Warnings: []string{"not measured: it ended"}}
 	}
@@ -220,5 +224,58 @@ func TestAnEndThatDoesNotStartIsNamedAndCanBeMended(t *testing.T) {
 	p.broken = nil
 	if got := p.search(t, newBisection(t, nil)); got.Verdict != bisect.Found {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAGradualDropGivesOneStepAndTheRest(t *testing.T) {
+	t.Parallel()
+	got := simulate(t, func(p *project, culprit int) {
+		p.drops = map[int]float64{}
+		for step := range 7 {
+			p.drops[1+(culprit+18*step)%128] = 6
+		}
+	})
+	if got.right < 0.85 || got.partial < 0.85 || got.wrong > 0.03 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestASlowdownThatWasMendedIsCalledSo(t *testing.T) {
+	t.Parallel()
+	got := seeded(map[int]float64{30: 25, 90: -25, 110: 6}).search(t, newBisection(t, nil))
+	if len(got.Rest) != 1 || *got.Rest[0].ChangePct < 50 || !strings.Contains(got.View()[2].Text, "won back later") {
+		t.Errorf("%+v", got.View())
+	}
+}
+
+func TestAMachineThatChangesEndsTheSearch(t *testing.T) {
+	t.Parallel()
+	p := seeded(map[int]float64{100: 10})
+	p.alter = func(_ int, row *schema.Result) {
+		if len(p.launches) >= 6 {
+			*row.OutputTokS *= 0.6
+		}
+	}
+	if got := p.search(t, newBisection(t, nil)); got.Verdict != bisect.Unsteady || got.Launches > 35 {
+		t.Errorf("%s after %d launches", got.Verdict, got.Launches)
+	}
+}
+
+func TestOtherWorkIsNoReading(t *testing.T) {
+	t.Parallel()
+	for want, alter := range map[string]func(*schema.Result){
+		"100 of its 300 requests failed": func(row *schema.Result) { row.Failed = new(100) },
+		"its replies have 10 tokens":     func(row *schema.Result) { row.MeanOutputTokens = new(10.0) },
+	} {
+		p := seeded(map[int]float64{77: 10})
+		p.alter = func(commit int, row *schema.Result) {
+			row.MeanOutputTokens = new(2.0)
+			if commit >= 77 {
+				alter(row)
+			}
+		}
+		if got := p.search(t, newBisection(t, nil)); got.Reason == nil || !strings.Contains(*got.Reason, want) {
+			t.Errorf("want %q: %+v", want, got.View())
+		}
 	}
 }

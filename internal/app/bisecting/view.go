@@ -2,7 +2,6 @@ package bisecting
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -16,18 +15,15 @@ import (
 func (r Result) View() view.Blocks {
 	var out view.Blocks
 	r.headline(&out)
-	for _, part := range r.Rest {
-		out.Paragraph(view.Doubtful, fmt.Sprintf("That step is only part of the drop: %s lose %s too. "+
-			"To find where, bisect again with --good %s --bad %s.",
-			"the commits in "+r.short(part.Good)+".."+r.short(part.Bad), part.unsigned(),
-			r.short(part.Good), r.short(part.Bad)))
+	for i, part := range r.finding.Rest {
+		out.Paragraph(view.Doubtful, r.restText(part, r.Rest[i].Change))
 	}
 	out.Gap()
 	out.Table(r.table())
 	out.Gap()
 	used := view.Count(r.Launches, "launch") + " over " + r.history.count(len(r.history.Commits)-1) + "."
 	if r.Whole != nil && r.finding.Step != nil {
-		used += " From end to end the change is " + r.Whole.text() + "."
+		used += " From end to end the change is " + r.Whole.brief() + "."
 	}
 	if r.simulated {
 		used += " The server is simulated."
@@ -42,10 +38,16 @@ func (r Result) headline(out *view.Blocks) {
 	switch r.Verdict {
 	case bisect.Found:
 		culprit := commits[found.Last]
-		out.Paragraph(view.Bold, view.JoinKnown(": ",
-			culprit.Short()+" is the first bad "+r.history.noun(), culprit.Subject))
-		out.Paragraph(view.Plain, fmt.Sprintf("Against %s, its %s changes by %s. The chance that it is the one is %s.",
-			commits[found.Parent].Short(), label, r.text(), chance(found.Probability)))
+		finding := " is the first bad " + r.history.noun()
+		if len(found.Rest) > 0 {
+			finding = " made it worse"
+		}
+		out.Paragraph(view.Bold, view.JoinKnown(": ", culprit.Short()+finding, culprit.Subject))
+		evidence := fmt.Sprintf("Against %s, its %s changes by %s.", commits[found.Parent].Short(), label, r.text())
+		if len(found.Rest) == 0 { // the chance is that of a single step
+			evidence += " The chance that it is the one is " + chance(found.Probability) + "."
+		}
+		out.Paragraph(view.Plain, evidence)
 	case bisect.Hidden:
 		out.Paragraph(view.Bold, "The drop is in "+r.history.span(found.Parent, found.Last)+".")
 		out.Paragraph(view.Plain, fmt.Sprintf("Across them, %s changes by %s. "+
@@ -56,6 +58,9 @@ func (r Result) headline(out *view.Blocks) {
 	case bisect.NoDrop:
 		out.Paragraph(view.Bold, "No drop was found in "+r.history.span(0, len(commits)-1)+".")
 		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s changes by %s. %s", label, r.text(), r.noDropAdvice()))
+	case bisect.Unsteady:
+		out.Paragraph(view.Bad, commits[found.Last].Short()+" no longer reads as it did when the search began, "+
+			"so the machine has changed. Begin anew, on one machine that does nothing else.")
 	case bisect.Unreadable:
 		out.Paragraph(view.Bad, fmt.Sprintf("%s gives no %s, and both ends must: %s",
 			commits[found.Last].Short(), label, *r.Reason))
@@ -91,16 +96,23 @@ func (c Change) text() string {
 		view.Percent(*c.ChangePct), view.Percent(*c.LowPct), view.Percent(*c.HighPct))
 }
 
-func (c Change) unsigned() string {
-	if c.ChangePct == nil {
-		return "speed"
-	}
-	return fmt.Sprintf("%.1f%%", math.Abs(*c.ChangePct))
+func (c Change) brief() string {
+	c.LowPct = nil
+	return c.text()
 }
 
-func (r Result) short(id string) string {
-	at := slices.IndexFunc(r.history.Commits, func(c Commit) bool { return c.ID == id })
-	return r.history.Commits[at].Short()
+func (r Result) restText(part bisect.Part, change Change) string {
+	stretch := fmt.Sprintf("across %s, %s changes by %s",
+		r.history.span(part.From, part.To), r.read.metric.Label, change.brief())
+	if part.Change.Diff < 0 {
+		return fmt.Sprintf("That step is only part of the drop: %s too. To find where, bisect again with "+
+			"--good %s --bad %s.", stretch, r.history.Commits[part.From].Short(), r.history.Commits[part.To].Short())
+	}
+	if part.From == 0 {
+		return "Part of that step only undoes an earlier gain: " + stretch + "."
+	}
+	return "Some of that step was won back later: " + stretch + ". If it was mended in full, the drop that " +
+		"lasts is another; bisect again with the commit that mended it as --good."
 }
 
 func (r Result) table() view.Table {

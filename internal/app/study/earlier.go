@@ -74,16 +74,16 @@ func IsRunID(name string) bool {
 	return err != nil && runID.MatchString(name)
 }
 
-// Launches returns the finished launches among a study's runs, oldest first.
+// Launches returns the launches that count among a study's runs, oldest first.
 func Launches(runs [][]schema.Result) []Launch {
 	runs = slices.Clone(runs)
 	slices.SortStableFunc(runs, func(a, b []schema.Result) int { return a[0].StartedAt.Compare(b[0].StartedAt) })
-	var launches []Launch
+	var counted ledger
 	for _, rows := range runs {
 		if rows[0].RunStatus == schema.RunComplete {
 			label := spec.RecordedOf(rows[0]).Variant
-			launches = append(launches, Launch{Label: label, Stage: rows[0].StudyStage, Rows: rows})
+			_ = counted.add(Launch{Label: label, Stage: rows[0].StudyStage, Rows: rows}) // it was said at the time
 		}
 	}
-	return launches
+	return counted.launches
 }

@@ -51,7 +51,8 @@ type Launch struct {
 // A Launcher makes launches and remembers them. A simulation has its own.
 type Launcher interface {
 	// Launch has stopped the server and stored the run when it returns. A server
-	// that fails is no error: it is a launch like another.
+	// that fails is no error: it is a launch like another. After several, it may
+	// launch a setup that has served in place of the step's, to rule out an outage.
 	Launch(ctx context.Context, step Step) (Launch, error)
 	// Launches returns those that are finished, oldest first, with a resumed study's.
 	Launches() []Launch
@@ -66,7 +67,7 @@ type Study struct {
 
 	defaultBudget int
 
-	launches []Launch
+	ledger   ledger
 	cutShort []schema.Result // of a launch that was interrupted
 	stored   running.Outcome
 }
@@ -79,9 +80,9 @@ func New(request Request) (*Study, error) {
 	if earlier := request.Earlier; earlier != nil {
 		request.Resume = earlier.newest
 		s.recorded.SweepID = earlier.id
-		s.launches = slices.Clone(earlier.launches)
+		s.ledger.launches = slices.Clone(earlier.launches)
 		s.cutShort = earlier.cutShort
-		s.budget.Used = len(s.launches)
+		s.budget.Used = len(s.ledger.launches)
 	}
 	request.Without = slices.Concat(request.Without, UnusedKeys)
 	var err error
@@ -122,13 +123,14 @@ func (s *Study) In(in lab.Lab) Launcher {
 }
 
 // Launches implements Launcher.
-func (s *Study) Launches() []Launch { return s.launches }
+func (s *Study) Launches() []Launch { return s.ledger.launches }
 
 // Stored returns the runs that this process has stored, to be pushed.
 func (s *Study) Stored() running.Outcome { return s.stored }
 
 // Launch implements Launcher.
 func (s *Study) Launch(ctx context.Context, step Step) (Launch, error) {
+	step = s.controlFor(step)
 	trial, err := s.trial(step)
 	if err != nil {
 		return Launch{}, err
@@ -158,13 +160,26 @@ func (s *Study) Launch(ctx context.Context, step Step) (Launch, error) {
 		}
 	}
 	launch := Launch{Label: step.Variant.Label(), Stage: step.Stage, Rows: rows}
-	s.launches = append(s.launches, launch)
-	return launch, nil
+	return launch, s.ledger.add(launch)
+}
+
+// controlFor returns the step, unless it is time to see whether anything still starts.
+func (s *Study) controlFor(step Step) Step {
+	control, due := s.ledger.control()
+	variant, isPlain := spec.VariantOf(control.Label)
+	if !due || !isPlain { // a stored label is data, and goes into a command
+		return step
+	}
+	s.lab.Observer.Note("several launches in a row have failed, so the next is of a setup that has served")
+	name := control.Rows[0].Name
+	step.Variant = variant.Titled(name[strings.Index(name, "/")+1:])
+	step.Stage = schema.StageSearch
+	return step
 }
 
 func (s *Study) trial(step Step) (lab.Trial, error) {
 	recorded := s.recorded
-	recorded.Place = len(s.launches)
+	recorded.Place = len(s.ledger.launches)
 	trial, err := s.template.Trial(step.Variant, recorded, s.takeOver(step))
 	if err != nil {
 		return lab.Trial{}, err

@@ -26,11 +26,16 @@ type suspect struct {
 // belief takes the readings for one drop between two levels, with neither the levels nor the noise known.
 func (s Search) belief() belief {
 	b := belief{chances: make([]float64, s.Commits), skipped: make([]bool, s.Commits)}
+	reach := s.reach()
+	within := s.without(func(l Launch) bool { return l.Commit > reach })
 	tried := s.tried()
 	b.chances[0] = math.Inf(-1)
 	for i, commit := range tried[1:] {
 		b.skipped[commit] = s.isSkipped(commit)
-		weight := s.logWeight(commit)
+		weight := math.Inf(-1)
+		if commit <= reach {
+			weight = within.logWeight(commit)
+		}
 		for first := tried[i] + 1; first <= commit; first++ { // the readings cannot tell these apart
 			b.chances[first] = weight
 		}
@@ -40,6 +45,25 @@ func (s Search) belief() belief {
 		b.chances[i] = math.Exp(weight - total)
 	}
 	return b
+}
+
+// reach returns the last commit that the first drop can be at. One that is clearly
+// between the two ends shows several drops, and takes the bad end's place.
+func (s Search) reach() int {
+	const clearly = 4 // standard errors
+	noise := max(s.noise().SD(), s.LeastNoise)
+	isBelow := func(low, high int) bool {
+		a, b := s.gains(high, ""), s.gains(low, "")
+		margin := clearly * noise * math.Sqrt(1/float64(len(a))+1/float64(len(b)))
+		return stats.Mean(a)-stats.Mean(b) > max(margin, math.Abs(s.drop().Diff)/20)
+	}
+	reach := s.last()
+	for _, commit := range slices.Backward(s.tried()) {
+		if len(s.gains(commit, "")) > 0 && !s.isSkipped(commit) && isBelow(commit, 0) && isBelow(reach, commit) {
+			reach = commit
+		}
+	}
+	return reach
 }
 
 // logWeight is the likelihood of a first bad commit, integrated over both

@@ -4,7 +4,7 @@
 package bisect
 
 import (
-	"slices"
+	"math"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
@@ -21,6 +21,7 @@ const (
 	hopeless = 0.25
 	// A suspect is tested on fresh launches from this probability on, and named from the next.
 	suspicious, certain = 0.5, 0.95
+	beyondDoubt         = 0.002
 )
 
 // A Launch is one reading of one commit.
@@ -54,6 +55,9 @@ func (s Search) Next() (Step, bool) {
 	}
 	if ends := s.ends(); ends != differ {
 		return s.nextEnd(), ends == undecided
+	}
+	if s.shifted() >= 0 {
+		return Step{}, false
 	}
 	belief := s.belief()
 	suspect := belief.likeliest()
@@ -151,11 +155,28 @@ func (s Search) fewerOf(stage string, a, b int) int {
 // isConfirmed reports whether launches that played no part in choosing a suspect show its drop.
 func (s Search) isConfirmed(suspect suspect) bool {
 	step, measured := s.step(suspect)
-	if !measured || !step.Sequential || suspect.probability < certain {
+	if !measured || !step.Sequential {
 		return false
 	}
 	_, high := step.Interval()
-	return high < 0 && step.Matters()
+	// Where the drop comes in many steps, no one commit explains all readings, however real its own step is.
+	return high < 0 && step.Matters() && (suspect.probability >= certain || step.P() <= beyondDoubt)
+}
+
+// shifted returns an end that no longer reads as it did, by half the drop or more, or -1.
+func (s Search) shifted() int {
+	for _, end := range []int{0, s.last()} {
+		first := s.gains(end, schema.StageEnds)
+		later := s.without(func(l Launch) bool { return l.Stage == schema.StageEnds }).gains(end, "")
+		if len(later) < leastAtEnds {
+			continue
+		}
+		change := s.sequential(first, later, stats.Spread{})
+		if change.P() <= beyondDoubt && math.Abs(change.Diff) >= math.Abs(s.drop().Diff)/2 {
+			return end
+		}
+	}
+	return -1
 }
 
 // step is the change across a suspect. The noise is also learnt from every other
@@ -197,49 +218,3 @@ func (s Search) retryHidden(suspect suspect, step Step) (Step, bool) {
 	}
 	return Step{}, false
 }
-
-func (s Search) without(drop func(Launch) bool) Search {
-	s.Launches = slices.DeleteFunc(slices.Clone(s.Launches), drop)
-	return s
-}
-
-func (s Search) last() int { return s.Commits - 1 }
-
-// gains returns a commit's readings at one stage, or at all for "".
-func (s Search) gains(commit int, stage string) []float64 {
-	var gains []float64
-	for _, launch := range s.Launches {
-		if launch.Commit == commit && !launch.Failed && (stage == "" || launch.Stage == stage) {
-			gains = append(gains, launch.Gain)
-		}
-	}
-	return gains
-}
-
-func (s Search) failures(commit int) int {
-	failures := 0
-	for _, launch := range s.Launches {
-		if launch.Commit == commit && launch.Failed {
-			failures++
-		}
-	}
-	return failures
-}
-
-// tried returns the commits that were launched, in order.
-func (s Search) tried() []int {
-	var commits []int
-	for _, launch := range s.Launches {
-		commits = append(commits, launch.Commit)
-	}
-	slices.Sort(commits)
-	return slices.Compact(commits)
-}
-
-// isSkipped reports whether a commit is taken not to start. One that has started is allowed an accident.
-func (s Search) isSkipped(commit int) bool {
-	isEnd := commit == 0 || commit == s.last()
-	return !isEnd && s.failures(commit) > len(s.gains(commit, ""))
-}
-
-func (s Search) fresh(commit int) []float64 { return s.gains(commit, schema.StageFinal) }

@@ -15,20 +15,22 @@ const (
 	Hidden      Verdict = "hidden"      // a confirmed drop, across commits that do not start
 	Unconfirmed Verdict = "unconfirmed" // the ends differ, but the budget ran out
 	NoDrop      Verdict = "no_drop"     // the bad end was not shown to be worse
+	Unsteady    Verdict = "unsteady"    // an end no longer reads as it did
 	Unreadable  Verdict = "unreadable"  // an end gives no reading
 )
 
 // A Finding is what a search has shown.
 type Finding struct {
 	Verdict Verdict
-	// The culprit is after Parent and at most Last, with this probability. For Unreadable, Last is the end at fault.
+	// The culprit is after Parent and at most Last, with this probability.
+	// For Unreadable and Unsteady, Last is the end at fault.
 	Parent, Last int
 	Probability  float64
 	Faint        bool // with NoDrop: a larger budget might show one
 
 	Drop *stats.Change // from the good end to the bad one; nil where too few launches gave a reading
 	Step *stats.Change // from Parent to Last, on fresh launches; nil unless it is confirmed
-	// Rest holds the parts of the range before and after the step that drop as well.
+	// Rest holds the parts of the range before and after the step that drop as well, or gain.
 	Rest    []Part
 	Skipped []int
 }
@@ -56,6 +58,11 @@ func (s Search) Finding() Finding {
 	if ends := s.ends(); ends != differ {
 		f.Verdict = NoDrop
 		f.Faint = ends != alike
+		return f
+	}
+	if end := s.shifted(); end >= 0 {
+		f.Verdict = Unsteady
+		f.Last = end
 		return f
 	}
 	belief := s.belief()
@@ -90,7 +97,7 @@ func (s Search) rest(suspect suspect) []Part {
 		others := s.without(func(l Launch) bool { return l.Commit == part.From || l.Commit == part.To })
 		part.Change = stats.Compare(singles(s.gains(part.From, "")), singles(s.gains(part.To, "")),
 			stats.Noise{History: others.noise(), Least: s.LeastNoise})
-		large := part.Change.Matters() && -part.Change.Diff >= leastShare*math.Abs(s.drop().Diff)
+		large := part.Change.Matters() && math.Abs(part.Change.Diff) >= leastShare*math.Abs(s.drop().Diff)
 		if large && part.Change.P() <= alpha {
 			parts = append(parts, part)
 		}

@@ -90,14 +90,21 @@ func (s Spec) For(v Variant) Spec {
 
 // AsRun returns a stored spec as its own run had it, with the sweep's values filled in.
 func (s Spec) AsRun() Spec {
-	variant := Variant{Values: map[string]string{}}
-	for _, pair := range splitList(s.Recorded.Variant) {
-		if name, value, ok := strings.Cut(pair, "="); ok {
-			variant.names = append(variant.names, name)
-			variant.Values[name] = value
+	variant, _ := VariantOf(s.Recorded.Variant) // nothing is run
+	return s.For(variant)
+}
+
+// VariantOf reads a Label, and reports whether all of its values are plain words.
+func VariantOf(label string) (variant Variant, isPlain bool) {
+	isPlain = true
+	for _, pair := range splitList(label) {
+		name, value, isPair := strings.Cut(pair, "=")
+		isPlain = isPlain && isPair && IsPlainWord(value)
+		if isPair {
+			variant = variant.With(name, value)
 		}
 	}
-	return s.For(variant)
+	return variant, isPlain
 }
 
 // A Variable is one --sweep. Its first value is the reference's.
