@@ -8,6 +8,7 @@ import (
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/misread"
+	"perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -47,7 +48,13 @@ func (s *source) finish() File {
 			// Without dates, the later of a file's runs is the newer.
 			guess := s.modified.Add(time.Duration(i+1-len(runs)) * time.Microsecond)
 			if file.Plain != nil {
-				file.Plain.Runs = append(file.Plain.Runs, s.plain(run, guess))
+				plain := s.plain(run, guess, nil)
+				byPath := plain
+				if s.fromPath != nil {
+					byPath = s.plain(run, guess, s.fromPath)
+				}
+				file.Plain.Runs = append(file.Plain.Runs, plain)
+				file.Plain.ByPath = append(file.Plain.ByPath, byPath)
 				file.Plain.OwnID = append(file.Plain.OwnID, hasOwnID[runID])
 			}
 			s.complete(run, guess)
@@ -63,12 +70,12 @@ func (s *source) finish() File {
 }
 
 // plain completes a copy of a run without the options. Where there are none, the run itself will do.
-func (s *source) plain(run *record.Run, guess time.Time) []schema.Result {
+func (s *source) plain(run *record.Run, guess time.Time, fromPath setup.Corrections) []schema.Result {
 	if !s.settings.Fills() {
 		return run.Rows
 	}
 	bare := (&settings{}).newSource(record.Input{Name: s.Name})
-	bare.place = place{sourcePath: s.sourcePath, folders: s.folders}
+	bare.place = place{sourcePath: s.sourcePath, folders: s.folders, fromPath: fromPath}
 	copied := *run
 	copied.Rows = slices.Clone(run.Rows)
 	bare.complete(&copied, guess)

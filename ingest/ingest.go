@@ -61,6 +61,8 @@ type File struct {
 type Plain struct {
 	misread.File
 	OwnID []bool // for each run, whether the input gave its id, as perfdb's own output does
+	// ByPath are the runs with what Options.Paths adds, which is true of this input alone.
+	ByPath [][]schema.Result
 }
 
 // A placedRow points into File.Runs, and knows its position in the file.

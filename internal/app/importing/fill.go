@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -34,8 +35,7 @@ func (g gaps) apply(row *schema.Result) {
 	}
 }
 
-// fills is false for an import without flags. That one changes no stored run, so a job that imports
-// its folder every night makes no version that would outrank someone's correction or removal.
+// fills is false for an import without flags, which changes no stored run.
 func (b *Batch) fills() bool {
 	return b.request.Options.Fills() || b.Choice == Replace || b.request.Replace
 }
@@ -114,22 +114,20 @@ func (g *gaps) add(row *schema.Result, found gap, left []setup.Change) {
 
 // fill writes the gaps. It also gives a version to the corrected new runs, which as plain imports would give
 // way to the same import on a remote.
-func (b *Batch) fill(warehouse *store.Warehouse, corrected map[string]bool) error {
+func (b *Batch) fill(warehouse *store.Warehouse, corrected map[string]time.Time) error {
 	byID := map[string]gaps{}
-	var runIDs []string
+	sources := map[string]time.Time{}
 	for _, run := range b.Runs {
-		if b.fills() && len(run.gaps.keys) > 0 || corrected[run.ID()] && run.Before == store.Absent {
+		changedAt, isCorrected := corrected[run.ID()]
+		if b.fills() && len(run.gaps.keys) > 0 || isCorrected && run.Before == store.Absent {
 			byID[run.ID()] = run.gaps
-			runIDs = append(runIDs, run.ID())
+			sources[run.ID()] = changedAt
 		}
 	}
-	if len(runIDs) == 0 {
+	if len(sources) == 0 {
 		return nil
 	}
-	return warehouse.Edit(runIDs, func(row *schema.Result) error {
-		byID[row.RunID].apply(row)
-		return nil
-	})
+	return warehouse.Fill(sources, func(row *schema.Result) { byID[row.RunID].apply(row) })
 }
 
 // gapNotes says what was filled and what was left, each key once.
@@ -159,6 +157,10 @@ func (b *Batch) gapNotes(dryRun bool) []string {
 		notes = append(notes, "would fill "+what)
 	default:
 		notes = append(notes, "filled "+what)
+	}
+	if spared := view.Filter(b.Runs, func(run Run) bool { return run.spared }); len(spared) > 0 {
+		notes = append(notes, fmt.Sprintf("gave no flag's value to %s, since %s; `perfdb tag` or --path labels them",
+			view.Count(len(spared), "earlier run"), b.unspread))
 	}
 	return append(notes, b.leftNotes()...)
 }

@@ -38,6 +38,8 @@ type Batch struct {
 	Choice  Choice
 
 	request Request
+	// unspread says why the flags do not go to the runs that were imported before, or is "".
+	unspread string
 }
 
 // A File is one input. One with an error is either refused, which fails the import, or skipped.
@@ -51,10 +53,12 @@ type Run struct {
 	schema.Bundle
 	Before store.State
 
-	file  *ingest.Plain // nil for a published result
-	place int           // in file.Runs
-	held  bool          // back, as it would double a misread run
-	gaps  gaps
+	file      *ingest.Plain // nil for a published result
+	place     int           // in file.Runs
+	held      bool          // back, as it would double a misread run
+	gaps      gaps
+	inherited bool // it has what was said of a misread run
+	spared    bool // the flags would have changed it
 }
 
 // ID is the run's id.
@@ -74,7 +78,9 @@ func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Ba
 		followReplacements(files, warehouse)
 		batch := newBatch(files, append([]string{stdinName}, request.Paths...))
 		batch.request = request
-		return batch, batch.findMisread(ctx, warehouse)
+		err := batch.findMisread(ctx, warehouse)
+		batch.unspread = batch.flagsAreOfSome(warehouse)
+		return batch, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -170,6 +176,12 @@ func (b *Batch) found(run *Run, state store.State, warehouse *store.Warehouse) {
 		return // verify names a damaged file
 	}
 	run.gaps = b.gapsOf(run, stored)
+	if b.unspread != "" && !run.inherited {
+		withFlags := run.gaps
+		run.withoutFlags()
+		run.gaps = b.gapsOf(run, stored)
+		run.spared = len(withFlags.keys) > len(run.gaps.keys)
+	}
 	run.Results = stored
 	if b.fills() {
 		for i := range stored {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"perfdb/ingest"
 	"perfdb/internal/misread"
@@ -44,12 +45,14 @@ const (
 // nextID is the id of a corrected reading whose own id is taken by the misreading. Every warehouse gets the same.
 func nextID(runID string) string { return schema.HashID(runID, "read again") }
 
-func setID(rows []schema.Result, runID string) {
-	for i := range rows {
-		isOwnLaunch := setup.HasImportedLaunchID(&rows[i])
-		rows[i].RunID = runID
-		if isOwnLaunch {
-			rows[i].LaunchID = setup.ImportedLaunchID(&rows[i])
+func setID(runID string, readings ...[]schema.Result) {
+	for _, rows := range readings {
+		for i := range rows {
+			isOwnLaunch := setup.HasImportedLaunchID(&rows[i])
+			rows[i].RunID = runID
+			if isOwnLaunch {
+				rows[i].LaunchID = setup.ImportedLaunchID(&rows[i])
+			}
 		}
 	}
 }
@@ -60,8 +63,7 @@ func followReplacements(files []ingest.File, warehouse *store.Warehouse) {
 		for place, run := range file.Runs {
 			for file.Plain != nil && warehouse.StateOf(nextID(run.Results[0].RunID)) != store.Absent {
 				runID := nextID(run.Results[0].RunID)
-				setID(run.Results, runID)
-				setID(file.Plain.Runs[place], runID)
+				setID(runID, run.Results, file.Plain.Runs[place], file.Plain.ByPath[place])
 			}
 		}
 	}
@@ -75,8 +77,9 @@ func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) err
 		if run.file == nil || run.file.OwnID[run.place] || warehouse.StateOf(run.ID()) != store.Stored {
 			continue
 		}
-		if rows, err := warehouse.Results(run.ID()); err == nil && !misread.SameFigures(rows, run.Results) {
-			match := run.file.SameRun(misread.Stored{Rows: rows, Edited: true}, run.place)
+		if stored, err := readStored(warehouse, run.ID()); err == nil && !misread.SameFigures(stored.Rows, run.Results) {
+			stored.Edited = true
+			match := run.file.SameRun(stored, run.place)
 			b.Misread = append(b.Misread, Misread{match, run.file.Path, []successor{{run, run.place, true, true}}})
 		}
 	}
@@ -160,9 +163,9 @@ func matchWith(file *File, stored misread.Stored, byID map[string]*Run, warehous
 	return found, asOld == 0 || asOld < len(found.successors)
 }
 
-// applyChoice readies the successors, and returns the ids of those that inherit a correction.
-func (b *Batch) applyChoice() map[string]bool {
-	corrected := map[string]bool{}
+// applyChoice readies the successors, and returns those that inherit a correction, with its time.
+func (b *Batch) applyChoice() map[string]time.Time {
+	corrected := map[string]time.Time{}
 	for _, old := range b.Misread {
 		for _, next := range old.successors {
 			run := next.run
@@ -171,12 +174,14 @@ func (b *Batch) applyChoice() map[string]bool {
 				continue
 			}
 			if next.takesID {
-				runID := nextID(old.Rows[0].RunID)
-				setID(run.Results, runID)
-				setID(run.file.Runs[run.place], runID)
+				setID(nextID(old.Rows[0].RunID), run.Results, run.file.Runs[run.place], run.file.ByPath[run.place])
 			}
-			if b.Choice == Replace && run.inherit(old, next.place) {
-				corrected[run.ID()] = true
+			if b.unspread != "" && !run.inherited {
+				run.withoutFlags()
+				run.spared = true
+			}
+			if b.Choice == Replace && run.inherit(old, next.place) && !old.Rows[0].UpdatedAt.Before(corrected[run.ID()]) {
+				corrected[run.ID()] = old.Rows[0].UpdatedAt
 			}
 		}
 	}
@@ -185,6 +190,7 @@ func (b *Batch) applyChoice() map[string]bool {
 
 // inherit reports whether the run gained more than a guessed date.
 func (r *Run) inherit(old Misread, place int) bool {
+	r.inherited = true
 	given := r.Results[0]
 	r.Results = slices.Clone(r.Results) // the file's plain reading may be these very rows
 	old.Carry(place, r.Results)
