@@ -30,7 +30,7 @@ const (
 
 // watchLists takes a line of text that is outside any table.
 func (r *Reader) watchLists(number int, line string) {
-	if len(line) > maxListLine || len(r.lists) > maxLists || !mayNameMetric(strings.ToLower(line)) {
+	if len(line) > maxListLine || len(r.lists) > maxLists || !mayNameMetric(line) {
 		return
 	}
 	item := listItem.FindStringSubmatch(spelling.Plain(line))
@@ -59,6 +59,11 @@ var metricStems = strings.Fields("tok ttft tpot itl e2e latenc throughput tps qp
 
 // mayNameMetric spares most lines of a long log the patterns.
 func mayNameMetric(line string) bool {
+	const longestFigure = 24
+	if end := strings.IndexAny(line, ":="); end >= 0 {
+		line = line[:min(len(line), end+longestFigure)]
+	}
+	line = strings.ToLower(line)
 	return slices.ContainsFunc(metricStems, func(stem string) bool { return strings.Contains(line, stem) })
 }
 

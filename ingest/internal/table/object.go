@@ -61,19 +61,33 @@ func (r *Reader) AddListed(wrapper *jsondoc.Value) (found bool) {
 		}
 	}
 	for _, list := range membersOf(wrapper) {
-		if !list.value.IsArray() {
-			continue
-		}
-		for _, row := range list.value.All() {
-			if !r.isListedRow(row) {
-				continue
-			}
-			r.Notef("read the rows under %.40q, and no figure outside them", list.name)
+		rows := r.listedRows(list.value)
+		for _, row := range rows {
 			r.addRow(row, shared)
+		}
+		if len(rows) > 0 {
+			r.Notef("read the rows under %.40q that give a load and a metric, and no other figure", list.name)
 			found = true
 		}
 	}
 	return found
+}
+
+// listedRows gives up on a list whose start has no row, since it may hold every request.
+func (r *Reader) listedRows(list *jsondoc.Value) (rows []*jsondoc.Value) {
+	const patience = 20
+	others := 0
+	for _, item := range list.All() {
+		switch {
+		case !list.IsArray() || rows == nil && others > patience:
+			return nil
+		case r.isListedRow(item):
+			rows = append(rows, item)
+		default:
+			others++
+		}
+	}
+	return rows
 }
 
 // isListedRow passes over the rows in perfdb's own baselines and verdicts, which have a workload's id.
