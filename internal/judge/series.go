@@ -61,6 +61,13 @@ func (k SeriesKey) agrees(other SeriesKey) bool {
 	return agree(k.Engine, other.Engine, strings.EqualFold) && k.sameHardware(other)
 }
 
+// SameMachine reports whether two runs agree in engine, model and kind of GPU.
+func SameMachine(a, b *schema.Result) bool {
+	key := SeriesOf(a)
+	key.GPUCount = 0
+	return key.agrees(SeriesOf(b))
+}
+
 // sameHardware is agrees, whatever the engines.
 func (k SeriesKey) sameHardware(other SeriesKey) bool {
 	return agree(k.Model, other.Model, SameModel) && agree(k.GPU, other.GPU, gpu.Same) &&

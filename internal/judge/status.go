@@ -40,6 +40,8 @@ type StatusOptions struct {
 	SLO     []schema.Rule // if set, sweeps are gated within it, whatever their own
 	MaxAge  time.Duration // 0 allows any age
 	Now     time.Time
+	// Problems that the caller has found, by run id. Each breaks the series that its run ends.
+	Problems map[string]string
 }
 
 // StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload.
@@ -125,6 +127,8 @@ func (t *Trail) status(options StatusOptions) Status {
 		s.Since = startOf(s.FirstBad)
 		s.describeFailure(step)
 		s.BisectCommand = bisectCommand(s.Onset, step.Rows, step.Worst())
+	} else if problem := options.Problems[t.Steps[newest].Rows[0].RunID]; problem != "" {
+		s.State, s.Reason, s.Changed = StateBroken, &problem, true
 	} else if reason := staleness(&t.Steps[newest].Rows[0], options); reason != "" {
 		s.State, s.Reason, s.Changed = StateStale, &reason, false
 	}

@@ -19,6 +19,9 @@ func steering(row *schema.Result) string {
 	return strings.ToLower(strings.TrimSpace(row.Tags[baselineTag]))
 }
 
+// IsExcluded reports whether a row's run is tagged baseline=exclude.
+func IsExcluded(row *schema.Result) bool { return steering(row) == tagExclude }
+
 func (r run) steering() string { return steering(&r[0]) }
 
 // A State says how a run, or the series that it ends, stands against the gate.

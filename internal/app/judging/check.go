@@ -59,9 +59,16 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	if err != nil {
 		return nil, err
 	}
+	var unfinished map[string]string
+	if !checked.Single && !checked.FromFiles {
+		unfinished, err = unfinishedSweeps(ctx, runs, request.Ref, checked.Rows)
+		if err != nil {
+			return nil, err
+		}
+	}
 	var checks []*judge.Check
 	for _, member := range members {
-		check, err := request.check(member, source, history)
+		check, err := request.check(member, source, history, unfinished)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +107,9 @@ func (r CheckRequest) readsSweeps(source against) bool {
 		source.baseline != nil && source.baseline.WithinSLO()
 }
 
-func (r CheckRequest) check(member schema.Selection, source against, history schema.Selection) (*judge.Check, error) {
+func (r CheckRequest) check(
+	member schema.Selection, source against, history schema.Selection, unfinished map[string]string,
+) (*judge.Check, error) {
 	rows := member.Newest()
 	gate := judge.Gate{
 		Against: source.name, Rules: r.Rules, Metrics: r.Metrics, SLO: r.SLO,
@@ -125,6 +134,9 @@ func (r CheckRequest) check(member schema.Selection, source against, history sch
 		} else if err != nil && !gate.NoHistory {
 			return nil, err
 		}
+	}
+	if problem := unfinished[rows[0].RunID]; problem != "" {
+		gate.Problems = append(gate.Problems, problem)
 	}
 	check := gate.Check(member)
 	if fresh, ok := errors.AsType[judge.NewSeriesError](err); ok {

@@ -2,6 +2,7 @@ package judging
 
 import (
 	"context"
+	"errors"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/warehouse"
@@ -22,12 +23,31 @@ func Compare(
 		sides = append(sides, side)
 	}
 	if len(sides) == 1 {
-		var err error
-		if sides, err = sweepSides(sides[0]); err != nil {
-			return nil, err
-		}
+		return compareSweep(ctx, runs, sides[0], options)
 	}
 	return CompareSides(ctx, runs, sides, options)
+}
+
+// compareSweep lets no gate pass on fewer setups than the sweep planned.
+func compareSweep(
+	ctx context.Context, runs warehouse.Reader, selection schema.Selection, options judge.CompareOptions,
+) (*judge.Comparison, error) {
+	gap, err := gapInNewest(ctx, runs, selection)
+	if err != nil {
+		return nil, err
+	}
+	sides, err := sweepSides(selection)
+	if gap != "" && (options.Gate || err != nil) {
+		return nil, errors.New(gap)
+	}
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := CompareSides(ctx, runs, sides, options)
+	if err == nil && gap != "" {
+		comparison.Warnings = append(comparison.Warnings, gap)
+	}
+	return comparison, err
 }
 
 // CompareSides compares each side with the first, and learns the noise from the warehouse.

@@ -16,6 +16,10 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 	if err != nil {
 		return nil, err
 	}
+	options.Problems, err = unfinishedSweeps(ctx, runs, ref, rows)
+	if err != nil {
+		return nil, err
+	}
 	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
 		return nil, errors.New("there is no series to report on: no run is stored here, " +

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"perfdb/internal/app"
+	"perfdb/internal/text/input"
+	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
@@ -45,18 +47,56 @@ func served(side schema.Selection) bool {
 	return slices.ContainsFunc(side.Rows, func(row schema.Result) bool { return row.Status == schema.StatusOK })
 }
 
-// A membership is zero for a run that another tool measured.
+// A membership is what a run's spec says of its sweep. It is zero for a run that another tool measured.
 type membership struct {
 	SweepID string `json:"sweep_id"`
+	Variant string `json:"variant"` // as "n=256,kv=fp8"
 	Place   int    `json:"place"`
+	Study   any    `json:"study"`
 }
 
 func membershipOf(rows []schema.Result) membership {
-	var spec struct {
-		Recorded membership `json:"recorded"`
-	}
-	if len(rows) == 0 || json.Unmarshal([]byte(rows[0].Spec), &spec) != nil {
+	if len(rows) == 0 {
 		return membership{}
 	}
-	return spec.Recorded
+	return specOf(&rows[0]).Recorded
+}
+
+// A storedSpec is read here since package spec links the runner, which no page may reach.
+type storedSpec struct {
+	Sweep    []string   `json:"sweep"` // as "n=128,256"
+	Recorded membership `json:"recorded"`
+}
+
+func specOf(row *schema.Result) storedSpec {
+	var spec storedSpec
+	if json.Unmarshal([]byte(row.Spec), &spec) != nil {
+		return storedSpec{}
+	}
+	return spec
+}
+
+// variants returns the product of the sweep's lists, or nil where the spec does not tell.
+func (s storedSpec) variants() []string {
+	const mostVariants = 1000 // run measures no more
+	var variants []string
+	for i, variable := range s.Sweep {
+		name, list, _ := strings.Cut(variable, "=")
+		values := input.SplitList(list)
+		if strings.Contains(list+s.Recorded.Variant, secret.Redacted) || len(variants)*len(values) > mostVariants {
+			return nil
+		}
+		var product []string
+		for _, value := range values {
+			pair := strings.TrimSpace(name) + "=" + value
+			if i == 0 {
+				product = append(product, pair)
+			}
+			for _, variant := range variants {
+				product = append(product, variant+","+pair)
+			}
+		}
+		variants = product
+	}
+	return variants
 }

@@ -193,7 +193,7 @@ func (k Key) setting(texts []string, where string) setting {
 			if k.Name == keyURL && strings.ContainsAny(text, "@?") { // a password or query may hold a comma
 				s.texts = append(s.texts, text)
 			} else {
-				s.texts = append(s.texts, splitList(text)...)
+				s.texts = append(s.texts, input.SplitList(text)...)
 			}
 		}
 	case Pairs:

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/input"
 )
 
 const maxVariants = 1000
@@ -97,7 +99,7 @@ func (s Spec) AsRun() Spec {
 // VariantOf reads a Label, and reports whether all of its values are plain words.
 func VariantOf(label string) (variant Variant, isPlain bool) {
 	isPlain = true
-	for _, pair := range splitList(label) {
+	for _, pair := range input.SplitList(label) {
 		name, value, isPair := strings.Cut(pair, "=")
 		isPlain = isPlain && isPair && IsPlainWord(value)
 		if isPair {
@@ -162,7 +164,7 @@ func parseVariable(text string, typed bool) (name string, values []string, err e
 	if !ok || !variableName.MatchString(name) {
 		return "", nil, fmt.Errorf("%q is not a name and its values, such as n=128,256", text)
 	}
-	values = splitList(list)
+	values = input.SplitList(list)
 	if len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
 		return "", nil, fmt.Errorf("%s has a value twice; --repeat measures a setup again", name)
 	}
