@@ -10,6 +10,7 @@ import (
 
 func newPushCommand(env *environment) *cobra.Command {
 	var options remoteFlags
+	var force bool
 	command := &cobra.Command{
 		Use:   "push [URL]",
 		Short: "Upload runs, corrections and removals to a bucket or shared folder",
@@ -25,11 +26,13 @@ repeat, to interrupt, and to run on several machines at once.
 		RunE: func(command *cobra.Command, args []string) error {
 			options.url = append(args, "")[0]
 			return options.push(env, env.out, func(to sharing.Remote) (sharing.Transfer, error) {
+				to.Force = force
 				return to.Push(command.Context(), nil)
 			})
 		},
 	}
 	options.bind(command, env)
+	command.Flags().BoolVar(&force, "force", false, "also push a run that undoes somebody else's tag or removal")
 	return command
 }
 

@@ -23,6 +23,7 @@ type Remote struct {
 	URL       string // as the user gave it; the first that works is remembered
 	Default   string // used without a URL, before the remembered one
 	Remember  bool   // remember URL in place of an earlier one, and take it as it is found
+	Force     bool   // push also what undoes a change that the warehouse has not seen
 	Progress  remote.Progress
 }
 
@@ -61,7 +62,8 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 		return Transfer{}, err
 	}
 	defer bucket.Close()
-	report, err := bucket.Push(ctx, r.Warehouse, remote.PushOptions{Only: runIDs, Progress: r.Progress})
+	options := remote.PushOptions{Only: runIDs, Progress: r.Progress, HoldStale: !r.Force}
+	report, err := bucket.Push(ctx, r.Warehouse, options)
 	if err == nil {
 		r.noteCondition(location, remote.Claimed)
 	}
@@ -131,6 +133,11 @@ func (r Remote) finish(way direction, location remote.Location, report remote.Re
 	if len(report.Damaged) > 0 {
 		count := english.Plural(len(report.Damaged), "run", "")
 		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", count, strings.Join(report.Damaged, "\n")))
+	}
+	if len(report.Stale) > 0 {
+		err = errors.Join(err, fmt.Errorf("held back %s, changed here on a stale copy:\n%s\n"+
+			"then push again, or overwrite the remote's with perfdb push --force",
+			english.Plural(len(report.Stale), "run", ""), strings.Join(report.Stale, "\n")))
 	}
 	return transfer, err
 }

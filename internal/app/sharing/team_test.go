@@ -57,7 +57,7 @@ func (m *machine) open() *store.Warehouse {
 
 func (m *machine) push() Transfer {
 	m.Helper()
-	transfer, err := Remote{Warehouse: m.open(), URL: m.share}.Push(m.Context(), nil)
+	transfer, err := Remote{Warehouse: m.open(), URL: m.share, Force: true}.Push(m.Context(), nil)
 	check(m, err)
 	return transfer
 }

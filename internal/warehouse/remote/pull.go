@@ -126,6 +126,11 @@ func (p *pull) warnOfReplaced(replaced []store.Replacement) {
 		switch {
 		case old.WasPartial():
 			p.warnf("%s", old.Describe())
+		case old.Conflict != nil && p.unpushed[old.RunID]:
+			p.warnf("run %s: a later version replaces the one here, which was never pushed, and overwrites %s",
+				old.RunID, old.Conflict.Describe())
+		case old.Conflict != nil:
+			p.warnf("run %s: a later version, made on a stale copy, overwrites %s", old.RunID, old.Conflict.Describe())
 		case !p.unpushed[old.RunID]:
 		case old.Old.IsImport():
 			p.warnf("run %s: the remote's version replaces the one imported here; %s", old.RunID, old.Whereabouts())

@@ -59,6 +59,9 @@ func (p *pull) localVersion(ctx context.Context, r *run) (*store.Version, error)
 	if damage, ok := errors.AsType[localDamage](err); ok {
 		return nil, fmt.Errorf("%s is %w; delete it and pull again", damage.path, damage.cause)
 	}
+	if err == nil {
+		err = p.warnIfStale(ctx, r, file, version)
+	}
 	return &version, err
 }
 

@@ -15,6 +15,8 @@ import (
 type PushOptions struct {
 	Only     []string // run ids; nil is all, the trash included
 	Progress Progress
+	// HoldStale leaves out a run that would undo a change which the warehouse has not seen. Otherwise it is a warning.
+	HoldStale bool
 }
 
 type push struct {
@@ -23,12 +25,14 @@ type push struct {
 	from    *store.Warehouse
 	ranker  ranker
 	touched map[string]bool // runs whose log, or whose objects in the table folders, were changed
+
+	holdStale bool
 }
 
 // Push adds what the bucket lacks of the warehouse's runs, corrections and
 // removals, and finishes what any earlier push left undone.
 func (b *Bucket) Push(ctx context.Context, from *store.Warehouse, options PushOptions) (Report, error) {
-	p := &push{b, newTally(options.Progress), from, newRanker(b, from), map[string]bool{}}
+	p := &push{b, newTally(options.Progress), from, newRanker(b, from), map[string]bool{}, options.HoldStale}
 	x, err := p.send(ctx, options.Only)
 	return p.finish(x), err
 }
@@ -103,6 +107,10 @@ func (p *push) sendRun(ctx context.Context, r *run) error {
 	defer file.Close()
 	version, err := p.ranker.rankWith(ctx, r, p.from, file)
 	if err != nil {
+		return err
+	}
+	held, err := p.holdsBack(ctx, r, file, version)
+	if held || err != nil {
 		return err
 	}
 	change := store.Unchanged

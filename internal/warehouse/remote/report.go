@@ -25,7 +25,9 @@ type Report struct {
 	// Shared counts the runs that the bucket holds, less the removed ones.
 	Shared int
 	// Damaged names each file for which a run was left out, with the way to repair it.
-	Damaged  []string
+	Damaged []string
+	// Stale names each run that a push held back, with the change that it would have undone.
+	Stale    []string
 	Warnings []string
 }
 
@@ -82,6 +84,7 @@ func (t *tally) step() {
 // finish takes the bucket's last known state, if there is one.
 func (t *tally) finish(x *index) Report {
 	slices.Sort(t.report.Damaged)
+	slices.Sort(t.report.Stale)
 	slices.Sort(t.report.Warnings)
 	t.report.Damaged = slices.Compact(t.report.Damaged)
 	if x != nil {

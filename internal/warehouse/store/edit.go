@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -19,7 +20,7 @@ import (
 // row, no run changes. Columns that this build does not know are kept.
 func (w *Warehouse) Edit(runIDs []string, correct func(*schema.Result) error) error {
 	return w.change(runIDs, Stored, func(space *workspace) error {
-		return space.rewrite(w.dir, runIDs, func(row *schema.Result) error {
+		return space.rewrite(w.dir, runIDs, revision{}, func(row *schema.Result) error {
 			err := correct(row)
 			w.admit(row)
 			return err
@@ -53,12 +54,13 @@ func (w *Warehouse) change(runIDs []string, state State, apply func(*workspace) 
 	})
 }
 
-// rewrite replaces the runs' results files under root with their next versions.
-func (s *workspace) rewrite(root string, runIDs []string, edit func(*schema.Result) error) error {
+// rewrite replaces the runs' results files under root with their next versions, whose histories end in why.
+func (s *workspace) rewrite(root string, runIDs []string, why revision, edit func(*schema.Result) error) error {
 	changedAt := now()
+	why.ID = schema.NewRunID()
 	var refusal error
 	for _, runID := range runIDs {
-		err := copyEdited(runFile(root, results, runID), runFile(s.path(draftDir), results, runID), func(row *schema.Result) error {
+		err := s.draftNext(root, runID, why, func(row *schema.Result) error {
 			// A change outranks what it changed, whatever the machines' clocks say.
 			row.UpdatedAt = row.UpdatedAt.Add(time.Microsecond)
 			if changedAt.After(row.UpdatedAt) {
@@ -76,24 +78,42 @@ func (s *workspace) rewrite(root string, runIDs []string, edit func(*schema.Resu
 	return s.warehouse.explain(moveFiles(s.path(draftDir), root, results, runIDs))
 }
 
-func copyEdited(from, to string, edit func(*schema.Result) error) error {
+// draftNext writes an edited copy of a run's results file, and notes in it which labels have changed.
+func (s *workspace) draftNext(root, runID string, why revision, edit func(*schema.Result) error) error {
+	from, err := openSnapshot(root, results, runID)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	var before, after map[string]string
+	editAndWatch := func(row *schema.Result) error {
+		if before != nil { // the first row stands for the run
+			return edit(row)
+		}
+		before = labelsOf(row)
+		err := edit(row)
+		after = labelsOf(row)
+		return err
+	}
 	var out *parquetFile
-	err := scanBatches(from, func(old arrow.RecordBatch) error {
-		batch, err := editBatch(old, edit)
+	err = scanContent(from.reader(), from.path, func(old arrow.RecordBatch) error {
+		batch, err := editBatch(old, editAndWatch)
 		if err == nil && out == nil {
-			out, err = createParquet(to, batch.Schema(), propertiesOf(schema.Results))
+			out, err = createParquet(runFile(s.path(draftDir), results, runID), batch.Schema(), propertiesOf(schema.Results))
 		}
 		if err != nil {
 			return err
 		}
 		return out.write(batch)
 	})
-	if out != nil {
-		return errors.Join(err, out.finish())
-	} else if err == nil {
-		return fmt.Errorf("%s has no rows", filepath.Base(from))
+	if out == nil {
+		return cmp.Or(err, fmt.Errorf("%s has no rows", filepath.Base(from.path)))
 	}
-	return err
+	if err == nil {
+		why.Labels = changedKeys(before, after)
+		err = out.encoder.AppendKeyValueMetadata(historyMark, append(from.history(), why).mark())
+	}
+	return errors.Join(err, out.finish())
 }
 
 func editBatch(old arrow.RecordBatch, edit func(*schema.Result) error) (arrow.RecordBatch, error) {

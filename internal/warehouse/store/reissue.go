@@ -49,7 +49,11 @@ func (s *Snapshot) Reissue(updatedAt time.Time) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(encoder.AppendKeyValueMetadata(reissueMark, string(mark)), encoder.Close()); err != nil {
+	err = errors.Join(
+		encoder.AppendKeyValueMetadata(reissueMark, string(mark)),
+		encoder.AppendKeyValueMetadata(historyMark, s.history().mark()),
+		encoder.Close())
+	if err != nil {
 		return nil, err
 	}
 	return ResultsInMemory(s.runID, content.Bytes(), s.Removed), nil

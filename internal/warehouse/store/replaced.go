@@ -4,17 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
-
-	"perfdb/internal/text/shell"
-	"perfdb/schema"
 )
 
 // replacedDir, in the trash, has a folder for each time that files gave way to
@@ -25,8 +20,27 @@ const replacedDir = "replaced"
 type Replacement struct {
 	RunID    string
 	Old, New Version
-	Dir      string   // where the old one is kept
-	Labels   []string // what only the old one said of the run, as key=value
+	Dir      string    // where the old one is kept
+	Labels   []string  // what only the old one said of the run, as key=value
+	Conflict *Conflict // the changes to the old one that the new one was made without, if any
+}
+
+// compare finds what is lost with the old version. A file that cannot be read loses nothing.
+func (r *Replacement) compare(oldRoot, newRoot string) {
+	old, err := openSnapshot(oldRoot, results, r.RunID)
+	if err != nil {
+		return
+	}
+	defer old.Close()
+	current, err := openSnapshot(newRoot, results, r.RunID)
+	if err != nil {
+		return
+	}
+	defer current.Close()
+	old.Removed = r.Old.Removed
+	current.Removed = r.New.Removed
+	r.Labels = labelsOnlyIn(old.labels(), current.labels())
+	r.Conflict = current.Undoes(old)
 }
 
 // WasPartial reports whether the old version held less of the run.
@@ -90,44 +104,4 @@ func writeDurably(path string, content io.Reader) error {
 	}
 	_, err = io.Copy(out, content)
 	return errors.Join(err, out.Sync(), out.Close())
-}
-
-// labelsOnlyIn compares two results files of a run. A damaged one has no labels.
-func labelsOnlyIn(oldPath, newPath string) []string {
-	old := labelsOf(oldPath)
-	current := labelsOf(newPath)
-	var lost []string
-	for _, key := range slices.Sorted(maps.Keys(old)) {
-		if old[key] != current[key] {
-			lost = append(lost, shell.Quote(key+"="+old[key]))
-		}
-	}
-	return lost
-}
-
-var derivedLabels = []string{"config_id", "setup_id", "origins"}
-
-// labelsOf returns the run's name, tags and setup, by the keys of perfdb tag.
-func labelsOf(path string) map[string]string {
-	rows, err := readRows(schema.Results, path)
-	if err != nil || len(rows) == 0 {
-		return nil
-	}
-	labels := map[string]string{}
-	for _, column := range schema.Results.Columns {
-		isLabel := column.Group == "Setup" || column.Name == "name" || column.Name == "tags"
-		if !isLabel || slices.Contains(derivedLabels, column.Name) {
-			continue
-		}
-		switch value := column.Get(&rows[0]).(type) {
-		case nil:
-		case map[string]string:
-			for key, text := range value {
-				labels[column.Name+"."+key] = text
-			}
-		default:
-			labels[column.Name] = fmt.Sprint(value)
-		}
-	}
-	return labels
 }

@@ -46,6 +46,7 @@ func (w *Warehouse) Resume(runID string, takeover Takeover) (*Staged, error) {
 	if err != nil {
 		return nil, w.explain(err)
 	}
+	takeover.By = runID
 	err = w.explain(space.probe())
 	if err == nil && takeover.RunID != "" {
 		err = w.locked(func() error { return space.claim(takeover) })

@@ -100,7 +100,7 @@ func TestACrashedRunIsStrandedUntilItIsRecovered(t *testing.T) {
 func TestRecoveryFinishesARemoval(t *testing.T) {
 	w := holding(t, someRun(someID))
 	space := must(w.newWorkspace())
-	check(t, space.announceMove(w.dir, []string{someID}))
+	check(t, space.announceMove(w.dir, []string{someID}, revision{Removes: true}))
 	check(t, moveFiles(w.dir, w.path(trashDir), results, []string{someID}))
 	space.release()
 	must(w.Recover())

@@ -19,6 +19,7 @@ type Takeover struct {
 	RunID  string // of the earlier run
 	Rows   int    // that it has
 	Points int    // that are taken over
+	By     string // the run that takes them; Resume sets it
 }
 
 // claim refuses a run that another process is resuming, or has changed.
@@ -76,5 +77,5 @@ func (s *workspace) removeTakenOver() error {
 	if err != nil || !s.warehouse.stillHolds(takeover) {
 		return err
 	}
-	return errors.Join(s.remove([]string{takeover.RunID}), s.reuniteMoved())
+	return errors.Join(s.remove([]string{takeover.RunID}, takeover.By), s.reuniteMoved())
 }

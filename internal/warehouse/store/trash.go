@@ -10,13 +10,13 @@ import (
 
 // Remove moves stored runs to the trash.
 func (w *Warehouse) Remove(runIDs []string) error {
-	return w.change(runIDs, Stored, func(space *workspace) error { return space.remove(runIDs) })
+	return w.change(runIDs, Stored, func(space *workspace) error { return space.remove(runIDs, "") })
 }
 
 // remove leaves the runs' other files to reuniteMoved.
-func (s *workspace) remove(runIDs []string) error {
+func (s *workspace) remove(runIDs []string, successor string) error {
 	w := s.warehouse
-	if err := s.announceMove(w.dir, runIDs); err != nil {
+	if err := s.announceMove(w.dir, runIDs, revision{Removes: true, Successor: successor}); err != nil {
 		return err
 	}
 	return w.explain(moveFiles(w.dir, w.path(trashDir), results, runIDs))
@@ -26,7 +26,7 @@ func (s *workspace) remove(runIDs []string) error {
 func (w *Warehouse) Restore(runIDs []string) error {
 	trash := w.path(trashDir)
 	return w.change(runIDs, Trashed, func(space *workspace) error {
-		if err := space.announceMove(trash, runIDs); err != nil {
+		if err := space.announceMove(trash, runIDs, revision{}); err != nil {
 			return err
 		}
 		for _, table := range publishOrder {
@@ -44,11 +44,11 @@ func (w *Warehouse) TrashView() *Warehouse {
 }
 
 // announceMove notes the runs for reuniteMoved and gives them a new version.
-func (s *workspace) announceMove(root string, runIDs []string) error {
+func (s *workspace) announceMove(root string, runIDs []string, why revision) error {
 	if err := s.noteMoving(runIDs); err != nil {
 		return s.warehouse.explain(err)
 	}
-	return s.rewrite(root, runIDs, func(*schema.Result) error { return nil })
+	return s.rewrite(root, runIDs, why, func(*schema.Result) error { return nil })
 }
 
 func (s *workspace) noteMoving(runIDs []string) error {

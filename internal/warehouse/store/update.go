@@ -91,7 +91,9 @@ func (u *update) takeResults(runID string, old, version Version) {
 	incoming := runFile(u.source, results, runID)
 	place := runFile(w.rootOf(target), results, runID)
 	if state != Absent {
-		u.replaced = append(u.replaced, Replacement{runID, old, version, u.keptDir, labelsOnlyIn(here, incoming)})
+		replacement := Replacement{RunID: runID, Old: old, New: version, Dir: u.keptDir}
+		replacement.compare(w.rootOf(state), u.source)
+		u.replaced = append(u.replaced, replacement)
 	}
 	// A run moves before it is replaced, so a crash between the two leaves its
 	// old version, which gives way again.
