@@ -111,12 +111,14 @@ func count(n int, singular string) string {
 }
 
 // sortedRuns splits a selection by run, oldest first, whatever order its rows are in.
+// It leaves out a run whose points another has, since a --resume.
 func sortedRuns(selection schema.Selection) []run {
 	var runs []run
 	for _, part := range Runs(selection.Rows) {
 		runs = append(runs, part)
 	}
-	return runs
+	standIn := standIns(runs)
+	return slices.DeleteFunc(runs, func(r run) bool { return standIn[r.id()] != nil })
 }
 
 // Runs splits rows by run, oldest first, and leaves them as they are. Runs of one

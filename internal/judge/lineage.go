@@ -48,6 +48,7 @@ func chooseLineage(selection schema.Selection, options BaselineOptions, remarks 
 	runs, early := partition(options.scope().runsOf(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
 	since := "from before " + options.Since.Format("2006-01-02 15:04")
 	remarks.noteLeftOut(selection.Ref, early, since)
+	remarks.noteSuperseded(selection)
 	if len(runs)+len(early) == 0 {
 		return lineage{}, fmt.Errorf("%w: %s has no run", ErrNoHistory, selection.Ref)
 	}

@@ -75,6 +75,7 @@ func newSides(selections []schema.Selection, remarks *Remarks) ([]Side, error) {
 		if len(sides[i].runs) == 0 {
 			return nil, fmt.Errorf("%s selects no runs", selection.Ref)
 		}
+		remarks.noteSuperseded(selection)
 		sides[i].dropExcluded(remarks)
 	}
 	return sides, nil

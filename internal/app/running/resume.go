@@ -39,11 +39,37 @@ func FindInterrupted(
 	if study := spec.RecordedOf(rows[0]).Study; study != nil {
 		return nil, fmt.Errorf("%s is a launch of a study; perfdb %s --resume continues that", ref, study.Command)
 	}
+	if err := refuseSuperseded(ctx, runs, rows[0].RunID); err != nil {
+		return nil, err
+	}
 	found, err := InterruptedRun(ref, rows)
 	if err != nil || found.spec.Recorded.SweepID == "" {
 		return found, err
 	}
 	return found, found.addSweep(ctx, runs)
+}
+
+// refuseSuperseded keeps a run that has come back, by an undo or a pull, from being resumed twice.
+func refuseSuperseded(ctx context.Context, runs warehouse.Reader, runID string) error {
+	mentions, _, err := runs.List(ctx, "spec=*"+runID+"*", warehouse.Page{})
+	if err != nil && !errors.Is(err, warehouse.ErrNoMatch) {
+		return err
+	}
+	for _, rows := range mentions {
+		if slices.Contains(spec.RecordedOf(rows[0]).TookOver, runID) {
+			return fmt.Errorf("run %s was resumed already, as run %s, which has its points; "+
+				"resume that one if it is unfinished, and perfdb rm %[1]s removes the old one", runID, rows[0].RunID)
+		}
+	}
+	return nil
+}
+
+// lineageOf returns what the successor of a run records as taken over.
+func lineageOf(earlier []schema.Result) []string {
+	if len(earlier) == 0 {
+		return nil
+	}
+	return append(spec.RecordedOf(earlier[0]).TookOver, earlier[0].RunID)
 }
 
 // InterruptedRun returns one stored run, without the rest of its sweep.

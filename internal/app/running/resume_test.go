@@ -1,8 +1,10 @@
 package running
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,5 +83,25 @@ func TestResumingRefusesADatasetThatHasChanged(t *testing.T) {
 		wantRefusal(t, err, refusal)
 		_, err = NewTemplate(Request{Resume: study})
 		wantRefusal(t, err, refusal)
+	}
+}
+
+func TestAResumedRunKeepsItsTagsAndNamesEveryRunThatItTookOver(t *testing.T) {
+	earlier := cutShort(t, spec.Flags{"name": {"nightly"}}, spec.Recorded{})
+	row := &earlier.runs[""][0]
+	for _, runID := range []string{"first", "second"} {
+		row.RunID = runID
+		row.Tags = map[string]string{"baseline": "exclude"}
+		plan, err := NewPlan(Request{Resume: earlier, Flags: spec.Flags{"tag": {"note=again"}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		row.Run = plan.Trials[0].Labels
+	}
+	if got := spec.RecordedOf(*row).TookOver; !slices.Equal(got, []string{"first", "second"}) {
+		t.Errorf("it took over %v", got)
+	}
+	if row.Name != "nightly" || !maps.Equal(row.Tags, map[string]string{"baseline": "exclude", "note": "again"}) {
+		t.Errorf("it is %s, with the tags %v", row.Name, row.Tags)
 	}
 }

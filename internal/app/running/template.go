@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	"perfdb/internal/app"
@@ -121,13 +122,25 @@ func (t *Template) Trial(variant spec.Variant, recorded spec.Recorded, earlier [
 		}
 	}
 	trial.Job = job
+	recorded.TookOver = lineageOf(earlier)
 	trial.Labels = t.labels(variant, recorded, job.Setup)
-	relabelled := t.request.Flags["name"] != nil || t.request.Flags["tag"] != nil
-	if len(earlier) > 0 && !relabelled { // they may have been corrected since
-		trial.Labels.Name = earlier[0].Name
-		trial.Labels.Tags = earlier[0].Tags
+	if len(earlier) > 0 {
+		t.inherit(&trial.Labels, earlier[0].Run)
 	}
 	return trial, nil
+}
+
+// inherit keeps an earlier run's name and tags, which may have been corrected since, under those given now.
+func (t *Template) inherit(labels *schema.Run, earlier schema.Run) {
+	if t.request.Flags["name"] == nil {
+		labels.Name = earlier.Name
+	}
+	tags := map[string]string{}
+	maps.Copy(tags, earlier.Tags)
+	if t.request.Flags["tag"] != nil {
+		maps.Copy(tags, labels.Tags)
+	}
+	labels.Tags = tags
 }
 
 func (t *Template) labels(variant spec.Variant, recorded spec.Recorded, stated spec.Setup) schema.Run {

@@ -44,7 +44,12 @@ func TestResumingMeasuresAnInterruptedPointAgain(t *testing.T) {
 	b.Observer = b
 	run := b.open(trial)
 	b.launch(run)
+	b.check(b.Warehouse.Edit([]string{trial.Earlier[0].RunID}, func(row *schema.Result) error {
+		row.Tags = map[string]string{"baseline": "exclude"}
+		return nil
+	}))
 	rows := b.publish(run, schema.RunComplete)
+	b.wantMention(b.warnings, "perfdb tag "+rows[0].RunID+" 'tags.baseline=exclude'")
 	b.wantRows(rows, "0.0 ok", "0.1 ok")
 	b.wantRequests(rows[0].RunID, 60)
 }

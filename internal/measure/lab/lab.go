@@ -5,6 +5,7 @@
 package lab
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -136,7 +137,12 @@ func (r *Run) Pending() bool {
 // finished point there is no run.
 func (r *Run) Publish() ([]schema.Result, error) {
 	complete := !r.Pending() && !r.cutShort
+	missed := r.record.missedLabels()
 	rows, err := r.record.publish(r.trial.Job.Setup.Stated, complete)
+	if len(missed) > 0 && len(rows) > 0 {
+		r.observer.Warn(fmt.Sprintf("run %s was tagged while it was resumed; to carry that over: perfdb tag %s %s",
+			r.trial.Earlier[0].RunID, rows[0].RunID, strings.Join(missed, " ")))
+	}
 	for _, partial := range r.record.staged.Replaced() {
 		r.observer.Warn(partial.Describe())
 	}

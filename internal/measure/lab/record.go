@@ -39,6 +39,18 @@ func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema
 	return &record{warehouse: warehouse, staged: staged, labels: labels, earlier: earlier, finished: finished}, nil
 }
 
+// missedLabels returns what the earlier run has been tagged with since it was read.
+func (r *record) missedLabels() []string {
+	if len(r.earlier) == 0 {
+		return nil
+	}
+	rows, err := r.warehouse.Results(r.earlier[0].RunID)
+	if err != nil || len(rows) == 0 { // it has been removed
+		return nil
+	}
+	return store.Relabelled(&r.earlier[0], &rows[0])
+}
+
 // earlierWasServed is false where every earlier launch failed. That run's setup is
 // then only what its start command says, which the user may have mended.
 func (r *record) earlierWasServed() bool {

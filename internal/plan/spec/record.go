@@ -3,6 +3,7 @@ package spec
 import (
 	"encoding/json"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,6 +26,9 @@ type Recorded struct {
 	SweepID string `json:"sweep_id,omitempty"` // shared by the runs of one sweep
 	Variant string `json:"variant,omitempty"`  // this run's Variant.Label
 	Place   int    `json:"place,omitempty"`    // of that variant in the sweep, from 0; each plan sets it anew
+
+	// TookOver has the ids of the runs that this one resumed, the first one first.
+	TookOver []string `json:"took_over,omitempty"`
 
 	// Study is set in a launch of tune or bisect, whose Place counts the launches before it.
 	Study *Study `json:"study,omitempty"`
@@ -58,7 +62,7 @@ func (s Spec) JSON() string {
 		workloads = append(workloads, withDefaults(workload).object(func(Key) bool { return true }))
 	}
 	object["workloads"] = workloads
-	if recorded := s.Recorded; recorded != (Recorded{}) {
+	if recorded := s.Recorded; !reflect.ValueOf(recorded).IsZero() {
 		recorded.Start = launch.Trim(recorded.Start)
 		recorded.Stop = secret.Redact(recorded.Stop)
 		recorded.Variant = secret.Redact(recorded.Variant)
