@@ -147,7 +147,7 @@ func (d replayDriver) coldRequests() func(index int) load.Request {
 			request.Conversation = row.Conversation - 1
 			request.Turn = row.Turn
 		}
-		if d.excerpt.source.BlockTokens > 0 {
+		if d.excerpt.tellsSharing() {
 			request.Reuse = &load.Reuse{Tokens: row.Cached}
 		}
 		return request
@@ -229,6 +229,9 @@ func (d replayDriver) warn(row *schema.Result, l *load.Load) {
 	if skipped := e.replay.TooLong; skipped > 0 {
 		warn(row, "%d of the trace's %d requests are past the context limit of %d tokens and were skipped; "+
 			"to send them, raise the server's --max-model-len", skipped, skipped+e.Requests, d.m.target.contextLimit)
+	}
+	if lost := e.lostHits(); lost != "" {
+		warn(row, "%s", lost)
 	}
 	warnOfPrompts(row, d.m.tally.Input, d.m.dataset.overhead)
 	warnOfChunks(row)

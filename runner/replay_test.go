@@ -247,3 +247,18 @@ func TestATraceRefusesFlagsThatItWouldIgnore(t *testing.T) {
 		wantError(t, Plan{URLs: []string{"localhost:1"}, Points: []Point{point}}.Validate(), want)
 	}
 }
+
+func TestSessionsWithoutBlockIDsHitTheCache(t *testing.T) {
+	onFakeClock(t, "all", func(t *testing.T) {
+		s := simulate(t, sim.Config{Fixed: fixed(), PromptTokensDetails: true})
+		const rows = "\n0,320,8,a,0\n1,640,8,a,320\n2,640,8,a,480"
+		row := s.run(planOf(Point{Trace: writeTrace(t, "time_s,in,out,session_id,cached_tokens"+rows)})).Results[0]
+		near(t, "ideal", row.IdealHitRate, 0.5, 0.001)
+		near(t, "hits", row.PrefixHitRate, 0.5, 0.001)
+		wantNoWarning(t, row)
+
+		cold := s.run(planOf(Point{Trace: writeTrace(t, "time_s,in,out,user,cached_tokens"+rows)}))
+		wantMention(t, cold.notes, "its prompts share nothing")
+		wantMention(t, cold.Results[0].Warnings, "the log had 50% of its prompt tokens cached")
+	})
+}

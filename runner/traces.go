@@ -95,12 +95,32 @@ func (e *excerpt) emptyError(p Point) error {
 	return fmt.Errorf("%s has no request in its first %s; raise --duration", p.Trace, p.Duration)
 }
 
+func (e *excerpt) tellsSharing() bool { return e.source.BlockTokens > 0 || e.Cached > 0 }
+
+// lostHits is a warning, unless the prompts share about as much as the log says was cached.
+func (e *excerpt) lostHits() string {
+	logged := float64(e.replay.LoggedHits()) / float64(e.Input.Total)
+	shared := float64(e.Cached) / float64(e.Input.Total)
+	if logged-shared <= tolerableMisses {
+		return ""
+	}
+	return fmt.Sprintf("the log had %.0f%% of its prompt tokens cached, but shows what is shared for only %.0f%%, "+
+		"so the replay is colder than the traffic was; add session_id or hash_ids", logged*100, shared*100)
+}
+
 // Where a typical instant has this many requests, the log's clock was coarser than its traffic.
 const crowdedInstant = 2
 
 func (e *excerpt) note(path string, n *notes) {
-	if e.source.Doubt != "" {
-		n.add("%s: %s", path, e.source.Doubt)
+	for _, doubt := range e.source.Doubts {
+		n.add("%s: %s", path, doubt)
+	}
+	if !e.tellsSharing() {
+		n.add("%s: its prompts share nothing, so the replay says nothing of the prefix cache; "+
+			"for that it needs hash_ids, or a session_id with prompts that grow", path)
+	}
+	if !e.source.HasAgents() && e.Instants == 1 && e.Requests > 1 {
+		n.add("%s: all %d requests have the same time, so they leave at once", path, e.Requests)
 	}
 	if e.replay.Empty > 0 {
 		n.add("%s: rows with no prompt or no reply, as failed requests have, are skipped: %d", path, e.replay.Empty)
@@ -172,7 +192,7 @@ type TraceSummary struct {
 	Rate       float64       // the mean of requests a second; 0 if all have one time
 	PeakRate   int           // the most within a second
 
-	BlockTokens  int // 0 if the trace does not say what its prompts share
+	BlockTokens  int // 0 if the trace has no block ids
 	CachedTokens int // of the prompts, in a cache without a limit
 
 	// Agents wait for replies, so their times are those of the recorded server.

@@ -53,7 +53,7 @@ func (p PlannedPoint) traceRecord() []any {
 	if t.Conversations > 0 {
 		conversations = t.Conversations
 	}
-	if t.BlockTokens > 0 {
+	if t.BlockTokens > 0 || t.CachedTokens > 0 {
 		ideal = idealHitRate(t)
 	}
 	return []any{
@@ -95,6 +95,9 @@ func describeTrace(path string, t *runner.TraceSummary) view.Blocks {
 	if t.BlockTokens > 0 {
 		out.Line(view.Plain, fmt.Sprintf("The ideal hit rate is %s%%, from blocks of %d tokens.",
 			strconv.FormatFloat(idealHitRate(t)*100, 'f', 1, 64), t.BlockTokens))
+	} else if t.CachedTokens > 0 {
+		out.Line(view.Plain, fmt.Sprintf("The ideal hit rate is %.1f%%, as each turn extends its conversation's last prompt.",
+			idealHitRate(t)*100))
 	} else {
 		out.Line(view.Plain, "It has no block ids, so its prompts share nothing and the ideal hit rate is unknown.")
 	}

@@ -168,6 +168,9 @@ func (l *log) numericTimes(f format, given time.Duration) ([]time.Duration, erro
 			return nil, l.cellError(&l.rows[i], fieldTime, err)
 		}
 	}
+	if l.isRoundedEpoch(values) {
+		return nil, l.cellError(&l.rows[0], fieldTime, errRounded)
+	}
 	unit := cmp.Or(given, l.layout[fieldTime].unit, slices.Max(units), epochUnit(values[0]), f.unitFor(values))
 	if unit == 0 {
 		return nil, l.unitError(slices.Max(values) - slices.Min(values))
@@ -182,6 +185,17 @@ func (l *log) numericTimes(f format, given time.Duration) ([]time.Duration, erro
 		times[i] = time.Duration(since).Round(time.Microsecond)
 	}
 	return times, nil
+}
+
+var (
+	fewDigits  = regexp.MustCompile(`^\d([.,]\d{1,7})?[eE]\+?\d+$`)
+	errRounded = errors.New("is a Unix time that a spreadsheet has rounded to minutes or hours; " +
+		"use the original log, or format the column as a number and save it again")
+)
+
+func (l *log) isRoundedEpoch(values []float64) bool {
+	isExact := func(r row) bool { return !fewDigits.MatchString(r.cells[fieldTime]) }
+	return epochUnit(values[0]) > 0 && !slices.ContainsFunc(l.rows, isExact)
 }
 
 func (l *log) number(cell string) (value float64, unit time.Duration, err error) {

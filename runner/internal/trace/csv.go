@@ -150,6 +150,7 @@ func (h *header) row(cells []string) (row, error) {
 	for f := range fields {
 		if h.layout.has(f) && h.columns[f] < len(cells) {
 			r.cells[f] = strings.TrimSpace(cells[h.columns[f]])
+			r.ranks[f] = uint8(h.layout[f].rank)
 		}
 	}
 	return r, nil

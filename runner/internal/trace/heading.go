@@ -20,14 +20,22 @@ const (
 	fieldConversation
 	fieldChat // Bailian's id of a request
 	fieldParent
+	fieldCached
+	fieldCacheWrite
 	fields
 )
 
+var lengthFields = []field{fieldInput, fieldOutput, fieldCached, fieldCacheWrite}
+
+// So many of fieldCached's names are Anthropic's.
+const cacheReadNames = 2
+
 // names are each field's headings without their fillers, the surest first.
 var names = [fields][]string{
-	fieldTime: strings.Fields("timestamp arrivaltime arrivaltimestamp arrival arrivedat arrived starttime " +
-		"starttimestamp requeststarttime requesttimestamp startedat start sendtime sentat receivedat " +
-		"requestedat createdat created datetime eventtime loggedat ts offset timeoffset relativetime " +
+	// Beside a start, a timestamp is when the row was written.
+	fieldTime: strings.Fields("arrivaltime arrivaltimestamp arrivedat starttime starttimestamp requeststarttime " +
+		"requeststart startedat sendtime sentat receivedat requestedat requesttimestamp timestamp arrival arrived " +
+		"start createdat created datetime eventtime loggedat ts offset timeoffset relativetime " +
 		"time t requesttime"),
 	fieldInput: strings.Fields("input prompt context isl prefill in inputsequence inputseq request"),
 	fieldOutput: strings.Fields("output completion generated generation osl decode out outputsequence outputseq " +
@@ -37,6 +45,8 @@ var names = [fields][]string{
 	fieldConversation: {"sessionid", "conversationid", "session", "conversation", "convid", "threadid"},
 	fieldChat:         {"chatid"},
 	fieldParent:       {"parentchatid"},
+	fieldCached:       {"cachereadinput", "cacheread", "cached", "cachedinput", "cachedprompt", "promptcachehit"},
+	fieldCacheWrite:   {"cachecreationinput", "cachecreation", "cachewriteinput", "cachewrite"},
 }
 
 var (
@@ -67,6 +77,18 @@ func readHeading(title string) (heading, bool) {
 
 // mayBeDuration is true of a time's heading that logs also use for how long a request took.
 func (h heading) mayBeDuration() bool { return h.rank >= slices.Index(names[fieldTime], "time") }
+
+// isCap is true of a reply's heading that gives only the most that was allowed.
+func (h heading) isCap() bool {
+	list := names[fieldOutput]
+	return strings.HasPrefix(list[h.rank%len(list)], "max")
+}
+
+// admits reports whether a key of another rank holds the same as this one. Another time,
+// as "created" for "timestamp", is another clock, and only counts of tokens are alike.
+func (h heading) admits(rank int) bool {
+	return rank == h.rank || h.field != fieldTime && max(rank, h.rank) < len(names[h.field])
+}
 
 func readWords(words []string) (heading, bool) {
 	var h heading
@@ -99,6 +121,9 @@ func readWords(words []string) (heading, bool) {
 		h.rank = slices.Index(list, name)
 		if h.rank < 0 {
 			continue
+		}
+		if h.field == fieldCached || h.field == fieldCacheWrite {
+			return h, saysTokens
 		}
 		if h.field != fieldInput && h.field != fieldOutput {
 			return h, !saysTokens && !saysLength

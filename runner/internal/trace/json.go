@@ -41,7 +41,8 @@ func readJSON(text []byte, options Options) (*Trace, error) {
 		}
 		return rows.add(line, object)
 	})
-	if err != nil && len(rows.rows) == 0 {
+	lacks := rows.layout.missing()
+	if len(rows.rows) <= 1 && len(lacks) > 0 {
 		if list := rows.listWithin(text); list != nil {
 			return readJSON(list, options)
 		}
@@ -51,7 +52,10 @@ func readJSON(text []byte, options Options) (*Trace, error) {
 		return nil, err
 	case len(conversations.requests) > 0:
 		return conversations.trace(), nil
+	case len(rows.rows) > 0 && len(lacks) > 0:
+		return nil, atLine(rows.rows[0].line, fmt.Errorf("no key has %s", strings.Join(lacks, " or ")))
 	}
+	rows.dropStandIns()
 	return rows.trace(options)
 }
 
@@ -90,7 +94,7 @@ func eachObject(text []byte, visit func(line int, object gjson.Result) error) er
 	}
 }
 
-// A jsonLog takes its layout from its first row, but for fields that a row may leave out.
+// A jsonLog takes the best key for each field from all its rows, since a failed request lacks some.
 type jsonLog struct {
 	log
 	headings map[string]heading // by key; one without a title means nothing
@@ -100,18 +104,24 @@ func (l *jsonLog) add(line int, object gjson.Result) error {
 	r := row{line: line}
 	var found layout
 	l.gather(object, &r, &found)
-	if len(l.rows) == 0 {
-		if lacks := found.missing(); len(lacks) > 0 {
-			return fmt.Errorf("no key has %s", strings.Join(lacks, " or "))
-		}
-		l.layout = found
-	}
-	for f := fieldBlocks; f < fields; f++ {
-		if !l.layout.has(f) {
-			l.layout[f] = found[f]
+	for _, h := range found {
+		if h.title != "" {
+			l.layout.offer(h)
 		}
 	}
 	return l.log.add(r)
+}
+
+// dropStandIns clears what a row has in place of the layout's key, as max_tokens for completion_tokens.
+func (l *jsonLog) dropStandIns() {
+	for i := range l.rows {
+		r := &l.rows[i]
+		for f := range fieldBlocks {
+			if !l.layout[f].admits(int(r.ranks[f])) {
+				r.cells[f] = ""
+			}
+		}
+	}
 }
 
 // listWithin finds the rows of an export such as {"data": […]}, and leaves them on their lines.
@@ -125,7 +135,9 @@ func (l *jsonLog) listWithin(text []byte) []byte {
 	}
 	for _, value := range export.ForEach {
 		var found layout
-		l.gather(value.Get("0"), &row{}, &found)
+		for _, item := range value.ForEach {
+			l.gather(item, &row{}, &found)
+		}
 		if value.IsArray() && len(found.missing()) == 0 {
 			lines := bytes.Count(text[:value.Index], []byte("\n"))
 			return append(bytes.Repeat([]byte("\n"), lines), value.Raw...)
@@ -142,11 +154,10 @@ func (l *jsonLog) gather(object gjson.Result, r *row, found *layout) {
 			continue
 		}
 		h := l.heading(key.Str)
-		// Another key, as "created" for "timestamp", would be another clock or quantity.
-		isStandIn := h.field < fieldBlocks && len(l.rows) > 0 && h.rank != l.layout[h.field].rank
-		if h.title == "" || isStandIn || !found.offer(h) {
+		if h.title == "" || !found.offer(h) {
 			continue
 		}
+		r.ranks[h.field] = uint8(h.rank)
 		switch value.Type {
 		case gjson.Null:
 			r.cells[h.field] = ""

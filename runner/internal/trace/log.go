@@ -2,11 +2,8 @@ package trace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -26,6 +23,7 @@ type log struct {
 type row struct {
 	line  int
 	cells [fields]string
+	ranks [fields]uint8 // of the cells' headings
 }
 
 func (l *log) add(r row) error {
@@ -68,8 +66,12 @@ func (l *log) trace(options Options) (*Trace, error) {
 	}
 	t := &Trace{Format: format.name, requests: make([]Request, 0, len(requests)), stems: make([]stem, 0, len(requests))}
 	if l.layout[fieldTime].mayBeDuration() && isShuffled(times) {
-		t.Doubt = fmt.Sprintf("the rows are in no order of %s; if that is how long each request took, "+
-			"name the column of arrivals timestamp", l.layout[fieldTime].title)
+		t.Doubts = append(t.Doubts, fmt.Sprintf("the rows are in no order of %s; if that is how long each request took, "+
+			"name the column of arrivals timestamp", l.layout[fieldTime].title))
+	}
+	if reply := l.layout[fieldOutput]; reply.isCap() {
+		t.Doubts = append(t.Doubts, fmt.Sprintf("%s stands in for the replies' lengths, and real replies are "+
+			"mostly far shorter than their cap; add output_tokens if you have it", reply.title))
 	}
 	t.BlockTokens, err = l.blockTokens(requests, format, options)
 	if err != nil {
@@ -80,13 +82,19 @@ func (l *log) trace(options Options) (*Trace, error) {
 	order := indexes(len(requests))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
 	tree := newPrefixTree(&t.stems, t.BlockTokens)
+	turns := sessions{stems: &t.stems, last: map[int]Request{}}
 	known := conversations{}
 	var ids []uint64
 	for _, i := range order {
 		request := Request{Input: requests[i].input, Output: requests[i].output, At: times[i] - times[order[0]]}
 		request.Conversation = known.of(&l.rows[i])
-		ids = appendIDs(ids[:0], l.rows[i].cells[fieldBlocks])
-		request.stem = tree.add(ids, request.Input)
+		request.logged = min(max(requests[i].cached, 0), request.Input)
+		if t.BlockTokens > 0 {
+			ids = appendIDs(ids[:0], l.rows[i].cells[fieldBlocks])
+			request.stem = tree.add(ids, request.Input)
+		} else {
+			request.stem = turns.add(request, requests[i])
+		}
 		t.requests = append(t.requests, request)
 	}
 	return t, nil
@@ -130,51 +138,6 @@ func (l *log) learnNumbers(decimal string) {
 		}
 	}
 	l.numbers.Learn(marked)
-}
-
-type lengths struct{ input, output int }
-
-func (l *log) lengths() ([]lengths, error) {
-	all := make([]lengths, len(l.rows))
-	for i := range l.rows {
-		r := &l.rows[i]
-		var err error
-		all[i].input, err = l.tokens(r.cells[fieldInput])
-		if err != nil {
-			return nil, l.cellError(r, fieldInput, err)
-		}
-		all[i].output, err = l.tokens(r.cells[fieldOutput])
-		if err != nil {
-			return nil, l.cellError(r, fieldOutput, err)
-		}
-	}
-	return all, nil
-}
-
-var errNotTokens = errors.New("is not a number of tokens: a whole number from 0 to 16,777,216")
-
-func (l *log) tokens(cell string) (int, error) {
-	whole, err := strconv.Atoi(cell)
-	if err == nil {
-		return asTokens(float64(whole))
-	}
-	quantity, ok := spelling.ParseQuantity(spelling.Plain(cell))
-	isCount := quantity.Unit.Kind == "" || quantity.Unit.Kind == spelling.KindCount
-	if !ok || !isCount || quantity.Multiplier != "" || quantity.OutOf {
-		return 0, errNotTokens
-	}
-	value, err := l.numbers.Value(quantity, true)
-	if err != nil {
-		return 0, err
-	}
-	return asTokens(value)
-}
-
-func asTokens(value float64) (int, error) {
-	if value < 0 || value > maxTokens || value != math.Trunc(value) {
-		return 0, errNotTokens
-	}
-	return int(value), nil
 }
 
 // blockTokens is 0 for a log without block ids.

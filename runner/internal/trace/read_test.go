@@ -61,7 +61,7 @@ func TestPublicFormatsAreKnownByTheirContent(t *testing.T) {
 			"2023-11-16 23:59:59.7500000,0,30,4\n2023-11-17 00:00:01.0000000,1,50,6\n", "0s:30>4 1.25s:50>6"},
 		burstGPT: {"Timestamp,Session ID,Elapsed time,Model,Request tokens,Response tokens,Total tokens,Log Type\n" +
 			"5,,1,A,10,0,10,API log\n7,s1,2,A,20,3,23,Conversation log\n8,,2,B,30,4,34,API log\n" +
-			"67,s1,2,A,40,5,45,Conversation log\n", "0s:20>3@1.1 1s:30>4 1m0s:40>5@1.2"},
+			"67,s1,2,A,40,5,45,Conversation log\n", "0s:20>3@1.1 1s:30>4 1m0s:40>5+20@1.2"},
 		weka: {`{"block_size":4,"requests":[{"t":0,"in":9,"out":2,"hash_ids":[1,2],"api_time":1},
 			{"t":"5","in":"13","out":3,"hash_ids":[1,2,3],"think_time":4}]}`, "0s:9>2@1.1 5s:13>3+8@1.2"},
 	} {
@@ -160,14 +160,12 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 		csv + "1,-3,5":       `line 5: in "-3" is not a number of tokens`,
 		csv + "1,2.5,5":      `line 5: in "2.5" is not a number of tokens`,
 		csv + "1,5,99999999": `line 5: out "99999999" is not a number of tokens`,
-		csv + "1,5":          "line 5: out has no value",
 		csv + "1,1,024,5":    "line 5: the row has 4 cells and the header 3",
 		csv + "1,\"5,5\n":    "line 5: extraneous or missing",
 		csv + "noon,5,5":     "line 5: time_s is not a number",
 		csv + "1e12,5,5":     "line 5: time_s \"1e12\" is more than ten years",
 		csv + "1,hunter2,5":  "line 5: in is not a number of tokens",
 
-		lines + `{"timestamp":1,"input_length":9}`:                                    "line 3: output_length has no value",
 		lines + `{"created":1,"input_length":9,"output_length":1}`:                    "line 3: timestamp has no value",
 		lines + `{"timestamp":1,"input_length":9,"output_length":1,"hash_ids":[1,2]}`: "line 3: 2 blocks of 512",
 		lines + `{"timestamp":1,"input_length":9,"output_length":1,"prompt":"hunter`:  "line 3: the file ends inside",
@@ -178,7 +176,7 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 		"time,in,out\n2026-03-04 10:00:00,5,5\n2026-13-45 10:00:00,5,5":                  "line 3: time \"2026-13-45",
 		"when,input_tokens,output_tokens\n1,2,3":                                         "line 1: no column has a time",
 		`{"timestamp":0,"input_tokens":5}`:                                               "line 1: no key has the reply's length",
-		"\n{\"rows\":\n[{\"time_s\":0,\"in\":5,\"out\":5},\n{}]}":                        "line 4: in has no value",
+		"\n{\"rows\":\n[{\"time_s\":0,\"in\":5,\"out\":5},\n{}]}":                        "line 4: time_s has no value",
 		"time_s,in,out\n":        "has no requests",
 		"":                       "has no requests",
 		"hunter and other words": "it is no trace",
@@ -193,7 +191,7 @@ func TestABadRowIsReportedWithItsLine(t *testing.T) {
 func TestATimeThatLooksLikeALatencyIsDoubted(t *testing.T) {
 	const rows = ",in,out\n5,1,1\n2,1,1\n7,1,1\n3,1,1\n9,1,1\n1,1,1\n4,1,1\n"
 	for title, want := range map[string]bool{"time_s": true, "timestamp_s": false} {
-		if doubt := mustRead(t, title+rows, Options{}).Doubt; strings.Contains(doubt, "no order of") != want {
+		if doubt := mustRead(t, title+rows, Options{}).Doubts; strings.Contains(fmt.Sprint(doubt), "no order of") != want {
 			t.Errorf("under %s the doubt is %q", title, doubt)
 		}
 	}

@@ -169,6 +169,14 @@ func (r *Replay) findCached() {
 	}
 }
 
+// LoggedHits is the prompt tokens that the recorded server had cached, as far as the log says.
+func (r *Replay) LoggedHits() (tokens int) {
+	for i := range r.Requests {
+		tokens += r.Requests[i].logged
+	}
+	return tokens
+}
+
 // Stems is how many different texts the prompts are made from.
 func (r *Replay) Stems() int { return len(r.stems) }
 

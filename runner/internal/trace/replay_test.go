@@ -35,7 +35,7 @@ func TestACutTakesTheBeginningOnceGapsAreCut(t *testing.T) {
 
 func TestACutTakesWholeConversations(t *testing.T) {
 	read := mustRead(t, "time_s,in,out,session\n0,1,1,\n1,2,1,b\n2,3,1,a\n3,4,1,c\n4,5,1,b\n", Options{})
-	if got := outline(read.Replay(Cut{Conversations: 2}, 0)); got != "0s:2>1@1.1 1s:3>1@2.1 3s:5>1@1.2" {
+	if got := outline(read.Replay(Cut{Conversations: 2}, 0)); got != "0s:2>1@1.1 1s:3>1@2.1 3s:5>1+2@1.2" {
 		t.Error(got)
 	}
 }

@@ -48,8 +48,8 @@ type Options struct {
 // A Trace is all that a file holds.
 type Trace struct {
 	Format      string
-	BlockTokens int    // 0 if it has no block ids
-	Doubt       string // about how it was read, if there is one
+	BlockTokens int      // 0 if it has no block ids
+	Doubts      []string // about how it was read
 
 	requests []Request // in the order of their times, or conversation by conversation where they wait for replies
 	stems    []stem
@@ -68,8 +68,9 @@ type Request struct {
 	Turn         int // from 1 in a Replay; 0 outside a conversation
 	Cached       int // in a Replay, the tokens of its prompt that earlier prompts had
 
-	took time.Duration // on the recorded server
-	stem int           // the last of its prompt
+	took   time.Duration // on the recorded server
+	logged int           // tokens that the recorded server had cached
+	stem   int           // the last of its prompt
 }
 
 // A Wait is a pause that begins when an earlier request's reply ends.
