@@ -41,22 +41,36 @@ func (r *reader) multiTurnChat(users int) {
 	r.restate(func(s stage) []Setting {
 		conversations := max(min(users, s.requests), 1)
 		turns := math.Round(float64(s.requests) / float64(conversations))
-		settings := []Setting{s.setting("conversations", float64(conversations)), s.setting("turns", turns)}
-		if s.streams > 0 {
-			r.noteRotation(s, users)
-			return append(settings, s.setting("concurrency", float64(min(s.streams, conversations))))
+		if s.streams == 0 {
+			r.note("a stage's rate counts turns; perfdb offers as many in steady traffic, " +
+				"beginning conversations at that rate divided by their turns")
+			return []Setting{
+				s.setting("requests", float64(s.requests)), s.setting("turns", turns),
+				s.setting("rate", s.rate/max(turns, 1)), s.setting("think-time", float64(users)/s.rate),
+			}
 		}
-		r.note("inference-perf gives each user's turns a place in the stage's rate; " +
-			"perfdb begins the users at that rate, and waits as long from the end of each reply")
-		return append(settings, s.setting("rate", s.rate), s.setting("think-time", float64(users)/s.rate))
+		if sent := conversations * int(turns); sent != s.requests {
+			r.note("num_requests %d becomes %d, since perfdb gives each of the %d users as many turns",
+				s.requests, sent, conversations)
+		}
+		return []Setting{
+			s.setting("conversations", float64(conversations)), s.setting("turns", turns),
+			r.concurrency(s, conversations),
+		}
 	})
 }
 
-func (r *reader) noteRotation(s stage, conversations int) {
-	if s.streams < conversations {
+// concurrency is at most the conversations, as in the tool, where a turn waits for the one before it.
+func (r *reader) concurrency(s stage, conversations int) Setting {
+	switch {
+	case s.streams < conversations:
 		r.note("inference-perf takes turns among all %d conversations at any concurrency; "+
 			"perfdb keeps only as many in progress as the concurrency, so the cache has fewer to hold", conversations)
+	case s.streams > conversations:
+		r.note("concurrency_level %d becomes %d, since each conversation has one request open at a time, "+
+			"as in inference-perf", s.streams, conversations)
 	}
+	return s.setting("concurrency", float64(min(s.streams, conversations)))
 }
 
 func (r *reader) conversationReplay(replay input.Node) {
@@ -85,8 +99,7 @@ func (r *reader) conversationReplay(replay input.Node) {
 	r.restate(func(s stage) []Setting {
 		requests := s.setting("requests", float64(s.requests))
 		if s.streams > 0 {
-			r.noteRotation(s, conversations)
-			return []Setting{requests, s.setting("concurrency", float64(min(s.streams, conversations)))}
+			return []Setting{requests, r.concurrency(s, conversations)}
 		}
 		r.note("a stage's rate counts turns; perfdb begins conversations at that rate divided by their mean turns")
 		return []Setting{requests, s.setting("rate", s.rate/float64(max(turns.Nominal(), 1)))}

@@ -11,7 +11,7 @@ func TestInferencePerfConversationsAndTracesAreTheseFlags(t *testing.T) {
 		atRate = "load: {stages: [{rate: 20, duration: 5}]}\n"
 		users  = `data: {type: shared_prefix, shared_prefix: {num_groups: 2, num_prompts_per_group: 5,
   system_prompt_len: 100, question_len: 30, output_len: 9, enable_multi_turn_chat: true}}`
-		usersFlags = "--prefix-tokens 100 --prefix-groups 2 --isl 30 --osl 9 --conversations 10 "
+		usersFlags = "--prefix-tokens 100 --prefix-groups 2 --isl 30 --osl 9 "
 		agents     = `
 api: {session_id_header_key: X-Session-ID}
 data:
@@ -28,8 +28,8 @@ data:
 			"--turns 2..8 --isl 244 --osl 256 --think-time normal:3s:1.5s:0s..60s "
 	)
 	for config, flags := range map[string]string{
-		someLoad + users:  usersFlags + "--turns 4 --concurrency 8",
-		atRate + users:    usersFlags + "--turns 10 --rate 20 --think-time 500ms",
+		someLoad + users:  usersFlags + "--conversations 10 --turns 4 --concurrency 8",
+		atRate + users:    usersFlags + "--turns 10 --rate 2 --requests 100 --think-time 500ms",
 		someLoad + agents: agentsFlags + "--concurrency 6 --requests 40",
 		atRate + agents:   agentsFlags + "--rate 4 --requests 100",
 
