@@ -24,6 +24,8 @@ func (conversation) needsText() bool     { return true }
 // HasTurns reports whether the point plays conversations, made up or from a dataset file.
 func (p Point) HasTurns() bool { return p.AllTurns || p.Turns != (Length{}) }
 
+func (p Point) playsWhole() bool { return p.Requests == 0 && p.Duration == 0 }
+
 func (p Point) turns() length.Length     { return length.Length(p.Turns) }
 func (p Point) context() length.Length   { return length.Length(p.ContextTokens) }
 func (p Point) thinkTime() length.Length { return length.Length(p.ThinkTime) }
@@ -159,6 +161,9 @@ func (k conversation) identify(p Point, options map[string]string) {
 	}
 	if p.AllTurns {
 		options[schema.OptionTurns] = "all"
+	}
+	if p.playsWhole() { // with its ramp and drain, it is another load than a slice of steady traffic
+		options["whole_conversations"] = "true"
 	}
 }
 

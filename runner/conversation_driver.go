@@ -40,7 +40,7 @@ func (d *conversationDriver) warmUp(ctx context.Context, l *load.Load) {
 	p := d.m.point
 	d.m.sendWarmups(ctx, l, d.firstTurnOnly)
 	d.pace = time.Duration(p.thinkTime().Nominal()) * time.Millisecond
-	whole := p.Requests == 0 && p.Duration == 0
+	whole := p.playsWhole()
 	switch {
 	case p.Rate == 0:
 		d.lead(ctx, l, d.shape().Streams(), place{underWay: !whole})

@@ -55,7 +55,7 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Point.DistinctPrompts": {value: true, on: decoding},
 		"Point.AllTurns":        {value: true},
 		"Point.SessionHeader":   {value: "X-Session-ID", on: conversing},
-		"Point.Conversations":   {value: 99, on: conversing, leftOut: howLong},
+		"Point.Conversations":   {value: 99, on: func(p *Point) { *p = talking(4, 2, 8) }, leftOut: howLong},
 		"Point.SharePrefixes":   {value: true},
 		"Point.Requests":        {value: 99, leftOut: howLong},
 		"Point.Duration":        {value: time.Minute, leftOut: howLong},
@@ -144,5 +144,16 @@ func TestEveryFieldIsInTheWorkloadsIDOrSaysWhyNot(t *testing.T) {
 	}
 	for path := range rules {
 		t.Errorf("%s has a rule, but is no field", path)
+	}
+}
+
+func TestWholeConversationsAreAnotherLoadThanASlice(t *testing.T) {
+	idOf := func(conversations, requests int) string {
+		p := talking(6, 4, conversations)
+		p.Requests = requests
+		return p.Workload(Plan{}).WorkloadID
+	}
+	if idOf(8, 0) == idOf(0, 48) || idOf(8, 0) != idOf(16, 0) || idOf(0, 48) != idOf(0, 0) {
+		t.Error("the id does not follow how the turns are measured, and only that")
 	}
 }
