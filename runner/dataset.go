@@ -56,8 +56,19 @@ func (d *dataset) units(tokens int) int {
 // An encodedRow is JSON with a gap where its text begins, for a heading.
 type encodedRow struct {
 	before, after []byte
+	tools         []byte // from api.ToolsField
 	line, output  int
-	shared        int // bytes at the beginning of after that an earlier row has too
+	shared        int // bytes at the beginning of its text that an earlier row has too
+}
+
+// size is the bytes of its text, which begins with the tools, as in a chat template.
+func (r encodedRow) size() int { return len(r.tools) + len(r.after) }
+
+func (r encodedRow) content(heading []byte) [][]byte {
+	if r.tools == nil {
+		return [][]byte{r.before, heading, r.after}
+	}
+	return [][]byte{r.before, heading, r.after, r.tools}
 }
 
 // fileOutput is for a row that neither has a length nor is given one.
@@ -90,11 +101,12 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	if d.turns {
 		return d.readDialogues(plan, protocol, n)
 	}
-	file, err := prompt.ReadFile(d.name)
+	file, err := prompt.ReadFile(d.name, protocol.TakesTools())
 	if err != nil {
 		return d.explain(err)
 	}
 	d.noteUnusable(file.Unusable, n)
+	d.noteLostTools(file.LostTools, n)
 	d.fileHash = file.Hash
 	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
 		row := file.Rows[i]
@@ -120,7 +132,8 @@ func (d *dataset) addRow(protocol api.Protocol, row prompt.Row) error {
 	}
 	before, after := protocol.Messages(row.Messages)
 	output := cmp.Or(row.Output, fileOutput)
-	d.rows = append(d.rows, encodedRow{before: before, after: after, line: row.Line, output: output})
+	tools := api.ToolsField(row.Tools)
+	d.rows = append(d.rows, encodedRow{before: before, after: after, tools: tools, line: row.Line, output: output})
 	return nil
 }
 
@@ -136,6 +149,13 @@ func (d *dataset) noteUnusable(lines []int, n *notes) {
 	if len(lines) > 0 {
 		n.add("%s: conversations in which no user speaks are skipped: %d, the first on line %d",
 			d.name, len(lines), lines[0])
+	}
+}
+
+func (d *dataset) noteLostTools(lines []int, n *notes) {
+	if len(lines) > 0 {
+		n.add("%s: rows whose tools or tool calls are left out of the prompt: %d, the first on line %d; "+
+			"sending them takes --api chat, and tools as a list of functions", d.name, len(lines), lines[0])
 	}
 }
 
@@ -178,13 +198,13 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 		byLine := slices.SortedFunc(slices.Values(d.rows), func(a, b encodedRow) int { return a.line - b.line })
 		for _, row := range byLine {
 			output := cmp.Or(point.output().Longest(), row.output)
-			if len(row.after)+longestTemplate+output <= limit {
+			if row.size()+longestTemplate+output <= limit {
 				continue
 			}
 			tokens, known := counted[&row.after[0]]
 			if !known {
 				var err error
-				tokens, err = r.target.countTokens(ctx, [][]byte{row.before, row.after})
+				tokens, err = r.target.countTokens(ctx, row.content(nil))
 				if err != nil {
 					r.notes.add("the server does not count tokens (%v), "+
 						"so a prompt past the context limit will show as a failed request", err)
@@ -205,6 +225,14 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 
 // countTokens asks the first server how many tokens a request's content makes.
 func (t *target) countTokens(ctx context.Context, content [][]byte) (int, error) {
-	request := map[string]any{"model": t.model, t.protocol.ContentField(): json.RawMessage(bytes.Join(content, nil))}
+	var fields map[string]json.RawMessage // the content may end in further ones
+	object := fmt.Appendf(nil, "{%q:%s}", t.protocol.ContentField(), bytes.Join(content, nil))
+	if err := json.Unmarshal(object, &fields); err != nil {
+		return 0, err
+	}
+	request := map[string]any{"model": t.model}
+	for name, value := range fields {
+		request[name] = value
+	}
 	return t.servers[0].CountTokens(ctx, request)
 }

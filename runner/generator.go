@@ -47,7 +47,7 @@ func (g *generator) unique(index int) load.Request {
 	if rows := g.dataset.rows; rows != nil {
 		row := rows[index%len(rows)]
 		output = cmp.Or(output, row.output)
-		content := [][]byte{row.before, g.heading(index), row.after}
+		content := row.content(g.heading(index))
 		return load.Request{Body: g.encoder.Body(content, output), Output: output, Private: content}
 	}
 	if g.contextLimit > 0 {

@@ -53,7 +53,8 @@ func (g *generator) fileScript(n int, at place, random *rand.Rand) talk.Script {
 	heading := g.heading(n)
 	opening[0].Text = append([][]byte{heading}, opening[0].Text...)
 	turns[0].Messages = opening
-	return talk.Script{Turns: turns, Lead: at.behind(len(turns))}
+	tools := g.dataset.rows[n%len(g.dataset.rows)].tools
+	return talk.Script{Turns: turns, Lead: at.behind(len(turns)), Tools: tools}
 }
 
 // A reply of the lead-in is at most this long, and its turn's prompt makes up the rest.
@@ -182,11 +183,12 @@ func (p *prober) calibrateTurns(ctx context.Context, d *dataset) {
 
 // readDialogues is readFile for conversations. Their first turns are the dataset's rows, which must fit the context.
 func (d *dataset) readDialogues(plan Plan, protocol api.Protocol, n *notes) error {
-	file, err := prompt.ReadDialogues(d.name)
+	file, err := prompt.ReadDialogues(d.name, protocol.TakesTools())
 	if err != nil {
 		return d.explain(err)
 	}
 	d.noteUnusable(file.Unusable, n)
+	d.noteLostTools(file.LostTools, n)
 	if !slices.ContainsFunc(file.Rows, func(row prompt.Dialogue) bool { return len(row.Turns) > 1 }) {
 		n.add("%s: no conversation has a second turn", d.name)
 	}
@@ -201,7 +203,7 @@ func (d *dataset) readDialogues(plan Plan, protocol api.Protocol, n *notes) erro
 			turns = append(turns, talk.Turn{Messages: api.Encode(turn.Messages), Output: cmp.Or(turn.Output, fileOutput)})
 		}
 		d.dialogues = append(d.dialogues, turns)
-		first := prompt.Row{Line: row.Line, Messages: row.Turns[0].Messages, Output: row.Turns[0].Output}
+		first := prompt.Row{Line: row.Line, Messages: row.Turns[0].Messages, Output: row.Turns[0].Output, Tools: row.Tools}
 		if err := d.addRow(protocol, first); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/prompt"
@@ -35,6 +36,9 @@ func (d *dataset) measureSharing() {
 	texts := make([][]byte, len(d.rows))
 	for i, row := range d.rows {
 		texts[i] = row.after
+		if row.tools != nil {
+			texts[i] = slices.Concat(row.tools, row.after)
+		}
 	}
 	for i, shared := range prompt.SharedBeginnings(texts) {
 		d.rows[i].shared = shared
@@ -48,7 +52,7 @@ func (d *dataset) reuse(e *load.Exchange) *load.Reuse {
 		return nil
 	}
 	row := d.rows[e.Request.Index%len(d.rows)]
-	tokens := e.Reply.Usage.Prompt * row.shared / len(row.after)
+	tokens := e.Reply.Usage.Prompt * row.shared / row.size()
 	const unevenness = 5 // bytes to the token may differ by a fifth between the parts of a prompt
 	return &load.Reuse{Tokens: tokens, Unsure: tokens / unevenness}
 }
@@ -66,7 +70,7 @@ func (d *dataset) lostSharing(requests int) string {
 	}
 	var shared, all int
 	for _, row := range d.rows[:min(requests, len(d.rows))] {
-		all += len(row.after)
+		all += row.size()
 		if row.shared >= longBeginning {
 			shared += row.shared
 		}

@@ -120,3 +120,15 @@ func TestAnswersSayWhereTheSLOBreaks(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAnAnswerOfAgentsGivesTheSpeedAndTheAchievedRate(t *testing.T) {
+	best := &run("| rate=80 request_per_s=3.04")[0]
+	best.Concurrency = nil
+	best.Options = map[string]string{"arrival": "after_replies", "trace_rate": "0.4"}
+	got := outline(Answers([]Answer{{Workload: best.Shape(), Best: best}}))
+	want := "128→128: the SLO still holds at 200× speed (3.04 req/s achieved); agents wait for their replies, " +
+		"so give --concurrency to search how many can work at once"
+	if !slices.Equal(got, []string{want}) {
+		t.Errorf("%q", got)
+	}
+}

@@ -50,6 +50,15 @@ func (e Encoder) Body(content [][]byte, output int) [][]byte {
 	return slices.Concat([][]byte{e.head, []byte(length + e.contentKey)}, content, closeBody)
 }
 
+// ToolsField returns what follows a request's content to offer tools, or nil for none.
+func ToolsField(tools []any) []byte {
+	if tools == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(tools) // they were read as JSON
+	return append([]byte(`,"tools":`), encoded...)
+}
+
 // ownFields would make a row describe another request than the one sent.
 var ownFields = map[string]string{
 	"model":                 "use --model",

@@ -22,6 +22,7 @@ type Protocol interface {
 	ContentField() string
 	TakesTokenIDs() bool
 	TakesMedia() bool
+	TakesTools() bool
 	// Prompt returns the content for a JSON string or list of token ids.
 	Prompt(parts [][]byte) [][]byte
 	// Messages returns the content for a conversation, cut where its text begins.
@@ -53,6 +54,7 @@ func (completions) Route() string                  { return "/v1/completions" }
 func (completions) ContentField() string           { return "prompt" }
 func (completions) TakesTokenIDs() bool            { return true }
 func (completions) TakesMedia() bool               { return false }
+func (completions) TakesTools() bool               { return false }
 func (completions) Prompt(parts [][]byte) [][]byte { return parts }
 func (completions) Text(event []byte) string       { return gjson.GetBytes(event, "choices.0.text").Str }
 func (completions) portable() []Dialect            { return []Dialect{{}} }
@@ -71,6 +73,7 @@ func (chat) Route() string            { return "/v1/chat/completions" }
 func (chat) ContentField() string     { return "messages" }
 func (chat) TakesTokenIDs() bool      { return false }
 func (chat) TakesMedia() bool         { return true }
+func (chat) TakesTools() bool         { return true }
 func (chat) Text(event []byte) string { return gjson.GetBytes(event, "choices.0.delta.content").Str }
 func (chat) portable() []Dialect      { return []Dialect{{}, {newLimitName: true}} }
 
@@ -85,12 +88,14 @@ func (chat) Prompt(parts [][]byte) [][]byte {
 
 func (chat) Messages(messages []prompt.Message) (before, after []byte) {
 	type message struct {
-		Role    string `json:"role"`
-		Content any    `json:"content"`
+		Role       string            `json:"role"`
+		Content    any               `json:"content"`
+		ToolCalls  []prompt.ToolCall `json:"tool_calls,omitempty"`
+		ToolCallID string            `json:"tool_call_id,omitempty"`
 	}
 	var sent []message
 	for _, m := range messages {
-		sent = append(sent, message{m.Role, m.Content})
+		sent = append(sent, message{m.Role, m.Content, m.ToolCalls, m.ToolCallID})
 		if m.HasMedia() {
 			sent[len(sent)-1].Content = m.Parts
 		}

@@ -22,12 +22,14 @@ type Dialogues struct {
 	Rows     []Dialogue
 	Hash     string // of the rows
 	Unusable []int  // as in File
+	toolbox
 }
 
 // A Dialogue is the user's side of a conversation. The server gives the other.
 type Dialogue struct {
 	Line  int `json:"-"`
 	Turns []Turn
+	Tools []any `json:",omitempty"`
 }
 
 // A Turn is what is said before one reply.
@@ -37,12 +39,12 @@ type Turn struct {
 }
 
 // ReadDialogues reads the files that ReadFile does. A lone prompt is a conversation of one turn.
-func ReadDialogues(path string) (*Dialogues, error) {
+func ReadDialogues(path string, takesTools bool) (*Dialogues, error) {
 	data, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	file := &Dialogues{}
+	file := &Dialogues{toolbox: toolbox{takesTools: takesTools}}
 	if err := eachValue(data, file.add); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -66,7 +68,7 @@ func (d *Dialogues) add(line int, value any) error {
 	case err != nil:
 		return err
 	default:
-		d.Rows = append(d.Rows, Dialogue{Line: line, Turns: turns})
+		d.Rows = append(d.Rows, Dialogue{Line: line, Turns: turns, Tools: d.toolsOf(line, value, nil)})
 	}
 	return nil
 }
@@ -141,6 +143,7 @@ func (l *dialogueLog) add(entry any) error {
 		return nil
 	default:
 		message.Role = User
+		message.ToolCallID = ""
 		output, err := statedLength(fields)
 		if err != nil {
 			return err

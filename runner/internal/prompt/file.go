@@ -19,13 +19,15 @@ type File struct {
 	// Unusable holds the lines of conversations in which no user speaks, of which
 	// public ShareGPT files have many.
 	Unusable []int
+	toolbox
 }
 
 // A Row is one prompt of a File.
 type Row struct {
 	Line     int       `json:"-"`
-	Messages []Message // the last is the user's
+	Messages []Message // the last is the user's, or a tool's result
 	Output   int       // tokens to ask for; 0 if the row does not say
+	Tools    []any     `json:",omitempty"`
 }
 
 // A Message is one turn of a conversation.
@@ -34,22 +36,33 @@ type Message struct {
 	Content string `json:"content"`
 	// Parts is the content as the file has it, if some of it is not text.
 	Parts []any `json:"parts,omitempty"`
+
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"` // that a result answers
 }
 
 // HasMedia reports whether the message holds an image, or another part that is not text.
 func (m Message) HasMedia() bool { return m.Parts != nil }
+
+func (m Message) systemText() string {
+	if m.Role != System {
+		return ""
+	}
+	return m.Content
+}
 
 func (m Message) isBlank() bool { return strings.TrimSpace(m.Content) == "" && !m.HasMedia() }
 
 const maxFileBytes = 2 << 30
 
 // ReadFile reads JSON Lines, or one JSON array, of prompts or conversations.
-func ReadFile(path string) (*File, error) {
+// It leaves out tools and their calls, unless the route takes them.
+func ReadFile(path string, takesTools bool) (*File, error) {
 	data, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	file := &File{}
+	file := &File{toolbox: toolbox{takesTools: takesTools}}
 	if err := eachValue(data, file.add); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -81,6 +94,7 @@ func (f *File) add(line int, value any) error {
 		return err
 	default:
 		row.Line = line
+		row.Tools = f.toolsOf(line, value, row.Messages)
 		f.Rows = append(f.Rows, row)
 	}
 	return nil

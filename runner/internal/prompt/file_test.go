@@ -15,13 +15,13 @@ func read(t *testing.T, content string) (*File, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return ReadFile(path)
+	return ReadFile(path, true)
 }
 
 func TestFormsOfOneFile(t *testing.T) {
 	const clean = `{"prompt": "Où?", "output_tokens": 2}` + "\n" + `{"prompt": "Why?", "output_tokens": 1}` + "\n"
 	want, err := read(t, clean)
-	if rows := []Row{{1, []Message{{Role: "user", Content: "Où?"}}, 2}, {2, []Message{{Role: "user", Content: "Why?"}}, 1}}; err != nil || !reflect.DeepEqual(want.Rows, rows) {
+	if rows := []Row{{Line: 1, Messages: []Message{{Role: "user", Content: "Où?"}}, Output: 2}, {Line: 2, Messages: []Message{{Role: "user", Content: "Why?"}}, Output: 1}}; err != nil || !reflect.DeepEqual(want.Rows, rows) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)

@@ -76,6 +76,9 @@ func parseRow(value any) (row Row, err error) {
 	if err != nil {
 		return row, err
 	}
+	if system, _ := fields[System].(string); system != "" && system != row.Messages[0].systemText() {
+		row.Messages = slices.Insert(row.Messages, 0, Message{Role: System, Content: system})
+	}
 	stated, err := statedLength(fields)
 	row.Output = cmp.Or(stated, estimateTokens(reply))
 	return row, err
@@ -115,15 +118,12 @@ func parsePrompt(fields object) (messages []Message, reply string, err error) {
 	if input, _ := fields["input"].(string); key == "instruction" && input != "" {
 		text += "\n\n" + input
 	}
-	if system, _ := fields["system"].(string); system != "" {
-		messages = append(messages, Message{Role: System, Content: system})
-	}
 	_, value = fields.find(replyKeys...)
 	reply, _ = value.(string)
-	return append(messages, Message{Role: User, Content: text}), reply, nil
+	return []Message{{Role: User, Content: text}}, reply, nil
 }
 
-// parseConversation keeps "messages" up to the user's last turn, as a client
+// parseConversation keeps "messages" up to the user's last turn or tool result, as a client
 // would send them, and a ShareGPT log up to the first, as other load tools do.
 func parseConversation(key string, value any) (messages []Message, reply string, err error) {
 	turns, ok := value.([]any)
@@ -142,7 +142,8 @@ func parseConversation(key string, value any) (messages []Message, reply string,
 		if isLog && asked < 0 && message.Role == "assistant" {
 			continue // the log was split in mid-conversation
 		}
-		if message.Role == "user" && !message.isBlank() && (asked < 0 || !isLog) {
+		isResult := message.Role == "tool" && asked >= 0
+		if (isResult || message.Role == User && !message.isBlank()) && (asked < 0 || !isLog) {
 			asked = len(messages)
 		}
 		messages = append(messages, message)
@@ -168,6 +169,8 @@ func parseMessage(fields object) (Message, error) {
 	if role, ok := roles[message.Role]; ok {
 		message.Role = role
 	}
+	message.ToolCalls = parseCalls(fields["tool_calls"])
+	message.ToolCallID, _ = fields["tool_call_id"].(string)
 	switch _, content := fields.find("content", "value", "text"); content := content.(type) {
 	case nil:
 	case string:

@@ -15,6 +15,7 @@ type Script struct {
 	Turns  []Turn
 	Lead   int // turns that are played before the measurement
 	Prefix Prefix
+	Tools  []byte // from api.ToolsField
 }
 
 // A Prefix is a beginning that other conversations have too.
@@ -64,6 +65,9 @@ func (t *Talk) say(history int, reuse load.Reuse) load.Request {
 	t.transcript.Add(turn.Messages...)
 	t.answer = &api.Answer{Protocol: t.Encoder.Protocol}
 	content := t.transcript.Content()
+	if t.Tools != nil {
+		content = append(content, t.Tools)
+	}
 	return load.Request{
 		Body: t.Encoder.Body(content, turn.Output), Private: content, Output: turn.Output,
 		Conversation: t.Number, Turn: t.said, Reuse: &reuse, OnEvent: t.answer.Add,
