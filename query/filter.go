@@ -119,6 +119,9 @@ func (db *DB) match(ctx context.Context, key schema.Key, value string) (conditio
 }
 
 func matchText(column, expression, value string) condition {
+	if first, rest, several := strings.Cut(value, "|"); several && column == "run_id" {
+		return join("OR", matchText(column, expression, first), matchText(column, expression, rest))
+	}
 	if column == "name" {
 		return like(expression, value)
 	}

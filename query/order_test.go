@@ -71,6 +71,13 @@ func TestPuttingHistoryInOrder(t *testing.T) {
 			}
 		}
 	})
+	t.Run("several ids", func(t *testing.T) {
+		runs := must(db.Select(t.Context(), "gpu=*")).Runs()
+		chosen := must(db.Select(t.Context(), "run_id="+runs[0][0].RunID+"|"+runs[2][0].RunID))
+		if got := namesIn(chosen.Runs()); got != "ac" {
+			t.Errorf("selects %q", got)
+		}
+	})
 	t.Run("mistakes", func(t *testing.T) {
 		for ref, want := range map[string]string{
 			"started_at<03/04/2026": "which is the day", "started_at>": "needs a value", "model<b": "has no order",

@@ -76,6 +76,21 @@ func fillsMore(now, before stats.Tally) bool {
 	return isNew || now.ClearlyAbove(before)
 }
 
+// FullContexts says how many of a run's conversations ended early, where that is clearly more than of a reference's.
+func FullContexts(reference, candidate []schema.Result) string {
+	tally := func(rows []schema.Result) stats.Tally {
+		var pointers []*schema.Result
+		for i := range rows {
+			pointers = append(pointers, &rows[i])
+		}
+		return fullContexts.tally(pointers)
+	}
+	if now := tally(candidate); fullContexts.exceeds(now, tally(reference)) {
+		return fullContexts.describe(now)
+	}
+	return ""
+}
+
 // cutsReplies leaves alone a server that never kept to the length.
 func cutsReplies(now, before stats.Tally) bool {
 	const keptToLength = 0.02

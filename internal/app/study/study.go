@@ -76,7 +76,7 @@ type Study struct {
 func New(request Request) (*Study, error) {
 	s := &Study{defaultBudget: request.Budget}
 	s.recorded.SweepID = schema.NewRunID()
-	s.recorded.Study = &spec.Study{Command: request.Command, Options: request.Options}
+	s.recorded.Study = &spec.Study{Command: request.Command, Options: request.Options, Process: schema.NewRunID()}
 	if earlier := request.Earlier; earlier != nil {
 		request.Resume = earlier.newest
 		s.recorded.SweepID = earlier.id
@@ -98,6 +98,9 @@ func New(request Request) (*Study, error) {
 
 // ID is the study_id of its runs.
 func (s *Study) ID() string { return s.recorded.SweepID }
+
+// Process is the id that the launches of this process are stored with.
+func (s *Study) Process() string { return s.recorded.Study.Process }
 
 // Variables returns the lists of --sweep.
 func (s *Study) Variables() []spec.Variable { return s.template.Variables() }

@@ -67,7 +67,7 @@ func (b *bench) Launch(ctx context.Context, step study.Step) (study.Launch, erro
 	var rows []schema.Result
 	for i, workload := range workloadsOf(trial.Job) {
 		row := schema.Result{Run: trial.Labels, Workload: workload}
-		row.RunID, row.LaunchID, row.Point = fmt.Sprintf("%016x", n), fmt.Sprint("launch", n), i
+		row.RunID, row.LaunchID, row.Point = fmt.Sprintf("%08x%08[1]x", n), fmt.Sprint("launch", n), i
 		row.StartedAt, row.RunStatus = rowtest.Start.Add(time.Duration(n)*time.Minute), schema.RunComplete
 		row.StudyID, row.StudyStage = b.Study.ID(), step.Stage
 		row.Model, row.Engine, row.LaunchCmd, row.Flags = "model", schema.EngineSim, trial.Start, step.Variant.Values

@@ -42,6 +42,7 @@ func New(request study.Request) (*Tuning, error) {
 	}
 	t := &Tuning{Study: s, Problem: problemOf(space, first.Trials[0].Job), First: first}
 	t.Problem.Start = request.Start
+	t.Problem.Process = s.Process()
 	if err := t.check(); err != nil {
 		return nil, err
 	}
@@ -67,7 +68,9 @@ func ProblemOf(row schema.Result) (tuner.Problem, bool) {
 	if err != nil || job.Metric == nil || checkSpace(space) != nil || job.Budget > tuner.MostLaunches {
 		return tuner.Problem{}, false
 	}
-	return problemOf(space, job), true
+	problem := problemOf(space, job)
+	problem.Process = recorded.Study.Process
+	return problem, true
 }
 
 func problemOf(space tuner.Space, job spec.Job) tuner.Problem {
@@ -159,6 +162,10 @@ func (t *Tuning) check() error {
 		return app.UsageErrorf("--budget: over the limit of %d launches", tuner.MostLaunches)
 	case p.Metric.WithinSLO() && len(job.SLO) == 0:
 		return app.UsageErrorf("%s needs limits to hold; add --slo, as --slo 'ttft_p99_ms<=500'", p.Metric.Name)
+	case job.FindMax && !p.Metric.WithinSLO():
+		return app.UsageErrorf("with --slo each setup ends at its own highest load, where %s cannot be compared; "+
+			"leave out --metric to tune the throughput within the SLO, or add --find-max=false "+
+			"to tune %[1]s at the loads given, among the setups that hold the SLO", p.Metric.Name)
 	}
 	_, err := t.read(t.Study.Launches())
 	return cmp.Or(err, t.checkValues())

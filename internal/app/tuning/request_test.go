@@ -19,6 +19,7 @@ func TestRefusals(t *testing.T) {
 		"give at least 2":             {"n=1,2", budget(1)},
 		"limit of 200 launches":       {"n=1,2", budget(201)},
 		"needs limits to hold":        {"n=1,2", spec.Flags{"metric": {"slo_output_tok_s"}}},
+		"or add --find-max=false":     {"n=1,2", spec.Flags{"metric": {"tpot_p50_ms"}, "slo": {"ttft_p50_ms<=9"}}},
 		"{n} changes the load":        {"n=1,2", spec.Flags{"concurrency": {"{n}"}}},
 		"with n=x: --gpus":            {"n=1,x", spec.Flags{"gpus": {"{n}"}}},
 		"api_key looks like a secret": {"api_key=abcdefgh,ijklmnop", nil},

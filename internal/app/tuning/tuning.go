@@ -28,16 +28,16 @@ type Tuning struct {
 
 // Run launches until the tuner has no more to ask.
 func (t *Tuning) Run(ctx context.Context, launcher study.Launcher) error {
-	launches, err := t.read(launcher.Launches())
-	if err != nil {
-		return err
-	}
 	for {
+		launches, err := t.read(launcher.Launches())
+		if err != nil {
+			return err
+		}
 		step, more := t.Problem.Next(launches)
 		if !more {
 			return nil
 		}
-		launched, err := launcher.Launch(ctx, study.Step{
+		_, err = launcher.Launch(ctx, study.Step{
 			Variant: variantOf(t.Problem.Space, step.Setup), Stage: step.Stage,
 			Expected: t.Problem.Expected(launches, step),
 			Adjust:   func(job *spec.Job) { job.StartFrom = lastAnswers(launches, step.Setup) },
@@ -45,11 +45,6 @@ func (t *Tuning) Run(ctx context.Context, launcher study.Launcher) error {
 		if err != nil {
 			return err
 		}
-		launch, err := t.Problem.Read(launched.Rows)
-		if err != nil {
-			return err
-		}
-		launches = append(launches, launch)
 	}
 }
 

@@ -143,9 +143,9 @@ func TestOutcomes(t *testing.T) {
 		"the reference crashes":  {"4,1,2", "4", crashes, "n=2", "n=4, does not work (did not serve)", 6},
 		"it has failed requests": {"4,1,2", "4", failsSome, "n=2", "does not work (20 of its requests failed)", 6},
 		"the fastest has them":   {"1,2,4", "4", failsSome, "n=2", "n=2 beats", 9},
-		"the best crashes later": {"1,2,4", "4", crashesLater, "n=2", "from 3 and 2 fresh launches", 9},
+		"the best crashes later": {"1,2,4", "4", crashesLater, "n=2", "from 2 and 2 fresh launches", 8},
 		"both others do":         {"1,2,4", "24", crashesLater, "n=1", "no other that was launched worked", 5},
-		"the only other crashes": {"1,2", "2", crashes, "n=1", "No setup beats the reference", 2},
+		"the only other crashes": {"1,2", "2", crashes, "n=1", "No setup but the reference, n=1, was measured", 2},
 		"nothing starts":         {"1,2,3,4,5,6,7", "1234567", crashes, "", "check --start", 6},
 		"nothing has the metric": {"1,2,4", "124", lacksMetric, "", "lacks", 1},
 	} {

@@ -22,6 +22,11 @@ func (r *Result) doubt(h history) {
 	if failed := own.failed(); len(failed) > 0 && len(own.served()) > 0 {
 		r.warnf("the reference failed in %d of its %d launches (%s)", len(failed), len(own), failed[0].Failure)
 	}
+	finals := h.at(schema.StageFinal).served()
+	if r.Compare != "" && len(finals.of(p.Reference()))+len(finals.of(r.Challenger.Setup)) > 2*len(p.counted(h)) {
+		r.Notes = append(r.Notes, "some final launches do not count for the gain: "+
+			"they were not made in turn, or newer ones took their place")
+	}
 	if unseen := p.unseenFlags(h); len(unseen) > 0 {
 		r.warnf("the server's config was the same at several values of %s: either that has no effect, "+
 			"or it is set where perfdb cannot see, as in a file", strings.Join(unseen, ", "))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
 	"gonum.org/v1/gonum/stat"
 
 	"perfdb/internal/judge"
@@ -22,10 +23,19 @@ type Launch struct {
 	// Loads has the highest load of each workload that held the SLO.
 	Loads []schema.Workload
 	Rows  []schema.Result
+
+	process string // that made it
 }
 
-// notMeasured is the failure of a launch that served, and does not have the metric.
-const notMeasured = "lacks the metric"
+// Failures that others look for.
+const (
+	// NotServed is that of a server that did not start.
+	NotServed = "did not serve"
+	// BreaksSLO begins that of a launch at a given load, which did not hold.
+	BreaksSLO = "breaks the SLO"
+	// notMeasured is that of a launch that served, and does not have the metric.
+	notMeasured = "lacks the metric"
+)
 
 // ReadAll returns the launches of a study's runs, which are oldest first. One that was interrupted is none.
 func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
@@ -34,7 +44,7 @@ func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
 		if rows[0].RunStatus != schema.RunComplete {
 			continue
 		}
-		launch, err := p.Read(rows)
+		launch, err := p.read(rows)
 		if err != nil {
 			return nil, err
 		}
@@ -43,16 +53,18 @@ func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
 	if len(launches) > MostLaunches {
 		return nil, fmt.Errorf("the tuning is over the limit of %d launches", MostLaunches)
 	}
+	p.barShortfalls(launches)
 	return launches, nil
 }
 
-// Read returns the launch that a stored run stands for.
-func (p Problem) Read(rows []schema.Result) (Launch, error) {
+// read returns the launch that a stored run stands for.
+func (p Problem) read(rows []schema.Result) (Launch, error) {
 	setup, err := p.setupOf(&rows[0])
 	if err != nil {
 		return Launch{}, err
 	}
 	launch := Launch{Step: Step{Setup: setup, Stage: rows[0].StudyStage}, Rows: rows}
+	launch.process = gjson.Get(rows[0].Spec, "recorded.study.process").String()
 	var values []float64
 	for _, reading := range judge.Readings(rows, p.Metric, nil) {
 		if reading.At != nil {
@@ -78,7 +90,7 @@ func (p Problem) Read(rows []schema.Result) (Launch, error) {
 func (p Problem) fault(launch Launch) string {
 	unreached := func(row schema.Result) bool { return row.Status == schema.StatusFailed && row.Failed == nil }
 	if !slices.ContainsFunc(launch.Rows, func(row schema.Result) bool { return !unreached(row) }) {
-		return "did not serve"
+		return NotServed
 	}
 	if slices.ContainsFunc(launch.Rows, unreached) {
 		return "stopped serving"
@@ -91,6 +103,30 @@ func (p Problem) fault(launch Launch) string {
 			return "has no room for a workload"
 		case row.Failed != nil && *row.Failed > 0 && !launch.isOverload(&row):
 			return fmt.Sprintf("%d of its requests failed", *row.Failed)
+		}
+	}
+	if p.Metric.WithinSLO() { // it counts only the loads that hold
+		return ""
+	}
+	return breach(launch.Rows)
+}
+
+// breach says how a point breaks the run's SLO. It is empty where all hold, or there is none.
+func breach(rows []schema.Result) string {
+	rules := slo.Of(&rows[0])
+	for _, row := range rows {
+		if len(rules) == 0 || row.Phase == schema.PhasePrefill {
+			continue
+		}
+		switch verdict := slo.Judge(&row, rules); {
+		case verdict.State == slo.Unknown:
+			return BreaksSLO + ": " + verdict.Rule.Metric.Name + " was not measured"
+		case verdict.State == slo.BreaksRule:
+			return BreaksSLO + ": " + verdict.Rule.String()
+		case verdict.State == slo.FullContext:
+			return BreaksSLO + ": a full context ended most conversations"
+		case verdict.State != slo.Holds:
+			return BreaksSLO + ": its queue grew"
 		}
 	}
 	return ""
@@ -122,6 +158,10 @@ func (h history) at(stage string) history {
 
 func (h history) of(setup Setup) history {
 	return h.where(func(l Launch) bool { return l.Setup.is(setup) })
+}
+
+func (h history) by(process string) history {
+	return h.where(func(l Launch) bool { return l.process == process })
 }
 
 func (h history) failed() history {

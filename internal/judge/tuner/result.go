@@ -1,12 +1,14 @@
 package tuner
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	"gonum.org/v1/gonum/stat"
+
 	"perfdb/internal/judge"
+	launchcmd "perfdb/internal/setup/launch"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/shell"
 	"perfdb/schema"
@@ -64,31 +66,6 @@ func (s Space) Label(setup Setup) string {
 	return strings.Join(pairs, ",")
 }
 
-// Finalists returns the final launches of the reference and of the challenger, each under
-// a REF that selects just those. It returns none unless both have some.
-func (p Problem) Finalists(launches []Launch) []schema.Selection {
-	h := history(launches)
-	finals := h.at(schema.StageFinal)
-	var sides []schema.Selection
-	for _, setup := range []Setup{p.Reference(), p.challenger(h)} {
-		own := finals.of(setup)
-		if len(own) == 0 {
-			return nil
-		}
-		side := schema.Selection{Ref: "study_id=" + own[0].Rows[0].StudyID + ",study_stage=final"}
-		for f, flag := range p.Flags {
-			if slices.ContainsFunc(finals, func(l Launch) bool { return l.Setup[f] != setup[f] }) {
-				side.Ref += ",tags." + flag.Name + "=" + flag.Values[setup[f]]
-			}
-		}
-		for _, launch := range own {
-			side.Rows = append(side.Rows, launch.Rows...)
-		}
-		sides = append(sides, side)
-	}
-	return sides
-}
-
 // Conclude needs a launch. The comparison is that of the Finalists, and nil where there are none.
 func (p Problem) Conclude(launches []Launch, comparison *judge.Comparison) *Result {
 	h := history(launches)
@@ -137,20 +114,30 @@ func (r *Result) claim(comparison *judge.Comparison) {
 	}
 }
 
-// choose keeps the reference unless the challenger beat it, or it failed in the final launches.
+// choose keeps the reference unless the challenger beat it, or it does not work. One that
+// has stopped working still keeps its place against a challenger that read worse.
 func (r *Result) choose(h history) *Named {
 	p := r.Problem
 	own := h.of(p.Reference())
-	referenceWorks := len(p.useful(own)) > 0 && len(own.at(schema.StageFinal).failed()) == 0
-	challengerWorks := r.Challenger != nil && len(p.useful(h.at(schema.StageFinal).of(r.Challenger.Setup))) > 0
-	switch {
-	case challengerWorks && (r.Verdict == judge.Better || !referenceWorks):
-		return r.Challenger
-	case referenceWorks:
-		return &r.Reference
+	reference := p.useful(own)
+	var challenger history
+	if r.Challenger != nil {
+		challenger = p.useful(h.at(schema.StageFinal).of(r.Challenger.Setup))
 	}
-	return nil
+	switch {
+	case len(challenger) == 0 && len(reference) == 0:
+		return nil
+	case len(challenger) == 0:
+		return &r.Reference
+	case len(reference) == 0 || r.Verdict == judge.Better:
+		return r.Challenger
+	case own.keepsFailing() && r.Verdict != judge.Worse && p.meanGain(challenger) >= p.meanGain(reference):
+		return r.Challenger
+	}
+	return &r.Reference
 }
+
+func (p Problem) meanGain(h history) float64 { return stat.Mean(p.gains(h), nil) }
 
 func (p Problem) trialOf(launch Launch) Trial {
 	trial := Trial{
@@ -171,12 +158,21 @@ func (p Problem) named(h history, setup Setup) Named {
 		n.Values[flag.Name] = flag.Values[setup[f]]
 		fills = append(fills, "{"+flag.Name+"}", flag.Values[setup[f]])
 	}
-	if own := h.of(setup); len(own) > 0 {
-		newest := own[len(own)-1].Rows[0]
-		n.Name = newest.Name
-		typed := strings.NewReplacer(fills...).Replace(p.Start)
-		n.Command = pasteable(secret.Redact(cmp.Or(typed, newest.LaunchCmd)))
+	own := h.of(setup)
+	if served := own.served(); len(served) > 0 {
+		own = served
 	}
+	if len(own) == 0 {
+		return n
+	}
+	newest := own[len(own)-1].Rows[0]
+	command := newest.LaunchCmd
+	// A resumed tuning may have been given another command, which this setup has not served under.
+	if p.Start != "" && gjson.Get(newest.Spec, "recorded.start").String() == launchcmd.Trim(p.Start) {
+		command = strings.NewReplacer(fills...).Replace(p.Start)
+	}
+	n.Name = newest.Name
+	n.Command = pasteable(secret.Redact(command))
 	return n
 }
 

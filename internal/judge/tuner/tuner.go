@@ -5,6 +5,7 @@ package tuner
 
 import (
 	"slices"
+	"strings"
 
 	"perfdb/schema"
 )
@@ -18,6 +19,8 @@ type Problem struct {
 	// Start is the command as it was typed. Only part of one is stored, so where
 	// it is empty, a setup's command is the one that its launch recorded.
 	Start string
+	// Process is the id under which new launches are stored. A resumed tuning has another.
+	Process string
 }
 
 // A Step is a launch to make.
@@ -96,7 +99,11 @@ func (p Problem) Next(launches []Launch) (Step, bool) {
 func (p Problem) Expected(launches []Launch, next Step) int {
 	h, split := history(launches), p.Split()
 	if next.Stage == schema.StageFinal {
-		return min(p.Budget, len(h)+max(1, split.Final-len(h.sinceSearch())))
+		left := split.Final - 2*len(p.pairs(h.sinceSearch(), p.challenger(h)))
+		if next.Setup.is(p.Reference()) {
+			left--
+		}
+		return min(p.Budget, len(h)+max(1, left))
 	}
 	if split.Whole { // few setups are launched again
 		return max(int(p.Size())-split.Refused, len(h)+1) + split.Final
@@ -107,24 +114,8 @@ func (p Problem) Expected(launches []Launch, next Step) int {
 // isHopeless reports whether the fault is in the request, so that no other setup will mend it.
 func (h history) isHopeless() bool {
 	lacksMetric := slices.ContainsFunc(h, func(l Launch) bool { return l.Failure == notMeasured })
-	return len(h.served()) == 0 && (len(h) >= hopeless || lacksMetric)
-}
-
-// final takes turns, so that drift cannot pose as a gain. How many there are never depends
-// on what they read. The challenger goes first, since another takes its place if it fails.
-func (p Problem) final(h history, pairs int) (setup Setup, more bool) {
-	challenger, reference := p.challenger(h), p.Reference()
-	if challenger == nil {
-		return reference, len(h.of(reference)) == 0
-	}
-	ours, theirs := len(h.sinceSearch().of(challenger)), len(h.sinceSearch().of(reference))
-	switch {
-	case theirs > 0 && len(p.useful(h.of(reference))) == 0: // there is no gain to measure
-		return challenger, ours < min(pairs, 2)
-	case theirs < ours:
-		return reference, true
-	}
-	return challenger, ours < pairs
+	ran := h.where(func(l Launch) bool { return l.Failure == "" || strings.HasPrefix(l.Failure, BreaksSLO) })
+	return len(ran) == 0 && (len(h) >= hopeless || lacksMetric)
 }
 
 // challenger returns the setup to hold against the reference: the best of the others

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/tuner"
@@ -126,6 +127,9 @@ func TuningFinding(r *tuner.Result) string {
 			Count(r.Launches, "launch"), r.StudyID)
 	case r.Winner == nil && r.Challenger == nil:
 		return noSetupWorks(r)
+	case r.Challenger == nil && noOtherServed(r):
+		return fmt.Sprintf("No setup but the reference, %s, was measured: no other served. "+
+			"Check --start, the values and the servers' logs.", reference)
 	case r.Challenger == nil:
 		return fmt.Sprintf("%s, %s: no other that was launched worked.", unbeaten, reference)
 	}
@@ -147,10 +151,16 @@ func TuningFinding(r *tuner.Result) string {
 	return fmt.Sprintf("%s, %s. The best of the others, %s, has %s.", unbeaten, reference, challenger, finalChange(r))
 }
 
+func noOtherServed(r *tuner.Result) bool {
+	return !slices.ContainsFunc(r.Trials, func(trial tuner.Trial) bool {
+		return !trial.Is(&r.Reference) && trial.Failure != tuner.NotServed
+	})
+}
+
 func noSetupWorks(r *tuner.Result) string {
 	problem := trialProblem(r, r.Trials[0])
 	advice := "check --start and the load with perfdb run"
-	if r.Trials[0].Value != nil {
+	if r.Trials[0].Value != nil || strings.HasPrefix(problem, tuner.BreaksSLO) {
 		advice = "loosen --slo, or try other values"
 	}
 	return fmt.Sprintf("No setup gave any %s in %s (the first: %s); %s.",

@@ -38,6 +38,8 @@ type Recorded struct {
 type Study struct {
 	Command string            `json:"command"`
 	Options map[string]string `json:"options,omitempty"` // the command's own flags
+	// Process is shared by the launches that were made in one go, with no --resume between them.
+	Process string `json:"process,omitempty"`
 }
 
 func readRecorded(n input.Node) Recorded {
