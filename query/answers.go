@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
+	"strconv"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/slo"
 	"perfdb/schema"
 )
@@ -17,59 +17,49 @@ const (
 	sloParam        = "slo"
 )
 
-// A heldLoad is the load at which one name and setup hold an SLO: that of their median launch.
+// A heldLoad is a row of `perfdb capacity`, for a statement. Its numbers are SQL.
 type heldLoad struct {
-	Name, SetupID, SLO string
-	// WorkloadID is that of the load or, where none holds, of any load of the sweep.
-	WorkloadID     string
-	TokS, UserTokS float64 // 0 where no load holds, or it is unknown
-	HasRate        bool
+	Name, SetupID, Model, GPU, Phase, SLO string
+
+	GPUs, Input, Output, Concurrency, Rate, TokS, UserTokS string
+
+	HasRate bool
 }
 
 // heldLoads reads every sweep within an SLO. Where the text is empty, it reads those that have their own.
 func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
-	var given []schema.Rule
-	matches := where(`contains(spec, '"slo"')`)
-	if text != "" {
+	var options judge.CapacityOptions
+	matches := statement("is_counted", statementData{})
+	if text == "" {
+		matches += " AND " + statement("has_slo", statementData{})
+	} else {
 		var err error
-		given, err = slo.Parse(text)
+		options.SLO, err = slo.Parse(text)
 		if err != nil {
 			return nil, fmt.Errorf("the parameter slo: %w", err)
 		}
-		matches = everything
 	}
-	rows, err := db.rows(ctx, matches)
+	rows, err := db.rows(ctx, where(matches))
 	if err != nil {
 		return nil, err
 	}
-	storedNames := map[[2]string]string{} // joining may change them
-	for i := range rows {
-		storedNames[[2]string{rows[i].LaunchID, rows[i].WorkloadID}] = rows[i].Name
+	var loads []heldLoad
+	for _, row := range judge.CapacitiesOf([]schema.Selection{{Rows: rows}}, options) {
+		held := cmp.Or(row.Held, &schema.Workload{})
+		loads = append(loads, heldLoad{
+			Name: row.Name, SetupID: row.SetupID, Model: cmp.Or(row.Setup.BaseModel, row.Setup.ServedModel),
+			GPU: row.Setup.GPU, Phase: row.Phase, SLO: row.SLOText, GPUs: numberOrNull(row.GPUCount),
+			Input: numberOrNull(row.InputTokens), Output: numberOrNull(row.OutputTokens),
+			Concurrency: numberOrNull(held.Concurrency), Rate: numberOrNull(held.Rate), HasRate: held.Rate != nil,
+			TokS: numberOrNull(row.OutputTokS), UserTokS: numberOrNull(row.UserTokS),
+		})
 	}
-	launches := map[[3]string][]heldLoad{}
-	for _, run := range slo.JoinLoads(schema.SplitRuns(rows)) {
-		for _, found := range slo.Read(run, given) {
-			if found.Status != schema.StatusOK {
-				continue
-			}
-			row := cmp.Or(found.Best, found.Sweep.Measured())
-			load := heldLoad{Name: row.Name, SetupID: row.SetupID, SLO: slo.Text(found.Rules), WorkloadID: row.WorkloadID}
-			if strings.Contains(row.Name, "*") {
-				load.Name = storedNames[[2]string{row.LaunchID, row.WorkloadID}]
-			}
-			load.HasRate = row.Rate != nil
-			if found.Best != nil {
-				load.TokS = *cmp.Or(row.OutputTokS, new(0.0))
-				load.UserTokS = *cmp.Or(row.UserTokS, new(0.0))
-			}
-			key := [3]string{row.Name, row.SetupID, row.Within(load.SLO).WorkloadID}
-			launches[key] = append(launches[key], load)
-		}
+	return loads, nil
+}
+
+func numberOrNull[T int | float64](value *T) string {
+	if value == nil {
+		return "NULL"
 	}
-	var medians []heldLoad
-	for _, loads := range launches {
-		slices.SortStableFunc(loads, func(a, b heldLoad) int { return cmp.Compare(a.TokS, b.TokS) })
-		medians = append(medians, loads[(len(loads)-1)/2])
-	}
-	return medians, nil
+	return "'" + strconv.FormatFloat(float64(*value), 'f', -1, 64) + "'"
 }

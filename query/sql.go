@@ -71,9 +71,6 @@ func (r *Rows) describe() {
 var definitions = []string{"gpu_name", "points", pointsWithinSLO, "is_plumbing", "compare"}
 
 func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) error {
-	if slices.Contains(words, pointsWithinSLO) {
-		words = append(slices.Clip(words), "points")
-	}
 	isUnused := func(name string) bool { return !slices.Contains(words, name) }
 	wanted := slices.DeleteFunc(slices.Clone(definitions), isUnused)
 	if len(wanted) == 0 {

@@ -34,18 +34,41 @@ const (
 )
 
 // from searches from a value of the dial. A stride of 0 doubles from the first step.
-func (c *climb) from(value, stride float64) error {
-	value, err := c.closeIn(value, stride, c.probe)
-	if err != nil || value == 0 {
+func (c *climb) from(start, stride float64) error {
+	edge := c.bracket(stride)
+	if err := c.closeIn(&edge, start, c.probe); err != nil {
 		return err
 	}
-	if c.probesMislead(c.dial.at(value)) {
-		value, err = c.closeIn(value, searchPrecision, c.longProbe)
-		if err != nil || value == 0 {
-			return err
-		}
+	var err error
+	bearsOutEarlierSearch := stride > 0 && edge.held >= start
+	switch {
+	case c.dial.whole && edge.broken > 0 && !bearsOutEarlierSearch:
+		edge, err = c.retry(edge)
+	case edge.held > 0 && c.probesMislead(c.dial.at(edge.held)):
+		value := edge.held
+		edge = c.bracket(searchPrecision)
+		err = c.closeIn(&edge, value, c.longProbe)
 	}
-	return c.confirm(value)
+	if err != nil || edge.held == 0 {
+		return err
+	}
+	return c.confirm(edge.held)
+}
+
+// retry offers the lowest load that broke in a long point, since the short one may have been unlucky.
+// If it holds now, long points climb on from there.
+func (c *climb) retry(edge bracket) (bracket, error) {
+	state, err := c.longProbe(c.dial.at(edge.broken))
+	if err != nil || state != slo.Holds {
+		return edge, err
+	}
+	higher := c.bracket(searchPrecision)
+	higher.record(edge.broken, true)
+	value, more := higher.next()
+	if more {
+		err = c.closeIn(&higher, value, c.longProbe)
+	}
+	return higher, err
 }
 
 // probesMislead reports whether long points must find the edge again: a short one
@@ -54,17 +77,16 @@ func (c *climb) probesMislead(p Point) bool {
 	return p.Rate > 0 && (c.dial.byChance || c.dial.seconds(p) < confirmReplies*c.replySeconds()/2)
 }
 
-// closeIn returns the highest value that held, or 0.
-func (c *climb) closeIn(value, stride float64, try func(Point) (slo.State, error)) (float64, error) {
-	b := c.bracket(stride)
+// closeIn narrows a bracket, beginning with a value.
+func (c *climb) closeIn(b *bracket, value float64, try func(Point) (slo.State, error)) error {
 	for more := true; more; value, more = b.next() {
 		state, err := try(c.dial.at(value))
 		if err != nil {
-			return 0, err
+			return err
 		}
 		b.record(value, state == slo.Holds)
 	}
-	return b.held, nil
+	return nil
 }
 
 // probe offers a short point. Until a load has held, the length of a reply is unknown, so a point

@@ -135,3 +135,28 @@ func TestASearchResumesAtAnyPointAndMayStartFromAnAnswer(t *testing.T) {
 		}
 	})
 }
+
+func TestOneUnluckyProbeDoesNotEndAConcurrencySearch(t *testing.T) {
+	for _, from := range []int{1, 2, 16, 64} {
+		for unlucky := range 8 {
+			var rows []schema.Result
+			start := closed(16, 2, from, 0)
+			c := climb{dial: kindOf(start).dial(start), rules: mustRules(t, "ttft_p99_ms<=16")}
+			c.measure = func(p Point, step string) (schema.Result, error) {
+				row := schema.Result{Workload: p.Workload(Plan{})}
+				row.Status, row.SearchStep, row.TTFTP99 = schema.StatusOK, step, new(float64(p.Concurrency))
+				if len(rows) == unlucky && step == schema.StepProbe {
+					*row.TTFTP99 = 1000
+				}
+				rows = append(rows, row)
+				return row, nil
+			}
+			if err := c.from(float64(from), 0); err != nil {
+				t.Fatal(err)
+			}
+			if best := Answers(rows, c.rules)[0].Best; best == nil || *best.Concurrency != 16 {
+				t.Errorf("from c=%d, with probe %d unlucky, the answer is %+v", from, unlucky, best)
+			}
+		}
+	}
+}

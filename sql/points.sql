@@ -2,7 +2,10 @@
 -- the medians of its rows, so that one lucky run wins nothing. Nor does an
 -- imported row whose figures cannot all be true.
 {{define "points"}}
-CREATE VIEW IF NOT EXISTS points AS
+CREATE VIEW IF NOT EXISTS points AS {{template "points_of" "results"}}
+{{end}}
+
+{{define "points_of"}}
 SELECT name, setup_id, workload_id,
   any_value(coalesce(base_model, served_model)) AS model, any_value(results.model) AS checkpoint,
   any_value(quantization) AS quantization, gpu_name(any_value(gpu)) AS gpu, any_value(gpu_count) AS gpus,
@@ -12,7 +15,7 @@ SELECT name, setup_id, workload_id,
   any_value(concurrency) AS concurrency, any_value(rate) AS rate,
   count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s,
   median(ttft_p50_ms) AS ttft_p50_ms, median(tpot_p50_ms) AS tpot_p50_ms
-FROM results
+FROM {{.}} AS results
 WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0
   AND NOT coalesce(contains(array_to_string(warnings, ' '), 'its figures contradict each other'), false)
 GROUP BY name, setup_id, workload_id
@@ -31,25 +34,40 @@ CASE WHEN spelling IS NULL THEN NULL
 {{end}}  ELSE spelling END
 {{end}}
 
--- points, with only the highest load that holds where a sweep has an SLO. package slo has chosen it.
--- held_to is that SLO. The columns slo and offered exist only where some sweep has an SLO, and a rate.
+{{define "is_counted"}}lower(trim(tags['baseline'])) IS DISTINCT FROM 'exclude'{{end}}
+
+{{define "has_slo"}}coalesce(regexp_matches(spec, '"slo":\s*\[?\s*"'), false){{end}}
+
+-- What each name and config delivers now. A sweep with an SLO has its row of perfdb capacity, and
+-- held_to is that SLO. Any other has its points: on the newest software, and since a run was accepted.
+-- The columns slo and offered exist only where some sweep has an SLO, and a rate.
 {{define "points_within_slo"}}
 CREATE OR REPLACE MACRO points_within_slo() AS TABLE
-{{if .HeldLoads}}
-WITH held (name, setup_id, workload_id, held_to, held_tok_s, held_user_tok_s) AS (VALUES
-  {{range $i, $load := .HeldLoads}}{{if $i}},{{end}}
-  ({{quote .Name}}, {{quote .SetupID}}, {{quote .WorkloadID}}, {{quote .SLO}}, {{.TokS}}::DOUBLE, {{.UserTokS}}::DOUBLE){{end}}),
-answers AS (
-  SELECT points.* REPLACE (held_tok_s AS tok_s, nullif(held_user_tok_s, 0) AS user_tok_s), held_to
-  FROM points JOIN held ON coalesce(points.name, '') = held.name
-    AND points.setup_id = held.setup_id AND points.workload_id = held.workload_id),
+WITH counted AS (
+  FROM results WHERE status = 'ok' AND {{template "is_counted"}}
+  WINDOW config AS (PARTITION BY name, config_id, phase, input_tokens, output_tokens),
+    setup AS (PARTITION BY name, setup_id, phase, input_tokens, output_tokens),
+    one_load AS (PARTITION BY name, setup_id, workload_id)
+  -- The runs of one table or folder have no order.
+  QUALIFY coalesce(max(started_at) OVER setup >= max(started_at - INTERVAL 1 MINUTE) OVER config, true)
+    AND coalesce(started_at >= max(started_at) FILTER (lower(trim(tags['baseline'])) = 'accept') OVER one_load, true)),
+unbound AS (FROM counted WHERE {{not .EverySweep}} AND NOT {{template "has_slo"}}),
 plain AS (
-  SELECT *, NULL::VARCHAR AS held_to FROM points
-  WHERE {{not .EverySweep}} AND NOT EXISTS (FROM answers a WHERE
-    (a.name, a.setup_id, a.phase, a.isl, a.osl) IS NOT DISTINCT FROM
-    (points.name, points.setup_id, points.phase, points.isl, points.osl)))
-SELECT *, {{if .AnyRate}}rate AS offered, {{end}}held_to AS slo FROM (FROM answers WHERE tok_s > 0 UNION ALL FROM plain)
+  SELECT name, setup_id, model, gpu, gpus, phase, isl, osl, concurrency, rate, tok_s, user_tok_s, NULL::VARCHAR AS held_to
+  FROM ({{template "points_of" "unbound"}}))
+{{if .HeldLoads}},
+held (name, setup_id, model, gpu, gpus, phase, isl, osl, concurrency, rate, tok_s, user_tok_s, held_to) AS (VALUES
+  {{range $i, $load := .HeldLoads}}{{if $i}},{{end}}
+  ({{quote .Name}}, {{quote .SetupID}}, {{quote .Model}}, {{quote .GPU}}, {{.GPUs}}::INTEGER, {{quote .Phase}},
+    {{.Input}}::INTEGER, {{.Output}}::INTEGER, {{.Concurrency}}::INTEGER, {{.Rate}}::DOUBLE,
+    {{.TokS}}::DOUBLE, {{.UserTokS}}::DOUBLE, {{quote .SLO}}){{end}})
+SELECT *, {{if .AnyRate}}rate AS offered, {{end}}held_to AS slo FROM (
+  SELECT * REPLACE (nullif(model, '') AS model, gpu_name(nullif(gpu, '')) AS gpu) FROM held WHERE tok_s > 0
+  UNION ALL
+  FROM plain WHERE NOT EXISTS (FROM held WHERE
+    (held.name, held.setup_id, held.phase, held.isl, held.osl) IS NOT DISTINCT FROM
+    (plain.name, plain.setup_id, plain.phase, plain.isl, plain.osl)))
 {{else}}
-SELECT *, NULL::VARCHAR AS held_to FROM points WHERE {{not .EverySweep}}
+FROM plain
 {{end}}
 {{end}}

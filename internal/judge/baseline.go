@@ -90,6 +90,7 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 		b.verdict = w.verdictOn(subject, line.member)
 	}
 	provenance{walker: w, held: held, gated: gated}.describe(b)
+	b.countGaps(w)
 	sortLimits(b.Limits)
 	return b, nil
 }

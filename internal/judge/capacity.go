@@ -58,7 +58,8 @@ type Capacity struct {
 	SetupID  string   `json:"setup_id"`
 	RunIDs   []string `json:"run_ids"`
 
-	Setup schema.Setup `json:"-"`
+	Setup    schema.Setup `json:"-"`
+	UserTokS *float64     `json:"-"`
 	// Held is the load that held in the newest launch, or nil.
 	Held *schema.Workload `json:"-"`
 }
@@ -68,17 +69,16 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	c := &Capacities{Options: options, Rows: []Capacity{}, Remarks: noRemarks()}
 	var doubts digest
 	var withoutSLO []string
-	for _, runs := range c.setupsOf(selections) {
-		var answers []answer
-		for _, r := range runs {
-			answers = append(answers, answersOf(r, options.SLO)...)
+	var answers []answer
+	for _, r := range c.runsOf(selections) {
+		own := answersOf(r, options.SLO)
+		if len(options.SLO) == 0 && len(own) == 0 {
+			withoutSLO = appendNew(withoutSLO, nameOf(r))
 		}
-		if len(options.SLO) == 0 && len(answers) == 0 {
-			withoutSLO = appendNew(withoutSLO, nameOf(runs[0]))
-		}
-		for _, alike := range groupBy(answers, func(a answer) string { return a.WorkloadID }) {
-			c.add(alike, &doubts)
-		}
+		answers = append(answers, usable(own, &doubts)...)
+	}
+	for _, alike := range groupBy(answers, func(a answer) [3]string { return [3]string{a.Name, a.ConfigID, a.WorkloadID} }) {
+		c.add(c.present(alike), &doubts)
 	}
 	switch {
 	case len(c.Rows) == 0 && len(withoutSLO) > 0:
@@ -95,10 +95,19 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	return c, nil
 }
 
+// CapacitiesOf returns only the rows of NewCapacities, and none where that has nothing to read.
+func CapacitiesOf(selections []schema.Selection, options CapacityOptions) []Capacity {
+	c, err := NewCapacities(selections, options)
+	if err != nil {
+		return nil
+	}
+	return c.Rows
+}
+
 func nameOf(r run) string { return cmp.Or(r[0].Name, r.id()) }
 
-// setupsOf returns the runs of the newest setup of each name and config.
-func (c *Capacities) setupsOf(selections []schema.Selection) [][]run {
+// runsOf returns each run once, oldest first, with the loads of a sweep joined.
+func (c *Capacities) runsOf(selections []schema.Selection) []run {
 	var runs []run
 	taken := map[string]bool{}
 	for _, selection := range selections {
@@ -112,19 +121,7 @@ func (c *Capacities) setupsOf(selections []schema.Selection) [][]run {
 		}
 	}
 	slices.SortStableFunc(runs, compareRuns)
-	runs = slo.JoinLoads(unified(runs))
-	var setups [][]run
-	for _, ofConfig := range groupBy(runs, func(r run) [2]string { return [2]string{r[0].Name, r[0].ConfigID} }) {
-		newest := ofConfig[len(ofConfig)-1]
-		own, older := partition(ofConfig, func(r run) bool { return r[0].SetupID == newest[0].SetupID })
-		c.noteLeftOut(nameOf(newest), older, "with other software than the newest")
-		// The launches by which a tuner chose a setup read high.
-		if fresh, _ := partition(own, func(r run) bool { return r[0].StudyStage == schema.StageFinal }); len(fresh) > 0 {
-			own = fresh
-		}
-		setups = append(setups, own)
-	}
-	return setups
+	return slo.JoinLoads(unified(runs))
 }
 
 // add takes the answers of one setup at one workload, oldest first.
@@ -138,10 +135,6 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 	p := point{Workload: newest.Workload}
 	for i := range answers {
 		a := &answers[i]
-		if a.Status != schema.StatusOK {
-			doubts.addf(name, "left out a sweep whose status is %s", a.Status)
-			continue
-		}
 		p.rows = append(p.rows, &a.Result)
 		row.LowerBound = row.LowerBound || a.isLowerBound()
 		row.RunIDs = appendNew(row.RunIDs, a.RunID)
@@ -151,9 +144,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 	}
 	p.addWarnings(doubts, name, "")
 	outputs, requests := p.launches(sloMeasures[0]), p.launches(sloMeasures[1])
-	if len(outputs)+len(requests) == 0 {
-		return
-	}
+	row.UserTokS = center(p.launches(userSpeed))
 	row.OutputTokS, row.RequestPerS = center(outputs), center(requests)
 	if len(outputs) == 0 {
 		outputs = requests
@@ -211,6 +202,16 @@ func (c *Capacities) size(row *Capacity, p point, doubts *digest) {
 	}
 }
 
+// Contest is the same for the rows that can be ranked against each other: those of one SLO and one kind of traffic.
+func (row *Capacity) Contest() string {
+	shape := row.Shape()
+	if shape.InputTokens != nil && shape.OutputTokens != nil { // tools name random prompts in their own ways
+		shape.Dataset = ""
+	}
+	return fmt.Sprintln(row.SLOText, shape.Phase, orZero(shape.InputTokens), orZero(shape.OutputTokens),
+		shape.Dataset, shape.Options)
+}
+
 // cheaperFirst orders the setups of each workload by the GPUs that the peak needs, and then by output for each GPU.
 func cheaperFirst(a, b Capacity) int {
 	needed := func(c Capacity) int { return cmp.Or(orZero(c.GPUs), math.MaxInt) }
@@ -222,7 +223,7 @@ func cheaperFirst(a, b Capacity) int {
 	}
 	return cmp.Or(strings.Compare(b.Phase, a.Phase),
 		compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
-		strings.Compare(a.SLOText, b.SLOText), cmp.Compare(needed(a), needed(b)),
+		strings.Compare(a.Contest(), b.Contest()), cmp.Compare(needed(a), needed(b)),
 		cmp.Compare(perGPU(b), perGPU(a)), compareKnown(b.OutputTokS, a.OutputTokS))
 }
 

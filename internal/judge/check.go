@@ -29,6 +29,7 @@ type Check struct {
 	Remarks
 
 	AgainstFile bool          `json:"-"` // so AcceptCommand counts once the file is written again
+	Acceptable  bool          `json:"-"` // false where a tag on the run would mend nothing
 	Setup       schema.Setup  `json:"-"`
 	Age         time.Duration `json:"-"` // unknown where StartedAt is nil
 }

@@ -162,6 +162,10 @@ func (c *comparer) run() error {
 		return err
 	}
 	pairs, err := c.pairPoints()
+	if err != nil && c.options.Gate && c.candidate.newest().RunStatus == schema.RunInterrupted {
+		c.unchecked = append(c.unchecked, fmt.Sprintf("the newest run of %s was interrupted", c.candidate.Ref))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -179,7 +183,7 @@ func (c *comparer) run() error {
 	if err := c.requireData(rows); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Verdict != NoVerdict }) {
+	if len(rows) > 0 && !slices.ContainsFunc(rows, func(r Row) bool { return r.Verdict != NoVerdict }) {
 		c.unchecked = append(c.unchecked, "no column that was compared has a verdict; add a metric")
 	}
 	c.addOverall(rows)
@@ -229,6 +233,12 @@ func (c *comparer) pairPoints() ([]pair, error) {
 }
 
 func (c *comparer) noPairError() error {
+	for _, side := range []*Side{c.reference, c.candidate} {
+		if len(side.points) == 0 && side.newest().RunStatus == schema.RunInterrupted {
+			return fmt.Errorf("%s was interrupted before it had a result; `perfdb run --resume %s` finishes it",
+				side.Ref, side.newest().RunID)
+		}
+	}
 	start := fmt.Sprintf("%s and %s have no workload in common", c.reference.Ref, c.candidate.Ref)
 	obstacles := c.pairing.obstacles(c.reference.points, c.candidate.points)
 	if len(obstacles) == 0 {

@@ -6,10 +6,12 @@ import (
 )
 
 // requireData refuses a comparison that has nothing to say of a metric that was asked for.
-// Where a point broke or began to work, that is worth showing, and only a gate fails.
+// A gate fails instead where the candidate lacks it, and a point that broke or began to work is worth showing.
 func (c *comparer) requireData(rows []Row) error {
 	err := c.missingData(rows)
-	if err != nil && slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name == "" }) {
+	hasOutcome := slices.ContainsFunc(rows, func(r Row) bool { return r.measure.Name == "" })
+	gateFails := c.options.Gate && (len(c.unchecked) > 0 || slices.ContainsFunc(c.candidate.answers, answer.isUnknown))
+	if err != nil && (hasOutcome || gateFails) {
 		c.unchecked = append(c.unchecked, err.Error())
 		return nil
 	}

@@ -45,6 +45,9 @@ func (c *Comparison) readSides(options CompareOptions) (scope, error) {
 		}
 		runs := slo.JoinLoads(side.runs)
 		side.points = s.pointsOf(runs...)
+		if i == 0 {
+			side.dropNoLoad(&c.Remarks)
+		}
 		side.Launches = 0
 		for _, p := range side.points {
 			side.Launches = max(side.Launches, p.launchCount())
@@ -54,6 +57,24 @@ func (c *Comparison) readSides(options CompareOptions) (scope, error) {
 		}
 	}
 	return s, nil
+}
+
+// dropNoLoad leaves out a reference's launches that held no load where others did, so that they excuse no candidate.
+func (s *Side) dropNoLoad(remarks *Remarks) {
+	for i, p := range s.points {
+		held := slices.DeleteFunc(slices.Clone(p.rows), holdsNoLoad)
+		if !p.holdsNoLoad() || !(scope{}).hasValue([]point{p}) {
+			continue
+		}
+		var ids []string
+		for _, row := range p.rows {
+			if holdsNoLoad(row) {
+				ids = appendNew(ids, row.RunID)
+			}
+		}
+		s.points[i].rows = held
+		remarks.warnf("%s: left out the launches in which %s: %s", s.Ref, noLoadHolds, some(ids))
+	}
 }
 
 const giveAnSLO = "give one, as --slo 'ttft_p99_ms<=500,tpot_p50_ms<=50'"
@@ -137,8 +158,6 @@ func (c *comparer) withholdIfShort(row *Row) (withheld bool) {
 	row.Verdict = Inconclusive
 	row.Reason = side.Ref + " never tried the load that the other side held; sweep it further"
 	c.doubts.addf(row.Label(), "no verdict, since %s", row.Reason)
-	if side == c.candidate {
-		c.unchecked = appendNew(c.unchecked, row.Reason)
-	}
+	c.unchecked = appendNew(c.unchecked, row.Reason)
 	return true
 }

@@ -38,6 +38,7 @@ type Estimate struct {
 	measure measure
 	change  *stats.Change // nil where no test applies
 	pair    pair
+	gap     float64 // of the reference's sweeps, as in answer
 }
 
 func (e *Estimate) setChange(change stats.Change) {
@@ -124,6 +125,8 @@ func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {
 		row.judgeZeros(a, b)
 		if m.column.WithinSLO() {
 			c.judgeNoLoad(&row)
+		} else if row.Verdict == Inconclusive {
+			c.unchecked = appendNew(c.unchecked, fmt.Sprintf("%s has no verdict, since it is zero in some launches", m.Name))
 		}
 		c.Rows = append(c.Rows, row)
 		return
@@ -132,6 +135,7 @@ func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {
 		c.Rows = append(c.Rows, row)
 		return
 	}
+	row.gap = usualGap(c.reference.answers, p.reference.WorkloadID)
 	history := c.past.noise([]pair{p}, m)
 	noise := c.noise(history, m)
 	noise.Unsteady = p.unsteady
@@ -209,6 +213,9 @@ func (c *comparer) overall(estimates []Estimate) Estimate {
 	}
 	e := Estimate{Metric: m.Name, Reference: new(average(references)), Candidate: new(average(candidates)), measure: m}
 	e.setChange(change)
+	for _, one := range estimates {
+		e.gap = max(e.gap, one.gap)
+	}
 	return e
 }
 

@@ -47,15 +47,24 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	}
 	var doubts digest
 	found := g.hold(checked, points, &doubts)
+	c.Acceptable = slices.ContainsFunc(points, canBeLevel)
+	if g.limitsAnotherPath(checked, &found) {
+		c.Acceptable = false
+		found.failf("%s has limits at single loads, as an earlier perfdb wrote them for a search, and this search "+
+			"tried others; write it again, to limit the throughput within the SLO: perfdb baseline %s --out %[1]s",
+			g.Against, g.Baseline.Ref)
+	}
 	if !found.passes() {
 		c.Onset = g.onset(runs)
 		step := found.step(checked)
 		c.BisectCommand = bisectCommand(c.Onset, checked, step.Worst())
+	}
+	if !found.passes() && c.Acceptable {
 		c.AcceptCommand = g.acceptCommand(checked)
 	}
 	g.checkAge(head, &found, &c.Remarks)
 	if g.MustCatch > 0 && !g.NoHistory {
-		found.requireSharp(points, g.MustCatch)
+		found.requireSharp(points, answersOf(checked, g.SLO), g.MustCatch)
 	}
 	if len(found.rows) == 0 && len(found.problems) == 0 && !g.NoHistory {
 		found.failf("there are no limits, so nothing was checked")

@@ -81,3 +81,13 @@ func (g Gate) pointsOfRule(r run, rule schema.Rule) []point {
 func (b *Baseline) WithinSLO() bool {
 	return slices.ContainsFunc(b.Limits, func(l Limit) bool { return l.SLO() != "" })
 }
+
+// canBeLevel is false for a sweep in which no load is known to hold.
+func canBeLevel(p point) bool { return p.SLO() == "" || scope{}.hasValue([]point{p}) }
+
+// limitsAnotherPath reports whether a file fails a search for lack of loads that an earlier one happened to try.
+func (g Gate) limitsAnotherPath(r run, found *findings) bool {
+	b := g.Baseline
+	isFile := b != nil && b.verdict == nil && len(b.RunIDs) > 0
+	return isFile && !b.WithinSLO() && slo.IsSearch(&r[0]) && !interrupted(r) && len(found.missing) > 0
+}

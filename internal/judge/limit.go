@@ -48,6 +48,8 @@ type Limit struct {
 	CatchesPct float64 `json:"catches_pct"` // the smallest regression that fails nine times in ten
 	PastRuns   int     `json:"past_runs"`   // with outliers and other levels
 	PastFailed int     `json:"past_failed"` // how many of them are beyond the limit
+	// GapPct is how much of a throughput within an SLO may lie unseen above the load that held.
+	GapPct float64 `json:"gap_pct,omitempty"`
 	// The requests of the launches, against which a run's failures are held.
 	Requests       int      `json:"requests"`
 	FailedRequests int      `json:"failed_requests"`

@@ -22,7 +22,8 @@ func earlierNights(runs []run, setup run) map[string]bool {
 		pooled[r.id()] = steering(&r[0]) != tagExclude
 	}
 	for _, p := range (scope{}).pointsOf(nights...) {
-		for _, id := range offLevel(p, defaultMeasures(p.Workload)[0]) {
+		before, strays := offLevel(p, defaultMeasures(p.Workload)[0])
+		for _, id := range slices.Concat(before, strays) {
 			pooled[id] = false
 		}
 	}
@@ -30,22 +31,23 @@ func earlierNights(runs []run, setup run) map[string]bool {
 }
 
 // offLevel returns the runs from before a point's last lasting change, and its strays since.
-func offLevel(p point, m measure) []string {
+func offLevel(p point, m measure) (before, strays []string) {
 	runs := slices.DeleteFunc(p.runs(m), hasZero)
 	if len(runs) == 0 {
-		return nil
+		return nil, nil
 	}
 	gains := gainsOf(runs, m)
 	since := 0
 	if steps, _ := stats.Steps(gains); len(steps) > 0 {
 		since = steps[len(steps)-1].At
 	}
-	strays := stats.Strays([][]float64{gains[since:]}, m.assumedNoise())[0]
-	var ids []string
+	far := stats.Strays([][]float64{gains[since:]}, m.assumedNoise())[0]
 	for i, r := range runs {
-		if i < since || strays[i-since] {
-			ids = append(ids, r.key)
+		if i < since {
+			before = append(before, r.key)
+		} else if far[i-since] {
+			strays = append(strays, r.key)
 		}
 	}
-	return ids
+	return before, strays
 }

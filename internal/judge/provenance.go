@@ -176,7 +176,8 @@ func (p provenance) noteLeftOut(b *Baseline, inLevel []bool) {
 
 func (b *Baseline) warnOfIdleTag(r run, value string) {
 	if value == tagAccept {
-		b.warnf("run %s has the tag baseline=accept, which does nothing on a run that did not finish or measured nothing", r.id())
+		b.warnf("run %s has the tag baseline=accept, which does nothing on a run that did not finish or measured nothing, "+
+			"or where no load holds the SLO", r.id())
 		return
 	}
 	b.warnf("run %s has the tag baseline=%s, which does nothing; the values are accept and exclude", r.id(), value)

@@ -71,8 +71,8 @@ func (c *Comparison) blindness(ref string, drop float64) []string {
 
 	var reasons, unwatched []string
 	if -*bluntest.DetectablePct > 100*drop {
-		reasons = append(reasons, fmt.Sprintf("%s, and could miss one of %.1f%% (%s at %s); measure more launches",
-			demand, -*bluntest.DetectablePct, bluntest.Metric, bluntest.Label()))
+		reasons = append(reasons, fmt.Sprintf("%s, and could miss one of %.1f%% (%s at %s); %s",
+			demand, -*bluntest.DetectablePct, bluntest.Metric, bluntest.Label(), sharpening(bluntest.gap)))
 	}
 	for _, p := range c.Sides[0].points {
 		if !watched[p.WorkloadID] && len(p.launches(defaultMeasures(p.Workload)[0])) > 0 {

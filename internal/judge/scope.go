@@ -74,7 +74,8 @@ func (s scope) readsWithinSLO(r run) bool {
 	if s.reads != asAsked {
 		return s.reads == everyRun
 	}
-	return s.asksWithinSLO() || slo.IsSearch(&r[0]) && (!s.everyLoad || !s.namesOthers())
+	wantsLoads := s.everyLoad && s.namesOthers()
+	return s.asksWithinSLO() || slo.IsSearch(&r[0]) && !wantsLoads
 }
 
 // rowsOf returns a run as the scope sees it, in which a row may stand for a sweep.

@@ -2,31 +2,44 @@ package judge
 
 import (
 	"math"
-	"slices"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/schema"
 )
 
 // requireSharp fails where throughput could drop by a share and still pass more than one time in ten.
-func (f *findings) requireSharp(points []point, drop float64) {
+// The answers are the run's own, by which a rule is judged.
+func (f *findings) requireSharp(points []point, answers []answer, drop float64) {
 	var blunt digest
 	for _, p := range points {
 		if p.status() != schema.StatusOK {
 			continue
 		}
-		var catches []float64
+		sharpest, itsGap := math.Inf(1), 0.0
 		for i := range f.rows {
-			if share, ok := f.rows[i].catches(); ok && f.rows[i].WorkloadID == p.WorkloadID {
-				catches = append(catches, share)
+			row := &f.rows[i]
+			share, ok := row.catches()
+			if !ok || row.WorkloadID != p.WorkloadID {
+				continue
+			}
+			gap := usualGap(answers, p.WorkloadID)
+			if row.limit != nil {
+				gap = row.limit.GapPct / 100
+			}
+			pct := -acrossGap(-100*share, gap)
+			if pct < sharpest {
+				sharpest, itsGap = pct, gap
 			}
 		}
+		const tooBlunt = "the gate is too blunt: it finds a drop in throughput of %.1f%%, and --must-catch asks for %.4g%%"
 		switch {
-		case len(catches) == 0:
+		case math.IsInf(sharpest, 1):
 			blunt.addf(p.Label(), "the gate has no limit on throughput, so it cannot catch a drop of %.4g%%", 100*drop)
-		case slices.Min(catches) > drop:
-			blunt.addf(p.Label(), "the gate is too blunt: it finds a drop in throughput of %.1f%%, and --must-catch asks for %.4g%%",
-				100*slices.Min(catches), 100*drop)
+		case sharpest <= 100*drop:
+		case itsGap > 0:
+			blunt.addf(p.Label(), tooBlunt+"; %s", sharpest, 100*drop, sharpening(itsGap))
+		default:
+			blunt.addf(p.Label(), tooBlunt, sharpest, 100*drop)
 		}
 	}
 	f.problems = append(f.problems, blunt.lines()...)

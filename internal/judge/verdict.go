@@ -56,7 +56,7 @@ func decideTogether(estimates []*Estimate, budget float64) {
 	}
 	for i, significant := range stats.Holm(p, budget) {
 		e, share := estimates[i], budget/float64(len(p))
-		e.DetectablePct = new(e.measure.lossPct(e.change.Detectable(share)))
+		e.DetectablePct = new(acrossGap(e.measure.lossPct(e.change.Detectable(share)), e.gap))
 		switch {
 		case significant && e.change.Matters():
 			e.Verdict = e.measure.direction(e.change.Diff)
@@ -141,6 +141,9 @@ func (c *Comparison) sentence(ref string) string {
 	before, after := c.exceptions(ref, estimates)
 	clauses := []string{before, c.recheckClause(ref), text, after}
 	clauses = slices.DeleteFunc(clauses, func(s string) bool { return s == "" })
+	if len(clauses) == 0 {
+		clauses = []string{"nothing could be compared"}
+	}
 	return fmt.Sprintf("%s vs %s: %s%s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "), c.caveat(ref))
 }
 

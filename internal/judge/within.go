@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"perfdb/internal/judge/stats"
 	"perfdb/internal/slo"
 	"perfdb/schema"
 )
@@ -15,6 +16,8 @@ import (
 type answer struct {
 	schema.Result
 	slo.Answer
+	// gap is the share of the true throughput that may lie above the load that held: 1 for a lower bound.
+	gap float64
 }
 
 // answersOf returns an answer for each sweep of a run. It takes the run's own SLO where rules is empty.
@@ -35,7 +38,9 @@ func newAnswer(found slo.Finding) answer {
 		a.Answer = slo.Answer{}
 	case found.Best != nil:
 		a.Result = *found.Best
+		a.gap = gapOf(found)
 		a.fillRates()
+		a.takeFailures(found.Sweep)
 		a.Warnings = slices.Concat(doubtsOf(found), a.Warnings)
 	case slo.Judge(found.Broken, found.Rules).State == slo.Unknown:
 		a.Warnings = []string{whyUnknown(found)}
@@ -43,6 +48,9 @@ func newAnswer(found slo.Finding) answer {
 		a.OutputTokS = new(0.0)
 		a.RequestPerS = new(0.0)
 		a.Warnings = []string{noLoadHolds + ", down to " + loadLabel(found.Broken)}
+		if found.Uneven {
+			a.Warnings = []string{noLoadHolds + ": a higher load does, but several lower ones break it"}
+		}
 	}
 	a.Workload = first.Within(slo.Text(found.Rules))
 	return a
@@ -59,6 +67,22 @@ func (a *answer) fillRates() {
 		a.TotalTokS = new(*a.OutputTokS + *a.InputTokS)
 	case a.RequestPerS != nil && a.InputTokens != nil:
 		a.TotalTokS = new(*a.OutputTokS + *a.RequestPerS*float64(*a.InputTokens))
+	}
+}
+
+// takeFailures gives the answer the counts of the worst point below it, so that a gate sees those requests too.
+func (a *answer) takeFailures(sweep slo.Sweep) {
+	var worst stats.Tally
+	for _, row := range sweep {
+		tally := tallyOf([]*schema.Result{row})
+		if row.Status == schema.StatusFailed && tally.Failed == 0 {
+			tally = stats.Tally{Failed: 1, Total: 1}
+		}
+		isBelow := slo.Load(&row.Workload) < slo.Load(&a.Best.Workload)
+		if isBelow && tally.Failed > 0 && (worst.Failed == 0 || tally.Rate() > worst.Rate()) {
+			worst = tally
+			a.Failed, a.Completed = new(tally.Failed), new(tally.Total-tally.Failed)
+		}
 	}
 }
 
@@ -83,7 +107,7 @@ func doubtsOf(found slo.Finding) []string {
 		doubts = append(doubts, lowerBound+"the highest load that was tried holds")
 	case slo.Judge(found.Broken, found.Rules).State == slo.Unknown:
 		doubts = append(doubts, lowerBound+"at a higher load, "+whyUnknown(found))
-	case isCoarse(found.Answer) && (!found.Searched || !found.Confirmed()):
+	case gapOf(found) > coarseGap:
 		doubts = append(doubts, fmt.Sprintf("the sweep is coarse: the SLO holds at %s and breaks at %s, "+
 			"and no load between was tried; --find-max closes in", loadLabel(found.Best), loadLabel(found.Broken)))
 	}
@@ -95,12 +119,6 @@ func doubtsOf(found slo.Finding) []string {
 		doubts = append(doubts, "no longer point confirmed the load that holds the SLO, so it may be too high")
 	}
 	return doubts
-}
-
-func isCoarse(a slo.Answer) bool {
-	const coarseRatio = 1.15
-	held, broken := slo.Load(&a.Best.Workload), slo.Load(&a.Broken.Workload)
-	return broken > coarseRatio*held && (a.Best.Rate != nil || broken > held+1)
 }
 
 func loadLabel(row *schema.Result) string {

@@ -1,6 +1,5 @@
 // Package slo says whether a point holds an SLO, and which is the highest load of
-// a sweep that does. The search, the judge and the named queries all ask here,
-// so they cannot disagree.
+// a sweep that does. The search and the judge both ask here, so they cannot disagree.
 package slo
 
 import (
@@ -118,4 +117,12 @@ func Judge(row *schema.Result, rules []schema.Rule) Verdict {
 		return Verdict{State: TooShort}
 	}
 	return verdict
+}
+
+// showsOverload is false where a point shows nothing, or only that its load is too low for a floor on throughput.
+func (v Verdict) showsOverload() bool {
+	if v.State == BreaksRule {
+		return v.Rule.AtMost || !v.Rule.Metric.ScalesWithGPUs
+	}
+	return v.State != Holds && v.State != TooShort && v.State != Unknown
 }

@@ -75,7 +75,7 @@ type Answer struct {
 }
 
 // Answer takes every point at its word. A load that did not hold rules out itself and those
-// above, unless no lower one held: a first point may break only because the server was cold.
+// above. Only the lowest is excused, since it comes first and the server may have been cold.
 func (s Sweep) Answer(rules []schema.Rule) Answer {
 	var held, broken Sweep
 	for _, row := range s {
@@ -88,10 +88,18 @@ func (s Sweep) Answer(rules []schema.Rule) Answer {
 	held = slices.DeleteFunc(held, func(row *schema.Result) bool {
 		return slices.ContainsFunc(broken, func(other *schema.Result) bool { return compareLoads(row, other) == 0 })
 	})
+	none := Answer{Broken: broken.lowestAbove(nil)}
 	if len(held) == 0 {
-		return Answer{Broken: broken.lowestAbove(nil)}
+		return none
 	}
 	answer := Answer{Best: held.lowestAbove(nil)}
+	for _, row := range broken {
+		isBetween := compareLoads(row, s.lowestAbove(nil)) > 0 && compareLoads(row, answer.Best) < 0
+		if isBetween && Judge(row, rules).showsOverload() {
+			none.Uneven = true
+			return none
+		}
+	}
 	answer.Broken = broken.lowestAbove(answer.Best)
 	for _, row := range held {
 		below := answer.Broken == nil || compareLoads(row, answer.Broken) < 0

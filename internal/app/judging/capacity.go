@@ -18,6 +18,10 @@ func Capacity(
 		if err != nil {
 			return nil, err
 		}
+		selection, err = withEarlierLoads(ctx, runs, selection)
+		if err != nil {
+			return nil, err
+		}
 		selections = append(selections, selection)
 	}
 	return judge.NewCapacities(selections, options)

@@ -142,7 +142,7 @@ func (r CheckRequest) check(
 	if fresh, ok := errors.AsType[judge.NewSeriesError](err); ok {
 		check.Warnings = append(check.Warnings, fresh.Error())
 	}
-	if source.baseline != nil && check.Failed() > 0 && source.baseline.Ref == rows[0].Name {
+	if source.baseline != nil && check.Failed() > 0 && check.Acceptable && source.baseline.Ref == rows[0].Name {
 		check.AcceptCommand, check.AgainstFile = judge.AcceptCommand(rows), true
 	}
 	if member.FromFiles {

@@ -3,6 +3,7 @@ package judging
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/warehouse"
@@ -57,11 +58,18 @@ func CompareSides(
 	if options.Gate {
 		runs = strictReader{runs}
 	}
+	sides = slices.Clone(sides)
 	var rows []schema.Result
-	for _, side := range sides {
-		rows = append(rows, side.Rows...)
-	}
 	var err error
+	for i := range sides {
+		if judge.AsksWithinSLO(options.Metrics, options.SLO) {
+			sides[i], err = wholeSweeps(ctx, runs, sides[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, sides[i].Rows...)
+	}
 	options.History, err = runs.Related(ctx, rows)
 	if err != nil {
 		return nil, err

@@ -12,29 +12,28 @@ import (
 
 // This file reads the rest of a sweep, since its throughput within an SLO needs every load.
 
-// wholeSweeps joins the runs that each have one load. A REF that names one such
-// run gets the earlier ones of its sweep.
+// wholeSweeps joins the runs that each have one load.
 func wholeSweeps(ctx context.Context, runs warehouse.Reader, selection schema.Selection) (schema.Selection, error) {
-	if !selection.Single || selection.FromFiles || selection.Rows[0].Name == "" {
-		return joinLoads(selection), nil
+	selection, err := withEarlierLoads(ctx, runs, selection)
+	selection.Rows = slices.Concat(slo.JoinLoads(judge.Runs(selection.Rows))...)
+	return selection, err
+}
+
+// withEarlierLoads gives a REF that names one run with one load the earlier runs of its sweep.
+func withEarlierLoads(ctx context.Context, runs warehouse.Reader, selection schema.Selection) (schema.Selection, error) {
+	if !selection.Single || selection.FromFiles || selection.Rows[0].Name == "" || !slo.MayBePart(selection.Rows) {
+		return selection, nil
 	}
 	head := &selection.Rows[0]
-	namesakes, err := runs.Select(ctx, "setup_id="+head.SetupID)
+	ofSetup, err := runs.Select(ctx, "setup_id="+head.SetupID)
 	if err != nil {
 		return selection, err
 	}
-	namesakes.Rows = slices.DeleteFunc(slices.Clone(namesakes.Rows), func(row schema.Result) bool {
-		return row.RunID != head.RunID && (row.Name != head.Name || schema.CompareResults(&row, head) > 0)
+	upToHead := slices.DeleteFunc(slices.Clone(ofSetup.Rows), func(row schema.Result) bool {
+		return row.RunID != head.RunID && schema.CompareResults(&row, head) > 0
 	})
-	selection.Rows = slices.DeleteFunc(joinLoads(namesakes).Rows, func(row schema.Result) bool {
-		return row.RunID != head.RunID
-	})
+	selection.Rows = slices.Concat(slo.EndingIn(judge.Runs(upToHead), head.RunID)...)
 	return selection, nil
-}
-
-func joinLoads(selection schema.Selection) schema.Selection {
-	selection.Rows = slices.Concat(slo.JoinLoads(judge.Runs(selection.Rows))...)
-	return selection
 }
 
 // withWholeSearches replaces the rows that searches share with a comparison by all the rows of the newest.

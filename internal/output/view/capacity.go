@@ -14,7 +14,7 @@ import (
 // Capacities shows what each setup holds within its SLO, and names the cheapest at each workload.
 func Capacities(c *judge.Capacities) Judged {
 	var verdict Blocks
-	groups := Grouped(c.Rows, capacityGroup)
+	groups := Grouped(c.Rows, func(row judge.Capacity) string { return row.Contest() })
 	for _, rows := range groups {
 		text := capacitySentence(rows, c.Options)
 		if len(groups) > 1 {
@@ -29,10 +29,6 @@ func Capacities(c *judge.Capacities) Judged {
 	return Judged{
 		JSON: c.Rows, CSV: capacityData(c.Rows), Evidence: CapacityTables(c), Remarks: c.Remarks, Verdict: verdict,
 	}
-}
-
-func capacityGroup(row judge.Capacity) string {
-	return fmt.Sprint(row.Phase, OptionalInt(row.InputTokens), " ", OptionalInt(row.OutputTokens), row.SLOText)
 }
 
 // CapacityTables has a table for each SLO, and its footnotes.
@@ -126,13 +122,19 @@ func setupName(row judge.Capacity, all []judge.Capacity) string {
 }
 
 func heldCell(row judge.Capacity) Cell {
-	switch {
-	case row.Held == nil:
+	if row.Held == nil {
 		return Cell{"no load", Bad}
-	case row.LowerBound:
-		return Cell{JoinKnown(" ", row.Held.LoadLabel(), "or more"), Doubtful}
 	}
-	return Cell{Text: row.Held.LoadLabel()}
+	load := row.Held.LoadLabel()
+	if row.Held.HasTurns() && row.Held.Rate != nil {
+		load = strings.Replace(load, "/s", " "+RateUnit(*row.Held), 1)
+	} else if row.Held.HasTurns() {
+		load += " conversations"
+	}
+	if row.LowerBound {
+		return Cell{JoinKnown(" ", load, "or more"), Doubtful}
+	}
+	return Cell{Text: load}
 }
 
 // capacitySentence is about the first of one workload's rows, which is the cheapest.

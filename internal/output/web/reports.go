@@ -75,7 +75,7 @@ func (s *server) readOptions(r *http.Request) (options report.Options, flags []s
 }
 
 func (s *server) newForm(r *http.Request, p *page, title string) (*form, error) {
-	f := &form{Refs: words(r, "ref"), Metrics: schema.Metrics()}
+	f := &form{Refs: words(r, "ref"), Metrics: slices.Concat(schema.Metrics(), schema.SLOMetrics())}
 	p.Title = title
 	p.Data = f
 	values, err := s.warehouse.Values(r.Context(), "name")
