@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 const (
 	maxSetupFrom  = 4 << 20
 	setupFromHint = "give the output of `docker inspect CONTAINER` or `kubectl get pods -o json`, " +
-		"a manifest or a Compose file"
+		"a manifest, a Compose file or a launch script"
 )
 
 // ReadSetupFrom returns the text for Stated.SetupFrom.
@@ -30,11 +31,19 @@ func ReadSetupFrom(r io.Reader) ([]byte, error) {
 	return text, err
 }
 
+// A text with such a key is a description, however damaged, and not a script.
+var describesContainers = regexp.MustCompile(`(?im)(^[ \t-]*|")(kind|services|image|containers|command|cmd|args)"?:`)
+
 // parseSetupFrom finds the one deployment that text describes. The command is
 // that of the server which makes the tokens, and its fleet has the rest. Where
 // several models are served, model chooses one.
 func parseSetupFrom(text []byte, model string) (*Command, error) {
 	containers, err := deployment.Read(text)
+	if len(containers) == 0 && !describesContainers.Match(text) {
+		if script, err := launch.Parse(string(text)); err == nil && script.Engine != "" {
+			return &Command{Command: script, Origin: originLaunch}, nil
+		}
+	}
 	switch {
 	case err != nil && bytes.Contains(text, []byte("{{")) && bytes.Contains(text, []byte(".Values")):
 		return nil, errors.New("it is a chart's template; give the output of `helm template`")

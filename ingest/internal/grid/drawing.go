@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A drawing is a table as programs print it: between rules of ASCII or box characters,
@@ -41,7 +42,7 @@ func (d *drawing) begin(above Row, gap bool, line string) bool {
 		return false
 	}
 	header := bars.Replace(above.Cells[0])
-	barred := strings.Contains(header, "|")
+	barred := strings.Contains(header, "|") && !isTitleAbove(header, line)
 	aligned := !barred && len(alignedCells(header)) > 2
 	if !isDrawnRule(line) && (gap || !barred && !aligned) {
 		return false
@@ -52,6 +53,12 @@ func (d *drawing) begin(above Row, gap bool, line string) bool {
 	}
 	d.groups = append(d.groups, nil)
 	return true
+}
+
+// isTitleAbove reports whether text stands outside the frame that a rule begins, whatever bars it has.
+func isTitleAbove(text, rule string) bool {
+	corner, _ := utf8.DecodeRuneInString(strings.TrimSpace(rule))
+	return strings.ContainsRune("+┌┏╭╔╒", corner) && !strings.HasPrefix(strings.TrimSpace(text), "|")
 }
 
 func alignedCells(line string) []string { return wideSpace.Split(strings.TrimSpace(line), -1) }

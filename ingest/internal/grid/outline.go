@@ -25,6 +25,7 @@ const (
 )
 
 var (
+	anchor    = regexp.MustCompile(`</?a\b[^>]*>`)
 	titleLine = regexp.MustCompile(`^(#{1,6}) +(.*?)[ #]*$`)
 	boldLine  = regexp.MustCompile(`^\*\*([^*]+)\*\*:?$|<summary>(.*)</summary>`)
 )
@@ -70,7 +71,7 @@ func (o *outline) enter(level int, title string) {
 	if !followUp.MatchString(title) {
 		o.subjects[level] = meaning.SubjectsIn(title)
 	}
-	o.titles[level] = spelling.WithoutFootnotes(title)
+	o.titles[level] = spelling.WithoutFootnotes(anchor.ReplaceAllString(title, ""))
 	o.caption = ""
 }
 

@@ -42,8 +42,6 @@ var (
 	derivedSign     = regexp.MustCompile(`[±∆$€£¥]|\+/-`)
 	withSpread      = regexp.MustCompile(`(?i)\b(mean|avg|median) ?(±|\+/-) ?\pL*`)
 	spreadRemark    = regexp.MustCompile(`(?i)\((cv|std|sd|σ|range|min.max)\W*\)`)
-	shortLatency    = regexp.MustCompile(`(?i)(^|[ _])req[ _]latency`)
-	longLatency     = regexp.MustCompile(`(?i)e2e[ _]ttft`)
 	bareConcurrency = regexp.MustCompile(`\bc (\d+)`)
 	cellUnit        = regexp.MustCompile(`(?i)^[~≈]?\s*[\d.,]+\s*[km]?\s*(\pL+/s(?:ec)?(?:/\pL+)?|tps)\b`)
 )
@@ -55,7 +53,7 @@ func (g Glossary) FieldFor(heading string, cells ...string) Field {
 	switch {
 	case f.Stated || len(heading) > 100:
 		return f
-	case derivedSign.MatchString(text):
+	case derivedSign.MatchString(text), f.Column() == "" && IsSize(text):
 		return f.Unread()
 	case f.Column() == "input_tokens" && strings.HasPrefix(spelling.Squeeze(heading), "context"):
 		f.Doubt = Vague // it may be the server's limit
@@ -93,6 +91,27 @@ func sharedUnit(cells []string) (unit string) {
 	return unit
 }
 
+// Other spellings of words in a heading, each with the one that the lists have.
+var respellings = []struct {
+	pattern *regexp.Regexp
+	usual   string
+}{
+	{regexp.MustCompile(`(?i)\blat\.`), "latency "},
+	{regexp.MustCompile(`(?i)(^|[ _])req[ _]latency`), "${1}request latency"},
+	{regexp.MustCompile(`(?i)e2e[ _]request[ _]latency`), "e2e"},
+	{regexp.MustCompile(`(?i)e2e[ _]ttft`), "ttft"},
+	{regexp.MustCompile(`(?i)(token|latency) \((ttft|tpot|itl|e2el?)\)`), "$1"},
+	{regexp.MustCompile(`(?i)\bmdn\b|median \(p50\)`), "median"},
+	{regexp.MustCompile(`(?i)(throughput) \(per sec\)`), "$1"},
+}
+
+func respell(text string) string {
+	for _, other := range respellings {
+		text = other.pattern.ReplaceAllString(text, other.usual)
+	}
+	return text
+}
+
 func (g Glossary) phraseField(text string) Field {
 	if test := testHeading.FindStringSubmatch(text); test != nil {
 		if test[2] == "" {
@@ -100,7 +119,7 @@ func (g Glossary) phraseField(text string) Field {
 		}
 		return Field{Key: KeyOf("output_tok_s"), Variant: test[1]}
 	}
-	text = longLatency.ReplaceAllString(shortLatency.ReplaceAllString(text, "${1}request latency"), "ttft")
+	text = respell(text)
 	words := spelling.Words(text)
 	bare, unit := strings.Join(words, ""), spelling.Unit{}
 	if last := len(words) - 1; last > 0 && laterHeadingsOf[strings.Join(words[:last], "")] != "" {
@@ -157,6 +176,11 @@ func IsDerived(text string) bool {
 		slices.ContainsFunc(spelling.Words(text), func(word string) bool { return roles[word] == derived })
 }
 
+var dataUnit = regexp.MustCompile(`(?i)\b(bytes?|bits|[kmgt]i?b) ?(/|per\b)|\((bytes|[kmgt]i?b)\)|^bytes$`)
+
+// IsSize reports whether a heading counts bytes, as "Bytes/token" does, which is neither a speed nor a length.
+func IsSize(heading string) bool { return dataUnit.MatchString(strings.ReplaceAll(heading, "_", " ")) }
+
 // NamesMetric reports whether these could be the headings of a table of results.
 func (g Glossary) NamesMetric(headings []string) bool {
 	var fields []Field
@@ -205,7 +229,7 @@ func (g Glossary) UnderTitle(title, heading string) Field {
 	if spelling.Statistics[spelling.Squeeze(heading)] != "" {
 		f = g.FieldFor(title + " " + heading)
 		f.Variant = ""
-	} else if IsDerived(heading) || slices.Contains(extremes, spelling.Squeeze(heading)) {
+	} else if IsDerived(heading) || IsSize(heading) || slices.Contains(extremes, spelling.Squeeze(heading)) {
 		f = Field{}
 	}
 	f.Heading, f.Doubt = heading, max(f.Doubt, Likely)

@@ -121,6 +121,13 @@ func speedColumn(has map[role]bool) (string, Doubt) {
 	return "output_tok_s", Vague
 }
 
+// IsAggregate reports whether a heading says outright that its speed is that of all users together.
+func IsAggregate(heading string) bool {
+	return slices.ContainsFunc(spelling.Words(heading), func(word string) bool {
+		return roles[word] == ofAll && word != "e2e" && word != "wall" // one request has those too
+	})
+}
+
 // hasOtherDivisor finds a divisor that no column has, as in "tok/s per node".
 func hasOtherDivisor(text string) bool {
 	plain := strings.NewReplacer("_", " ", "-", " ", "s/", "s per ").Replace(strings.ToLower(text))

@@ -185,7 +185,7 @@ func speedShown(rows []entry, f meaning.Field) (column, why string) {
 	}
 	switch {
 	case fits("output_tok_s", 0):
-	case fallsWithLoad(rows):
+	case fallsWithLoad(rows) && !meaning.IsAggregate(f.Heading):
 		return "user_tok_s", "it falls as the concurrency rises"
 	case f.Doubt == meaning.Certain:
 	case inMost(rows, isShareOfTotal):

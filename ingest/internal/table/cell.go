@@ -170,6 +170,8 @@ func (t *rowReader) readNumber(row *schema.Result, f meaning.Field, text string)
 	x, err := t.numberIn(f, text)
 	switch {
 	case err == nil:
+	case readSpeltLoad(row, column, text):
+		return nil
 	case (column.Name == "rate" || column.Name == "concurrency") && slices.Contains(unlimited, strings.ToLower(text)):
 		return nil
 	case column.Name == "gpu_count" && readCountedGPUs(row, text):
@@ -192,6 +194,16 @@ func (t *rowReader) readNumber(row *schema.Result, f meaning.Field, text string)
 		return errors.New("is not a whole number")
 	}
 	return column.Set(row, int64(x))
+}
+
+// readSpeltLoad reads a cell that names its own column, as "c=16" does.
+func readSpeltLoad(row *schema.Result, column schema.Column[schema.Result], text string) bool {
+	label := meaning.ReadLabel(text)
+	value := column.Get(&schema.Result{Workload: label.Load})
+	if label.Name != "" || label.Text() != fmt.Sprint(column.Name, " ", value) {
+		return false
+	}
+	return column.Set(row, value) == nil
 }
 
 // numberIn reads a cell in the unit of its column.

@@ -59,7 +59,7 @@ var nearColumns = []struct {
 	column string
 }{
 	{regexp.MustCompile(`(?i)ttf|first.token|首`), "ttft_p50_ms:ms"},
-	{regexp.MustCompile(`(?i)throughput|tput|thpt|speed\b|tps|tok\w*/s|吞吐|速度`), "output_tok_s"},
+	{regexp.MustCompile(`(?i)throughput|(^|[^u])tput|thpt|speed\b|tps|tok\w*/s|吞吐|速度`), "output_tok_s"},
 	{regexp.MustCompile(`(?i)latenc|延迟|时延`), "e2e_p50_ms:ms"},
 }
 
@@ -69,7 +69,7 @@ func (t *rowReader) nearestHeading() error {
 	var unread []string
 	for i, f := range t.fields {
 		open := f.Column() == "" && !f.Mapped && !f.Secret
-		if open && holdsFigures(t.source.Column(i)) && !meaning.IsDerived(f.Heading) {
+		if open && holdsFigures(t.source.Column(i)) && !meaning.IsDerived(f.Heading) && !meaning.IsSize(f.Heading) {
 			unread = append(unread, secret.Redact(f.Heading))
 		}
 	}

@@ -41,7 +41,9 @@ func (r *Reader) report(read []*rowReader) {
 		}
 	}
 	for _, skipped := range r.skipped {
-		said.add(skipped.Place, "skipped, since "+reasonOf(skipped.reason))
+		if !slices.Contains(r.printedLines, skipped.Line) {
+			said.add(skipped.Place, "skipped, since "+reasonOf(skipped.reason))
+		}
 	}
 	for _, text := range said.texts[:min(len(said.texts), maxReports)] {
 		if len(r.printed) > 0 || len(read)+len(r.skipped) > 1 && read[0].source.Medium != grid.Objects {
@@ -171,8 +173,13 @@ func (t *rowReader) describeHeadings() string {
 func (t *rowReader) gaveValue(f meaning.Field) bool {
 	return f.Summed || f.Key.Column.Kind == schema.Map || slices.ContainsFunc(t.entries, func(e entry) bool {
 		to := t.columnIn(&e, f)
-		return to == "" || meaning.KeyOf(to).Column.Get(&e.Result) != nil || f.Key.Column.Get(&e.Result) != nil
+		return to == "" || holds(&e, to) || holds(&e, f.Column()) || holds(&e, "mean_"+to) && !t.has("mean_"+to)
 	})
+}
+
+func holds(e *entry, column string) bool {
+	target := meaning.KeyOf(column).Column
+	return target.Name != "" && target.Get(&e.Result) != nil
 }
 
 // meaningOf names the columns that a field's cells went to.

@@ -64,6 +64,7 @@ type table struct {
 	added int   // so many of the last columns were split out of others
 	split []int // and these are the others
 	notes []string
+	about string // if its headings are the statistics of other tables, what those had in common
 
 	// The rest is known where the table's writer is.
 	fields map[string]meaning.Field // by squeezed heading
@@ -78,6 +79,9 @@ type skippedTable struct {
 
 // collect keeps a table for End, or only its place if it holds no results.
 func (r *Reader) collect(source table) (kept bool) {
+	if r.collectStatistics(source) {
+		return true
+	}
 	source, err := r.turn(source)
 	if err == nil {
 		source = r.splitPairs(withDialect(source))

@@ -39,7 +39,7 @@ func (t *rowReader) readTitles() {
 	}
 	t.titled.Load = given.Workload
 	for i, f := range t.candidates {
-		if prefill && f.IsBareSpeed() && !t.has("input_tok_s") && !t.hasLabels() {
+		if prefill && f.IsBareSpeed() && !meaning.IsTest(f.Variant) && !t.has("input_tok_s") && !t.hasLabels() {
 			t.candidates[i].Key, t.candidates[i].Later = meaning.KeyOf("input_tok_s"), true
 			t.source.base.Phase = schema.PhasePrefill
 		}
@@ -105,7 +105,7 @@ func namesVariant(f meaning.Field, cells []string) bool {
 		return false
 	}
 	isSetting := strings.Contains(f.Heading, "_") || unitsIn(f.Heading) != nil
-	return meaning.IsDerived(f.Heading) || !isSetting && holdsFigures(cells)
+	return meaning.IsDerived(f.Heading) || meaning.IsSize(f.Heading) || !isSetting && holdsFigures(cells)
 }
 
 // unitsIn returns the kinds of the units among some words.

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -30,14 +31,14 @@ const maxLinesToPercentiles = 6
 // An evalscopeReader reads a summary of two columns, and the table of percentiles below it.
 type evalscopeReader struct {
 	*File
-	settings       arguments
-	block          labels
-	opened         int      // the summary's first line, or 0 outside one
-	headings       []string // of the percentiles, while their table lasts
-	hasPercentiles bool
-	stray          int
-	pasted         bool // the summary is lines of JSON, and ends with them
-	cut            bool // the last line ends inside a row
+	settings      arguments
+	block         labels
+	opened        int      // the summary's first line, or 0 outside one
+	headings      []string // of the percentiles, while their table lasts
+	percentilesAt int      // the line of those headings, or 0
+	stray         int
+	pasted        bool // the summary is lines of JSON, and ends with them
+	cut           bool // the last line ends inside a row
 }
 
 func (e *evalscopeReader) Line(number int, text string) error {
@@ -54,7 +55,7 @@ func (e *evalscopeReader) Line(number int, text string) error {
 	case e.opened == 0:
 	case strings.HasPrefix(cells[0], "percentile") || cells[0] == "metric" && slices.Contains(cells, "50%"):
 		e.headings = cells
-		e.hasPercentiles = true
+		e.percentilesAt = number
 	case len(cells) == len(e.headings):
 		e.readPercentiles(number, cells)
 	default:
@@ -98,7 +99,7 @@ func (e *evalscopeReader) readOther(number int, text string) {
 }
 
 func (e *evalscopeReader) readPair(number int, label, value string) {
-	if _, repeated := e.block[label]; repeated || value == "value" || e.hasPercentiles {
+	if _, repeated := e.block[label]; repeated || value == "value" || e.percentilesAt > 0 {
 		e.closeBlock()
 	}
 	if label == "" || value == "" || value[0] < '0' || value[0] > '9' { // a heading, a rule, or -1 for none
@@ -148,7 +149,7 @@ func (e *evalscopeReader) isSummary() bool {
 
 func (e *evalscopeReader) closeBlock() {
 	if e.isSummary() {
-		e.TableLines = append(e.TableLines, e.opened)
+		e.TableLines = append(e.TableLines, e.opened, cmp.Or(e.percentilesAt, e.opened))
 		row, err := evalscopeResult(e.block, e.settings)
 		if err != nil {
 			e.skipResult(e.opened, fmt.Sprintf("a figure cannot be read: %v", err))

@@ -44,7 +44,7 @@ func (b *Batch) runsTable() view.Table {
 		} else if b.fills() && len(run.gaps.keys) > 0 {
 			mark = "filled"
 		}
-		table.Add(view.ShortID(first.RunID), first.Name, first.Source, first.BaseModel,
+		table.Add(view.ShortID(first.RunID), shortName(first.Name), first.Source, first.BaseModel,
 			view.Workloads(run.Results), view.Optional(view.PeakOutput(run.Results)), mark)
 	}
 	if more := len(runs) - maxRunsShown; more > 0 {

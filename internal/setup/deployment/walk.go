@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
 )
 
@@ -85,9 +86,24 @@ func (f *finder) walk(node input.Node, s scope) {
 			f.walk(child, s.under(node, child, i))
 		}
 	}
-	if len(f.found) == before && declaresModel(node) {
+	inner := f.found[before:]
+	switch {
+	case len(inner) == 0 && declaresModel(node):
 		f.add(f.podContainer(input.Node{}, s), s)
+	case namesServerImage(node) && !slices.ContainsFunc(inner, isServer):
+		f.add(f.podContainer(node, s), s)
 	}
+}
+
+// namesServerImage reports whether Helm values give an engine's image in parts, and leave the command to the chart.
+func namesServerImage(node input.Node) bool {
+	image := node.Get("image")
+	return image.Kind == input.Mapping && isServer(Container{Image: imageOf(image)})
+}
+
+func isServer(c Container) bool {
+	command, _ := launch.ParseContainer(c.Image, c.Argv, nil) // one that cannot be read has no engine
+	return command.Engine != ""
 }
 
 // read takes a map that has the shape of a container, and reports whether it had.
