@@ -95,6 +95,6 @@ func Read(r io.Reader, name string, options Options) File {
 	s.modified = time.Now()
 	s.sourcePath = "-"
 	s.Err = s.readStream(r)
-	tool.JoinSweeps([]*tool.File{s.File})
+	tool.JoinSweeps([]*tool.File{s.File}, nil)
 	return s.finish()
 }

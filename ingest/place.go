@@ -105,8 +105,7 @@ var (
 	genericName = regexp.MustCompile(`^(?i:raw|readme|stdin|results?|out(put)?s?|data|logs?|summary|reports?|metrics|` +
 		`index|bench(mark)?s?|artifacts?|profile_export.*|mlperf_log_summary)$`)
 	// Folders that only count the runs of one thing. Their runs keep one name, and so stay one series.
-	countingName = regexp.MustCompile(`^(?i:((run|rep|repeat|try|attempt|build|job)[-_=]?)?\d*|[0-9a-f]{7,})$`)
-	dateInName   = regexp.MustCompile(`[-_. ]?20\d\d[-_.]?[01]\d[-_.]?[0-3]\d([T_ -]?\d\d[-_:]?\d\d([-_:]?\d\d)?Z?)?`)
+	countingName = regexp.MustCompile(`^(?i:((run|rep|repeat|try|attempt|build|job|night|day|week)[-_=]?)?\d*|[0-9a-f]{7,})$`)
 )
 
 // IsGenericName reports whether a file's name, such as raw or README, says nothing of its runs.
@@ -152,7 +151,7 @@ func (s *source) tellingFolders(isRoot map[string]bool, hasNamesakes bool) []str
 	}
 	var telling []string
 	for _, name := range names {
-		name = strings.Trim(dateInName.ReplaceAllString(record.Base(name), ""), "-_. ")
+		name = record.WithoutDate(record.Base(name))
 		if !countingName.MatchString(name) && !IsGenericName(name) {
 			telling = append(telling, name)
 		}

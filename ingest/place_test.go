@@ -57,6 +57,7 @@ func TestDefaultNamesTellRunsApart(t *testing.T) {
 		"52be12c/raw.csv 7a63f81/raw.csv":   "raw raw",
 		"a/run-1/raw.csv b/run-2/raw.csv":   "a/raw b/raw",
 		"n-20260301/x.csv n-20260302/x.csv": "x x",
+		"1.3.2026/x.csv Mar-02-2026/x.csv":  "x x",
 	} {
 		root := undated(t, strings.Fields(paths)...)
 		plain := ReadPaths([]string{root}, Options{})
@@ -84,6 +85,11 @@ func TestAPatternTakesValuesFromThePath(t *testing.T) {
 		{"results/{model}/**/rate{rate}.csv", "Tern-FP8/a/b/rate0.5.csv", "model=Tern-FP8; quantization=fp8; rate=0.5"},
 		{"n{flags.max_num_seqs}.csv", "n64.csv", "flags.max-num-seqs=64; flags.block-size=32; gpu_count=1"},
 		{"{engine}.csv", "sglang.csv", "engine=vllm"},
+		{"{name}-{gpu}/*.csv", "my-run-A22B-H100-SXM/raw.csv", "name=my-run-A22B; gpu=H100-SXM"},
+		{"{name}-{gpu}/*.csv", "mine-TPU/raw.csv", "name=mine; gpu=TPU"},
+		{"*{concurrency}.csv", "users16.csv", "concurrency=16"},
+		{"{name}/c{concurrency}.csv", "chat/c16.csv.gz", "name=chat; concurrency=16"},
+		{"{name}.csv.gz", "chat.csv.gz", "name=chat"},
 	} {
 		root := undated(t, c.path)
 		options := Options{Paths: []string{"{name}.json", c.pattern}, GPU: "L4"}
@@ -106,6 +112,10 @@ func TestAPathThatGivesNothingSaysSo(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(file.PathErr), want) {
 			t.Errorf("%s: %v, want %q", path, file.PathErr, want)
 		}
+	}
+	file := ReadPaths([]string{undated(t, "my-run-main/raw.csv")}, Options{Paths: []string{"{name}-{branch}/*"}})[0]
+	if want := "as name=my tags.branch=run-main and as name=my-run tags.branch=main"; !strings.Contains(fmt.Sprint(file.PathErr), want) {
+		t.Errorf("%v, want %q", file.PathErr, want)
 	}
 	for pattern, want := range map[string]string{
 		"*.json": "no placeholder", "{name/x": "no partner", "{engine_comit}": "did you mean engine_commit",

@@ -125,3 +125,24 @@ func TestTheSummariesOfTwoSweepsStayApart(t *testing.T) {
 func TestARunNumberAloneMakesNoSweep(t *testing.T) {
 	wantRows(t, readText(sweptResult(1, 2, 4, 100, `"note": "warm"`), Options{}), `repeat=0; tags.note=warm; extra~"run_number":2`)
 }
+
+func TestASweepsSummaryHasTheNamesOfItsFolders(t *testing.T) {
+	const swept = `"_benchmark_name": "small", "max_num_seqs": 8`
+	folder := folderOf(t,
+		"seqs/20260501_090000/SERVE--small/summary.json", "["+sweptResult(1, 0, 4, 100, swept)+"]",
+		"seqs/20260501_090000/summary.csv", "date,model_id,tokenizer_id,duration,completed,output_throughput,run_number,"+
+			"_benchmark_name,max_num_seqs\n20260501-090100,acme/Tern-8B,t,10.0,10,100.0,0,small,8\n")
+	whole := onlyResults(t, ReadPaths([]string{folder}, Options{}))
+	summary := ReadPaths([]string{filepath.Join(folder, "seqs/20260501_090000/summary.csv")}, Options{})[0]
+	wantRows(t, whole, "name=seqs/small")
+	wantRows(t, summary, "name=seqs/small")
+	wantSameIDs(t, whole, summary)
+}
+
+func TestAResultThatTheSweepHasYetToLabelIsSkipped(t *testing.T) {
+	unlabelled := strings.Replace(sweptResult(2, 1, 4, 125, `"rtfx": 0`), `"run_number": 1,`, "", 1)
+	files := readFolder(t,
+		"SERVE--max_num_seqs=8/run=0.json", sweptResult(1, 0, 4, 100, smallServer),
+		"SERVE--max_num_seqs=8/run=1.json", unlabelled)
+	wantRows(t, onlyResults(t, files), "output_tok_s=100")
+}

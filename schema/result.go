@@ -96,6 +96,8 @@ type Position struct {
 	Point    int    `json:"point" doc:"the workload's place in the run, from 0"`
 	Repeat   int    `json:"repeat" doc:"from 0"`
 	LaunchID string `json:"launch_id" doc:"one life of the server process"`
+
+	SourceRow string `json:"source_row" doc:"a hash that names an imported row, whatever length its file had at the import"`
 }
 
 // Values of Workload.Phase.

@@ -134,12 +134,12 @@ func (o *importOptions) choose(ctx context.Context, env *environment, batch *imp
 
 // importScanner reads the warehouse in dir itself, and starts DuckDB only when it is called.
 func (e *environment) importScanner(dir string) importing.ImportScanner {
-	return func(ctx context.Context, withPath bool, columns []string, visit func(*schema.Result)) error {
-		db, err := query.Open(dir, query.Options{Indexing: e.noteIndexing})
+	return func(ctx context.Context, scan importing.Scan, visit func(*schema.Result)) error {
+		db, err := query.Open(dir, query.Options{Trash: scan.Trash, Indexing: e.noteIndexing})
 		if err != nil {
 			return err
 		}
-		return errors.Join(db.ScanImports(ctx, withPath, columns, visit), db.Close())
+		return errors.Join(db.ScanImports(ctx, scan.WithPath, scan.Columns, visit), db.Close())
 	}
 }
 
@@ -186,7 +186,7 @@ func (o *importOptions) print(env *environment, batch *importing.Batch, dir stri
 
 // readFileRef returns the rows of a file or folder that is given as a REF.
 func (e *environment) readFileRef(ctx context.Context, path string) ([]schema.Result, error) {
-	batch, warnings, err := importing.ReadRef(ctx, path)
+	batch, warnings, err := importing.ReadRef(ctx, path, e.store)
 	if err != nil {
 		return nil, err
 	}

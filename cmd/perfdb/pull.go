@@ -2,9 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"perfdb/internal/app/importing"
 	"perfdb/internal/app/sharing"
 	"perfdb/internal/output/view"
 	"perfdb/internal/warehouse/remote"
@@ -52,6 +56,23 @@ func (f remoteFlags) pull(ctx context.Context, env *environment, options sharing
 	}
 	if pulled.Finished && pulled.Behind > 0 {
 		env.log.Notef("this warehouse has later changes to %s; perfdb push shares them", view.Count(pulled.Behind, "run"))
+	}
+	return errors.Join(err, countOnce(ctx, env, pulled))
+}
+
+// countOnce mends what machines that imported one file at different lengths have doubled.
+func countOnce(ctx context.Context, env *environment, pulled sharing.Transfer) error {
+	if len(pulled.Changes) == 0 {
+		return nil
+	}
+	warehouse, err := env.warehouse()
+	if err != nil {
+		return err
+	}
+	arrived := slices.Collect(maps.Keys(pulled.Changes))
+	notes, err := importing.CountOnce(ctx, warehouse, env.importScanner(warehouse.Dir()), arrived)
+	for _, note := range notes {
+		env.log.Notef("%s", note)
 	}
 	return err
 }

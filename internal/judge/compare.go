@@ -129,6 +129,8 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 		c.Gate = c.gate(options.MustCatch, unchecked)
 		if c.Gate.Passed {
 			c.doubtReference()
+		} else {
+			c.doubtRepeats()
 		}
 	}
 	return c, nil

@@ -88,12 +88,13 @@ func (c *comparer) addRechecks(row Row, reference, candidate []group, noise stat
 	c.doubtStrays(row, c.candidate, b.strays)
 
 	newestID := row.pair.candidate.newestRunID()
-	ofNewest := func(launch group) bool { return launch.rows[len(launch.rows)-1].RunID == newestID }
+	tonight := row.pair.candidate.tonight()
+	ofNewest := func(launch group) bool { return slices.Contains(tonight.rows, launch.rows[len(launch.rows)-1]) }
 	suspects := slices.DeleteFunc(slices.Clone(b.strays), func(launch group) bool {
 		return !ofNewest(launch) || m.direction(average(launch.values)-*center(b.usual)) == Better
 	})
-	if len(suspects) == 0 && row.pair.candidate.rows[0].RunID != newestID {
-		suspects = row.pair.candidate.newestRun().launches(m)
+	if len(suspects) == 0 && len(tonight.rows) < len(row.pair.candidate.rows) {
+		suspects = tonight.launches(m)
 	}
 	if len(suspects) > 0 && m.direction(*center(suspects)-*center(a.usual)) == Worse {
 		earlier := slices.DeleteFunc(slices.Clone(b.usual), ofNewest)
@@ -117,7 +118,7 @@ func (c *comparer) recheckFailures(row Row, p pair) {
 		rows = sound
 	}
 	for _, s := range shortfalls {
-		before, after := s.tally(rows), s.tally(p.candidate.newestRun().rows)
+		before, after := s.tally(rows), s.tally(p.candidate.tonight().rows)
 		if s.exceeds(after, before) {
 			row.Estimate = s.change(p, before, after)
 			c.Rechecks = append(c.Rechecks, Recheck{Row: row, Kind: NewestRun, RunIDs: []string{p.candidate.newestRunID()}})

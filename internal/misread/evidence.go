@@ -1,6 +1,7 @@
 package misread
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -15,27 +16,50 @@ import (
 // evidence is what ties a stored run to a file, besides the figures that they share.
 type evidence struct {
 	name        bool // its name is one that the file gives
-	time        bool // so is its date, to the millisecond, or its path
+	time        bool // so is its date, to the millisecond
 	distinctive bool // the figures are too many, or too exact, to be equal by chance
 	reread      bool // the file's numbers lie in other places now, which two files of one kind would not show
+	rewritten   bool // it came from the file's path at another time, as an earlier night of one job does
 }
 
 // sure is enough to take what differs for the user's correction.
 func (e evidence) sure() bool {
+	if e.rewritten {
+		return e.distinctive && e.reread
+	}
 	return e.name && e.time || e.distinctive && (e.name || e.time || e.reread)
 }
 
-// Strength ranks the files that one stored run matches.
-func (m *Match) Strength() int {
+// Compare ranks two files that one stored run matches.
+func (m *Match) Compare(other *Match) int {
+	return cmp.Or(cmp.Compare(m.strength(), other.strength()), cmp.Compare(m.likeness(), other.likeness()))
+}
+
+func (m *Match) likeness() (shared int) {
+	for i, l := range m.lines {
+		if l != nil {
+			shared += l.likeness(&m.Rows[i])
+		}
+	}
+	return shared
+}
+
+func (m *Match) strength() int {
 	e := m.evidence()
 	return len(slices.DeleteFunc([]bool{e.name, e.time, e.distinctive}, func(holds bool) bool { return !holds }))
 }
 
 func (m *Match) isOneMeasurement() bool {
 	e := m.evidence()
+	isWhole := !slices.ContainsFunc(m.Successors(), m.isPartOf)
 	// Files that were written together share their time.
-	timeSuffices := e.time && m.everyRow(inSamePlaces) && !slices.ContainsFunc(m.Successors(), m.isPartOf)
-	if !e.name && !e.distinctive && !timeSuffices || !e.name && m.differsOnlyInName() {
+	timeSuffices := e.time && (m.Rows[0].SourcePath != "" || m.everyRow(inSamePlaces) && isWhole)
+	switch {
+	case !e.name && !e.distinctive && !timeSuffices && !e.rewritten, !e.name && m.differsOnlyInName():
+		return false
+	case !isWhole && (e.rewritten || !e.distinctive && !e.time): // another file may well share a row
+		return false
+	case !e.distinctive && !m.everyRow(hasNoRival):
 		return false
 	}
 	for i, l := range m.lines {
@@ -72,12 +96,13 @@ func (m *Match) evidence() evidence {
 	head := &m.Rows[0]
 	// The runs of an undated file are a microsecond apart.
 	sameFileTime := head.DateIsGuessed() && head.StartedAt.Sub(m.file.Modified).Abs() < time.Millisecond
-	e := evidence{name: m.hasGivenName(), time: sameFileTime || head.SourcePath != "" && head.SourcePath == m.file.Path}
+	e := evidence{name: m.hasGivenName(), time: sameFileTime}
 	for _, l := range m.lines {
 		if l != nil && l.row != nil && hasOwnDate(l.row) && l.row.StartedAt.Equal(head.StartedAt) {
 			e.time = e.time || !head.StartedAt.Equal(head.StartedAt.Truncate(time.Minute))
 		}
 	}
+	e.rewritten = head.SourcePath != "" && !e.time
 	distinct := numberSet{}
 	digits := 0
 	for i := range m.Rows {

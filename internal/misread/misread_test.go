@@ -122,6 +122,10 @@ func TestAnHonestRunIsNeverTakenForAMisreading(t *testing.T) {
 		{`extra={"day":"mon"}:` + exact, `extra={"day":"tue"}:` + exact},
 		{"source=vllm:" + exact, ":" + exact},
 		{": status=failed", ": status=failed"},
+		{": output_tok_s=50", ": output_tok_s=900 ttft_p50_ms=50"},
+		{"copied: output_tok_s=900", ": output_tok_s=800; output_tok_s=900"},
+		{"copied path=old/sheet.md:" + exact, ": output_tok_s=800;" + exact},
+		{"copied path=old/sheet.md:" + exact + "; status=failed", ":" + exact + "; output_tok_s=800"},
 	} {
 		if _, ok := fileOf(t, c[1]).Match(Stored{Rows: run(t, c[0])}); ok {
 			t.Errorf("%q is taken for a reading of %q", c[0], c[1])
@@ -133,6 +137,13 @@ func TestATagDoesNotMakeATwinAMisreading(t *testing.T) {
 	twin := Stored{Rows: run(t, "name=base tags.pr=7:"+exact), Edited: true}
 	if _, ok := fileOf(t, "name=tuned:"+exact).Match(twin); ok {
 		t.Error("a run of another name is taken for a misreading")
+	}
+}
+
+func TestATagDoesNotMakeAnEarlierNightAMisreading(t *testing.T) {
+	night := Stored{Rows: run(t, "copied path=old/sheet.md commit=52be12c tags.pr=7:"+exact), Edited: true}
+	if _, ok := fileOf(t, "commit=7a63f81:"+exact).Match(night); ok {
+		t.Error("a run of another commit is taken for a misreading")
 	}
 }
 

@@ -140,3 +140,15 @@ func inSamePlaces(row, other *schema.Result) bool {
 	}
 	return true
 }
+
+// hasNoRival is false where today's reading has, in the column of an old figure, a number that the old row had nowhere.
+func hasNoRival(old, now *schema.Result) bool {
+	numbers := setOf(Numbers(old))
+	isKnown := func(x number) bool { return numbers[x] }
+	for _, f := range figuresOf(now) {
+		if _, wasRead := f.metric.Of(old); wasRead && !slices.ContainsFunc(f.spellings, isKnown) {
+			return false
+		}
+	}
+	return true
+}

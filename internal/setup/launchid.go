@@ -35,3 +35,8 @@ func EndpointLaunchID(url, name string, setup schema.Setup) string {
 func ImportedLaunchID(row *schema.Result) string {
 	return schema.HashID(row.RunID, row.Point, row.Repeat)
 }
+
+// ImportedPartID is the id of the rows from one to another, once they are cut from an imported run.
+func ImportedPartID(first, last *schema.Result) string {
+	return schema.HashID("part", first.SourceRow, last.SourceRow)
+}

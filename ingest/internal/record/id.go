@@ -1,10 +1,12 @@
 package record
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
+	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -66,7 +68,7 @@ func (in *Input) Extend(run, other *Run) {
 
 // Identify gives a run its id, numbers its points and redacts its rows. The id is
 // a chain over the rows, so a run that was stored when it was shorter is found, and
-// split off. stored may be nil.
+// split off. Each link is its row's source_row, unless the reader gave one. stored may be nil.
 func (r *Run) Identify(stored func(runID string) bool) []*Run {
 	hashes := make([]string, len(r.Rows))
 	for i := range r.Rows {
@@ -92,9 +94,17 @@ func (r *Run) Identify(stored func(runID string) bool) []*Run {
 	if r.Rows[0].RunID != "" {
 		return []*Run{r}
 	}
+	chain := ""
+	for i, hash := range hashes {
+		chain = schema.HashID(chain, hash)
+		r.Rows[i].SourceRow = cmp.Or(r.Rows[i].SourceRow, chain)
+	}
+	if r.OneLaunch || stored == nil || len(hashes) == 1 {
+		return []*Run{r.part(0, len(hashes), chain)}
+	}
 	var parts []*Run
 	for from := 0; from < len(hashes); {
-		runID, length := longestStored(hashes[from:], stored)
+		runID, length := longestStored(r.Rows[from:], hashes[from:], stored)
 		parts = append(parts, r.part(from, from+length, runID))
 		from += length
 	}
@@ -110,12 +120,14 @@ func (r *Run) hashOf(i int) string {
 
 // longestStored returns the id of the longest start of rows that is a stored
 // run, or else that of them all.
-func longestStored(hashes []string, stored func(string) bool) (runID string, length int) {
+func longestStored(rows []schema.Result, hashes []string, stored func(string) bool) (runID string, length int) {
 	chain := ""
 	for i, hash := range hashes {
 		chain = schema.HashID(chain, hash)
-		if len(hashes) > 1 && stored != nil && stored(chain) {
-			runID, length = chain, i+1
+		for _, candidate := range []string{setup.ImportedPartID(&rows[0], &rows[i]), chain} {
+			if stored(candidate) {
+				runID, length = candidate, i+1
+			}
 		}
 	}
 	if length == 0 {

@@ -39,6 +39,7 @@ type Run struct {
 	Requests  []schema.Request
 	Numbered  bool            // the rows have their point and repeat
 	Exported  bool            // whole rows that perfdb wrote, to be kept as they are
+	OneLaunch bool            // it stays one run as it grows, and takes the place of its beginning
 	Lengths   schema.Workload // for rows to which neither the file nor an option gives any
 	// Variant tells the run's setup from the input's others, and ends its name, as in seqs/n=256.
 	Variant string

@@ -21,7 +21,7 @@ func Join(folders map[string][]*File, open func(path string) *File) {
 		all = append(all, folders[path]...)
 	}
 	joinEvalScope(folders, open)
-	JoinSweeps(all)
+	JoinSweeps(all, open)
 }
 
 func (f *File) folder() string { return filepath.Dir(f.Path) }
@@ -66,6 +66,10 @@ func joinPoints(points []*File, order func(a, b *schema.Result) int) *File {
 		return nil
 	}
 	slices.SortStableFunc(points, func(a, b *File) int { return order(&a.Runs[0].Rows[0], &b.Runs[0].Rows[0]) })
+	for _, f := range points { // a later point may be sorted before it
+		row := &f.Runs[0].Rows[0]
+		row.SourceRow = record.Hash(row)
+	}
 	whole, run := points[0], points[0].Runs[0]
 	for _, f := range points[1:] {
 		run.Requests = append(run.Requests, inOrder(f.Runs[0].Requests, len(run.Rows))...)

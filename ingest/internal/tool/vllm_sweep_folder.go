@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -11,9 +12,13 @@ import (
 )
 
 // JoinSweeps makes one run of each server that a sweep started, with a point for each of the client's combinations.
-func JoinSweeps(files []*File) {
+// open, which may be nil, reads a file that is not among them.
+func JoinSweeps(files []*File, open func(path string) *File) {
 	sweeps := map[string][]*File{}
 	for _, f := range files {
+		if f.isUnlabelled() {
+			f.Withdraw("the sweep has not added its settings to it, as it does when a result is finished")
+		}
 		top := f.folder()
 		inCombination := f.combination() != ""
 		switch {
@@ -27,10 +32,44 @@ func JoinSweeps(files []*File) {
 		}
 	}
 	for top, parts := range sweeps {
+		if len(parts) == 1 && parts[0].base() == "summary.csv" && open != nil {
+			parts[0].preferOriginals(open)
+		}
 		if !holdBack(parts) {
 			joinSweep(top, parts)
 		}
 	}
+}
+
+// isUnlabelled reports whether a result in a sweep's folder is still as vllm bench serve wrote it.
+// The sweep's reading of it would be a second one.
+func (f *File) isUnlabelled() bool {
+	isResult := f.isOneResultOf(vllmJSON.Name) && isSweepFile(f.base())
+	return isResult && f.InFolder && len(f.swept) == 0 && f.combination() != ""
+}
+
+// preferOriginals reads a summary's results from the folders beside it, whose names tell what was the server's.
+func (f *File) preferOriginals(open func(path string) *File) {
+	originals := map[string]*sweptResult{}
+	entries, _ := os.ReadDir(f.folder()) // a summary in an archive has no folder
+	for _, entry := range entries {
+		if entry.IsDir() && combinationFolder.MatchString(entry.Name()) {
+			for _, swept := range open(filepath.Join(f.folder(), entry.Name(), "summary.json")).swept {
+				originals[swept.key()] = swept
+			}
+		}
+	}
+	f.Runs = f.unswept()
+	for i, swept := range f.swept {
+		f.swept[i] = cmp.Or(originals[swept.key()], swept)
+	}
+}
+
+// sweepName leaves out the date, by which vLLM names a sweep's folder, so that its nights are one series.
+func sweepName(top string) string {
+	folder, _ := filepath.Abs(top) // without a working folder, the name is "."
+	own := record.Base(folder)
+	return cmp.Or(record.WithoutDate(own), record.WithoutDate(record.Base(filepath.Dir(folder))), own)
 }
 
 func joinSweep(top string, parts []*File) {
@@ -68,9 +107,9 @@ func joinSweep(top string, parts []*File) {
 		launches[key].add(whole, swept)
 	}
 	if isSweepFile(whole.base()) {
-		whole.nameAfter(top)
-		if len(parts) == 1 {
-			whole.Covers = ""
+		whole.Name = sweepName(top)
+		if len(parts) > 1 || whole.InFolder {
+			whole.Covers = top
 		}
 	}
 }
@@ -98,7 +137,7 @@ type sweptLaunch struct {
 
 func newSweptLaunch(first *sweptResult) *sweptLaunch {
 	return &sweptLaunch{
-		run:     &record.Run{Numbered: true, Variant: first.variant(), Swept: first.arguments()},
+		run:     &record.Run{Numbered: true, OneLaunch: true, Variant: first.variant(), Swept: first.arguments()},
 		id:      schema.HashID(first.key(), first.arguments()),
 		points:  map[string]int{},
 		repeats: map[int]int{},
@@ -113,6 +152,7 @@ func (l *sweptLaunch) add(f *File, swept *sweptResult) {
 		l.points[load] = len(l.points)
 	}
 	row.LaunchID = l.id
+	row.SourceRow = schema.HashID(swept.key(), swept.arguments())
 	row.Point = l.points[load]
 	row.Repeat = l.repeats[row.Point]
 	l.repeats[row.Point]++

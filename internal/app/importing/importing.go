@@ -40,6 +40,8 @@ type Batch struct {
 	request Request
 	// unspread says why the flags do not go to the runs that were imported before, or is "".
 	unspread string
+	holders  holders
+	divided  []string // a note on each run whose rows others hold now
 }
 
 // A File is one input. One with an error is either refused, which fails the import, or skipped.
@@ -59,6 +61,8 @@ type Run struct {
 	gaps      gaps
 	inherited bool // it has what was said of a misread run
 	spared    bool // the flags would have changed it
+
+	removedRows int // that are in the trash under another id
 }
 
 // ID is the run's id.
@@ -69,7 +73,7 @@ const stdinName = "stdin"
 // Read reads the inputs, and stores nothing. It gives up on a read, which may be
 // waiting on a pipe, when ctx ends.
 func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Batch, error) {
-	request.Options.Stored = func(runID string) bool { return warehouse.StateOf(runID) != store.Absent }
+	request.Options.Stored = knownTo(warehouse)
 	request.Options.NameByFolder = true
 	done := make(chan []ingest.File, 1)
 	go func() { done <- request.read() }()
@@ -78,12 +82,30 @@ func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Ba
 		followReplacements(files, warehouse)
 		batch := newBatch(files, append([]string{stdinName}, request.Paths...))
 		batch.request = request
-		err := batch.findMisread(ctx, warehouse)
-		batch.unspread = batch.flagsAreOfSome(warehouse)
-		return batch, err
+		return batch, batch.lookUp(ctx, warehouse)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// knownTo is true of the runs that a warehouse has, or that the user removed from it.
+func knownTo(warehouse *store.Warehouse) func(runID string) bool {
+	return func(runID string) bool {
+		return warehouse.StateOf(runID) != store.Absent && !warehouse.IsSuperseded(runID)
+	}
+}
+
+// lookUp finds what the warehouse has of the batch under other ids.
+func (b *Batch) lookUp(ctx context.Context, warehouse *store.Warehouse) (err error) {
+	if err := b.findMisread(ctx, warehouse); err != nil {
+		return err
+	}
+	if err := b.findRemoved(ctx, warehouse); err != nil {
+		return err
+	}
+	b.unspread = b.flagsAreOfSome(warehouse)
+	b.holders, err = scanHolders(ctx, warehouse, b.request.Imports)
+	return err
 }
 
 func (r Request) read() []ingest.File {
@@ -143,16 +165,31 @@ func (b *Batch) Store(warehouse *store.Warehouse) error {
 	if err != nil {
 		return err
 	}
+	var unwanted []string
 	for i, state := range before {
 		b.found(runs[i], state, warehouse)
+		if state == store.Absent && runs[i].wasRemoved() {
+			unwanted = append(unwanted, runs[i].ID())
+		}
 	}
 	if err := b.fill(warehouse, corrected); err != nil {
 		return err
 	}
-	if b.Choice != Replace || len(b.Misread) == 0 {
-		return nil
+	if b.Choice == Replace {
+		unwanted = append(unwanted, app.RunIDs(b.MisreadRuns())...)
 	}
-	return warehouse.Remove(app.RunIDs(b.MisreadRuns()))
+	if len(unwanted) > 0 {
+		if err := warehouse.Remove(unwanted); err != nil {
+			return err
+		}
+	}
+	for _, bundle := range bundles {
+		for i := range bundle.Results {
+			b.holders.add(&bundle.Results[i])
+		}
+	}
+	b.divided, err = b.holders.countOnce(warehouse)
+	return err
 }
 
 // Preview is Store without the storing.
@@ -168,6 +205,12 @@ func (b *Batch) Preview(warehouse *store.Warehouse) {
 // found shows a run that was there already as it is stored, with any corrections and what the import fills.
 func (b *Batch) found(run *Run, state store.State, warehouse *store.Warehouse) {
 	run.Before = state
+	switch {
+	case run.wasRemoved():
+		run.Before = store.Trashed
+	case warehouse.IsSuperseded(run.ID()): // its rows are stored, in other runs
+		run.Before = store.Stored
+	}
 	if state != store.Stored {
 		return
 	}

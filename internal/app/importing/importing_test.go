@@ -151,11 +151,11 @@ func TestAGateNeverFallsBackToAnOlderFile(t *testing.T) {
 		folder := t.TempDir()
 		write(t, folder, "monday.json", result(monday, ""), monday)
 		path := write(t, folder, c.name, c.text, monday.Add(c.after))
-		_, _, err := ReadRef(warehouse.ForGate(t.Context()), folder)
+		_, _, err := ReadRef(warehouse.ForGate(t.Context()), folder, nil)
 		if (err != nil) != c.lost || c.lost && !strings.Contains(err.Error(), path) {
 			t.Errorf("%s with %.20q, %v later: a gate gets the error %v", c.name, c.text, c.after, err)
 		}
-		batch, warnings, err := ReadRef(t.Context(), folder)
+		batch, warnings, err := ReadRef(t.Context(), folder, nil)
 		if err != nil || len(batch.Runs) != 1 || (len(warnings) == 1) != c.lost {
 			t.Errorf("%s with %.20q, %v later: the warnings %q and the error %v", c.name, c.text, c.after, warnings, err)
 		}
@@ -168,7 +168,7 @@ func TestAGateReadsACompressedResult(t *testing.T) {
 		folder := t.TempDir()
 		write(t, folder, "monday.json", result(monday, ""), monday)
 		write(t, folder, name, gzipped(result(tuesday, "")), tuesday)
-		batch, _, err := ReadRef(warehouse.ForGate(t.Context()), folder)
+		batch, _, err := ReadRef(warehouse.ForGate(t.Context()), folder, nil)
 		if err != nil || len(batch.Runs) != 2 {
 			t.Errorf("%s: got %+v and the error %v", name, batch, err)
 		}
@@ -179,7 +179,7 @@ func TestALogWithoutItsResultStopsAGateOnLogs(t *testing.T) {
 	folder := t.TempDir()
 	write(t, folder, "monday.log", "Inference throughput: 900 tokens/sec\n", monday)
 	write(t, folder, "tuesday.log", "Connection refused\n", monday.AddDate(0, 0, 1))
-	if _, _, err := ReadRef(warehouse.ForGate(t.Context()), folder); err == nil || !strings.Contains(err.Error(), "tuesday") {
+	if _, _, err := ReadRef(warehouse.ForGate(t.Context()), folder, nil); err == nil || !strings.Contains(err.Error(), "tuesday") {
 		t.Errorf("the error is %v", err)
 	}
 }
@@ -194,7 +194,7 @@ func TestAREFSaysWhenItNeedsAFlagOfImport(t *testing.T) {
 		"name,output_tok_s\nb\xe9,5\n":      true,
 		"phase,output_tok_s\nwarm --up,5\n": false,
 	} {
-		_, _, err := ReadRef(t.Context(), write(t, t.TempDir(), "table.csv", text, monday))
+		_, _, err := ReadRef(t.Context(), write(t, t.TempDir(), "table.csv", text, monday), nil)
 		if err == nil || strings.Contains(err.Error(), "import the file first") != want {
 			t.Errorf("%q: the error is %v", text, err)
 		}

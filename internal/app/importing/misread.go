@@ -9,14 +9,20 @@ import (
 
 	"perfdb/ingest"
 	"perfdb/internal/misread"
-	"perfdb/internal/output/view"
 	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 
 // An ImportScanner is query.DB's ScanImports.
-type ImportScanner func(ctx context.Context, withPath bool, columns []string, visit func(*schema.Result)) error
+type ImportScanner func(ctx context.Context, scan Scan, visit func(*schema.Result)) error
+
+// A Scan chooses the imported rows to visit, and their columns.
+type Scan struct {
+	WithPath bool // besides the rows that an earlier perfdb stored
+	Trash    bool // in place of the stored runs
+	Columns  []string
+}
 
 // A Misread is a stored run that holds measurements of a file as they are not read today.
 type Misread struct {
@@ -69,11 +75,18 @@ func followReplacements(files []ingest.File, warehouse *store.Warehouse) {
 	}
 }
 
-func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) error {
+func (b *Batch) runsByID() map[string]*Run {
 	byID := map[string]*Run{}
 	for i := range b.Runs {
+		byID[b.Runs[i].ID()] = &b.Runs[i]
+	}
+	return byID
+}
+
+func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) error {
+	byID := b.runsByID()
+	for i := range b.Runs {
 		run := &b.Runs[i]
-		byID[run.ID()] = run
 		if run.file == nil || run.file.OwnID[run.place] || warehouse.StateOf(run.ID()) != store.Stored {
 			continue
 		}
@@ -83,28 +96,34 @@ func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) err
 			b.Misread = append(b.Misread, Misread{match, run.file.Path, []successor{{run, run.place, true, true}}})
 		}
 	}
-	candidates, err := b.candidates(ctx, warehouse)
+	candidates, err := b.candidates(ctx, warehouse, Scan{WithPath: b.request.Replace})
 	for _, runID := range slices.Sorted(maps.Keys(candidates)) {
 		stored, err := readStored(warehouse, runID)
 		if err != nil || byID[runID] != nil { // verify names a damaged file
 			continue
 		}
-		var matches []Misread
-		for _, file := range candidates[runID] {
-			if found, ok := matchWith(file, stored, byID, warehouse); ok {
-				matches = append(matches, found)
-			}
-		}
-		if len(matches) > 0 {
-			best := slices.MaxFunc(matches, func(a, b Misread) int { return a.Strength() - b.Strength() })
+		if best, found := bestMatch(candidates[runID], stored, byID, warehouse); found {
 			b.Misread = append(b.Misread, best)
 		}
 	}
 	return err
 }
 
+func bestMatch(files []*File, stored misread.Stored, byID map[string]*Run, warehouse *store.Warehouse) (Misread, bool) {
+	var matches []Misread
+	for _, file := range files {
+		if found, ok := matchWith(file, stored, byID, warehouse); ok {
+			matches = append(matches, found)
+		}
+	}
+	if len(matches) == 0 {
+		return Misread{}, false
+	}
+	return slices.MaxFunc(matches, func(a, b Misread) int { return a.Compare(b.Match) }), true
+}
+
 // candidates returns, by run id, the files that have the figures of a row of an earlier import.
-func (b *Batch) candidates(ctx context.Context, warehouse *store.Warehouse) (map[string][]*File, error) {
+func (b *Batch) candidates(ctx context.Context, warehouse *store.Warehouse, scan Scan) (map[string][]*File, error) {
 	var readings []*misread.File
 	files := map[*misread.File]*File{}
 	for i := range b.Files {
@@ -119,7 +138,8 @@ func (b *Batch) candidates(ctx context.Context, warehouse *store.Warehouse) (map
 	}
 	index := misread.NewIndex(readings)
 	candidates := map[string][]*File{}
-	err := b.request.Imports(ctx, b.request.Replace, misread.Columns(), func(row *schema.Result) {
+	scan.Columns = misread.Columns()
+	err := b.request.Imports(ctx, scan, func(row *schema.Result) {
 		for _, reading := range index.MayHold(row) {
 			fits := row.SourcePath == "" || row.SourcePath == reading.Path && reading.Path != "-"
 			if fits && !slices.Contains(candidates[row.RunID], files[reading]) {
@@ -222,7 +242,7 @@ func (b *Batch) Unstored() int {
 	count := 0
 	for run, rows := range covered {
 		if run.held {
-			count += max(0, len(view.Filter(run.Results, isMeasured))-rows)
+			count += max(0, run.measuredRows()-rows)
 		}
 	}
 	return count

@@ -13,13 +13,19 @@ import (
 
 	"perfdb/ingest"
 	"perfdb/internal/warehouse"
+	"perfdb/internal/warehouse/store"
 )
 
 // ReadRef reads a file or folder that is given as a REF. A damaged file is an error,
 // since a verdict on the rest could mislead. So, for a gate, is a file without a
 // result that may be the folder's newest; for other commands that is a warning.
-func ReadRef(ctx context.Context, path string) (batch *Batch, warnings []string, err error) {
-	batch = newBatch(ingest.ReadPaths([]string{path}, ingest.Options{}), nil)
+// A file that has grown since it was imported into stored, which may be nil, gives the runs that an import would.
+func ReadRef(ctx context.Context, path string, stored *store.Warehouse) (batch *Batch, warnings []string, err error) {
+	var options ingest.Options
+	if stored != nil {
+		options.Stored = knownTo(stored)
+	}
+	batch = newBatch(ingest.ReadPaths([]string{path}, options), nil)
 	for _, file := range batch.Files {
 		if file.Refused || file.Err != nil && len(batch.Files) == 1 {
 			return nil, nil, refError(file)

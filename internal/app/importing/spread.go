@@ -26,7 +26,7 @@ func (b *Batch) flagsAreOfSome(warehouse *store.Warehouse) string {
 	}
 	for i := range b.Runs {
 		run := &b.Runs[i]
-		if run.file == nil || isSuccessor[run] {
+		if run.file == nil || isSuccessor[run] || run.wasRemoved() {
 			continue
 		}
 		if warehouse.StateOf(run.ID()) == store.Absent {

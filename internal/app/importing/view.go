@@ -69,7 +69,7 @@ func (b *Batch) Warnings(now time.Time) []string {
 			}
 		}
 	}
-	return slices.Concat(warnings, b.DateWarnings(now), b.heldWarnings())
+	return slices.Concat(warnings, b.DateWarnings(now), b.heldWarnings(), b.removedWarnings())
 }
 
 // DateWarnings names the runs that are dated in the future, if any are.
@@ -103,6 +103,7 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 	}
 	notes = append(notes, b.gapNotes(dryRun)...)
 	notes = append(notes, b.replacementNotes(dryRun)...)
+	notes = append(notes, b.divided...)
 	if runs, ref := b.describe(store.Trashed); runs != "" {
 		notef("already stored, then removed: %s; `perfdb rm --undo %s` restores from the trash", runs, ref)
 	}

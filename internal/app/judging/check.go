@@ -68,7 +68,9 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	}
 	var checks []*judge.Check
 	for _, member := range members {
-		check, err := request.check(member, source, history, unfinished)
+		check, err := checkWithLastRound(member, func(runs schema.Selection) (*judge.Check, error) {
+			return request.check(runs, source, history, unfinished)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -84,6 +86,28 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 			fmt.Sprintf("%s selects %d runs; these are the newest of its %d members", request.Ref, total, len(checks)))
 	}
 	return check, nil
+}
+
+// checkWithLastRound lets no row pass on the mean of rows that may be of earlier nights.
+func checkWithLastRound(member schema.Selection, check func(schema.Selection) (*judge.Check, error)) (*judge.Check, error) {
+	verdict, err := check(member)
+	last, mayBeNights := judge.LastRound(member)
+	if err != nil || !mayBeNights {
+		return verdict, err
+	}
+	if verdict.Passed || verdict.Undecided() {
+		alone, err := check(last)
+		if err != nil {
+			return nil, err
+		}
+		if len(alone.Reasons()) > 0 {
+			verdict = alone
+		}
+	}
+	if !verdict.Passed {
+		verdict.Warnings = append(verdict.Warnings, judge.UndatedRepeats(&member.Newest()[0]))
+	}
+	return verdict, nil
 }
 
 func (r CheckRequest) validate(source against) error {

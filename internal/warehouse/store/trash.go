@@ -13,6 +13,26 @@ func (w *Warehouse) Remove(runIDs []string) error {
 	return w.change(runIDs, Stored, func(space *workspace) error { return space.remove(runIDs, "") })
 }
 
+// Supersede removes a run whose rows others hold. successor is the one with its last row.
+func (w *Warehouse) Supersede(runID, successor string) error {
+	runIDs := []string{runID}
+	return w.change(runIDs, Stored, func(space *workspace) error { return space.remove(runIDs, successor) })
+}
+
+// IsSuperseded reports whether a run is in the trash because others hold its rows, and not by the user's wish.
+func (w *Warehouse) IsSuperseded(runID string) bool {
+	if w.StateOf(runID) != Trashed {
+		return false
+	}
+	snapshot, err := w.Snapshot(results, runID)
+	if err != nil {
+		return false
+	}
+	defer snapshot.Close()
+	past := snapshot.history()
+	return len(past) > 0 && past[len(past)-1].Successor != ""
+}
+
 // remove leaves the runs' other files to reuniteMoved.
 func (s *workspace) remove(runIDs []string, successor string) error {
 	w := s.warehouse
