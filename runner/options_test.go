@@ -94,10 +94,14 @@ func TestTheCallerMayNumberTheRepeats(t *testing.T) {
 			if err := r.Run(t.Context(), second, options); err != nil {
 				t.Fatal(err)
 			}
-			if first.Results[0].Repeat != 3 || len(second.Results) != 1 || second.Results[0].Repeat != 5 || second.Requests[0].Repeat != 5 {
+			points := 1
+			if findMax {
+				points = 2 // a load that broke gets a second, long try
+			}
+			if first.Results[0].Repeat != 3 || len(second.Results) != points || second.Results[0].Repeat != 5 || second.Requests[0].Repeat != 5 {
 				t.Errorf("got %+v and then %+v", first.Results, second.Results)
 			}
-			if last.Step != 2 || !findMax && last.Steps != 2 {
+			if last.Step != 2*points || !findMax && last.Steps != 2 {
 				t.Errorf("the last progress was step %d of %d", last.Step, last.Steps)
 			}
 		})

@@ -147,7 +147,7 @@ func TestResumeTakesOverASweep(t *testing.T) {
 	b.holds("select name, run_status, count(*) from results group by all order by 1", "seqs/n=2,complete,2 seqs/n=4,interrupted,1")
 	whole, before := b.rows("show seqs/n=2")[0], b.rows("show seqs/n=4")[0]
 
-	b.exits(3, "check seqs --require output_tok_s>=0.001", "planned n=8")
+	b.exits(3, "check seqs --require 'output_tok_s>=0.001'", "planned n=8")
 	b.exits(2, "run --resume seqs", "give --start again")
 	b.exits(2, "run --resume seqs --concurrency 3"+start, "--concurrency")
 	b.exits(1, `run --resume seqs --start "perfdb sim --port $PORT --max-num-seqs {n} --kv-tokens 4096"`, "another setup", "kv-tokens")
@@ -166,7 +166,7 @@ func TestResumeTakesOverASweep(t *testing.T) {
 
 	b.exits(0, "rm --undo "+before.RunID)
 	b.exits(1, "run --resume "+before.RunID+start, "resumed already, as run "+after.RunID)
-	b.exits(0, "check seqs --require output_tok_s>=0.001")
+	b.exits(0, "check seqs --require 'output_tok_s>=0.001'")
 }
 
 func TestResumeTriesADeadLaunchAgain(t *testing.T) {

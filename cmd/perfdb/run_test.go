@@ -182,7 +182,7 @@ func TestRunAnswersASearch(t *testing.T) {
 	b := newBench(t)
 	b.serve(sim.Config{})
 	b.exits(0, "run --url $URL --find-max --concurrency 2 --slo 'ttft_p50_ms<=0.001'"+quickLoad, "no load holds the SLO, down to concurrency 1")
-	b.holds("select concurrency from results order by point", "2 1")
+	b.holds("select concurrency from results order by point", "2 1 1") // the lowest load gets a second, long try
 }
 
 func TestContextMatrixPreset(t *testing.T) {

@@ -92,13 +92,14 @@ func describeTrace(path string, t *runner.TraceSummary) view.Blocks {
 		out.Line(view.Plain, fmt.Sprintf("%s requests a second on average, and %d in the busiest second; "+
 			"the longest gap is %s.", view.Number(t.Rate), t.PeakRate, view.Span(t.LongestGap)))
 	}
-	if t.BlockTokens > 0 {
+	switch {
+	case t.BlockTokens > 0:
 		out.Line(view.Plain, fmt.Sprintf("The ideal hit rate is %s%%, from blocks of %d tokens.",
 			strconv.FormatFloat(idealHitRate(t)*100, 'f', 1, 64), t.BlockTokens))
-	} else if t.CachedTokens > 0 {
+	case t.CachedTokens > 0:
 		out.Line(view.Plain, fmt.Sprintf("The ideal hit rate is %.1f%%, as each turn extends its conversation's last prompt.",
 			idealHitRate(t)*100))
-	} else {
+	default:
 		out.Line(view.Plain, "It has no block ids, so its prompts share nothing and the ideal hit rate is unknown.")
 	}
 	table := view.Table{Columns: []view.Column{{Title: "tokens"}}}

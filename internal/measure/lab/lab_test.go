@@ -213,9 +213,10 @@ func TestEachLaunchSearchesAgainAndNumbersItsPointsAlike(t *testing.T) {
 	keys := spec.Flags{"repeat": {"2"}, "concurrency": {"2"}, "find-max": {"true"}, "slo": {"ttft_p50_ms<=0.001"}}
 	outcomes, err := b.Sweep(t.Context(), []Trial{b.trial("a", b.serve("1.0"), keys)})
 	b.check(err)
-	b.wantRows(outcomes[0].Rows, "0.0 ok", "0.1 ok", "1.0 ok", "1.1 ok")
+	b.wantRows(outcomes[0].Rows, "0.0 ok", "0.1 ok", "0.2 ok", "1.0 ok", "1.1 ok", "1.2 ok")
+	loads := []int{2, 1, 1} // the lowest gets a second, long try
 	for _, row := range outcomes[0].Rows {
-		if *row.Concurrency != 2-row.Point {
+		if *row.Concurrency != loads[row.Point] {
 			t.Errorf("point %d of repeat %d has concurrency %d", row.Point, row.Repeat, *row.Concurrency)
 		}
 	}

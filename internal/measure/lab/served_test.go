@@ -178,6 +178,10 @@ func TestAnErrorThatTheServerOutlivedIsNotTheCause(t *testing.T) {
 
 func TestResumingTriesOnlyTheDeadLaunchAgain(t *testing.T) {
 	search := spec.Flags{"repeat": {"2"}, "concurrency": {"2"}, "find-max": {"true"}, "slo": {"ttft_p50_ms<=0.001"}}
+	want := map[string][]string{
+		"points": {"0.0 ok", "0.1 ok", "1.0 ok", "1.1 ok"},
+		"search": {"0.0 ok", "0.1 ok", "0.2 ok", "1.0 ok", "1.1 ok", "1.2 ok"},
+	}
 	for name, keys := range map[string]spec.Flags{"points": {"repeat": {"2"}}, "search": search} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
@@ -191,7 +195,7 @@ func TestResumingTriesOnlyTheDeadLaunchAgain(t *testing.T) {
 			b.notes = nil
 			outcomes, err = b.Sweep(t.Context(), []Trial{trial})
 			b.check(err)
-			b.wantRows(outcomes[0].Rows, "0.0 ok", "0.1 ok", "1.0 ok", "1.1 ok")
+			b.wantRows(outcomes[0].Rows, want[name]...)
 			if len(b.notes) != 1 || b.Warehouse.StateOf(trial.Earlier[0].RunID) == store.Stored {
 				t.Errorf("launched as %q, and the earlier run is %v", b.notes, b.Warehouse.StateOf(trial.Earlier[0].RunID))
 			}
