@@ -11,6 +11,7 @@ import (
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup"
 	"perfdb/internal/text/secret"
+	"perfdb/internal/text/spelling"
 )
 
 // A place is what a file's path says of its runs.
@@ -151,7 +152,7 @@ func (s *source) tellingFolders(isRoot map[string]bool, hasNamesakes bool) []str
 	}
 	var telling []string
 	for _, name := range names {
-		name = record.WithoutDate(record.Base(name))
+		name = spelling.WithoutDate(record.Base(name))
 		if !countingName.MatchString(name) && !IsGenericName(name) {
 			telling = append(telling, name)
 		}

@@ -61,8 +61,9 @@ func (f remoteFlags) pull(ctx context.Context, env *environment, options sharing
 }
 
 // countOnce mends what machines that imported one file at different lengths have doubled.
+// It looks even if nothing came, since the last pull may have been killed before it did.
 func countOnce(ctx context.Context, env *environment, pulled sharing.Transfer) error {
-	if len(pulled.Changes) == 0 {
+	if !pulled.Finished && len(pulled.Changes) == 0 {
 		return nil
 	}
 	warehouse, err := env.warehouse()

@@ -57,10 +57,11 @@ func restore(ctx context.Context, env *environment, refs []string) error {
 	if err != nil {
 		return err
 	}
-	restored, err := keeping.Keeper{Store: env.store, Runs: trash}.Restore(ctx, refs)
+	restored, warnings, err := keeping.Keeper{Store: env.store, Runs: trash}.Restore(ctx, refs)
 	if err != nil {
 		return err
 	}
+	env.log.Warnings(warnings...)
 	env.log.Notef("restored %s", view.Count(restored, "run"))
 	return nil
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"perfdb/schema"
@@ -33,6 +34,16 @@ func LastRound(selection schema.Selection) (schema.Selection, bool) {
 	}
 	selection.Rows = rows
 	return selection, len(last) < len(newest)
+}
+
+// IsLastRoundShort reports whether a run has fewer rows of some load, as when its last night was cut short.
+func IsLastRoundShort(run []schema.Result) bool {
+	rows := map[string]int{}
+	for i := range run {
+		rows[run[i].WorkloadID]++
+	}
+	counts := slices.Collect(maps.Values(rows))
+	return slices.Min(counts) < slices.Max(counts)
 }
 
 // UndatedRepeats is the warning for a run of which LastRound leaves something out.

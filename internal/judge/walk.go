@@ -22,6 +22,11 @@ func steering(row *schema.Result) string {
 // IsExcluded reports whether a row's run is tagged baseline=exclude.
 func IsExcluded(row *schema.Result) bool { return steering(row) == tagExclude }
 
+// Accepts reports whether a label is baseline=accept.
+func Accepts(key schema.Key, value string) bool {
+	return key.String() == "tags."+baselineTag && strings.EqualFold(strings.TrimSpace(value), tagAccept)
+}
+
 func (r run) steering() string { return steering(&r[0]) }
 
 // A State says how a run, or the series that it ends, stands against the gate.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
@@ -69,7 +70,7 @@ func (f *File) preferOriginals(open func(path string) *File) {
 func sweepName(top string) string {
 	folder, _ := filepath.Abs(top) // without a working folder, the name is "."
 	own := record.Base(folder)
-	return cmp.Or(record.WithoutDate(own), record.WithoutDate(record.Base(filepath.Dir(folder))), own)
+	return cmp.Or(spelling.WithoutDate(own), spelling.WithoutDate(record.Base(filepath.Dir(folder))), own)
 }
 
 func joinSweep(top string, parts []*File) {

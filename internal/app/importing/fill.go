@@ -80,6 +80,7 @@ func isOfPoint(c setup.Change) bool {
 
 // renames reports whether a run's name is only its file's, and the import has a better one. --name
 // replaces only a name that says nothing, such as raw, since a name is also what a gate follows.
+// For that reason it also gives a night the name that the earlier nights of its file have.
 func (b *Batch) renames(run *Run, stored, plain, given *schema.Result) bool {
 	if given.Name == stored.Name || !run.file.IsDefaultName(stored.Name) {
 		return false
@@ -89,7 +90,13 @@ func (b *Batch) renames(run *Run, stored, plain, given *schema.Result) bool {
 	}
 	flag := b.request.Options.Name
 	byFlag := flag != "" && strings.HasPrefix(given.Name+"/", flag+"/")
-	return !byFlag || ingest.IsGenericName(run.file.Names[0])
+	return !byFlag || ingest.IsGenericName(run.file.Names[0]) || b.storedSeries[series{run.file, given.Name}]
+}
+
+// A series is the runs of one file that have one name.
+type series struct {
+	file *ingest.Plain
+	name string
 }
 
 func (g *gaps) add(row *schema.Result, found gap, left []setup.Change) {

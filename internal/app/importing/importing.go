@@ -42,6 +42,8 @@ type Batch struct {
 	unspread string
 	holders  holders
 	divided  []string // a note on each run whose rows others hold now
+
+	storedSeries map[series]bool // among the runs that were found so far
 }
 
 // A File is one input. One with an error is either refused, which fails the import, or skipped.
@@ -73,10 +75,9 @@ const stdinName = "stdin"
 // Read reads the inputs, and stores nothing. It gives up on a read, which may be
 // waiting on a pipe, when ctx ends.
 func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Batch, error) {
-	request.Options.Stored = knownTo(warehouse)
 	request.Options.NameByFolder = true
 	done := make(chan []ingest.File, 1)
-	go func() { done <- request.read() }()
+	go func() { done <- request.readWhole(warehouse) }()
 	select {
 	case files := <-done:
 		followReplacements(files, warehouse)
@@ -125,7 +126,7 @@ func (r Request) read() []ingest.File {
 
 // newBatch refuses a damaged file, and one of no known format if the user named it.
 func newBatch(files []ingest.File, named []string) *Batch {
-	b := &Batch{}
+	b := &Batch{storedSeries: map[series]bool{}}
 	index := map[string]int{}
 	for _, file := range files {
 		refused := file.Err != nil && !errors.Is(file.Err, ingest.ErrNoMeasurement)
@@ -165,11 +166,14 @@ func (b *Batch) Store(warehouse *store.Warehouse) error {
 	if err != nil {
 		return err
 	}
+	var added []*Run
 	var unwanted []string
 	for i, state := range before {
 		b.found(runs[i], state, warehouse)
 		if state == store.Absent && runs[i].wasRemoved() {
 			unwanted = append(unwanted, runs[i].ID())
+		} else if state == store.Absent {
+			added = append(added, runs[i])
 		}
 	}
 	if err := b.fill(warehouse, corrected); err != nil {
@@ -183,12 +187,27 @@ func (b *Batch) Store(warehouse *store.Warehouse) error {
 			return err
 		}
 	}
-	for _, bundle := range bundles {
-		for i := range bundle.Results {
-			b.holders.add(&bundle.Results[i])
+	return b.countOnce(warehouse, added)
+}
+
+// countOnce deals with the rows that the added runs share with others, and shows those runs with what they inherit.
+func (b *Batch) countOnce(warehouse *store.Warehouse, added []*Run) (err error) {
+	var runIDs []string
+	for _, run := range added {
+		runIDs = append(runIDs, run.ID())
+		for i := range run.Results {
+			b.holders.add(&run.Results[i])
 		}
 	}
-	b.divided, err = b.holders.countOnce(warehouse)
+	b.divided, err = b.holders.countOnce(warehouse, runIDs)
+	for _, run := range added {
+		if !b.holders.sharing[run.ID()] {
+			continue
+		}
+		if stored, err := warehouse.Results(run.ID()); err == nil { // or it has given way itself
+			run.Results = stored
+		}
+	}
 	return err
 }
 
@@ -226,6 +245,7 @@ func (b *Batch) found(run *Run, state store.State, warehouse *store.Warehouse) {
 		run.spared = len(withFlags.keys) > len(run.gaps.keys)
 	}
 	run.Results = stored
+	b.storedSeries[series{run.file, stored[0].Name}] = true
 	if b.fills() {
 		for i := range stored {
 			run.gaps.apply(&stored[i])

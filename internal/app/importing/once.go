@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
 
 	"perfdb/internal/output/view"
-	"perfdb/internal/setup"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
 
-// This file keeps a warehouse from holding a row of an imported file twice.
+// This file keeps a warehouse from holding a row of an imported file twice, or after it was removed.
 
 // holders finds the runs that share a source row.
 type holders struct {
-	first   map[string]string // a run, by source row
-	sharing map[string]bool   // by run
+	first   map[string]string   // a stored run, by source row
+	sharing map[string]bool     // by stored run
+	trashed map[string][]string // runs, by source row
 }
 
 func (h holders) add(row *schema.Result) {
@@ -32,133 +32,100 @@ func (h holders) add(row *schema.Result) {
 	}
 }
 
+func (h holders) addTrashed(row *schema.Result) {
+	if row.SourceRow != "" {
+		h.trashed[row.SourceRow] = append(h.trashed[row.SourceRow], row.RunID)
+	}
+}
+
 func scanHolders(ctx context.Context, warehouse *store.Warehouse, imports ImportScanner) (holders, error) {
-	h := holders{first: map[string]string{}, sharing: map[string]bool{}}
+	h := holders{first: map[string]string{}, sharing: map[string]bool{}, trashed: map[string][]string{}}
 	if imports == nil || !store.IsWarehouse(warehouse.Dir()) {
 		return h, nil
 	}
-	return h, imports(ctx, Scan{WithPath: true, Columns: []string{"source_row"}}, h.add)
+	scan := Scan{WithPath: true, Columns: []string{"source_row"}}
+	if err := imports(ctx, scan, h.add); err != nil {
+		return h, err
+	}
+	files, _, err := warehouse.TrashView().Files(schema.Results.Name)
+	if err != nil || len(files) == 0 {
+		return h, err
+	}
+	scan.Trash = true
+	return h, imports(ctx, scan, h.addTrashed)
 }
 
-// CountOnce mends what the runs that have arrived from elsewhere share with those that were here, and says what it did.
+// CountOnce mends what the runs from elsewhere share with those that were here, and says what it did.
+// arrived are the runs that have just come, or changed.
 func CountOnce(
 	ctx context.Context, warehouse *store.Warehouse, imports ImportScanner, arrived []string,
 ) (notes []string, err error) {
-	isImport := func(runID string) bool {
-		rows, err := warehouse.Results(runID)
-		return err == nil && rows[0].SourceRow != ""
-	}
-	if !slices.ContainsFunc(arrived, isImport) {
-		return nil, nil
-	}
 	h, err := scanHolders(ctx, warehouse, imports)
 	if err != nil {
 		return nil, err
 	}
-	return h.countOnce(warehouse)
+	return h.countOnce(warehouse, arrived)
 }
 
-// countOnce removes last, so that a crash loses nothing and the next import finishes the work.
-func (h holders) countOnce(warehouse *store.Warehouse) (notes []string, err error) {
+// countOnce removes last, so that a crash loses nothing and the next import or pull finishes the work.
+func (h holders) countOnce(warehouse *store.Warehouse, arrived []string) (notes []string, err error) {
 	var runs [][]schema.Result
 	for runID := range h.sharing {
-		if rows, err := warehouse.Results(runID); err == nil { // verify names a damaged file
+		rows, err := warehouse.Results(runID)
+		if err == nil && !warehouse.PastOf(runID).KeptApart { // verify names a damaged file
 			runs = append(runs, rows)
 		}
 	}
+	isFresh := map[string]bool{}
+	for _, runID := range arrived {
+		isFresh[runID] = true
+	}
 	for _, d := range divide(runs) {
-		if err := d.carryOut(warehouse); err != nil {
+		said, err := d.carryOut(warehouse)
+		if err != nil {
 			return notes, fmt.Errorf("count the rows of run %s once: %w", d.run[0].RunID, err)
 		}
-		notes = append(notes, d.describe())
+		notes = append(notes, said...)
+		for _, p := range d.pieces {
+			ownerID := p.owner[0].RunID
+			isFresh[ownerID] = isFresh[ownerID] || p.isNew
+			for _, row := range p.rows {
+				h.first[row.SourceRow] = ownerID
+			}
+		}
+	}
+	said, err := h.keepRemovals(warehouse, isFresh)
+	return append(notes, said...), err
+}
+
+// keepRemovals removes a run that is a removed one under another id, and names one that has some of its rows.
+func (h holders) keepRemovals(warehouse *store.Warehouse, isFresh map[string]bool) (notes []string, err error) {
+	trashedOf := map[string]string{} // by stored run
+	for _, sourceRow := range slices.Sorted(maps.Keys(h.trashed)) {
+		storedID := h.first[sourceRow]
+		for _, trashedID := range h.trashed[sourceRow] {
+			isNews := isFresh[storedID] || isFresh[trashedID]
+			if storedID != "" && trashedOf[storedID] == "" && isNews && !warehouse.IsSuperseded(trashedID) {
+				trashedOf[storedID] = trashedID
+			}
+		}
+	}
+	for _, storedID := range slices.Sorted(maps.Keys(trashedOf)) {
+		stored, storedErr := warehouse.Results(storedID)
+		trashed, trashedErr := warehouse.TrashView().Results(trashedOf[storedID])
+		if errors.Join(storedErr, trashedErr) != nil || !overlap(stored, trashed) || warehouse.PastOf(storedID).Restored {
+			continue
+		}
+		own, other := view.ShortID(storedID), view.ShortID(trashed[0].RunID)
+		if partID(stored) != partID(trashed) {
+			notes = append(notes, fmt.Sprintf("run %s has rows of run %s, which was removed; `perfdb rm %[1]s` removes it too",
+				own, other))
+			continue
+		}
+		if err := warehouse.Remove([]string{storedID}); err != nil {
+			return notes, err
+		}
+		notes = append(notes, fmt.Sprintf("run %s is the removed run %s again, so it is in the trash too", own, other))
 	}
 	return notes, nil
-}
-
-func (d division) successor() []schema.Result { return d.pieces[len(d.pieces)-1].owner }
-
-func (d division) carryOut(warehouse *store.Warehouse) error {
-	for _, p := range d.pieces {
-		if p.isNew {
-			if err := p.store(warehouse); err != nil {
-				return err
-			}
-		}
-	}
-	if err := d.redate(warehouse); err != nil {
-		return err
-	}
-	if len(d.pieces) == 1 {
-		if err := d.bequeath(warehouse); err != nil {
-			return err
-		}
-	}
-	return warehouse.Supersede(d.run[0].RunID, d.successor()[0].RunID)
-}
-
-func (p piece) store(warehouse *store.Warehouse) error {
-	has := map[position]bool{}
-	for _, row := range p.rows {
-		has[position{row.Point, row.Repeat}] = true
-	}
-	bundle := schema.Bundle{Results: p.owner}
-	err := warehouse.ScanRequests(p.rows[0].RunID, func(requests ...schema.Request) error {
-		for _, request := range requests {
-			if has[position{request.Point, request.Repeat}] {
-				bundle.Requests = append(bundle.Requests, request)
-			}
-		}
-		return nil
-	})
-	if err == nil {
-		_, err = warehouse.Put(bundle)
-	}
-	return err
-}
-
-func (d division) redate(warehouse *store.Warehouse) error {
-	dates := d.dates()
-	sources := map[string]time.Time{}
-	for runID := range dates {
-		if warehouse.StateOf(runID) == store.Stored {
-			sources[runID] = time.Time{}
-		}
-	}
-	if len(sources) == 0 {
-		return nil
-	}
-	return warehouse.Fill(sources, func(row *schema.Result) { row.StartedAt = dates[row.RunID] })
-}
-
-// bequeath fills the successor's gaps with what was said of the run. A correction also replaces what differs.
-func (d division) bequeath(warehouse *store.Warehouse) error {
-	old, err := readStored(warehouse, d.run[0].RunID)
-	successor, successorErr := warehouse.Results(d.successor()[0].RunID)
-	if err := errors.Join(err, successorErr); err != nil {
-		return err
-	}
-	changes, differing := setup.Gaps(&successor[0], &schema.Result{}, &old.Rows[0])
-	var correctedAt time.Time
-	if old.Edited {
-		changes = append(changes, differing...)
-		correctedAt = old.Rows[0].UpdatedAt
-	}
-	changes = slices.DeleteFunc(changes, func(c setup.Change) bool {
-		return isOfPoint(c) || slices.Contains([]string{"started_at", "source_path"}, c.Key.Column.Name)
-	})
-	if len(changes) == 0 {
-		return nil
-	}
-	sources := map[string]time.Time{successor[0].RunID: correctedAt}
-	return warehouse.Fill(sources, func(row *schema.Result) { setup.Copy(row, &old.Rows[0], changes) })
-}
-
-func (d division) describe() string {
-	head := &d.run[0]
-	where := "run " + view.ShortID(d.successor()[0].RunID)
-	if len(d.pieces) > 1 {
-		where = view.Count(len(d.pieces), "shorter run")
-	}
-	return fmt.Sprintf("run %s (%s) was imported from %s at another length; its rows now count once, in %s, and it is in the trash",
-		view.ShortID(head.RunID), head.Name, head.SourcePath, where)
 }

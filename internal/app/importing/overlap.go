@@ -2,6 +2,7 @@ package importing
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -97,19 +98,28 @@ func byClaim(a, b []schema.Result) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a[0].RunID, b[0].RunID))
 }
 
+// mayBeNights is false of rows that go through several loads once, with as many repeats of each.
 func mayBeNights(run []schema.Result) bool {
-	points := map[int]bool{}
-	for i := range run {
-		points[run[i].Point] = true
+	if isDatedByFile(&run[0]) || len(run) == 1 {
+		return false
 	}
-	return !isDatedByFile(&run[0]) && len(points) < len(run)
+	repeats := map[string]int{}
+	for i := range run {
+		load := run[i].WorkloadID
+		if repeats[load] > 0 && run[i-1].WorkloadID != load {
+			return true
+		}
+		repeats[load]++
+	}
+	counts := slices.Collect(maps.Values(repeats))
+	return len(counts) == 1 || slices.Min(counts) != slices.Max(counts)
 }
 
 func isDatedByFile(row *schema.Result) bool { return row.Origins["started_at"] == "" }
 
 // overlap reports whether two runs are parts of one input. Without a date, equal figures may be chance.
 func overlap(a, b []schema.Result) bool {
-	if !endsIn(a, b) && !endsIn(b, a) || areTwins(a, b) {
+	if !endsIn(a, b) && !endsIn(b, a) || areTwins(a, b) || mayAgreeByChance(a, b) {
 		return false
 	}
 	if isDatedByFile(&a[0]) && isDatedByFile(&b[0]) {
@@ -121,6 +131,28 @@ func overlap(a, b []schema.Result) bool {
 	// A later night that was cut short is not the beginning of a whole one.
 	hasShrunk := len(a) < len(b) && !mayBeNights(b) && a[0].StartedAt.After(b[0].StartedAt.Add(time.Hour))
 	return path.Base(a[0].SourcePath) == path.Base(b[0].SourcePath) && !hasShrunk
+}
+
+// A table's rows are too few to show that runs of different servers are copies, below this.
+const leastSharedRows = 3
+
+// mayAgreeByChance reports whether two runs are said to be of different servers, and share little.
+func mayAgreeByChance(a, b []schema.Result) bool {
+	areOfOthers := slices.ContainsFunc(setup.Changes(&a[0], &b[0]), func(c setup.Change) bool {
+		column := c.Key.Column.Name
+		isOfServer := slices.Contains([]string{"gpu", "gpu_count", "model", "quantization", "engine"}, column)
+		return isOfServer && c.From != "" && c.To != "" && !setup.Agree(column, c.From, c.To)
+	})
+	if !areOfOthers || a[0].Source != "table" {
+		return false
+	}
+	shared := 0
+	for _, row := range a {
+		if shared < leastSharedRows && isMeasured(row) && holds(b, row) {
+			shared++
+		}
+	}
+	return shared < leastSharedRows
 }
 
 // endsIn reports whether a lies within b, or leads into it.

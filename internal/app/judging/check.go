@@ -104,7 +104,7 @@ func checkWithLastRound(member schema.Selection, check func(schema.Selection) (*
 			verdict = alone
 		}
 	}
-	if !verdict.Passed {
+	if !verdict.Passed || judge.IsLastRoundShort(member.Newest()) {
 		verdict.Warnings = append(verdict.Warnings, judge.UndatedRepeats(&member.Newest()[0]))
 	}
 	return verdict, nil

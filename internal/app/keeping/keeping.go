@@ -75,21 +75,27 @@ func (k Keeper) Remove(ctx context.Context, refs []string) (int, error) {
 }
 
 // Restore brings back the runs of each REF or, with none, those of the last removal.
-func (k Keeper) Restore(ctx context.Context, refs []string) (int, error) {
+func (k Keeper) Restore(ctx context.Context, refs []string) (restored int, warnings []string, err error) {
 	var runs [][]schema.Result
-	var err error
 	if len(refs) > 0 {
 		runs, err = k.selectAll(ctx, refs)
 	} else {
 		runs, err = k.lastRemoved(ctx)
 	}
 	if errors.Is(err, warehouse.ErrNoMatch) {
-		return 0, fmt.Errorf("in the trash, %w", err)
+		return 0, nil, fmt.Errorf("in the trash, %w", err)
 	}
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	return len(runs), k.Store.Restore(app.RunIDs(runs))
+	runIDs := app.RunIDs(runs)
+	for _, runID := range runIDs {
+		if successor := k.Store.PastOf(runID).Successor; successor != "" && k.Store.StateOf(successor) == store.Stored {
+			warnings = append(warnings, fmt.Sprintf("run %s had taken over rows of run %s, which now count twice; "+
+				"remove one of them, unless they are different measurements", successor, runID))
+		}
+	}
+	return len(runs), warnings, k.Store.Restore(runIDs)
 }
 
 func (k Keeper) confirm(runs [][]schema.Result) error {

@@ -42,6 +42,31 @@ func (s *Snapshot) history() history {
 	return past
 }
 
+// A Past is what has been done to a run since it was stored.
+type Past struct {
+	Labels    []string // the keys that were set or cleared
+	Successor string   // the run that took it over, if that came last
+	Restored  bool     // it came back from the trash
+	KeptApart bool     // it came back after another had taken it over
+}
+
+// PastOf returns the zero Past for a run that is absent or damaged.
+func (w *Warehouse) PastOf(runID string) Past {
+	snapshot, err := w.Snapshot(results, runID)
+	if err != nil {
+		return Past{}
+	}
+	defer snapshot.Close()
+	var past Past
+	for _, r := range snapshot.history() {
+		past.Labels = append(past.Labels, r.Labels...)
+		past.Restored = past.Restored || r.Removes && !snapshot.Removed
+		past.KeptApart = past.KeptApart || past.Successor != ""
+		past.Successor = r.Successor
+	}
+	return past
+}
+
 func (h history) mark() string {
 	text, _ := json.Marshal(h) // it holds only text
 	return string(text)

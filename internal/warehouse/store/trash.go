@@ -21,16 +21,7 @@ func (w *Warehouse) Supersede(runID, successor string) error {
 
 // IsSuperseded reports whether a run is in the trash because others hold its rows, and not by the user's wish.
 func (w *Warehouse) IsSuperseded(runID string) bool {
-	if w.StateOf(runID) != Trashed {
-		return false
-	}
-	snapshot, err := w.Snapshot(results, runID)
-	if err != nil {
-		return false
-	}
-	defer snapshot.Close()
-	past := snapshot.history()
-	return len(past) > 0 && past[len(past)-1].Successor != ""
+	return w.StateOf(runID) == Trashed && w.PastOf(runID).Successor != ""
 }
 
 // remove leaves the runs' other files to reuniteMoved.
