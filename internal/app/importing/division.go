@@ -44,6 +44,9 @@ func (d division) carryOut(warehouse *store.Warehouse) (notes []string, err erro
 }
 
 func (p piece) store(warehouse *store.Warehouse) error {
+	if runID := p.owner[0].RunID; warehouse.IsSuperseded(runID) {
+		return warehouse.Reinstate(runID)
+	}
 	has := map[position]bool{}
 	for _, row := range p.rows {
 		has[position{row.Point, row.Repeat}] = true

@@ -69,6 +69,9 @@ func CountOnce(
 
 // countOnce removes last, so that a crash loses nothing and the next import or pull finishes the work.
 func (h holders) countOnce(warehouse *store.Warehouse, arrived []string) (notes []string, err error) {
+	if err := h.reinstateLost(warehouse); err != nil {
+		return nil, err
+	}
 	var runs [][]schema.Result
 	for runID := range h.sharing {
 		rows, err := warehouse.Results(runID)
@@ -96,6 +99,36 @@ func (h holders) countOnce(warehouse *store.Warehouse, arrived []string) (notes 
 	}
 	said, err := h.keepRemovals(warehouse, isFresh)
 	return append(notes, said...), err
+}
+
+// reinstateLost brings back the rows that every run has given up, as where two machines decided from different runs.
+func (h holders) reinstateLost(warehouse *store.Warehouse) error {
+	wasNotHandedOn := map[string]bool{} // the user removed it, or a pull has left its successor out
+	isAccountedFor := func(runID string) bool {
+		if _, known := wasNotHandedOn[runID]; !known {
+			successor := warehouse.PastOf(runID).Successor
+			wasNotHandedOn[runID] = successor == "" || warehouse.StateOf(successor) == store.Absent
+		}
+		return wasNotHandedOn[runID]
+	}
+	for _, sourceRow := range slices.Sorted(maps.Keys(h.trashed)) {
+		trashed := h.trashed[sourceRow]
+		if h.first[sourceRow] != "" || slices.ContainsFunc(trashed, isAccountedFor) {
+			continue
+		}
+		runID := slices.Min(trashed)
+		if err := warehouse.Reinstate(runID); err != nil {
+			return err
+		}
+		rows, err := warehouse.Results(runID)
+		if err != nil {
+			return err
+		}
+		for i := range rows {
+			h.add(&rows[i])
+		}
+	}
+	return nil
 }
 
 // keepRemovals removes a run that is a removed one under another id, and names one that has some of its rows.

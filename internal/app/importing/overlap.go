@@ -129,7 +129,8 @@ func overlap(a, b []schema.Result) bool {
 		a, b = b, a
 	}
 	// A later night that was cut short is not the beginning of a whole one.
-	hasShrunk := len(a) < len(b) && !mayBeNights(b) && a[0].StartedAt.After(b[0].StartedAt.Add(time.Hour))
+	isWholeFile := a[0].RunID == a[len(a)-1].SourceRow
+	hasShrunk := isWholeFile && len(a) < len(b) && !mayBeNights(b) && a[0].StartedAt.After(b[0].StartedAt.Add(time.Hour))
 	return path.Base(a[0].SourcePath) == path.Base(b[0].SourcePath) && !hasShrunk
 }
 

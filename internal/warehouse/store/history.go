@@ -26,6 +26,8 @@ type revision struct {
 	Labels    []string `json:"labels,omitempty"` // the keys that it set or cleared
 	Removes   bool     `json:"removes,omitempty"`
 	Successor string   `json:"successor,omitempty"` // the run that took this one over
+	// Reinstates marks an undo that perfdb made by itself.
+	Reinstates bool `json:"reinstates,omitempty"`
 }
 
 // history is empty for a file that is as it was stored, that perfdb 0.1.0 has changed, or that is damaged.
@@ -46,8 +48,8 @@ func (s *Snapshot) history() history {
 type Past struct {
 	Labels    []string // the keys that were set or cleared
 	Successor string   // the run that took it over, if that came last
-	Restored  bool     // it came back from the trash
-	KeptApart bool     // it came back after another had taken it over
+	Restored  bool     // a user brought it back from the trash
+	KeptApart bool     // that was after another run had taken it over
 }
 
 // PastOf returns the zero Past for a run that is absent or damaged.
@@ -58,10 +60,14 @@ func (w *Warehouse) PastOf(runID string) Past {
 	}
 	defer snapshot.Close()
 	var past Past
+	inTrash := false
 	for _, r := range snapshot.history() {
 		past.Labels = append(past.Labels, r.Labels...)
-		past.Restored = past.Restored || r.Removes && !snapshot.Removed
-		past.KeptApart = past.KeptApart || past.Successor != ""
+		if inTrash && !r.Removes && !r.Reinstates {
+			past.Restored = true
+			past.KeptApart = past.KeptApart || past.Successor != ""
+		}
+		inTrash = r.Removes
 		past.Successor = r.Successor
 	}
 	return past

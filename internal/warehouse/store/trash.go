@@ -34,10 +34,17 @@ func (s *workspace) remove(runIDs []string, successor string) error {
 }
 
 // Restore brings runs back from the trash.
-func (w *Warehouse) Restore(runIDs []string) error {
+func (w *Warehouse) Restore(runIDs []string) error { return w.restore(runIDs, revision{}) }
+
+// Reinstate undoes Supersede, for a run whose rows no other holds after all.
+func (w *Warehouse) Reinstate(runID string) error {
+	return w.restore([]string{runID}, revision{Reinstates: true})
+}
+
+func (w *Warehouse) restore(runIDs []string, why revision) error {
 	trash := w.path(trashDir)
 	return w.change(runIDs, Trashed, func(space *workspace) error {
-		if err := space.announceMove(trash, runIDs, revision{}); err != nil {
+		if err := space.announceMove(trash, runIDs, why); err != nil {
 			return err
 		}
 		for _, table := range publishOrder {
