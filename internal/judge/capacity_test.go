@@ -75,3 +75,20 @@ func TestOnlyOneKindOfTrafficIsRankedTogether(t *testing.T) {
 		t.Errorf("got %q", contests)
 	}
 }
+
+func TestAnInterruptedSearchIsLeftOutUnderAnySLO(t *testing.T) {
+	for _, rules := range [][]schema.Rule{nil, sloOf(t, "ttft_p99_ms<=900"), sloOf(t, "ttft_p99_ms<=6000")} {
+		var d rowtest.Diary
+		// This one was interrupted only after it had confirmed its answer.
+		confirmed := searched(&d, "name=n run_status=interrupted", 40, 16)
+		cutShort := searched(&d, "name=n run_status=interrupted", 40, 4)[:1]
+		c, err := NewCapacities(selectionsOf(slices.Concat(confirmed, cutShort)), CapacityOptions{SLO: rules})
+		if err != nil {
+			t.Fatal(err)
+		}
+		isCalledSo := slices.Contains(c.Warnings, "left out a sweep whose status is interrupted (n)")
+		if !slices.Equal(c.Rows[0].RunIDs, []string{confirmed[0].RunID}) || !isCalledSo {
+			t.Errorf("within %v: got %v, with %q", rules, c.Rows[0].RunIDs, c.Warnings)
+		}
+	}
+}

@@ -38,21 +38,22 @@ func Read(run []schema.Result, rules []schema.Rule) []Finding {
 		} else {
 			f.Answer = sweep.Answer(rules)
 		}
-		f.Status = f.status()
+		f.Status = f.status(own)
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-func (f Finding) status() string {
+// status is the same under any SLO, since a search ends by its own.
+func (f Finding) status(own []schema.Rule) string {
 	first := f.Sweep[0]
 	unreached := func(row *schema.Result) bool { return row.Status == schema.StatusFailed && row.Failed == nil }
 	switch {
 	case f.Sweep.Measured() == nil:
 		return first.Status
-	case f.Searched && slices.ContainsFunc(f.Sweep, unreached): // its server died
+	case IsSearch(first) && slices.ContainsFunc(f.Sweep, unreached): // its server died
 		return schema.StatusFailed
-	case f.Searched && first.RunStatus == schema.RunInterrupted && !f.Confirmed():
+	case IsSearch(first) && first.RunStatus == schema.RunInterrupted && !f.Sweep.Searched(own).Confirmed():
 		return schema.StatusInterrupted
 	}
 	return schema.StatusOK
