@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -86,12 +87,12 @@ func (p Plan) CheckSameFiles(earlier []schema.Result) error {
 	if err != nil {
 		return err
 	}
-	for _, option := range []string{traceHashOption, datasetHashOption} {
+	for _, option := range []string{slo.TraceHashOption, datasetHashOption} {
 		hashes := map[string]bool{"": true}
 		var paths notes
 		for i, point := range p.Points {
 			hashes[preview.Points[i].Workload.Options[option]] = true
-			if option == traceHashOption && point.Trace != "" {
+			if option == slo.TraceHashOption && point.Trace != "" {
 				paths.add("%s", point.Trace)
 			} else if option == datasetHashOption && point.readsFile() {
 				paths.add("%s", point.Dataset)

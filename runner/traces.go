@@ -149,13 +149,11 @@ func (all excerpts) fit(t *target) error {
 // inTurn reports whether the point's load is a number of conversations in progress, and no rate.
 func (e *excerpt) inTurn(p Point) bool { return e.source.HasAgents() && p.Concurrency > 0 }
 
-const traceHashOption = "trace_hash"
-
 // describe adds what only the file can tell to the workload of a point.
 func (e *excerpt) describe(p Point, w *schema.Workload) {
 	w.InputTokens = new(e.Input.Mean)
 	w.OutputTokens = new(e.Output.Mean)
-	w.Options[traceHashOption] = e.hash
+	w.Options[slo.TraceHashOption] = e.hash
 	if e.source.HasAgents() {
 		w.Options["arrival"] = slo.AfterReplies
 	}

@@ -50,7 +50,7 @@ repository. SPEC and the flags are those of run; SPEC may also be the id of a st
 	flags.IntVar(&point, "point", 0, "measure only the point with this `number`, as --dry-run lists them")
 	o.bind(command, "sweep", "engine-commit")
 	flags.Lookup("budget").Usage = "the most launches, a `number` (default 60)"
-	flags.Lookup("metric").Usage = "the `metric` that got worse (default: throughput)"
+	flags.Lookup("metric").Usage = "the `metric` that got worse (default: throughput; e2e_p50_ms at a rate or trace)"
 	bindFormat(command, env)
 	return command
 }

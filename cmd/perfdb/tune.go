@@ -35,7 +35,7 @@ as a run, so Ctrl-C loses nothing. SPEC and the other flags are those of perfdb 
 	o.bind(command)
 	for name, usage := range map[string]string{
 		"budget":   fmt.Sprintf("the most `launches`, the final ones included (default %d)", tuning.DefaultBudget),
-		"metric":   "the `metric` to improve (default: slo_output_tok_s with --slo, and else throughput)",
+		"metric":   "the `metric` to improve (default: throughput, within any --slo; e2e_p50_ms at a rate or trace)",
 		"sweep":    "values for {n} in --start, the reference's first, as `n=256,64,128`; repeat it for a product",
 		"slo":      "`limits` that the load must hold, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'",
 		"find-max": "search the load in each launch (default with --slo); =false measures only the loads given",

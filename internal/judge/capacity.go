@@ -45,6 +45,8 @@ type Capacity struct {
 	Launches    int      `json:"launches"`
 	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
 	LowerBound  bool     `json:"lower_bound"` // the highest load tried held
+	// LessWork says how the setup does less of the traffic than another. It then has no fleet and no costs.
+	LessWork *string `json:"less_work"`
 
 	Replicas *int `json:"replicas"` // that the peak needs
 	GPUs     *int `json:"gpus"`     // of all of those
@@ -62,6 +64,9 @@ type Capacity struct {
 	UserTokS *float64     `json:"-"`
 	// Held is the load that held in the newest launch, or nil.
 	Held *schema.Workload `json:"-"`
+
+	traffic schema.Workload
+	work    work
 }
 
 // NewCapacities reads each setup of the selections within an SLO. It assumes that replicas scale evenly.
@@ -89,6 +94,7 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	case len(withoutSLO) > 0:
 		c.warnf("left out %s, %v; --slo holds every setup to one", some(withoutSLO), ErrNoSLO)
 	}
+	c.barLessWork()
 	slices.SortStableFunc(c.Rows, cheaperFirst)
 	c.Warnings = append(c.Warnings, doubts.lines()...)
 	c.doubtRanking()
@@ -131,6 +137,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 	row := Capacity{
 		Name: name, Workload: newest.Workload, SLOText: newest.SLO(), Setup: newest.Setup,
 		GPU: nullable([]string{newest.GPU})[0], GPUCount: newest.GPUCount, SetupID: newest.SetupID,
+		traffic: trafficOf(newest.Workload), work: workOf(answers),
 	}
 	p := point{Workload: newest.Workload}
 	for i := range answers {
@@ -204,7 +211,7 @@ func (c *Capacities) size(row *Capacity, p point, doubts *digest) {
 
 // Contest is the same for the rows that can be ranked against each other: those of one SLO and one kind of traffic.
 func (row *Capacity) Contest() string {
-	shape := row.Shape()
+	shape := row.traffic
 	if shape.InputTokens != nil && shape.OutputTokens != nil { // tools name random prompts in their own ways
 		shape.Dataset = ""
 	}
@@ -213,7 +220,14 @@ func (row *Capacity) Contest() string {
 }
 
 // cheaperFirst orders the setups of each workload by the GPUs that the peak needs, and then by output for each GPU.
+// Those that do less work come last.
 func cheaperFirst(a, b Capacity) int {
+	barred := func(c Capacity) int {
+		if c.LessWork != nil {
+			return 1
+		}
+		return 0
+	}
 	needed := func(c Capacity) int { return cmp.Or(orZero(c.GPUs), math.MaxInt) }
 	perGPU := func(c Capacity) float64 {
 		if gpus(&c.Setup) == 0 {
@@ -222,8 +236,9 @@ func cheaperFirst(a, b Capacity) int {
 		return orZero(c.OutputTokS) / float64(gpus(&c.Setup))
 	}
 	return cmp.Or(strings.Compare(b.Phase, a.Phase),
-		compareKnown(a.InputTokens, b.InputTokens), compareKnown(a.OutputTokens, b.OutputTokens),
-		strings.Compare(a.Contest(), b.Contest()), cmp.Compare(needed(a), needed(b)),
+		compareKnown(a.traffic.InputTokens, b.traffic.InputTokens),
+		compareKnown(a.traffic.OutputTokens, b.traffic.OutputTokens),
+		strings.Compare(a.Contest(), b.Contest()), cmp.Compare(barred(a), barred(b)), cmp.Compare(needed(a), needed(b)),
 		cmp.Compare(perGPU(b), perGPU(a)), compareKnown(b.OutputTokS, a.OutputTokS))
 }
 
@@ -238,9 +253,18 @@ func (c *Capacities) doubtRanking() {
 		if c.Options.Price > 0 && !agree(row.Setup.GPU, first.Setup.GPU, gpu.Same) {
 			c.warnf("one --price stands for different GPUs; run capacity for each kind, as with gpu=…")
 		}
-		if c.Options.Peak > 0 && row.Held != nil && row.Held.Rate == nil {
-			c.warnf("a sweep over concurrency has no bursts, so real traffic holds the SLO at fewer requests a second; " +
-				"`perfdb run --find-max --rate …` measures that")
+		if c.Options.Peak > 0 && row.Held != nil {
+			c.doubtClosedLoop(row.Held)
 		}
+	}
+}
+
+func (c *Capacities) doubtClosedLoop(held *schema.Workload) {
+	const noBursts = " has no bursts, so real traffic holds the SLO at fewer requests a second"
+	switch {
+	case held.Options["arrival"] == slo.AfterReplies:
+		c.warnf("agents wait for their replies, and such a closed loop" + noBursts)
+	case held.Rate == nil:
+		c.warnf("a sweep over concurrency" + noBursts + "; `perfdb run --find-max --rate …` measures that")
 	}
 }

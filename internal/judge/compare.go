@@ -67,6 +67,8 @@ type Unpaired struct {
 type pair struct {
 	reference, candidate point
 	unsteady             float64 // how much the machine's speed varied there; 0 is unknown
+	// otherRows means that the sides sent different rows of a trace, so their metrics do not compare.
+	otherRows bool
 }
 
 // A comparer holds one candidate against the reference.
@@ -209,7 +211,9 @@ func (c *comparer) pairPoints() ([]pair, error) {
 	}
 	var pairs []pair
 	taken := make([]bool, len(bs))
-	for i, j := range c.pairing.match(as, bs) {
+	partners := c.pairing.match(as, bs)
+	skipping := matchSkipping(as, bs, partners)
+	for i, j := range partners {
 		if j < 0 {
 			c.Unpaired = append(c.Unpaired, Unpaired{c.reference.Ref, c.candidate.Ref, as[i].Workload})
 			if c.options.Gate {
@@ -218,7 +222,7 @@ func (c *comparer) pairPoints() ([]pair, error) {
 			}
 			continue
 		}
-		p := pair{reference: as[i], candidate: bs[j]}
+		p := pair{reference: as[i], candidate: bs[j], otherRows: slices.Contains(skipping, i)}
 		p.unsteady = c.options.Paces.unsteadiness(p)
 		pairs = append(pairs, p)
 		taken[j] = true

@@ -19,6 +19,10 @@ func (c *comparer) requireData(rows []Row) error {
 }
 
 func (c *comparer) missingData(rows []Row) error {
+	if len(rows) > 0 && !slices.ContainsFunc(rows, func(r Row) bool { return r.Metric != metricSkipped }) {
+		return fmt.Errorf("%s and %s sent different rows of the trace, so no metric could be compared",
+			c.reference.Ref, c.candidate.Ref)
+	}
 	for _, metric := range c.options.Metrics {
 		if !slices.ContainsFunc(rows, func(r Row) bool { return r.measure.column == metric }) {
 			return fmt.Errorf("%s and %s do not both have %s at any point; "+

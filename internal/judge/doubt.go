@@ -15,6 +15,11 @@ func (c *comparer) doubtPair(p pair, onlyPair bool) {
 	if onlyPair {
 		at = ""
 	}
+	if p.otherRows {
+		c.doubts.addf(at, "%s and %s sent different rows of the trace, so their metrics are not compared; "+
+			"give both the same --max-model-len, or take the long rows out of the trace", c.reference.Ref, c.candidate.Ref)
+		return
+	}
 	mismatches := c.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload)
 	for _, caveat := range pairingCaveats(mismatches, c.reference.Ref, c.candidate.Ref) {
 		c.doubts.addf("", "paired although %s", caveat)

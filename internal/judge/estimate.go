@@ -72,6 +72,9 @@ func (c *comparer) addRows(p pair) {
 		}
 		return
 	}
+	if p.otherRows {
+		return
+	}
 	for _, m := range c.measures(p.reference.Workload) {
 		if !m.judged() {
 			c.addColumn(row, p, m)

@@ -34,6 +34,7 @@ const (
 	MetricFailures     = "failed_pct"
 	MetricFullContexts = "full_context_pct"
 	MetricShortReplies = "missing_output_pct"
+	metricSkipped      = "skipped_requests"
 )
 
 // Remarks is what a reader must know besides the numbers.

@@ -40,6 +40,7 @@ var (
 	inputThroughput  = measureNamed("input_tok_s")
 	totalThroughput  = measureNamed("total_tok_s")
 	userSpeed        = measureNamed("user_tok_s")
+	wholeLatency     = measureNamed("e2e_p50_ms")
 	sloOutput        = measureNamed(schema.MetricSLOOutput)
 	usualLatencies   = []measure{measureNamed("ttft_p50_ms"), measureNamed("ttft_p99_ms"), measureNamed("tpot_p50_ms")}
 )

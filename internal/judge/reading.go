@@ -21,14 +21,17 @@ type Reading struct {
 	Doubts []string
 }
 
-// DefaultMetric returns the throughput that the rows of a run are about.
-func DefaultMetric(rows []schema.Result) schema.Metric {
-	serves := slices.ContainsFunc(rows, func(row schema.Result) bool { return row.Phase != schema.PhasePrefill })
+// DefaultMetric returns what a study of some workloads is about. Where a rate or a trace
+// paces the requests, every server that keeps up has the same throughput, so it is a latency.
+func DefaultMetric(workloads []schema.Workload, isSearch, isPaced bool) schema.Metric {
+	serves := slices.ContainsFunc(workloads, func(w schema.Workload) bool { return w.Phase != schema.PhasePrefill })
 	switch {
-	case len(rows) > 0 && !serves:
+	case len(workloads) > 0 && !serves:
 		return inputThroughput.Metric
-	case len(rows) > 0 && slo.IsSearch(&rows[0]):
+	case isSearch:
 		return sloOutput.Metric
+	case isPaced:
+		return wholeLatency.Metric
 	}
 	return outputThroughput.Metric
 }

@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"perfdb/internal/judge/stats"
 	"perfdb/internal/slo"
@@ -29,19 +28,21 @@ var (
 	shortfalls      = append([]shortfall{failedRequests}, otherShortfalls...)
 )
 
-// IsShortfall reports whether a row's metric is a share of the load that was not served.
+// IsShortfall reports whether a row's metric is a part of the load that was not served.
 func IsShortfall(metric string) bool {
-	return slices.ContainsFunc(shortfalls, func(s shortfall) bool { return s.metric == metric })
+	return metric == metricSkipped || slices.ContainsFunc(shortfalls, func(s shortfall) bool { return s.metric == metric })
 }
 
 func (s shortfall) tally(rows []*schema.Result) stats.Tally {
 	var sum stats.Tally
 	for _, row := range rows {
-		tally := s.of(row)
-		sum.Failed += tally.Failed
-		sum.Total += tally.Total
+		sum = sumOf(sum, s.of(row))
 	}
 	return sum
+}
+
+func sumOf(a, b stats.Tally) stats.Tally {
+	return stats.Tally{Failed: a.Failed + b.Failed, Total: a.Total + b.Total}
 }
 
 func (s shortfall) describe(t stats.Tally) string { return fmt.Sprintf(s.says, t.Failed, t.Total) }
@@ -76,21 +77,6 @@ func fillsMore(now, before stats.Tally) bool {
 	return isNew || now.ClearlyAbove(before)
 }
 
-// FullContexts says how many of a run's conversations ended early, where that is clearly more than of a reference's.
-func FullContexts(reference, candidate []schema.Result) string {
-	tally := func(rows []schema.Result) stats.Tally {
-		var pointers []*schema.Result
-		for i := range rows {
-			pointers = append(pointers, &rows[i])
-		}
-		return fullContexts.tally(pointers)
-	}
-	if now := tally(candidate); fullContexts.exceeds(now, tally(reference)) {
-		return fullContexts.describe(now)
-	}
-	return ""
-}
-
 // cutsReplies leaves alone a server that never kept to the length.
 func cutsReplies(now, before stats.Tally) bool {
 	const keptToLength = 0.02
@@ -113,6 +99,10 @@ func (s shortfall) change(p pair, before, after stats.Tally) Estimate {
 
 // shortfallChange puts one that grew ahead of one that shrank.
 func shortfallChange(p pair) (e Estimate, changed bool) {
+	e, changed = skippedChange(p)
+	if e.Verdict == Worse {
+		return e, true
+	}
 	for _, s := range shortfalls {
 		before := s.tally(p.reference.rows)
 		after := s.tally(p.candidate.rows)
@@ -153,7 +143,7 @@ func (f *findings) requireServed(p point) {
 		f.failf("%s at %s; raise the server's --max-model-len",
 			fullContexts.describe(fullContexts.tally(p.rows)), p.Label())
 	}
-	if skipped, _ := strconv.Atoi(p.Options[slo.SkippedOption]); skipped > 0 {
+	if skipped := skippedOf(p.Workload); skipped > 0 {
 		f.failf("the context limit kept out %s of the trace at %s; raise the server's --max-model-len, "+
 			"or take such rows out of the trace", count(skipped, "request"), p.Label())
 	}

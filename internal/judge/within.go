@@ -17,7 +17,8 @@ type answer struct {
 	schema.Result
 	slo.Answer
 	// gap is the share of the true throughput that may lie above the load that held: 1 for a lower bound.
-	gap float64
+	gap   float64
+	sweep slo.Sweep
 }
 
 // answersOf returns an answer for each sweep of a run. It takes the run's own SLO where rules is empty.
@@ -33,6 +34,7 @@ func newAnswer(found slo.Finding) answer {
 	first := found.Sweep[0]
 	a := answer{Result: schema.Result{Run: first.Run, Setup: first.Setup, Position: first.Position}, Answer: found.Answer}
 	a.Status = found.Status
+	a.sweep = found.Sweep
 	switch {
 	case found.Status != schema.StatusOK:
 		a.Answer = slo.Answer{}

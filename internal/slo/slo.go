@@ -85,6 +85,9 @@ const (
 // SkippedOption names the workload option that counts a trace's rows past the context limit.
 const SkippedOption = "skipped_requests"
 
+// TraceHashOption names the workload option that identifies a trace, with the rows that were skipped.
+const TraceHashOption = "trace_hash"
+
 // MostlyFull reports whether a full context ended over half of a point's conversations.
 func MostlyFull(row *schema.Result) bool {
 	return row.Conversations != nil && row.ConversationsFull != nil && *row.ConversationsFull > *row.Conversations/2

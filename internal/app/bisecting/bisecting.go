@@ -38,7 +38,7 @@ type Bisection struct {
 
 	point  *int
 	budget int
-	metric *schema.Metric // nil until a launch shows the workload's own
+	metric schema.Metric
 }
 
 // New reads the repository. It starts nothing and writes nothing.
@@ -73,17 +73,24 @@ func (b *Bisection) plan() (err error) {
 		return err
 	}
 	job := &b.First.Trials[0].Job
-	b.budget, b.metric = job.Budget, job.Metric
+	b.budget = job.Budget
 	switch {
 	case b.budget < bisect.LeastBudget:
 		return app.UsageErrorf("--budget %d is too small: telling the ends apart alone takes %d launches or more",
 			b.budget, bisect.LeastBudget)
 	case b.point != nil && (*b.point < 0 || *b.point >= len(job.Points)):
 		return app.UsageErrorf("--point %d is none of the plan's, which are 0 to %d", *b.point, len(job.Points)-1)
-	case b.metric != nil && b.metric.WithinSLO() && len(job.SLO) == 0:
-		return app.UsageErrorf("--metric %s needs --slo", b.metric.Name)
+	case job.Metric != nil && job.Metric.WithinSLO() && len(job.SLO) == 0:
+		return app.UsageErrorf("--metric %s needs --slo", job.Metric.Name)
 	}
 	b.adjust(job)
+	if job.Metric != nil {
+		b.metric = *job.Metric
+		return nil
+	}
+	var notes []string
+	b.metric, notes = study.DefaultMetric(*job)
+	b.First.Notes = slices.Concat(b.First.Notes, notes)
 	return nil
 }
 

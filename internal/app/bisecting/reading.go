@@ -17,21 +17,21 @@ type readings struct {
 	launches []study.Launch // beside search.Launches
 	values   []float64      // beside them too; NaN where there is none
 	used     int
-	usual    work // of the first launch that served
+	usual    []schema.Result // the rows of the first launch that served
 }
 
 // read takes the first so many launches to be an earlier process's. An end that
 // failed then is tried again, since the user may have mended its cause.
 func (b *Bisection) read(launches []study.Launch, earlier int) readings {
-	r := readings{metric: b.metricOf(launches), used: len(launches)}
+	r := readings{metric: b.metric, used: len(launches)}
 	r.search = bisect.Search{Commits: len(b.Commits), Budget: b.budget, LeastNoise: judge.LeastNoise(r.metric)}
 	workloads := workloadsOf(launches, r.metric)
-	if at := slices.IndexFunc(launches, func(l study.Launch) bool { return workOf(l).requests > 0 }); at >= 0 {
-		r.usual = workOf(launches[at])
+	if at := slices.IndexFunc(launches, served); at >= 0 {
+		r.usual = launches[at].Rows
 	}
 	for i, launch := range launches {
 		value := valueOf(launch, r.metric, workloads)
-		if r.otherWork(launch) != "" {
+		if judge.OtherWork(r.usual, launch.Rows) != "" {
 			value = math.NaN()
 		}
 		place := b.placeOf(launch)
@@ -47,14 +47,8 @@ func (b *Bisection) read(launches []study.Launch, earlier int) readings {
 	return r
 }
 
-func (b *Bisection) metricOf(launches []study.Launch) schema.Metric {
-	if b.metric != nil {
-		return *b.metric
-	}
-	if len(launches) == 0 {
-		return judge.DefaultMetric(nil)
-	}
-	return judge.DefaultMetric(launches[0].Rows)
+func served(launch study.Launch) bool {
+	return slices.ContainsFunc(launch.Rows, func(row schema.Result) bool { return row.Status == schema.StatusOK })
 }
 
 // workloadsOf returns those at which the good end has given a value. The others, such
@@ -128,7 +122,7 @@ func (r *readings) whyFailed(commit int) string {
 		if launch.Commit != commit || !launch.Failed {
 			continue
 		}
-		if reason := r.otherWork(r.launches[i]); reason != "" {
+		if reason := judge.OtherWork(r.usual, r.launches[i].Rows); reason != "" {
 			return reason
 		}
 		for _, row := range r.launches[i].Rows {

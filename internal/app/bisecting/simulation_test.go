@@ -264,18 +264,46 @@ func TestAMachineThatChangesEndsTheSearch(t *testing.T) {
 func TestOtherWorkIsNoReading(t *testing.T) {
 	t.Parallel()
 	for want, alter := range map[string]func(*schema.Result){
-		"100 of its 300 requests failed": func(row *schema.Result) { row.Failed = new(100) },
-		"its replies have 10 tokens":     func(row *schema.Result) { row.MeanOutputTokens = new(10.0) },
+		"100 of 300 requests failed": func(row *schema.Result) { row.Failed = new(100) },
+		"the first launch did less work: its replies are shorter: 2 tokens, against 10": func(row *schema.Result) {
+			row.MeanOutputTokens = new(10.0)
+		},
+		"its replies are shorter: 1 tokens, against 2": func(row *schema.Result) { row.MeanOutputTokens = new(1.0) },
+		"a full context ended 4 of 4 conversations":    func(row *schema.Result) { row.ConversationsFull = new(4) },
+		"skips 15 of the trace's requests, against 0": func(row *schema.Result) {
+			row.Options["skipped_requests"] = "15"
+			row.InputTokens = new(100)
+		},
 	} {
 		p := seeded(map[int]float64{77: 10})
 		p.alter = func(commit int, row *schema.Result) {
 			row.MeanOutputTokens = new(2.0)
+			row.Conversations = new(4)
+			row.Options = map[string]string{"trace_hash": "a"}
 			if commit >= 77 {
 				alter(row)
 			}
+			row.Derive()
 		}
 		if got := p.search(t, newBisection(t, nil)); got.Reason == nil || !strings.Contains(*got.Reason, want) {
 			t.Errorf("want %q: %+v", want, got.View())
 		}
+	}
+}
+
+func TestAFixedRateIsBisectedByLatency(t *testing.T) {
+	t.Parallel()
+	p := seeded(map[int]float64{77: 10})
+	p.alter = func(_ int, row *schema.Result) {
+		row.E2EP50 = row.TTFTP50
+		row.OutputTokS = new(1000.0)
+	}
+	b := newBisection(t, spec.Flags{"rate": {"5"}})
+	got := p.search(t, b)
+	if got.Metric != "e2e_p50_ms" || got.Culprit == nil || *got.Culprit != "v77" {
+		t.Errorf("%+v", got.View())
+	}
+	if !strings.Contains(strings.Join(b.First.Notes, " "), "so the metric is e2e_p50_ms") {
+		t.Error(b.First.Notes)
 	}
 }

@@ -65,7 +65,7 @@ func (b *bench) Launch(ctx context.Context, step study.Step) (study.Launch, erro
 	step.Adjust(&trial.Job)
 	b.startsFrom = append(b.startsFrom, trial.Job.StartFrom)
 	var rows []schema.Result
-	for i, workload := range workloadsOf(trial.Job) {
+	for i, workload := range study.Workloads(trial.Job) {
 		row := schema.Result{Run: trial.Labels, Workload: workload}
 		row.RunID, row.LaunchID, row.Point = fmt.Sprintf("%08x%08[1]x", n), fmt.Sprint("launch", n), i
 		row.StartedAt, row.RunStatus = rowtest.Start.Add(time.Duration(n)*time.Minute), schema.RunComplete

@@ -184,6 +184,24 @@ func TestSetupThatDoesLessWorkCannotWin(t *testing.T) {
 	}
 }
 
+func TestReferenceThatSkipsRowsOfATraceEndsTheTuning(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, rising("n=1,2,4"), 1, budget(12))
+	b.edit = func(_ int, rows []schema.Result) []schema.Result {
+		rows[0].Options = map[string]string{"trace_hash": "a"}
+		if rows[0].Flags["n"] == "1" {
+			rows[0].Options["skipped_requests"] = "15"
+			rows[0].InputTokens = new(100)
+		}
+		return rows
+	}
+	result := b.tune(t)
+	wantFinding(t, result, "", "the reference, n=1, skips 15 of the trace's requests, against 0 for n=")
+	if result.Launches != 2 {
+		t.Errorf("%d launches", result.Launches)
+	}
+}
+
 func TestRepliesOfVariedLengthMayDifferByChance(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, rising("n=1,2"), 1, budget(6))

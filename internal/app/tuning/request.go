@@ -8,7 +8,6 @@ import (
 
 	"perfdb/internal/app"
 	"perfdb/internal/app/study"
-	"perfdb/internal/judge"
 	"perfdb/internal/judge/tuner"
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/setup/launch"
@@ -33,13 +32,15 @@ func New(request study.Request) (*Tuning, error) {
 	if err := checkSpace(space); err != nil {
 		return nil, err
 	}
-	if err := addDefaults(s, space); err != nil {
+	notes, err := addDefaults(s, space)
+	if err != nil {
 		return nil, err
 	}
 	first, err := s.Plan(variantOf(space, space.Reference()))
 	if err != nil {
 		return nil, err
 	}
+	first.Notes = slices.Concat(first.Notes, notes)
 	t := &Tuning{Study: s, Problem: problemOf(space, first.Trials[0].Job), First: first}
 	t.Problem.Start = request.Start
 	t.Problem.Process = s.Process()
@@ -124,32 +125,24 @@ func checkSpace(space tuner.Space) error {
 }
 
 // addDefaults puts into the spec what a resumed tuning and a report must find there.
-func addDefaults(s *study.Study, space tuner.Space) error {
+// Its notes say what the user may not expect of that.
+func addDefaults(s *study.Study, space tuner.Space) (notes []string, err error) {
 	plan, err := s.Plan(variantOf(space, space.Reference()))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	job := plan.Trials[0].Job
-	var rows []schema.Result
-	for _, workload := range workloadsOf(job) {
-		rows = append(rows, schema.Result{Workload: workload})
-	}
-	metric := judge.DefaultMetric(rows).Name
-	if len(job.SLO) > 0 {
+	switch {
+	case len(job.SLO) > 0:
 		s.WithDefault("find-max", "true")
-		metric = "slo_output_tok_s"
+		s.WithDefault("metric", schema.MetricSLOOutput)
+	case job.Metric == nil:
+		var metric schema.Metric
+		metric, notes = study.DefaultMetric(job)
+		s.WithDefault("metric", metric.Name)
 	}
-	s.WithDefault("metric", metric)
 	s.WithDefault("budget", strconv.Itoa(DefaultBudget))
-	return nil
-}
-
-func workloadsOf(job spec.Job) []schema.Workload {
-	var workloads []schema.Workload
-	for _, point := range job.Points {
-		workloads = append(workloads, point.Workload(job.Plan))
-	}
-	return workloads
+	return notes, nil
 }
 
 func (t *Tuning) check() error {
@@ -174,7 +167,7 @@ func (t *Tuning) check() error {
 // checkValues plans each value once, so that a bad one costs no launches.
 func (t *Tuning) checkValues() error {
 	sameLoad := func(a, b schema.Workload) bool { return a.WorkloadID == b.WorkloadID }
-	load := workloadsOf(t.First.Trials[0].Job)
+	load := study.Workloads(t.First.Trials[0].Job)
 	for f, flag := range t.Problem.Flags {
 		setup := t.Problem.Reference()
 		for setup[f] = range flag.Values {
@@ -183,7 +176,7 @@ func (t *Tuning) checkValues() error {
 				return fmt.Errorf("with %s=%s: %w", flag.Name, flag.Values[setup[f]], err)
 			}
 			job := plan.Trials[0].Job
-			if !job.FindMax && !slices.EqualFunc(load, workloadsOf(job), sameLoad) {
+			if !job.FindMax && !slices.EqualFunc(load, study.Workloads(job), sameLoad) {
 				return app.UsageErrorf("{%s} changes the load, so the setups could not be compared; "+
 					"with --slo, tune finds the best load for each", flag.Name)
 			}

@@ -51,3 +51,26 @@ func TestWhatVLLMRefusesIsNotLaunched(t *testing.T) {
 		t.Error(result.Winner.Command)
 	}
 }
+
+func TestALoadThatSetsTheThroughputIsTunedForLatency(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		flags spec.Flags
+		want  string
+	}{
+		{spec.Flags{"rate": {"5"}}, "e2e_p50_ms"},
+		{spec.Flags{"trace": {"t.csv"}}, "e2e_p50_ms"},
+		{spec.Flags{"concurrency": {"5"}}, "output_tok_s"},
+		{spec.Flags{"rate": {"5"}, "metric": {"ttft_p99_ms"}}, "ttft_p99_ms"},
+		{spec.Flags{"rate": {"5"}, "slo": {"ttft_p99_ms<=9"}}, "slo_output_tok_s"},
+	} {
+		tuning, err := New(requestOf(rising("n=1,2"), test.flags))
+		if err != nil {
+			t.Fatal(err)
+		}
+		isSaid := strings.Contains(strings.Join(tuning.First.Notes, " "), "so the metric is e2e_p50_ms")
+		if got := tuning.Problem.Metric.Name; got != test.want || isSaid != (got == "e2e_p50_ms") {
+			t.Errorf("%v: got %s, with %q", test.flags, got, tuning.First.Notes)
+		}
+	}
+}

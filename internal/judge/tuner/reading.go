@@ -53,7 +53,7 @@ func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
 	if len(launches) > MostLaunches {
 		return nil, fmt.Errorf("the tuning is over the limit of %d launches", MostLaunches)
 	}
-	p.barShortfalls(launches)
+	p.barLessWork(launches)
 	return launches, nil
 }
 

@@ -17,7 +17,7 @@ import (
 // A Result is what a tuning came to.
 type Result struct {
 	// Winner is the setup to run: the challenger where it beat the reference, and else
-	// the reference. It is nil where neither served.
+	// the reference. It is nil where neither served, or there is an Obstacle.
 	Winner    *Named `json:"winner"`
 	Reference Named  `json:"reference"`
 	// Challenger is the best that the search found beside the reference, or nil.
@@ -34,6 +34,8 @@ type Result struct {
 
 	Problem  Problem `json:"-"`
 	Finished bool    `json:"-"`
+	// Obstacle says why the setups cannot be compared, where that ended the tuning.
+	Obstacle string `json:"-"`
 }
 
 // Named is a setup as its runs name it.
@@ -74,7 +76,7 @@ func (p Problem) Conclude(launches []Launch, comparison *judge.Comparison) *Resu
 		Estimate: judge.Estimate{Metric: p.Metric.Name, Verdict: judge.NoVerdict},
 		Launches: len(h), StudyID: h[0].Rows[0].StudyID, Effects: []Effect{},
 		Remarks: judge.Remarks{Notes: []string{}, Warnings: []string{}},
-		Problem: p, Finished: !unfinished,
+		Problem: p, Finished: !unfinished, Obstacle: p.obstacle(h),
 	}
 	for _, launch := range h {
 		r.Trials = append(r.Trials, p.trialOf(launch))
@@ -125,7 +127,7 @@ func (r *Result) choose(h history) *Named {
 		challenger = p.useful(h.at(schema.StageFinal).of(r.Challenger.Setup))
 	}
 	switch {
-	case len(challenger) == 0 && len(reference) == 0:
+	case r.Obstacle != "", len(challenger) == 0 && len(reference) == 0:
 		return nil
 	case len(challenger) == 0:
 		return &r.Reference

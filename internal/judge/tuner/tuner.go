@@ -81,7 +81,7 @@ func (p Problem) Split() Split {
 // Next returns the launch to make, and false when the tuning is over.
 func (p Problem) Next(launches []Launch) (Step, bool) {
 	h := history(launches)
-	if len(h) >= p.Budget || h.isHopeless() {
+	if len(h) >= p.Budget || h.isHopeless() || p.obstacle(h) != "" {
 		return Step{}, false
 	}
 	split := p.Split()

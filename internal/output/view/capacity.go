@@ -72,12 +72,12 @@ func capacityTable(rows []judge.Capacity) Table {
 		{Title: "workload", Whole: true}, {Title: "setup"}, {Title: "on"}, {Title: "holds", Whole: true},
 		{Title: "req/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "95%", Right: true},
 		{Title: "launches", Right: true}, {Title: "replicas", Right: true}, {Title: "GPUs", Right: true},
-		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true},
+		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true}, {Title: "note"},
 	}}
 	oneShape := len(Grouped(rows, shapeLabel)) == 1
 	oneMachine := len(Grouped(rows, machineOf)) == 1
 	for _, row := range rows {
-		var shape, machine, interval Cell
+		var shape, machine, interval, note Cell
 		if !oneShape {
 			shape.Text = shapeLabel(row)
 		}
@@ -87,11 +87,14 @@ func capacityTable(rows []judge.Capacity) Table {
 		if row.HighPct != nil {
 			interval = Cell{fmt.Sprintf("±%.0f%%%s", *row.HighPct, star(row.Provisional)), Faint}
 		}
+		if row.LessWork != nil {
+			note = Cell{"less work", Bad}
+		}
 		table.Rows = append(table.Rows, []Cell{
 			shape, {Text: setupName(row, rows)}, machine, heldCell(row),
 			{Text: Optional(row.RequestPerS)}, {Text: Optional(row.OutputTokS)}, interval,
 			{strconv.Itoa(row.Launches), Faint}, {Text: OptionalInt(row.Replicas)}, {Text: OptionalInt(row.GPUs)},
-			{Text: Optional(row.CostPerMOutputTokens)}, {Text: Optional(row.CostPerMTokens)},
+			{Text: Optional(row.CostPerMOutputTokens)}, {Text: Optional(row.CostPerMTokens)}, note,
 		})
 	}
 	table.blankRepeats(0)
@@ -126,9 +129,12 @@ func heldCell(row judge.Capacity) Cell {
 		return Cell{"no load", Bad}
 	}
 	load := row.Held.LoadLabel()
-	if row.Held.HasTurns() && row.Held.Rate != nil {
+	switch speed := agentsSpeed(*row.Held); {
+	case speed != "":
+		load = speed
+	case row.Held.HasTurns() && row.Held.Rate != nil:
 		load = strings.Replace(load, "/s", " "+RateUnit(*row.Held), 1)
-	} else if row.Held.HasTurns() {
+	case row.Held.HasTurns():
 		load += " conversations"
 	}
 	if row.LowerBound {
@@ -140,7 +146,11 @@ func heldCell(row judge.Capacity) Cell {
 // capacitySentence is about the first of one workload's rows, which is the cheapest.
 func capacitySentence(rows []judge.Capacity, o judge.CapacityOptions) string {
 	best := rows[0]
-	if best.Held == nil {
+	someDoLess := slices.ContainsFunc(rows, func(row judge.Capacity) bool { return row.LessWork != nil })
+	switch {
+	case best.LessWork != nil, best.Held == nil && someDoLess:
+		return "No setup that does all of the work holds the SLO."
+	case best.Held == nil:
 		return "No load holds the SLO."
 	}
 	text := setupName(best, rows) + " holds "
@@ -176,11 +186,13 @@ func capacityData(rows []judge.Capacity) Data {
 	data := Data{Columns: slices.Concat([]string{"name"}, workloadKeys, []string{
 		"slo", "slo_output_tok_s", "slo_request_per_s", "low_pct", "high_pct", "launches", "provisional", "lower_bound",
 		"replicas", "gpus", "cost_per_m_output_tokens", "cost_per_m_tokens", "cost_per_hour", "gpu", "gpu_count",
+		"less_work",
 	})}
 	for _, r := range rows {
 		data.Rows = append(data.Rows, append([]any{r.Name}, withWorkload(r.Workload,
 			r.SLOText, r.OutputTokS, r.RequestPerS, r.LowPct, r.HighPct, r.Launches, r.Provisional, r.LowerBound,
-			r.Replicas, r.GPUs, r.CostPerMOutputTokens, r.CostPerMTokens, r.CostPerHour, orNull(r.GPU), r.GPUCount)...))
+			r.Replicas, r.GPUs, r.CostPerMOutputTokens, r.CostPerMTokens, r.CostPerHour, orNull(r.GPU), r.GPUCount,
+			orNull(r.LessWork))...))
 	}
 	return data
 }

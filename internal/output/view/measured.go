@@ -146,7 +146,7 @@ func Answers(answers []Answer) Blocks {
 		switch best := answer.Best; {
 		case best == nil:
 			out.Line(Bad, fmt.Sprintf("%s: no load holds the SLO, down to %s", about, loadOf(answer.Broken)))
-		case answer.Broken == nil && isAgentsPace(best):
+		case answer.Broken == nil && isAgentsPace(best.Workload):
 			out.Line(Doubtful, fmt.Sprintf("%s: the SLO still holds at %s; agents wait for their replies, "+
 				"so give --concurrency to search how many can work at once", about, loadOf(best)))
 		case answer.Broken == nil:
@@ -160,14 +160,23 @@ func Answers(answers []Answer) Blocks {
 	return out
 }
 
-// isAgentsPace reports whether a row's rate is only that of a recording, times a speed.
-func isAgentsPace(row *schema.Result) bool {
-	return row.Rate != nil && row.Options["arrival"] == slo.AfterReplies
+// isAgentsPace reports whether a workload's rate is only that of a recording, times a speed.
+func isAgentsPace(w schema.Workload) bool {
+	return w.Rate != nil && w.Options["arrival"] == slo.AfterReplies
+}
+
+// agentsSpeed stands in for a rate that agents never keep to. It is "" for any other load.
+func agentsSpeed(w schema.Workload) string {
+	own, _ := strconv.ParseFloat(w.Options[schema.OptionTraceRate], 64) // absent but for a trace
+	if own <= 0 || !isAgentsPace(w) {
+		return ""
+	}
+	return Number(*w.Rate/own) + "× speed"
 }
 
 func loadOf(row *schema.Result) string {
-	if own, _ := strconv.ParseFloat(row.Options[schema.OptionTraceRate], 64); own > 0 && isAgentsPace(row) {
-		return fmt.Sprintf("%s× speed (%s req/s achieved)", Number(*row.Rate/own), Optional(row.RequestPerS))
+	if speed := agentsSpeed(row.Workload); speed != "" {
+		return fmt.Sprintf("%s (%s req/s achieved)", speed, Optional(row.RequestPerS))
 	}
 	if row.Rate != nil {
 		return Number(*row.Rate) + " " + RateUnit(row.Workload)

@@ -125,6 +125,9 @@ func TuningFinding(r *tuner.Result) string {
 	case !r.Finished:
 		return fmt.Sprintf("The tuning stopped after %s, so it claims nothing; perfdb tune --resume %s goes on.",
 			Count(r.Launches, "launch"), r.StudyID)
+	case r.Obstacle != "":
+		return fmt.Sprintf("The setups cannot be compared: %s. Put a setup that serves the whole trace first "+
+			"in each --sweep, or take the long rows out of the trace.", r.Obstacle)
 	case r.Winner == nil && r.Challenger == nil:
 		return noSetupWorks(r)
 	case r.Challenger == nil && noOtherServed(r):
