@@ -224,7 +224,7 @@ func TestPublishedMatrixPage(t *testing.T) {
 	}
 	for i := range page {
 		for _, column := range schema.Results.Columns {
-			differs := column.Group == "Run" || slices.Contains(strings.Fields("launch_id launch_cmd flags origins warnings extra"), column.Name)
+			differs := column.Group == "Run" || slices.Contains(strings.Fields("launch_id source_row launch_cmd flags origins warnings extra"), column.Name)
 			if a, b := cell(&page[i], column.Name), cell(&builtin[i], column.Name); !differs && a != b {
 				t.Errorf("row %d: %s is %s on the page and %s built in", i, column.Name, a, b)
 			}

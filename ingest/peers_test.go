@@ -208,7 +208,11 @@ func TestFreshOutputOfVLLMsOtherBenchmarks(t *testing.T) {
 			"--warmup-num-prompts", "2", "--output-dir", "out")
 		t.Logf("%s", output)
 		const small, large = "flags.max-num-seqs=2; concurrency=4; completed=8; ", "flags.max-num-seqs=16; completed=8; "
-		wantRows(t, onlyResults(t, ReadPaths([]string{filepath.Join(work, "out")}, Options{})),
-			small+"repeat=0", small+"repeat=1", large+"repeat=0", large+"repeat=1")
+		file := onlyResults(t, ReadPaths([]string{filepath.Join(work, "out")}, Options{}))
+		// The results' times are whole seconds, which leaves their order to chance.
+		for i, placed := range file.rows {
+			file.rows[i].position = 10*len(placed.row.Flags["max-num-seqs"]) + placed.row.Repeat
+		}
+		wantRows(t, file, small+"repeat=0", small+"repeat=1", large+"repeat=0", large+"repeat=1")
 	})
 }

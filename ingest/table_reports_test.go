@@ -27,6 +27,18 @@ func TestATitleWithABarIsNoHeader(t *testing.T) {
 	wantNotes(t, file, `"Output sequence length" as output_tokens`)
 }
 
+func TestTimeWeightedThroughputsAreNoRuns(t *testing.T) {
+	printed := func(title string, rows ...string) string {
+		return "  NVIDIA AIPerf | " + title + "\n┏━━━┳━━━┳━━━┓\n┃ Metric ┃ avg ┃ p99 ┃\n┡━━━╇━━━╇━━━┩\n│ " +
+			strings.Join(rows, " │\n│ ") + " │\n└───┴───┴───┘\n"
+	}
+	file := readText(printed("LLM Metrics: Active",
+		"Active Decode Throughput (tokens/sec) │ 940.00 │ 1,700.00", "Active Total Throughput (tokens/sec) │ 3,300.00 │ 9,000.00")+
+		printed("LLM Metrics",
+			"Time to First Token (ms) │ 15.50 │ 22.00", "Output Token Throughput (tokens/sec) │ 900.00 │ N/A"), Options{})
+	wantRows(t, file, "output_tok_s=900; total_tok_s=NULL; ttft_p99_ms=22")
+}
+
 func TestATableOfStatisticsForEachLatency(t *testing.T) {
 	const (
 		ttft = "| Percentile | Time (ms) | Time (s) |\n|-|-|-|\n| Mean | 900 | ~0.9s |\n| Median (p50) | 800 | ~0.8s |\n\n"

@@ -53,7 +53,7 @@ func (g Glossary) FieldFor(heading string, cells ...string) Field {
 	switch {
 	case f.Stated || len(heading) > 100:
 		return f
-	case derivedSign.MatchString(text), f.Column() == "" && IsSize(text):
+	case derivedSign.MatchString(text), timeWeighted.MatchString(text), f.Column() == "" && IsSize(text):
 		return f.Unread()
 	case f.Column() == "input_tokens" && strings.HasPrefix(spelling.Squeeze(heading), "context"):
 		f.Doubt = Vague // it may be the server's limit
@@ -90,6 +90,9 @@ func sharedUnit(cells []string) (unit string) {
 	}
 	return unit
 }
+
+// AIPerf prints these beside its throughputs. They are other averages of the same run, and no setups.
+var timeWeighted = regexp.MustCompile(`^(Effective|Active) (Total|Decode|Prefill) Throughput`)
 
 // Other spellings of words in a heading, each with the one that the lists have.
 var respellings = []struct {
