@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"perfdb/internal/judge"
@@ -44,7 +46,10 @@ func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 		return nil, err
 	}
 	var loads []heldLoad
-	for _, row := range judge.CapacitiesOf([]schema.Selection{{Rows: rows}}, options) {
+	for _, row := range capacitiesByModel(rows, options) {
+		if row.LessWork != nil { // it would seem the fastest and the cheapest
+			row.OutputTokS = nil
+		}
 		held := cmp.Or(row.Held, &schema.Workload{})
 		loads = append(loads, heldLoad{
 			Name: row.Name, SetupID: row.SetupID, Model: cmp.Or(row.Setup.BaseModel, row.Setup.ServedModel),
@@ -55,6 +60,19 @@ func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 		})
 	}
 	return loads, nil
+}
+
+// capacitiesByModel holds no setup against another model's, whose replies may be longer by nature.
+func capacitiesByModel(rows []schema.Result, options judge.CapacityOptions) (capacities []judge.Capacity) {
+	byModel := map[string][]schema.Result{}
+	for _, row := range rows {
+		model := cmp.Or(row.BaseModel, row.ServedModel)
+		byModel[model] = append(byModel[model], row)
+	}
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		capacities = append(capacities, judge.CapacitiesOf([]schema.Selection{{Rows: byModel[model]}}, options)...)
+	}
+	return capacities
 }
 
 func numberOrNull[T int | float64](value *T) string {

@@ -86,6 +86,9 @@ func capacityTiles(row judge.Capacity, peak []tile, searched bool) []tile {
 		return append([]tile{{Label: "Within the SLO", Value: "no load", Style: view.Bad, Detail: row.SLOText}}, peak...)
 	}
 	detail := "at " + row.Held.Label()
+	if speed := view.AgentsSpeed(*row.Held); speed != "" {
+		detail = "at " + speed
+	}
 	if row.LowerBound {
 		detail = lines(detail, "a lower bound")
 	}

@@ -129,7 +129,7 @@ func heldCell(row judge.Capacity) Cell {
 		return Cell{"no load", Bad}
 	}
 	load := row.Held.LoadLabel()
-	switch speed := agentsSpeed(*row.Held); {
+	switch speed := AgentsSpeed(*row.Held); {
 	case speed != "":
 		load = speed
 	case row.Held.HasTurns() && row.Held.Rate != nil:

@@ -165,8 +165,8 @@ func isAgentsPace(w schema.Workload) bool {
 	return w.Rate != nil && w.Options["arrival"] == slo.AfterReplies
 }
 
-// agentsSpeed stands in for a rate that agents never keep to. It is "" for any other load.
-func agentsSpeed(w schema.Workload) string {
+// AgentsSpeed stands in for a rate that agents never keep to. It is "" for any other load.
+func AgentsSpeed(w schema.Workload) string {
 	own, _ := strconv.ParseFloat(w.Options[schema.OptionTraceRate], 64) // absent but for a trace
 	if own <= 0 || !isAgentsPace(w) {
 		return ""
@@ -175,7 +175,7 @@ func agentsSpeed(w schema.Workload) string {
 }
 
 func loadOf(row *schema.Result) string {
-	if speed := agentsSpeed(row.Workload); speed != "" {
+	if speed := AgentsSpeed(row.Workload); speed != "" {
 		return fmt.Sprintf("%s (%s req/s achieved)", speed, Optional(row.RequestPerS))
 	}
 	if row.Rate != nil {
