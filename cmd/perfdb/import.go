@@ -10,7 +10,6 @@ import (
 
 	"perfdb/internal/app/importing"
 	"perfdb/internal/output/view"
-	"perfdb/query"
 	"perfdb/schema"
 )
 
@@ -83,9 +82,10 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	env.allowGarbage(40) // every request is held until its file is stored
 	request := importing.Request{Paths: paths, Stdin: env.stdin, Builtin: o.builtin, Options: options}
 	request.Replace = o.replace
-	request.Imports = env.importScanner(warehouse.Dir())
+	scans := env.importScans(warehouse.Dir())
+	request.Imports = scans.scan
 	batch, err := importing.Read(ctx, warehouse, request)
-	if err != nil {
+	if err := errors.Join(err, scans.close()); err != nil {
 		return err
 	}
 	refused := reportFiles(env, batch.Files)
@@ -130,17 +130,6 @@ func (o *importOptions) choose(ctx context.Context, env *environment, batch *imp
 		return importing.Replace
 	}
 	return importing.HoldBack
-}
-
-// importScanner reads the warehouse in dir itself, and starts DuckDB only when it is called.
-func (e *environment) importScanner(dir string) importing.ImportScanner {
-	return func(ctx context.Context, scan importing.Scan, visit func(*schema.Result)) error {
-		db, err := query.Open(dir, query.Options{Trash: scan.Trash, Indexing: e.noteIndexing})
-		if err != nil {
-			return err
-		}
-		return errors.Join(db.ScanImports(ctx, scan.WithPath, scan.Columns, visit), db.Close())
-	}
 }
 
 // Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.

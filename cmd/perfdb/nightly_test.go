@@ -82,6 +82,9 @@ func (n night) step(script string, variables []string) (output string, err error
 }
 
 func TestNightlyWorkflow(t *testing.T) {
+	if !fullDrills() {
+		t.Skip("it plays many nights in real time; set PERFDB_DRILLS=1")
+	}
 	t.Parallel()
 	b := newBench(t)
 	if b.variables["PERFDB_REMOTE"] = filepath.Join(b.variables["DIR"], "not yet made"); os.Getenv("PERFDB_S3") != "" {

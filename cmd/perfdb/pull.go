@@ -71,11 +71,12 @@ func countOnce(ctx context.Context, env *environment, pulled sharing.Transfer) e
 		return err
 	}
 	arrived := slices.Collect(maps.Keys(pulled.Changes))
-	notes, err := importing.CountOnce(ctx, warehouse, env.importScanner(warehouse.Dir()), arrived)
+	scans := env.importScans(warehouse.Dir())
+	notes, err := importing.CountOnce(ctx, warehouse, scans.scan, arrived)
 	for _, note := range notes {
 		env.log.Notef("%s", note)
 	}
-	return err
+	return errors.Join(err, scans.close())
 }
 
 func selectIn(ctx context.Context, dir, ref string) (schema.Selection, error) {

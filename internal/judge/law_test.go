@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 
@@ -102,7 +103,12 @@ func wantCommandsToAgree(t *testing.T, team *team, steps map[string]*Step) {
 func TestRateOfBreachesOfTheLawOfTheGate(t *testing.T) {
 	l := newLab(t)
 	var count lawCount
-	for seed := range 10_000 {
+	isDrill := os.Getenv("PERFDB_DRILLS") != ""
+	histories := 1_000
+	if isDrill {
+		histories = 10_000
+	}
+	for seed := range histories {
 		team := newTeam(seed)
 		then, final := team.verdicts()
 		count.add(t, team, then)
@@ -116,6 +122,9 @@ func TestRateOfBreachesOfTheLawOfTheGate(t *testing.T) {
 	}
 	l.want("a drop of a third, a crash or a lost point passes", count.missed, 0, 0)
 	l.want("a healthy night fails", count.alarms, 0, 1.5)
+	if !isDrill { // there are too few false alarms to say what follows one
+		return
+	}
 	// A false alarm changes no limit, as shown above, but it tends to come from one that is tight by chance.
 	l.want("the healthy night after a false alarm fails", count.nextAlarms, 0, 12.5)
 	l.want("the five healthy nights after a false alarm all fail", count.stuck, 0, 1)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000)        // these tests make much garbage and keep little
 	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
 	os.Exit(m.Run())
 }

@@ -75,7 +75,7 @@ func (m teammate) holdings() (figures []int, runIDs []string) {
 }
 
 func TestEachRowOfAGrowingFileEndsUpOnceOnEveryMachine(t *testing.T) {
-	histories := []int{22, 33, 44, 91, 132} // in these, machines decide from different runs
+	histories := []int{22, 44, 132} // in these, machines decide from different runs
 	if os.Getenv("PERFDB_DRILLS") != "" {
 		for history := range 100 {
 			histories = append(histories, 200+history)

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 
 // No test may find the user's own credentials, or ask a metadata service for any.
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000) // these tests make much garbage and keep little
 	for name, value := range map[string]string{
 		"AWS_ACCESS_KEY_ID": "perfdb-test", "AWS_SECRET_ACCESS_KEY": "perfdb-test", "AWS_SESSION_TOKEN": "", "AWS_PROFILE": "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
