@@ -19,7 +19,7 @@ import (
 // ReadRef reads a file or folder that is given as a REF. A damaged file is an error,
 // since a verdict on the rest could mislead. So, for a gate, is a file without a
 // result that may be the folder's newest; for other commands that is a warning.
-// A file that has grown since it was imported into stored, which may be nil, gives the runs that an import would.
+// A file that has grown since it was imported into stored, which may be nil, is cut after each stored run.
 func ReadRef(ctx context.Context, path string, stored *store.Warehouse) (batch *Batch, warnings []string, err error) {
 	var options ingest.Options
 	if stored != nil {
