@@ -2,7 +2,6 @@ package judge
 
 import (
 	"slices"
-	"strconv"
 
 	"perfdb/internal/slo"
 	"perfdb/schema"
@@ -33,17 +32,8 @@ func matchSkipping(as, bs []point, partners []int) []int {
 // sameReplay reports whether two workloads ask for one trace at one load.
 func sameReplay(a, b schema.Workload) bool {
 	const rounding = 1e-4 // rates are stored with six digits
-	sameLoad := orZero(a.Concurrency) == orZero(b.Concurrency) && !apart(speedOf(a), speedOf(b), rounding)
+	sameLoad := orZero(a.Concurrency) == orZero(b.Concurrency) && !apart(slo.TraceSpeed(a), slo.TraceSpeed(b), rounding)
 	return sameLoad && a.SLO() == b.SLO() && trafficOf(a).WorkloadID == trafficOf(b).WorkloadID
-}
-
-// speedOf is 0 for a workload that has no rate.
-func speedOf(w schema.Workload) float64 {
-	own, err := strconv.ParseFloat(w.Options[schema.OptionTraceRate], 64)
-	if err != nil || own <= 0 {
-		return 0
-	}
-	return orZero(w.Rate) / own
 }
 
 // skippedChange is the row of a comparison, where the sides sent different parts of one trace.

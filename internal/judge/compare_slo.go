@@ -62,7 +62,6 @@ func (c *Comparison) readSides(options CompareOptions) (scope, error) {
 // dropNoLoad leaves out a reference's launches that held no load where others did, so that they excuse no candidate.
 func (s *Side) dropNoLoad(remarks *Remarks) {
 	for i, p := range s.points {
-		held := slices.DeleteFunc(slices.Clone(p.rows), holdsNoLoad)
 		if !p.holdsNoLoad() || !(scope{}).hasValue([]point{p}) {
 			continue
 		}
@@ -72,7 +71,7 @@ func (s *Side) dropNoLoad(remarks *Remarks) {
 				ids = appendNew(ids, row.RunID)
 			}
 		}
-		s.points[i].rows = held
+		s.points[i].rows = slices.DeleteFunc(slices.Clone(p.rows), holdsNoLoad)
 		remarks.warnf("%s: left out the launches in which %s: %s", s.Ref, noLoadHolds, some(ids))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"perfdb/internal/slo"
 	"perfdb/schema"
 )
 
@@ -59,8 +60,7 @@ func standIns(runs []run) map[string]run {
 func measuredRows(r run) int {
 	measured := 0
 	for i := range r {
-		neverReached := r[i].Status == schema.StatusFailed && r[i].Failed == nil
-		if !neverReached && r[i].Status != schema.StatusInterrupted {
+		if !slo.IsUnmeasured(r[i]) && r[i].Status != schema.StatusInterrupted {
 			measured++
 		}
 	}

@@ -47,7 +47,7 @@ func Read(run []schema.Result, rules []schema.Rule) []Finding {
 // status is the same under any SLO, since a search ends by its own.
 func (f Finding) status(own []schema.Rule) string {
 	first := f.Sweep[0]
-	unreached := func(row *schema.Result) bool { return row.Status == schema.StatusFailed && row.Failed == nil }
+	unreached := func(row *schema.Result) bool { return IsUnmeasured(*row) }
 	switch {
 	case f.Sweep.Measured() == nil:
 		return first.Status

@@ -88,6 +88,12 @@ const SkippedOption = "skipped_requests"
 // TraceHashOption names the workload option that identifies a trace, with the rows that were skipped.
 const TraceHashOption = "trace_hash"
 
+// IsUnmeasured reports whether a row only stands for a point that a failed launch
+// did not reach. It counts no requests, as a point whose requests failed does.
+func IsUnmeasured(row schema.Result) bool {
+	return row.Status == schema.StatusFailed && row.Failed == nil
+}
+
 // MostlyFull reports whether a full context ended over half of a point's conversations.
 func MostlyFull(row *schema.Result) bool {
 	return row.Conversations != nil && row.ConversationsFull != nil && *row.ConversationsFull > *row.Conversations/2

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"perfdb/schema"
 )
@@ -64,6 +65,15 @@ func Load(w *schema.Workload) float64 {
 		return float64(*w.Concurrency)
 	}
 	return math.Inf(1)
+}
+
+// TraceSpeed is how many times its own pace a trace was replayed at. It is 0 for any other load.
+func TraceSpeed(w schema.Workload) float64 {
+	own, err := strconv.ParseFloat(w.Options[schema.OptionTraceRate], 64)
+	if err != nil || own <= 0 || w.Rate == nil {
+		return 0
+	}
+	return *w.Rate / own
 }
 
 // An Answer is where a sweep meets its SLO.

@@ -47,8 +47,7 @@ func scanHolders(ctx context.Context, warehouse *store.Warehouse, imports Import
 	if err := imports(ctx, scan, h.add); err != nil {
 		return h, err
 	}
-	files, _, err := warehouse.TrashView().Files(schema.Results.Name)
-	if err != nil || len(files) == 0 {
+	if hasRuns, err := hasTrash(warehouse); !hasRuns {
 		return h, err
 	}
 	scan.Trash = true

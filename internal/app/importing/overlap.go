@@ -2,11 +2,11 @@ package importing
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"time"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/setup"
 	"perfdb/schema"
 )
@@ -103,16 +103,15 @@ func mayBeNights(run []schema.Result) bool {
 	if isDatedByFile(&run[0]) || len(run) == 1 {
 		return false
 	}
-	repeats := map[string]int{}
+	seen := map[string]bool{}
 	for i := range run {
 		load := run[i].WorkloadID
-		if repeats[load] > 0 && run[i-1].WorkloadID != load {
+		if seen[load] && run[i-1].WorkloadID != load {
 			return true
 		}
-		repeats[load]++
+		seen[load] = true
 	}
-	counts := slices.Collect(maps.Values(repeats))
-	return len(counts) == 1 || slices.Min(counts) != slices.Max(counts)
+	return len(seen) == 1 || judge.IsLastRoundShort(run)
 }
 
 func isDatedByFile(row *schema.Result) bool { return row.Origins["started_at"] == "" }

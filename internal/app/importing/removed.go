@@ -15,12 +15,11 @@ import (
 
 // findRemoved counts, for each new run, the rows that are in the trash as an earlier perfdb read them.
 func (b *Batch) findRemoved(ctx context.Context, warehouse *store.Warehouse) error {
-	trash := warehouse.TrashView()
-	files, _, err := trash.Files(schema.Results.Name)
 	isNew := func(run Run) bool { return warehouse.StateOf(run.ID()) == store.Absent }
-	if err != nil || len(files) == 0 || !slices.ContainsFunc(b.Runs, isNew) {
+	if hasRuns, err := hasTrash(warehouse); !hasRuns || !slices.ContainsFunc(b.Runs, isNew) {
 		return err
 	}
+	trash := warehouse.TrashView()
 	byID := b.runsByID()
 	candidates, err := b.candidates(ctx, warehouse, Scan{Trash: true})
 	for runID, files := range candidates {
@@ -43,6 +42,12 @@ func (b *Batch) findRemoved(ctx context.Context, warehouse *store.Warehouse) err
 		}
 	}
 	return err
+}
+
+// hasTrash spares an empty trash the start of DuckDB.
+func hasTrash(warehouse *store.Warehouse) (bool, error) {
+	files, _, err := warehouse.TrashView().Files(schema.Results.Name)
+	return err == nil && len(files) > 0, err
 }
 
 func (r *Run) measuredRows() int { return len(view.Filter(r.Results, isMeasured)) }

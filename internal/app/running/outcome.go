@@ -12,6 +12,7 @@ import (
 	"perfdb/internal/app"
 	"perfdb/internal/app/sharing"
 	"perfdb/internal/measure/lab"
+	"perfdb/internal/slo"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -77,7 +78,7 @@ func (o Outcome) Failure() error {
 		return o.LaunchFailures
 	}
 	text := fmt.Sprintf("%d of %s failed; the stored warnings say why", failed, english.Plural(len(rows), "point", ""))
-	if at := slices.IndexFunc(rows, lab.IsUnmeasured); at >= 0 {
+	if at := slices.IndexFunc(rows, slo.IsUnmeasured); at >= 0 {
 		text += "; to try the failed launches again: perfdb run --resume " + rows[at].RunID + " --start …"
 	}
 	return errors.Join(o.LaunchFailures, errors.New(text))

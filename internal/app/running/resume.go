@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"perfdb/internal/app"
-	"perfdb/internal/measure/lab"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/slo"
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
@@ -196,7 +196,7 @@ func isComplete(run []schema.Result) bool {
 
 // isMeasured reports whether a run has all that was planned. A launch that died is tried again.
 func isMeasured(run []schema.Result) bool {
-	return isComplete(run) && !slices.ContainsFunc(run, lab.IsUnmeasured)
+	return isComplete(run) && !slices.ContainsFunc(run, slo.IsUnmeasured)
 }
 
 // isDone reports whether resuming has nothing to add to a run. With --repeat auto, any may need more.

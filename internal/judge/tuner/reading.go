@@ -88,11 +88,10 @@ func (p Problem) read(rows []schema.Result) (Launch, error) {
 
 // fault says what bars a launch from winning, however fast it was. It is empty where nothing does.
 func (p Problem) fault(launch Launch) string {
-	unreached := func(row schema.Result) bool { return row.Status == schema.StatusFailed && row.Failed == nil }
-	if !slices.ContainsFunc(launch.Rows, func(row schema.Result) bool { return !unreached(row) }) {
+	if !slices.ContainsFunc(launch.Rows, func(row schema.Result) bool { return !slo.IsUnmeasured(row) }) {
 		return NotServed
 	}
-	if slices.ContainsFunc(launch.Rows, unreached) {
+	if slices.ContainsFunc(launch.Rows, slo.IsUnmeasured) {
 		return "stopped serving"
 	}
 	for _, row := range launch.Rows {

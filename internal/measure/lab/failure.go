@@ -71,12 +71,6 @@ func (r *Run) fail(kind FailureKind, cause error, server *serverproc.Server) *Fa
 	return failure
 }
 
-// IsUnmeasured reports whether a row only stands for a point that a failed launch
-// did not reach. It counts no requests, as a point whose requests failed does.
-func IsUnmeasured(row schema.Result) bool {
-	return row.Status == schema.StatusFailed && row.Failed == nil
-}
-
 // failedRows has a row for each point that a launch of one repeat did not measure.
 func (m *measurement) failedRows(failure *Failure) []schema.Result {
 	measured := map[int]bool{}

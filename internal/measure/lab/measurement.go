@@ -11,6 +11,7 @@ import (
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/measure/serverproc"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/slo"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -154,7 +155,7 @@ func (m *measurement) isFinished() bool {
 	if m.job.FindMax {
 		last := slices.Max(m.repeats)
 		earlier := m.record.earlier
-		if slices.ContainsFunc(earlier, func(row schema.Result) bool { return row.Repeat == last && IsUnmeasured(row) }) {
+		if slices.ContainsFunc(earlier, func(row schema.Result) bool { return row.Repeat == last && slo.IsUnmeasured(row) }) {
 			return false
 		}
 		if len(m.record.finishedIn([]int{last})) == 0 {

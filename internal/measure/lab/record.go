@@ -9,6 +9,7 @@ import (
 
 	"perfdb/internal/measure/discover"
 	"perfdb/internal/setup"
+	"perfdb/internal/slo"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -35,7 +36,7 @@ func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema
 	if err != nil {
 		return nil, err
 	}
-	finished := slices.DeleteFunc(slices.Clone(earlier), IsUnmeasured)
+	finished := slices.DeleteFunc(slices.Clone(earlier), slo.IsUnmeasured)
 	return &record{warehouse: warehouse, staged: staged, labels: labels, earlier: earlier, finished: finished}, nil
 }
 
@@ -136,7 +137,7 @@ func isInterrupted(row schema.Result) bool { return row.Status == schema.StatusI
 // takenOver returns the rows of an earlier run that are not measured again.
 func takenOver(earlier []schema.Result) []schema.Result {
 	return slices.DeleteFunc(slices.Clone(earlier), func(row schema.Result) bool {
-		return IsUnmeasured(row) || isInterrupted(row)
+		return slo.IsUnmeasured(row) || isInterrupted(row)
 	})
 }
 

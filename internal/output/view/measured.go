@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"perfdb/internal/slo"
@@ -167,11 +166,11 @@ func isAgentsPace(w schema.Workload) bool {
 
 // AgentsSpeed stands in for a rate that agents never keep to. It is "" for any other load.
 func AgentsSpeed(w schema.Workload) string {
-	own, _ := strconv.ParseFloat(w.Options[schema.OptionTraceRate], 64) // absent but for a trace
-	if own <= 0 || !isAgentsPace(w) {
+	speed := slo.TraceSpeed(w)
+	if speed == 0 || !isAgentsPace(w) {
 		return ""
 	}
-	return Number(*w.Rate/own) + "× speed"
+	return Number(speed) + "× speed"
 }
 
 func loadOf(row *schema.Result) string {

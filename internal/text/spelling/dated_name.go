@@ -3,9 +3,11 @@ package spelling
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
-var dateInName = func() *regexp.Regexp {
+// It is large, and only an import needs it.
+var dateInName = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		gap     = `[-_. ]`
 		year    = `20\d\d`
@@ -29,13 +31,13 @@ var dateInName = func() *regexp.Regexp {
 	expression := regexp.MustCompile(`(?i)(?:^|[-_. =])(?:date=)?` + weekday + `(?:` + days + `)` + clock + `($|[-_. ])`)
 	expression.Longest()
 	return expression
-}()
+})
 
 // A full date needs no gap around it, as in run20260304.
 var joinedDate = regexp.MustCompile(`[-_. ]?20\d\d[-_.]?[01]\d[-_.]?[0-3]\d([T_ -]?\d\d[-_:]?\d\d([-_:]?\d\d)?Z?)?`)
 
 // WithoutDate returns a folder's name without the date and time in it, which may leave nothing.
 func WithoutDate(name string) string {
-	name = dateInName.ReplaceAllString(name, "$1")
+	name = dateInName().ReplaceAllString(name, "$1")
 	return strings.Trim(joinedDate.ReplaceAllString(name, ""), "-_. ")
 }
