@@ -21,7 +21,7 @@ func TestColumnReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	prose, _, _ := strings.Cut(string(page), generated)
-	want := prose + generated + reference(Results) + reference(Requests) + reference(Samples)
+	want := prose + generated + reference(Results) + reference(Requests) + reference(Samples) + reference(Probes)
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
 			t.Fatal(err)

@@ -50,4 +50,5 @@ type Bundle struct {
 	Results  []Result
 	Requests []Request
 	Samples  []Sample
+	Probes   []Probe
 }

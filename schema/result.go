@@ -20,6 +20,8 @@ type Result struct {
 	Latency
 	Evidence
 	Turns
+	Answers
+	Energy
 }
 
 // Values of Run.RunStatus.

@@ -8,11 +8,12 @@ import (
 	"time"
 )
 
-// The warehouse's three tables.
+// The warehouse's four tables.
 var (
 	Results  = tableOf[Result]("results")
 	Requests = tableOf[Request]("requests")
 	Samples  = tableOf[Sample]("samples")
+	Probes   = tableOf[Probe]("probes")
 )
 
 // A Kind is a column's type, named as in SQL.
@@ -26,6 +27,9 @@ const (
 	Time  Kind = "TIMESTAMPTZ"           // time.Time, in UTC, to the microsecond
 	Map   Kind = "MAP(VARCHAR, VARCHAR)" // map[string]string
 	List  Kind = "VARCHAR[]"             // []string
+
+	IntList   Kind = "BIGINT[]" // []int
+	FloatList Kind = "DOUBLE[]" // []float64
 )
 
 var kinds = map[reflect.Type]Kind{
@@ -37,6 +41,8 @@ var kinds = map[reflect.Type]Kind{
 	reflect.TypeFor[time.Time]():         Time,
 	reflect.TypeFor[map[string]string](): Map,
 	reflect.TypeFor[[]string]():          List,
+	reflect.TypeFor[[]int]():             IntList,
+	reflect.TypeFor[[]float64]():         FloatList,
 }
 
 // A Table lists the columns of rows of type T, in their stored order.
@@ -132,6 +138,10 @@ func (c Column[T]) Get(row *T) any {
 	case *map[string]string:
 		return nullIf(len(*field) == 0, *field)
 	case *[]string:
+		return nullIf(len(*field) == 0, *field)
+	case *[]int:
+		return nullIf(len(*field) == 0, *field)
+	case *[]float64:
 		return nullIf(len(*field) == 0, *field)
 	}
 	return nil

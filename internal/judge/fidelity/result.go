@@ -1,0 +1,56 @@
+// Package fidelity says how far a setup's answers lie from a reference's. That
+// is a distance, and says nothing of which answers are better.
+package fidelity
+
+import "perfdb/schema"
+
+// A Verdict is what became of the answers.
+type Verdict string
+
+// The verdicts.
+const (
+	Same    Verdict = "same"    // no further apart than a setup is from itself
+	Shifted Verdict = "shifted" // further apart than that, as quantization leaves them
+	Broken  Verdict = "broken"
+	Unknown Verdict = "unknown"
+)
+
+// A Side is the probed launches of one setup.
+type Side struct {
+	Answers []schema.Answers // one for each launch
+	Probes  []schema.Probe   // of all those launches, or some, or none
+}
+
+// A Distance is how far two sides' predictions lie apart, with 95% intervals.
+// It is NULL where either side has no log probabilities.
+type Distance struct {
+	Top1Agreement *float64 `json:"top1_agreement"` // share of the places with the same first choice, 0 to 1
+	Top1Low       *float64 `json:"top1_low"`
+	Top1High      *float64 `json:"top1_high"`
+	KL            *float64 `json:"kl"` // nats a token; a lower bound, since only the top tokens are known
+	KLLow         *float64 `json:"kl_low"`
+	KLHigh        *float64 `json:"kl_high"`
+	NoiseKL       *float64 `json:"noise_kl"` // of the setups against themselves
+	Tokens        int      `json:"tokens"`
+}
+
+// A Part is the verdict on a part of the probe.
+type Part struct {
+	Verdict Verdict `json:"verdict"`
+	Distance
+}
+
+// A Result holds a candidate's answers against a reference's. Its verdict is the
+// worst of the parts', and its distance that of the short texts.
+type Result struct {
+	Verdict Verdict `json:"verdict"`
+	Distance
+	Long    *Part `json:"long_context"` // the end of the long text
+	Replies *Part `json:"replies"`      // greedy replies, up to where they part
+	// Provisional means that no side has two launches to show the noise between them.
+	Provisional bool `json:"provisional"`
+	// Reason is a clause that says why, for every verdict.
+	Reason string `json:"reason"`
+	// ReferenceFault is set where the reference's own replies are broken.
+	ReferenceFault string `json:"reference_fault,omitempty"`
+}
