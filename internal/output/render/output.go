@@ -89,6 +89,10 @@ func (o *Output) Medium() view.Medium {
 
 // Print lays out a view.
 func (o *Output) Print(blocks view.Blocks) {
+	if o.Format == FormatMarkdown {
+		o.markdown(blocks...)
+		return
+	}
 	for _, block := range blocks {
 		switch block.Kind {
 		case view.KindHeading:
@@ -103,6 +107,8 @@ func (o *Output) Print(blocks view.Blocks) {
 			o.Table(block.Table)
 		case view.KindGap:
 			o.Gap()
+		case view.KindFold:
+			o.Print(block.Folded)
 		}
 	}
 }
@@ -110,7 +116,7 @@ func (o *Output) Print(blocks view.Blocks) {
 // Heading starts a section.
 func (o *Output) Heading(text string) {
 	if o.Format == FormatMarkdown {
-		fmt.Fprintf(o, "### %s\n\n", escapeMarkdown(text))
+		o.markdown(view.Block{Kind: view.KindHeading, Text: text})
 		return
 	}
 	fmt.Fprintln(o, o.paint(view.Bold, printable(text)))
@@ -119,7 +125,7 @@ func (o *Output) Heading(text string) {
 // Line writes one sentence, which is a paragraph of its own in Markdown.
 func (o *Output) Line(style view.Style, text string) {
 	if o.Format == FormatMarkdown {
-		fmt.Fprintf(o, "%s\n\n", markdownCell(view.Cell{Text: text, Style: style}))
+		o.markdown(view.Block{Kind: view.KindLine, Style: style, Text: text})
 		return
 	}
 	fmt.Fprintln(o, o.paint(style, printable(text)))
@@ -127,10 +133,6 @@ func (o *Output) Line(style view.Style, text string) {
 
 // paragraph is Line for text that may be wider than a terminal.
 func (o *Output) paragraph(style view.Style, text string) {
-	if o.Format == FormatMarkdown {
-		o.Line(style, text)
-		return
-	}
 	const indent = "  "
 	text = printable(text)
 	first := wrap(text, Width)[0]
@@ -151,22 +153,22 @@ func (o *Output) Gap() {
 	}
 }
 
-// Code writes lines that are meant to be copied, in a fence that they cannot close.
+// Code writes lines that are meant to be copied.
 func (o *Output) Code(language, text string) {
+	if o.Format == FormatMarkdown {
+		o.markdown(view.Block{Kind: view.KindCode, Language: language, Text: text})
+		return
+	}
+	fmt.Fprintln(o, printableLines(text))
+}
+
+// printableLines is printable for text whose line breaks are meant.
+func printableLines(text string) string {
 	var lines []string
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		lines = append(lines, printable(line))
 	}
-	text = strings.Join(lines, "\n")
-	if o.Format != FormatMarkdown {
-		fmt.Fprintln(o, text)
-		return
-	}
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	fmt.Fprintf(o, "%s%s\n%s\n%[1]s\n\n", fence, language, text)
+	return strings.Join(lines, "\n")
 }
 
 // Warnings writes each doubt on a line of its own. It is meant for standard error.

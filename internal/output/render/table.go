@@ -22,7 +22,7 @@ const (
 // Table writes t as Markdown if that is the format, and otherwise within Width columns.
 func (o *Output) Table(t view.Table) {
 	if o.Format == FormatMarkdown {
-		o.markdownTable(t)
+		o.markdown(view.Block{Kind: view.KindTable, Table: t})
 		return
 	}
 	widths := fittedWidths(t)
@@ -143,36 +143,4 @@ func wrap(text string, width int) []string {
 		lines = append(lines, line)
 		text = strings.TrimPrefix(text[len(line):], " ")
 	}
-}
-
-func (o *Output) markdownTable(t view.Table) {
-	titles := make([]view.Cell, len(t.Columns))
-	rules := make([]string, len(t.Columns))
-	for i, column := range t.Columns {
-		titles[i].Text = column.Title
-		rules[i] = "---"
-		if column.Right {
-			rules[i] = "--:"
-		}
-	}
-	writeRow := func(row []view.Cell) {
-		for _, cell := range row {
-			fmt.Fprintf(o, "| %s ", markdownCell(cell))
-		}
-		fmt.Fprintln(o, "|")
-	}
-	writeRow(titles)
-	fmt.Fprintf(o, "|%s|\n", strings.Join(rules, "|"))
-	for _, row := range t.Rows {
-		writeRow(row)
-	}
-	fmt.Fprintln(o)
-}
-
-func markdownCell(cell view.Cell) string {
-	text := escapeMarkdown(cell.Text)
-	if cell.Style == view.Bold && text != "" {
-		return "**" + text + "**"
-	}
-	return text
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -37,19 +36,6 @@ func printable(text string) string {
 		}
 	}
 	return safe.String()
-}
-
-var (
-	// An underscore inside a word, as in output_tok_s, has no meaning.
-	markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b")
-	markdownBlock  = regexp.MustCompile(`^(#|[-+]\s)`)
-)
-
-func escapeMarkdown(text string) string {
-	text = markdownSyntax.ReplaceAllStringFunc(printable(text), func(syntax string) string {
-		return `\` + strings.Join(strings.Split(syntax, ""), `\`)
-	})
-	return markdownBlock.ReplaceAllString(text, `\$1`)
 }
 
 // escapeFormula keeps a spreadsheet from running a text cell. A leading

@@ -39,6 +39,9 @@ func faintLine(text string) block {
 	return block{Block: view.Block{Kind: view.KindLine, Style: view.Faint, Text: text}}
 }
 
+// Inside returns the blocks of a fold.
+func (b block) Inside() []block { return blocks(b.Folded) }
+
 // Link returns where a cell of the table leads, if anywhere.
 func (b block) Link(row, column int) string {
 	if column > 0 || row >= len(b.Links) {

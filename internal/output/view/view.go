@@ -36,6 +36,7 @@ const (
 	KindCode      Kind = "code"
 	KindTable     Kind = "table"
 	KindGap       Kind = "gap"
+	KindFold      Kind = "fold"
 )
 
 // A Block is one part of a view.
@@ -45,6 +46,7 @@ type Block struct {
 	Style    Style  // of a line or a paragraph
 	Language string // of code
 	Table    Table
+	Folded   Blocks // of a fold, whose Text is its title
 }
 
 // Blocks are a view, from top to bottom.
@@ -73,6 +75,14 @@ func (b *Blocks) Code(language, text string) {
 // Table adds a table.
 func (b *Blocks) Table(table Table) {
 	b.Add(Block{Kind: KindTable, Table: table})
+}
+
+// Fold adds blocks that a page or Markdown hides under a title until they are asked for.
+// A terminal shows them in place, without the title. An empty fold is left out.
+func (b *Blocks) Fold(title string, folded Blocks) {
+	if len(folded) > 0 {
+		b.Add(Block{Kind: KindFold, Text: title, Folded: folded})
+	}
 }
 
 // Gap adds an empty line in a terminal. A page spaces its blocks by itself.
