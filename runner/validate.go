@@ -74,7 +74,7 @@ func (p Plan) validateSearch() error {
 		return errors.New("--find-max needs an --slo to hold, as --slo 'ttft_p99_ms<=500'")
 	}
 	for _, rule := range p.SLO {
-		worsensWithLoad := !rule.Metric.HigherIsBetter || rule.Metric.Name == "user_tok_s"
+		worsensWithLoad := rule.Metric.IsLatency() || rule.Metric.Name == "user_tok_s" || rule.Metric.Name == "gpu_power_w"
 		if !worsensWithLoad || rule.AtMost == rule.Metric.HigherIsBetter {
 			return fmt.Errorf("--find-max cannot search on %s, which more load does not break; "+
 				"use a ceiling on a latency or a floor on user_tok_s", rule)

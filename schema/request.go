@@ -27,8 +27,9 @@ type Request struct {
 	IdealCachedTokens *int `json:"ideal_cached_tokens" doc:"prompt tokens that an unlimited prefix cache would have held"`
 }
 
-// A Sample is one reading of the server's /metrics. Counters cover the
-// server's whole life and all its clients, summed over its engines.
+// A Sample is one reading of the server's /metrics, or one of the GPUs in use, and
+// has NULL in the other's columns. Counters cover the server's whole life and all
+// its clients, summed over its engines.
 type Sample struct {
 	RunID            string    `json:"run_id" doc:"joins results, with point and repeat"`
 	Point            int       `json:"point" doc:"as in results"`
@@ -43,6 +44,12 @@ type Sample struct {
 	GenerationTokens *int      `json:"generation_tokens_total"`
 	PrefixQueries    *int      `json:"prefix_queries_total" doc:"in tokens"`
 	PrefixHits       *int      `json:"prefix_hits_total" doc:"in tokens"`
+
+	GPUPowerW       *float64 `json:"gpu_power_w" doc:"power of all GPUs in use; a reading of the GPUs is a row of its own, with NULL in the server's columns"`
+	GPUClockMHz     *float64 `json:"gpu_clock_mhz" doc:"core clock of the slowest of them"`
+	GPUTemperatureC *float64 `json:"gpu_temperature_c" doc:"of the hottest"`
+	GPUsThrottled   *int     `json:"gpus_throttled" doc:"how many were held back by heat or a hardware slowdown"`
+	GPUsPowerCapped *int     `json:"gpus_power_capped" doc:"how many were at their software power cap"`
 }
 
 // A Bundle is every row of one run. Only Results is never empty.

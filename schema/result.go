@@ -22,6 +22,7 @@ type Result struct {
 	Turns
 	Answers
 	Energy
+	Speculation
 }
 
 // Values of Run.RunStatus.

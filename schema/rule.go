@@ -15,7 +15,7 @@ type Rule struct {
 	Bound  float64
 }
 
-var rulePattern = regexp.MustCompile(`^\s*(\w+)\s*(<=|>=|≤|≥)\s*([0-9.eE+-]+)\s*([a-z/]*)\s*$`)
+var rulePattern = regexp.MustCompile(`^\s*(\w+)\s*(<=|>=|≤|≥)\s*([0-9.eE+-]+)\s*([a-zA-Z/]*)\s*$`)
 
 // ParseRules reads a comma-separated list such as
 // "ttft_p99_ms<=500,output_tok_s>=9000". A latency may end in "ms" or "s".
