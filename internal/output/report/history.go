@@ -2,12 +2,14 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
@@ -35,7 +37,7 @@ func History(selection schema.Selection, o Options) (*Document, error) {
 }
 
 // historySection follows the names that have the most runs.
-func historySection(runs [][]schema.Result, o Options) *section {
+func historySection(_ context.Context, _ warehouse.Reader, runs [][]schema.Result, o Options) *section {
 	s := &section{ID: "history", Title: "History"}
 	names := view.Grouped(runs, func(run []schema.Result) string { return run[0].Name })
 	names = view.Filter(names, func(runs [][]schema.Result) bool {

@@ -23,14 +23,22 @@ var (
 
 var style = sync.OnceValue(func() string { return chart.CSS() + pageStyle })
 
-// Policy is the content security policy that lets a page use its own style and script, and reach nothing.
-func Policy() string {
-	hash := func(text string) string {
-		sum := sha256.Sum256([]byte(text))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+// Assets are a style sheet and a script that stand in a page.
+type Assets struct{ Style, Script string }
+
+// Policy is the content security policy that lets a page use a report's assets and any further ones, and reach nothing.
+func Policy(further ...Assets) string {
+	styles, scripts := "style-src", "script-src"
+	for _, assets := range append([]Assets{{style(), pageScript}}, further...) {
+		styles += " " + hashSource(assets.Style)
+		scripts += " " + hashSource(assets.Script)
 	}
-	return "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; " +
-		"style-src " + hash(style()) + "; script-src " + hash(pageScript)
+	return "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; " + styles + "; " + scripts
+}
+
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 // Templates returns a new copy of the templates, whose "page" takes a Document.

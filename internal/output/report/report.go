@@ -111,7 +111,7 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	d.add(matrixSection(setups))
 	d.add(latencySection(panels, o))
 	d.add(requestSections(ctx, reader, setups.current(), o.Point, len(runs) == 1)...)
-	d.add(historySection(runs, o))
+	d.add(historySection(ctx, reader, runs, o))
 	d.add(resultsSection(runs, o.RunPath))
 	d.add(provenanceSection(setups, o.Specs, len(runs) > 1, comparison != nil))
 	return d, ctx.Err()

@@ -16,7 +16,7 @@ import (
 // guard lets through the requests that come from the dashboard's own readers.
 func (s *server) guard(next http.Handler) http.Handler {
 	headers := map[string]string{
-		"Content-Security-Policy":      report.Policy() + "; frame-ancestors 'none'",
+		"Content-Security-Policy":      report.Policy(assets()) + "; connect-src 'self'; frame-ancestors 'none'",
 		"X-Content-Type-Options":       "nosniff",
 		"Referrer-Policy":              "no-referrer",
 		"Cross-Origin-Resource-Policy": "same-origin",

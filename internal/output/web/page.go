@@ -16,7 +16,11 @@ import (
 var templateFiles embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"number": func(n int) string { return view.OptionalInt(&n) }}
+	functions := template.FuncMap{
+		"number":    func(n int) string { return view.OptionalInt(&n) },
+		"ownStyle":  func() template.CSS { return template.CSS(assets().Style) },
+		"ownScript": func() template.JS { return template.JS(assets().Script) },
+	}
 	return template.Must(report.Templates().Funcs(functions).ParseFS(templateFiles, "templates/*.html"))
 })
 
