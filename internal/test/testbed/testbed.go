@@ -30,42 +30,50 @@ func Run(n int) schema.Bundle {
 	random := rand.New(rand.NewPCG(uint64(n), 0))
 	seqs := strconv.Itoa(64 << (group % 5))
 	model := models[group/20%len(models)]
-	base := schema.Result{
-		Run: schema.Run{
-			RunID: schema.HashID("testbed", n), Name: "setup-" + strconv.Itoa(group), RunStatus: schema.RunComplete,
-			StartedAt: epoch.Add(time.Duration(n) * time.Minute), Source: schema.SourcePerfdb, Host: "bench", URL: "http://localhost:8000",
-			Spec: `{"input_tokens":[1024],"output_tokens":[128],"concurrency":[4,16,64]}`, Tags: map[string]string{"pr": strconv.Itoa(n)},
-		},
-		Setup: schema.Setup{
-			Model: model, ServedModel: model, Quantization: schema.PrecisionInName(model),
-			Engine: schema.EngineSim, EngineVersion: "1.0.0", EngineCommit: schema.HashID("commit", group/5),
-			GPU: gpus[group/5%len(gpus)], GPUCount: new(2), TP: new(2), DP: new(1), PP: new(1),
-			LaunchCmd: fmt.Sprintf("perfdb sim %s --tensor-parallel-size 2 --max-num-seqs %s", model, seqs),
-			Flags:     map[string]string{"tensor-parallel-size": "2", "max-num-seqs": seqs},
-		},
-		Position: schema.Position{LaunchID: schema.HashID("launch", n)},
+	base := template(schema.HashID("testbed", n), "setup-"+strconv.Itoa(group), epoch.Add(time.Duration(n)*time.Minute))
+	base.Tags = map[string]string{"pr": strconv.Itoa(n)}
+	base.Setup = schema.Setup{
+		Model: model, ServedModel: model, Quantization: schema.PrecisionInName(model),
+		Engine: schema.EngineSim, EngineVersion: "1.0.0", EngineCommit: schema.HashID("commit", group/5),
+		GPU: gpus[group/5%len(gpus)], GPUCount: new(2), TP: new(2), DP: new(1), PP: new(1),
+		LaunchCmd: fmt.Sprintf("perfdb sim %s --tensor-parallel-size 2 --max-num-seqs %s", model, seqs),
+		Flags:     map[string]string{"tensor-parallel-size": "2", "max-num-seqs": seqs},
 	}
+	base.LaunchID = schema.HashID("launch", n)
 	var bundle schema.Bundle
 	for point, concurrency := range []int{4, 16, 64} {
-		row := base
-		row.Point = point
-		row.Workload = schema.Workload{
-			Phase: schema.PhaseServe, API: schema.APICompletions, Dataset: "random",
-			InputTokens: new(1024), OutputTokens: new(128), Concurrency: new(concurrency),
-		}
 		tpot := (8 + 0.2*float64(concurrency)) / (1 + 0.05*float64(group%5)) * math.Exp(0.02*random.NormFloat64())
-		var summary schema.Summary
-		for _, request := range Requests(random, 16, tpot) {
-			request.Point = point
-			summary.Add(&request, nil)
-			bundle.Requests = append(bundle.Requests, request)
-		}
-		summary.Fill(&row, 16*128*tpot/1000/float64(concurrency))
-		row.TokenSource = schema.TokensFromUsage
-		row.Derive()
-		bundle.Results = append(bundle.Results, row)
+		requests := Requests(random, 16, tpot)
+		bundle.Results = append(bundle.Results, measured(base, point, concurrency, tpot, requests))
+		bundle.Requests = append(bundle.Requests, requests...)
 	}
 	return bundle
+}
+
+func template(id, name string, start time.Time) schema.Result {
+	return schema.Result{Run: schema.Run{
+		RunID: id, Name: name, RunStatus: schema.RunComplete, StartedAt: start,
+		Source: schema.SourcePerfdb, Host: "bench", URL: "http://localhost:8000",
+		Spec: `{"input_tokens":[1024],"output_tokens":[128],"concurrency":[4,16,64]}`,
+	}}
+}
+
+// measured returns the row that sums up some requests, and marks them as its point's.
+func measured(row schema.Result, point, concurrency int, tpot float64, requests []schema.Request) schema.Result {
+	row.Point = point
+	row.Workload = schema.Workload{
+		Phase: schema.PhaseServe, API: schema.APICompletions, Dataset: "random",
+		InputTokens: new(1024), OutputTokens: new(128), Concurrency: new(concurrency),
+	}
+	var summary schema.Summary
+	for i := range requests {
+		requests[i].Point = point
+		summary.Add(&requests[i], nil)
+	}
+	summary.Fill(&row, float64(len(requests))*128*tpot/1000/float64(concurrency))
+	row.TokenSource = schema.TokensFromUsage
+	row.Derive()
+	return row
 }
 
 // Requests returns successful requests of 128 tokens, at about tpot milliseconds each.
