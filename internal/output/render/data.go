@@ -95,7 +95,12 @@ func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {
 			}
 			record[i] = text
 		}
-		o.fail(writer.Write(record))
+		if len(record) == 1 && record[0] == "" { // readers skip a blank line
+			writer.Flush()
+			fmt.Fprintln(o, `""`)
+		} else {
+			o.fail(writer.Write(record))
+		}
 		if o.err != nil {
 			return
 		}
