@@ -32,6 +32,8 @@ type Status struct {
 	Series   SeriesKey `json:"-"`
 	Misdated bool      `json:"-"`
 	loss     float64
+	trail    *Trail
+	place    int // of the run that decided the state
 }
 
 // StatusOptions adjusts Statuses.
@@ -120,6 +122,7 @@ func (t *Trail) status(options StatusOptions) Status {
 		DateGuessed: step.Rows[0].DateIsGuessed() || t.Steps[newest].Rows[0].DateIsGuessed(),
 		Series:      t.Key, Misdated: Misdated(&t.Steps[newest].Rows[0], options.Now),
 	}
+	s.trail, s.place = t, place
 	if t.Key.GPUCount > 0 {
 		s.GPUCount = new(t.Key.GPUCount)
 	}

@@ -74,6 +74,7 @@ type Trail struct {
 	Steps []Step
 
 	vague bool // as in runSeries
+	scope scope
 }
 
 // Walk takes each series among the rows in order, and holds each run to the good
@@ -104,7 +105,7 @@ type walker struct {
 
 func walk(series runSeries, scope scope) *walker {
 	w := &walker{scope: scope, byConfig: map[string]*standard{}}
-	w.trail = Trail{Key: series.key, vague: series.vague, Steps: make([]Step, 0, len(series.runs))}
+	w.trail = Trail{Key: series.key, vague: series.vague, scope: scope, Steps: make([]Step, 0, len(series.runs))}
 	for _, r := range series.runs {
 		w.take(r)
 	}

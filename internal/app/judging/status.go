@@ -10,6 +10,10 @@ import (
 	"perfdb/schema"
 )
 
+// ErrNoSeries is the error of Status where there is nothing to watch.
+var ErrNoSeries = errors.New("there is no series to report on: no run is stored here, " +
+	"or each is tagged baseline=exclude or is a launch of tune or bisect; --db chooses another warehouse")
+
 // Status says how each series of a REF stands, worst first. An empty REF is the whole warehouse.
 func Status(ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions) ([]judge.Status, error) {
 	rows, err := skimForStatus(ctx, strictReader{runs}, ref, options)
@@ -22,8 +26,7 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 	}
 	statuses := judge.Statuses(rows, options)
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
-		return nil, errors.New("there is no series to report on: no run is stored here, " +
-			"or each is tagged baseline=exclude or is a launch of tune or bisect; --db chooses another warehouse")
+		return nil, ErrNoSeries
 	}
 	return statuses, nil
 }

@@ -121,7 +121,13 @@ func seriesChart(h *judge.History, s judge.Series) Blocks {
 		spikes = spikes[max(0, len(spikes)-mostApart):]
 		out.Paragraph(Faint, "× a single spike, not a change: "+strings.Join(spikes, ", "))
 	}
-	if newest.Spike {
+	return append(out, SeriesDoubt(s, changes)...)
+}
+
+// SeriesDoubt says what a series with these lasting changes is too short to show, if anything.
+func SeriesDoubt(s judge.Series, changes []judge.Change) Blocks {
+	var out Blocks
+	if s.Points[len(s.Points)-1].Spike {
 		out.Paragraph(Doubtful,
 			"The newest run stands apart from those before it; another will tell whether that lasts.")
 	} else if len(changes) == 0 && len(s.Points) < 10 {
