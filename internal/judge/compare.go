@@ -82,6 +82,7 @@ type comparer struct {
 	past                 past
 	noiseRuns            map[string]bool // those of the past that gave any noise
 	doubts               digest
+	frontiers            []frontierPair
 	unchecked            []string // what a gate should have tested and could not
 }
 
@@ -113,13 +114,16 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	}
 	options.History = scope.pastRows(options.History)
 	var unchecked []string
+	var frontiers []frontierPair
 	for i := range c.Sides[1:] {
 		one := comparer{Comparison: c, options: options, scope: scope, reference: &c.Sides[0], candidate: &c.Sides[i+1]}
 		if err := one.run(); err != nil {
 			return nil, err
 		}
 		unchecked = append(unchecked, one.unchecked...)
+		frontiers = append(frontiers, one.frontiers...)
 	}
+	c.EqualSpeed = equalSpeeds(frontiers)
 	c.decide(options.Gate)
 	c.decideRechecks()
 	for _, side := range c.Sides[1:] {
@@ -192,7 +196,7 @@ func (c *comparer) run() error {
 	}
 	c.addOverall(rows)
 	c.addNoiseSources(c.past, c.noiseRuns)
-	c.addEqualSpeed()
+	c.frontiers = c.frontierPairs()
 	c.doubtSides()
 	for _, line := range c.doubts.lines() {
 		c.warnf("%s", line)

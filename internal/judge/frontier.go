@@ -22,9 +22,19 @@ type EqualSpeed struct {
 	ChangePct       float64 `json:"change_pct"`
 }
 
-func (c *comparer) addEqualSpeed() {
+// A frontierPair is the frontiers of the reference and of one candidate at one workload.
+type frontierPair struct {
+	ref, metric          string
+	shape                schema.Workload
+	reference, candidate curve
+}
+
+// frontierPairs leaves out the frontiers that have no speed in common.
+func (c *comparer) frontierPairs() (pairs []frontierPair) {
 	m := outputThroughput
-	if c.gpuCountsDiffer() || c.options.PerGPU {
+	own, other := gpus(&c.reference.Setup), gpus(&c.candidate.Setup)
+	hasOtherCount := func(side Side) bool { return gpus(&side.Setup) > 0 && gpus(&side.Setup) != own }
+	if c.options.PerGPU || own > 0 && other > 0 && slices.ContainsFunc(c.Sides, hasOtherCount) {
 		m = m.overGPUs()
 	}
 	as, curvesA := sweeps(c.reference.points, m)
@@ -33,18 +43,50 @@ func (c *comparer) addEqualSpeed() {
 		if j < 0 {
 			continue
 		}
-		a, b := curvesA[as[i].WorkloadID].frontier(), curvesB[bs[j].WorkloadID].frontier()
-		a, b = a.withoutFlatEnd(), b.withoutFlatEnd()
-		for _, speed := range sharedSpeeds(a, b) {
-			if a.flat(a.segmentOf(speed)) || b.flat(b.segmentOf(speed)) {
+		a := curvesA[as[i].WorkloadID].frontier().withoutFlatEnd()
+		b := curvesB[bs[j].WorkloadID].frontier().withoutFlatEnd()
+		if len(sharedSpeeds(a, b)) > 0 {
+			pairs = append(pairs, frontierPair{c.candidate.Ref, m.Name, as[i].Workload, a, b})
+		}
+	}
+	return pairs
+}
+
+// equalSpeeds reads every candidate at the same speeds, as far as it reaches them.
+func equalSpeeds(pairs []frontierPair) []EqualSpeed {
+	readings := []EqualSpeed{}
+	for _, p := range pairs {
+		a, b := p.reference, p.candidate
+		for _, speed := range speedsAt(p.shape, pairs) {
+			if !a.isReadableAt(speed) || !b.isReadableAt(speed) {
 				continue
 			}
-			c.EqualSpeed = append(c.EqualSpeed, EqualSpeed{
-				Ref: c.candidate.Ref, Workload: as[i].Workload, UserTokS: speed, Metric: m.Name,
+			readings = append(readings, EqualSpeed{
+				Ref: p.ref, Workload: p.shape, UserTokS: speed, Metric: p.metric,
 				Reference: a.at(speed), Candidate: b.at(speed), ChangePct: 100 * (b.at(speed)/a.at(speed) - 1),
 			})
 		}
 	}
+	return readings
+}
+
+// speedsAt returns speeds that all sides reach at a workload. Where there are none,
+// it has one that suits each candidate.
+func speedsAt(shape schema.Workload, pairs []frontierPair) []float64 {
+	var curves []curve
+	var middles []float64
+	for _, p := range pairs {
+		if p.shape.WorkloadID == shape.WorkloadID {
+			curves = append(curves, p.reference, p.candidate)
+			own := sharedSpeeds(p.reference, p.candidate)
+			middles = append(middles, own[len(own)/2])
+		}
+	}
+	if shared := sharedSpeeds(curves...); len(shared) > 0 {
+		return shared
+	}
+	slices.Sort(middles)
+	return slices.Compact(middles)
 }
 
 type tradeoff struct{ speed, throughput float64 }
@@ -96,13 +138,20 @@ func (c curve) withoutFlatEnd() curve {
 	return c
 }
 
-// sharedSpeeds returns the ends and the middle of the range that both frontiers cover.
-func sharedSpeeds(a, b curve) []float64 {
-	if len(a) < 2 || len(b) < 2 {
-		return nil
+func (c curve) isReadableAt(speed float64) bool {
+	return speed <= c[0].speed && speed >= c[len(c)-1].speed && !c.flat(c.segmentOf(speed))
+}
+
+// sharedSpeeds returns the ends and the middle of the range that all frontiers cover.
+func sharedSpeeds(curves ...curve) []float64 {
+	low, high := 0.0, math.Inf(1)
+	for _, c := range curves {
+		if len(c) < 2 {
+			return nil
+		}
+		low, high = max(low, c[len(c)-1].speed), min(high, c[0].speed)
 	}
-	low := stats.RoundOutward(max(a[len(a)-1].speed, b[len(b)-1].speed), true)
-	high := stats.RoundOutward(min(a[0].speed, b[0].speed), false)
+	low, high = stats.RoundOutward(low, true), stats.RoundOutward(high, false)
 	if low > high {
 		return nil
 	}

@@ -40,6 +40,8 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	}
 	v.setupDifferences()
 	v.changes(long)
+	v.equalSpeed()
+	v.footnotes()
 
 	var verdict Blocks
 	for _, sentence := range c.Summary {
@@ -63,6 +65,7 @@ func SetupDifferences(c *judge.Comparison) Blocks {
 func Changes(c *judge.Comparison) Blocks {
 	v := newComparisonView(c)
 	v.changes(true)
+	v.footnotes()
 	return v.out
 }
 
@@ -77,8 +80,6 @@ func (v *comparisonView) changes(long bool) {
 			v.candidate(side.Ref, long)
 		}
 	}
-	v.equalSpeed()
-	v.footnotes()
 }
 
 func comparisonData(c *judge.Comparison) Data {
@@ -273,21 +274,4 @@ func intervalText(e judge.Estimate) string {
 		return Unknown
 	}
 	return strings.TrimSuffix(Percent(*e.LowPct), "%") + " to " + Percent(*e.HighPct)
-}
-
-func (v *comparisonView) equalSpeed() {
-	for _, rows := range Grouped(v.EqualSpeed, func(e judge.EqualSpeed) string { return e.Ref + "\n" + e.Metric }) {
-		v.out.Paragraph(Bold, rows[0].Metric+" at equal speed per user, read off the concurrency sweeps")
-		table := Table{Columns: []Column{
-			{Title: "workload"}, {Title: "user_tok_s", Right: true}, {Title: v.titles[v.Sides[0].Ref], Right: true},
-			{Title: v.titles[rows[0].Ref], Right: true}, {Title: "change", Right: true},
-		}}
-		for _, row := range rows {
-			table.Add(row.Label(), Number(row.UserTokS),
-				Number(row.Reference), Number(row.Candidate), Percent(row.ChangePct))
-		}
-		table.blankRepeats(0)
-		v.out.Table(table)
-		v.out.Gap()
-	}
 }
