@@ -30,7 +30,7 @@ func knownBy(row *schema.Result, now time.Time) time.Time {
 }
 
 func misdatedText(row *schema.Result) string {
-	return "the run was dated in the future, " + row.StartedAt.UTC().Format("2006-01-02 15:04 MST") +
+	return "the run was dated in the future, " + row.StartedAt.Local().Format("2006-01-02 15:04 MST") +
 		", perhaps by a local time without a zone"
 }
 

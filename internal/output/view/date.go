@@ -9,7 +9,7 @@ import (
 // GuessedNote explains the mark before a date.
 const GuessedNote = "~ marks a guessed date, the file's time; perfdb tag RUN started_at=… corrects it."
 
-// Started writes when a run began, as "2026-03-04 15:00", and as "~2026-03-04 15:00" where that is a guess.
+// Started writes when a run began, as "2026-03-04 15:00 CET", after a ~ where that is a guess.
 func Started(row *schema.Result) string {
 	return MarkGuessed(Timestamp(row.StartedAt), row.DateIsGuessed())
 }

@@ -62,12 +62,12 @@ func Count(n int, singular string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, plural)
 }
 
-// Timestamp writes a time to the minute, in the local zone.
+// Timestamp writes a time to the minute, with the local zone.
 func Timestamp(t time.Time) string {
 	if t.IsZero() {
 		return Unknown
 	}
-	return t.Local().Format("2006-01-02 15:04")
+	return t.Local().Format("2006-01-02 15:04 MST")
 }
 
 // Span writes a length of time as people say it: "4.2 s", "3 min 20 s", "2 h 5 min".

@@ -125,7 +125,7 @@ func Setup(row schema.Result) Blocks {
 				add(column.Name+"."+key, value[key], "")
 			}
 		case time.Time:
-			add(column.Name, MarkGuessed(valueCell(value).Text, row.DateIsGuessed()), row.Origins[column.Name])
+			add(column.Name, MarkGuessed(valueCell(value.Local()).Text, row.DateIsGuessed()), row.Origins[column.Name])
 		default:
 			add(column.Name, valueCell(value).Text, row.Origins[column.Name])
 		}

@@ -150,7 +150,7 @@ func sinceText(s judge.Status) string {
 	if s.Since == nil {
 		return ""
 	}
-	return MarkGuessed(s.Since.Format(time.DateOnly), s.FirstBad.DateIsGuessed())
+	return MarkGuessed(s.Since.Local().Format(time.DateOnly), s.FirstBad.DateIsGuessed())
 }
 
 // shortRange abbreviates commits as far as git still takes them.
