@@ -21,10 +21,16 @@ type simOptions struct {
 	fixed    sim.Fixed
 	fault    string
 	dialects []string
+
+	quantization string
+	noLogprobs   bool
 }
 
 // Each engine is a goroutine and a set of series on /metrics.
 const mostSimEngines = 1024
+
+// Past this many nats a token, little is left of the model to shift.
+const mostSimShift = 2
 
 func newSimCommand(env *environment) *cobra.Command {
 	options := simOptions{config: sim.Config{}.WithDefaults()}
@@ -80,6 +86,12 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(sim.FaultNames(), ", "))
 	flags.IntVar(&c.Fault.Every, "fault-every", 1, "fail every `N`th request")
 	flags.IntVar(&c.Fault.After, "fault-after", 0, "let the first `K` requests pass")
+	flags.Float64Var(&c.Answers.Shift, "shift", 0, "shift the answers by this KL divergence, in `nats` a token")
+	flags.Float64Var(c.Answers.Noise, "answer-noise", *c.Answers.Noise, "the KL divergence of each request's own error, in `nats` a token")
+	flags.StringVar(&o.quantization, "quantization", "none", "shift the answers as this `method` might, such as fp8 or awq")
+	flags.StringVar(&c.KVCacheDtype, "kv-cache-dtype", c.KVCacheDtype, "shift the answers as this `type` might, such as fp8")
+	flags.StringVar((*string)(&c.Answers.Break), "break", "", "break the answers in this `way`: "+strings.Join(sim.BreakNames(), ", "))
+	flags.BoolVar(&o.noLogprobs, "no-logprobs", false, "refuse requests for log probabilities")
 	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+sim.DialectNames())
 }
 
@@ -103,14 +115,37 @@ func (o *simOptions) validate(flags *pflag.FlagSet) error {
 		return usageErrorf("--fault must be one of %s", strings.Join(sim.FaultNames(), ", "))
 	}
 	o.config.Fault.Kind = sim.FaultKind(o.fault)
+	if err := o.validateAnswers(flags); err != nil {
+		return err
+	}
 	return withCode(exitUsage, o.config.Dialect.Add(o.dialects...))
+}
+
+func (o *simOptions) validateAnswers(flags *pflag.FlagSet) error {
+	answers := &o.config.Answers
+	shift, err := sim.ShiftOf(o.quantization, o.config.KVCacheDtype)
+	switch {
+	case err != nil:
+		return withCode(exitUsage, err)
+	case answers.Break != "" && !slices.Contains(sim.BreakNames(), string(answers.Break)):
+		return usageErrorf("--break must be one of %s", strings.Join(sim.BreakNames(), ", "))
+	case max(answers.Shift, *answers.Noise) > mostSimShift:
+		return usageErrorf("--shift and --answer-noise go up to %d; for worse answers, use --break", mostSimShift)
+	}
+	if !flags.Changed("shift") {
+		answers.Shift = shift
+	}
+	o.config.Dialect.NoLogprobs = o.noLogprobs
+	return nil
 }
 
 func checkSimNumbers(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		kind, value := flag.Value.Type(), flag.Value.String()
 		switch {
-		case (kind == "int" || kind == "duration") && strings.HasPrefix(value, "-"):
+		case kind == "float64" && (value == "NaN" || value == "+Inf"):
+			err = usageErrorf("--%s is %s; give a number", flag.Name, value)
+		case (kind == "int" || kind == "duration" || kind == "float64") && strings.HasPrefix(value, "-"):
 			err = usageErrorf("--%s is %s; it cannot be negative", flag.Name, value)
 		case kind == "int" && value == "0" && flag.Name != "fault-after":
 			err = usageErrorf("--%s is 0; give 1 or more", flag.Name)

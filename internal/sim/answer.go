@@ -13,7 +13,9 @@ type answer struct {
 	config    *Config
 	id        string
 	fault     FaultKind
-	promptIDs []int // for the first chunk of a completion
+	filler    *filler
+	reply     *modelReply // if set, takes the filler's place
+	promptIDs []int       // for the first chunk of a completion
 
 	chat, streamed              bool
 	finalUsage, continuousUsage bool

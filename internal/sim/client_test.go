@@ -100,7 +100,7 @@ func (r reply) each(path string) string {
 func forced(first, promptTokens, output int) string {
 	ids := make([]int, promptTokens)
 	for i := range ids {
-		ids[i] = (first + i) % vocabSize
+		ids[i] = (first + i) % usualTokenizer.size()
 	}
 	return fmt.Sprintf(`"prompt":%s,"max_tokens":%d,"ignore_eos":true,%s`, marshal(ids), output, withUsage)
 }

@@ -1,4 +1,4 @@
-// Package sim is a server that speaks vLLM's protocol and runs no model. Its
+// Package sim is a server that speaks vLLM's protocol and loads no model. Its
 // timings follow from its Config, so a client's measurements can be held to a
 // known truth, and it can fail or speak like another engine on demand.
 package sim
@@ -19,13 +19,14 @@ type Config struct {
 	Version    string // the answer to /version
 	APIKey     string // guards /v1 only
 
-	MaxModelLen         int  // the limit on prompt plus max_tokens
-	MaxNumSeqs          int  // requests that one engine runs at once
-	KVTokens            int  // one engine's KV cache, rounded down to blocks of 16
-	Engines             int  // data-parallel engines
-	NoPrefixCaching     bool // no request reuses another's blocks
-	PromptTokensDetails bool // usage reports cached_tokens
-	EOSAfter            int  // the length of an answer without ignore_eos
+	MaxModelLen         int    // the limit on prompt plus max_tokens
+	MaxNumSeqs          int    // requests that one engine runs at once
+	KVTokens            int    // one engine's KV cache, rounded down to blocks of 16
+	KVCacheDtype        string // shown in /metrics; see ShiftOf for its effect on answers
+	Engines             int    // data-parallel engines
+	NoPrefixCaching     bool   // no request reuses another's blocks
+	PromptTokensDetails bool   // usage reports cached_tokens
+	EOSAfter            int    // the length of an answer without ignore_eos
 
 	// TokensPerChunk applies after the first token, which goes out alone as
 	// under vLLM's --stream-interval.
@@ -34,6 +35,7 @@ type Config struct {
 	Timing  Timing // the batching model; the defaults apply only if all of it is zero
 	Fixed   *Fixed // if set, replaces the batching model
 	Fault   Fault  // see also Server.SetFault
+	Answers Answers
 	Dialect Dialect
 	Record  bool // keep every generation request for Server.Requests
 }
@@ -46,6 +48,8 @@ func (c Config) WithDefaults() Config {
 	c.MaxModelLen = cmp.Or(c.MaxModelLen, 32768)
 	c.MaxNumSeqs = cmp.Or(c.MaxNumSeqs, 256)
 	c.KVTokens = cmp.Or(c.KVTokens, 1<<20)
+	c.KVCacheDtype = cmp.Or(c.KVCacheDtype, "auto")
+	c.Answers.Noise = cmp.Or(c.Answers.Noise, new(1e-5))
 	c.Engines = cmp.Or(c.Engines, 1)
 	c.EOSAfter = cmp.Or(c.EOSAfter, 20)
 	c.TokensPerChunk = cmp.Or(c.TokensPerChunk, 1)
@@ -91,6 +95,8 @@ type Dialect struct {
 	NoTokenize          bool          // /tokenize and /detokenize are 404
 	NoMetrics           bool          // /metrics is 404
 	NoTokenIDs          bool          // a prompt of token ids is a 400
+	NoLogprobs          bool          // a request for log probabilities is a 400
+	OtherTokenizer      bool          // text has other ids, and is cut in other places
 	NoIgnoreEOS         bool          // ignore_eos and min_tokens are accepted and do nothing
 	RefuseUnknownFields bool          // a field beyond OpenAI's own API is a 400
 }

@@ -16,6 +16,7 @@ type sequence struct {
 	outputTokens int
 	finishReason string // empty if a fault cuts the answer short
 	hashes       []uint64
+	scored       bool  // its prompt is computed in full, whatever the cache holds
 	tail         *tail // nil without prefix caching
 
 	lease    lease
@@ -65,6 +66,24 @@ func (e *engine) submit(q *sequence) {
 	q.lease, _ = e.cache.acquire(q.hashes, q.blocks())
 	e.start(q, q.arrived)
 	go e.runFixed(q)
+}
+
+// hasCached reports whether q would find part of its prompt in the cache.
+func (e *engine) hasCached(q *sequence) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return !q.scored && q.promptTokens > blockSize && len(q.hashes) > 0 && e.cache.blocks[q.hashes[0]] != nil
+}
+
+// runAtOnce takes q through the cache and the counters in no time.
+func (e *engine) runAtOnce(q *sequence) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	q.lease, _ = e.cache.acquire(q.hashes, q.blocks())
+	e.start(q, q.arrived)
+	for left := false; !left; {
+		left = e.advance(q, q.arrived)
+	}
 }
 
 func (e *engine) runFixed(q *sequence) {
@@ -129,8 +148,10 @@ func (e *engine) admit(batch []*sequence, now time.Time) (_ []*sequence, prefill
 }
 
 func (e *engine) start(q *sequence, now time.Time) {
-	// As in vLLM, the last prompt token is always computed, and its block with it.
-	q.cached = min(q.lease.hits, (q.promptTokens-1)/blockSize) * blockSize
+	if !q.scored {
+		// As in vLLM, the last prompt token is always computed, and its block with it.
+		q.cached = min(q.lease.hits, (q.promptTokens-1)/blockSize) * blockSize
+	}
 	e.running++
 	e.stats.queueTime.observe(now.Sub(q.arrived))
 	if !e.config.NoPrefixCaching {

@@ -110,7 +110,7 @@ func TestAnAnswerIsCachedButForItsLastToken(t *testing.T) {
 				`"max_tokens":%d,"prompt":%q`
 			question := strings.Repeat(" why", 31) // 32 tokens with the first
 			c.post(completionsPath, fmt.Sprintf(request, answer, question))
-			r := c.post(completionsPath, fmt.Sprintf(request, 1, question+answerText(0, answer)+question))
+			r := c.post(completionsPath, fmt.Sprintf(request, 1, question+c.filler.text(0, answer)+question))
 			equal(t, "cached", r.each("usage.prompt_tokens_details.cached_tokens"), cached)
 			equal(t, "in use", c.metric("kv_cache_usage_perc"), "0")
 		})

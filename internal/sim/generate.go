@@ -59,11 +59,15 @@ func (s *Server) generate(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 	a := s.newAnswer(ctx, &req, body)
-	if err := checkVocabulary(req.Prompt); err != nil {
+	if err := s.tokenizer.checkVocabulary(req.Prompt); err != nil {
 		a.refuse(w, err)
 		return
 	}
-	s.dispatch(a.sequence)
+	if body.wantsModel() {
+		s.askModel(a, &req, body)
+	} else {
+		s.dispatch(a.sequence)
+	}
 	if a.streamed {
 		a.stream(w)
 	} else {
@@ -82,7 +86,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request, req *Request) (*
 	if err := body.validate(chat, s.config.Dialect); err != nil {
 		return nil, err
 	}
-	req.Prompt, req.CacheSalt = body.promptTokens(chat), body.salt()
+	req.Prompt, req.CacheSalt = body.promptTokens(s.tokenizer, chat), body.salt()
 	if req.MaxTokens, err = body.tokenLimit(chat, len(req.Prompt), s.config.MaxModelLen); err != nil {
 		return nil, err
 	}
@@ -102,10 +106,10 @@ func (s *Server) newAnswer(ctx context.Context, req *Request, body *requestBody)
 	}
 	if !s.config.NoPrefixCaching {
 		q.hashes = blockHashes(req.Prompt, req.CacheSalt)
-		q.tail = tailOf(req.Prompt, q.hashes, req.CacheSalt)
+		q.tail = tailOf(req.Prompt, q.hashes, req.CacheSalt, s.filler.ids)
 	}
 	a := &answer{
-		sequence: q, config: &s.config, fault: req.Fault, chat: req.Path == chatPath, streamed: body.Stream,
+		sequence: q, config: &s.config, filler: s.filler, fault: req.Fault, chat: req.Path == chatPath, streamed: body.Stream,
 		id: cmp.Or(req.Header.Get("X-Request-Id"), rand.Text()),
 	}
 	if !a.chat {
@@ -121,5 +125,27 @@ func (s *Server) newAnswer(ctx context.Context, req *Request, body *requestBody)
 func (s *Server) dispatch(q *sequence) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	slices.MinFunc(s.engines, func(a, b *engine) int { return a.load() - b.load() }).submit(q)
+	s.leastBusy().submit(q)
+}
+
+func (s *Server) leastBusy() *engine {
+	return slices.MinFunc(s.engines, func(a, b *engine) int { return a.load() - b.load() })
+}
+
+// askModel has the language model answer. That takes no simulated time, since
+// such a request is there for its words.
+func (s *Server) askModel(a *answer, req *Request, body *requestBody) {
+	e := s.leastBusy()
+	a.scored = body.PromptLogprobs != nil
+	a.reply = s.model.reply(req, body, s.config.Dialect, e.hasCached(a.sequence))
+	if req.Fault == "" {
+		a.finishReason = a.reply.finishReason
+	} else {
+		a.reply.generated = a.reply.generated[:len(a.reply.generated)/2]
+	}
+	a.outputTokens = len(a.reply.generated)
+	if a.tail != nil {
+		a.tail.answer = a.reply.ids()
+	}
+	e.runAtOnce(a.sequence)
 }

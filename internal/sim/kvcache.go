@@ -34,10 +34,11 @@ func chain(parent uint64, tokens []int) []uint64 {
 type tail struct {
 	parent uint64
 	tokens []int
+	answer []int // repeated, if the answer is longer
 }
 
-func tailOf(prompt []int, hashes []uint64, salt string) *tail {
-	t := &tail{parent: maphash.String(blockSeed, salt), tokens: slices.Clone(prompt[len(hashes)*blockSize:])}
+func tailOf(prompt []int, hashes []uint64, salt string, answer []int) *tail {
+	t := &tail{parent: maphash.String(blockSeed, salt), tokens: slices.Clone(prompt[len(hashes)*blockSize:]), answer: answer}
 	if len(hashes) > 0 {
 		t.parent = hashes[len(hashes)-1]
 	}
@@ -49,7 +50,7 @@ func tailOf(prompt []int, hashes []uint64, salt string) *tail {
 func (t *tail) hashesWith(answer int) []uint64 {
 	tokens := t.tokens
 	for i := range answer - 1 {
-		tokens = append(tokens, answerIDs[i%len(answerIDs)])
+		tokens = append(tokens, t.answer[i%len(t.answer)])
 	}
 	return chain(t.parent, tokens)
 }

@@ -125,6 +125,6 @@ func (e *engine) report(p *metricsPage, rank int) {
 		caching = "False"
 	}
 	p.gauge("vllm:cache_config_info", fmt.Sprintf(
-		`block_size="%d",cache_dtype="auto",enable_prefix_caching=%q,engine="%d",num_gpu_blocks="%d",sliding_window="None"`,
-		blockSize, caching, rank, e.cache.capacity), 1)
+		`block_size="%d",cache_dtype=%q,enable_prefix_caching=%q,engine="%d",num_gpu_blocks="%d",sliding_window="None"`,
+		blockSize, e.config.KVCacheDtype, caching, rank, e.cache.capacity), 1)
 }

@@ -3,8 +3,6 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 )
@@ -24,13 +22,15 @@ var dialects = map[string]func(*Dialect){
 	"no-tokenize":           func(d *Dialect) { d.NoTokenize = true },
 	"no-metrics":            func(d *Dialect) { d.NoMetrics = true },
 	"no-token-ids":          func(d *Dialect) { d.NoTokenIDs = true },
+	"no-logprobs":           func(d *Dialect) { d.NoLogprobs = true },
+	"other-tokenizer":       func(d *Dialect) { d.OtherTokenizer = true },
 	"no-ignore-eos":         func(d *Dialect) { d.NoIgnoreEOS = true },
 	"refuse-unknown-fields": func(d *Dialect) { d.RefuseUnknownFields = true },
 }
 
 // DialectNames lists the ways to differ from vLLM, for a sentence.
 func DialectNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(dialects)), ", ")
+	return namesIn(dialects)
 }
 
 // Add makes the dialect differ from vLLM in the ways that --dialect names.

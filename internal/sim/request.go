@@ -25,6 +25,8 @@ const (
 
 // A requestBody has the fields of every POST route that the server acts on.
 type requestBody struct {
+	detail
+	Temperature         *float64  `json:"temperature"`
 	Model               string    `json:"model"`
 	Prompt              prompt    `json:"prompt"`
 	Messages            []message `json:"messages"`
@@ -117,16 +119,16 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) (*requestBody, *ap
 
 // promptTokens returns what the model would see. As with Llama, a plain text
 // prompt gains a first token unless add_special_tokens is false.
-func (b *requestBody) promptTokens(chat bool) []int {
+func (b *requestBody) promptTokens(t tokenizer, chat bool) []int {
 	switch {
 	case chat:
-		return tokenize(chatTemplate(b.Messages))
+		return t.encode(chatTemplate(b.Messages))
 	case b.Prompt.ids != nil:
 		return b.Prompt.ids
 	case b.AddSpecialTokens == nil || *b.AddSpecialTokens:
-		return tokenize(beginOfText + b.Prompt.text)
+		return t.encode(beginOfText + b.Prompt.text)
 	}
-	return tokenize(b.Prompt.text)
+	return t.encode(b.Prompt.text)
 }
 
 func (b *requestBody) salt() string { return *cmp.Or(b.CacheSalt, new("")) }
@@ -148,11 +150,12 @@ func (b *requestBody) validate(chat bool, dialect Dialect) *apiError {
 			return badRequest("Unsupported parameter(s): `%s`", strings.Join(unknown, "`, `"))
 		}
 	}
-	return nil
+	return b.settle(chat, b.Stream, dialect)
 }
 
 var openAIFields = strings.Fields(`model prompt messages max_tokens max_completion_tokens stream stream_options
-	include_usage temperature top_p n stop seed user logprobs logit_bias presence_penalty frequency_penalty tools tool_choice`)
+	include_usage temperature top_p n stop seed user logprobs top_logprobs echo
+	logit_bias presence_penalty frequency_penalty tools tool_choice`)
 
 func unknownFields(raw []byte) (unknown []string) {
 	for _, keys := range gjson.GetManyBytes(raw, "@keys", "stream_options.@keys") {
@@ -173,7 +176,7 @@ func (b *requestBody) tokenLimit(chat bool, promptTokens, maxModelLen int) (int,
 		limit = *cmp.Or(b.MaxCompletionTokens, b.MaxTokens, new(max(room, 1)))
 	}
 	switch {
-	case limit < 1:
+	case limit < 0, limit == 0 && !b.Echo:
 		return 0, badRequest("max_tokens must be at least 1, got %d.", limit)
 	case limit <= room:
 		return limit, nil

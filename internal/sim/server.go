@@ -19,6 +19,10 @@ type Server struct {
 	engines []*engine
 	faults  faultCounter
 
+	tokenizer tokenizer
+	model     *languageModel
+	filler    *filler
+
 	ctx   context.Context // ends at Close
 	stop  context.CancelFunc
 	loops sync.WaitGroup
@@ -32,6 +36,12 @@ func New(config Config) *Server {
 	s := &Server{config: config.WithDefaults(), started: time.Now(), routes: http.NewServeMux()}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.SetFault(config.Fault)
+	s.tokenizer = usualTokenizer
+	if config.Dialect.OtherTokenizer {
+		s.tokenizer = otherTokenizer
+	}
+	s.model = newModel(s.config.Model, s.tokenizer, s.config.Answers)
+	s.filler = newFiller(s.tokenizer, config.Answers.Break)
 	for range s.config.Engines {
 		e := newEngine(&s.config)
 		s.engines = append(s.engines, e)
@@ -89,18 +99,18 @@ func (s *Server) tokenize(w http.ResponseWriter, r *http.Request) {
 		err.write(w)
 		return
 	}
-	ids := body.promptTokens(body.Messages != nil)
+	ids := body.promptTokens(s.tokenizer, body.Messages != nil)
 	writeJSON(w, http.StatusOK, object{"count": len(ids), "max_model_len": s.config.MaxModelLen, "tokens": ids, "token_strs": nil})
 }
 
 func (s *Server) detokenize(w http.ResponseWriter, r *http.Request) {
 	body, err := s.read(w, r)
 	if err == nil {
-		err = checkVocabulary(body.Tokens)
+		err = s.tokenizer.checkVocabulary(body.Tokens)
 	}
 	if err != nil {
 		err.write(w)
 		return
 	}
-	writeJSON(w, http.StatusOK, object{"prompt": detokenize(body.Tokens)})
+	writeJSON(w, http.StatusOK, object{"prompt": s.tokenizer.decode(body.Tokens...)})
 }

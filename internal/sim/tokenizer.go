@@ -5,15 +5,9 @@ import (
 	"strings"
 )
 
-// The vocabulary is the 256 bytes, three special tokens, and every run of one
-// to three lower-case letters, with and without a space before it. So most
-// words take several tokens, and a client has to ask to learn a length.
 const (
 	firstSpecial = 256
 	firstPiece   = firstSpecial + 3
-	maxLetters   = 3
-	letterRuns   = 26 + 26*26 + 26*26*26
-	vocabSize    = firstPiece + 2*letterRuns
 
 	beginOfText = "<|begin|>"
 	beginOfTurn = "<|im_start|>"
@@ -22,30 +16,38 @@ const (
 
 var specials = []string{beginOfText, beginOfTurn, endOfTurn}
 
-// answerWords are one token each, so an answer's text tokenizes to its length.
-var answerWords = []string{" the", " old", " fox", " ran", " to", " its", " den"}
-
-var answerIDs = tokenize(strings.Join(answerWords, ""))
-
-// answerText returns the tokens of any answer from position from up to to.
-func answerText(from, to int) string {
-	var text strings.Builder
-	for i := from; i < to; i++ {
-		text.WriteString(answerWords[i%len(answerWords)])
-	}
-	return text.String()
+// A tokenizer's vocabulary is the 256 bytes, three special tokens, and every
+// short run of lower-case letters, with and without a space before it. So most
+// words take several tokens, and a client has to ask to learn a length.
+type tokenizer struct {
+	maxLetters int
+	letterRuns int // how many runs of up to maxLetters there are
+	reserved   int // ids before the first byte, which stand for no text
 }
 
-func tokenize(text string) []int {
-	ids := make([]int, 0, len(text)/maxLetters)
+var (
+	usualTokenizer = tokenizer{maxLetters: 3, letterRuns: 26 + 26*26 + 26*26*26}
+	otherTokenizer = tokenizer{maxLetters: 4, letterRuns: 26 + 26*26 + 26*26*26 + 26*26*26*26, reserved: 100}
+)
+
+func (t tokenizer) size() int { return t.reserved + firstPiece + 2*t.letterRuns }
+
+func (t tokenizer) encode(text string) []int {
+	ids := make([]int, 0, len(text)/t.maxLetters)
 	for text != "" {
-		id, size := nextToken(text)
-		ids, text = append(ids, id), text[size:]
+		id, size := t.nextToken(text)
+		ids, text = append(ids, t.reserved+id), text[size:]
 	}
 	return ids
 }
 
-func nextToken(text string) (id, size int) {
+// id returns the first token of text.
+func (t tokenizer) id(text string) int {
+	id, _ := t.nextToken(text)
+	return t.reserved + id
+}
+
+func (t tokenizer) nextToken(text string) (id, size int) {
 	if text[0] == '<' {
 		if i := slices.IndexFunc(specials, func(s string) bool { return strings.HasPrefix(text, s) }); i >= 0 {
 			return firstSpecial + i, len(specials[i])
@@ -56,46 +58,47 @@ func nextToken(text string) (id, size int) {
 		space = 1
 	}
 	run := 0 // the letters as a number in bijective base 26
-	for size = space; size < min(len(text), space+maxLetters) && 'a' <= text[size] && text[size] <= 'z'; size++ {
+	for size = space; size < min(len(text), space+t.maxLetters) && 'a' <= text[size] && text[size] <= 'z'; size++ {
 		run = run*26 + int(text[size]-'a') + 1
 	}
 	if run == 0 {
 		return int(text[0]), 1
 	}
-	return firstPiece + space*letterRuns + run - 1, size
+	return firstPiece + space*t.letterRuns + run - 1, size
 }
 
-// detokenize undoes tokenize. The ids must be in the vocabulary.
-func detokenize(ids []int) string {
+// decode undoes encode. The ids must be in the vocabulary.
+func (t tokenizer) decode(ids ...int) string {
 	var text []byte
 	for _, id := range ids {
-		switch {
+		switch id -= t.reserved; {
+		case id < 0:
 		case id < firstSpecial:
-			text = append(text, byte(id)) //nolint:gosec // the case bounds it
+			text = append(text, byte(id))
 		case id < firstPiece:
 			text = append(text, specials[id-firstSpecial]...)
 		default:
-			text = appendPiece(text, id-firstPiece)
+			text = t.appendPiece(text, id-firstPiece)
 		}
 	}
 	return string(text)
 }
 
-func appendPiece(text []byte, piece int) []byte {
-	if piece >= letterRuns {
+func (t tokenizer) appendPiece(text []byte, piece int) []byte {
+	if piece >= t.letterRuns {
 		text = append(text, ' ')
 	}
 	start := len(text)
-	for run := piece%letterRuns + 1; run > 0; run = (run - 1) / 26 {
+	for run := piece%t.letterRuns + 1; run > 0; run = (run - 1) / 26 {
 		text = append(text, "abcdefghijklmnopqrstuvwxyz"[(run-1)%26])
 	}
 	slices.Reverse(text[start:])
 	return text
 }
 
-func checkVocabulary(ids []int) *apiError {
+func (t tokenizer) checkVocabulary(ids []int) *apiError {
 	for _, id := range ids {
-		if id < 0 || id >= vocabSize {
+		if id < 0 || id >= t.size() {
 			return badRequest("Token id %d is out of vocabulary", id)
 		}
 	}

@@ -6,16 +6,18 @@ import (
 )
 
 func TestEveryTokenRoundTrips(t *testing.T) {
-	for id := 'z' + 1; id < vocabSize; id++ {
-		want := []int{int(id)}
-		if got := tokenize(detokenize(want)); !slices.Equal(got, want) {
+	for id := int('z' + 1); id < usualTokenizer.size(); id++ {
+		want := []int{id}
+		if got := usualTokenizer.encode(usualTokenizer.decode(id)); !slices.Equal(got, want) {
 			t.Fatalf("token %d came back as %v", id, got)
 		}
 	}
 }
 
 func TestAnswerTokenizesToItsLength(t *testing.T) {
-	equal(t, "tokens", len(tokenize(answerText(0, 50))), 50)
+	for _, tok := range []tokenizer{usualTokenizer, otherTokenizer} {
+		equal(t, "tokens", len(tok.encode(newFiller(tok, "").text(0, 50))), 50)
+	}
 }
 
 func FuzzTextRoundTrips(f *testing.F) {
@@ -23,6 +25,8 @@ func FuzzTextRoundTrips(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		equal(t, "text", detokenize(tokenize(text)), text)
+		for _, tok := range []tokenizer{usualTokenizer, otherTokenizer} {
+			equal(t, "text", tok.decode(tok.encode(text)...), text)
+		}
 	})
 }

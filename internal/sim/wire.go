@@ -34,7 +34,7 @@ func (a *answer) writeRole(w io.Writer) {
 
 // writeTokens writes the chunk that holds the tokens from position from up to to.
 func (a *answer) writeTokens(w io.Writer, from, to int) {
-	text, finish := answerText(from, to), a.finishAt(to)
+	text, finish := a.filler.text(from, to), a.finishAt(to)
 	if a.chat {
 		if finish != null {
 			finish += `,"stop_reason":null`
@@ -106,13 +106,19 @@ func writeErrorEvent(w io.Writer, err *apiError) {
 func writeDone(w io.Writer) { _, _ = io.WriteString(w, "data: [DONE]\n\n") }
 
 func (a *answer) wholeBody() object {
-	text := answerText(0, a.outputTokens)
+	text := a.filler.text(0, a.outputTokens)
+	if a.reply != nil {
+		text = a.reply.text()
+	}
 	choice := object{"index": 0, "logprobs": nil, "finish_reason": json.RawMessage(a.finishAt(a.outputTokens)), "stop_reason": nil}
 	body := object{"id": a.fullID(), "created": a.arrived.Unix(), "model": a.config.ServedName, "choices": []object{choice}, "system_fingerprint": nil}
 	if a.chat {
 		body["object"], choice["message"] = "chat.completion", json.RawMessage(`{"role":"assistant",`+a.chatText(text, true)+`}`)
 	} else {
 		body["object"], choice["text"] = "text_completion", text
+	}
+	if a.reply != nil {
+		a.reply.addDetail(body, choice, a.chat)
 	}
 	if !a.config.Dialect.NoUsage {
 		body["usage"] = json.RawMessage(a.totalUsage())
