@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -24,21 +25,26 @@ type simOptions struct {
 
 	quantization string
 	noLogprobs   bool
+	gpuAddress   string
 }
 
-// Each engine is a goroutine and a set of series on /metrics.
-const mostSimEngines = 1024
+const (
+	// Each engine, GPU and drafted token is a set of series on a page of metrics.
+	mostSimEngines      = 1024
+	mostSimGPUs         = 72
+	mostSimAcceptLength = 64
 
-// Past this many nats a token, little is left of the model to shift.
-const mostSimShift = 2
+	// Past this many nats a token, little is left of the model to shift.
+	mostSimShift = 2
+)
 
 func newSimCommand(env *environment) *cobra.Command {
 	options := simOptions{config: sim.Config{}.WithDefaults()}
 	command := &cobra.Command{
 		Use:   "sim [MODEL]",
 		Short: "Serve a simulated vLLM, to try perfdb without a GPU",
-		Long: `Serve vLLM's protocol over a timing model. No model runs, so the numbers say nothing
-about any hardware; rows measured on it have engine = 'perfdb-sim'.
+		Long: `Serve vLLM's protocol over a timing model. No real model runs, so the numbers say
+nothing about any hardware; rows measured on it have engine = 'perfdb-sim'.
 
 It prints its URL and serves until it is interrupted.`,
 		Example: `  perfdb sim --port 8000 &
@@ -46,7 +52,9 @@ It prints its URL and serves until it is interrupted.`,
 
   perfdb sim --max-num-seqs 16 --kv-tokens 65536     # requests queue
   perfdb sim --ttft 120ms --tpot 10ms                # the same timing under any load
-  perfdb sim --fault cut --fault-every 10            # one stream in ten breaks`,
+  perfdb sim --fault cut --fault-every 10            # one stream in ten breaks
+  perfdb sim --quantization fp8                      # answers shift a little
+  perfdb sim --gpu-metrics 127.0.0.1:9400            # with a GPU exporter beside it`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 {
@@ -86,13 +94,32 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(sim.FaultNames(), ", "))
 	flags.IntVar(&c.Fault.Every, "fault-every", 1, "fail every `N`th request")
 	flags.IntVar(&c.Fault.After, "fault-after", 0, "let the first `K` requests pass")
+	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+sim.DialectNames())
+	flags.Float64Var(&c.AcceptLength, "accept-length", 0, "decode speculatively, with a mean of this many `tokens` a step")
+	o.bindAnswers(flags)
+	o.bindGPUs(flags)
+}
+
+func (o *simOptions) bindAnswers(flags *pflag.FlagSet) {
+	c := &o.config
 	flags.Float64Var(&c.Answers.Shift, "shift", 0, "shift the answers by this KL divergence, in `nats` a token")
 	flags.Float64Var(c.Answers.Noise, "answer-noise", *c.Answers.Noise, "the KL divergence of each request's own error, in `nats` a token")
 	flags.StringVar(&o.quantization, "quantization", "none", "shift the answers as this `method` might, such as fp8 or awq")
 	flags.StringVar(&c.KVCacheDtype, "kv-cache-dtype", c.KVCacheDtype, "shift the answers as this `type` might, such as fp8")
 	flags.StringVar((*string)(&c.Answers.Break), "break", "", "break the answers in this `way`: "+strings.Join(sim.BreakNames(), ", "))
 	flags.BoolVar(&o.noLogprobs, "no-logprobs", false, "refuse requests for log probabilities")
-	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+sim.DialectNames())
+}
+
+func (o *simOptions) bindGPUs(flags *pflag.FlagSet) {
+	g := &o.config.GPUs
+	flags.StringVar(&o.gpuAddress, "gpu-metrics", "", "serve "+sim.GPUMetricsPath+" also as /metrics at this `address`, such as 127.0.0.1:9400")
+	flags.StringVar((*string)(&g.Exporter), "gpu-exporter", string(g.Exporter), "imitate this `exporter`: "+strings.Join(sim.ExporterNames(), ", "))
+	flags.DurationVar(&g.Refresh, "gpu-refresh", 0, "hold the exporter's values this long, such as 30s")
+	flags.IntVar(&g.PerEngine, "tensor-parallel-size", g.PerEngine, "GPUs of one engine; they add power, not speed")
+	flags.IntVar(&g.Unused, "unused-gpus", 0, "further GPUs on the node, which stay idle")
+	flags.Float64Var(&g.IdleWatts, "idle-watts", g.IdleWatts, "the `power` of one GPU without a request")
+	flags.Float64Var(&g.BusyWatts, "busy-watts", g.BusyWatts, "the `power` of one GPU at full load")
+	flags.Float64Var(&g.Throttle, "throttle", 0, "run at half clock, from heat, for this `share` of the busy time")
 }
 
 func (o *simOptions) validate(flags *pflag.FlagSet) error {
@@ -110,12 +137,14 @@ func (o *simOptions) validate(flags *pflag.FlagSet) error {
 	switch {
 	case o.config.Engines > mostSimEngines:
 		return usageErrorf("--data-parallel-size is over the limit of %d", mostSimEngines)
+	case flags.Changed("accept-length") && (o.config.AcceptLength < 1 || o.config.AcceptLength > mostSimAcceptLength):
+		return usageErrorf("--accept-length must be from 1 to %d", mostSimAcceptLength)
 	case o.fault == "" && anyOf("fault-every", "fault-after"),
 		o.fault != "" && !slices.Contains(sim.FaultNames(), o.fault):
 		return usageErrorf("--fault must be one of %s", strings.Join(sim.FaultNames(), ", "))
 	}
 	o.config.Fault.Kind = sim.FaultKind(o.fault)
-	if err := o.validateAnswers(flags); err != nil {
+	if err := cmp.Or(o.validateAnswers(flags), checkSimGPUs(o.config.GPUs)); err != nil {
 		return err
 	}
 	return withCode(exitUsage, o.config.Dialect.Add(o.dialects...))
@@ -139,6 +168,20 @@ func (o *simOptions) validateAnswers(flags *pflag.FlagSet) error {
 	return nil
 }
 
+func checkSimGPUs(gpus sim.GPUs) error {
+	switch {
+	case !slices.Contains(sim.ExporterNames(), string(gpus.Exporter)):
+		return usageErrorf("--gpu-exporter must be one of %s", strings.Join(sim.ExporterNames(), ", "))
+	case max(gpus.PerEngine, gpus.Unused) > mostSimGPUs:
+		return usageErrorf("--tensor-parallel-size and --unused-gpus go up to %d", mostSimGPUs)
+	case gpus.IdleWatts == 0 || gpus.IdleWatts > gpus.BusyWatts:
+		return usageErrorf("--idle-watts is %g; it must be above 0 and at most --busy-watts, %g", gpus.IdleWatts, gpus.BusyWatts)
+	case gpus.Throttle > 1:
+		return usageErrorf("--throttle is %g; give a share from 0 to 1", gpus.Throttle)
+	}
+	return nil
+}
+
 func checkSimNumbers(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		kind, value := flag.Value.Type(), flag.Value.String()
@@ -147,7 +190,7 @@ func checkSimNumbers(flags *pflag.FlagSet) (err error) {
 			err = usageErrorf("--%s is %s; give a number", flag.Name, value)
 		case (kind == "int" || kind == "duration" || kind == "float64") && strings.HasPrefix(value, "-"):
 			err = usageErrorf("--%s is %s; it cannot be negative", flag.Name, value)
-		case kind == "int" && value == "0" && flag.Name != "fault-after":
+		case kind == "int" && value == "0" && flag.DefValue != "0":
 			err = usageErrorf("--%s is 0; give 1 or more", flag.Name)
 		}
 	})
@@ -160,6 +203,13 @@ func (o *simOptions) run(ctx context.Context, env *environment) error {
 		return fmt.Errorf("%w; choose another --host or --port (0 picks a free port)", err)
 	}
 	defer server.Close()
+	if o.gpuAddress != "" {
+		page, err := server.ExportGPUs(o.gpuAddress)
+		if err != nil {
+			return fmt.Errorf("%w; give --gpu-metrics a free address, such as 127.0.0.1:9400", err)
+		}
+		env.log.Notef("exporting simulated GPU metrics at %s", page)
+	}
 	fmt.Fprintln(env.out, server.URL)
 	env.log.Notef("serving %s with simulated timings; Ctrl-C stops it", o.config.WithDefaults().ServedName)
 	<-ctx.Done()

@@ -20,7 +20,8 @@ type answer struct {
 	chat, streamed              bool
 	finalUsage, continuousUsage bool
 
-	opening string // what every chunk starts with
+	opening    string // what every chunk starts with
+	chunkSteps int    // the engine's steps up to the end of the next chunk
 }
 
 func (a *answer) stream(w http.ResponseWriter) {
@@ -54,12 +55,9 @@ func (a *answer) stream(w http.ResponseWriter) {
 // tokens sent. Chunks keep their size even when the writer has fallen behind.
 func (a *answer) writeReady(w io.Writer, sent int) int {
 	for produced := int(a.produced.Load()); sent < produced; {
-		next := min(sent+a.config.TokensPerChunk, a.outputTokens)
-		if sent == 0 {
-			next = 1
-			if a.chat && !a.config.Dialect.EarlyRole {
-				a.writeRole(w)
-			}
+		next := a.chunkEnd(sent)
+		if sent == 0 && a.chat && !a.config.Dialect.EarlyRole {
+			a.writeRole(w)
 		}
 		if next > produced {
 			break
@@ -68,6 +66,18 @@ func (a *answer) writeReady(w io.Writer, sent int) int {
 		sent = next
 	}
 	return sent
+}
+
+// chunkEnd returns where the chunk after sent tokens ends. A step's tokens stay together.
+func (a *answer) chunkEnd(sent int) int {
+	if sent == 0 {
+		return 1
+	}
+	least := min(sent+a.config.TokensPerChunk, a.outputTokens)
+	for a.stride.tokensAfter(a.chunkSteps) < least {
+		a.chunkSteps++
+	}
+	return min(a.stride.tokensAfter(a.chunkSteps), a.outputTokens)
 }
 
 func (a *answer) endStream(w io.Writer) {

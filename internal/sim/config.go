@@ -32,10 +32,15 @@ type Config struct {
 	// under vLLM's --stream-interval.
 	TokensPerChunk int
 
+	// AcceptLength turns speculative decoding on. It is the mean number of
+	// tokens, 1 or more, that each step after its first gives a request.
+	AcceptLength float64
+
 	Timing  Timing // the batching model; the defaults apply only if all of it is zero
 	Fixed   *Fixed // if set, replaces the batching model
 	Fault   Fault  // see also Server.SetFault
 	Answers Answers
+	GPUs    GPUs
 	Dialect Dialect
 	Record  bool // keep every generation request for Server.Requests
 }
@@ -50,12 +55,21 @@ func (c Config) WithDefaults() Config {
 	c.KVTokens = cmp.Or(c.KVTokens, 1<<20)
 	c.KVCacheDtype = cmp.Or(c.KVCacheDtype, "auto")
 	c.Answers.Noise = cmp.Or(c.Answers.Noise, new(1e-5))
+	c.GPUs.PerEngine = cmp.Or(c.GPUs.PerEngine, 1)
+	c.GPUs.IdleWatts = cmp.Or(c.GPUs.IdleWatts, 100)
+	c.GPUs.BusyWatts = cmp.Or(c.GPUs.BusyWatts, 700)
+	c.GPUs.Exporter = cmp.Or(c.GPUs.Exporter, DCGM)
 	c.Engines = cmp.Or(c.Engines, 1)
 	c.EOSAfter = cmp.Or(c.EOSAfter, 20)
 	c.TokensPerChunk = cmp.Or(c.TokensPerChunk, 1)
 	c.Timing = cmp.Or(c.Timing, Timing{Base: 5 * time.Millisecond, PerSeq: 100 * time.Microsecond, PerPrefillToken: 10 * time.Microsecond})
 	c.Dialect.TextIn = cmp.Or(c.Dialect.TextIn, Content)
 	return c
+}
+
+// throttled returns how long work of d takes at the GPUs' speed.
+func (c *Config) throttled(d time.Duration) time.Duration {
+	return time.Duration(float64(d) / c.GPUs.speed())
 }
 
 // Timing is the batching model. An engine works in steps, each of which gives

@@ -15,11 +15,13 @@ type sequence struct {
 	promptTokens int
 	outputTokens int
 	finishReason string // empty if a fault cuts the answer short
+	stride       stride
 	hashes       []uint64
 	scored       bool  // its prompt is computed in full, whatever the cache holds
 	tail         *tail // nil without prefix caching
 
 	lease    lease
+	steps    int
 	cached   int          // prompt tokens found in the cache; set before the first token
 	produced atomic.Int64 // output tokens so far
 	progress chan struct{}
@@ -32,17 +34,21 @@ func (q *sequence) blocks() int { return blocksFor(q.promptTokens + q.outputToke
 type engine struct {
 	config *Config
 	wake   chan struct{}
+	meter  *meter
 
 	mu      sync.Mutex
 	waiting []*sequence
 	running int
 	cache   kvCache
 	stats   stats
+	drafts  draftStats
 }
 
-func newEngine(config *Config) *engine {
+func newEngine(config *Config, started time.Time) *engine {
 	return &engine{
 		config: config,
+		meter:  newMeter(&config.GPUs, started),
+		drafts: newDraftStats(config.AcceptLength),
 		wake:   make(chan struct{}, 1),
 		cache:  kvCache{capacity: config.KVTokens / blockSize, blocks: map[uint64]*block{}},
 	}
@@ -88,7 +94,7 @@ func (e *engine) runAtOnce(q *sequence) {
 
 func (e *engine) runFixed(q *sequence) {
 	for n := 1; ; n++ {
-		due := q.arrived.Add(e.config.Fixed.Latency(n))
+		due := q.arrived.Add(e.config.throttled(e.config.Fixed.Latency(n)))
 		sleepUntil(q.ctx, due)
 		e.mu.Lock()
 		left := e.advance(q, due)
@@ -122,7 +128,7 @@ func (e *engine) run(ctx context.Context) {
 			}
 			continue
 		}
-		clock = clock.Add(e.config.Timing.Step(len(batch), prefillTokens))
+		clock = clock.Add(e.config.throttled(e.config.Timing.Step(len(batch), prefillTokens)))
 		sleepUntil(ctx, clock)
 	}
 }
@@ -153,6 +159,7 @@ func (e *engine) start(q *sequence, now time.Time) {
 		q.cached = min(q.lease.hits, (q.promptTokens-1)/blockSize) * blockSize
 	}
 	e.running++
+	e.meter.setLoad(e.running)
 	e.stats.queueTime.observe(now.Sub(q.arrived))
 	if !e.config.NoPrefixCaching {
 		e.stats.cacheQueries += q.promptTokens
@@ -160,23 +167,37 @@ func (e *engine) start(q *sequence, now time.Time) {
 	}
 }
 
-// advance gives q its next token and reports whether it has left the engine.
+// advance gives q the tokens of one step and reports whether it has left the engine.
 func (e *engine) advance(q *sequence, now time.Time) (left bool) {
 	left = q.ctx.Err() != nil || q.outputTokens == 0
 	if !left {
-		n := int(q.produced.Add(1))
-		e.stats.countToken(q, n, now)
-		signal(q.progress)
-		left = n == q.outputTokens
+		left = e.produce(q, now) == q.outputTokens
 	}
 	if left {
 		e.running--
+		e.meter.setLoad(e.running)
 		if q.tail != nil {
 			e.cache.publish(&q.lease, q.tail.hashesWith(int(q.produced.Load())))
 		}
 		e.cache.release(q.lease)
 	}
 	return left
+}
+
+// produce takes one step for q and returns its tokens so far.
+func (e *engine) produce(q *sequence, now time.Time) int {
+	q.steps++
+	before, after := int(q.produced.Load()), q.stride.tokensAfter(q.steps)
+	if before > 0 {
+		e.drafts.count(after - before)
+	}
+	after = min(after, q.outputTokens)
+	for n := before + 1; n <= after; n++ {
+		e.stats.countToken(q, n, now)
+	}
+	q.produced.Store(int64(after))
+	signal(q.progress)
+	return after
 }
 
 // signal wakes the reader of a channel with a buffer of one, without blocking.

@@ -161,3 +161,18 @@ func TestMetricsPage(t *testing.T) {
 	equal(t, "second engine's cache", strings.Count(page, `enable_prefix_caching="False",engine="1",num_gpu_blocks="38750"`), 1)
 	equal(t, "without metrics", listen(t, Config{Dialect: Dialect{NoMetrics: true}}).get("/metrics").status, 404)
 }
+
+func TestSpeculativeDecoding(t *testing.T) {
+	inBubble(t, Config{Timing: flat, AcceptLength: 2.5}, func(t *testing.T, c *client) {
+		r := c.post(completionsPath, `"prompt":"a","max_tokens":10,`+withRunning)
+		equal(t, "tokens", r.each("usage.completion_tokens"), "1|4|6|9|10|10")
+		equal(t, "times", fmt.Sprint(r.times[:5]), "[10ms 20ms 30ms 40ms 50ms]")
+		for name, want := range map[string]string{
+			"generation_tokens_total": "10", "spec_decode_num_drafts_total": "4", "spec_decode_num_draft_tokens_total": "12",
+			"spec_decode_num_accepted_tokens_total": "6", "spec_decode_num_accepted_tokens_per_pos_total": "4 2 0",
+		} {
+			equal(t, name, c.metric(name), want)
+		}
+	})
+	equal(t, "drafts without it", listen(t, Config{}).metric("spec_decode_num_drafts_total"), "")
+}

@@ -100,6 +100,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request, req *Request) (*
 
 func (s *Server) newAnswer(ctx context.Context, req *Request, body *requestBody) *answer {
 	q := &sequence{ctx: ctx, arrived: req.Arrived, promptTokens: len(req.Prompt), progress: make(chan struct{}, 1)}
+	q.stride = strideOf(s.answered.Add(1), max(s.config.AcceptLength, 1))
 	q.outputTokens, q.finishReason = body.answerLength(req.MaxTokens, &s.config)
 	if req.Fault != "" {
 		q.outputTokens, q.finishReason = q.outputTokens/2, ""

@@ -59,6 +59,9 @@ type metricsPage struct {
 }
 
 func (p *metricsPage) family(name, kind string) *bytes.Buffer {
+	if p.families == nil {
+		p.families = map[string]*bytes.Buffer{}
+	}
 	if p.families[name] == nil {
 		p.families[name] = bytes.NewBufferString("# TYPE " + name + " " + kind + "\n")
 		p.order = append(p.order, p.families[name])
@@ -84,14 +87,18 @@ func (p *metricsPage) histogram(name, labels string, h *histogram) {
 }
 
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
-	page := metricsPage{families: map[string]*bytes.Buffer{}}
+	var page metricsPage
 	const started = "process_start_time_seconds"
 	fmt.Fprintf(page.family(started, "gauge"), "%s %.6f\n", started, float64(s.started.UnixMicro())/1e6)
 	for rank, e := range s.engines {
 		e.report(&page, rank)
 	}
+	page.write(w)
+}
+
+func (p *metricsPage) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	for _, family := range page.order {
+	for _, family := range p.order {
 		_, _ = family.WriteTo(w) // a client that left needs no answer
 	}
 }
@@ -119,6 +126,9 @@ func (e *engine) report(p *metricsPage, rank int) {
 	p.histogram("vllm:time_to_first_token_seconds", labels, &e.stats.ttft)
 	p.histogram("vllm:e2e_request_latency_seconds", labels, &e.stats.latency)
 	p.histogram("vllm:request_queue_time_seconds", labels, &e.stats.queueTime)
+	if e.config.AcceptLength > 0 {
+		e.drafts.report(p, labels)
+	}
 
 	caching := "True"
 	if e.config.NoPrefixCaching {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,11 +14,12 @@ const chatPath = "/v1/chat/completions"
 
 // A Server is a simulated vLLM as an http.Handler.
 type Server struct {
-	config  Config
-	started time.Time
-	routes  *http.ServeMux
-	engines []*engine
-	faults  faultCounter
+	config   Config
+	started  time.Time
+	routes   *http.ServeMux
+	engines  []*engine
+	faults   faultCounter
+	answered atomic.Int64
 
 	tokenizer tokenizer
 	model     *languageModel
@@ -43,7 +45,7 @@ func New(config Config) *Server {
 	s.model = newModel(s.config.Model, s.tokenizer, s.config.Answers)
 	s.filler = newFiller(s.tokenizer, config.Answers.Break)
 	for range s.config.Engines {
-		e := newEngine(&s.config)
+		e := newEngine(&s.config, s.started)
 		s.engines = append(s.engines, e)
 		s.loops.Go(func() { e.run(s.ctx) })
 	}
@@ -53,6 +55,7 @@ func New(config Config) *Server {
 	s.routes.HandleFunc("GET /v1/models", s.models)
 	s.routes.HandleFunc("POST /v1/completions", s.generate)
 	s.routes.HandleFunc("POST "+chatPath, s.generate)
+	s.routes.HandleFunc("GET "+GPUMetricsPath, s.gpuMetrics)
 	if !config.Dialect.NoTokenize {
 		s.routes.HandleFunc("POST /tokenize", s.tokenize)
 		s.routes.HandleFunc("POST /detokenize", s.detokenize)
