@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -60,6 +61,28 @@ func (e *environment) newOutput(stream io.Writer) *render.Output {
 	return output
 }
 
+// measureWidths fits both outputs to their streams, as those are now.
+func (e *environment) measureWidths() {
+	e.out.Width = e.widthOf(e.stdout)
+	e.log.Width = e.widthOf(e.stderr)
+}
+
+// widthOf is $COLUMNS, or else the terminal's width. A pipe or a file has none.
+func (e *environment) widthOf(stream io.Writer) int {
+	const narrowest, usual = 20, 80
+	if columns, err := strconv.Atoi(e.getenv("COLUMNS")); err == nil && columns > 0 {
+		return max(columns, narrowest)
+	}
+	if !isTerminal(stream) {
+		return 0
+	}
+	columns, _, err := term.GetSize(int(stream.(descriptor).Fd()))
+	if err != nil || columns == 0 { // as on a serial line
+		return usual
+	}
+	return max(columns, narrowest)
+}
+
 // allowGarbage lets garbage grow to that share of the memory in use.
 func (e *environment) allowGarbage(percent int) {
 	if e.setGCPercent != nil {
@@ -67,8 +90,10 @@ func (e *environment) allowGarbage(percent int) {
 	}
 }
 
+type descriptor interface{ Fd() uintptr }
+
 func isTerminal(stream any) bool {
-	file, ok := stream.(interface{ Fd() uintptr })
+	file, ok := stream.(descriptor)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

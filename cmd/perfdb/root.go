@@ -12,6 +12,7 @@ import (
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, args []string, sys system) int {
 	env := newEnvironment(sys)
+	env.measureWidths()
 	env.secrets.LearnArgs(args)
 	root := newRoot(env)
 	root.SetArgs(args)

@@ -108,6 +108,7 @@ func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
 	env.log.Notef("Tables: results, runs, points, requests, samples. End with ; to run. Tab completes, Ctrl-D leaves.")
 	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), func(ctx context.Context, text string) {
 		db.Refresh()
+		env.measureWidths()
 		err := runSQL(ctx, env, db, text, nil)
 		env.warnOfSkippedFiles()
 		if ctx.Err() != nil {

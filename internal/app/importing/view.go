@@ -31,9 +31,9 @@ const maxRunsShown = 100
 func (b *Batch) runsTable() view.Table {
 	runs := b.Runs
 	table := view.Table{Columns: []view.Column{
-		{Title: "run", Whole: true}, {Title: "name"}, {Title: "source", Cut: true},
-		{Title: "model", Cut: true}, {Title: "workload", Whole: true}, {Title: "peak tok/s", Right: true},
-		{Title: ""},
+		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "source", Cut: true, Spare: 2},
+		{Title: "model", Cut: true, Spare: 1}, {Title: "workload", Whole: true, Spare: 3},
+		{Title: "peak tok/s", Right: true}, {Whole: true},
 	}}
 	marks := map[store.State]string{store.Stored: "already stored", store.Trashed: "in the trash"}
 	for _, run := range runs[:min(len(runs), maxRunsShown)] {
@@ -44,7 +44,7 @@ func (b *Batch) runsTable() view.Table {
 		} else if b.fills() && len(run.gaps.keys) > 0 {
 			mark = "filled"
 		}
-		table.Add(view.ShortID(first.RunID), shortName(first.Name), first.Source, first.BaseModel,
+		table.Add(view.ShortID(first.RunID), first.Name, first.Source, first.BaseModel,
 			view.Workloads(run.Results), view.Optional(view.PeakOutput(run.Results)), mark)
 	}
 	if more := len(runs) - maxRunsShown; more > 0 {

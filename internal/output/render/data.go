@@ -109,7 +109,7 @@ func (o *Output) csv(columns []string, rows iter.Seq[[]any]) {
 }
 
 func (o *Output) dataTable(table view.Table) {
-	if o.Format == FormatMarkdown || totalWidth(naturalWidths(table)) <= Width || len(table.Columns) == 1 {
+	if o.Format == FormatMarkdown || o.Width == 0 || len(table.Columns) == 1 || measure(table).isComfortable(o.Width) {
 		o.Table(table)
 		return
 	}

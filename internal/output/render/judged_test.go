@@ -41,17 +41,6 @@ func TestAJudgedViewInEachFormat(t *testing.T) {
 	}
 }
 
-func TestOnlyAParagraphWraps(t *testing.T) {
-	text := strings.TrimSpace(strings.Repeat("nineteen_characters ", 6))
-	var blocks view.Blocks
-	blocks.Line(view.Plain, text)
-	blocks.Paragraph(view.Plain, text)
-	want := text + "\n" + text[:Width-1] + "\n  nineteen_characters\n"
-	if diff := cmp.Diff(want, printed(FormatTable, func(o *Output) { o.Print(blocks) })); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestStylesShowOnlyInColour(t *testing.T) {
 	var blocks view.Blocks
 	blocks.Line(view.Bad, "worse")

@@ -22,14 +22,12 @@ const (
 	FormatMarkdown Format = "markdown"
 )
 
-// Width is the number of columns that tables fit.
-const Width = 100
-
 // An Output is a stream and how to write to it. It remembers the first failed
 // write, so that a caller prints freely and checks Err once.
 type Output struct {
 	Format Format
 	Color  bool
+	Width  int                 // the columns that tables and sentences fit; 0 leaves every line whole, as for a pipe
 	Scrub  func(string) string // if set, takes the secrets out of all that is written
 	out    io.Writer
 	err    error
@@ -54,6 +52,14 @@ func (o *Output) Write(data []byte) (int, error) {
 		return 0, o.err
 	}
 	return len(data), nil
+}
+
+// clean prepares text that is about to be broken or cut, after which Write would not know its secrets.
+func (o *Output) clean(text string) string {
+	if o.Scrub != nil {
+		text = o.Scrub(text)
+	}
+	return printable(text)
 }
 
 // Err returns the first error of any write.
@@ -81,8 +87,11 @@ func (o *Output) JSON(value any) {
 
 // Medium says where the output's views will be read.
 func (o *Output) Medium() view.Medium {
-	if o.Format == FormatMarkdown {
+	switch {
+	case o.Format == FormatMarkdown:
 		return view.Page
+	case o.Width == 0:
+		return view.Pipe
 	}
 	return view.Terminal
 }
@@ -97,10 +106,8 @@ func (o *Output) Print(blocks view.Blocks) {
 		switch block.Kind {
 		case view.KindHeading:
 			o.Heading(block.Text)
-		case view.KindLine:
+		case view.KindLine, view.KindParagraph:
 			o.Line(block.Style, block.Text)
-		case view.KindParagraph:
-			o.paragraph(block.Style, block.Text)
 		case view.KindCode:
 			o.Code(block.Language, block.Text)
 		case view.KindTable:
@@ -110,39 +117,6 @@ func (o *Output) Print(blocks view.Blocks) {
 		case view.KindFold:
 			o.Print(block.Folded)
 		}
-	}
-}
-
-// Heading starts a section.
-func (o *Output) Heading(text string) {
-	if o.Format == FormatMarkdown {
-		o.markdown(view.Block{Kind: view.KindHeading, Text: text})
-		return
-	}
-	fmt.Fprintln(o, o.paint(view.Bold, printable(text)))
-}
-
-// Line writes one sentence, which is a paragraph of its own in Markdown.
-func (o *Output) Line(style view.Style, text string) {
-	if o.Format == FormatMarkdown {
-		o.markdown(view.Block{Kind: view.KindLine, Style: style, Text: text})
-		return
-	}
-	fmt.Fprintln(o, o.paint(style, printable(text)))
-}
-
-// paragraph is Line for text that may be wider than a terminal.
-func (o *Output) paragraph(style view.Style, text string) {
-	const indent = "  "
-	text = printable(text)
-	first := wrap(text, Width)[0]
-	o.Line(style, first)
-	if first == text {
-		return
-	}
-	rest := strings.TrimPrefix(text[len(first):], " ")
-	for _, line := range wrap(rest, Width-len(indent)) {
-		o.Line(style, indent+line)
 	}
 }
 
@@ -169,16 +143,4 @@ func printableLines(text string) string {
 		lines = append(lines, printable(line))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// Warnings writes each doubt on a line of its own. It is meant for standard error.
-func (o *Output) Warnings(warnings ...string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(o, o.paint(view.Doubtful, "warning:"), printable(warning))
-	}
-}
-
-// Notef writes a remark that is no doubt about a number. It is meant for standard error.
-func (o *Output) Notef(format string, args ...any) {
-	fmt.Fprintln(o, printable(fmt.Sprintf(format, args...)))
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/mattn/go-runewidth"
 )
 
 func printed(format Format, write func(*Output)) string {
@@ -84,15 +83,9 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
-func TestWideTextFitsAndLosesNothing(t *testing.T) {
-	long := strings.Repeat("模型x", 60)
-	got := printed(FormatTable, func(o *Output) { o.Data([]string{"a", "b"}, [][]any{{long, long}}) })
-	for line := range strings.Lines(got) {
-		if width := runewidth.StringWidth(line); width > Width {
-			t.Errorf("a line of %d columns", width)
-		}
-	}
-	if count := strings.Count(got, "x"); count != 120 {
-		t.Errorf("%d of 120 letters are left", count)
+func TestALoneNullIsARowInCSV(t *testing.T) {
+	got := printed(FormatCSV, func(o *Output) { o.Data([]string{"gpu"}, [][]any{{"H200"}, {nil}, {"B200"}}) })
+	if want := "gpu\nH200\n\"\"\nB200\n"; got != want {
+		t.Errorf("%q", got)
 	}
 }

@@ -1,146 +1,118 @@
 package render
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 
 	"perfdb/internal/output/view"
 )
 
-const (
-	gutter         = "  "
-	narrowestCut   = 14
-	narrowestWraps = 10
-)
-
-// Table writes t as Markdown if that is the format, and otherwise within Width columns.
+// Table writes t as Markdown if that is the format. Otherwise it fits the output's
+// width; where there is none, each row is one whole line.
 func (o *Output) Table(t view.Table) {
 	if o.Format == FormatMarkdown {
 		o.markdown(view.Block{Kind: view.KindTable, Table: t})
 		return
 	}
-	widths := fittedWidths(t)
-	var lines [][]string
-	if t.HasHeader() {
-		header := make([]view.Cell, len(t.Columns))
-		for i, column := range t.Columns {
-			header[i] = view.Cell{Text: column.Title, Style: view.Bold}
+	whole := measure(t)
+	if o.Width == 0 {
+		o.writeRows(t, whole.aligned())
+		return
+	}
+	kept, dropped := whole.withoutSpares(o.Width)
+	for i, part := range kept.parts(o.Width) {
+		if i > 0 {
+			o.Gap()
 		}
-		lines = append(lines, o.fitRow(t.Columns, widths, header))
+		o.writeRows(t, part.fitted(o.Width))
+	}
+	if len(dropped) > 0 {
+		o.Line(view.Faint, "A wider window also shows: "+strings.Join(dropped, ", ")+".")
+	}
+}
+
+func (o *Output) writeRows(t view.Table, columns layout) {
+	if t.HasHeader() {
+		o.writeHeader(columns)
+	}
+	shorten := make([]shortener, len(columns))
+	for i, column := range columns {
+		if column.Cut && o.Width > 0 {
+			shorten[i] = shortenerFor(texts(t, column.index), column.width)
+		}
 	}
 	for _, row := range t.Rows {
-		lines = append(lines, o.fitRow(t.Columns, widths, row))
-	}
-	var laidOut bytes.Buffer
-	writer := newTableWriter(&laidOut, t.Columns)
-	o.fail(writer.Bulk(lines))
-	o.fail(writer.Render())
-	for line := range strings.Lines(laidOut.String()) {
-		fmt.Fprintln(o, strings.TrimRight(line, " \n"))
+		cells := make([]laidCell, len(columns))
+		for i, column := range columns {
+			cell := row[column.index]
+			cells[i] = laidCell{o.cellLines(cell.Text, column.width, shorten[i]), cell.Style}
+		}
+		o.writeRow(columns, cells)
 	}
 }
 
-func newTableWriter(out *bytes.Buffer, columns []view.Column) *tablewriter.Table {
-	alignment := make([]tw.Align, len(columns))
+func texts(t view.Table, column int) []string {
+	all := make([]string, len(t.Rows))
+	for r, row := range t.Rows {
+		all[r] = printable(row[column].Text)
+	}
+	return all
+}
+
+// A laidCell is a cell's text, broken into the lines of its column.
+type laidCell struct {
+	lines []string
+	style view.Style
+}
+
+func (o *Output) cellLines(text string, width int, shorten shortener) []string {
+	if whole := printable(text); o.Width == 0 || runewidth.StringWidth(whole) <= width {
+		return []string{whole}
+	}
+	if shorten != nil {
+		return []string{shorten(o.clean(text), width)}
+	}
+	return wrap(o.clean(text), width)
+}
+
+// writeHeader ends every title on the line above the first row.
+func (o *Output) writeHeader(columns layout) {
+	cells := make([]laidCell, len(columns))
 	for i, column := range columns {
-		alignment[i] = tw.AlignLeft
-		if column.Right {
-			alignment[i] = tw.AlignRight
-		}
+		cells[i] = laidCell{o.cellLines(column.Title, column.width, nil), view.Bold}
 	}
-	return tablewriter.NewTable(out,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders:  tw.BorderNone,
-			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
-		})),
-		tablewriter.WithPadding(tw.Padding{Right: gutter, Overwrite: true}),
-		tablewriter.WithRowAlignmentConfig(tw.CellAlignment{PerColumn: alignment}),
-		tablewriter.WithRowAutoWrap(tw.WrapNone),
-		tablewriter.WithTrimSpace(tw.Off),
-		tablewriter.WithEastAsian(tw.Off))
+	lines := height(cells)
+	for i, cell := range cells {
+		cells[i].lines = slices.Concat(make([]string, lines-len(cell.lines)), cell.lines)
+	}
+	o.writeRow(columns, cells)
 }
 
-func naturalWidths(t view.Table) []int {
-	widths := make([]int, len(t.Columns))
-	for i, column := range t.Columns {
-		widths[i] = runewidth.StringWidth(printable(column.Title))
-		for _, row := range t.Rows {
-			widths[i] = max(widths[i], runewidth.StringWidth(printable(row[i].Text)))
-		}
+func height(cells []laidCell) (lines int) {
+	for _, cell := range cells {
+		lines = max(lines, len(cell.lines))
 	}
-	return widths
+	return lines
 }
 
-func totalWidth(widths []int) int {
-	total := len(gutter) * (len(widths) - 1)
-	for _, width := range widths {
-		total += width
-	}
-	return total
-}
-
-// fittedWidths narrows the widest columns that may be cut, and then the widest
-// that may wrap, until the table fits.
-func fittedWidths(t view.Table) []int {
-	widths := naturalWidths(t)
-	for i := range widths {
-		if !t.Columns[i].Right {
-			widths[i] = min(widths[i], Width)
-		}
-	}
-	narrow := func(floor int, allowed func(view.Column) bool) {
-		for totalWidth(widths) > Width {
-			widest := -1
-			for i, width := range widths {
-				if allowed(t.Columns[i]) && width > floor && (widest < 0 || width > widths[widest]) {
-					widest = i
-				}
+func (o *Output) writeRow(columns layout, cells []laidCell) {
+	for l := range height(cells) {
+		padded := make([]string, len(cells))
+		for i, cell := range cells {
+			var text string
+			if l < len(cell.lines) {
+				text = cell.lines[l]
 			}
-			if widest < 0 {
-				return
+			padding := strings.Repeat(" ", max(0, columns[i].width-runewidth.StringWidth(text)))
+			if columns[i].Right {
+				padded[i] = padding + o.paint(cell.style, text)
+			} else {
+				padded[i] = o.paint(cell.style, text) + padding
 			}
-			widths[widest]--
 		}
-	}
-	narrow(narrowestCut, func(c view.Column) bool { return c.Cut })
-	narrow(narrowestWraps, func(c view.Column) bool { return !c.Right && !c.Whole })
-	return widths
-}
-
-func (o *Output) fitRow(columns []view.Column, widths []int, row []view.Cell) []string {
-	fitted := make([]string, len(row))
-	for i, cell := range row {
-		text := printable(cell.Text)
-		if columns[i].Cut {
-			text = runewidth.Truncate(text, widths[i], "…")
-		}
-		lines := wrap(text, widths[i])
-		for l := range lines {
-			lines[l] = o.paint(cell.Style, lines[l])
-		}
-		fitted[i] = strings.Join(lines, "\n")
-	}
-	return fitted
-}
-
-// wrap breaks text at spaces, and inside a word only where it is too long for a line.
-func wrap(text string, width int) []string {
-	var lines []string
-	for {
-		line := runewidth.Truncate(text[:min(len(text), 16*(width+1))], width, "")
-		if line == text || line == "" {
-			return append(lines, text)
-		}
-		if space := strings.LastIndexByte(text[:len(line)+1], ' '); space > 0 {
-			line = text[:space]
-		}
-		lines = append(lines, line)
-		text = strings.TrimPrefix(text[len(line):], " ")
+		fmt.Fprintln(o, strings.TrimRight(strings.Join(padded, gutter), " "))
 	}
 }

@@ -35,7 +35,7 @@ func newComparisonView(c *judge.Comparison) *comparisonView {
 func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	v := newComparisonView(c)
 	v.sharedSetup()
-	if medium == Terminal {
+	if medium != Page {
 		v.shortenTitles()
 	}
 	v.setupDifferences()

@@ -66,8 +66,8 @@ func (g Grid) Cell(context, concurrency int, metric schema.Metric) (mean *float6
 	return Peak(rows, metric), status // the rows are those of one point
 }
 
-// Eight columns of "capacity" fit the width.
-const gridColumns = 8
+// A page has room for this many columns. A terminal splits a table by its own width.
+const pageColumns = 8
 
 var (
 	outputThroughput, _ = schema.MetricNamed("output_tok_s")
@@ -90,7 +90,11 @@ func Matrix(grids []Grid, metric schema.Metric, medium Medium) Blocks {
 			title += ", " + OptionalInt(reply) + " tokens out"
 		}
 		out.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
-		for concurrencies := range slices.Chunk(grid.Concurrencies, gridColumns) {
+		across := len(grid.Concurrencies)
+		if medium == Page {
+			across = pageColumns
+		}
+		for concurrencies := range slices.Chunk(grid.Concurrencies, across) {
 			out.Table(grid.table(concurrencies, metric, medium))
 		}
 		if grid.hasOverCapacity() {
@@ -132,7 +136,7 @@ func (g Grid) prefillTable() Table {
 	return table
 }
 
-// table gives each context two lines in a terminal, and one on a page.
+// table gives each context two lines in a terminal, and one elsewhere.
 func (g Grid) table(concurrencies []int, metric schema.Metric, medium Medium) Table {
 	table := Table{Columns: []Column{{Title: "context"}}}
 	for _, concurrency := range concurrencies {
@@ -145,14 +149,14 @@ func (g Grid) table(concurrencies []int, metric schema.Metric, medium Medium) Ta
 			ttft, _ := g.Cell(context, concurrency, medianTTFT)
 			first, second := Cell{Text: Optional(value)}, Cell{Style: Faint}
 			switch {
-			case status == schema.StatusOverCapacity && medium == Page:
+			case status == schema.StatusOverCapacity && medium != Terminal:
 				first.Text = "Over capacity"
 			case status == schema.StatusOverCapacity:
 				first.Text, second.Text = "over", "capacity"
 				first.Style = Faint
 			case status == schema.StatusFailed:
 				first = Cell{status, Bad}
-			case ttft != nil && medium == Page:
+			case ttft != nil && medium != Terminal:
 				first.Text += " (" + Millis(ttft) + ")"
 			case ttft != nil:
 				second.Text = Millis(ttft)

@@ -14,10 +14,12 @@ import (
 // with its main metrics.
 func Points(rows []schema.Result) Blocks {
 	table := Table{Columns: []Column{
-		{Title: "workload", Whole: true}, {Title: "repeat", Right: true}, {Title: "status"},
-		{Title: "requests", Right: true}, {Title: "failed", Right: true},
-		{Title: "offered/s", Right: true}, {Title: "achieved/s", Right: true}, {Title: "in flight", Right: true},
-		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "per user", Right: true},
+		{Title: "workload", Whole: true}, {Title: "repeat", Right: true}, {Title: "status", Whole: true},
+		{Title: "requests", Right: true, Spare: 2}, {Title: "failed", Right: true},
+		{Title: "offered/s", Right: true, Spare: 1}, {Title: "achieved/s", Right: true},
+		{Title: "in flight", Right: true, Spare: 3},
+		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true},
+		{Title: "tok/s per user", Right: true, Spare: 4},
 		{Title: "good req/s", Right: true},
 		{Title: "TTFT p50", Right: true}, {Title: "TTFT p99", Right: true}, {Title: "TPOT p50", Right: true},
 		{Title: "SLO", Whole: true},

@@ -71,27 +71,42 @@ func HasFailedPoint(run []schema.Result) bool {
 	return slices.ContainsFunc(run, func(row schema.Result) bool { return row.Status == schema.StatusFailed })
 }
 
+// troubleOf marks a run whose throughput does not tell the whole story.
+func troubleOf(run []schema.Result) Cell {
+	failed := 0
+	for _, row := range run {
+		if row.Failed != nil {
+			failed += *row.Failed
+		}
+	}
+	switch {
+	case run[0].RunStatus == schema.RunInterrupted:
+		return Cell{"interrupted", Doubtful}
+	case failed > 0:
+		return Cell{OptionalInt(&failed) + " failed", Bad}
+	}
+	return Cell{}
+}
+
 // Runs is a table with a line for each run.
 func Runs(runs [][]schema.Result) Blocks {
 	table := Table{Columns: []Column{
-		{Title: "run", Whole: true}, {Title: "name"}, {Title: "started", Whole: true},
-		{Title: "model", Cut: true}, {Title: "hardware", Cut: true},
-		{Title: "workload", Whole: true}, {Title: "tok/s", Right: true},
+		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "started", Whole: true, Spare: 4},
+		{Title: "model", Cut: true, Spare: 1}, {Title: "hardware", Cut: true, Spare: 2},
+		{Title: "workload", Whole: true, Spare: 3}, {Title: "tok/s", Right: true}, {Whole: true},
 	}}
 	for _, run := range runs {
 		first := run[0]
-		workloads := Cell{Text: Workloads(run)}
-		if first.RunStatus == schema.RunInterrupted {
-			workloads = Cell{"interrupted", Doubtful}
-		}
 		peak := Cell{Text: Optional(PeakOutput(run))}
+		mark := troubleOf(run)
 		if peak.Text == Unknown && HasFailedPoint(run) {
 			peak = Cell{"failed", Bad}
+			mark = Cell{}
 		}
 		table.Rows = append(table.Rows, []Cell{
 			{ShortID(first.RunID), Faint}, {first.Name, Bold}, {Text: Started(&first)},
 			{Text: cmp.Or(Model(first.Setup), Unknown)}, {Text: cmp.Or(Hardware(first.Setup), Unknown)},
-			workloads, peak,
+			{Text: Workloads(run)}, peak, mark,
 		})
 	}
 	table.DropEmptyColumns()
@@ -110,7 +125,7 @@ func Runs(runs [][]schema.Result) Blocks {
 func Setup(row schema.Result) Blocks {
 	var out Blocks
 	out.Heading(strings.TrimSpace(row.Name + "  " + row.RunID))
-	table := Table{Columns: []Column{{Whole: true}, {}, {Whole: true}}}
+	table := Table{Columns: []Column{{}, {}, {Whole: true}}}
 	add := func(key, value, origin string) {
 		table.Rows = append(table.Rows, []Cell{{Text: key}, {Text: value}, {origin, Faint}})
 	}

@@ -17,7 +17,8 @@ type Column struct {
 	Title string
 	Right bool // for numbers, which are never wrapped or cut
 	Whole bool // for other text that is never wrapped, such as ids and dates
-	Cut   bool // may lose its end where the table is too wide; other text wraps
+	Cut   bool // may lose letters where the table is too wide; other text wraps
+	Spare int  // if set, a narrow terminal may leave the column out: those with 1 first, then 2, and so on
 }
 
 // A Cell is any text. Whatever lays it out makes it safe.

@@ -23,6 +23,7 @@ type Medium int
 const (
 	Page     Medium = iota // Markdown or HTML, where a table is as wide as it likes
 	Terminal               // where it must fit the width
+	Pipe                   // plain text without a width, where a row is one line
 )
 
 // A Kind is the role of a Block.
@@ -57,12 +58,12 @@ func (b *Blocks) Heading(text string) {
 	b.Add(Block{Kind: KindHeading, Text: text})
 }
 
-// Line adds a sentence that a terminal keeps on one line.
+// Line adds a short sentence.
 func (b *Blocks) Line(style Style, text string) {
 	b.Add(Block{Kind: KindLine, Style: style, Text: text})
 }
 
-// Paragraph adds text that a terminal wraps.
+// Paragraph adds running text.
 func (b *Blocks) Paragraph(style Style, text string) {
 	b.Add(Block{Kind: KindParagraph, Style: style, Text: text})
 }
