@@ -15,7 +15,7 @@ import (
 // DDLOptions say where the tables' files are, and which engine is to read them.
 type DDLOptions struct {
 	Dialect  string // trino, spark or duckdb
-	Location string // of the three table folders, as the engine takes it
+	Location string // of the table folders, as the engine takes it
 	Catalog  string // Trino's; the default is hive
 	Schema   string // the default is perfdb
 }
@@ -27,9 +27,13 @@ type ddlDialect struct {
 
 var ddlDialects = map[string]ddlDialect{
 	"duckdb": {nameQuote: `"`},
-	"trino":  {`"`, map[schema.Kind]string{schema.Time: "TIMESTAMP(6)", schema.List: "ARRAY(VARCHAR)"}},
+	"trino": {`"`, map[schema.Kind]string{
+		schema.Time: "TIMESTAMP(6)",
+		schema.List: "ARRAY(VARCHAR)", schema.IntList: "ARRAY(BIGINT)", schema.FloatList: "ARRAY(DOUBLE)",
+	}},
 	"spark": {"`", map[schema.Kind]string{
-		schema.Text: "STRING", schema.Time: "TIMESTAMP", schema.Map: "MAP<STRING, STRING>", schema.List: "ARRAY<STRING>",
+		schema.Text: "STRING", schema.Time: "TIMESTAMP", schema.Map: "MAP<STRING, STRING>",
+		schema.List: "ARRAY<STRING>", schema.IntList: "ARRAY<BIGINT>", schema.FloatList: "ARRAY<DOUBLE>",
 	}},
 }
 

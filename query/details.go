@@ -12,7 +12,7 @@ func (db *DB) ScanRequests(ctx context.Context, runID string, visit func(...sche
 	if db.trino == nil {
 		return db.warehouse.ScanRequests(runID, visit)
 	}
-	return scanTrino(ctx, db, schema.Requests, runID, "request", visit)
+	return scanTrino(ctx, db, schema.Requests, runID, `point, "repeat", request`, visit)
 }
 
 // ScanSamples calls visit with a run's samples, a few at a time.
@@ -20,7 +20,16 @@ func (db *DB) ScanSamples(ctx context.Context, runID string, visit func(...schem
 	if db.trino == nil {
 		return db.warehouse.ScanSamples(runID, visit)
 	}
-	return scanTrino(ctx, db, schema.Samples, runID, "elapsed_s", visit)
+	return scanTrino(ctx, db, schema.Samples, runID, `point, "repeat", elapsed_s`, visit)
+}
+
+// ScanProbes calls visit with the rows of a run's fidelity probes, a few at a time.
+// The rows of one launch, text and pass come in the order of their positions.
+func (db *DB) ScanProbes(ctx context.Context, runID string, visit func(...schema.Probe) error) error {
+	if db.trino == nil {
+		return db.warehouse.ScanProbes(runID, visit)
+	}
+	return scanTrino(ctx, db, schema.Probes, runID, `launch_id, "pass", "text", "position"`, visit)
 }
 
 func scanTrino[T any](ctx context.Context, db *DB, table schema.Table[T], runID, sortBy string, visit func(...T) error) error {
@@ -44,7 +53,7 @@ func scanTable[T any](ctx context.Context, conn *sql.Conn, table schema.Table[T]
 			return err
 		}
 		for i, column := range table.Columns {
-			if err := column.Set(&row, fieldValue(values[i])); err != nil {
+			if err := column.Set(&row, fieldValue(values[i], column.Kind)); err != nil {
 				return err
 			}
 		}

@@ -177,7 +177,7 @@ func scanTargets(count int) (values, targets []any) {
 }
 
 // fieldValue gives the driver's maps and lists the types of a row's fields.
-func fieldValue(value any) any {
+func fieldValue(value any, kind schema.Kind) any {
 	switch value := value.(type) {
 	case duckdb.OrderedMap:
 		entries, values := make(map[string]string, value.Len()), value.Values()
@@ -194,11 +194,34 @@ func fieldValue(value any) any {
 	case time.Time:
 		return value.UTC()
 	case []any:
-		items := make([]string, len(value))
-		for i, item := range value {
-			items[i], _ = item.(string)
-		}
-		return items
+		return listValue(value, kind)
 	}
 	return value
+}
+
+// listValue returns items as they are where one is of another type, so that the column refuses them.
+func listValue(items []any, kind schema.Kind) any {
+	switch kind {
+	case schema.IntList:
+		return listOf(items, func(item int64) int { return int(item) })
+	case schema.FloatList:
+		return listOf(items, func(item float64) float64 { return item })
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i], _ = item.(string)
+	}
+	return texts
+}
+
+func listOf[Given, Wanted any](items []any, convert func(Given) Wanted) any {
+	list := make([]Wanted, len(items))
+	for i, item := range items {
+		given, ok := item.(Given)
+		if !ok {
+			return items
+		}
+		list[i] = convert(given)
+	}
+	return list
 }

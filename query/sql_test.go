@@ -30,7 +30,7 @@ func TestValuesArePlainJSON(t *testing.T) {
 
 func TestEmptyWarehouseHasEveryTable(t *testing.T) {
 	db := open(t, filled(t, 0))
-	if got := fmt.Sprint(ask(t, db, "show tables")); got != "[[points] [requests] [results] [runs] [samples]]" {
+	if got := fmt.Sprint(ask(t, db, "show tables")); got != "[[points] [probes] [requests] [results] [runs] [samples]]" {
 		t.Errorf("tables %s", got)
 	}
 	if got := ask(t, db, "select max(kv_usage) from samples join requests using (run_id)"); got[0][0] != nil {

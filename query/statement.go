@@ -43,6 +43,7 @@ var tableColumns = map[string][]columnType{
 	schema.Results.Name:  columnsOf(schema.Results),
 	schema.Requests.Name: columnsOf(schema.Requests),
 	schema.Samples.Name:  columnsOf(schema.Samples),
+	schema.Probes.Name:   columnsOf(schema.Probes),
 }
 
 var (

@@ -60,7 +60,7 @@ WHERE age <= {{.Limit}}
 
 {{define "names"}}SELECT DISTINCT name FROM results WHERE name IS NOT NULL ORDER BY name{{end}}
 
-{{define "run_details"}}SELECT {{names .Columns}} FROM {{.Table}} WHERE run_id = ? ORDER BY point, "repeat", {{.SortBy}}{{end}}
+{{define "run_details"}}SELECT {{names .Columns}} FROM {{.Table}} WHERE run_id = ? ORDER BY {{.SortBy}}{{end}}
 
 -- The commonest values of each of .Columns, or the keys of a map.
 {{define "values"}}{{range $i, $column := .Columns}}

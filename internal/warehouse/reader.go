@@ -27,6 +27,8 @@ type Reader interface {
 	Names(ctx context.Context) ([]string, error)
 	ScanRequests(ctx context.Context, runID string, visit func(...schema.Request) error) error
 	ScanSamples(ctx context.Context, runID string, visit func(...schema.Sample) error) error
+	// ScanProbes gives no rows for a run that has none stored, and an error for a damaged file.
+	ScanProbes(ctx context.Context, runID string, visit func(...schema.Probe) error) error
 	// Refresh makes it see the runs as they are now.
 	Refresh()
 	// Problems names the files that were skipped since.

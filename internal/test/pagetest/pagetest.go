@@ -73,6 +73,11 @@ func (m Memory) ScanSamples(_ context.Context, runID string, visit func(...schem
 	return visit(m.bundle(runID).Samples...)
 }
 
+// ScanProbes is that of the dashboard's warehouse.
+func (m Memory) ScanProbes(_ context.Context, runID string, visit func(...schema.Probe) error) error {
+	return visit(m.bundle(runID).Probes...)
+}
+
 // Related is that of the dashboard's warehouse.
 func (Memory) Related(context.Context, []schema.Result) ([]schema.Result, error) { return nil, nil }
 

@@ -23,6 +23,9 @@ var arrowTypes = map[schema.Kind]arrow.DataType{
 	schema.Time:  arrow.FixedWidthTypes.Timestamp_us,
 	schema.Map:   arrow.MapOf(arrow.BinaryTypes.String, arrow.BinaryTypes.String),
 	schema.List:  arrow.ListOf(arrow.BinaryTypes.String),
+
+	schema.IntList:   arrow.ListOf(arrow.PrimitiveTypes.Int64),
+	schema.FloatList: arrow.ListOf(arrow.PrimitiveTypes.Float64),
 }
 
 func arrowSchema[T any](table schema.Table[T]) *arrow.Schema {
@@ -71,6 +74,17 @@ func appendValue(builder array.Builder, value any) {
 		for _, item := range value {
 			appendValue(list.ValueBuilder(), item)
 		}
+	case []int:
+		list := builder.(*array.ListBuilder)
+		list.Append(true)
+		items := list.ValueBuilder().(*array.Int64Builder)
+		for _, item := range value {
+			items.Append(int64(item))
+		}
+	case []float64:
+		list := builder.(*array.ListBuilder)
+		list.Append(true)
+		list.ValueBuilder().(*array.Float64Builder).AppendValues(value, nil)
 	}
 }
 
@@ -109,7 +123,23 @@ func valueAt(values arrow.Array, row int) (any, error) {
 	case *array.Map:
 		return arreflect.At[map[string]string](values, row)
 	case array.ListLike:
-		return arreflect.At[[]string](values, row)
+		return listAt(values, row)
 	}
 	return arreflect.AtAny(values, row)
+}
+
+// listAt copies numbers without reflection, since a probe has tens of thousands of lists.
+func listAt(lists array.ListLike, row int) (any, error) {
+	start, end := lists.ValueOffsets(row)
+	switch items := lists.ListValues().(type) {
+	case *array.Int64:
+		list := make([]int, end-start)
+		for i, item := range items.Int64Values()[start:end] {
+			list[i] = int(item)
+		}
+		return list, nil
+	case *array.Float64:
+		return slices.Clone(items.Float64Values()[start:end]), nil
+	}
+	return arreflect.At[[]string](lists, row)
 }

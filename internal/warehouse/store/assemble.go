@@ -35,11 +35,7 @@ func (s *workspace) assemble(status string) ([]schema.Result, error) {
 	}
 	schema.SortResults(rows)
 	draft := s.path(draftDir)
-	err = errors.Join(
-		concatenate(schema.Requests, points, runFile(draft, schema.Requests.Name, runID)),
-		concatenate(schema.Samples, points, runFile(draft, schema.Samples.Name, runID)),
-		writeRows(schema.Results, runFile(draft, results, runID), rows))
-	if err != nil {
+	if err := writeJoined(draft, points, rows); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(draft))
 	}
 	return rows, s.seal()
@@ -65,17 +61,19 @@ func (s *workspace) finishedPoints() (points []string, rows []schema.Result, err
 	return points, rows, nil
 }
 
-func concatenate[T any](table schema.Table[T], points []string, path string) error {
-	writer := newRowWriter(table, path)
-	defer writer.abandon()
-	for _, point := range points {
-		if part := point + table.Name; exists(part) {
-			if err := scanRows(table, part, writer.add); err != nil {
-				return err
-			}
+// writeJoined writes the run that has these rows, with its points' other files.
+func writeJoined(root string, points []string, rows []schema.Result) error {
+	runID := rows[0].RunID
+	for _, table := range detailTables {
+		parts := make([]string, len(points))
+		for i, point := range points {
+			parts[i] = point + table.name()
+		}
+		if err := table.concatenate(parts, runFile(root, table.name(), runID)); err != nil {
+			return err
 		}
 	}
-	return writer.finish()
+	return writeRows(schema.Results, runFile(root, results, runID), rows)
 }
 
 func checkRunID(runID string) error {

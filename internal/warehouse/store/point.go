@@ -14,10 +14,19 @@ import (
 type point struct {
 	number  int
 	row     schema.Result
-	samples []schema.Sample
+	details schema.Bundle // all but the requests
 
 	requestRows int64
 	requests    []byte // their file; nil where it is too large to hold
+}
+
+// rowCounts says how many rows the point has in each table.
+func (p *point) rowCounts() map[string]int64 {
+	counts := map[string]int64{results: 1, schema.Requests.Name: p.requestRows}
+	for _, table := range detailTables {
+		counts[table.name()] += table.count(&p.details)
+	}
+	return counts
 }
 
 func (s *workspace) pointFile(number int, table string) string {
@@ -33,8 +42,10 @@ func (s *workspace) write(p *point) error {
 			return err
 		}
 	}
-	if err := writeRows(schema.Samples, s.pointFile(p.number, schema.Samples.Name), p.samples); err != nil {
-		return err
+	for _, table := range detailTables {
+		if err := table.write(&p.details, s.pointFile(p.number, table.name())); err != nil {
+			return err
+		}
 	}
 	unnamed := s.pointFile(p.number, "unfinished")
 	if err := writeRows(schema.Results, unnamed, []schema.Result{p.row}); err != nil {
@@ -49,11 +60,8 @@ func (s *workspace) write(p *point) error {
 // holds reports whether the workspace is still there, with the points' files.
 func (s *workspace) holds(points []*point) bool {
 	for _, p := range points {
-		needed := map[string]bool{
-			results: true, schema.Requests.Name: p.requestRows > 0, schema.Samples.Name: len(p.samples) > 0,
-		}
-		for table, isNeeded := range needed {
-			if isNeeded && !exists(s.pointFile(p.number, table)) {
+		for table, count := range p.rowCounts() {
+			if count > 0 && !exists(s.pointFile(p.number, table)) {
 				return false
 			}
 		}

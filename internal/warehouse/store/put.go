@@ -116,22 +116,18 @@ func (w *Warehouse) prepare(run schema.Bundle) (runID string, err error) {
 		}
 		w.admit(&run.Results[i])
 	}
-	for i := range run.Requests {
-		run.Requests[i].RunID = runID
-		w.admitRequest(&run.Requests[i])
-	}
-	for i := range run.Samples {
-		run.Samples[i].RunID = runID
-	}
+	w.admitDetails(runID, &run)
 	return runID, checkRunID(runID)
 }
 
 func writeBundle(root string, run schema.Bundle) error {
 	runID := run.Results[0].RunID
-	return errors.Join(
-		writeRows(schema.Requests, runFile(root, schema.Requests.Name, runID), run.Requests),
-		writeRows(schema.Samples, runFile(root, schema.Samples.Name, runID), run.Samples),
-		writeImported(runFile(root, results, runID), run.Results))
+	for _, table := range detailTables {
+		if err := table.write(&run, runFile(root, table.name(), runID)); err != nil {
+			return err
+		}
+	}
+	return writeImported(runFile(root, results, runID), run.Results)
 }
 
 // importMark is a key in the footer of a results file, until its first change.

@@ -25,6 +25,11 @@ func (w *Warehouse) ScanSamples(runID string, visit func(rows ...schema.Sample) 
 	return scanDetails(w, schema.Samples, runID, visit)
 }
 
+// ScanProbes calls visit with the rows of a stored run's fidelity probes, a batch at a time.
+func (w *Warehouse) ScanProbes(runID string, visit func(rows ...schema.Probe) error) error {
+	return scanDetails(w, schema.Probes, runID, visit)
+}
+
 // A run need not have a file in a detail table.
 func scanDetails[T any](w *Warehouse, table schema.Table[T], runID string, visit func(rows ...T) error) error {
 	if err := checkRunID(runID); err != nil {

@@ -9,7 +9,7 @@ import (
 	"perfdb/schema"
 )
 
-// addPoints gives each point two requests and a sample.
+// addPoints gives each point two requests, a sample and three rows of a probe.
 func addPoints(t *testing.T, staged *Staged, count int) {
 	t.Helper()
 	for range count {
@@ -18,13 +18,14 @@ func addPoints(t *testing.T, staged *Staged, count int) {
 		for _, request := range run.Requests {
 			check(t, staged.AddRequest(request))
 		}
+		staged.AddProbes(run.Probes)
 		check(t, staged.AddPoint(run.Results[0], run.Samples))
 	}
 }
 
 func wantPoints(t *testing.T, w *Warehouse, runID string, want int64) {
 	t.Helper()
-	for table, perPoint := range map[string]int64{"results": 1, "requests": 2, "samples": 1} {
+	for table, perPoint := range map[string]int64{"results": 1, "requests": 2, "samples": 1, "probes": 3} {
 		if got := countRows(w.PathOf(table, runID)); got != want*perPoint {
 			t.Errorf("run %s has %d rows of %s, want those of %d points", runID, got, table, want)
 		}
@@ -37,6 +38,7 @@ func TestLostPointsAreStagedAgain(t *testing.T) {
 		"staging":       func(s *workspace) error { return os.RemoveAll(filepath.Dir(s.dir)) },
 		"the warehouse": func(s *workspace) error { return os.RemoveAll(s.warehouse.dir) },
 		"one file":      func(s *workspace) error { return os.Remove(s.pointFile(0, "requests")) },
+		"a probe":       func(s *workspace) error { return os.Remove(s.pointFile(0, "probes")) },
 		"a file's end":  func(s *workspace) error { return os.Truncate(s.pointFile(1, "results"), 100) },
 		"the lock, to another host": func(s *workspace) error {
 			s.release()

@@ -26,6 +26,7 @@ type Staged struct {
 
 	points   []*point
 	requests *rowWriter[schema.Request] // of the point under way
+	probes   []schema.Probe             // that wait for it
 	room     int64                      // bytes of request rows that it may still remember
 	bare     int                        // points whose request rows are lost
 	replaced []Replacement
@@ -76,8 +77,7 @@ func (s *Staged) beginPoint() {
 
 // AddRequest adds a request to the point under way.
 func (s *Staged) AddRequest(row schema.Request) error {
-	row.RunID = s.runID
-	s.space.warehouse.admitRequest(&row)
+	s.space.warehouse.admitRequest(s.runID, &row)
 	return s.space.warehouse.explain(s.requests.add(row))
 }
 
@@ -88,16 +88,20 @@ func (s *Staged) DropRequests() {
 	s.beginPoint()
 }
 
+// AddProbes adds the rows of a launch's probe. They are stored with the next point that finishes.
+func (s *Staged) AddProbes(rows []schema.Probe) {
+	s.probes = append(s.probes, rows...)
+}
+
 // AddPoint finishes the point under way.
 func (s *Staged) AddPoint(row schema.Result, samples []schema.Sample) error {
 	w := s.space.warehouse
-	p := &point{number: len(s.points), row: row, samples: slices.Clone(samples), requestRows: s.requests.count}
+	p := &point{number: len(s.points), row: row, requestRows: s.requests.count}
 	p.row.RunID = s.runID
 	p.row.UpdatedAt = now()
 	w.admit(&p.row)
-	for i := range p.samples {
-		p.samples[i].RunID = s.runID
-	}
+	p.details = schema.Bundle{Samples: slices.Clone(samples), Probes: s.probes}
+	w.admitDetails(s.runID, &p.details)
 	var err error
 	p.requests, err = s.requests.finishAndRead(s.room)
 	if err != nil {
@@ -114,6 +118,7 @@ func (s *Staged) AddPoint(row schema.Result, samples []schema.Sample) error {
 		return w.explain(err)
 	}
 	s.points = points
+	s.probes = nil
 	s.room -= int64(len(p.requests))
 	s.beginPoint()
 	return nil
@@ -219,10 +224,11 @@ func (s *Staged) confirm(status string) error {
 	if err != nil {
 		return err
 	}
-	want := map[string]int64{results: int64(len(s.points))}
+	want := map[string]int64{}
 	for _, p := range s.points {
-		want[schema.Requests.Name] += p.requestRows
-		want[schema.Samples.Name] += int64(len(p.samples))
+		for table, count := range p.rowCounts() {
+			want[table] += count
+		}
 	}
 	for _, table := range Tables {
 		path := w.PathOf(table, s.runID)

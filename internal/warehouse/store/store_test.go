@@ -39,6 +39,11 @@ func someRun(runID string) schema.Bundle {
 		Results:  []schema.Result{row},
 		Requests: []schema.Request{{Status: schema.StatusOK, TTFT: new(1.5)}, {Index: 1, Status: schema.StatusFailed, Error: "cut"}},
 		Samples:  []schema.Sample{{Running: new(3)}},
+		Probes: []schema.Probe{
+			{Text: "a", TokenID: new(-7), Logprob: new(-0.25), TopTokenIDs: []int{3, -7}, TopLogprobs: []float64{-0.1234, -0.25}},
+			{Text: "b", Error: "cut"},
+			{Text: "c", Position: 1, TopTokenIDs: []int{1 << 40}, TopLogprobs: []float64{0}, FinishReason: "stop"},
+		},
 	}
 }
 
@@ -56,6 +61,14 @@ func requestsOf(t *testing.T, w *Warehouse) (all []schema.Request) {
 	return all
 }
 
+func probesOf(w *Warehouse) (all []schema.Probe, err error) {
+	err = w.ScanProbes(someID, func(rows ...schema.Probe) error {
+		all = append(all, rows...)
+		return nil
+	})
+	return all, err
+}
+
 func TestEveryColumnSurvives(t *testing.T) {
 	examples := map[schema.Kind]any{
 		schema.Text: "ü\x00'", schema.Int: int64(7), schema.Float: 0.1, schema.Map: map[string]string{"a": "", "b": "c"},
@@ -67,6 +80,9 @@ func TestEveryColumnSurvives(t *testing.T) {
 	}
 	w := holding(t, run)
 	if diff := cmp.Diff(run.Results, must(w.Results(someID))) + cmp.Diff(run.Requests, requestsOf(t, w)); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff(run.Probes, must(probesOf(w))); diff != "" {
 		t.Error(diff)
 	}
 }

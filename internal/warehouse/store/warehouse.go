@@ -41,7 +41,7 @@ const (
 var (
 	results = schema.Results.Name
 	// DetailTables hold files that follow their run's results file wherever it goes.
-	DetailTables = []string{schema.Requests.Name, schema.Samples.Name}
+	DetailTables = detailNames()
 	// Tables names every table, results first.
 	Tables = append([]string{results}, DetailTables...)
 	// Results are published last, since they make a run exist.
@@ -60,12 +60,6 @@ type Warehouse struct {
 func (w *Warehouse) admit(row *schema.Result) {
 	w.Secrets.Row(row)
 	row.Derive()
-}
-
-func (w *Warehouse) admitRequest(row *schema.Request) {
-	if row.Error != "" {
-		row.Error = w.Secrets.Text(row.Error)
-	}
 }
 
 // Open checks that this build can read the warehouse in dir. A folder that does

@@ -26,6 +26,7 @@ func idOf(n int) string { return testbed.Run(n).Results[0].RunID }
 func measured(n int) schema.Bundle {
 	run := testbed.Run(n)
 	run.Results, run.Requests, run.Samples = run.Results[:2], nil, []schema.Sample{{Running: new(1)}}
+	run.Probes = []schema.Probe{{LaunchID: run.Results[0].LaunchID, Text: "a", TokenID: new(n)}}
 	for point := range run.Results {
 		var summary schema.Summary
 		for i, request := range testbed.Requests(rand.New(rand.NewPCG(uint64(n), uint64(point))), 30, 10) {
@@ -78,10 +79,10 @@ func TestSoundRunsRaiseNoAlarm(t *testing.T) {
 		Run: skipped.Results[0].Run, Position: schema.Position{Point: 2}, Outcome: schema.Outcome{Status: schema.StatusOverCapacity},
 	})
 	exported := measured(6)
-	exported.Requests, exported.Samples = nil, nil
+	exported.Requests, exported.Samples, exported.Probes = nil, nil, nil
 	warehouse := holding(t, measured(0), imported, summaryOnly, decode, skipped, measured(5), exported)
 	check(t, warehouse.Remove([]string{idOf(5)}))
-	if report := verified(t, warehouse); len(report.Findings) > 0 || report.Runs != 6 || report.Files != 17 || report.Recomputed != 6 {
+	if report := verified(t, warehouse); len(report.Findings) > 0 || report.Runs != 6 || report.Files != 22 || report.Recomputed != 6 {
 		t.Errorf("%+v", report)
 	}
 }
