@@ -61,6 +61,7 @@ tagged baseline=exclude are skipped.
 	flags.BoolVar(&options.dryRun, "dry-run", false, "with --update, print the change as a diff and write nothing")
 	flags.BoolVar(&options.aicr.Tight, "tight", false, "divide aicr's 10% tolerance out, so that it gates at the limits themselves")
 	bindNodeGPUs(command, &options.aicr.NodeGPUs)
+	bindAllWarnings(command, env)
 	bindFormat(command, env, formatAicr)
 	return command
 }

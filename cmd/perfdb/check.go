@@ -68,6 +68,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 	bindNodeGPUs(command, &options.NodeGPUs)
 	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")
 	flags.StringVar(&options.junit, "junit", "", "also write a JUnit report to this `file`")
+	bindAllWarnings(command, env)
 	bindFormat(command, env)
 	return command
 }

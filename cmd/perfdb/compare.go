@@ -58,6 +58,7 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 	flags.BoolVar(&options.PerGPU, "per-gpu", false, "pair on load per GPU, and compare throughput per GPU")
 	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse")
 	flags.BoolVar(&options.long, "long", false, "give values and intervals also for a matrix or several candidates")
+	bindAllWarnings(command, env)
 	bindFormat(command, env)
 	return command
 }

@@ -38,6 +38,7 @@ first run, with its size, the range of commits and whatever else differs from th
 	}
 	bindMetrics(command, &metrics, "the `metrics` to follow (default: output_tok_s; slo_output_tok_s for a search)")
 	bindSLO(command, &slo)
+	bindAllWarnings(command, env)
 	bindFormat(command, env)
 	return command
 }

@@ -106,3 +106,13 @@ func replaceFile(path string, data []byte) error {
 	}
 	return nil
 }
+
+// bindAllWarnings folds a command's lesser warnings. It suits one that costs nothing to run again.
+func bindAllWarnings(command *cobra.Command, env *environment) {
+	all := command.Flags().Bool("all-warnings", false, "print every warning, and not only those that matter most")
+	command.PreRun = func(*cobra.Command, []string) {
+		if !*all {
+			env.log.Unfold = "--all-warnings"
+		}
+	}
+}

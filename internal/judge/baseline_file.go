@@ -50,7 +50,8 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 			return nil, fmt.Errorf("limit %d, on %s, has a min that any run meets; raise it, or remove the limit", i+1, metric.Name)
 		}
 		if (limit.Min != nil) != metric.HigherIsBetter {
-			b.warnf("limit %d, on %s, is on the side that a regression moves away from, so it cannot catch one", i+1, metric.Name)
+			b.Warnf(Serious, "limit %d, on %s, is on the side that a regression moves away from, so it cannot catch one",
+				i+1, metric.Name)
 		}
 		limit.Metric = metric.Name
 		limit.Phase = strings.ToLower(strings.TrimSpace(limit.Phase))

@@ -184,7 +184,7 @@ func TestHistoryNamesWhatChanged(t *testing.T) {
 		change.CommitRange != "aaaaaaa..bbbbbbb" || len(change.Differences) != 3 {
 		t.Errorf("got %+v", change)
 	}
-	wantMention(t, h.Warnings, "failed in run 000010abcdef0123")
+	wantMention(t, h.Warnings, "run 000010abcdef0123: left out what is failed")
 }
 
 func TestAMildRegressionFailsOnEveryNight(t *testing.T) {

@@ -96,7 +96,7 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	}
 	c.barLessWork()
 	slices.SortStableFunc(c.Rows, cheaperFirst)
-	c.Warnings = append(c.Warnings, doubts.lines()...)
+	c.Warn(doubts...)
 	c.doubtRanking()
 	return c, nil
 }
@@ -149,7 +149,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 			row.Held = &a.Best.Workload
 		}
 	}
-	p.addWarnings(doubts, name, "")
+	p.addWarnings(doubts, Place{Point: name})
 	outputs, requests := p.launches(sloMeasures[0]), p.launches(sloMeasures[1])
 	row.UserTokS = center(p.launches(userSpeed))
 	row.OutputTokS, row.RequestPerS = center(outputs), center(requests)

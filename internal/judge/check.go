@@ -36,11 +36,11 @@ type Check struct {
 
 func (c *Check) remarkOnBaseline(b *Baseline) {
 	c.Notes = append(c.Notes, b.Notes...)
-	c.Warnings = append(c.Warnings, b.Warnings...)
+	c.Warn(b.Ranked()...)
 	c.NoiseRunIDs = b.NoiseRunIDs
 	doubt := func(what, want, got string) {
 		if want != "" && got == "" {
-			c.warnf("the limits are for %s %s, and the run's is unknown", what, want)
+			c.Warnf(Serious, "the limits are for %s %s, and the run's is unknown", what, want)
 		}
 	}
 	doubt("model", b.Setup.Model, c.Setup.Model)
@@ -56,9 +56,10 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 	}
 	switch {
 	case b.verdict != nil && b.verdict.accepted:
-		c.warnf("run %s is tagged baseline=accept, so it sets the limits and meets them whatever it measured", c.RunID)
+		c.Warnf(Serious, "run %s is tagged baseline=accept, so it sets the limits and meets them whatever it measured",
+			c.RunID)
 	case slices.Contains(b.RunIDs, c.RunID):
-		c.warnf("run %s is one of those that the limits come from, so a pass says little", c.RunID)
+		c.Warnf(Serious, "run %s is one of those that the limits come from, so a pass says little", c.RunID)
 	}
 }
 
@@ -66,7 +67,7 @@ func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) 
 	for _, p := range found.paired {
 		mismatches := pairing{}.mismatches(&p.wanted, &p.measured)
 		for _, excuse := range pairingCaveats(mismatches, "the baseline", "the run") {
-			doubts.addf("", "checked although %s", excuse)
+			doubts.rankf(Serious, Place{}, "checked although %s", excuse)
 		}
 	}
 	if text, _ := describeMismatches(pairing{}.obstacles(found.missing, points)); text != "" {
@@ -79,20 +80,22 @@ func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) 
 		}
 	}
 	for _, p := range found.unlimited {
-		doubts.addf(p.Label(), "%s has no limit for part of the run", c.Against)
+		doubts.rankf(Serious, Place{Point: p.Label()}, "%s has no limit for part of the run", c.Against)
 	}
 	for _, row := range c.Rows {
 		if row.Passed && row.loss() > math.Log(10) {
-			doubts.addf(row.Label(), "%s is over ten times better than its level; see that it was measured rightly", row.Metric)
+			doubts.rankf(Serious, Place{Point: row.Label()},
+				"%s is over ten times better than its level; see that it was measured rightly", row.Metric)
 		}
 	}
 	for _, p := range points {
 		if tally := tallyOf(p.rows); tally.Failed > 0 {
-			doubts.addf(p.Label(), "%d of %d requests failed, and they count in no latency", tally.Failed, tally.Total)
+			doubts.rankf(Serious, Place{Point: p.Label()},
+				"%d of %d requests failed, and they count in no latency", tally.Failed, tally.Total)
 		}
-		p.addWarnings(doubts, p.Label(), "")
+		p.addWarnings(doubts, Place{Point: p.Label()})
 	}
-	c.Warnings = append(c.Warnings, doubts.lines()...)
+	c.Warn(*doubts...)
 }
 
 // Members returns the check of each run.
@@ -149,15 +152,17 @@ func Together(checks []*Check) *Check {
 	slices.SortStableFunc(checks, func(a, b *Check) int { return cmp.Compare(rank(a), rank(b)) })
 	all := *checks[0]
 	all.Runs, all.Rows, all.Problems, all.Remarks = checks, []CheckRow{}, []string{}, noRemarks()
+	var doubts []Doubt
 	for _, c := range checks {
 		all.NoHistory = all.NoHistory || c.NoHistory
 		all.Rows = append(all.Rows, c.Rows...)
 		for _, problem := range c.Problems {
 			all.Problems = append(all.Problems, "run "+c.RunID+": "+problem)
 		}
-		for _, warning := range c.Warnings {
-			all.Warnings = append(all.Warnings, "run "+c.RunID+": "+warning)
+		for _, doubt := range c.Ranked() {
+			doubts = append(doubts, doubt.Of("run "+c.RunID))
 		}
 	}
+	all.Warn(doubts...)
 	return &all
 }

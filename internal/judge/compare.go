@@ -198,9 +198,7 @@ func (c *comparer) run() error {
 	c.addNoiseSources(c.past, c.noiseRuns)
 	c.frontiers = c.frontierPairs()
 	c.doubtSides()
-	for _, line := range c.doubts.lines() {
-		c.warnf("%s", line)
-	}
+	c.Warn(c.doubts...)
 	if c.candidate.newest().RunStatus == schema.RunInterrupted {
 		c.unchecked = append(c.unchecked, fmt.Sprintf("the newest run of %s was interrupted", c.candidate.Ref))
 	}
@@ -221,7 +219,7 @@ func (c *comparer) pairPoints() ([]pair, error) {
 		if j < 0 {
 			c.Unpaired = append(c.Unpaired, Unpaired{c.reference.Ref, c.candidate.Ref, as[i].Workload})
 			if c.options.Gate {
-				c.doubts.addf(as[i].Label(),
+				c.doubts.rankf(Serious, Place{Point: as[i].Label()},
 					"the gate skips the points that %s lacks; `perfdb check` demands them", c.candidate.Ref)
 			}
 			continue

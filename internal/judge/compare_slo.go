@@ -72,7 +72,7 @@ func (s *Side) dropNoLoad(remarks *Remarks) {
 			}
 		}
 		s.points[i].rows = slices.DeleteFunc(slices.Clone(p.rows), holdsNoLoad)
-		remarks.warnf("%s: left out the launches in which %s: %s", s.Ref, noLoadHolds, some(ids))
+		remarks.Warnf(Serious, "%s: left out the launches in which %s: %s", s.Ref, noLoadHolds, some(ids))
 	}
 }
 
@@ -156,7 +156,7 @@ func (c *comparer) withholdIfShort(row *Row) (withheld bool) {
 	row.NReference, row.NCandidate = row.pair.reference.launchCount(), row.pair.candidate.launchCount()
 	row.Verdict = Inconclusive
 	row.Reason = side.Ref + " never tried the load that the other side held; sweep it further"
-	c.doubts.addf(row.Label(), "no verdict, since %s", row.Reason)
+	c.doubts.rankf(Serious, c.placeOf(row.Label()), "no verdict, since %s", row.Reason)
 	c.unchecked = appendNew(c.unchecked, row.Reason)
 	return true
 }

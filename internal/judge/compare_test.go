@@ -247,7 +247,7 @@ func TestWarnsOfOtherExplanations(t *testing.T) {
 		"completed=199 failed=1": "failure rates differ",
 		"prefix_hit_rate=0.6":    "prefix cache hits differ (0% against 60%",
 		"mean_output_tokens=90":  "replies differ in length",
-		"launch_cmd=":            "flags of b are unknown",
+		"launch_cmd=":            "b: the flags are unknown",
 		"launch_cmd=,":           "b pools 2 launches whose flags are unknown",
 		"warnings=busy":          "b: busy",
 	} {

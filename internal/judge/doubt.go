@@ -16,36 +16,48 @@ func (c *comparer) doubtPair(p pair, onlyPair bool) {
 		at = ""
 	}
 	if p.otherRows {
-		c.doubts.addf(at, "%s and %s sent different rows of the trace, so their metrics are not compared; "+
-			"give both the same --max-model-len, or take the long rows out of the trace", c.reference.Ref, c.candidate.Ref)
+		c.doubts.rankf(Serious, Place{Point: at}, "%s and %s sent different rows of the trace, "+
+			"so their metrics are not compared; give both the same --max-model-len, or take the long rows out of the trace",
+			c.reference.Ref, c.candidate.Ref)
 		return
 	}
 	mismatches := c.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload)
 	for _, caveat := range pairingCaveats(mismatches, c.reference.Ref, c.candidate.Ref) {
-		c.doubts.addf("", "paired although %s", caveat)
+		c.doubts.rankf(Serious, Place{}, "paired although %s", caveat)
 	}
+	place := c.placeOf(at)
 	before, after := tallyOf(p.reference.rows), tallyOf(p.candidate.rows)
 	if before.Total > 0 && after.Total > 0 {
 		a, b := float64(before.Total)/float64(len(p.reference.rows)), float64(after.Total)/float64(len(p.candidate.rows))
 		if !c.options.PerGPU && p.reference.SLO() == "" && apart(a, b, 0.25) {
-			c.doubts.addf(at, "the request counts differ (%.0f against %.0f), and ramp and drain weigh more in a short run", a, b)
+			c.doubts.rankf(Ordinary, place,
+				"the request counts differ (%.0f against %.0f), and the slow start and end weigh more in a short run", a, b)
 		}
 		if math.Abs(before.Rate()-after.Rate()) >= 0.001 {
-			c.doubts.addf(at, "the failure rates differ (%.1f%% against %.1f%%), and failed requests count in no latency",
+			c.doubts.rankf(Serious, place,
+				"the failure rates differ (%.1f%% against %.1f%%), and failed requests count in no latency",
 				100*before.Rate(), 100*after.Rate())
 		}
 	}
 	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.PrefixHitRate }); ok && math.Abs(a-b) > 0.05 {
-		c.doubts.addf(at, "the prefix cache hits differ (%.0f%% against %.0f%% of prompt tokens)", 100*a, 100*b)
+		c.doubts.rankf(Serious, place, "the prefix cache hits differ (%.0f%% against %.0f%% of prompt tokens)", 100*a, 100*b)
 	}
 	if a, b, ok := p.means(func(r *schema.Result) *float64 { return r.MeanOutputTokens }); ok && apart(a, b, lengthTolerance) {
-		c.doubts.addf(at, "the replies differ in length (%.0f against %.0f tokens)", a, b)
+		c.doubts.rankf(Serious, place, "the replies differ in length (%.0f against %.0f tokens)", a, b)
 	}
 	if keepsUp(p.reference) && keepsUp(p.candidate) {
-		c.doubts.addf(at, "both sides keep up with the offered rate, so throughput says little; go by latency")
+		c.doubts.rankf(Ordinary, place, "both sides keep up with the offered rate, so throughput says little; go by latency")
 	}
-	p.reference.addWarnings(&c.doubts, at, c.reference.Ref+": ")
-	p.candidate.addWarnings(&c.doubts, at, c.candidate.Ref+": ")
+	p.reference.addWarnings(&c.doubts, Place{c.reference.Ref, at})
+	p.candidate.addWarnings(&c.doubts, Place{c.candidate.Ref, at})
+}
+
+// placeOf names the candidate too, where there are several.
+func (c *comparer) placeOf(point string) Place {
+	if len(c.Sides) > 2 {
+		return Place{c.candidate.Ref, point}
+	}
+	return Place{Point: point}
 }
 
 func (p pair) means(column func(*schema.Result) *float64) (reference, candidate float64, ok bool) {
@@ -69,17 +81,20 @@ func (c *comparer) doubtSides() {
 		return a, b, a != b && a != "" && b != ""
 	}
 	if a, b, differs := differ(func(r *schema.Result) string { return r.Source }); differs {
-		c.warnf("the source tools differ (%s against %s); tools make prompts and time requests in their own ways", a, b)
+		c.doubts.rankf(Serious, c.placeOf(""),
+			"the source tools differ (%s against %s); tools make prompts and time requests in their own ways", a, b)
 	}
 	if a, b, differs := differ(func(r *schema.Result) string { return r.TokenSource }); differs {
-		c.warnf("token_source differs (%s against %s), so the sides count tokens differently", a, b)
+		c.doubts.rankf(Serious, c.placeOf(""),
+			"token_source differs (%s against %s), so the sides count tokens differently", a, b)
 	}
 	if a, b, differs := differ(warmupOf); differs {
-		c.warnf("the warm-ups differ (%s against %s), and a cold server is slower", a, b)
+		c.doubts.rankf(Ordinary, c.placeOf(""), "the warm-ups differ (%s against %s), and a cold server is slower", a, b)
 	}
 	for _, sides := range [][2]*Side{{c.reference, c.candidate}, {c.candidate, c.reference}} {
 		if !flagsKnown(&sides[0].Setup) && flagsKnown(&sides[1].Setup) {
-			c.warnf("the flags of %s are unknown, so those listed for %s may not be differences", sides[0].Ref, sides[1].Ref)
+			c.doubts.rankf(Minor, Place{Side: sides[0].Ref},
+				"the flags are unknown, so the setups may differ in more than is listed")
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (c *comparer) addRows(p pair) {
 	}
 	if p.reference.bestStatus() != schema.StatusOK || p.candidate.status() != schema.StatusOK {
 		if !changed {
-			c.doubts.addf(row.Label(), "nothing to compare: %s is %s and %s is %s",
+			c.doubts.rankf(Serious, Place{Point: row.Label()}, "nothing to compare: %s is %s and %s is %s",
 				c.reference.Ref, p.reference.bestStatus(), c.candidate.Ref, p.candidate.status())
 		}
 		return
@@ -81,15 +81,16 @@ func (c *comparer) addRows(p pair) {
 			continue
 		}
 		a, b := p.reference.launches(m), p.candidate.launches(m)
+		const notCompared = "%s is missing, so it is not compared"
 		switch {
 		case len(a) > 0 && len(b) > 0:
 			c.addEstimate(row, p, m, a, b)
 		case len(a) > 0:
-			c.doubts.addf("", "%s lacks %s, so it is not compared", c.candidate.Ref, m.Name)
+			c.doubts.rankf(Ordinary, Place{Side: c.candidate.Ref}, notCompared, m.Name)
 			c.unchecked = appendNew(c.unchecked,
 				fmt.Sprintf("%s lacks %s; --metric chooses what to gate", c.candidate.Ref, m.Name))
 		case len(b) > 0:
-			c.doubts.addf("", "%s lacks %s, so it is not compared", c.reference.Ref, m.Name)
+			c.doubts.rankf(Ordinary, Place{Side: c.reference.Ref}, notCompared, m.Name)
 		}
 	}
 }
@@ -145,7 +146,8 @@ func (c *comparer) addEstimate(row Row, p pair, m measure, a, b []group) {
 	row.setChange(stats.Compare(sampleOf(a), sampleOf(b), noise))
 	switch {
 	case c.NoiseGiven && row.change.NoisierThanAssumed():
-		c.doubts.addf(row.Label(), "the launches scatter more than --noise says; leave it out to use their own scatter")
+		c.doubts.rankf(Serious, c.placeOf(row.Label()),
+			"the launches scatter more than --noise says; leave it out to use their own scatter")
 	case !c.NoiseGiven && row.Provisional && noise.OfUnsteadiness() > m.assumedNoise()/2:
 		row.UnsteadyPct = new(100 * p.unsteady)
 	}

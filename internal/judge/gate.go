@@ -109,7 +109,7 @@ func (g Gate) hold(r run, points []point, doubts *digest) findings {
 			found.failf("%s needs an SLO, and the run has none; %s", rule, giveAnSLO)
 		}
 		for _, p := range found.holdRule(rule, ruled) {
-			doubts.addf(p.Label(), "%s is not checked where the phase has no such metric", rule)
+			doubts.rankf(Serious, Place{Point: p.Label()}, "%s is not checked where the phase has no such metric", rule)
 		}
 	}
 	if g.Baseline == nil && len(g.Rules) > 0 {
@@ -182,7 +182,7 @@ func (g Gate) checkAge(head *schema.Result, found *findings, remarks *Remarks) {
 	age := g.Now.Sub(head.StartedAt)
 	switch {
 	case Misdated(head, g.Now) && g.MaxAge == 0:
-		remarks.warnf("%s", misdatedText(head))
+		remarks.Warnf(Serious, "%s", misdatedText(head))
 	case g.MaxAge == 0:
 	case Misdated(head, g.Now):
 		found.failf("%s, so --max-age cannot be met", misdatedText(head))

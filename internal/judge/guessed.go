@@ -29,7 +29,7 @@ func (c *Comparison) doubtDates(selections []schema.Selection) {
 	for i, side := range c.Sides {
 		doubt := GuessedNewest(&side.runs[len(side.runs)-1][0])
 		if doubt != "" && ChosenByDate(selections[i]) {
-			c.warnf("%s: %s", side.Ref, doubt)
+			c.Warn(Doubt{Rank: Serious, Text: doubt}.Of(side.Ref))
 		}
 	}
 }

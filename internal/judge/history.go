@@ -131,7 +131,7 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric, rules ...sc
 		}
 		return nil, fmt.Errorf("no run of %s has a throughput; name another metric with --metric", h.Ref)
 	}
-	h.Warnings = append(h.Warnings, gaps.lines()...)
+	h.Warn(gaps...)
 	undated, _ := partition(runs, func(r run) bool { return r[0].StartedAt.IsZero() })
 	if len(undated) > 0 && len(runs) > 1 {
 		h.warnf("the order is unknown for %s without a start time: %s",
@@ -176,7 +176,7 @@ func (h *History) addRuns(series runSeries, scope scope, gaps *digest) {
 			measures = measures[:1]
 		}
 		if p.SLO() != "" {
-			p.addWarnings(gaps, p.Label(), "")
+			p.addWarnings(gaps, Place{Point: p.Label()})
 		}
 		for _, m := range measures {
 			t := timeline{measure: m, idle: idle}
@@ -188,7 +188,7 @@ func (h *History) addRuns(series runSeries, scope scope, gaps *digest) {
 		}
 		for _, row := range p.rows {
 			if row.Status != schema.StatusOK {
-				gaps.addf(p.Label(), "left out what is %s in run %s", row.Status, row.RunID)
+				gaps.rankf(Ordinary, Place{"run " + row.RunID, p.Label()}, "left out what is %s", row.Status)
 			}
 		}
 	}

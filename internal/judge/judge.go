@@ -6,13 +6,12 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	setups "perfdb/internal/setup"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -37,60 +36,6 @@ const (
 	metricSkipped      = "skipped_requests"
 )
 
-// Remarks is what a reader must know besides the numbers.
-type Remarks struct {
-	Notes    []string `json:"notes"`    // what was left out, and why
-	Warnings []string `json:"warnings"` // reasons to doubt the numbers
-}
-
-func noRemarks() Remarks {
-	return Remarks{Notes: []string{}, Warnings: []string{}}
-}
-
-func (r *Remarks) notef(format string, args ...any) {
-	r.Notes = appendNew(r.Notes, fmt.Sprintf(format, args...))
-}
-
-func (r *Remarks) warnf(format string, args ...any) {
-	r.Warnings = appendNew(r.Warnings, fmt.Sprintf(format, args...))
-}
-
-// A digest gathers a remark that holds at many points into one.
-type digest struct {
-	texts  []string
-	places map[string][]string
-}
-
-func (d *digest) addf(place, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if d.places == nil {
-		d.places = map[string][]string{}
-	}
-	places := d.places[text]
-	if places == nil {
-		d.texts = append(d.texts, text)
-	}
-	if len(places) == 0 || places[len(places)-1] != place {
-		d.places[text] = append(places, place)
-	}
-}
-
-// lines returns the remarks with their places. A place that is "" goes unsaid.
-func (d *digest) lines() []string {
-	const most = 12
-	var lines []string
-	for _, text := range d.texts[:min(len(d.texts), most)] {
-		if places := d.places[text]; places[0] != "" {
-			text += " (" + some(places) + ")"
-		}
-		lines = append(lines, text)
-	}
-	if rest := len(d.texts) - most; rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more of the kind", rest))
-	}
-	return lines
-}
-
 func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list
@@ -99,13 +44,7 @@ func appendNew[T comparable](list []T, item T) []T {
 }
 
 // some lists the first few items and counts the rest.
-func some(items []string) string {
-	const most = 4
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
-	}
-	return strings.Join(items, ", ")
-}
+func some(items []string) string { return few.Of(items, 3) }
 
 func count(n int, singular string) string {
 	return english.Plural(n, singular, "")

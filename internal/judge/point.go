@@ -185,12 +185,3 @@ func (p point) mean(column func(*schema.Result) *float64) (float64, bool) {
 	}
 	return stats.Mean(values), len(values) > 0
 }
-
-// addWarnings passes on what the rows say about themselves.
-func (p point) addWarnings(to *digest, place, prefix string) {
-	for _, row := range p.rows {
-		for _, warning := range row.Warnings {
-			to.addf(place, "%s%s", prefix, warning)
-		}
-	}
-}

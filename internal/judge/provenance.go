@@ -51,7 +51,7 @@ func (p provenance) describe(b *Baseline) {
 	p.noteLeftOut(b, inLevel)
 	p.warnOfFailures(b)
 	p.warnOfReturn(b)
-	b.Warnings = append(b.Warnings, doubts.lines()...)
+	b.Warn(doubts...)
 	p.warnOfLaunches(b, used)
 }
 
@@ -121,21 +121,22 @@ func (p provenance) doubt(t *track, limit *Limit, doubts *digest) {
 	}
 	runOf := func(launch stats.Observation) string { return p.walker.log[launch.ID].rows[0].RunID }
 	if decline := t.level.Decline(); decline != nil {
-		doubts.addf(fmt.Sprintf("%+.1f%% %s", t.measure.lossPct(-decline.Diff), at),
+		doubts.rankf(Serious, Place{Point: fmt.Sprintf("%+.1f%% %s", t.measure.lossPct(-decline.Diff), at)},
 			"the runs that pass have sunk since run %s, and the limits keep the level from before", runOf(decline.From))
 	}
 	if rising := t.level.Rising(); len(rising) > 0 && p.held.lastGood > rising[0].Run {
-		doubts.addf(at, "the runs from %s on are clearly better, and the limits follow if that lasts", runOf(rising[0]))
+		doubts.rankf(Minor, Place{Point: at},
+			"the runs from %s on are clearly better, and the limits follow if that lasts", runOf(rising[0]))
 	}
 	if t.level.Improved() && limit.N < 2*stats.EnoughLaunches {
-		doubts.addf(at, "a lasting improvement began at run %s, so earlier runs give only their noise",
+		doubts.rankf(Minor, Place{Point: at}, "a lasting improvement began at run %s, so earlier runs give only their noise",
 			runOf(t.level.Kept()[0]))
 	}
 	for _, id := range limit.Outliers {
-		doubts.addf(at, "run %s is an outlier and is left out", id)
+		doubts.rankf(Minor, Place{Point: at}, "run %s is an outlier and is left out", id)
 	}
 	if limit.NoisePct > 200*t.measure.assumedNoise() {
-		doubts.addf(at, "the launches scatter over twice as much as is usual; "+
+		doubts.rankf(Serious, Place{Point: at}, "the launches scatter over twice as much as is usual; "+
 			"see `perfdb history`, and tag a bad run baseline=exclude")
 	}
 }
@@ -194,7 +195,7 @@ func (p provenance) warnOfFailures(b *Baseline) {
 		b.warnOfFailure(step, trail.Onset(newest))
 	}
 	if relapses, runs := p.relapses(); relapses >= 3 {
-		b.warnf("the gate has failed and recovered %d times in the last %d runs. If those runs were healthy, "+
+		b.Warnf(Serious, "the gate has failed and recovered %d times in the last %d runs. If those runs were healthy, "+
 			"the machine is noisier than the limits allow; tag the slowest baseline=accept", relapses, runs)
 	}
 }
@@ -233,7 +234,7 @@ func (p provenance) warnOfReturn(b *Baseline) {
 			return l.WorkloadID == theirs.WorkloadID && l.Metric == theirs.Metric
 		})
 		if at >= 0 && theirs.Min != nil && b.Limits[at].Center < farBelow*theirs.Center {
-			b.warnf("this config is back after %s of others, and is held to its own old level, which is %.0f%% below theirs "+
+			b.Warnf(Serious, "this config is back after %s of others, and is held to its own old level, which is %.0f%% below theirs "+
 				"(%s at %s); if it is not meant to return, tag its old runs baseline=exclude",
 				count(absence, "run"), 100*(1-b.Limits[at].Center/theirs.Center), theirs.Metric, theirs.Label())
 			return
@@ -260,10 +261,10 @@ func (p provenance) warnOfLaunches(b *Baseline, used []run) {
 	var doubts digest
 	for _, at := range points {
 		if at.SLO() != "" && b.verdict == nil { // a check has its own run's
-			at.addWarnings(&doubts, at.Label(), "")
+			at.addWarnings(&doubts, Place{Point: at.Label()})
 		}
 	}
-	b.Warnings = append(b.Warnings, doubts.lines()...)
+	b.Warn(doubts...)
 	b.warnOfUnknownFlags(b.Ref, &b.Setup, points)
 	restarted := slices.ContainsFunc(points, func(p point) bool { return p.launchCount() > 1 })
 	if len(used) >= stats.EnoughLaunches && !restarted {
@@ -278,6 +279,6 @@ func (p provenance) warnOfLaunches(b *Baseline, used []run) {
 		}
 	}
 	if len(bare) > 0 {
-		b.warnf("no limits at %s, where no run has a value", labels(bare))
+		b.Warnf(Serious, "no limits at %s, where no run has a value", labels(bare))
 	}
 }

@@ -91,7 +91,7 @@ func (c *Comparison) doubtReference() {
 	// The loads of one imported file only happen to follow one another.
 	at := slices.IndexFunc(reference.selected, func(r run) bool { return r.id() == *onset.LastGoodRunID })
 	if clearlyLater(newest, reference.selected[at]) {
-		c.warnf("%s had itself failed its series' gate in its last %s, so this pass may hide a regression; "+
+		c.Warnf(Serious, "%s had itself failed its series' gate in its last %s, so this pass may hide a regression; "+
 			"`perfdb check` holds a run to the level of the good ones, up to %s",
 			reference.Ref, count(onset.BadRuns, "run"), *onset.LastGoodRunID)
 	}

@@ -178,7 +178,7 @@ func (s *Side) doubtDate(gate bool, remarks *Remarks) error {
 	if gate {
 		return fmt.Errorf("%s; name the run to gate", doubt)
 	}
-	remarks.warnf("%s", doubt)
+	remarks.Warnf(Serious, "%s", doubt)
 	return nil
 }
 

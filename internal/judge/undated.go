@@ -66,7 +66,7 @@ func (c *Comparison) doubtRepeats() {
 	for _, side := range c.Sides[1:] {
 		newest := side.runs[len(side.runs)-1]
 		if _, mayBeNights := LastRound(schema.Selection{Rows: newest}); mayBeNights {
-			c.warnf("%s: %s", side.Ref, UndatedRepeats(&newest[0]))
+			c.Warn(Doubt{Rank: Serious, Text: UndatedRepeats(&newest[0])}.Of(side.Ref))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -57,7 +58,7 @@ func (c *Command) doubts() []string {
 	}
 	if unknown := c.unknown(); len(unknown) > 0 {
 		doubts = append(doubts, fmt.Sprintf("not recorded, since the launch leaves a variable unresolved: %s; "+
-			"give the values, or the ConfigMap that has them", few(unknown)))
+			"give the values, or the ConfigMap that has them", few.Of(unknown, 6)))
 	}
 	if file := c.ConfigFile(); file != "" {
 		doubts = append(doubts, fmt.Sprintf("the flags in %s are not recorded, since the launch only names it; "+
@@ -68,7 +69,7 @@ func (c *Command) doubts() []string {
 	})
 	if len(names) > 0 {
 		doubts = append(doubts, fmt.Sprintf("the launch's own default is recorded for %s; "+
-			"if the server was started with other values, write them in", few(names)))
+			"if the server was started with other values, write them in", few.Of(names, 6)))
 	}
 	return doubts
 }
@@ -110,12 +111,4 @@ func configFlags(flags map[string]string) map[string]string {
 		}
 	}
 	return kept
-}
-
-func few(names []string) string {
-	const most = 6
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

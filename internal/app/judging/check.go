@@ -76,7 +76,7 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 		}
 		doubt := judge.GuessedNewest(&member.Newest()[0])
 		if doubt != "" && (judge.ChosenByDate(checked) || request.MaxAge > 0) {
-			check.Warnings = append(check.Warnings, doubt)
+			check.Warnf(judge.Serious, "%s", doubt)
 		}
 		checks = append(checks, check)
 	}
@@ -105,7 +105,7 @@ func checkWithLastRound(member schema.Selection, check func(schema.Selection) (*
 		}
 	}
 	if !verdict.Passed || judge.IsLastRoundShort(member.Newest()) {
-		verdict.Warnings = append(verdict.Warnings, judge.UndatedRepeats(&member.Newest()[0]))
+		verdict.Warnf(judge.Serious, "%s", judge.UndatedRepeats(&member.Newest()[0]))
 	}
 	return verdict, nil
 }
@@ -164,7 +164,7 @@ func (r CheckRequest) check(
 	}
 	check := gate.Check(member)
 	if fresh, ok := errors.AsType[judge.NewSeriesError](err); ok {
-		check.Warnings = append(check.Warnings, fresh.Error())
+		check.Warnf(judge.Serious, "%v", fresh)
 	}
 	if source.baseline != nil && check.Failed() > 0 && check.Acceptable && source.baseline.Ref == rows[0].Name {
 		check.AcceptCommand, check.AgainstFile = judge.AcceptCommand(rows), true

@@ -46,7 +46,7 @@ func compareSweep(
 	}
 	comparison, err := CompareSides(ctx, runs, sides, options)
 	if err == nil && gap != "" {
-		comparison.Warnings = append(comparison.Warnings, gap)
+		comparison.Warnf(judge.Serious, "%s", gap)
 	}
 	return comparison, err
 }

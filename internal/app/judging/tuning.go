@@ -23,7 +23,7 @@ func Tuning(
 	}
 	result := problem.Conclude(launches, comparison)
 	if err != nil { // the search is worth showing all the same
-		result.Warnings = append(result.Warnings, "the final launches are not compared: "+err.Error())
+		result.Warnf(judge.Serious, "the final launches are not compared: %v", err)
 	}
 	return result, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/few"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -75,15 +76,7 @@ func (s *sweep) missing() []string {
 func (s *sweep) describe(missing []string) string {
 	return fmt.Sprintf("the newest sweep of %s planned %s, which it did not measure; "+
 		"finish it with perfdb run --resume %s --start …, or sweep again",
-		s.name, listSome(missing), s.heads[0].RunID)
-}
-
-func listSome(labels []string) string {
-	const most = 3
-	if len(labels) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(labels[:most], "; "), len(labels)-most)
-	}
-	return strings.Join(labels, " and ")
+		s.name, few.Joined(missing, 3, "; "), s.heads[0].RunID)
 }
 
 // currentSweeps leaves out those that a later one has followed, whatever setups that one planned.

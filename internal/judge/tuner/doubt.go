@@ -1,10 +1,10 @@
 package tuner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/setup"
 	"perfdb/schema"
 )
@@ -43,8 +43,9 @@ func (r *Result) doubt(h history) {
 	}
 }
 
+// warnf adds a doubt about the choice of the winner, which is always serious.
 func (r *Result) warnf(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	r.Warnf(judge.Serious, format, args...)
 }
 
 // unseenFlags returns the flags that differ between two launches of one config.

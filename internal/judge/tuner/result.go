@@ -106,12 +106,12 @@ func (r *Result) claim(comparison *judge.Comparison) {
 	for _, note := range comparison.Notes {
 		r.Notes = append(r.Notes, plainly.Replace(note))
 	}
-	for _, warning := range comparison.Warnings {
-		r.Warnings = append(r.Warnings, plainly.Replace(warning))
+	for _, doubt := range comparison.Ranked() {
+		r.Warnf(doubt.Rank, "%s", plainly.Replace(doubt.String()))
 	}
 	for _, row := range comparison.Rows {
 		if r.Verdict == judge.Better && row.Verdict == judge.Worse {
-			r.warnf("%s is better overall, but worse at %s", r.Challenger.Name, row.Label())
+			r.Warnf(judge.Serious, "%s is better overall, but worse at %s", r.Challenger.Name, row.Label())
 		}
 	}
 }

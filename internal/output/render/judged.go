@@ -30,7 +30,17 @@ func (o *Output) Remarks(remarks judge.Remarks) {
 	for _, note := range remarks.Notes {
 		o.Notef("%s", note)
 	}
-	o.Warnings(remarks.Warnings...)
+	if o.Unfold == "" {
+		for _, doubt := range remarks.Ranked() {
+			o.Warnings(doubt.String())
+		}
+		return
+	}
+	warnings := view.FoldWarnings(remarks)
+	o.Warnings(warnings.Shown...)
+	if len(warnings.Folded) > 0 {
+		o.Notef("%s; %s shows them", view.Count(len(warnings.Folded), "more warning"), o.Unfold)
+	}
 }
 
 // pastedRemarks keeps the doubts with Markdown, which is read far from its standard error.

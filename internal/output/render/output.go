@@ -26,6 +26,7 @@ const (
 // write, so that a caller prints freely and checks Err once.
 type Output struct {
 	Format Format
+	Unfold string // if set, lesser warnings are folded, and this is the flag that shows them
 	Color  bool
 	Width  int                 // the columns that tables and sentences fit; 0 leaves every line whole, as for a pipe
 	Scrub  func(string) string // if set, takes the secrets out of all that is written

@@ -14,7 +14,7 @@ const mostTiles = 6
 
 func comparisonSection(c *judge.Comparison) *section {
 	return &section{
-		ID: "comparison", Title: "Comparison", Notes: c.Notes, warnings: c.Warnings,
+		ID: "comparison", Title: "Comparison", Notes: c.Notes, doubts: c.Ranked(),
 		Above:   blocks(view.SetupDifferences(c)),
 		Figures: forests(c),
 		Folds: []fold{

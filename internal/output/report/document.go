@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
 	"perfdb/internal/text/suggest"
@@ -15,14 +15,14 @@ import (
 
 // A Document is a report, or a page of the dashboard.
 type Document struct {
-	Title     string
-	About     string
-	Simulated simulation
-	Findings  []string
-	Tiles     []tile
-	Warnings  []string
-	Sections  []*section
-	Command   string // gives the same numbers in a terminal
+	Title         string
+	About         string
+	Simulated     simulation
+	Findings      []string
+	Tiles         []tile
+	Sections      []*section
+	Command       string // gives the same numbers in a terminal
+	judge.Remarks        // only its warnings
 }
 
 type tile struct {
@@ -37,7 +37,8 @@ type section struct {
 	Below     []block
 	Folds     []fold
 	Notes     []string
-	warnings  []string // for the top of the document
+	warnings  []string      // for the top of the document
+	doubts    []judge.Doubt // the same, where they have a rank
 }
 
 type fold struct {
@@ -50,6 +51,7 @@ type fold struct {
 func (d *Document) add(sections ...*section) {
 	for _, s := range sections {
 		d.warn(s.warnings...)
+		d.Warn(s.doubts...)
 		if len(s.Above)+len(s.Figures)+len(s.Below)+len(s.Folds) > 0 {
 			s.arrangeFigures()
 			d.Sections = append(d.Sections, s)
@@ -83,13 +85,15 @@ func (s *section) noteLeftOut(shown, all int, things string) {
 	}
 }
 
+// warn adds warnings that are about the page itself, and so are never folded.
 func (d *Document) warn(warnings ...string) {
 	for _, warning := range warnings {
-		if !slices.Contains(d.Warnings, warning) {
-			d.Warnings = append(d.Warnings, warning)
-		}
+		d.Warnf(judge.Serious, "%s", warning)
 	}
 }
+
+// FoldedWarnings divides the warnings into those that are shown and the rest.
+func (d *Document) FoldedWarnings() view.Warnings { return view.FoldWarnings(d.Remarks) }
 
 // WarnOfSkipped adds the warehouse's files that could not be read to the warnings.
 func (d *Document) WarnOfSkipped(problems []string) {

@@ -85,7 +85,7 @@ func (h historyCharts) addTo(s *section, selection schema.Selection) error {
 	slices.SortStableFunc(series, func(a, b judge.Series) int {
 		return cmp.Compare(min(len(history.ChangesIn(b)), 1), min(len(history.ChangesIn(a)), 1))
 	})
-	s.warnings = append(s.warnings, history.Warnings...)
+	s.doubts = append(s.doubts, history.Ranked()...)
 	s.Above = append(s.Above, blocks(view.FailingSeries(history))...)
 	baselines := map[judge.SeriesKey]*judge.Baseline{}
 	for _, one := range view.First(series, h.most) {

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
@@ -19,17 +20,24 @@ func resultsSection(runs [][]schema.Result, runPath RunPath) *section {
 		return runsSection(runs, runPath)
 	}
 	run := runs[0]
-	return &section{ID: "results", Title: "Results", warnings: runWarnings(run), Folds: []fold{
+	return &section{ID: "results", Title: "Results", doubts: runDoubts(run), Folds: []fold{
 		{Title: view.Count(len(run), "row"), Open: len(run) <= shortTable, Blocks: blocks(view.Points(run))},
 	}}
 }
 
-func runWarnings(run []schema.Result) []string {
-	warnings := view.First(view.PointWarnings(run), 20)
+func runDoubts(run []schema.Result) []judge.Doubt {
+	var doubts []judge.Doubt
 	if run[0].RunStatus == schema.RunInterrupted {
-		return slices.Insert(warnings, 0, "the run was interrupted, so points are missing")
+		doubts = append(doubts, judge.Doubt{Rank: judge.Serious, Text: "the run was interrupted, so points are missing"})
 	}
-	return warnings
+	for i := range run {
+		var place judge.Place
+		if len(run) > 1 {
+			place.Point = run[i].Label()
+		}
+		doubts = append(doubts, judge.StoredDoubts(&run[i], place)...)
+	}
+	return doubts
 }
 
 func runsSection(runs [][]schema.Result, runPath RunPath) *section {
@@ -50,8 +58,8 @@ func provenanceSection(setups setupList, specs Specs, severalRuns, compared bool
 	s := &section{ID: "provenance", Title: "Provenance"}
 	for _, setup := range view.First(setups.current(), mostDescribedSetups) {
 		if severalRuns && !compared { // a comparison passes these on itself
-			for _, warning := range runWarnings(setup.newest()) {
-				s.warnings = append(s.warnings, setup.label+": "+warning)
+			for _, doubt := range runDoubts(setup.newest()) {
+				s.doubts = append(s.doubts, doubt.Of(setup.label))
 			}
 		}
 		s.Folds = append(s.Folds, fold{

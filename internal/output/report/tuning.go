@@ -57,7 +57,7 @@ func readTuning(ctx context.Context, reader warehouse.Reader, studyID string, sp
 }
 
 func tuningSection(r *tuner.Result, about subject, number int, runPath RunPath) *section {
-	s := &section{ID: "tuning", Title: "Tuning", warnings: r.Warnings}
+	s := &section{ID: "tuning", Title: "Tuning", doubts: r.Ranked()}
 	s.Above = blocks(view.TuningCommands(r))
 	s.Figures = []*figure{searchFigure(r, runPath)}
 	for _, flag := range r.Problem.Flags {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -219,7 +220,7 @@ func Winner(c *judge.Comparison) string {
 		text += " (" + Percent(*w.Estimate.ChangePct) + ")"
 	}
 	if len(w.Close) > 0 {
-		text += "; it is not clearly ahead of " + firstFew(w.Close)
+		text += "; it is not clearly ahead of " + few.Of(w.Close, 3)
 	}
 	return text + "."
 }

@@ -38,6 +38,9 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	if medium != Page {
 		v.shortenTitles()
 	}
+	if len(c.Differences) > 0 {
+		v.out.Gap()
+	}
 	v.setupDifferences()
 	v.changes(long)
 	v.equalSpeed()
@@ -141,25 +144,6 @@ func (v *comparisonView) sharedSetup() {
 	}
 }
 
-func (v *comparisonView) setupDifferences() {
-	if len(v.Differences) == 0 {
-		v.out.Line(Plain, "The recorded setups do not differ.")
-		v.out.Gap()
-		return
-	}
-	v.out.Gap()
-	const sidesAcross = 4
-	if len(v.Sides) > sidesAcross && len(v.Differences) <= sidesAcross {
-		v.out.Table(v.differences(0, len(v.Sides)).transposed())
-		v.out.Gap()
-		return
-	}
-	for from := 0; from < len(v.Sides); from += sidesAcross {
-		v.out.Table(v.differences(from, min(from+sidesAcross, len(v.Sides))))
-		v.out.Gap()
-	}
-}
-
 // shortenTitles gives letters, and says so, where two REFs would not fit above their numbers.
 func (v *comparisonView) shortenTitles() {
 	const room = 30
@@ -169,25 +153,6 @@ func (v *comparisonView) shortenTitles() {
 		v.out.Paragraph(Plain, "A: "+reference)
 		v.out.Paragraph(Plain, "B: "+candidate)
 	}
-}
-
-func (v *comparisonView) differences(from, to int) Table {
-	table := Table{Columns: []Column{{Title: "what differs"}}}
-	for _, side := range v.Sides[from:to] {
-		table.Columns = append(table.Columns, Column{Title: v.titles[side.Ref]})
-	}
-	for _, difference := range v.Differences {
-		row := []Cell{{Text: difference.Key}}
-		for _, value := range difference.Values[from:to] {
-			if value == nil {
-				row = append(row, Cell{Unknown, Faint})
-			} else {
-				row = append(row, Cell{Text: cmp.Or(*value, `""`)})
-			}
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }
 
 func byMetric(row judge.Row) string   { return row.Metric }

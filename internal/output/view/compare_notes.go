@@ -10,6 +10,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/judge/stats"
+	"perfdb/internal/text/few"
 )
 
 // footnotes says what the tables leave out, and what more would settle them.
@@ -66,16 +67,7 @@ func (v *comparisonView) recheckNote(rechecks []judge.Recheck) string {
 		findings = append(findings, r.Finding()+star(r.Provisional)+" at "+v.label(r.Workload))
 	}
 	r := rechecks[0]
-	return fmt.Sprintf("%s %s is %s %s: %s", verdictMarks[r.Verdict], r.Ref, r.Verdict, r.Where(), firstFew(findings))
-}
-
-// firstFew lists some items and counts the rest.
-func firstFew(items []string) string {
-	const most = 4
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	return fmt.Sprintf("%s %s is %s %s: %s", verdictMarks[r.Verdict], r.Ref, r.Verdict, r.Where(), few.Of(findings, 3))
 }
 
 func unsteadyNote(estimates []judge.Estimate) string {
@@ -105,7 +97,7 @@ func noiseSourceNote(sources []judge.NoiseSource) string {
 		names = append(names, JoinKnown(" ", source.Name, "("+runs+")"))
 	}
 	return "The noise is learnt from these launches and others of the same model, GPU and workload: " +
-		firstFew(names) + "."
+		few.Of(names, 3) + "."
 }
 
 func (v *comparisonView) estimates() []judge.Estimate {
