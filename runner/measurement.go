@@ -22,6 +22,7 @@ type measurement struct {
 	requests *generator
 	tally    *load.Tally
 
+	metrics  *watch.Sampler
 	sink     Sink
 	progress progressMeter
 	isFirst  bool // the default warm-up is this point's to send
@@ -84,6 +85,9 @@ func (m *measurement) take(
 	}
 	d.warn(row, l)
 	for _, sampler := range samplers {
+		if windowed, ok := sampler.(WindowSampler); ok {
+			windowed.SetWindow(m.window(d))
+		}
 		sampler.Explain(row)
 	}
 	warnOfMisses(row, m.tally, m.target.cache)
@@ -95,6 +99,17 @@ func (m *measurement) take(
 	warnOfClient(row, clientReport, m.tally, lagYardstick)
 	dropHeldTimings(row, m.tally.Holds, clientReport, m.plan.SLO)
 	return samples, nil
+}
+
+func (m *measurement) window(d driver) Window {
+	w := Window{From: m.tally.FirstSend, To: m.tally.LastEnd, OthersShare: m.metrics.OthersShare()}
+	if held, ok := d.(*decodeDriver); ok {
+		w.From, w.To = held.window.Bounds()
+	}
+	if m.tally.OpenTime > 0 {
+		w.FailedShare = m.tally.FailedTime.Seconds() / m.tally.OpenTime.Seconds()
+	}
+	return w
 }
 
 // newLoad starts the clock of the warm-up or of the measured load, whose conversations have the same ids.
@@ -235,7 +250,7 @@ func (m *measurement) recordFallbacks(row *schema.Result) {
 // traffic is what the server's counters should show of this point.
 func (m *measurement) traffic(cold bool) watch.Traffic {
 	t := m.tally
-	traffic := watch.Traffic{AtLeast: t.FinishedTokens, Cold: cold}
+	traffic := watch.Traffic{AtLeast: t.FinishedTokens, Cold: cold, RandomPrompts: m.dataset.fileHash == ""}
 	if t.Failed == 0 && !t.CountedChunks {
 		// A cancelled stream runs on for a moment.
 		traffic.AtMost = t.StreamedTokens + 16*(t.Prompts-t.Completed)

@@ -117,12 +117,12 @@ func (r *run) measure(ctx context.Context, point Point, position schema.Position
 		r.warmedUp = true
 	}
 	d := kind.newDriver(m)
-	metrics := &watch.Sampler{
+	m.metrics = &watch.Sampler{
 		Server:   r.target.metrics,
 		Draining: r.draining,
 		Traffic:  func() watch.Traffic { return m.traffic(d.isCold()) },
 	}
-	samples, err := m.take(ctx, d, append([]Sampler{metrics}, r.options.Samplers...), &row)
+	samples, err := m.take(ctx, d, append([]Sampler{m.metrics}, r.options.Samplers...), &row)
 	if err != nil && errors.Is(err, ctx.Err()) && r.options.KeepInterrupted {
 		return row, cmp.Or(m.keepInterrupted(row), err)
 	}

@@ -55,3 +55,19 @@ type Sampler interface {
 	// Explain adds columns and warnings to the point's row, if its status is ok.
 	Explain(row *schema.Result)
 }
+
+// A WindowSampler is a Sampler that must know what a row's rates stand for.
+type WindowSampler interface {
+	Sampler
+	// SetWindow comes just before Explain.
+	SetWindow(window Window)
+}
+
+// A Window is the time over which a point's throughput is counted: from the first
+// send to the last reply or, in the decode phase, while the streams are held open.
+type Window struct {
+	From, To time.Time
+	// These are the server's work in it that the throughput leaves out, from 0 to 1.
+	OthersShare float64 // of its output tokens, those for other clients; 0 without /metrics
+	FailedShare float64 // of the time that requests were open, that of the failed ones
+}

@@ -24,8 +24,8 @@ type gpu struct {
 	slices             []gpu // under MIG
 }
 
-// hardware describes the GPUs of a server that is known to be on this machine.
-func (s localServer) hardware(ctx context.Context, host machine, facts schema.Setup) (schema.Setup, []string) {
+// hardware describes the GPUs of a server that is known to be on this machine, and remembers them.
+func (s *localServer) hardware(ctx context.Context, host machine, facts schema.Setup) (schema.Setup, []string) {
 	if s.command == nil || s.noGPU {
 		return schema.Setup{}, nil
 	}
@@ -42,6 +42,8 @@ func (s localServer) hardware(ctx context.Context, host machine, facts schema.Se
 	if len(used) == 0 {
 		return schema.Setup{}, nil
 	}
+	s.gpus = used
+	s.gpusAreSure = !s.envUnread
 	var warnings []string
 	if len(gpuNames(installed)) > 1 {
 		if s.envUnread {
@@ -50,6 +52,7 @@ func (s localServer) hardware(ctx context.Context, host machine, facts schema.Se
 		}
 		env := s.command.Env
 		if env["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID" && !strings.HasPrefix(env["CUDA_VISIBLE_DEVICES"], "GPU-") {
+			s.gpusAreSure = false
 			warnings = append(warnings, "this machine has several kinds of GPU, which CUDA may number differently "+
 				"from nvidia-smi; "+
 				"check the gpu tag, or start the server with CUDA_DEVICE_ORDER=PCI_BUS_ID")

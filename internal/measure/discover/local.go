@@ -28,6 +28,9 @@ type localServer struct {
 	envUnread  bool
 	noGPU      bool
 	warnings   []string
+
+	gpus        []gpu // those that it may use
+	gpusAreSure bool  // its variables leave no doubt of that
 }
 
 func inspectLocal(ctx context.Context, host machine, address *url.URL, said serverFacts) localServer {

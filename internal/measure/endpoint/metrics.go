@@ -26,10 +26,19 @@ func (c *Client) Metrics(ctx context.Context) (Metrics, error) {
 	if err != nil {
 		return nil, err
 	}
+	metrics, err := ParseMetrics(page)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not Prometheus text: %s", printable(c.metrics), c.Scrub(err.Error()))
+	}
+	return metrics, nil
+}
+
+// ParseMetrics reads Prometheus text. Its error may quote the page.
+func ParseMetrics(page []byte) (Metrics, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(plainSeries(page)))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not Prometheus text: %s", printable(c.metrics), c.Scrub(err.Error()))
+		return nil, err
 	}
 	metrics := Metrics{}
 	for name, family := range families {

@@ -50,12 +50,13 @@ type Trial struct {
 
 // A Run is a trial that is being measured. It is not safe for concurrent use.
 type Run struct {
-	trial    Trial
-	clients  []*endpoint.Client
-	observer Observer
-	record   *record
-	now      func() time.Time
-	budget   *Budget
+	trial     Trial
+	clients   []*endpoint.Client
+	exporters []*endpoint.Client
+	observer  Observer
+	record    *record
+	now       func() time.Time
+	budget    *Budget
 
 	nextRepeat int
 	cutShort   bool // the last launch ended in an error
@@ -73,6 +74,11 @@ func (l Lab) Open(trial Trial) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	exporters, err := exportersOf(trial.Job.Telemetry)
+	if err != nil {
+		return nil, err
+	}
+	l.Warehouse.Secrets.Learn(secretsOf(exporters))
 	stated := &trial.Job.Setup.Stated
 	l.Warehouse.Secrets.Learn(secretsOf(clients, trial.Start, trial.Stop, stated.LaunchCmd))
 	// Now, and not only as they are stored, so that no id follows from a key.
@@ -89,7 +95,10 @@ func (l Lab) Open(trial Trial) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{trial: trial, clients: clients, observer: l.Observer, record: record, now: l.Now, budget: l.Budget}, nil
+	return &Run{
+		trial: trial, clients: clients, exporters: exporters,
+		observer: l.Observer, record: record, now: l.Now, budget: l.Budget,
+	}, nil
 }
 
 func clientsOf(plan runner.Plan) ([]*endpoint.Client, error) {

@@ -48,7 +48,7 @@ func (r *Run) Launch(ctx context.Context) (Launch, error) {
 }
 
 func (r *Run) nextMeasurement() *measurement {
-	m := &measurement{job: &r.trial.Job, clients: r.clients, record: r.record, observer: r.observer}
+	m := &measurement{job: &r.trial.Job, clients: r.clients, exporters: r.exporters, record: r.record, observer: r.observer}
 	if r.trial.Start != "" {
 		m.repeats = []int{r.nextRepeat}
 		m.launchID = schema.HashID(r.record.labels.RunID, r.nextRepeat)

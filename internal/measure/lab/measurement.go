@@ -18,13 +18,14 @@ import (
 
 // A measurement is one call of the runner on a server that is up, and its sink.
 type measurement struct {
-	job      *spec.Job // the run's, which keeps the number of GPUs once it is found
-	clients  []*endpoint.Client
-	record   *record
-	observer Observer
-	repeats  []int
-	launchID string             // where it is empty, the server is asked
-	started  *serverproc.Server // nil for a server that was running already
+	job       *spec.Job // the run's, which keeps the number of GPUs once it is found
+	clients   []*endpoint.Client
+	exporters []*endpoint.Client
+	record    *record
+	observer  Observer
+	repeats   []int
+	launchID  string             // where it is empty, the server is asked
+	started   *serverproc.Server // nil for a server that was running already
 
 	checkServer  func() (doubts []string, err error) // whether it is still the one that was found
 	cancelled    <-chan struct{}
@@ -67,7 +68,7 @@ func (m *measurement) take(ctx context.Context) error {
 	// Finished has the rows of other launches too, by which a search numbers its points alike.
 	return prepared.Run(ctx, m, runner.Options{
 		Progress: m.observer.Progress, Repeats: m.repeats, Finished: slices.Clone(m.record.finished),
-		KeepInterrupted: true, StartFrom: m.job.StartFrom,
+		KeepInterrupted: true, StartFrom: m.job.StartFrom, Samplers: m.gpuSamplers(ctx, found),
 	})
 }
 

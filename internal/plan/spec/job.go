@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"perfdb/internal/text/input"
 	"perfdb/runner"
 	"perfdb/schema"
 )
@@ -25,6 +26,8 @@ type Job struct {
 	// StartFrom becomes runner.Options.StartFrom. No key sets it.
 	StartFrom []schema.Workload
 
+	Telemetry Telemetry
+
 	Pause        time.Duration // between points
 	ReadyTimeout time.Duration // for a started server
 	Check        string        // what the run is gated against, if anything
@@ -34,6 +37,20 @@ type Job struct {
 	Sequential bool           // --repeat auto; Repeat is then the least
 	Budget     int            // launches in all; 0 leaves it to the command
 	Metric     *schema.Metric // what decides; nil leaves it to the workload
+}
+
+// Telemetry says where the GPUs' power is read, and which of them count.
+type Telemetry struct {
+	URLs     []string // of exporters
+	Selected []string
+}
+
+// IsOff reports whether the GPUs are not to be read at all. YAML may spell off as false.
+func (t Telemetry) IsOff() bool {
+	return slices.ContainsFunc(t.URLs, func(url string) bool {
+		on, err := input.ParseSwitch(url)
+		return err == nil && !on
+	})
 }
 
 // Push says whether a run is uploaded when it ends.

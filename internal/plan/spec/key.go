@@ -190,7 +190,7 @@ func (k Key) setting(texts []string, where string) setting {
 	switch k.Kind {
 	case List:
 		for _, text := range texts {
-			if k.Name == keyURL && strings.ContainsAny(text, "@?") { // a password or query may hold a comma
+			if k.isURL() && strings.ContainsAny(text, "@?") { // a password or query may hold a comma
 				s.texts = append(s.texts, text)
 			} else {
 				s.texts = append(s.texts, input.SplitList(text)...)
@@ -202,4 +202,8 @@ func (k Key) setting(texts []string, where string) setting {
 		s.texts = texts[max(0, len(texts)-1):]
 	}
 	return s
+}
+
+func (k Key) isURL() bool {
+	return k.Name == keyURL || k.Name == keyMetricsURL || k.Name == keyGPUMetrics
 }

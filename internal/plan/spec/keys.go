@@ -17,6 +17,8 @@ const (
 	keyAPIKey        = "api-key"
 	keyHeader        = "header"
 	keyMetricsURL    = "metrics-url"
+	keyGPUMetrics    = "gpu-metrics"
+	keyGPUSelect     = "gpu-select"
 	keyPhase         = "phase"
 	keyInput         = "input-tokens"
 	keyOutput        = "output-tokens"
@@ -61,6 +63,10 @@ func endpointKeys(job *Job) []Key {
 			"a `JSON` object merged over each request's body"),
 		textKey(keyMetricsURL, &job.MetricsURL, unredacted,
 			"the `URL` of the server's metrics (default: its /metrics)"),
+		listKey(keyGPUMetrics, &job.Telemetry.URLs, unredacted,
+			"the `URL` of a DCGM or AMD exporter, one for each node, or off (default: nvidia-smi beside a local server)"),
+		listKey(keyGPUSelect, &job.Telemetry.Selected, anyText,
+			"a `list` of the GPUs whose power counts, by index, UUID or pod (default: those found in use)"),
 		textKey("stall-timeout", &job.StallTimeout, parseDuration,
 			"give up when the whole server is silent for this `time` (default 10m)"),
 	)

@@ -81,7 +81,7 @@ func TestEveryKeySetsSomethingAndEveryFieldHasAKey(t *testing.T) {
 func TestKeysRefuseWhatTheyCannotRead(t *testing.T) {
 	freeText := []string{
 		"url", "model", "api-key", "metrics-url", "name", "launch-cmd", "setup-from", "gpu", "quantization",
-		"engine-commit", "launch-id", "check", "push", "dataset", "trace", "session-header",
+		"engine-commit", "launch-id", "check", "push", "dataset", "trace", "session-header", "gpu-metrics", "gpu-select",
 	}
 	for _, key := range Keys {
 		got := errorOf(key.fileName()+": banana", "")

@@ -121,7 +121,7 @@ func (k Key) public(texts []string) []string {
 		switch {
 		case k.Name == keyHeader && isPair:
 			text = name + ": " + secret.RedactPair(name, value)
-		case k.Name == keyURL || k.Name == keyMetricsURL:
+		case k.isURL():
 			text = secret.RedactURL(text)
 		case k.Name == keyLaunchCmd:
 			text = launch.Trim(text)

@@ -61,7 +61,7 @@ func LoadOf(rows []schema.Result) (Spec, error) {
 }
 
 func (k Key) isOfLoad() bool {
-	return k.Group < GroupSetup && k.Name != keyURL && k.Name != keyMetricsURL
+	return k.Group < GroupSetup && !k.isURL() && k.Name != keyGPUSelect
 }
 
 // fromRows returns the nearest spec to a run that another tool measured: the

@@ -200,7 +200,8 @@ func TestBadInputIsNamed(t *testing.T) {
 func TestSecretsAreNotStored(t *testing.T) {
 	s, err := build("api_key: hunter2a\nheaders: {Authorization: Bearer hunter2b, X-Team: blue}",
 		`--url 'http://me:hunter2,c@host/v1?api_key=hunter2d' --extra-body '{"api_key":"hunter2e"}' --tag token=hunter2f `+
-			`--launch-cmd 'vllm serve m --api-key hunter2g' --setup-from '{"Env":"hunter2h"}' --metrics-url http://me:hunter2i@host`)
+			`--launch-cmd 'vllm serve m --api-key hunter2g' --setup-from '{"Env":"hunter2h"}' --metrics-url http://me:hunter2i@host `+
+			`--gpu-metrics http://me:hunter2,j@node:9400 --gpu-metrics node2:9400?token=hunter2k`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,6 +31,8 @@ type Tally struct {
 type Totals struct {
 	Summary            schema.Summary
 	FirstSend, LastEnd time.Time
+	// How long the requests were open, added up over all and over the failed ones.
+	OpenTime, FailedTime time.Duration
 
 	Requests, Completed, Failed int
 	Causes                      Causes // of the failures
@@ -88,10 +90,13 @@ func (t *Totals) add(row *schema.Request, e *Exchange) {
 		t.LastEnd = e.Reply.Ended
 	}
 	t.StreamedTokens += *row.OutputTokens
+	open := e.Reply.Ended.Sub(e.Reply.Sent)
+	t.OpenTime += open
 
 	switch row.Status {
 	case schema.StatusFailed:
 		t.Failed++
+		t.FailedTime += open
 		t.Causes.add(row.Error)
 		return
 	case schema.StatusOK:

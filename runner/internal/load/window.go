@@ -30,6 +30,11 @@ func (w *Window) Hold(ctx context.Context, meter *wire.Meter, length time.Durati
 	w.closed.Store(new(time.Now()))
 }
 
+// Bounds returns when the window opened and closed, once Hold has returned.
+func (w *Window) Bounds() (opened, closed time.Time) {
+	return *w.opened.Load(), *w.closed.Load()
+}
+
 // Length is how long the window has been open.
 func (w *Window) Length() time.Duration {
 	return w.overlap(time.Time{}, time.Now())

@@ -18,8 +18,10 @@ func readPage(page endpoint.Metrics) reading {
 	switch {
 	case page.Has("vllm:"):
 		r.Sample = readVLLM(page)
+		r.speculation = vllmSpeculation(page)
 	case page.Has("sglang:"):
 		r.Sample = readSGLang(page)
+		r.speculation = sglangSpeculation(page)
 		r.countersBeginLate = true
 	case page.Has("llamacpp:"):
 		r.Sample = readLlamaCpp(page)

@@ -12,6 +12,7 @@ type Traffic struct {
 	HitRate         *float64 // from the replies' own usage
 	Cold            bool     // its prompts share nothing
 	TemplateShare   float64  // of its prompt tokens, those that all requests have in common anyway
+	RandomPrompts   bool     // they are no real text
 }
 
 type counter func(*reading) *int
@@ -42,7 +43,7 @@ func (s *Sampler) isOneProcess() bool {
 		if before.processes != after.processes {
 			return false
 		}
-		for _, of := range []counter{preemptions, prompted, generated, queries, hits} {
+		for _, of := range []counter{preemptions, prompted, generated, queries, hits, specSteps, specTokens} {
 			if orZero(of(after)) < orZero(of(before)) {
 				return false
 			}
@@ -52,7 +53,10 @@ func (s *Sampler) isOneProcess() bool {
 }
 
 // Counters may trail the streams by a step, so they agree only to within this.
-const counterSlack = 0.1
+const (
+	counterSlack = 0.1
+	lateTokens   = 16
+)
 
 func warn(row *schema.Result, format string, values ...any) {
 	row.Warnings = append(row.Warnings, fmt.Sprintf(format, values...))
@@ -71,7 +75,7 @@ func (s *Sampler) Explain(row *schema.Result) {
 	case made != nil && float64(*made) < (1-counterSlack)*float64(traffic.AtLeast):
 		warn(row, "/metrics counted %d of this point's %d output tokens, "+unrecorded, *made, traffic.AtLeast)
 	default:
-		ceiling := (1+counterSlack/2)*float64(traffic.AtMost) + 16
+		ceiling := (1+counterSlack/2)*float64(traffic.AtMost) + lateTokens
 		shared := made != nil && traffic.AtMost > 0 && float64(*made) > ceiling
 		if shared {
 			warn(row, "other traffic shares the server: it made %d output tokens, about %d of them for other clients",
@@ -81,11 +85,23 @@ func (s *Sampler) Explain(row *schema.Result) {
 		if row.PrefixHitRate == nil && !shared {
 			row.PrefixHitRate = s.hitRate()
 		}
+		if !shared {
+			s.explainSpeculation(row, traffic)
+		}
 	}
 	cold := traffic.Cold && row.IdealHitRate == nil && row.Conversations == nil
 	if rate := row.PrefixHitRate; rate != nil && cold && *rate > traffic.TemplateShare+0.05 {
 		warn(row, "the prefix cache held %.0f%% of prompts that were meant to be cold, which flatters TTFT", *rate*100)
 	}
+}
+
+// OthersShare is the share of the server's output tokens that surely went to other clients.
+func (s *Sampler) OthersShare() float64 {
+	made, own := orZero(s.growth(generated)), s.Traffic().AtMost
+	if own == 0 || made <= own+lateTokens || !s.isOneProcess() {
+		return 0
+	}
+	return float64(made-own) / float64(made)
 }
 
 // hitRate is nil where vLLM looked a prompt up more than once, as it does for a

@@ -74,6 +74,7 @@ func (s Server) read(ctx context.Context) (total reading, err error) {
 type reading struct {
 	schema.Sample
 	processes string
+	speculation
 
 	countersBeginLate bool // a series appears only once it has something to count
 	queueHoldsPrefill bool // a request counts as waiting until its first token
@@ -87,6 +88,8 @@ func (r *reading) add(other reading) {
 	r.GenerationTokens = plus(r.GenerationTokens, other.GenerationTokens)
 	r.PrefixQueries = plus(r.PrefixQueries, other.PrefixQueries)
 	r.PrefixHits = plus(r.PrefixHits, other.PrefixHits)
+	r.specSteps = plus(r.specSteps, other.specSteps)
+	r.specTokens = plus(r.specTokens, other.specTokens)
 	if r.KVUsage == nil || other.KVUsage != nil && *other.KVUsage > *r.KVUsage {
 		r.KVUsage = other.KVUsage
 	}

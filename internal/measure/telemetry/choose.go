@@ -1,0 +1,140 @@
+package telemetry
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Target says which GPUs serve a run, as far as that is known.
+type Target struct {
+	Count    int      // gpu_count; 0 if unknown
+	Selected []string // by the user: indexes, HOST:INDEX, UUIDs or their beginnings, and pods
+	UUIDs    []string // of the server's process, where they are known for all of Count
+	IsLocal  bool     // the server has NVIDIA GPUs on this machine
+}
+
+const selectRemedy = "name those in use with --gpu-select, by index, UUID or pod"
+
+// choose returns the GPUs in use among all that were read.
+func (target Target) choose(all []*track, s span) ([]*track, error) {
+	switch {
+	case len(target.Selected) > 0:
+		return target.chooseSelected(all)
+	case slices.ContainsFunc(target.UUIDs, func(uuid string) bool { return strings.HasPrefix(uuid, "MIG-") }):
+		return nil, errPartOfCard
+	case len(target.UUIDs) > 0:
+		chosen, missing := named(all, target.UUIDs)
+		if missing != "" {
+			return nil, fmt.Errorf("the server's %s is not among the GPUs that were read; "+
+				"point --gpu-metrics at the exporter of its node", missing)
+		}
+		return chosen, nil
+	}
+	return target.chooseBusy(all, s)
+}
+
+func (target Target) chooseSelected(all []*track) ([]*track, error) {
+	chosen, missing := named(all, target.Selected)
+	switch {
+	case missing != "":
+		return nil, fmt.Errorf("--gpu-select %s names none of the GPUs that were read: %s", missing, list(all))
+	case target.Count > 0 && len(chosen) != target.Count:
+		return nil, fmt.Errorf("--gpu-select names %d GPUs and gpu_count is %d; correct it or --gpus",
+			len(chosen), target.Count)
+	}
+	return chosen, nil
+}
+
+// chooseBusy takes the GPUs that worked during the point, if they are as many as the server uses.
+func (target Target) chooseBusy(all []*track, s span) ([]*track, error) {
+	var busy []*track
+	allIdle := true
+	for _, t := range all {
+		inside := s.inside(t.timed())
+		if slices.ContainsFunc(inside, func(r reading) bool { return r.busyPct >= leastBusyPct }) {
+			busy = append(busy, t)
+		}
+		if len(inside) == 0 || slices.ContainsFunc(inside, func(r reading) bool { return !r.isIdle() }) {
+			allIdle = false
+		}
+	}
+	isUnread := func(t *track) bool { return len(s.inside(t.timed())) == 0 }
+	switch {
+	case target.Count == 0:
+		return nil, errors.New("it is unknown how many GPUs the server uses; give --gpus, or " + selectRemedy)
+	case len(all) < target.Count:
+		return nil, fmt.Errorf("only %d of the server's %d GPUs were read; give --gpu-metrics for each of its nodes",
+			len(all), target.Count)
+	case allIdle:
+		return nil, errors.New("the GPUs that were read stood idle; point --gpu-metrics at the exporter of the server's node")
+	case len(all) == target.Count:
+		return all, nil
+	case slices.ContainsFunc(all, isUnread):
+		return nil, errTooFew
+	case len(busy) == target.Count:
+		return busy, nil
+	}
+	return nil, fmt.Errorf("%d of the %d GPUs that were read were busy, and the server uses %d; %s",
+		len(busy), len(all), target.Count, selectRemedy)
+}
+
+// named returns the GPUs that have one of the names, or the first name that none has.
+func named(all []*track, names []string) (chosen []*track, missing string) {
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(t *track) bool { return t.isNamed(name) }) {
+			return nil, name
+		}
+	}
+	for _, t := range all {
+		if slices.ContainsFunc(names, t.isNamed) {
+			chosen = append(chosen, t)
+		}
+	}
+	return chosen, ""
+}
+
+func (d *device) isNamed(name string) bool {
+	const shortestPrefix = 6 // so that no index is the beginning of a UUID
+	return name == d.index || name == d.host+":"+d.index || slices.Contains(d.pods, name) ||
+		len(name) >= shortestPrefix && strings.HasPrefix(strings.ToLower(d.uuid), strings.ToLower(name))
+}
+
+func list(all []*track) string {
+	const most = 4
+	var names []string
+	for _, t := range all[:min(len(all), most)] {
+		names = append(names, strings.Join(append([]string{t.String()}, t.pods...), " in pod "))
+	}
+	if len(all) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(all)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+var errPartOfCard = errors.New("the server uses only a part of a card (a MIG slice, a partition or one die), " +
+	"and power is measured for the whole")
+
+// sensorsOf returns those of the chosen GPUs whose power adds up to that of them all.
+func sensorsOf(chosen, all []*track) ([]*track, error) {
+	var sensors []*track
+	isMetered := map[string]bool{}
+	for _, t := range chosen {
+		hasPower := slices.ContainsFunc(t.readings, func(r reading) bool { return r.watts > 0 || r.joules > 0 })
+		if hasPower && (!t.isPart || !isMetered[t.board]) {
+			sensors = append(sensors, t)
+			isMetered[t.board] = true
+		}
+	}
+	for _, t := range chosen {
+		isLeftOut := func(other *track) bool { return other.board == t.board && !slices.Contains(chosen, other) }
+		if slices.ContainsFunc(all, isLeftOut) {
+			return nil, errPartOfCard
+		}
+		if !isMetered[t.board] {
+			return nil, fmt.Errorf("%s reports neither power nor energy", t)
+		}
+	}
+	return sensors, nil
+}
