@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"perfdb/internal/warehouse/store"
 
@@ -68,17 +70,32 @@ func (db *DB) requireSelect(ctx context.Context, text string) error {
 	var parsed struct {
 		ErrorType    string `json:"error_type"`
 		ErrorMessage string `json:"error_message"`
+		Position     string `json:"position"` // in characters
 		Statements   []any  `json:"statements"`
 	}
 	switch err := json.Unmarshal(trees[0], &parsed); {
 	case err != nil:
 		return fmt.Errorf("read the statement: %w", err)
 	case parsed.ErrorType == "parser":
-		return errors.New(parsed.ErrorMessage)
+		return errors.New(parsed.ErrorMessage + pointAt(text, parsed.Position))
 	case len(parsed.Statements) != 1:
 		return errNotSelect
 	}
 	return requireReading(parsed.Statements)
+}
+
+// pointAt quotes the line of a text that has a position, with a mark below it. It is "" for no position.
+func pointAt(text, position string) string {
+	characters := []rune(text)
+	at, err := strconv.Atoi(position)
+	if err != nil || at < 0 || at > len(characters) {
+		return ""
+	}
+	before := strings.Split(string(characters[:at]), "\n")
+	line := strings.Split(text, "\n")[len(before)-1]
+	column := utf8.RuneCountInString(before[len(before)-1])
+	line = strings.TrimRight(strings.ReplaceAll(line, "\t", " "), "\r")
+	return fmt.Sprintf(", in line %d at column %d:\n%s\n%s^", len(before), column+1, line, strings.Repeat(" ", column))
 }
 
 var (
@@ -99,6 +116,8 @@ func requireReading(tree any) error {
 		case strings.HasSuffix(kind, "_NODE") && !slices.Contains(readingNodes, kind),
 			functionName(node) == "json_serialize_plan": // prepares any statement
 			return errNotSelect
+		case node["class"] == "PARAMETER":
+			return fmt.Errorf("$%v has no value here; write one in its place, or use perfdb sql --param", node["identifier"])
 		case kind == "TABLE_FUNCTION" && !slices.Contains(readingTableFunctions, call):
 			return fmt.Errorf("the table function %s cannot run here, where only the warehouse's tables are read; perfdb sql has it", call)
 		}

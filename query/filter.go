@@ -56,6 +56,10 @@ func like(expression, pattern string) condition {
 func (db *DB) filter(ctx context.Context, terms []warehouse.Term) (condition, error) {
 	var all []condition
 	for _, term := range terms {
+		if strings.EqualFold(term.Key, "search") && term.Operator == "=" {
+			all = append(all, search(term.Value))
+			continue
+		}
 		key, err := schema.ParseKey(term.Key)
 		if err != nil {
 			return condition{}, err
@@ -72,6 +76,18 @@ func (db *DB) filter(ctx context.Context, terms []warehouse.Term) (condition, er
 		all = append(all, matches)
 	}
 	return join("AND", all...), nil
+}
+
+// search matches a part of the name in any case, or the start of the id. A text with * is the whole name.
+func search(text string) condition {
+	text = strings.ToLower(text)
+	switch {
+	case strings.Contains(text, "*"):
+		return like("lower(name)", text)
+	case idPrefix.MatchString(text):
+		return join("OR", like("lower(name)", "*"+text+"*"), like("run_id", text+"*"))
+	}
+	return like("lower(name)", "*"+text+"*")
 }
 
 func expressionOf(key schema.Key) string {

@@ -66,7 +66,8 @@ WHERE age <= {{.Limit}}
 {{define "values"}}{{range $i, $column := .Columns}}
 {{if $i}}UNION ALL{{end}} (
   SELECT {{quote .Name}}, value, count(*) AS uses FROM (
-    SELECT {{if eq .Kind "MAP(VARCHAR, VARCHAR)"}}unnest(map_keys("{{.Name}}")){{else}}"{{.Name}}"{{end}} AS value FROM runs)
+    {{if eq .Kind "MAP(VARCHAR, VARCHAR)"}}SELECT value FROM runs CROSS JOIN unnest(map_keys("{{.Name}}")) AS names(value)
+    {{else}}SELECT "{{.Name}}" AS value FROM runs{{end}})
   WHERE value IS NOT NULL GROUP BY value ORDER BY uses DESC, value LIMIT {{$.Limit}})
 {{end}}{{end}}
 
