@@ -9,6 +9,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/test/rowtest"
+	"perfdb/internal/text/compact"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
 	"perfdb/schema"
@@ -69,12 +70,15 @@ func TestStatusOfSkimmedRowsIsThatOfWholeOnes(t *testing.T) {
 	d.check(err)
 	skimmed, err := db.Skim(t.Context(), "", judge.StatusColumns(nil)...)
 	d.check(err)
-	statusOf := func(rows []schema.Result) []judge.Status {
-		statuses := judge.Statuses(rows, judge.StatusOptions{})
-		for i := range statuses {
-			statuses[i].FirstBad = nil
+	statusOf := func(rows []schema.Result) (lines []string) {
+		for _, s := range judge.Statuses(rows, judge.StatusOptions{}) {
+			facts := []any{s, s.Series, s.Misdated, s.BadRuns, s.AcceptCommand()}
+			for _, run := range s.Trend(60).Runs {
+				facts = append(facts, run.Value, run.Limit, run.State)
+			}
+			lines = append(lines, compact.Text(facts))
 		}
-		return statuses
+		return lines
 	}
 	if got, want := statusOf(skimmed), statusOf(whole.Rows); len(want) != 4 || !reflect.DeepEqual(got, want) {
 		t.Errorf("skimmed %+v\nwhole %+v", got, want)
