@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/output/web"
+	"perfdb/internal/setup/launch"
 	"perfdb/query"
 )
 
@@ -32,8 +34,8 @@ func newServeCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve a read-only dashboard of the warehouse",
-		Long: `Serve a dashboard: a table of runs to filter and compare, a page for each run, charts, history
-and SQL. It changes nothing, every view has a URL to share, and a new run appears on reload.
+		Long: `Serve a dashboard: the status of every series at /status, a table of runs to filter and compare, a
+page for each run, charts, history and SQL. It changes nothing, and every view has a URL to share.
 
 It listens on loopback. Any other address needs a token, which a browser asks for as the
 password. It prints its URL and serves until it is interrupted.`,
@@ -137,15 +139,33 @@ func (o *serveOptions) run(ctx context.Context, env *environment) error {
 	}
 	o.sandbox.Command = []string{self, "serve", "answer", "--db", files.Dir()}
 	o.Ask = o.sandbox.Ask
+	source := files.Dir()
+	if env.trinoFlag != "" {
+		o.Ask = refuseOnTrino
+		source = "the runs in Trino"
+	}
+	o.Now = env.now
+	o.SpellFlag = storedFlagName
 	o.Examples = sqlExamples()
 	o.Specs = storedSpecs
 	access := "to readers who give the token"
 	if o.Token == "" {
 		access = "without asking for a token"
 	}
-	env.log.Notef("serving %s %s; Ctrl-C stops it", files.Dir(), access)
+	env.log.Notef("serving %s %s; Ctrl-C stops it", source, access)
 	fmt.Fprintf(env.out, "http://%s/\n", net.JoinHostPort(shown, strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)))
 	return web.Serve(ctx, socket, web.NewHandler(db, o.Options), env.stderr)
+}
+
+func refuseOnTrino(context.Context, string, int) (web.Answer, error) {
+	return web.Answer{}, errors.New("this dashboard reads from Trino, where it cannot confine a query; use perfdb sql --trino")
+}
+
+func storedFlagName(name string) string {
+	for stored := range launch.Respell(launch.VLLM, map[string]string{name: "true"}) {
+		name = stored
+	}
+	return name
 }
 
 func sqlExamples() (examples []web.Example) {

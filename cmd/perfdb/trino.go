@@ -8,7 +8,7 @@ import (
 )
 
 // The others change the warehouse, or read its files.
-var trinoCommands = []string{"sql", "list", "show", "compare", "baseline", "check", "history", "report"}
+var trinoCommands = []string{"sql", "list", "show", "compare", "baseline", "check", "history", "report", "status", "serve"}
 
 func bindTrino(root *cobra.Command, env *environment) {
 	root.PersistentFlags().StringVar(&env.trinoFlag, "trino", "",

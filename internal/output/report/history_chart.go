@@ -30,6 +30,7 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
 	spikeLook := chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}
 	spikes := chart.Curve{Look: spikeLook}
+	open := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond}}
 	f.Legend = []chart.Key{{Label: "run", Look: runs.Look}}
 	places := map[string]float64{}
 	changeAt := map[string]judge.Change{}
@@ -42,11 +43,15 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 		change, changed := changeAt[observation.RunID]
 		places[observation.RunID] = point.X
 		onStride := (len(series.Points)-1-i)%stride == 0
+		isOpen := observation.Spike && i == len(series.Points)-1 // no later run has told yet
 		if onStride || observation.Spike || changed && len(changes) <= mostListedChanges {
-			point.Tip = observationTip(metric, observation, change)
+			point.Tip = observationTip(metric, observation, change, isOpen)
 			point.Link = runPath.link(observation.RunID)
 		}
-		if observation.Spike {
+		if isOpen {
+			open.Points = append(open.Points, point)
+			point.Hint = chart.Hint{}
+		} else if observation.Spike {
 			spikes.Points = append(spikes.Points, point)
 			point.Hint = chart.Hint{}
 		}
@@ -57,20 +62,26 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 	f.Add(chart.Stretch{From: -0.5, To: end})
 	addLimit(f, series, baseline, end)
 	addSteps(f, changes, places, end)
-	f.Add(runs, spikes)
+	f.Add(runs, spikes, open)
+	if len(open.Points) > 0 {
+		f.Legend = append(f.Legend, chart.Key{Label: "newest, too early to tell", Look: open.Look})
+	}
 	if len(spikes.Points) > 0 {
 		f.Legend = append(f.Legend, chart.Key{Label: "spike", Look: spikes.Look})
 	}
 	return f
 }
 
-func observationTip(metric schema.Metric, o judge.Observation, change judge.Change) string {
+func observationTip(metric schema.Metric, o judge.Observation, change judge.Change, isOpen bool) string {
 	tip := lines(reading(metric, o.Value), "run "+view.ShortID(o.RunID))
 	if o.StartedAt != nil {
 		tip += ", " + view.MarkGuessed(view.Timestamp(*o.StartedAt), o.DateGuessed)
 	}
 	if o.EngineCommit != nil {
 		tip = lines(tip, "commit "+view.ShortID(*o.EngineCommit))
+	}
+	if isOpen {
+		return lines(tip, "it stands apart; another run will tell whether that lasts")
 	}
 	if o.Spike {
 		return lines(tip, "a single spike, not a change")

@@ -112,7 +112,7 @@ func seriesChart(h *judge.History, s judge.Series) Blocks {
 		out.Paragraph(Faint, "× "+EpisodeText(episode))
 	}
 	var spikes []string
-	for _, p := range s.Points {
+	for _, p := range s.Points[:len(s.Points)-1] { // of the newest it is too early to say
 		if p.Spike && !p.InEpisode {
 			spikes = append(spikes, ShortID(p.RunID)+" ("+Number(p.Value)+")")
 		}

@@ -2,12 +2,14 @@ package web
 
 import (
 	"embed"
+	"fmt"
 	"html/template"
 	"io"
 	"net/url"
 	"strconv"
 	"sync"
 
+	"perfdb/internal/judge"
 	"perfdb/internal/output/report"
 	"perfdb/internal/output/view"
 )
@@ -18,6 +20,8 @@ var templateFiles embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	functions := template.FuncMap{
 		"number":    func(n int) string { return view.OptionalInt(&n) },
+		"shortID":   view.ShortID,
+		"stateMark": func(state judge.State) string { return view.StateMark(state).Text },
 		"ownStyle":  func() template.CSS { return template.CSS(assets().Style) },
 		"ownScript": func() template.JS { return template.JS(assets().Script) },
 	}
@@ -27,11 +31,21 @@ var templates = sync.OnceValue(func() *template.Template {
 // A page is what the templates see.
 type page struct {
 	*report.Document
-	View  string // the dashboard's tab
-	URL   *url.URL
-	Error string
-	Data  any // of the view's own template
+	View    string // the dashboard's tab
+	URL     *url.URL
+	Tab     string // the browser's, where it says more than the title
+	Error   string
+	Notices []string // how the request was understood
+	Data    any      // of the view's own template
+
+	shelfKey string
 }
+
+func (p *page) notef(format string, args ...any) {
+	p.Notices = append(p.Notices, fmt.Sprintf(format, args...))
+}
+
+func (p page) isDownload() bool { return downloadTypes[p.Param("download")] != "" }
 
 // show puts a document on the page, with the command that gives its numbers.
 func (p *page) show(document *report.Document, words ...string) {
@@ -43,8 +57,13 @@ func (p page) write(to io.Writer) error {
 	return templates().ExecuteTemplate(to, "page", p)
 }
 
-// ChartURL returns where one of the document's charts is downloaded.
-func (p page) ChartURL(name, format string) string { return p.With("download", format, "chart", name) }
+// ChartURL returns where one of the document's charts is downloaded, as it is shown.
+func (p page) ChartURL(name, format string) string {
+	return p.With("download", format, "chart", name, "shown", p.shelfKey)
+}
+
+// ReportURL returns where the document is downloaded, as it is shown.
+func (p page) ReportURL() string { return p.ChartURL("", "html") }
 
 // With returns the page's own address with parameters set, in pairs of name
 // and value, or removed where the value is empty.

@@ -2,10 +2,12 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +17,6 @@ import (
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
-
-const mostSides = 16
 
 // A form is what the pages with a report need for their fields and links.
 type form struct {
@@ -47,10 +47,7 @@ func words(r *http.Request, name string) (words []string) {
 // readOptions takes the parameters that are named as the flags of compare, and returns those flags too.
 func (s *server) readOptions(r *http.Request) (options report.Options, flags []string, err error) {
 	params := r.URL.Query()
-	options = report.Options{Point: params.Get("point"), Specs: s.Specs}
-	if params.Get("download") == "" {
-		options.RunPath = "/runs/"
-	}
+	options = report.Options{Point: params.Get("point"), Specs: s.Specs, RunPath: "/runs/"}
 	for _, name := range words(r, "metric") {
 		metric, err := schema.MetricNamed(name)
 		if err != nil {
@@ -90,16 +87,30 @@ func workloadLabels(rows []schema.Result) (labels []string) {
 	return slices.Compact(labels)
 }
 
+var idPrefix = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)
+
+// findRun takes a run's id, or as much of it as a list shows.
+func (s *server) findRun(ctx context.Context, id string) (schema.Selection, error) {
+	if !idPrefix.MatchString(id) {
+		return schema.Selection{}, fmt.Errorf("%q is not a run's id, which has 6 to 16 hex digits", id)
+	}
+	selection, err := s.warehouse.Select(ctx, "run_id="+id)
+	switch runs := selection.Runs(); {
+	case err != nil || len(runs) == 0:
+		return selection, cmp.Or(err, report.ErrNoRuns)
+	case len(runs) > 1:
+		return selection, fmt.Errorf("%s starts the ids of %d runs; give more digits", id, len(runs))
+	}
+	return selection, nil
+}
+
 func (s *server) run(r *http.Request, p *page) error {
 	p.Title = "Run"
-	id := r.PathValue("id")
-	if !schema.ValidRunID(id) {
-		return notFound{fmt.Errorf("%q is not a run's id of 16 hex digits", id)}
+	selection, err := s.findRun(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return notFound{err}
 	}
-	selection, err := s.warehouse.Select(r.Context(), "run_id="+id)
-	if err != nil || len(selection.Rows) == 0 {
-		return notFound{cmp.Or(err, report.ErrNoRuns)}
-	}
+	id := selection.Rows[0].RunID
 	options := report.Options{Point: p.Param("point"), Specs: s.Specs}
 	document, err := report.New(r.Context(), s.warehouse, []schema.Selection{selection}, options)
 	if err != nil {
@@ -141,64 +152,6 @@ func (s *server) charts(r *http.Request, p *page) error {
 	return nil
 }
 
-// compare takes REFs, of which the first is the reference, or the ticked runs, of which the oldest is.
-func (s *server) compare(r *http.Request, p *page) error {
-	f, err := s.newForm(r, p, "Compare")
-	ticked := slices.Compact(slices.Sorted(slices.Values(words(r, "run"))))
-	f.Refs = append(f.Refs, ticked...)
-	if err != nil || len(f.Refs) < 2 {
-		return err
-	}
-	if len(f.Refs) > mostSides {
-		return fmt.Errorf("that is %d sides, and the page compares at most %d; perfdb compare takes any number",
-			len(f.Refs), mostSides)
-	}
-	options, flags, err := s.readOptions(r)
-	if err != nil {
-		return err
-	}
-	selections, err := report.Select(r.Context(), s.warehouse, f.Refs)
-	if err != nil {
-		return err
-	}
-	if len(ticked) == len(selections) {
-		slices.SortStableFunc(selections, func(a, b schema.Selection) int {
-			return a.Rows[0].StartedAt.Compare(b.Rows[0].StartedAt)
-		})
-		for i, selection := range selections {
-			f.Refs[i] = selection.Ref
-		}
-	}
-	nameByRuns(selections)
-	document, err := report.New(r.Context(), s.warehouse, selections, options)
-	if err != nil {
-		return err
-	}
-	rotated := p.URL.Query()
-	rotated["ref"] = append(slices.Clone(f.Refs[1:]), f.Refs[0])
-	rotated.Del("run")
-	f.Links = []link{{"Take the next as the reference", "/compare?" + rotated.Encode()}}
-	p.show(document, slices.Concat([]string{"compare"}, f.Refs, flags)...)
-	return nil
-}
-
-// nameByRuns calls a side that is a run's id by that run's name, with the id where names repeat.
-func nameByRuns(selections []schema.Selection) {
-	uses := map[string]int{}
-	for _, selection := range selections {
-		uses[selection.Newest()[0].Name]++
-	}
-	for i, selection := range selections {
-		switch run := selection.Rows[0]; {
-		case selection.Ref != run.RunID:
-		case uses[run.Name] > 1 && run.Name != "":
-			selections[i].Ref = run.Name + " " + view.ShortID(run.RunID)
-		default:
-			selections[i].Ref = view.RunName(run)
-		}
-	}
-}
-
 // history follows a REF, by default the name that has the most runs.
 func (s *server) history(r *http.Request, p *page) error {
 	f, err := s.newForm(r, p, "History")
@@ -221,19 +174,11 @@ func (s *server) history(r *http.Request, p *page) error {
 	if err != nil {
 		return err
 	}
-	f.Points = workloadLabels(selections[0].Newest())
-	if !slices.Contains(f.Points, options.Point) {
-		options.Point = "" // the form's choice for another REF
-	}
-	document, err := report.History(selections[0], options)
+	document, workloads, err := report.History(selections[0], options)
 	if err != nil {
 		return err
 	}
+	f.Points = workloads
 	p.show(document, slices.Concat([]string{"history", f.Refs[0]}, flags)...)
 	return nil
-}
-
-// Sides returns the REFs for the fields of a comparison, of which there are at least two.
-func (f *form) Sides() []string {
-	return append(slices.Clone(f.Refs), make([]string, max(2-len(f.Refs), 0))...)
 }

@@ -36,32 +36,42 @@ type filter struct {
 }
 
 var filters = []filter{
-	{Param: "name", Label: "Name", Column: "name", Hint: "any"},
+	{Param: "name", Label: "Name or id", Column: "name", Hint: "any"},
 	{Param: "model", Label: "Model", Column: "base_model"},
+	{Param: "engine", Label: "Engine", Column: "engine"},
 	{Param: "gpu", Label: "GPU", Column: "gpu"},
 	{Param: "quantization", Label: "Quantization", Column: "quantization"},
 	{Param: "commit", Label: "Commit", Column: "engine_commit", Hint: "any"},
 	{Param: "flag", Label: "Flag", Column: "flags", Hint: "max-num-seqs=512"},
 }
 
-func (f filter) term() string {
+func (f filter) term(spellFlag func(string) string) string {
 	switch {
 	case f.Value == "":
 		return ""
 	case f.Column == "name":
 		pattern := f.Value
-		if !strings.Contains(pattern, "*") {
+		if strings.Contains(pattern, ",") && !strings.Contains(pattern, "*") {
 			pattern = "*" + pattern + "*"
 		}
-		return "name=" + strings.ReplaceAll(pattern, ",", "*") // the comma of NAME/a=1,b=2 would start another term
+		return "search=" + strings.ReplaceAll(pattern, ",", "*") // the comma of NAME/a=1,b=2 would start another term
 	case f.Column != "flags":
 		return f.Column + "=" + f.Value
 	}
-	flag, value := f.Value, "" // as "--max-num-seqs 512", "max-num-seqs=512" or a name alone
+	flag, value := f.Value, "" // as "--max-num-seqs 512", "max-num-seqs=512", "-tp 8" or a name alone
 	if at := strings.IndexAny(flag, "= "); at >= 0 {
 		flag, value = flag[:at], strings.TrimLeft(flag[at:], "= ")
 	}
-	return "flags." + strings.TrimLeft(flag, "-") + "=" + cmp.Or(value, "*")
+	name := strings.TrimLeft(flag, "-")
+	isShort := flag == "-"+name
+	if isShort || !f.lists(name) { // another engine may have a long flag of that name
+		name = spellFlag(name)
+	}
+	return "flags." + name + "=" + cmp.Or(value, "*")
+}
+
+func (f filter) lists(text string) bool {
+	return slices.ContainsFunc(f.Values, func(v warehouse.Value) bool { return v.Text == text })
 }
 
 // A runColumn is a column of the table that the server can sort by.
@@ -80,6 +90,7 @@ func peakColumn(title, name string) runColumn {
 var runColumns = []runColumn{
 	{"started", "started_at", false, func(run []schema.Result) string { return view.Started(&run[0]) }},
 	{"model", "base_model", false, func(run []schema.Result) string { return view.Model(run[0].Setup) }},
+	{"engine", "engine", false, func(run []schema.Result) string { return run[0].Engine }},
 	{"hardware", "gpu", false, func(run []schema.Result) string { return view.Hardware(run[0].Setup) }},
 	{"quant", "quantization", false, func(run []schema.Result) string { return run[0].Quantization }},
 	{"commit", "engine_commit", false, func(run []schema.Result) string { return view.ShortID(run[0].EngineCommit) }},
@@ -94,8 +105,9 @@ type header struct {
 }
 
 type runRow struct {
-	ID, ShortID, Name, Trouble string
-	Cells                      []string
+	ID, ShortID, Name string
+	Marks             []mark
+	Cells             []string
 }
 
 func (s *server) runs(r *http.Request, p *page) error {
@@ -149,14 +161,13 @@ func (s *server) fillFilters(r *http.Request, list *runsView) error {
 		f := &list.Filters[i]
 		f.Value = strings.TrimSpace(r.URL.Query().Get(f.Param))
 		f.Values = values[f.Column]
-		listed := slices.ContainsFunc(f.Values, func(v warehouse.Value) bool { return v.Text == f.Value })
-		if f.Hint == "" && f.Value != "" && !listed {
+		if f.Hint == "" && f.Value != "" && !f.lists(f.Value) {
 			f.Values = append(f.Values, warehouse.Value{Text: f.Value})
 		}
 		slices.SortFunc(f.Values, func(a, b warehouse.Value) int {
 			return cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text))
 		})
-		terms = append(terms, f.term())
+		terms = append(terms, f.term(s.SpellFlag))
 	}
 	list.Ref = view.JoinKnown(",", terms...)
 	return err
@@ -183,11 +194,7 @@ func (p page) header(column runColumn, part warehouse.Page) header {
 
 func newRunRow(run []schema.Result) runRow {
 	row := runRow{ID: run[0].RunID, ShortID: view.ShortID(run[0].RunID), Name: view.RunName(run[0])}
-	if run[0].RunStatus == schema.RunInterrupted {
-		row.Trouble = "interrupted"
-	} else if view.HasFailedPoint(run) {
-		row.Trouble = "failures"
-	}
+	row.Marks = marksOf(run)
 	for _, column := range runColumns {
 		row.Cells = append(row.Cells, cmp.Or(column.text(run), view.Unknown))
 	}

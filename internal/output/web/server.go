@@ -7,7 +7,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
+	"time"
 
 	"perfdb/internal/output/report"
 )
@@ -23,22 +23,31 @@ type Options struct {
 	Ask      func(ctx context.Context, sql string, limit int) (Answer, error)
 	Examples []Example
 	Specs    report.Specs
+	Now      func() time.Time
+	// SpellFlag returns the name under which a launch flag is stored, as tensor-parallel-size for tp.
+	SpellFlag func(name string) string
 }
 
 type server struct {
 	Options
 	warehouse Warehouse
-	reading   chan struct{} // holds the one page that reads the warehouse
+	reader    chan struct{} // holds the one page that reads the warehouse
 	asking    chan struct{} // holds the SQL queries under way
+	shelf     shelf
 }
 
 const mostQueriesAtOnce = 2
 
 // NewHandler returns the dashboard, which changes nothing.
 func NewHandler(warehouse Warehouse, options Options) http.Handler {
-	s := &server{options, warehouse, make(chan struct{}, 1), make(chan struct{}, mostQueriesAtOnce)}
+	s := &server{
+		Options: options, warehouse: warehouse,
+		reader: make(chan struct{}, 1), asking: make(chan struct{}, mostQueriesAtOnce),
+	}
 	mux := http.NewServeMux()
+	mux.Handle("GET /status", s.page("status", s.reads(s.status)))
 	mux.Handle("GET /{$}", s.page("runs", s.reads(s.runs)))
+	mux.HandleFunc("GET /ticks/gone", s.goneTicks)
 	mux.Handle("GET /runs/{id}", s.page("run", s.reads(s.run)))
 	mux.Handle("GET /charts", s.page("charts", s.reads(s.charts)))
 	mux.Handle("GET /compare", s.page("compare", s.reads(s.compare)))
@@ -67,55 +76,68 @@ func take(ctx context.Context, slots chan struct{}) (func(), error) {
 	}
 }
 
-// reads gives fill the warehouse to itself, as it is now.
+// reading gives read the warehouse to itself, as it is now.
+func (s *server) reading(ctx context.Context, read func() error) error {
+	free, err := take(ctx, s.reader)
+	if err != nil {
+		return err
+	}
+	defer free()
+	s.warehouse.Refresh()
+	return read()
+}
+
+// reads is reading for a page, which then names the files that were skipped.
 func (s *server) reads(fill filler) filler {
 	return func(r *http.Request, p *page) error {
-		free, err := take(r.Context(), s.reading)
-		if err != nil {
+		return s.reading(r.Context(), func() error {
+			err := fill(r, p)
+			p.WarnOfSkipped(s.warehouse.Problems())
 			return err
-		}
-		defer free()
-		s.warehouse.Refresh()
-		err = fill(r, p)
-		p.WarnOfSkipped(s.warehouse.Problems())
-		return err
+		})
 	}
 }
 
-var downloadTypes = map[string]string{"svg": "image/svg+xml", "png": "image/png", "html": "text/html; charset=utf-8"}
+var errNotKept = errors.New("nothing was saved, since the dashboard has not kept the page that you saw; " +
+	"here it is with today's runs, to save again")
 
 func (s *server) page(name string, fill filler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p := page{Document: &report.Document{}, View: name, URL: r.URL}
-		err := fill(r, &p)
-		if format := p.Param("download"); err == nil && downloadTypes[format] != "" {
-			err = p.download(w, format)
+		var err error
+		if kept := s.shelf.get(p.Param("shown")); kept != nil && p.isDownload() {
+			p.Document = kept
+		} else if err = fill(r, &p); err == nil && p.isDownload() && p.Param("shown") != "" {
+			err = errNotKept
+		}
+		if err == nil && p.isDownload() {
+			err = download(w, p.Document, p.Param("download"), p.Param("chart"))
 			if err == nil {
 				return
 			}
 		}
-		status := http.StatusOK
+		if len(p.Sections) > 0 {
+			p.shelfKey = s.shelf.put(p.Document)
+		}
 		if err != nil {
 			p.Error = err.Error()
-			status = http.StatusBadRequest
 		}
-		if _, missing := errors.AsType[notFound](err); missing {
-			status = http.StatusNotFound
-		}
-		if err := send(w, status, downloadTypes["html"], "", p.write); err != nil {
+		if err := send(w, statusOf(err), htmlType, "", p.write); err != nil {
 			http.Error(w, "write the page: "+err.Error(), http.StatusInternalServerError)
 		}
 	})
 }
 
-func (p page) download(w http.ResponseWriter, format string) error {
-	if format == "html" {
-		return send(w, http.StatusOK, downloadTypes[format], "report.html", p.WriteHTML)
+func statusOf(err error) int {
+	switch _, missing := errors.AsType[notFound](err); {
+	case err == nil:
+		return http.StatusOK
+	case missing:
+		return http.StatusNotFound
+	case errors.Is(err, errNotKept):
+		return http.StatusGone
 	}
-	name := p.Param("chart")
-	return send(w, http.StatusOK, downloadTypes[format], url.PathEscape(name)+"."+format, func(to io.Writer) error {
-		return p.WriteChart(to, name, format)
-	})
+	return http.StatusBadRequest
 }
 
 // send answers with what write writes, as a file to save if it has a name. After an error it has sent nothing.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/net/html"
 
@@ -29,6 +30,8 @@ var (
 
 func dashboard(runs Warehouse, options Options) http.Handler {
 	options.Specs = report.Specs{SLO: spec.SLOOf, RepeatCommand: spec.RepeatCommand}
+	options.Now = time.Now
+	options.SpellFlag = func(name string) string { return name }
 	return NewHandler(runs, options)
 }
 
@@ -86,6 +89,7 @@ func TestEveryViewOfAnEmptyWarehouse(t *testing.T) {
 		status int
 		text   string
 	}{
+		"/status": {200, "No runs yet"}, "/status?max-age=soon": {400, "give a time"}, "/status?ref=a": {400, "no run matches"},
 		"/": {200, "No runs yet"}, "/charts": {200, "No runs yet"}, "/compare": {200, "No runs yet"}, "/history": {200, "No runs yet"},
 		"/sql": {200, "from results"}, "/nothing": {404, "no such page"}, "/runs/0123456789abcdef": {404, "no run matches"}, "/runs/x": {404, "16 hex digits"},
 		"/compare?ref=a&ref=b": {400, `no run matches "a"`}, "/history?ref=a&metric=ttft": {400, "unknown metric"},
@@ -116,7 +120,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	quoted := url.QueryEscape(text)
 	comparison := "/compare?ref=" + quoted + "&ref=b" + quoted
 	for _, target := range []string{
-		"/?gpu=" + quoted + "&flag=" + quoted + "&sort=" + quoted, "/runs/" + warehouse[0].Results[0].RunID, "/charts", "/history", comparison,
+		"/?gpu=" + quoted + "&flag=" + quoted + "&sort=" + quoted, "/runs/" + warehouse[0].Results[0].RunID, "/charts", "/history", "/status", "/status?ref=" + quoted, comparison,
 		comparison + "&download=html", "/history?ref=x" + quoted, "/sql?q=" + quoted, "/sql?q=fail",
 	} {
 		page := get(handler, target).Body.String()

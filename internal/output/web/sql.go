@@ -80,12 +80,16 @@ func (s *server) sql(r *http.Request, p *page) error {
 	return nil
 }
 
-// csv refuses an answer that is too long, since a file cannot say that it was cut.
+// csv refuses an answer that is too long or lacks rows, since a file cannot say so.
 func (s *server) csv(w http.ResponseWriter, r *http.Request) {
 	answer, err := s.ask(r, mostDownloadedRows+1)
 	if err == nil && len(answer.Rows) > mostDownloadedRows {
 		err = fmt.Errorf("the answer has over %s; add a LIMIT, or use perfdb sql --format csv",
 			view.Count(mostDownloadedRows, "row"))
+	}
+	if err == nil && len(answer.Problems) > 0 {
+		err = fmt.Errorf("rows would be missing, since files cannot be read; perfdb verify says how to repair them:\n%s",
+			strings.Join(answer.Problems, "\n"))
 	}
 	if err == nil {
 		err = send(w, http.StatusOK, "text/csv; charset=utf-8", "query.csv", func(to io.Writer) error {

@@ -16,20 +16,23 @@ import (
 	"perfdb/schema"
 )
 
-// Memory is a warehouse whose REFs are names, ids and run_id=ID.
+// Memory is a warehouse whose REFs are names, ids and run_id=ID|ID, in which an id may be cut short.
 type Memory []schema.Bundle
 
 // Select is that of the dashboard's warehouse.
 func (m Memory) Select(_ context.Context, ref string) (schema.Selection, error) {
 	selection := schema.Selection{Ref: ref}
 	for _, bundle := range m {
-		if run := bundle.Results[0]; ref == "" || ref == run.Name || strings.TrimPrefix(ref, "run_id=") == run.RunID {
+		run := bundle.Results[0]
+		ids, byIDs := strings.CutPrefix(ref, "run_id=")
+		isIt := func(id string) bool { return strings.HasPrefix(run.RunID, id) }
+		if ref == "" || ref == run.Name || ref == run.RunID || byIDs && slices.ContainsFunc(strings.Split(ids, "|"), isIt) {
 			selection.Rows = append(selection.Rows, bundle.Results...)
 		}
 	}
 	schema.SortResults(selection.Rows)
 	if len(selection.Rows) == 0 && ref != "" {
-		return selection, fmt.Errorf("no run matches %q", ref)
+		return selection, fmt.Errorf("%w %q", warehouse.ErrNoMatch, ref)
 	}
 	return selection, nil
 }

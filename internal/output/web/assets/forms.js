@@ -1,31 +1,6 @@
+// Every page of the dashboard works without its scripts.
 "use strict";
 
-/** @param {HTMLFormElement} form */
-function rememberTicks(form) {
-  const ticked = new Set(JSON.parse(sessionStorage.getItem("ticked")));
-  const show = () => {
-    sessionStorage.setItem("ticked", JSON.stringify([...ticked]));
-    for (const box of form.querySelectorAll("[name=run]")) box.checked = ticked.has(box.value);
-    form.elements.untick.hidden = ticked.size === 0;
-    form.elements.compare.disabled = ticked.size < 2;
-    form.elements.compare.textContent = ticked.size < 2 ? "Tick two to compare" : `Compare ${ticked.size} runs`;
-  };
-  form.addEventListener("change", ({ target }) => {
-    ticked[target.checked ? "add" : "delete"](target.value);
-    show();
-  });
-  form.addEventListener("reset", () => {
-    ticked.clear();
-    show();
-  });
-  form.addEventListener("formdata", ({ formData }) => {
-    formData.delete("run");
-    for (const id of ticked) formData.append("run", id);
-  });
-  show();
-}
-
-document.querySelectorAll("#ticks").forEach(rememberTicks);
 // A choice applies at once, unless arrow keys are only passing over it.
 let byKeys = false;
 addEventListener("pointerdown", () => (byKeys = false));
@@ -40,3 +15,13 @@ addEventListener("formdata", ({ formData }) => {
     if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
   }
 });
+// After Back, a browser puts the newer choice above the older results. It does so just after this event.
+addEventListener("pageshow", () =>
+  setTimeout(() => document.querySelectorAll("form.fields, form.editor").forEach((form) => isBack() && form.reset())),
+);
+let hasLeft = false;
+addEventListener("pagehide", () => (hasLeft = true));
+
+function isBack() {
+  return hasLeft || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+}
