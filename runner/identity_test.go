@@ -82,6 +82,7 @@ func fieldRules(t *testing.T) map[string]fieldRule {
 		"Plan.Seed":           {value: uint64(7), leftOut: "it picks another sample of the same distributions"},
 		"Plan.SLO":            {value: mustRules(t, "ttft_p99_ms<=9"), leftOut: "it judges replies and changes no request"},
 		"Plan.FindMax":        {value: true, leftOut: which},
+		"Plan.Fidelity":       {value: true, leftOut: "the probe lies outside the timed points"},
 		"Plan.KVTokens":       {value: 9, leftOut: which},
 		"Plan.IgnoreCapacity": {value: true, leftOut: which},
 	}

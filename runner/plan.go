@@ -35,6 +35,8 @@ type Plan struct {
 	SLO     []schema.Rule // gives goodput
 	FindMax bool          // search each point's load for the most that holds SLO
 
+	Fidelity bool // the caller is to call Runner.Probe once for each launch; Run never does
+
 	KVTokens       int  // the server's KV capacity; default: from /metrics
 	IgnoreCapacity bool // run decode cells that exceed it
 }

@@ -15,6 +15,8 @@ type Progress struct {
 	WarmUp   bool // nothing is measured yet
 	// Confirming marks the longer point with which a search tests its answer.
 	Confirming bool
+	// Probing marks the fidelity probe, which has only Fraction and Elapsed.
+	Probing bool
 
 	Fraction   float64 // of the point, 0 to 1
 	Elapsed    time.Duration

@@ -6,6 +6,7 @@ const (
 	TextCode       = "code"
 	TextArithmetic = "arithmetic"
 	TextTurns      = "turns"
+	TextShort      = "short" // a question with a one-word answer
 	TextLong       = "long"
 )
 
@@ -24,13 +25,14 @@ type Probe struct {
 	RunID        string    `json:"run_id" doc:"joins results, with launch_id"`
 	LaunchID     string    `json:"launch_id" doc:"as in results"`
 	Text         string    `json:"text" doc:"the name of one of perfdb's texts"`
-	Kind         string    `json:"kind" doc:"prose, code, arithmetic, turns or long"`
+	Kind         string    `json:"kind" doc:"prose, code, arithmetic, turns, long, or short for a question with a one-word answer"`
 	Pass         string    `json:"pass" doc:"score or rescore, of a fixed text; reply or warm, for a greedy reply with a cold or a warm cache; check, where the server scores its warm reply"`
 	Position     int       `json:"position" doc:"the token's place in the text or the reply, from 0"`
 	TokenID      *int      `json:"token_id" doc:"the text's or the reply's token; negative for a hash of its text, where the server gives no ids; NULL in the only row of an empty or failed reply"`
 	Logprob      *float64  `json:"logprob" doc:"its log probability, in nats"`
 	TopTokenIDs  []int     `json:"top_token_ids" doc:"the likeliest tokens at this place, best first"`
 	TopLogprobs  []float64 `json:"top_logprobs" doc:"their log probabilities"`
+	PromptID     string    `json:"prompt_id" doc:"in the first row of a reply, a hash of its prompt's tokens; a chat template with a date changes it"`
 	FinishReason string    `json:"finish_reason" doc:"in the last row of a reply: stop, length, …"`
 	Error        string    `json:"error" doc:"why the request failed"`
 }

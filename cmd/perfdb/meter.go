@@ -18,6 +18,9 @@ func newRunMeter(env *environment) runMeter {
 
 func (m runMeter) Progress(p runner.Progress) {
 	label := p.Workload.Label()
+	if p.Probing {
+		label = "fidelity probe"
+	}
 	if p.Confirming {
 		label += render.Confirming
 	}

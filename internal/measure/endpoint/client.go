@@ -65,7 +65,6 @@ func New(address string, options Options) (*Client, error) {
 		dial = new(net.Dialer).DialContext
 	}
 	client := &Client{base: base, header: http.Header{}, dial: dial, http: &http.Client{
-		Timeout:   askTimeout,
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		// A redirect could lead to a host that the user never named.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -144,16 +143,29 @@ var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // Get returns the body of a route. Any status but 200 is a *StatusError.
 func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
-	return c.ask(ctx, http.MethodGet, c.URL(route), nil)
+	return c.get(ctx, c.URL(route))
 }
 
 // Post sends body as JSON and otherwise behaves as Get.
 func (c *Client) Post(ctx context.Context, route string, body any) ([]byte, error) {
+	return c.PostWithin(ctx, askTimeout, route, body)
+}
+
+// PostWithin is Post for a request that gives the server work.
+func (c *Client) PostWithin(ctx context.Context, timeout time.Duration, route string, body any) ([]byte, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	return c.ask(ctx, http.MethodPost, c.URL(route), encoded)
+}
+
+func (c *Client) get(ctx context.Context, address *url.URL) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	return c.ask(ctx, http.MethodGet, address, nil)
 }
 
 func (c *Client) ask(ctx context.Context, method string, address *url.URL, body []byte) ([]byte, error) {

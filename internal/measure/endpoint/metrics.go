@@ -57,14 +57,14 @@ func ParseMetrics(page []byte) (Metrics, error) {
 // again, since that takes the entries from whoever else collects them.
 func (c *Client) metricsPage(ctx context.Context) ([]byte, error) {
 	if moved := c.movedMetrics.Load(); moved != nil {
-		return c.ask(ctx, http.MethodGet, moved, nil)
+		return c.get(ctx, moved)
 	}
-	page, err := c.ask(ctx, http.MethodGet, c.metrics, nil)
+	page, err := c.get(ctx, c.metrics)
 	if err != nil || !bytes.HasPrefix(page, []byte("[")) {
 		return page, err
 	}
 	moved := c.metrics.JoinPath("../prometheus/metrics")
-	page, err = c.ask(ctx, http.MethodGet, moved, nil)
+	page, err = c.get(ctx, moved)
 	if err != nil {
 		return nil, fmt.Errorf("%s is JSON, as TensorRT-LLM's is, which has %s only with return_perf_metrics: true "+
 			"in its options: %w", printable(c.metrics), printable(moved), err)

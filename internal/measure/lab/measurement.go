@@ -29,7 +29,8 @@ type measurement struct {
 
 	checkServer  func() (doubts []string, err error) // whether it is still the one that was found
 	cancelled    <-chan struct{}
-	warnings     []string // for each of its rows
+	warnings     []string       // for each of its rows
+	answers      schema.Answers // likewise
 	failedPoints int
 	fatal        error // set where take's error is not the server's fault
 }
@@ -62,6 +63,11 @@ func (m *measurement) take(ctx context.Context) error {
 			return nil, fmt.Errorf("%w, so only the points that ended before that are kept", err)
 		}
 		return doubts, nil
+	}
+	if m.job.Fidelity && !m.isFinished() {
+		if err := m.probe(ctx, prepared); err != nil {
+			return err
+		}
 	}
 	m.cancelled = ctx.Done()
 	defer m.record.staged.DropRequests()
@@ -125,6 +131,7 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 		row.Warnings = append(row.Warnings, doubts...)
 	}
 	row.LaunchID = m.launchID
+	row.Answers = m.answers
 	row.Warnings = append(row.Warnings, m.warnings...)
 	if m.started != nil && (row.Status == schema.StatusFailed || m.started.Crash() != nil) {
 		if first := m.started.Log().FirstError; first != "" {

@@ -25,6 +25,7 @@ type record struct {
 	earlier    []schema.Result // of the run that this one takes over
 	finished   []schema.Result // those that it measured, and those measured since
 	unmeasured []schema.Result // the points of failed launches, which wait for the setup
+	probed     []string        // the launches whose probes are stored
 }
 
 func beginRecord(warehouse *store.Warehouse, labels schema.Run, earlier []schema.Result) (*record, error) {
@@ -147,6 +148,9 @@ func (r *record) takeOver() error {
 	points := takenOver(r.earlier)
 	if len(points) == 0 {
 		return nil
+	}
+	if err := r.takeOverProbes(points); err != nil {
+		return err
 	}
 	isTaken := map[schema.Position]bool{}
 	for _, row := range points {

@@ -146,6 +146,8 @@ func runKeys(job *Job) []Key {
 		sloKey(&job.SLO),
 		switchKey(keyFindMax, &job.FindMax,
 			"search for the most concurrency, rate or speed that holds --slo"),
+		switchKey("fidelity", &job.Fidelity,
+			"record the server's answers to fixed texts, so that compare can say whether they changed"),
 		numberKey("kv-tokens", &job.KVTokens, countFrom(1),
 			"the KV cache's size in `tokens` (default: from /metrics)"),
 		switchKey("ignore-capacity", &job.IgnoreCapacity,

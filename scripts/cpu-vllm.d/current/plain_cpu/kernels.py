@@ -15,6 +15,7 @@ __all__ = [
     "combine_sampled_and_draft_tokens_cpu",
     "compute_slot_mapping_cpu",
     "gather_block_table_cpu",
+    "get_prompt_logprobs_token_ids_cpu",
     "gumbel_sample_cpu",
     "init_cpu_memory_env",
     "post_update_cpu",
@@ -95,6 +96,18 @@ def combine_sampled_and_draft_tokens_cpu(
     decoding = lengths[: len(states)] > prompt_lengths[states]
     inputs[last[decoding]] = last_sampled.view(-1)[states[decoding]].to(inputs.dtype)
     return last
+
+
+def get_prompt_logprobs_token_ids_cpu(
+    count: int, starts: Tensor, states: Tensor, computed: Tensor, tokens: Tensor
+) -> Tensor:
+    """Returns the token that follows each of the batch's."""
+    following = torch.zeros(count, dtype=torch.int64)
+    for state, start, end in spans(states, starts):
+        first = int(computed[state]) + 1
+        known = tokens[state, first : first + end - start]
+        following[start : start + len(known)] = known
+    return following
 
 
 def apply_logit_bias_cpu(

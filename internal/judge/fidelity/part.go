@@ -1,0 +1,69 @@
+package fidelity
+
+const (
+	// A shift is a divergence so many times the upper bound of the noise, and above leastShift.
+	noiseMargin = 3
+	leastShift  = 1e-4
+	// mostExcused is the most noise of its own that a candidate may plead. More is a fault that comes and goes.
+	mostExcused = 2e-3
+
+	brokenKL        = 1.0
+	brokenAgreement = 0.5
+	// leastPlaces are needed for any verdict. Replies that part early have few.
+	leastPlaces = 24
+)
+
+// A floor is how far a setup lies from itself.
+type floor struct{ kl, high float64 }
+
+func (f floor) or(other floor) floor {
+	if other.high > f.high {
+		return other
+	}
+	return f
+}
+
+func floorOf(s section, side []launch) (f floor) {
+	within, between := s.noise(side)
+	for _, noise := range []sample{within, between} {
+		if len(noise) > 0 {
+			kl, _ := noise.intervals()
+			f = f.or(floor{noise.total().meanKL(), kl.high})
+		}
+	}
+	return f
+}
+
+// floors returns the noise of a section on both sides.
+func floors(s section, reference, candidate []launch) floor {
+	pleaded := floorOf(s, candidate)
+	return floorOf(s, reference).or(floor{min(pleaded.kl, mostExcused), min(pleaded.high, mostExcused)})
+}
+
+// judge holds every launch of the candidate against every one of the reference. It
+// returns nil where they have too little in common.
+func (s section) judge(reference, candidate []launch, noise floor) *Part {
+	differences := sample{}
+	for _, a := range reference {
+		for _, b := range candidate {
+			s.between(a, b, differences)
+		}
+	}
+	total := differences.total()
+	tokens := total.places / (len(reference) * len(candidate))
+	if tokens < leastPlaces {
+		return nil
+	}
+	kl, agreement := differences.intervals()
+	part := &Part{Verdict: Same, Distance: Distance{
+		Top1Agreement: new(total.agreement()), Top1Low: &agreement.low, Top1High: &agreement.high,
+		KL: new(total.meanKL()), KLLow: &kl.low, KLHigh: &kl.high, NoiseKL: &noise.kl, Tokens: tokens,
+	}}
+	switch {
+	case total.meanKL() >= brokenKL, agreement.high < brokenAgreement:
+		part.Verdict = Broken
+	case total.meanKL() > max(noiseMargin*noise.high, leastShift):
+		part.Verdict = Shifted
+	}
+	return part
+}
