@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	ledgerEntries = 90
+	ledgerEntries = 74
 	recapEntries  = 16
-	longQuestions = 4
+	longQuestions = 3
 )
 
 var (
@@ -36,7 +36,7 @@ func ledger() (long text, asked []text) {
 		})
 	}
 	for i := range recapEntries {
-		body.WriteString(entry(1 + i*37%60))
+		body.WriteString(entry(1 + i*37%50))
 	}
 	return text{name: "long-1", kind: schema.TextLong, plain: body.String()}, asked
 }

@@ -59,11 +59,11 @@ func Run(ctx context.Context, server Server, progress func(fraction float64)) (R
 	if err != nil {
 		return Result{}, err
 	}
-	if err := s.scoreAll(ctx, script.scored, script.asked, warm); err != nil {
+	if err := s.scoreAll(ctx, script, warm); err != nil {
 		return Result{}, err
 	}
 	if err := s.longContext(ctx, script); api.IsPastContext(err) {
-		s.doubt("the fidelity probe leaves out its long context of about 2,500 tokens, which is more than the server takes")
+		s.doubt("the fidelity probe leaves out its long context of about 2,000 tokens, which is more than the server takes")
 	} else if err != nil {
 		return Result{}, err
 	}
@@ -80,7 +80,8 @@ func (s *session) doubt(text string) {
 
 func (s *session) step() {
 	script := theScript()
-	steps := 2*len(script.scored) + 3*len(script.asked) + len(script.longAsked) + 2
+	const longSteps = 2 // the long text is scored, and then one reply to it
+	steps := len(script.scored) + len(script.rescored) + 3*len(script.asked) + len(script.longAsked) + longSteps
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.done++
@@ -122,24 +123,24 @@ func (s *session) reply(ctx context.Context, ask replier, pass string, questions
 	return replies, err
 }
 
-func (s *session) scoreAll(ctx context.Context, scored, asked []text, warm []reply) error {
+func (s *session) scoreAll(ctx context.Context, script script, warm []reply) error {
 	if s.score == nil {
 		s.doubt("the server gives no log probabilities for a prompt, so the fidelity probe has only its replies")
 		return nil
 	}
-	err := s.each(ctx, scored, scoredAtOnce, func(ctx context.Context, i int) ([]schema.Probe, error) {
-		return s.scoreText(ctx, scored[i], schema.PassScore, scored[i].plain, 0)
-	})
-	if err != nil {
+	if err := s.check(ctx, script.asked, warm, scoredAtOnce); err != nil {
 		return err
 	}
-	err = s.each(ctx, scored, rescoredAtOnce, func(ctx context.Context, i int) ([]schema.Probe, error) {
-		return s.scoreText(ctx, scored[i], schema.PassRescore, scored[i].beginning().plain, 0)
-	})
-	if err != nil {
+	if err := s.scoreEach(ctx, script.scored, schema.PassScore, scoredAtOnce); err != nil {
 		return err
 	}
-	return s.check(ctx, asked, warm, scoredAtOnce)
+	return s.scoreEach(ctx, script.rescored, schema.PassRescore, rescoredAtOnce)
+}
+
+func (s *session) scoreEach(ctx context.Context, texts []text, pass string, atOnce int) error {
+	return s.each(ctx, texts, atOnce, func(ctx context.Context, i int) ([]schema.Probe, error) {
+		return s.scoreText(ctx, texts[i], pass, texts[i].plain, 0)
+	})
 }
 
 // scoreText keeps the last places of a prompt, or with 0 all of them.

@@ -25,7 +25,7 @@ type fields = map[string]any
 const (
 	completionsRoute = "/v1/completions"
 	chatRoute        = "/v1/chat/completions"
-	replyTokens      = 48
+	replyTokens      = 40
 )
 
 // post tries twice, since a passing fault says nothing of the answers.

@@ -29,6 +29,7 @@ type message struct {
 // A script is all that the probe sends.
 type script struct {
 	scored, asked []text
+	rescored      []text // the beginnings of some of scored
 	long          text
 	longAsked     []text
 }
@@ -52,6 +53,9 @@ var theScript = sync.OnceValue(func() script {
 		for i, turns := range file.Asked[kind] {
 			s.asked = append(s.asked, question(fmt.Sprintf("ask-%s-%d", kind, i+1), kind, file.System, turns))
 		}
+	}
+	for i := 0; i < len(s.scored); i += 2 {
+		s.rescored = append(s.rescored, s.scored[i].beginning())
 	}
 	s.long, s.longAsked = ledger()
 	return s
