@@ -18,7 +18,7 @@ func SummarizeProbe(rows []Probe) Answers {
 		case first.Pass == PassCheck && first.Error == "":
 			disowned.add(part, farFromFirst(text), len(text))
 		case first.Pass == PassReply, first.Pass == PassWarm:
-			bad.add(part, oneIf(first.TokenID == nil || repeats(text)), 1)
+			bad.add(part, oneIf(first.TokenID == nil || repeats(text) || babbles(text)), 1)
 			if first.Kind == TextShort {
 				endless.add(part, oneIf(last.FinishReason == "length"), 1)
 			}
@@ -141,6 +141,13 @@ func repeats(text []Probe) bool {
 	}
 	slices.Sort(ids)
 	return len(slices.Compact(ids)) <= mostDistinct
+}
+
+// babbles reports whether a greedy reply's own tokens are as unlikely as a flat distribution leaves them.
+// A sound model's are near 1 nat.
+func babbles(text []Probe) bool {
+	const nats = 4
+	return loss(text) > nats*float64(len(text))
 }
 
 func oneIf(condition bool) float64 {

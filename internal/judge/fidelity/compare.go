@@ -81,6 +81,9 @@ func distances(reference, candidate []launch) Result {
 	result.worsen(result.Long, " in the long context")
 	result.worsen(result.Replies, " in its replies")
 	for _, l := range candidate {
+		if fault := derailment(reference[0], l); fault != "" && result.Verdict != Broken {
+			result.Verdict, result.Reason = Broken, fault
+		}
 		if failed := l.failedScores(); failed > reference[0].failedScores() && result.Verdict != Broken {
 			result.Verdict = Unknown
 			result.Reason = fmt.Sprintf("the server failed to score %d of the texts", failed)

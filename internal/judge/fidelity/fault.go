@@ -27,7 +27,7 @@ func Fault(reference, launch schema.Answers) string {
 	bad, agreement := launch.ProbeBadReplies, launch.ProbeSelfAgreement
 	switch {
 	case bad != nil && *bad >= mostBadReplies, rise(reference.ProbeBadReplies, bad) >= badRepliesRise:
-		return fmt.Sprintf("%.0f%% of its replies are empty, fail or repeat themselves", 100**bad)
+		return fmt.Sprintf("%.0f%% of its replies are empty, failed, repetitive or noise", 100**bad)
 	case agreement != nil && *agreement < leastSelfAgreement,
 		rise(agreement, reference.ProbeSelfAgreement) >= selfAgreementFall:
 		return fmt.Sprintf("%.0f%% of the tokens that it generates are ones that it would not choose itself",
