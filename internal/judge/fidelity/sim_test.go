@@ -107,13 +107,20 @@ func TestShiftHasItsSize(t *testing.T) {
 func TestEachBreakIsFound(t *testing.T) {
 	for kind, reason := range map[sim.Break]string{
 		"bang": "repetitive", "empty": "empty", "endless": "do not end", "random": "",
-		"decode": "would not choose", "cache": "would not choose", "turns": "", "long": "",
+		"decode": "", "cache": "", "turns": "", "long": "",
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			broken := probed(t, answering(sim.Answers{Break: kind}))
 			want(t, fidelity.Compare(healthy(t), broken), fidelity.Broken, reason)
 			if fidelity.Fault(healthy(t).Answers[0], broken.Answers[0]) == "" {
 				t.Error("the summary alone does not show it")
+			}
+			if kind == sim.Decode || kind == sim.Cache {
+				// A real server would report high probabilities for its garbage.
+				own := schema.Answers{ProbeSelfAgreement: broken.Answers[0].ProbeSelfAgreement}
+				if fault := fidelity.Fault(schema.Answers{}, own); !strings.Contains(fault, "would not choose") {
+					t.Errorf("scoring its own replies finds %q", fault)
+				}
 			}
 		})
 	}

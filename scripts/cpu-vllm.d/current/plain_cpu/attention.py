@@ -45,11 +45,11 @@ class Impl(cpu_attn.CPUAttentionBackendImpl):
             lo, hi = starts[i], starts[i + 1]
             blocks = batch.block_table_tensor[i, : -(-length // block)]
             cached = kv_cache.index_select(0, blocks).transpose(0, 1).flatten(1, 2)
-            k, v = cached[None, :, :length].chunk(2, dim=-1)
+            k, v = cached[None, :, :length].float().chunk(2, dim=-1)
             mask = None
             if hi - lo > 1:  # the new tokens are the last ones of the sequence
                 mask = torch.ones(hi - lo, length, dtype=torch.bool).tril(length - (hi - lo))
-            q = query[None, lo:hi].transpose(1, 2)
+            q = query[None, lo:hi].transpose(1, 2).float()
             attended = scaled_dot_product_attention(q, k, v, attn_mask=mask, scale=self.scale, enable_gqa=True)
             output[lo:hi] = attended[0].transpose(0, 1)
         return output
