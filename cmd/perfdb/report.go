@@ -37,9 +37,9 @@ func newReportCommand(env *environment) *cobra.Command {
 the charts that the data supports, and each setup's launch command, versions and run ids.
 With several REFs it starts with their comparison, in which the first is the reference.
 
---chart writes one chart as SVG or PNG: comparison, frontier, latency, heatmap, prefill, ttft,
-tpot, itl, turns, lengths, timeline, kv, history, search or flag. Further ones of a kind are
-frontier-2 and so on.
+--chart writes one chart as SVG or PNG: comparison, frontier, latency, energy, heatmap, prefill,
+ttft, tpot, itl, turns, lengths, timeline, kv, power, history, search or flag. Further ones of a
+kind are frontier-2 and so on.
 
 ` + refHelp,
 		Example: `  perfdb report tp8-ref tuned --out report.html
@@ -57,7 +57,7 @@ frontier-2 and so on.
 	flags.StringVarP(&options.out, "out", "o", "",
 		"the `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
 	flags.StringVar(&options.chart, "chart", "", "write only the chart of this `name`")
-	flags.StringVar(&options.Title, "title", "", "the report's `heading` (default: its REFs)")
+	flags.StringVar(&options.Title, "title", "", "the `heading` of the report or the chart (default: its REFs, or the chart's own)")
 	flags.StringVar(&options.slo, "slo", "",
 		"latency `limits` to draw, and to read sweeps within, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
 	bindMetrics(command, &options.Compare.Metrics, "the `metrics` of the comparison and the history")
@@ -117,12 +117,13 @@ func (o *reportOptions) run(ctx context.Context, env *environment, refs []string
 		return err
 	}
 	env.log.Warnings(document.Warnings...)
-	document.WarnOfSkipped(db.Problems()) // the file is read far from standard error
 	var file bytes.Buffer
 	if o.format == "html" {
+		document.WarnOfSkipped(db.Problems()) // the file is read far from standard error
 		err = document.WriteHTML(&file)
 	} else {
 		err = document.WriteChart(&file, o.chart, o.format)
+		env.log.Warnings(document.ChartWarnings(o.chart, o.format)...)
 	}
 	if err != nil && o.format != "html" && o.chart == "" {
 		return withCode(exitUsage, err)

@@ -1,10 +1,15 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"perfdb/internal/judge"
+	"perfdb/internal/output/view"
+	"perfdb/internal/test/pagetest"
 )
 
 // The tests of this file start the real vLLM, and print what it measured.
@@ -46,6 +51,34 @@ func TestRealVLLMSweepCompareAndGate(t *testing.T) {
 	b.logged(0, "baseline real/n=16 --out $DIR/gate.json")
 	b.logged(0, "check real/n=16 --against $DIR/gate.json")
 	b.logged(exitGateFailed, "check real/n=1 --against $DIR/gate.json", "ttft_p50_ms")
+
+	b.requireReportOfSweep()
+}
+
+// requireReportOfSweep holds a report on the sweep to what compare says, and to what the server did.
+func (b bench) requireReportOfSweep() {
+	var comparison judge.Comparison
+	stdout, _ := b.exits(0, "compare real/n=1 real/n=16 --json")
+	if err := json.Unmarshal([]byte(stdout), &comparison); err != nil {
+		b.Fatal(err)
+	}
+	page, _ := b.exits(0, "report real/n=1 real/n=16 --out -")
+	pagetest.WantTexts(b.T, page, comparison.Summary[0], "flags.max-num-seqs", "vllm 0.36.0", "--max-num-seqs 16",
+		`data-chart="comparison"`, `data-chart="frontier"`, `data-chart="ttft"`, "of 64 requests")
+	for _, row := range comparison.Rows {
+		pagetest.WantTexts(b.T, page, view.Percent(*row.ChangePct)+", "+string(row.Verdict))
+	}
+	if strings.Contains(page, "imulated") {
+		b.Error("the report calls measured numbers simulated")
+	}
+	b.exits(0, "report real/n=1 real/n=16 --chart comparison --out -", ">real/n=16 vs real/n=1<", ">Provisional: ")
+	b.exits(0, "report real/n=1 --chart timeline --out -", "running on the server: 1\n", "waiting in its queue: 1")
+
+	if kept := os.Getenv("PERFDB_VLLM_KEEP"); kept != "" { // to look at
+		if err := os.CopyFS(kept, os.DirFS(b.variables["PERFDB_DB"])); err != nil {
+			b.Error(err)
+		}
+	}
 }
 
 func TestRealVLLMMatrix(t *testing.T) {

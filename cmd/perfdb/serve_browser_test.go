@@ -163,7 +163,7 @@ func TestBrowserOnTheDashboard(t *testing.T) {
 	page.do(tick(4))
 	page.follow(chromedp.Click(chromedp.CSS("#compare")))
 	page.wants(`document.querySelector("h1").textContent`, "setup-3 vs setup-0")
-	page.wants(`document.querySelector("#comparison table").innerText`, "flags.max-num-seqs\t64\t512")
+	page.wants(`document.querySelector("#differences table").innerText`, "flags.max-num-seqs\t64\t512")
 
 	page.wants(shownTip, "none")
 	page.hover("frontier", "c=16")

@@ -5,14 +5,12 @@ package chart
 import (
 	"fmt"
 	"html"
-	"io"
 	"math"
 	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 )
 
 // A Chart is layers over two axes. It is laid out anew for each width, so its
@@ -20,7 +18,7 @@ import (
 type Chart struct {
 	Title    string
 	Subtitle string
-	Caveat   string // what a reader of the chart alone must not miss
+	Caveat   string // what a reader of the chart alone must not miss, a line for each thing
 	X, Y     Axis
 	Layers   []Layer // the first is at the back
 	Legend   []Key
@@ -39,8 +37,6 @@ type Layer interface {
 func (c *Chart) Add(layers ...Layer) { c.Layers = append(c.Layers, layers...) }
 
 const (
-	fileWidth   = 880
-	filePadding = 20
 	// Below this width, a chart leaves out what it can spare.
 	narrowWidth = 400
 	// Charts above one another start at the same x.
@@ -59,51 +55,11 @@ func (c *Chart) Inline(width float64) string {
 		w, h, escape(c.Title), canvas.out.String())
 }
 
-// WriteSVG writes the chart as a file of its own, with its title.
-func (c *Chart) WriteSVG(to io.Writer) error {
-	w, h := c.fileSize()
-	canvas := newSVG(h)
-	c.drawFile(draw.NewCanvas(canvas, w, h), canvas)
-	_, err := fmt.Fprintf(to, `<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" role="img">`+
-		"<title>%s</title><style>%s</style>%s</svg>\n", w, h, escape(c.Title), CSS(), canvas.out.String())
-	return err
-}
-
-// WritePNG writes the chart in the light theme, at two pixels a point.
-func (c *Chart) WritePNG(to io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(c.fileSize()), vgimg.UseDPI(144))
-	c.drawFile(draw.New(canvas), nil)
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(to)
-	return err
-}
-
-func (c *Chart) fileHeading() vg.Length {
-	if c.Caveat != "" {
-		return 64
-	}
-	return 46
-}
-
-func (c *Chart) fileSize() (w, h vg.Length) {
-	return fileWidth + 2*filePadding, c.height(fileWidth) + c.fileHeading() + 2*filePadding
-}
-
-func (c *Chart) drawFile(page draw.Canvas, svg *svgCanvas) {
-	page.SetColor(Paper)
-	page.Fill(page.Path())
-	page = draw.Crop(page, filePadding, -filePadding, filePadding, -filePadding)
-	title, subtitle := bold(textStyle(Text, 16)), textStyle(Muted, fontSize)
-	page.FillText(title, vg.Point{X: page.Min.X, Y: page.Max.Y - 8}, fit(title, c.Title, fileWidth))
-	page.FillText(subtitle, vg.Point{X: page.Min.X, Y: page.Max.Y - 28}, fit(subtitle, c.Subtitle, fileWidth))
-	if caveat := bold(textStyle(Bad, fontSize)); c.Caveat != "" {
-		page.FillText(caveat, vg.Point{X: page.Min.X, Y: page.Max.Y - 46}, fit(caveat, c.Caveat, fileWidth))
-	}
-	c.draw(draw.Crop(page, 0, 0, 0, -c.fileHeading()), svg)
-}
-
 func (c *Chart) height(width vg.Length) vg.Length {
 	_, legend := layOutLegend(c.Legend, width)
 	switch rows := len(c.Y.Names); {
+	case rows > 0 && width < narrowWidth: // where a row's texts lie above one another
+		return legend + vg.Length(float64(rows)*max(c.Height, 30)) + 50
 	case rows > 0:
 		return legend + vg.Length(float64(rows)*max(c.Height, 22)) + 50
 	case c.Height > 0:
@@ -114,7 +70,7 @@ func (c *Chart) height(width vg.Length) vg.Length {
 
 func (c *Chart) draw(area draw.Canvas, svg *svgCanvas) {
 	size := area.Size()
-	s := &surface{Canvas: area, svg: svg, narrow: size.X < narrowWidth}
+	s := &surface{Canvas: area, svg: svg, left: area.Min.X, narrow: size.X < narrowWidth}
 	area = draw.Crop(area, 0, -4, 0, -s.legend(c.Legend)-4)
 	x, y := emptySpan(c.X.Scale), emptySpan(c.Y.Scale)
 	for _, layer := range c.Layers {

@@ -60,3 +60,22 @@ func TestLongNamesStayWithinAPhonesWidth(t *testing.T) {
 		t.Errorf("%d of the 3 names kept their end", ends)
 	}
 }
+
+func TestAChartKnowsWhichScriptsAPNGLacks(t *testing.T) {
+	for name, want := range map[string]bool{"1024→128 × größe Привет αβ □": true, "基准": false, "שלום": false, "مرحبا": false, "🚀": false} {
+		c := Chart{Title: "a", Legend: []Key{{Label: name}}}
+		if c.FitsPNG() != want {
+			t.Errorf("%s fits a PNG: %t", name, !want)
+		}
+	}
+	if width := textStyle(Text, fontSize).Width("基准测试"); width != 4*fontSize {
+		t.Errorf("four wide letters measure %v", width)
+	}
+}
+
+func TestAFileCutsNoCaveat(t *testing.T) {
+	c := Chart{Title: "a", Caveat: strings.Repeat("doubt ", 100) + "\nworse"}
+	if svg := c.fileAsSVG().out.String(); strings.Count(svg, "doubt") != 100 || !strings.Contains(svg, ">worse<") {
+		t.Errorf("the file is %s", svg)
+	}
+}

@@ -9,7 +9,9 @@ type Interval struct {
 	Value, Low, High float64
 	Look
 	Text   string // in the right margin
-	Remark string // after it, where there is room
+	Remark string // after it, or on a phone below it
+	// Heading makes it a row that only names those below.
+	Heading string
 	Hint
 }
 
@@ -33,15 +35,22 @@ func (rows Intervals) textWidths() (text, remark vg.Length) {
 func (rows Intervals) margin(narrow bool) vg.Length {
 	text, remark := rows.textWidths()
 	if narrow {
-		return text
+		return max(text, remark)
 	}
 	return text + remark
 }
 
 func (rows Intervals) draw(s *surface) {
 	width, _ := rows.textWidths()
+	if s.narrow {
+		width = rows.margin(true)
+	}
 	for i, row := range rows {
 		y, style := s.y(float64(i)), bold(textStyle(row.Ink, fontSize))
+		if row.Heading != "" {
+			s.heading(row.Heading, y)
+			continue
+		}
 		s.hinted(row.Hint, func() {
 			if row.Value <= 0 {
 				s.glyph(NoShape, row.Ink, vg.Point{X: s.Max.X, Y: y}, markRadius, false)
@@ -52,11 +61,22 @@ func (rows Intervals) draw(s *surface) {
 			}
 			s.glyph(row.Shape, row.Ink, vg.Point{X: s.x(row.Value), Y: y}, markRadius+0.5, row.Hollow)
 		})
-		s.FillText(style, vg.Point{X: s.Max.X + width - style.Width(row.Text), Y: y}, row.Text)
-		if !s.narrow {
-			s.FillText(textStyle(Muted, fontSize), vg.Point{X: s.Max.X + width + 8, Y: y}, row.Remark)
+		remark, end := textStyle(Muted, fontSize), s.Max.X+width
+		remarkAt := vg.Point{X: end + 8, Y: y}
+		if s.narrow {
+			remark = textStyle(Muted, smallSize)
+			remarkAt = vg.Point{X: end - remark.Width(row.Remark), Y: y - 6}
+			y += 6
 		}
+		s.FillText(style, vg.Point{X: end - style.Width(row.Text), Y: y}, row.Text)
+		s.FillText(remark, remarkAt, row.Remark)
 	}
+}
+
+func (s *surface) heading(text string, y vg.Length) {
+	style := bold(textStyle(Text, fontSize))
+	s.fillBox(Paper, s.left, y-11, s.Max.X+1, y+9)
+	s.FillText(style, vg.Point{X: s.left, Y: y}, fit(style, text, s.Max.X-s.left))
 }
 
 // A Cell is one square of a heat map.

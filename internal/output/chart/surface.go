@@ -16,6 +16,7 @@ type surface struct {
 	draw.Canvas
 	x, y   func(float64) vg.Length
 	svg    *svgCanvas // nil in a PNG
+	left   vg.Length  // the edge of the whole chart
 	narrow bool
 
 	labels []label

@@ -20,6 +20,8 @@ type svgCanvas struct {
 	height vg.Length
 	pen
 	saved []pen
+	// lacking is set once it has written a letter that a PNG could not.
+	lacking bool
 }
 
 type pen struct {
@@ -73,6 +75,7 @@ func (c *svgCanvas) Fill(path vg.Path) {
 }
 
 func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
+	c.lacking = c.lacking || strings.ContainsFunc(text, isLacking)
 	x, y := c.place(at)
 	fmt.Fprintf(&c.out, `<text %s x="%s" y="%s"`, c.paint('f'), x, y)
 	if face.Font.Size != fontSize {

@@ -19,15 +19,18 @@ const (
 // textStyle starts at its point, and is centred on it vertically.
 func textStyle(ink Ink, size vg.Length) text.Style {
 	return text.Style{
-		Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
-		Handler: plot.DefaultTextHandler, YAlign: -0.36,
+		Color: ink, Font: sans(size), Handler: lettering{plot.DefaultTextHandler}, YAlign: -0.36,
 	}
+}
+
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 }
 
 // restyle keeps the alignment that plot gives an axis's text.
 func restyle(style text.Style) text.Style {
 	plain := textStyle(Muted, fontSize)
-	style.Color, style.Font = plain.Color, plain.Font
+	style.Color, style.Font, style.Handler = plain.Color, plain.Font, plain.Handler
 	return style
 }
 
@@ -52,4 +55,20 @@ func fit(style text.Style, line string, width vg.Length) string {
 	cut := func(keep int) string { return string(runes[:keep-keep/2]) + "…" + string(runes[len(runes)-keep/2:]) }
 	tooMany := sort.Search(min(len(runes), 400), func(keep int) bool { return style.Width(cut(keep)) > width })
 	return cut(max(tooMany-1, 0))
+}
+
+// wrap breaks each line of a text between words, so that it is at most this wide.
+func wrap(style text.Style, whole string, width vg.Length) (lines []string) {
+	for paragraph := range strings.Lines(whole) {
+		line := ""
+		for _, word := range strings.Fields(paragraph) {
+			if line != "" && style.Width(line+word) > width {
+				lines = append(lines, fit(style, line, width))
+				line = ""
+			}
+			line += word + " "
+		}
+		lines = append(lines, fit(style, line, width))
+	}
+	return lines
 }

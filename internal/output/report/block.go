@@ -41,23 +41,3 @@ func faintLine(text string) block {
 
 // Inside returns the blocks of a fold.
 func (b block) Inside() []block { return blocks(b.Folded) }
-
-// Link returns where a cell of the table leads, if anywhere.
-func (b block) Link(row, column int) string {
-	if column > 0 || row >= len(b.Links) {
-		return ""
-	}
-	return b.Links[row]
-}
-
-// Class returns the CSS classes of a cell of the table.
-func (b block) Class(row, column int) string {
-	cell := b.Table.Rows[row][column]
-	switch c := b.Table.Columns[column]; {
-	case c.Right:
-		return view.JoinKnown(" ", string(cell.Style), "right")
-	case c.Whole || len(cell.Text) < 32:
-		return string(cell.Style)
-	}
-	return view.JoinKnown(" ", string(cell.Style), "wraps")
-}

@@ -2,9 +2,12 @@ package report
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
+	"perfdb/schema"
 )
 
 // A table with more rows starts folded.
@@ -12,15 +15,44 @@ const shortTable = 12
 
 const mostTiles = 6
 
-func comparisonSection(c *judge.Comparison) *section {
-	return &section{
-		ID: "comparison", Title: "Comparison", Notes: c.Notes, doubts: c.Ranked(),
-		Above:   blocks(view.SetupDifferences(c)),
-		Figures: forests(c),
-		Folds: []fold{
-			{Title: "Every change with its interval", Open: len(c.Rows) <= shortTable, Blocks: blocks(view.Changes(c))},
-		},
+// addComparison adds the changes, what differs, and throughput at equal speed per user.
+func (d *Document) addComparison(plots comparisonPlots) {
+	c := plots.Comparison
+	changes := &section{
+		ID: "comparison", Title: "Changes", Notes: c.Notes, doubts: c.Ranked(), Folds: []fold{changesFold(c)},
 	}
+	if summary := plots.summary(); summary != nil {
+		changes.Figures = []*figure{summary}
+	}
+	d.add(changes,
+		&section{ID: "differences", Title: "What differs", Above: blocks(view.SetupDifferences(c))},
+		&section{ID: "equal-speed", Title: "At equal speed per user", Above: blocks(view.EqualSpeeds(c))})
+}
+
+func changesFold(c *judge.Comparison) fold {
+	return fold{Title: "Every change with its interval", Open: len(c.Rows) <= shortTable, Blocks: blocks(view.Changes(c))}
+}
+
+// nameSides calls a side whose REF is a run's id by what tells that run from the other sides.
+func nameSides(selections []schema.Selection) []schema.Selection {
+	const shortestID = 8
+	isID := func(s schema.Selection) bool {
+		return len(s.Ref) >= shortestID && strings.HasPrefix(s.Rows[0].RunID, s.Ref)
+	}
+	rows := make([]schema.Result, len(selections))
+	for i, selection := range selections {
+		rows[i] = selection.Newest()[0]
+		if !isID(selection) {
+			rows[i].Name = selection.Ref
+		}
+	}
+	named := slices.Clone(selections)
+	for i, label := range view.Labels(rows) {
+		if isID(named[i]) {
+			named[i].Ref = label
+		}
+	}
+	return named
 }
 
 // A change is a row of a forest plot.
@@ -29,12 +61,13 @@ type change struct {
 	ref   string
 	where string
 	judge.Estimate
+	heading string // makes it a row that only names those below
 }
 
 func changesByMetric(comparison *judge.Comparison, ref string) [][]change {
 	var changes []change
 	for _, row := range view.MetricRows(comparison, ref) {
-		changes = append(changes, change{row.Label(), ref, row.Label(), row.Estimate})
+		changes = append(changes, change{label: row.Label(), ref: ref, where: row.Label(), Estimate: row.Estimate})
 	}
 	return view.Grouped(changes, func(c change) string { return c.Metric })
 }
@@ -64,15 +97,19 @@ func (c change) verdict() string {
 	return string(c.Verdict)
 }
 
+func (c change) interval() string {
+	if c.LowPct == nil {
+		return ""
+	}
+	return "95% interval: " + view.Percent(*c.LowPct) + " to " + view.Percent(*c.HighPct)
+}
+
 func (c change) tip(reference string) string {
 	metric := c.Measured()
 	tip := lines(metric.Label+" "+view.OptionalPercent(c.ChangePct)+", "+c.verdict(), c.where,
 		reference+": "+view.Optional(c.Reference)+" "+metric.Unit,
 		c.ref+": "+view.Optional(c.Candidate)+" "+metric.Unit)
-	if c.LowPct != nil {
-		tip = lines(tip, "95% interval: "+view.Percent(*c.LowPct)+" to "+view.Percent(*c.HighPct))
-	}
-	return lines(tip, fmt.Sprintf("launches: %d and %d", c.NReference, c.NCandidate))
+	return lines(tip, c.interval(), fmt.Sprintf("launches: %d and %d", c.NReference, c.NCandidate))
 }
 
 var verdictStyles = map[judge.Verdict]view.Style{judge.Better: view.Good, judge.Worse: view.Bad}
@@ -84,13 +121,9 @@ func changeTiles(comparison *judge.Comparison) (tiles []tile) {
 	}
 	for _, c := range view.First(headlinesOf(comparison, comparison.Sides[1].Ref), mostTiles) {
 		values := view.Optional(c.Reference) + " → " + view.Optional(c.Candidate) + " " + c.Measured().Unit
-		detail := lines(values, c.where)
-		if c.Provisional {
-			detail = lines(detail, "provisional")
-		}
 		tiles = append(tiles, tile{
-			Label: capitalized(c.label), Value: view.OptionalPercent(c.ChangePct), Unit: string(c.Verdict),
-			Style: verdictStyles[c.Verdict], Detail: detail,
+			Label: capitalized(c.label), Value: view.OptionalPercent(c.ChangePct), Unit: c.verdict(),
+			Style: verdictStyles[c.Verdict], Detail: lines(c.interval(), values, c.where),
 		})
 	}
 	return tiles

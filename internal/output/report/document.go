@@ -2,15 +2,11 @@ package report
 
 import (
 	"fmt"
-	"html/template"
-	"io"
+	"slices"
 	"strconv"
-	"strings"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
-	"perfdb/internal/text/suggest"
 )
 
 // A Document is a report, or a page of the dashboard.
@@ -23,6 +19,8 @@ type Document struct {
 	Sections      []*section
 	Command       string // gives the same numbers in a terminal
 	judge.Remarks        // only its warnings
+
+	chartTitle string // that the user gave
 }
 
 type tile struct {
@@ -53,25 +51,38 @@ func (d *Document) add(sections ...*section) {
 		d.warn(s.warnings...)
 		d.Warn(s.doubts...)
 		if len(s.Above)+len(s.Figures)+len(s.Below)+len(s.Folds) > 0 {
-			s.arrangeFigures()
+			d.numberFigures(s)
+			s.fillRows()
 			d.Sections = append(d.Sections, s)
 		}
 	}
 }
 
-// arrangeFigures numbers the charts that share a name, and leaves no row half empty.
-func (s *section) arrangeFigures() {
-	var halves []*figure
-	seen := map[string]int{}
-	for _, f := range s.Figures {
-		seen[f.Name]++
-		if seen[f.Name] > 1 {
-			f.Name += "-" + strconv.Itoa(seen[f.Name])
-		}
-		if !f.Wide {
-			halves = append(halves, f)
-		}
+// numberFigures numbers a new section's charts whose names are taken.
+func (d *Document) numberFigures(s *section) {
+	taken := map[string]bool{}
+	for _, f := range d.figures() {
+		taken[f.Name] = true
 	}
+	for _, f := range s.Figures {
+		kind := f.Name
+		for n := 2; taken[f.Name]; n++ {
+			f.Name = kind + "-" + strconv.Itoa(n)
+		}
+		taken[f.Name] = true
+	}
+}
+
+func (d *Document) figures() (figures []*figure) {
+	for _, s := range d.Sections {
+		figures = append(figures, s.Figures...)
+	}
+	return figures
+}
+
+// fillRows leaves no row of charts half empty.
+func (s *section) fillRows() {
+	halves := view.Filter(s.Figures, func(f *figure) bool { return !f.Wide })
 	if len(halves)%2 == 1 {
 		halves[0].Wide = true
 	}
@@ -93,7 +104,12 @@ func (d *Document) warn(warnings ...string) {
 }
 
 // FoldedWarnings divides the warnings into those that are shown and the rest.
-func (d *Document) FoldedWarnings() view.Warnings { return view.FoldWarnings(d.Remarks) }
+// It leaves out one that the page has as its finding.
+func (d *Document) FoldedWarnings() view.Warnings {
+	remarks := d.Remarks
+	remarks.Warnings = view.Filter(d.Warnings, func(warning string) bool { return !slices.Contains(d.Findings, warning) })
+	return view.FoldWarnings(remarks)
+}
 
 // WarnOfSkipped adds the warehouse's files that could not be read to the warnings.
 func (d *Document) WarnOfSkipped(problems []string) {
@@ -106,58 +122,18 @@ func (d *Document) WarnOfSkipped(problems []string) {
 	}
 }
 
-// A figure is a chart with the name that --chart takes.
-type figure struct {
-	Name string
-	Wide bool
-	chart.Chart
-	simulated simulation
-}
-
-// describe sets the subtitle, which ends with the chart's subject.
-func (f *figure) describe(about subject, parts ...string) {
-	f.Subtitle = dotted(dotted(parts...), about.text)
-	f.simulated = about.simulated
-}
-
-// Drawings returns the chart for a desktop and for a phone, of which CSS shows one.
-func (f *figure) Drawings() [2]template.HTML {
-	width := 500.0
-	if f.Wide {
-		width = 1000
+// AdviseFields makes the document's advice name the dashboard's fields in place of flags.
+func (d *Document) AdviseFields() {
+	for i := range d.Doubts {
+		d.Doubts[i].Text = AdviseFields(d.Doubts[i].Text)
 	}
-	return [2]template.HTML{template.HTML(f.Inline(width)), template.HTML(f.Inline(340))}
-}
-
-// alone returns the chart for a file, which has no page to say what is simulated and may cut a long subtitle.
-func (f *figure) alone() *chart.Chart {
-	c := f.Chart
-	c.Caveat = dotted(string(f.simulated), c.Caveat)
-	return &c
-}
-
-// WriteChart writes one of the document's charts as "svg" or "png".
-func (d *Document) WriteChart(to io.Writer, name, format string) error {
-	var names, choices []string
+	sentences := [][]string{d.Findings, d.Warnings}
 	for _, s := range d.Sections {
-		for _, f := range s.Figures {
-			switch {
-			case !strings.EqualFold(f.Name, name):
-				names = append(names, f.Name)
-				choices = append(choices, fmt.Sprintf("  %-14s %s", f.Name, view.JoinKnown(": ", f.Title, f.Subtitle)))
-			case format == "png":
-				return f.alone().WritePNG(to)
-			default:
-				return f.alone().WriteSVG(to)
-			}
+		sentences = append(sentences, s.Notes)
+	}
+	for _, list := range sentences {
+		for i := range list {
+			list[i] = AdviseFields(list[i])
 		}
 	}
-	switch {
-	case len(names) == 0:
-		return fmt.Errorf("these runs support no chart; a chart needs several points, runs or requests")
-	case name == "":
-		return fmt.Errorf("choose a chart with --chart; these runs support:\n%s", lines(choices...))
-	}
-	return fmt.Errorf("these runs have no chart %q%s\nThey support:\n%s",
-		name, suggest.Hint(name, names), lines(choices...))
 }

@@ -71,10 +71,8 @@ func svgOf(t *testing.T, document *Document, name string) string {
 }
 
 func chartNames(document *Document) (names []string) {
-	for _, s := range document.Sections {
-		for _, f := range s.Figures {
-			names = append(names, f.Name)
-		}
+	for _, f := range document.figures() {
+		names = append(names, f.Name)
 	}
 	return names
 }

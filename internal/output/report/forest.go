@@ -14,57 +14,102 @@ import (
 
 const (
 	mostForestRows = 30
-	// Beyond this many candidates, only their means over the points are drawn.
+	// Beyond this many candidates, only their headlines are drawn.
 	mostDetailedCandidates = 2
 )
 
-func forests(c *judge.Comparison) []*figure {
-	reference, candidates := c.Sides[0], c.Sides[1:]
-	var summaries, details []*figure
+// A comparisonPlots draws the forest plots of a comparison.
+type comparisonPlots struct {
+	*judge.Comparison
+	sides setupList // in the comparison's order
+}
+
+// summary has the headlines of every candidate. It is nil where none has any.
+func (p comparisonPlots) summary() *figure {
+	candidates := p.Sides[1:]
+	var changes []change
 	for _, side := range candidates {
-		versus := side.Ref + " vs " + reference.Ref
-		about := newSubject(reference.Setup, side.Setup)
-		caveat := failures(c, side.Ref)
-		if headlines := headlinesOf(c, side.Ref); len(headlines) > 0 {
-			f := forest(versus, caveat, reference.Ref, headlines)
-			f.describe(about, briefly(judge.Differences(reference.Setup, side.Setup)), headlines[0].where)
-			f.Height = 30
-			f.Wide = len(candidates) == 1
-			summaries = append(summaries, f)
+		changes = append(changes, headlinesOf(p.Comparison, side.Ref)...)
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	where := changes[0].where
+	if slices.ContainsFunc(changes, func(c change) bool { return c.where != where }) {
+		where = "not all over the same points"
+	}
+	var f *figure
+	if len(candidates) == 1 {
+		differences, _ := p.KnownDifferences()
+		f = p.forest(p.versus(1), candidates, changes)
+		f.describe(subjectOf(p.sides...), briefly(differences), where)
+		f.Height = 30
+	} else {
+		title := view.Count(len(candidates), "candidate") + " vs " + p.sides[0].brief
+		f = p.forest(title, candidates, p.underMetrics(changes))
+		f.describe(subjectOf(p.sides...), where)
+	}
+	f.Wide = true
+	return f
+}
+
+func (p comparisonPlots) versus(side int) string {
+	return p.sides[side].brief + " vs " + p.sides[0].brief
+}
+
+func (p comparisonPlots) briefOf(ref string) string {
+	return p.sides[slices.IndexFunc(p.Sides, func(side judge.Side) bool { return side.Ref == ref })].brief
+}
+
+// underMetrics gathers the candidates' changes under a heading for each metric.
+func (p comparisonPlots) underMetrics(changes []change) (rows []change) {
+	for _, ofMetric := range view.Grouped(changes, func(c change) string { return c.label }) {
+		rows = append(rows, change{heading: capitalized(ofMetric[0].label)})
+		for _, c := range ofMetric {
+			c.label = p.briefOf(c.ref)
+			rows = append(rows, c)
 		}
-		for _, changes := range changesByMetric(c, side.Ref) {
-			if len(changes) < 2 || len(candidates) > mostDetailedCandidates {
+	}
+	return rows
+}
+
+// details has a chart of the points for each metric of each candidate, if those are few.
+func (p comparisonPlots) details() (figures []*figure) {
+	if len(p.Sides)-1 > mostDetailedCandidates {
+		return nil
+	}
+	for side := 1; side < len(p.Sides); side++ {
+		for _, changes := range changesByMetric(p.Comparison, p.Sides[side].Ref) {
+			if len(changes) < 2 {
 				continue
 			}
 			which := ""
 			if len(changes) > mostForestRows {
 				which = fmt.Sprintf("the %d largest of %d changes", mostForestRows, len(changes))
 			}
-			title := capitalized(changes[0].Measured().Label) + " at each point"
-			f := forest(title, caveat, reference.Ref, largest(changes))
-			f.describe(about, which, versus)
-			details = append(details, f)
+			f := p.forest(capitalized(changes[0].Measured().Label)+" at each point", p.Sides[side:side+1], largest(changes))
+			f.describe(subjectOf(p.sides[0], p.sides[side]), which, p.versus(side))
+			f.doubts = slices.Insert(f.doubts, 0, serious(f.Caveat)) // a page has it once, on the summary
+			f.Caveat = ""
+			figures = append(figures, f)
 		}
 	}
-	return append(summaries, details...)
+	return figures
 }
 
-// failures tells of the points where a candidate fails more than the reference, for which a forest has no row.
-func failures(c *judge.Comparison, ref string) string {
-	var failing []judge.Row
-	for _, row := range c.Rows {
-		if row.Ref == ref && view.IsOutcome(row) && row.Verdict == judge.Worse {
-			failing = append(failing, row)
+// caveat names the losses that the candidates' means hide.
+func (p comparisonPlots) caveat(candidates []judge.Side) string {
+	var found []string
+	for _, side := range candidates {
+		for _, loss := range losses(p.Comparison, side.Ref) {
+			if len(candidates) > 1 {
+				found = append(found, p.briefOf(side.Ref)+": "+loss)
+			} else {
+				found = append(found, capitalized(loss))
+			}
 		}
 	}
-	if len(failing) == 0 {
-		return ""
-	}
-	text := fmt.Sprintf("Worse at %s: %s", failing[0].Label(), failing[0].Reason)
-	if len(failing) > 1 {
-		text += "; it also fails at " + view.Count(len(failing)-1, "more point")
-	}
-	return text
+	return lines(found...)
 }
 
 // briefly names the first differences, for a chart that travels without their table.
@@ -110,20 +155,25 @@ var verdictLooks = map[judge.Verdict]chart.Look{
 	judge.Inconclusive: {Ink: chart.Muted, Shape: chart.Triangle},
 }
 
-func forest(title, caveat, reference string, changes []change) *figure {
-	f := &figure{Name: "comparison", Chart: chart.Chart{
-		Title: title, Caveat: caveat,
+func (p comparisonPlots) forest(title string, candidates []judge.Side, changes []change) *figure {
+	reference := p.Sides[0].Ref
+	f := &figure{Name: "comparison", doubts: withoutFailures(p.Ranked()), Chart: chart.Chart{
+		Title: title, Caveat: p.caveat(candidates),
 		X: chart.Axis{Label: "change (%, log scale) and its 95% interval", Scale: chart.Ratio},
 	}}
 	var rows chart.Intervals
 	for _, c := range changes {
+		f.Y.Names = append(f.Y.Names, c.label)
+		if c.heading != "" {
+			rows = append(rows, chart.Interval{Heading: c.heading})
+			continue
+		}
 		row := chart.Interval{
 			Value: ratio(c.ChangePct), Low: ratio(c.LowPct), High: ratio(c.HighPct), Look: verdictLooks[c.Verdict],
 			Text: view.OptionalPercent(c.ChangePct), Remark: string(c.Verdict), Hint: chart.Hint{Tip: c.tip(reference)},
 		}
 		row.Hollow = c.Provisional
 		rows = append(rows, row)
-		f.Y.Names = append(f.Y.Names, c.label)
 	}
 	for _, verdict := range []judge.Verdict{judge.Better, judge.Worse, judge.Same, judge.Inconclusive} {
 		if slices.ContainsFunc(changes, func(c change) bool { return c.Verdict == verdict }) {
@@ -133,6 +183,7 @@ func forest(title, caveat, reference string, changes []change) *figure {
 	if slices.ContainsFunc(changes, func(c change) bool { return c.Provisional }) {
 		hollow := chart.Look{Ink: chart.Faint, Hollow: true, Line: chart.NoLine}
 		f.Legend = append(f.Legend, chart.Key{Label: "hollow: provisional", Look: hollow})
+		f.doubts = slices.Insert(f.doubts, 0, serious("Provisional: the noise between launches is assumed, not measured"))
 	}
 	f.Add(chart.Rule{At: 1, Vertical: true, Ink: chart.Text, Line: chart.Thin}, rows)
 	return f

@@ -21,14 +21,15 @@ const (
 
 func frontierSection(panels []panel, setups setupList) *section {
 	s := &section{ID: "frontier", Title: "Throughput against speed per user"}
-	count := 0
+	var drawable []panel
 	for _, p := range panels {
-		p = p.having(userSpeed, outputThroughput)
-		if p.pointCount() < 2 {
-			continue
+		if p = p.having(userSpeed, outputThroughput); p.hasSeveralPlaces() {
+			drawable = append(drawable, p)
 		}
-		count++
-		if count <= mostFrontiers {
+	}
+	slices.SortStableFunc(drawable, func(a, b panel) int { return cmp.Compare(b.worth(), a.worth()) })
+	for _, p := range view.First(drawable, mostFrontiers) {
+		if p.worth() > nothingToCompare || drawable[0].worth() == nothingToCompare {
 			s.Figures = append(s.Figures, frontierFigure(p))
 		}
 	}
@@ -37,7 +38,7 @@ func frontierSection(panels []panel, setups setupList) *section {
 			"Of a name and config that ran on several versions of the software, this shows the newest.")
 	}
 	s.noteThinned(panels)
-	s.noteLeftOut(mostFrontiers, count, "models and workloads")
+	s.noteLeftOut(len(s.Figures), len(drawable), "models and workloads")
 	return s
 }
 
@@ -62,6 +63,21 @@ func (p panel) having(metrics ...schema.Metric) panel {
 	return kept
 }
 
+// hasSeveralPlaces reports whether a frontier would show more than one point. A result that
+// was imported from two files is one.
+func (p panel) hasSeveralPlaces() bool {
+	places := map[string]bool{}
+	for _, s := range p {
+		for _, point := range s.points {
+			places[view.Optional(point.Center(userSpeed))+" "+view.Optional(point.Center(outputThroughput))] = true
+			if len(places) > 1 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // A tradeoff is a panel's points as speed per user and a throughput.
 type tradeoff struct {
 	throughput schema.Metric
@@ -72,7 +88,10 @@ func (t tradeoff) place(point judge.Profile) [2]float64 {
 	return [2]float64{*point.Center(userSpeed), *point.Center(t.throughput)}
 }
 
-func (t tradeoff) isBest(point judge.Profile) bool { return slices.Contains(t.best, t.place(point)) }
+func (t tradeoff) isBest(point judge.Profile) bool {
+	speed, throughput := point.Center(userSpeed), point.Center(t.throughput)
+	return speed != nil && throughput != nil && slices.Contains(t.best, [2]float64{*speed, *throughput})
+}
 
 func newTradeoff(p panel) tradeoff {
 	t := tradeoff{throughput: outputPerGPU}
@@ -102,7 +121,8 @@ func (t tradeoff) point(label string, s sweep, point judge.Profile) chart.Point 
 
 func frontierFigure(p panel) *figure {
 	t := newTradeoff(p)
-	coloured, rest := p.split(t.isBest)
+	coloured := p.coloured()
+	rest := p[len(coloured):]
 	f := &figure{Name: "frontier", Chart: chart.Chart{
 		Title: capitalized(t.throughput.Label) + " against speed per user", Legend: coloured.keys(),
 		X: chart.Axis{Label: axisLabel(userSpeed), Scale: chart.Linear}, Y: chart.Axis{Label: axisLabel(t.throughput)},
@@ -154,25 +174,11 @@ func greyLabel(drawn int, rest panel) string {
 	return view.Count(len(rest), "other curve")
 }
 
-// split gives the colours to the sweeps that have a notable point, and then to the first.
-func (p panel) split(notable func(judge.Profile) bool) (coloured, rest panel) {
-	if len(p) <= chart.SeriesCount {
-		return p, nil
-	}
-	for _, s := range p {
-		if slices.ContainsFunc(s.points, notable) {
-			coloured = append(coloured, s)
-		} else {
-			rest = append(rest, s)
-		}
-	}
-	all := slices.Concat(coloured, rest)
-	return all[:chart.SeriesCount], all[chart.SeriesCount:]
-}
-
 func (s sweep) hint(label string, point judge.Profile, metrics ...schema.Metric) chart.Hint {
 	if label == s.lengths() {
 		label = s.label
+	} else if detail, isBrief := strings.CutPrefix(label, s.legend); isBrief && !strings.HasPrefix(label, s.label) {
+		label = s.label + detail
 	}
 	tip := lines(label, dotted(point.Label(), view.Hardware(s.newest()[0].Setup), s.newest()[0].Quantization))
 	for i, metric := range metrics {

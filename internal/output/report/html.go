@@ -49,6 +49,7 @@ func Templates() *template.Template {
 		"script": func() template.JS { return template.JS(pageScript) },
 		"policy": Policy,
 		"count":  view.Count,
+		"prose":  prose,
 		"whole":  func(t view.Table) block { return block{Block: view.Block{Kind: view.KindTable, Table: t}} },
 	}).ParseFS(templateFiles, "templates/*.html"))
 }

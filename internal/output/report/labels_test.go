@@ -47,7 +47,7 @@ func TestComparisonSaysWhereTheCandidateFails(t *testing.T) {
 	})
 	document := mustReport(t, memory{sweepRun(0, "a"), candidate}, Options{}, "a", "b")
 	const want = "Worse at 1024→128 c=64: was ok, is failed<"
-	wantTexts(t, svgOf(t, document, "comparison"), ">Simulated numbers · "+want)
+	wantTexts(t, svgOf(t, document, "comparison"), ">Simulated numbers<", ">"+want)
 	wantTexts(t, htmlOf(t, document), want)
 	wantTexts(t, document.Tiles[0].Detail, "geometric mean of 2 points")
 }

@@ -15,24 +15,28 @@ const mostLatencyPanels = 2
 
 func latencySection(panels []panel, o Options) *section {
 	s := &section{ID: "latency", Title: "Latency against load"}
-	count := 0
+	sweeps := loadSweeps(panels)
+	for _, all := range view.First(sweeps, mostLatencyPanels) {
+		shown := all.coloured()
+		s.noteLeftOut(len(shown), len(all), "curves at "+dotted(all.title(), all.subject().text))
+		s.Figures = append(s.Figures, latencyFigures(shown, latencyLimits(shown.setups(), o))...)
+	}
+	s.noteThinned(panels)
+	s.noteLeftOut(mostLatencyPanels, len(sweeps), "models and workloads")
+	return s
+}
+
+// loadSweeps splits the panels by their kind of load, and keeps those that have a curve.
+func loadSweeps(panels []panel) (sweeps []panel) {
 	for _, p := range panels {
-		loaded := slices.DeleteFunc(slices.Clone(p), func(s sweep) bool { return load(s.points[0]) == 0 })
+		loaded := view.Filter(p, func(s sweep) bool { return load(s.points[0]) > 0 })
 		for _, alike := range view.Grouped(loaded, sweep.loadKind) {
-			if !slices.ContainsFunc(alike, func(s sweep) bool { return len(s.points) > 1 }) {
-				continue
-			}
-			count++
-			if count <= mostLatencyPanels {
-				all, shown := panel(alike), panel(view.First(alike, chart.SeriesCount))
-				s.noteLeftOut(len(shown), len(all), "curves at "+dotted(all.title(), all.subject().text))
-				s.Figures = append(s.Figures, latencyFigures(shown, latencyLimits(shown.setups(), o))...)
+			if panel(alike).worth() >= curveOfOneSetup {
+				sweeps = append(sweeps, alike)
 			}
 		}
 	}
-	s.noteThinned(panels)
-	s.noteLeftOut(mostLatencyPanels, count, "models and workloads")
-	return s
+	return sweeps
 }
 
 // load is 0 where it is unknown.
@@ -85,15 +89,16 @@ func latencyFigures(p panel, rules []schema.Rule) []*figure {
 		if !slices.Contains(drawn, metric) {
 			continue
 		}
-		if measured := p.having(metric); measured.pointCount() > 1 {
-			figures = append(figures, latencyFigure(measured, metric, rules))
+		if measured := p.having(metric); measured.worth() >= curveOfOneSetup {
+			figures = append(figures, loadFigure("latency", measured, metric, rules))
 		}
 	}
 	return figures
 }
 
-func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
-	f := &figure{Name: "latency", Chart: chart.Chart{
+// loadFigure draws a metric against the load, with the rules that limit it.
+func loadFigure(name string, p panel, metric schema.Metric, rules []schema.Rule) *figure {
+	f := &figure{Name: name, Chart: chart.Chart{
 		Title: capitalized(metric.Label) + " against load", Legend: p.keys(),
 		X: chart.Axis{Label: "concurrency (requests at once)", Scale: chart.Log},
 		Y: chart.Axis{Label: axisLabel(metric)},
@@ -127,7 +132,7 @@ func latencyFigure(p panel, metric schema.Metric, rules []schema.Rule) *figure {
 		f.X.Ticks = ticksAt(loads, func(load float64) string { return view.OptionalInt(new(int(load))) })
 	}
 	if isWideRange(values) {
-		f.Y = chart.Axis{Label: metric.Label + " (ms, log scale)", Scale: chart.Log}
+		f.Y = chart.Axis{Label: metric.Label + " (" + metric.Unit + ", log scale)", Scale: chart.Log}
 	}
 	return f
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"perfdb/internal/output/chart"
@@ -38,7 +37,7 @@ func matrixSection(setups setupList) *section {
 			}
 		}
 	}
-	few := len(setups) <= chart.SeriesCount // which then share one scale, and keep their colours
+	few := setups.areFew() // which then share one scale
 	hottest := 0.0
 	for _, g := range view.First(maps, mostHeatMaps) {
 		if few {
@@ -48,7 +47,7 @@ func matrixSection(setups setupList) *section {
 	for _, g := range view.First(maps, mostHeatMaps) {
 		s.Figures = append(s.Figures, g.heatMap(max(hottest, g.peak())))
 	}
-	if f := prefillFigure(prefills, few); f != nil {
+	if f := prefillFigure(view.First(prefills, chart.SeriesCount)); f != nil {
 		s.Figures = append(s.Figures, f)
 	}
 	s.noteLeftOut(mostHeatMaps, len(maps), "matrices")
@@ -131,7 +130,7 @@ func (g setupGrid) cell(context, concurrency int, hottest float64) (cell chart.C
 	return cell, true
 }
 
-func prefillFigure(grids []setupGrid, fewSetups bool) *figure {
+func prefillFigure(grids []setupGrid) *figure {
 	f := &figure{Name: "prefill", Chart: chart.Chart{
 		Title: "Prefill speed by context",
 		X:     chart.Axis{Label: "context (tokens)", Scale: chart.Log},
@@ -139,13 +138,10 @@ func prefillFigure(grids []setupGrid, fewSetups bool) *figure {
 	}}
 	var contexts []float64
 	var setups []*setup
-	ownColours := fewSetups && !slices.ContainsFunc(grids, func(g setupGrid) bool { return len(g.Concurrencies) > 1 })
 	for _, g := range grids {
 		for _, concurrency := range g.Concurrencies {
-			key := seriesKey(g.label, len(f.Legend))
-			if ownColours {
-				key = seriesKey(g.label, g.index)
-			} else if len(g.Concurrencies) > 1 {
+			key := chart.Key{Label: g.brief, Look: unlike(f.Legend, g.look)}
+			if len(g.Concurrencies) > 1 {
 				key.Label += " c=" + strconv.Itoa(concurrency)
 			}
 			curve := chart.Curve{Look: key.Look, Points: g.prefillPoints(concurrency, key.Label)}

@@ -15,14 +15,14 @@ import (
 // lengths, or else one setup at several.
 type panel []sweep
 
-// panelsOf returns the fullest first. The few setups of a comparison were chosen
-// to be seen together; of others, only the comparable share a panel.
+// panelsOf returns those with the most to compare first. The few setups of a comparison were
+// chosen to be seen together; of others, only the comparable share a panel.
 func panelsOf(setups setupList, compared bool) []panel {
 	var all, lone []sweep
 	for _, s := range setups {
 		all = append(all, s.sweeps()...)
 	}
-	many := len(setups) > chart.SeriesCount
+	many := !setups.areFew()
 	panelKey := func(s sweep) string {
 		if compared && !many {
 			return s.lengths()
@@ -43,10 +43,57 @@ func panelsOf(setups setupList, compared bool) []panel {
 		panels = append(panels, sweeps)
 	}
 	slices.SortStableFunc(panels, func(a, b panel) int {
-		return cmp.Or(cmp.Compare(len(b.setups()), len(a.setups())), cmp.Compare(b.pointCount(), a.pointCount()))
+		return cmp.Or(cmp.Compare(b.worth(), a.worth()),
+			cmp.Compare(len(b.setups()), len(a.setups())), cmp.Compare(b.pointCount(), a.pointCount()))
 	})
+	for _, p := range panels {
+		if !compared || many {
+			p.chooseColoured()
+		}
+	}
 	return panels
 }
+
+// What a chart of a panel is worth, from the least.
+const (
+	nothingToCompare = iota // one point, or points of different work
+	pointsOfSetups
+	curveOfOneSetup
+	curvesOfSetups
+)
+
+func (p panel) worth() int {
+	hasCurve := slices.ContainsFunc(p, func(s sweep) bool { return len(s.points) > 1 })
+	several := len(p.setups()) > 1
+	switch {
+	case hasCurve && several:
+		return curvesOfSetups
+	case hasCurve:
+		return curveOfOneSetup
+	case several && p[0].shape.InputTokens != nil:
+		return pointsOfSetups
+	}
+	return nothingToCompare
+}
+
+// chooseColoured puts first the sweeps that get a colour, which are those that reach
+// the frontier, and names them among themselves.
+func (p panel) chooseColoured() {
+	if len(p) > chart.SeriesCount {
+		t := newTradeoff(p.having(userSpeed, outputThroughput))
+		reaches := func(s sweep) bool { return slices.ContainsFunc(s.points, t.isBest) }
+		copy(p, slices.Concat(view.Filter(p, reaches), slices.DeleteFunc(slices.Clone(p), reaches)))
+	}
+	coloured := p.coloured().setups()
+	labels := coloured.labelledBy(view.BriefLabels)
+	for i := range p {
+		if at := slices.Index(coloured, p[i].setup); at >= 0 {
+			p[i].legend = labels[at]
+		}
+	}
+}
+
+func (p panel) coloured() panel { return view.First(p, chart.SeriesCount) }
 
 func (s sweep) lengths() string {
 	w := schema.Workload{Phase: s.shape.Phase, InputTokens: s.shape.InputTokens, OutputTokens: s.shape.OutputTokens}
@@ -68,8 +115,8 @@ func (s sweep) loadKind() string {
 	return "by concurrency"
 }
 
-func (p panel) setups() []*setup {
-	var setups []*setup
+func (p panel) setups() setupList {
+	var setups setupList
 	seen := map[*setup]bool{}
 	for _, s := range p {
 		if !seen[s.setup] {
@@ -101,23 +148,16 @@ func (p panel) title() string {
 
 func (p panel) subject() subject { return subjectOf(p.setups()...) }
 
-// keys names and colours the sweeps. A setup keeps its colour from chart to
-// chart, where there are colours enough.
-func (p panel) keys() []chart.Key {
-	oneLength := p.hasOneLength()
-	ownColours := len(p.setups()) == len(p) &&
-		!slices.ContainsFunc(p, func(s sweep) bool { return s.index >= chart.SeriesCount })
-	keys := make([]chart.Key, len(p))
+// keys names and colours the sweeps: by their setups, or those of one setup by their lengths.
+func (p panel) keys() (keys []chart.Key) {
 	for i, s := range p {
-		keys[i] = seriesKey(s.label, i)
-		if ownColours {
-			keys[i] = seriesKey(s.label, s.index)
-		}
-		if !oneLength {
-			keys[i].Label = s.lengths()
+		key := chart.Key{Label: s.legend, Look: unlike(keys, s.look)}
+		if !p.hasOneLength() {
+			key = chart.Key{Label: s.lengths(), Look: seriesLook(i)}
 		} else if detail := p.whatSetsApart(s); detail != "" {
-			keys[i].Label += " (" + detail + ")"
+			key.Label += " (" + detail + ")"
 		}
+		keys = append(keys, key)
 	}
 	return keys
 }
@@ -139,8 +179,4 @@ func (p panel) whatSetsApart(s sweep) string {
 		}
 	}
 	return view.JoinKnown(", ", details...)
-}
-
-func seriesKey(label string, i int) chart.Key {
-	return chart.Key{Label: label, Look: chart.Look{Ink: chart.Series(i), Shape: chart.SeriesShape(i)}}
 }

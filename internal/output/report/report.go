@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -79,42 +80,85 @@ func Select(ctx context.Context, reader warehouse.Reader, refs []string) ([]sche
 
 // New shows every selected run. Of several selections, the first is the reference.
 func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selection, o Options) (*Document, error) {
-	runs := distinctRuns(selections)
-	d := &Document{Title: cmp.Or(o.Title, title(selections, runs)), Simulated: simulationOfRuns(runs)}
-
-	var comparison *judge.Comparison
 	if len(selections) > 1 {
-		var err error
-		comparison, err = judging.CompareSides(ctx, reader, selections, o.compareOptions(runs))
-		if err != nil { // the other charts may still help
-			d.Findings = []string{"No comparison: " + err.Error()}
-			d.warn(d.Findings...)
-		} else {
-			d.Findings = findingsOf(comparison)
-			d.Tiles = changeTiles(comparison)
-			d.add(comparisonSection(comparison))
-		}
+		selections = nameSides(selections)
 	}
-
-	if len(selections) == 1 {
-		d.addTunings(ctx, reader, runs, o)
-	}
-
+	runs := distinctRuns(selections)
+	d := &Document{Title: cmp.Or(o.Title, title(selections, runs)), Simulated: simulationOfRuns(runs), chartTitle: o.Title}
+	comparison := d.compare(ctx, reader, selections, o.compareOptions(runs))
 	setups := groupSetups(runs, comparison, o.RunPath)
+	panels := panelsOf(setups.current(), len(selections) > 1)
+	colourSetups(setups, sharedCharts(setups.current(), panels))
 	d.About = aboutRuns(runs, setups)
+
+	var plots comparisonPlots
+	if comparison != nil {
+		plots = comparisonPlots{comparison, setups[:len(comparison.Sides)]}
+		d.addComparison(plots)
+	}
+	if len(selections) == 1 {
+		d.addTunings(ctx, reader, runs, setups, o)
+	}
 	if len(selections) == 1 && len(runs) == 1 {
 		d.Tiles = peakTiles(setups[0].profiles)
 	}
 	d.addCapacity(ctx, reader, selections, comparison, o)
-	panels := panelsOf(setups.current(), len(selections) > 1)
+	if comparison != nil {
+		d.addAspects(ctx, reader, selections, comparison, o)
+		d.add(&section{ID: "points", Title: "At each point", Figures: plots.details()})
+	}
 	d.add(frontierSection(panels, setups))
 	d.add(matrixSection(setups))
-	d.add(latencySection(panels, o))
+	d.add(latencySection(panels, o), energySection(panels))
 	d.add(requestSections(ctx, reader, setups.current(), o.Point, len(runs) == 1)...)
 	d.add(historySection(ctx, reader, runs, o))
 	d.add(resultsSection(runs, o.RunPath))
 	d.add(provenanceSection(setups, o.Specs, len(runs) > 1, comparison != nil))
+	if len(selections) == 1 {
+		d.warnOfUnusedMetrics(runs, o.Compare.Metrics)
+	}
 	return d, ctx.Err()
+}
+
+// compare gives the document its verdict. It returns nil for one selection, and where
+// several do not compare, since the other charts may still help.
+func (d *Document) compare(
+	ctx context.Context, reader warehouse.Reader, selections []schema.Selection, options judge.CompareOptions,
+) *judge.Comparison {
+	if len(selections) < 2 {
+		return nil
+	}
+	comparison, err := judging.CompareSides(ctx, reader, selections, options)
+	if err != nil {
+		d.Findings = []string{"No comparison: " + err.Error()}
+		d.warn(d.Findings...)
+		return nil
+	}
+	d.Findings = findingsOf(comparison)
+	d.Tiles = changeTiles(comparison)
+	return comparison
+}
+
+// warnOfUnusedMetrics is for a report without a comparison, in which only the history takes metrics.
+func (d *Document) warnOfUnusedMetrics(runs [][]schema.Result, metrics []schema.Metric) {
+	hasHistory := slices.ContainsFunc(d.Sections, func(s *section) bool { return s.ID == "history" })
+	for _, metric := range metrics {
+		has := func(run []schema.Result) bool { return hasMetric(run, metric) }
+		switch {
+		case !metric.WithinSLO() && !slices.ContainsFunc(runs, has):
+			d.warn("none of these runs has " + metric.Name + "; `perfdb show REF --json` lists what a run has")
+		case !hasHistory:
+			d.warn(fmt.Sprintf("%s is not drawn: a metric is for a comparison of several REFs, or a history of %d runs that have it",
+				metric.Name, shortestHistory))
+		}
+	}
+}
+
+func hasMetric(rows []schema.Result, metric schema.Metric) bool {
+	return slices.ContainsFunc(rows, func(row schema.Result) bool {
+		_, has := metric.Of(&row)
+		return has
+	})
 }
 
 // distinctRuns returns the runs of all selections, each once, oldest first.
@@ -144,7 +188,7 @@ func title(selections []schema.Selection, runs [][]schema.Result) string {
 	case len(refs) > 1:
 		return strings.Join(refs[1:], ", ") + " vs " + refs[0]
 	case len(runs) == 1:
-		return view.RunName(runs[0][0])
+		return view.Labels(runs[0][:1])[0]
 	}
 	return cmp.Or(refs[0], "All runs")
 }
@@ -163,46 +207,4 @@ func aboutRuns(runs [][]schema.Result, setups setupList) string {
 		count = "run " + newest.RunID
 	}
 	return dotted(subjectOf(setups...).text, count, when)
-}
-
-// peakTiles describe the point with the most output.
-func peakTiles(profiles []judge.Profile) []tile {
-	var best *judge.Profile
-	most := 0.0
-	for _, profile := range profiles {
-		value := profile.Center(outputThroughput)
-		if value != nil && *value > most && profile.Phase != schema.PhasePrefill {
-			best, most = &profile, *value
-		}
-	}
-	if best == nil {
-		return nil
-	}
-	var tiles []tile
-	for _, metric := range []schema.Metric{outputThroughput, outputPerGPU, userSpeed, medianTTFT, tailTTFT} {
-		value := best.Center(metric)
-		if value == nil || metric == outputPerGPU && *value == most {
-			continue
-		}
-		tiles = append(tiles, tile{
-			Label: capitalized(metric.Label), Value: view.Number(*value), Unit: metric.Unit,
-			Detail: lines("at "+best.Label(), meanOf(*best)),
-		})
-	}
-	tiles = append(tiles, cacheTiles(best.Newest())...)
-	if len(profiles) > 1 {
-		tiles[0].Label = "Highest output throughput"
-	}
-	return tiles
-}
-
-// meanOf says what a point's values are the mean of. It is empty for one measurement.
-func meanOf(point judge.Profile) string {
-	if launches := point.Launches(); launches > 1 {
-		return "geometric mean of " + view.Count(launches, "launch")
-	}
-	if repeats := point.Repeats(); repeats > 1 {
-		return "geometric mean of " + view.Count(repeats, "repeat")
-	}
-	return ""
 }

@@ -180,7 +180,7 @@ func TestChartAsPNGAndByAWrongName(t *testing.T) {
 		t.Fatal(err)
 	}
 	inked := 0
-	wantR, _, wantB, _ := chart.Series(0).RGBA()
+	wantR, _, wantB, _ := document.figures()[0].Legend[0].Ink.RGBA()
 	for x := range picture.Bounds().Dx() {
 		for y := 0; y < picture.Bounds().Dy(); y += 2 {
 			if r, _, b, _ := picture.At(x, y).RGBA(); r == wantR && b == wantB {

@@ -24,7 +24,7 @@ type sample struct {
 func requestSections(
 	ctx context.Context, reader warehouse.Reader, setups setupList, point string, oneRun bool,
 ) []*section {
-	if len(setups) > chart.SeriesCount {
+	if !setups.areFew() {
 		return nil
 	}
 	distributions := &section{ID: "requests", Title: "Distributions"}
@@ -80,7 +80,11 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 	}
 	if len(setups) == 1 {
 		for i, label := range spread(labels, chart.SeriesCount) {
-			samples = append(samples, &sample{Key: seriesKey(label, i), setup: setups[0], workload: label})
+			key := chart.Key{Label: label, Look: seriesLook(i)}
+			if len(labels) == 1 {
+				key.Look = setups[0].look
+			}
+			samples = append(samples, &sample{Key: key, setup: setups[0], workload: label})
 		}
 		return samples
 	}
@@ -91,7 +95,7 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 		}
 	}
 	for _, s := range sharedBy[chosen] {
-		samples = append(samples, &sample{Key: seriesKey(s.label, s.index), setup: s, workload: chosen})
+		samples = append(samples, &sample{Key: chart.Key{Label: s.brief, Look: s.look}, setup: s, workload: chosen})
 	}
 	return samples
 }
@@ -150,8 +154,8 @@ type distribution struct {
 
 var distributionCharts = []distribution{
 	{"ttft", "Time to first token", "TTFT", func(s *sample) []float64 { return s.ttft }},
-	{"tpot", "Time between tokens: each request's mean", "TPOT", func(s *sample) []float64 { return s.tpot }},
-	{"itl", "Time between tokens: each request's longest", "longest gap", func(s *sample) []float64 { return s.worst }},
+	{"tpot", "Time per output token: each request's mean", "TPOT", func(s *sample) []float64 { return s.tpot }},
+	{"itl", "Each request's longest gap between tokens", "longest gap", func(s *sample) []float64 { return s.worst }},
 }
 
 func distributionFigures(samples []*sample) (figures []*figure) {

@@ -14,13 +14,18 @@ import (
 // A setup is the runs that are drawn as one: a side of the comparison, or those
 // with one name and setup_id.
 type setup struct {
+	name     string // the side's REF, or that of the runs
 	label    string
+	brief    string // for a legend
+	look     chart.Look
 	index    int
 	runs     [][]schema.Result // oldest first
 	profiles []judge.Profile
 	// superseded is set where a newer one has the same name and config.
 	superseded bool
-	runPath    RunPath
+	// markSimulated is set where it is simulated, and others on the page are not.
+	markSimulated bool
+	runPath       RunPath
 }
 
 func (s *setup) newest() []schema.Result { return s.runs[len(s.runs)-1] }
@@ -36,17 +41,38 @@ func groupSetups(runs [][]schema.Result, comparison *judge.Comparison, runPath R
 		setups = comparedSetups(runs, comparison.Sides)
 	}
 	setups = append(setups, otherSetups(runs, setups)...)
-	tellApart(setups)
 	mixed := simulationOfRuns(runs) == someSimulated
 	for i, s := range setups {
 		s.index = i
 		s.runPath = runPath
 		s.profiles = judge.Profiles(slices.Concat(s.runs...))
-		if mixed && view.IsSimulated(s.newest()[0].Setup) {
-			s.label += " (simulated)"
-		}
+		s.markSimulated = mixed && view.IsSimulated(s.newest()[0].Setup)
+	}
+	labels := setups.labelledBy(view.Labels)
+	briefs := labels
+	if setups.areFew() || comparison != nil { // else each chart has its own
+		briefs = setups.labelledBy(view.BriefLabels)
+	}
+	for i, s := range setups {
+		s.label, s.brief = labels[i], briefs[i]
 	}
 	return setups
+}
+
+// labelledBy names the setups by what tells them from each other.
+func (l setupList) labelledBy(labelsOf func([]schema.Result) []string) []string {
+	rows := make([]schema.Result, len(l))
+	for i, s := range l {
+		rows[i] = s.newest()[0]
+		rows[i].Name = s.name
+	}
+	labels := labelsOf(rows)
+	for i, s := range l {
+		if s.markSimulated {
+			labels[i] += " (simulated)"
+		}
+	}
+	return labels
 }
 
 // otherSetups groups the runs that belong to none of the sides.
@@ -68,7 +94,7 @@ func otherSetups(runs [][]schema.Result, sides setupList) setupList {
 		}
 		id, config := key{run[0].Name, run[0].SetupID}, key{run[0].Name, run[0].ConfigID}
 		if bySetup[id] == nil {
-			bySetup[id] = &setup{label: view.RunName(run[0]), superseded: configs[config]}
+			bySetup[id] = &setup{name: run[0].Name, superseded: configs[config]}
 			configs[config] = true
 			setups = append(setups, bySetup[id])
 		}
@@ -87,62 +113,34 @@ func comparedSetups(runs [][]schema.Result, sides []judge.Side) setupList {
 	}
 	var setups setupList
 	for _, side := range sides {
-		s := &setup{label: side.Ref}
+		s := &setup{name: side.Ref}
 		for _, runID := range side.RunIDs {
 			s.runs = append(s.runs, byID[runID])
 		}
 		if name := s.newest()[0].Name; strings.HasPrefix(name, side.Ref+"/") {
-			s.label = name
+			s.name = name
 		}
 		setups = append(setups, s)
 	}
 	return setups
 }
 
-// tellApart adds to equal labels the first thing in which all of their setups differ.
-func tellApart(setups []*setup) {
-	for _, alike := range view.Grouped(setups, func(s *setup) string { return s.label }) {
-		if len(alike) == 1 {
-			continue
-		}
-		details := make([]schema.Setup, len(alike))
-		marks := make([]string, len(alike))
-		for i, s := range alike {
-			details[i] = s.newest()[0].Setup
-			marks[i] = "run " + view.ShortID(s.newest()[0].RunID)
-		}
-		for _, difference := range judge.Differences(details...) {
-			values := differenceMarks(difference)
-			if distinct := slices.Compact(slices.Sorted(slices.Values(values))); len(distinct) == len(alike) {
-				marks = values
-				break
-			}
-		}
-		for i, s := range alike {
-			s.label += " (" + marks[i] + ")"
+// ofRun returns the setup that a run belongs to, or nil.
+func (l setupList) ofRun(runID string) *setup {
+	for _, s := range l {
+		if slices.ContainsFunc(s.runs, func(run []schema.Result) bool { return run[0].RunID == runID }) {
+			return s
 		}
 	}
+	return nil
 }
 
-func differenceMarks(difference judge.Difference) []string {
-	key := strings.NewReplacer("flags.", "", "env.", "", "engine_", "").Replace(difference.Key)
-	marks := make([]string, len(difference.Values))
-	for i, value := range difference.Values {
-		switch {
-		case value == nil:
-			marks[i] = key + " unset"
-		case difference.Key == "engine_commit":
-			marks[i] = key + " " + view.ShortID(*value)
-		default:
-			marks[i] = key + " " + *value
-		}
-	}
-	return marks
-}
+// areFew reports whether each setup can have a colour of its own.
+func (l setupList) areFew() bool { return len(l) <= chart.SeriesCount }
 
 // current leaves a config's earlier software to the history, once the colours run out.
 func (l setupList) current() setupList {
-	if len(l) <= chart.SeriesCount {
+	if l.areFew() {
 		return l
 	}
 	return view.Filter(l, func(s *setup) bool { return !s.superseded })
@@ -154,6 +152,7 @@ type sweep struct {
 	shape  schema.Workload // without that load
 	open   bool            // the load is a rate
 	points []judge.Profile
+	legend string // what tells its setup from the others of its panel
 }
 
 func (s *setup) sweeps() []sweep {
@@ -163,7 +162,7 @@ func (s *setup) sweeps() []sweep {
 	})
 	shapeKey := func(p judge.Profile) string { return fmt.Sprint(p.Shape().WorkloadID, p.Rate != nil) }
 	for _, points := range view.Grouped(served, shapeKey) {
-		sweeps = append(sweeps, sweep{s, points[0].Shape(), points[0].Rate != nil, points})
+		sweeps = append(sweeps, sweep{s, points[0].Shape(), points[0].Rate != nil, points, s.brief})
 	}
 	return sweeps
 }

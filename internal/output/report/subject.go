@@ -37,6 +37,8 @@ func setupsOf(runs [][]schema.Result) []schema.Setup {
 type subject struct {
 	text      string
 	simulated simulation
+	name      string    // of all its setups, which their legend then leaves out
+	setups    setupList // where they are known
 }
 
 func newSubject(setups ...schema.Setup) subject {
@@ -52,5 +54,10 @@ func subjectOf(setups ...*setup) subject {
 	for i, s := range setups {
 		details[i] = s.newest()[0].Setup
 	}
-	return newSubject(details...)
+	about := newSubject(details...)
+	if len(setups) > 1 && len(view.Grouped(setups, func(s *setup) string { return s.name })) == 1 {
+		about.name = setups[0].name
+	}
+	about.setups = setups
+	return about
 }

@@ -76,14 +76,8 @@ func (t *timeline) figures() (figures []*figure) {
 	if total == 0 {
 		return nil
 	}
-	count := func(n *int) *float64 {
-		if n == nil {
-			return nil
-		}
-		return new(float64(*n))
-	}
-	running := t.sampled(func(s schema.Sample) *float64 { return count(s.Running) })
-	waiting := t.sampled(func(s schema.Sample) *float64 { return count(s.Waiting) })
+	running := t.sampled(func(s schema.Sample) *float64 { return asFloat(s.Running) })
+	waiting := t.sampled(func(s schema.Sample) *float64 { return asFloat(s.Waiting) })
 	load := t.figure("timeline", "Active requests and the queue", "requests", total)
 	addTrace(load, "open at the client", "", chart.Muted, true, t.open(total))
 	addTrace(load, "running on the server", "", chart.Series(0), false, running)
@@ -95,10 +89,17 @@ func (t *timeline) figures() (figures []*figure) {
 		}
 		return new(100 * *s.KVUsage)
 	}))
-	figures = slices.DeleteFunc([]*figure{load, cache}, func(f *figure) bool { return len(f.Legend) == 0 })
+	figures = slices.DeleteFunc([]*figure{load, cache, t.power(total)}, func(f *figure) bool { return len(f.Legend) == 0 })
 	cache.Legend = nil
 	cache.Height = 200
 	return figures
+}
+
+func asFloat(n *int) *float64 {
+	if n == nil {
+		return nil
+	}
+	return new(float64(*n))
 }
 
 func (t *timeline) figure(name, title, unit string, total float64) *figure {

@@ -18,7 +18,9 @@ import (
 const mostTunings = 3
 
 // addTunings draws the newest searches of which several launches are selected. Each is drawn whole.
-func (d *Document) addTunings(ctx context.Context, reader warehouse.Reader, runs [][]schema.Result, o Options) {
+func (d *Document) addTunings(
+	ctx context.Context, reader warehouse.Reader, runs [][]schema.Result, setups setupList, o Options,
+) {
 	studies := view.Grouped(runs, func(run []schema.Result) string { return run[0].StudyID })
 	shown := 0
 	for _, selected := range slices.Backward(studies) {
@@ -34,7 +36,7 @@ func (d *Document) addTunings(ctx context.Context, reader warehouse.Reader, runs
 		}
 		shown++
 		d.Findings = append(d.Findings, view.TuningFinding(result))
-		d.add(tuningSection(result, newSubject(setupsOf(selected)...), shown, o.RunPath))
+		d.add(tuningSection(result, newSubject(setupsOf(selected)...), shown, trialMarks{setups, o.RunPath}))
 	}
 }
 
@@ -56,13 +58,13 @@ func readTuning(ctx context.Context, reader warehouse.Reader, studyID string, sp
 	return judging.Tuning(ctx, reader, problem, launches)
 }
 
-func tuningSection(r *tuner.Result, about subject, number int, runPath RunPath) *section {
+func tuningSection(r *tuner.Result, about subject, number int, marks trialMarks) *section {
 	s := &section{ID: "tuning", Title: "Tuning", doubts: r.Ranked()}
 	s.Above = blocks(view.TuningCommands(r))
-	s.Figures = []*figure{searchFigure(r, runPath)}
+	s.Figures = []*figure{searchFigure(r, marks)}
 	for _, flag := range r.Problem.Flags {
 		if len(flag.Values) > 1 && r.Problem.Size() > 2 {
-			s.Figures = append(s.Figures, flagFigure(r, flag, runPath))
+			s.Figures = append(s.Figures, flagFigure(r, flag, marks))
 		}
 	}
 	for _, f := range s.Figures {
@@ -71,7 +73,7 @@ func tuningSection(r *tuner.Result, about subject, number int, runPath RunPath) 
 	s.Below = blocks(view.Effects(r))
 	table := blocks(view.Blocks{{Kind: view.KindTable, Table: view.Trials(r)}})
 	for _, trial := range r.Trials {
-		table[0].Links = append(table[0].Links, runPath.link(trial.RunID))
+		table[0].Links = append(table[0].Links, marks.runPath.link(trial.RunID))
 	}
 	s.Folds = []fold{{Title: "Every launch", Detail: view.Count(r.Launches, "launch"), Blocks: table}}
 	if number > 1 {
@@ -85,7 +87,7 @@ func tuningSection(r *tuner.Result, about subject, number int, runPath RunPath) 
 }
 
 // searchFigure has the launches in their order.
-func searchFigure(r *tuner.Result, runPath RunPath) *figure {
+func searchFigure(r *tuner.Result, marks trialMarks) *figure {
 	metric := r.Problem.Metric
 	f := &figure{Name: "search", Wide: true, Chart: chart.Chart{
 		Title: "The search", Subtitle: "only the final launches give the gain", Height: 320,
@@ -116,7 +118,7 @@ func searchFigure(r *tuner.Result, runPath RunPath) *figure {
 		}
 		best.Points = append(best.Points, at)
 	}
-	addTrials(f, r, runPath, func(launch int) float64 { return float64(launch + 1) })
+	marks.add(f, r, func(launch int) float64 { return float64(launch + 1) })
 	if len(best.Points) > 1 {
 		f.Layers = slices.Insert(f.Layers, 0, chart.Layer(best))
 		f.Legend = append(f.Legend, chart.Key{Label: "best reading so far", Look: best.Look})
@@ -125,7 +127,7 @@ func searchFigure(r *tuner.Result, runPath RunPath) *figure {
 }
 
 // flagFigure has the launches by one flag's value.
-func flagFigure(r *tuner.Result, flag tuner.Flag, runPath RunPath) *figure {
+func flagFigure(r *tuner.Result, flag tuner.Flag, marks trialMarks) *figure {
 	values := flag.Sorted()
 	names := slices.Clone(values)
 	if empty := slices.Index(names, ""); empty >= 0 {
@@ -136,15 +138,21 @@ func flagFigure(r *tuner.Result, flag tuner.Flag, runPath RunPath) *figure {
 		X: chart.Axis{Label: flag.Name, Names: names},
 		Y: chart.Axis{Label: r.Problem.Metric.Unit, Scale: chart.Roomy},
 	}}
-	addTrials(f, r, runPath, func(launch int) float64 {
+	marks.add(f, r, func(launch int) float64 {
 		aside := 0.4 * (float64(launch)/float64(r.Launches) - 0.5) // so that like launches do not hide each other
 		return float64(slices.Index(values, r.Trials[launch].Values[flag.Name])) + aside
 	})
 	return f
 }
 
-// addTrials marks each launch by its role. One that failed lies on the axis.
-func addTrials(f *figure, r *tuner.Result, runPath RunPath, x func(launch int) float64) {
+// trialMarks draw the launches of a tuning, those of the two finalists in their setups' colours.
+type trialMarks struct {
+	setups  setupList
+	runPath RunPath
+}
+
+// add marks each launch by its role. One that failed lies on the axis.
+func (m trialMarks) add(f *figure, r *tuner.Result, x func(launch int) float64) {
 	marks := func(ink chart.Ink, shape chart.Shape, hollow bool) *chart.Curve {
 		return &chart.Curve{Look: chart.Look{Ink: ink, Line: chart.NoLine, Shape: shape, Hollow: hollow}}
 	}
@@ -158,7 +166,7 @@ func addTrials(f *figure, r *tuner.Result, runPath RunPath, x func(launch int) f
 			outcome = reading(r.Problem.Metric, point.Y)
 		}
 		point.Tip = lines(outcome, r.Problem.Label(trial.Setup), fmt.Sprintf("launch %d, %s", i+1, trial.Stage))
-		point.Link = runPath.link(trial.RunID)
+		point.Link = m.runPath.link(trial.RunID)
 		series := others
 		switch {
 		case trial.Value == nil:
@@ -167,6 +175,9 @@ func addTrials(f *figure, r *tuner.Result, runPath RunPath, x func(launch int) f
 			series = reference
 		case trial.Is(r.Challenger):
 			series = challenger
+		}
+		if own := m.setups.ofRun(trial.RunID); own != nil && (series == reference || series == challenger) {
+			series.Ink = own.look.Ink
 		}
 		series.Points = append(series.Points, point)
 	}
