@@ -61,6 +61,9 @@ func (e *environment) newOutput(stream io.Writer) *render.Output {
 	return output
 }
 
+// canRedraw reports whether progress can be kept live on standard error.
+func (e *environment) canRedraw() bool { return isTerminal(e.stderr) && e.getenv("TERM") != "dumb" }
+
 // measureWidths fits both outputs to their streams, as those are now.
 func (e *environment) measureWidths() {
 	e.out.Width = e.widthOf(e.stdout)

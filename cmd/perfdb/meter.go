@@ -3,6 +3,8 @@ package main
 import (
 	"slices"
 
+	"perfdb/internal/app/running"
+	"perfdb/internal/measure/lab"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/runner"
@@ -10,10 +12,26 @@ import (
 )
 
 // A runMeter shows the runner's progress. The output packages do not know the runner.
-type runMeter struct{ *render.Meter }
+type runMeter struct {
+	*render.Meter
+	pace *running.Pace
+}
 
-func newRunMeter(env *environment) runMeter {
-	return runMeter{render.NewMeter(env.log, env.log.Color)}
+// newRunMeter takes a plan that has the points of every launch.
+func newRunMeter(env *environment, plan running.Plan) runMeter {
+	return runMeter{render.NewMeter(env.log, env.canRedraw()), plan.Pace()}
+}
+
+func (m runMeter) Starting(start lab.Start) {
+	m.Meter.Starting(render.Launch{
+		Name: start.Name, Number: start.Number, Of: start.Of, AtMost: start.AtMost, LastLine: start.LastLine,
+		Left: render.TimeLeft{Time: start.TimeLeft, AtMost: start.LeftAtMost},
+	})
+}
+
+func (m runMeter) Point(row schema.Result) {
+	m.pace.Finished(row)
+	m.Meter.Point(row)
 }
 
 func (m runMeter) Progress(p runner.Progress) {
@@ -26,7 +44,8 @@ func (m runMeter) Progress(p runner.Progress) {
 	}
 	m.Meter.Progress(render.Progress{
 		Label: label, Step: p.Step, Steps: p.Steps, WarmUp: p.WarmUp, Fraction: p.Fraction,
-		Elapsed: p.Elapsed, Completed: p.Completed, Failed: p.Failed, OutputTokS: p.OutputTokS, TTFT: p.TTFT,
+		Completed: p.Completed, Failed: p.Failed, OutputTokS: p.OutputTokS, TTFT: p.TTFT,
+		Left: render.TimeLeft{Time: m.pace.Left(p), AtMost: m.pace.MaySkip},
 	})
 }
 

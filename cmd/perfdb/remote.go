@@ -53,7 +53,7 @@ func (f remoteFlags) transfer(
 	if err != nil {
 		return sharing.Transfer{}, err
 	}
-	counter := render.NewCounter(env.log, env.log.Color)
+	counter := render.NewCounter(env.log, env.canRedraw())
 	target.Progress = func(done, total int, bytes int64) { counter.Set(done, total, ", "+humanize.Bytes(uint64(bytes))) }
 	transfer, err := move(target)
 	counter.Close()

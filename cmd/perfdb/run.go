@@ -142,7 +142,7 @@ func measure(ctx context.Context, env *environment, plan running.Plan) error {
 	for _, against := range withoutHistory {
 		env.log.Notef("%s has no runs yet, so this one will have no history to be checked against", against)
 	}
-	meter := newRunMeter(env)
+	meter := newRunMeter(env, plan)
 	outcome, err := plan.Measure(ctx, lab.Lab{Warehouse: warehouse, Observer: meter, Now: env.now})
 	meter.Close()
 	printRuns(env, outcome)

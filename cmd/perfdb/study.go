@@ -70,7 +70,7 @@ func (o *studyOptions) conduct(
 	if err != nil {
 		return err
 	}
-	meter := newRunMeter(env)
+	meter := newRunMeter(env, first)
 	err = loop(s.In(lab.Lab{Warehouse: warehouse, Observer: meter, Now: env.now}), meter.Close)
 	meter.Close()
 	err = o.explainStop(ctx, s, err)

@@ -36,7 +36,7 @@ func verifyWarehouse(ctx context.Context, env *environment) error {
 	if _, err := os.Stat(warehouse.Dir()); err != nil {
 		env.log.Warnings(fmt.Sprintf("there is no warehouse to verify (%v); check --db, and that it is mounted", err))
 	}
-	counter := render.NewCounter(env.log, env.log.Color)
+	counter := render.NewCounter(env.log, env.canRedraw())
 	report, err := verify.Warehouse(ctx, warehouse, func(done, total int) { counter.Set(done, total, "") })
 	counter.Close()
 	if err != nil {

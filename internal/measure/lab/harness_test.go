@@ -42,8 +42,9 @@ type bench struct {
 	Lab
 	dir, address string
 
-	notes, warnings []string
-	onPoint         func()
+	warnings []string
+	starts   []Start
+	onPoint  func()
 }
 
 func newBench(t *testing.T) *bench {
@@ -59,8 +60,10 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-func (b *bench) Note(text string)         { b.notes = append(b.notes, text) }
+func (b *bench) Note(string)              {}
 func (b *bench) Warn(text string)         { b.warnings = append(b.warnings, text) }
+func (b *bench) Starting(start Start)     { b.starts = append(b.starts, start) }
+func (b *bench) Started()                 {}
 func (b *bench) Progress(runner.Progress) {}
 
 func (b *bench) Point(schema.Result) {

@@ -30,6 +30,8 @@ type Lab struct {
 type Observer interface {
 	Note(text string)
 	Warn(text string)
+	Starting(start Start)
+	Started() // the server answers
 	Progress(state runner.Progress)
 	Point(row schema.Result)
 }

@@ -126,12 +126,12 @@ func TestASweepTakesTurnsAndOutlastsAFailure(t *testing.T) {
 	twice := spec.Flags{"repeat": {"2"}}
 	outcomes, err := b.Sweep(t.Context(), []Trial{b.trial("bad", "exit 1", twice), b.trial("good", b.serve("1.0"), twice)})
 	b.check(err)
-	var want []string
-	for _, launch := range []string{"bad (launch 1", "good (launch 1", "bad (launch 2", "good (launch 2"} {
-		want = append(want, "starting the server of "+launch+" of 2)")
+	var launches []string
+	for _, start := range b.starts {
+		launches = append(launches, fmt.Sprintf("%s %d/%d", start.Name, start.Number, start.Of))
 	}
-	if !slices.Equal(b.notes, want) {
-		t.Errorf("launched as %q", b.notes)
+	if !slices.Equal(launches, []string{"bad 1/4", "good 2/4", "bad 3/4", "good 4/4"}) {
+		t.Errorf("launched as %q", launches)
 	}
 	b.wantRows(outcomes[0].Rows, "0.0 failed", "0.1 failed", "1.0 failed", "1.1 failed")
 	b.wantRows(outcomes[1].Rows, "0.0 ok", "0.1 ok", "1.0 ok", "1.1 ok")
@@ -183,13 +183,13 @@ func TestResumingMeasuresOnlyWhatIsLeft(t *testing.T) {
 		t.Fatal("a refused resumption changed the warehouse")
 	}
 
-	b.notes = nil
+	b.starts = nil
 	run := b.open(trial)
 	b.wantRows(b.launch(run).Rows, "0.0 ok", "0.1 ok")
 	b.wantRows(b.launch(run).Rows, "1.0 ok", "1.1 ok")
 	b.wantRows(b.publish(run, schema.RunComplete), "0.0 ok", "0.1 ok", "1.0 ok", "1.1 ok")
-	if len(b.notes) != 1 || points != 4 {
-		t.Errorf("measured %d points in all, after %q", points, b.notes)
+	if len(b.starts) != 1 || points != 4 {
+		t.Errorf("measured %d points in all, after %d starts", points, len(b.starts))
 	}
 	if b.Warehouse.StateOf(earlier[0].RunID) == store.Stored {
 		t.Error("the earlier run is still there, so its points count twice")

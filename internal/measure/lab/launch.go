@@ -64,9 +64,11 @@ func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Fai
 	if err := errors.Join(ctx.Err(), serverproc.RefuseBusyPorts(ctx, r.clients)); err != nil {
 		return nil, err
 	}
-	r.observer.Note(r.describeLaunch())
+	var start Start
 	if r.budget != nil {
-		defer r.budget.charge(r.now(), r.now)
+		start = r.budget.next()
+		began := r.now()
+		defer func() { r.budget.charge(r.now().Sub(began), failure == nil && err == nil) }()
 	}
 	server, err := serverproc.Start(r.trial.Start, r.trial.Stop, r.clients)
 	if err != nil {
@@ -79,9 +81,13 @@ func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Fai
 		err = errors.Join(err, server.Stop())
 	}()
 
+	start.Name = r.trial.Labels.Name
+	start.LastLine = server.LastLine
+	r.observer.Starting(start)
 	kind := NeverHealthy
 	cause := server.AwaitHealthy(ctx, r.trial.Job.ReadyTimeout)
 	if cause == nil {
+		r.observer.Started()
 		kind = NotMeasured
 		m.started = server
 		cause = m.take(ctx)
@@ -99,20 +105,4 @@ func (r *Run) startAndMeasure(ctx context.Context, m *measurement) (failure *Fai
 		return r.fail(RequestsFailed, errors.New("every request of a point failed"), server), nil
 	}
 	return nil, nil
-}
-
-func (r *Run) describeLaunch() string {
-	text := "starting the server"
-	if name := r.trial.Labels.Name; name != "" {
-		text += " of " + name
-	}
-	if r.budget != nil {
-		return text + " (" + r.budget.describeNext() + ")"
-	}
-	if planned := r.trial.Job.Repeat; !r.Pending() {
-		text += fmt.Sprintf(" (launch %d)", r.nextRepeat+1)
-	} else if planned > 1 {
-		text += fmt.Sprintf(" (launch %d of %d)", r.nextRepeat+1, planned)
-	}
-	return text
 }

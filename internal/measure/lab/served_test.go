@@ -192,12 +192,12 @@ func TestResumingTriesOnlyTheDeadLaunchAgain(t *testing.T) {
 			b.wantMention(b.warnings, "ended before it was healthy")
 
 			trial.Earlier = outcomes[0].Rows
-			b.notes = nil
+			b.starts = nil
 			outcomes, err = b.Sweep(t.Context(), []Trial{trial})
 			b.check(err)
 			b.wantRows(outcomes[0].Rows, want[name]...)
-			if len(b.notes) != 1 || b.Warehouse.StateOf(trial.Earlier[0].RunID) == store.Stored {
-				t.Errorf("launched as %q, and the earlier run is %v", b.notes, b.Warehouse.StateOf(trial.Earlier[0].RunID))
+			if len(b.starts) != 1 || b.Warehouse.StateOf(trial.Earlier[0].RunID) == store.Stored {
+				t.Errorf("%d launches, and the earlier run is %v", len(b.starts), b.Warehouse.StateOf(trial.Earlier[0].RunID))
 			}
 		})
 	}
@@ -206,7 +206,7 @@ func TestResumingTriesOnlyTheDeadLaunchAgain(t *testing.T) {
 func TestEachRunOfASweepStartsWithItsFirstLaunch(t *testing.T) {
 	b := newBench(t)
 	begin := time.Unix(1e9, 0)
-	b.Now = func() time.Time { return begin.Add(time.Duration(len(b.notes)) * time.Hour) } // a note for each launch
+	b.Now = func() time.Time { return begin.Add(time.Duration(len(b.starts)) * time.Hour) } // an hour for each launch
 	twice := spec.Flags{"repeat": {"2"}}
 	outcomes, err := b.Sweep(t.Context(), []Trial{b.trial("a", "exit 1", twice), b.trial("b", "exit 1", twice)})
 	b.check(err)

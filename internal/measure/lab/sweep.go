@@ -20,6 +20,7 @@ type Outcome struct {
 // Sweep measures every repeat of the trials, and returns an outcome for each.
 // Whatever its error, the finished points are published.
 func (l Lab) Sweep(ctx context.Context, trials []Trial) ([]Outcome, error) {
+	l.Budget = budgetFor(trials)
 	return l.sweep(ctx, trials, launchInTurns)
 }
 

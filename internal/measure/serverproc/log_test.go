@@ -48,3 +48,18 @@ func TestALongOutputKeepsWholeLinesAtBothEnds(t *testing.T) {
 		t.Errorf("beside whole lines there is %q", rest)
 	}
 }
+
+func TestTheLastLineIsWholeAndHasNoSecret(t *testing.T) {
+	server := &Server{output: &output{}, secrets: knownSecrets("serve --api-key swordfish-12345", "", nil)}
+	for _, step := range [][2]string{
+		{"", ""},
+		{"(APIServer pid=7) INFO 03-04 10:00:00 [loader.py:1] Loading\n\n", "Loading"},
+		{"using swordfish-1", "Loading"},
+		{"2345 \x1b[1mnow\x1b[0m\r 50%", "using <redacted> now"},
+	} {
+		_, _ = server.output.Write([]byte(step[0]))
+		if got := server.LastLine(); got != step[1] {
+			t.Errorf("after %q: %q", step[0], got)
+		}
+	}
+}

@@ -51,6 +51,20 @@ func (o *output) size() int {
 	return o.written
 }
 
+// lastLines returns the last few lines that are whole. Half a line could hold half a secret.
+func (o *output) lastLines() []byte {
+	const enough = 8 << 10
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	recent := o.tail[max(0, len(o.tail)-enough):]
+	earlier := o.head[max(0, len(o.head)-(enough-len(recent))):]
+	text := bytes.Join([][]byte{earlier, recent}, nil)
+	if len(text) < o.written {
+		text = text[bytes.IndexAny(text, "\r\n")+1:]
+	}
+	return text[:bytes.LastIndexAny(text, "\r\n")+1]
+}
+
 // settle gives a command that has ended a moment to be read to its end.
 func (o *output) settle() {
 	select {

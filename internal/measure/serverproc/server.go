@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"perfdb/internal/measure/endpoint"
@@ -122,6 +123,13 @@ func (s *Server) Log() Log {
 	starting, serving := s.output.split(s.healthyAt)
 	recent := clean(serving, s.secrets.Scrub)
 	return Log{Text: clean(starting, s.secrets.Scrub) + recent, FirstError: firstError(recent)}
+}
+
+// LastLine returns the last line that the start command has printed, cleaned as its Log is.
+func (s *Server) LastLine() string {
+	text := strings.TrimRight(clean(s.output.lastLines(), s.secrets.Scrub), " \t\n")
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	return oneLine(line[len(linePrefix.FindString(line)):])
 }
 
 // Stop ends the server, and is not to be interrupted.

@@ -2,11 +2,7 @@ package render
 
 import (
 	"fmt"
-	"sync/atomic"
 	"time"
-
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	"perfdb/internal/output/view"
 )
@@ -19,8 +15,7 @@ type Counter struct {
 	terminal bool
 	next     time.Time
 
-	text atomic.Value // the bar reads it from its own goroutine
-	bar
+	live live
 }
 
 // NewCounter returns a Counter that writes to log, which is standard error.
@@ -49,7 +44,9 @@ func (c *Counter) Set(done, total int, remark string) {
 		c.log.Notef("%s", text)
 		return
 	}
-	c.text.Store(text)
-	counts := func(decor.Statistics) string { return c.text.Load().(string) }
-	c.draw(c.log, float64(done)/float64(max(total, 1)), mpb.AppendDecorators(decor.Any(counts)))
+	fraction := float64(done) / float64(max(total, 1))
+	c.live.show(c.log, func(width int) string { return withBar("", fraction, text, width) })
 }
+
+// Close removes the bar.
+func (c *Counter) Close() { c.live.remove() }

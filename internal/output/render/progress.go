@@ -3,39 +3,12 @@ package render
 import (
 	"fmt"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
-
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
-
-// A bar is drawn from its first draw until it is closed.
-type bar struct {
-	drawing *mpb.Progress
-	shown   *mpb.Bar
-}
-
-func (b *bar) draw(log *Output, fraction float64, decorators ...mpb.BarOption) {
-	const steps = 1000
-	if b.shown == nil {
-		b.drawing = mpb.New(mpb.WithOutput(log.out), mpb.WithAutoRefresh())
-		b.shown = b.drawing.AddBar(steps, append(decorators, mpb.BarWidth(20))...)
-	}
-	b.shown.SetCurrent(min(steps-1, int64(fraction*steps))) // a full bar would end itself
-}
-
-// Close removes the bar. It may be drawn again.
-func (b *bar) Close() {
-	if b.shown != nil {
-		b.shown.Abort(true)
-		b.drawing.Wait()
-		b.shown = nil
-	}
-}
 
 // Progress is how far the point under way has come.
 type Progress struct {
@@ -44,61 +17,140 @@ type Progress struct {
 	Steps      int     // 0 if unknown
 	WarmUp     bool    // nothing is measured yet
 	Fraction   float64 // of the point, 0 to 1
-	Elapsed    time.Duration
 	Completed  int
 	Failed     int
 	OutputTokS float64
-	TTFT       float64 // in milliseconds; 0 before the first token
+	TTFT       float64  // in milliseconds; 0 before the first token
+	Left       TimeLeft // for this server's points
 }
 
-// A Meter shows a run as it goes: a line for each finished point and, on a
-// terminal, a bar for the one under way. It must be closed.
+// Without a terminal, a line says how the work stands: at first this often, and
+// then after a tenth of the time so far, up to the second.
+const (
+	shortestSilence = 30 * time.Second
+	longestSilence  = 5 * time.Minute
+)
+
+// A Meter shows long work as it goes. Each launch and each finished point gets a line. What is
+// under way is kept live on a terminal, and elsewhere is a line now and then. It must be closed.
 type Meter struct {
 	log      *Output
 	terminal bool
-	said     map[string]bool
 
-	state atomic.Pointer[Progress] // the bar reads it from its own goroutine
-	bar
+	mutex     sync.Mutex // the heartbeat has a goroutine of its own
+	said      map[string]bool
+	outlook   outlook
+	lastStart time.Duration
+	step      string   // of the point under way, as "[2/4] "
+	activity  liveLine // nil while nothing is under way
+	left      TimeLeft
+	live      live
+	heartbeat *time.Timer
 }
 
 // NewMeter returns a Meter that writes to log, which is standard error.
 func NewMeter(log *Output, terminal bool) *Meter {
-	return &Meter{log: log, terminal: terminal, said: map[string]bool{}}
+	return &Meter{log: log, terminal: terminal, said: map[string]bool{}, outlook: outlook{began: time.Now()}}
 }
 
-// Note writes a remark.
+// Note writes a remark, which ends what was under way.
 func (m *Meter) Note(text string) {
-	m.Close()
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.note(text)
+}
+
+func (m *Meter) note(text string) {
+	m.activity = nil
+	m.live.remove()
 	m.log.Notef("%s", text)
 }
 
 // Warn writes a doubt, once however many launches raise it.
 func (m *Meter) Warn(text string) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	if !m.said[text] {
 		m.said[text] = true
-		m.Close()
+		m.live.remove()
 		m.log.Warnings(text)
 	}
 }
 
-// Progress moves the bar.
-func (m *Meter) Progress(state Progress) {
-	m.state.Store(&state)
-	if !m.terminal {
-		return
+// Starting announces a launch, and shows the wait for its server.
+func (m *Meter) Starting(launch Launch) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	text := view.JoinKnown(" of ", "starting the server", launch.Name)
+	if place := view.JoinKnown(", ", launch.place(), launch.Left.String()); place != "" {
+		text += " (" + place + ")"
 	}
-	m.draw(m.log, state.Fraction,
-		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return m.step() + m.state.Load().Label })),
-		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return liveFigures(m.state.Load()) })))
+	m.note(text)
+	m.outlook.launch = launch
+	m.outlook.launched = time.Now()
+	m.left = TimeLeft{}
+	outlook, before := m.outlook, m.lastStart
+	m.show(func(int) string { return outlook.waiting(time.Now(), before) })
 }
 
-func (m *Meter) step() string {
-	state := m.state.Load()
-	switch {
-	case state == nil || state.Steps == 1:
+// Started ends the wait for a server that has come up.
+func (m *Meter) Started() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.lastStart = time.Since(m.outlook.launched)
+	m.note("the server is up after " + view.Span(m.lastStart))
+}
+
+// Progress moves the bar.
+func (m *Meter) Progress(state Progress) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.step = stepOf(state)
+	m.left = state.Left
+	label := m.step + state.Label
+	m.show(func(width int) string { return withBar(label, state.Fraction, liveFigures(&state), width) })
+}
+
+func (m *Meter) show(activity liveLine) {
+	m.activity = activity
+	if m.terminal {
+		outlook, left := m.outlook, m.left
+		m.live.show(m.log, activity, func(int) string { return outlook.text(time.Now(), left) })
+	} else if m.heartbeat == nil {
+		m.heartbeat = time.AfterFunc(shortestSilence, m.beat)
+	}
+}
+
+func (m *Meter) beat() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.heartbeat == nil { // closed this very moment
+		return
+	}
+	text := m.outlook.text(time.Now(), m.left)
+	if m.activity != nil {
+		text += "; " + m.activity(0)
+	}
+	m.log.Notef("%s", text)
+	m.heartbeat.Reset(min(max(shortestSilence, time.Since(m.outlook.began)/10), longestSilence))
+}
+
+// Close removes what is live, so that others may write. The Meter may be used again.
+func (m *Meter) Close() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.live.remove()
+	if m.heartbeat != nil {
+		m.heartbeat.Stop()
+		m.heartbeat = nil
+	}
+}
+
+func stepOf(state Progress) string {
+	switch state.Steps {
+	case 1:
 		return ""
-	case state.Steps == 0:
+	case 0:
 		return fmt.Sprintf("[%d] ", state.Step)
 	}
 	return fmt.Sprintf("[%d/%d] ", state.Step, state.Steps)
@@ -116,7 +168,7 @@ func liveFigures(state *Progress) string {
 	if state.Failed > 0 {
 		figures = append(figures, fmt.Sprintf("%d failed", state.Failed))
 	}
-	return strings.Join(append(figures, state.Elapsed.Round(time.Second).String()), "  ")
+	return strings.Join(figures, "  ")
 }
 
 // Confirming follows the label of the longer point with which a search tests its answer.
@@ -128,8 +180,10 @@ func (m *Meter) Point(row schema.Result) {
 	if row.SearchStep == schema.StepConfirm {
 		label += Confirming
 	}
-	m.Note(m.step() + label + ": " + pointFigures(row))
-	m.state.Store(nil)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.note(m.step + label + ": " + pointFigures(row))
+	m.step = ""
 }
 
 func pointFigures(row schema.Result) string {
