@@ -13,6 +13,7 @@ import (
 )
 
 func TestDrillManyWritersAndReaders(t *testing.T) {
+	overlap(t)
 	writers, readers := 4, 2
 	if fullDrills() {
 		writers, readers = 16, 8

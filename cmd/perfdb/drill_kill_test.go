@@ -20,6 +20,7 @@ type killing func(d drill) (args []string, after func(output string))
 const drillRuns = 6
 
 func TestDrillKillAtRandomMoments(t *testing.T) {
+	overlap(t)
 	kills := 1
 	if fullDrills() {
 		kills = 34

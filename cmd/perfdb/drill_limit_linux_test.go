@@ -54,6 +54,7 @@ func upTo(count int) string {
 	return strings.Join(numbers, ",")
 }
 
+// It overlaps with no other test, since a child's peak memory starts at this process's.
 func TestDrillLimitsUnderAMemoryCap(t *testing.T) {
 	d := newDrill(t)
 	d.put(0, 1)

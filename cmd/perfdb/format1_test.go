@@ -15,6 +15,7 @@ import (
 // testdata/format1 was written by perfdb 0.1.0, and the JSON files beside its
 // warehouse by pyarrow. Neither is ever made again.
 func TestFormat1OpensWhole(t *testing.T) {
+	overlap(t)
 	d := newDrill(t)
 	d.check(os.CopyFS(d.db, os.DirFS("testdata/format1/warehouse")))
 	d.perfdb("verify")

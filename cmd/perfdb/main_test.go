@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -11,11 +13,26 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if !fullDrills() {
+		// Many tests wait for a simulator, and would leave their core idle. -parallel overrides this.
+		if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+1)); err != nil {
+			panic(err)
+		}
+	}
 	testscript.Main(m, map[string]func(){"perfdb": main})
+}
+
+// overlap lets a test that keeps a core busy run beside the others, but not
+// among the drills at full size, some of which are timed.
+func overlap(t *testing.T) {
+	if !fullDrills() {
+		t.Parallel()
+	}
 }
 
 // Each story has its own warehouse in $PERFDB_DB.
 func TestScripts(t *testing.T) {
+	overlap(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,

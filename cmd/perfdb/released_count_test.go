@@ -8,6 +8,7 @@ import (
 
 // The first release stored one GPU for three replicas. The numbers are made up.
 func TestReleasedCountOfReplicasCutsNoHistory(t *testing.T) {
+	overlap(t)
 	b := newBench(t)
 	b.write("three.yaml", `
 kind: Deployment

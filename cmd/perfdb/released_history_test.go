@@ -13,6 +13,7 @@ import (
 // In testdata/released/history, perfdb 0.1.0 imported three nights of made-up
 // numbers for each line of launches.txt. Today each of those lines reads otherwise.
 func TestReleasedHistoriesGoOnAsOneConfig(t *testing.T) {
+	overlap(t)
 	b := newBench(t)
 	if err := os.CopyFS(b.variables["PERFDB_DB"], os.DirFS("testdata/released/history/warehouse")); err != nil {
 		t.Fatal(err)

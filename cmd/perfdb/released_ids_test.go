@@ -44,6 +44,7 @@ func (d drill) printedRows(args []string) []schema.Result {
 }
 
 func TestWorkloadIDsAreAsReleased(t *testing.T) {
+	overlap(t)
 	d := newDrill(t)
 	d.check(os.CopyFS(d.dir, os.DirFS("testdata/released/inputs")))
 	server, err := sim.Listen(sim.AnyPort, sim.Config{Fixed: &sim.Fixed{PerToken: 100 * time.Microsecond}})
@@ -58,6 +59,7 @@ func TestWorkloadIDsAreAsReleased(t *testing.T) {
 }
 
 func TestConfigAndSetupIDsAreAsReleased(t *testing.T) {
+	overlap(t)
 	d := newDrill(t)
 	table := d.table(0, 1)
 	checkIDs(d, "setup_ids.txt", func(args []string) []string {

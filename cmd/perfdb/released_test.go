@@ -23,6 +23,7 @@ var update = flag.Bool("update", false, "at a release, add what is new to testda
 
 // The list was written by perfdb 0.1.0, and may only grow.
 func TestEveryReleasedNameStillExists(t *testing.T) {
+	overlap(t)
 	const path = "testdata/released/names.txt"
 	d := newDrill(t)
 	present := nameSet{}
