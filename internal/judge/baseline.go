@@ -40,6 +40,7 @@ type Baseline struct {
 	Sources     []string     `json:"sources"`          // the tools that measured them
 	Method      string       `json:"method"`
 	Limits      []Limit      `json:"limits"`
+	Clocks      Clocks       `json:"gpu_clocks_mhz,omitempty"` // of the good runs; they limit nothing
 	Remarks
 
 	verdict *verdictOfWalk // where Checked was given
@@ -90,6 +91,7 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 		b.verdict = w.verdictOn(subject, line.member)
 	}
 	provenance{walker: w, held: held, gated: gated}.describe(b)
+	b.Clocks = w.trail.goodClocks(held.lastGood)
 	b.countGaps(w)
 	sortLimits(b.Limits)
 	return b, nil

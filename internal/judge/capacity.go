@@ -54,6 +54,9 @@ type Capacity struct {
 	CostPerMOutputTokens *float64 `json:"cost_per_m_output_tokens"`
 	CostPerMTokens       *float64 `json:"cost_per_m_tokens"`
 	CostPerHour          *float64 `json:"cost_per_hour"`
+	// The power is that of the GPUs alone, at the load that held.
+	KWPerReplica *float64 `json:"kw_per_replica"`
+	KW           *float64 `json:"kw"` // of all replicas
 
 	GPU      *string  `json:"gpu"`
 	GPUCount *int     `json:"gpu_count"` // of one replica
@@ -158,6 +161,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 	}
 	row.setInterval(averages(outputs))
 	c.size(&row, p, doubts)
+	row.addPower(p)
 	c.Rows = append(c.Rows, row)
 }
 

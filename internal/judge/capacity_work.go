@@ -43,6 +43,7 @@ func (c *Capacities) barAgainst(row *Capacity, rivals []*Capacity) {
 		row.Replicas = nil
 		row.GPUs = nil
 		row.CostPerHour = nil
+		row.KW = nil
 		row.CostPerMOutputTokens = nil
 		row.CostPerMTokens = nil
 		c.warnf("%s is not ranked or sized, since it does less work than %s: %s", row.Name, rival.Name, reason)

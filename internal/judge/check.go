@@ -21,7 +21,8 @@ type Check struct {
 	Against      string     `json:"against,omitempty"`
 	NoHistory    bool       `json:"no_history"`
 	Rows         []CheckRow `json:"rows"`
-	Problems     []string   `json:"problems"` // what fails the gate whatever the rows say
+	Problems     []string   `json:"problems"`   // what fails the gate whatever the rows say
+	Throttling   *string    `json:"throttling"` // what held a failing run's GPUs back
 	Onset
 	AcceptCommand string   `json:"accept_command,omitempty"` // makes a failing run the new level
 	NoiseRunIDs   []string `json:"noise_run_ids,omitempty"`

@@ -40,6 +40,8 @@ type Comparison struct {
 	Gate         *GateResult   `json:"gate,omitempty"`
 	NoiseGiven   bool          `json:"-"`
 	Remarks
+
+	energy *Comparison // see compareEnergy
 }
 
 // A Row is one metric of one candidate at one of the reference's points.
@@ -126,6 +128,7 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	c.EqualSpeed = equalSpeeds(frontiers)
 	c.decide(options.Gate)
 	c.decideRechecks()
+	c.decideEnergy()
 	for _, side := range c.Sides[1:] {
 		c.Summary = append(c.Summary, c.sentence(side.Ref))
 	}
@@ -137,8 +140,10 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 			c.doubtReference()
 		} else {
 			c.doubtRepeats()
+			c.Gate.Throttling = c.throttling()
 		}
 	}
+	c.showEnergy()
 	return c, nil
 }
 
@@ -195,6 +200,7 @@ func (c *comparer) run() error {
 		c.unchecked = append(c.unchecked, "no column that was compared has a verdict; add a metric")
 	}
 	c.addOverall(rows)
+	c.compareEnergy(pairs)
 	c.addNoiseSources(c.past, c.noiseRuns)
 	c.frontiers = c.frontierPairs()
 	c.doubtSides()

@@ -23,6 +23,8 @@ type Estimate struct {
 	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
 	// Sequential says that the launches are from --repeat auto, and that the interval allows for it.
 	Sequential bool `json:"sequential,omitempty"`
+	// Ungated marks a metric that was not asked for, and whose verdict counts in no gate.
+	Ungated bool `json:"ungated,omitempty"`
 
 	NoisePct    *float64 `json:"noise_pct"`
 	FromHistory bool     `json:"noise_from_history"`
@@ -52,11 +54,16 @@ func (e *Estimate) setChange(change stats.Change) {
 	e.LaunchesToMeasure = change.LaunchesToMeasure()
 }
 
-func (c *comparer) addRows(p pair) {
+func (c *comparer) newRow(p pair) Row {
 	row := Row{Ref: c.candidate.Ref, Workload: p.reference.Workload}
 	if p.candidate.WorkloadID != p.reference.WorkloadID {
 		row.PairedWith = &p.candidate.Workload
 	}
+	return row
+}
+
+func (c *comparer) addRows(p pair) {
+	row := c.newRow(p)
 	outcome, changed := outcomeChange(p)
 	if changed {
 		row.Estimate = outcome

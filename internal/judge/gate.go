@@ -56,6 +56,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	}
 	if !found.passes() {
 		c.Onset = g.onset(runs)
+		c.Throttling = throttlingOf(points, g.Baseline.clocks())
 		step := found.step(checked)
 		c.BisectCommand = bisectCommand(c.Onset, checked, step.Worst())
 	}

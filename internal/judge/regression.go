@@ -10,6 +10,8 @@ import (
 type GateResult struct {
 	Passed  bool     `json:"passed"`
 	Reasons []string `json:"reasons"` // why not
+	// Throttling says what held a worse candidate's GPUs back, if anything did.
+	Throttling *string `json:"throttling,omitempty"`
 }
 
 // gate judges a comparison that has its verdicts. unchecked is what it should have tested and could not.

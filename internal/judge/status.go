@@ -26,6 +26,8 @@ type Status struct {
 	Since   *time.Time `json:"since"`  // when the first bad run started
 	Reason  *string    `json:"reason"` // why it is broken or stale
 	Changed bool       `json:"changed"`
+	// Throttling says what held a failing run's GPUs back.
+	Throttling *string `json:"throttling"`
 	// DateGuessed means that the run, or the newest, is dated only by the time of its file.
 	DateGuessed bool `json:"date_guessed,omitempty"`
 
@@ -48,7 +50,7 @@ type StatusOptions struct {
 
 // StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload.
 func StatusColumns(metrics []schema.Metric) []string {
-	columns := slices.Concat(beyondConfig, []string{
+	columns := slices.Concat(beyondConfig, throttlingColumns, []string{
 		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
 		"study_stage", "spec", "conversations", "conversations_full", "mean_output_tokens",
 	})
@@ -129,6 +131,7 @@ func (t *Trail) status(options StatusOptions) Status {
 	if step.State.Fails() {
 		s.Since = startOf(s.FirstBad)
 		s.describeFailure(step)
+		s.Throttling = throttlingOf(t.scope.pointsOf(step.Rows), t.goodClocks(step.lastGood))
 		s.BisectCommand = bisectCommand(s.Onset, step.Rows, step.Worst())
 	} else if problem := options.Problems[t.Steps[newest].Rows[0].RunID]; problem != "" {
 		s.State, s.Reason, s.Changed = StateBroken, &problem, true

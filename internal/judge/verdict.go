@@ -144,6 +144,7 @@ func (c *Comparison) sentence(ref string) string {
 	if len(clauses) == 0 {
 		clauses = []string{"nothing could be compared"}
 	}
+	clauses = c.withEnergy(ref, clauses)
 	return fmt.Sprintf("%s vs %s: %s%s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "), c.caveat(ref))
 }
 

@@ -11,8 +11,11 @@ import (
 	"time"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/measure/telemetry"
 	"perfdb/internal/setup"
 	"perfdb/internal/sim"
+	"perfdb/runner"
+	"perfdb/schema"
 )
 
 func TestRealVLLM(t *testing.T) {
@@ -74,11 +77,38 @@ func TestRealGPU(t *testing.T) {
 	}
 	host := newMachine(t, "")
 	address := host.server("vllm serve org/Big-FP8", vllmRoutes(1))
-	s := host.find(address, "big", setup.Stated{}).Setup
+	found := host.find(address, "big", setup.Stated{})
+	s := found.Setup
 	if !strings.HasPrefix(string(listing), "GPU 0: "+s.GPU+" (") || s.Driver == "" || s.GPUCount == nil || *s.GPUCount != 1 {
 		t.Errorf("found %+v on a machine with %s", s, listing)
 	}
 	text, _ := s.MarshalJSON()
 	t.Logf("%s", text)
 	wantColumns(t, host.find(host.forwarder("ssh -L", address), "big", setup.Stated{}).Setup, nothingLocal)
+	sampleRealGPU(t, found)
+}
+
+// The stand-in computes nothing, so this is the first GPU's idle draw.
+func sampleRealGPU(t *testing.T, found Found) {
+	target := telemetry.Target{Count: 1, Selected: []string{"0"}}
+	target.UUIDs, target.IsLocal = found.LocalGPUs(t.Context())
+	if !target.IsLocal {
+		t.Fatal("the server has no local GPU")
+	}
+	sampler := telemetry.Samplers(nil, target)[0].(runner.WindowSampler)
+	sampler.Prepare(t.Context())
+	start := time.Now()
+	sampler.Start(t.Context(), start)
+	time.Sleep(15 * time.Second)
+	window := runner.Window{From: start.Add(5 * time.Second), To: time.Now()} // the program may be slow to start
+	samples := sampler.Stop(t.Context())
+	var row schema.Result
+	sampler.SetWindow(window)
+	sampler.Explain(&row)
+	if row.GPUPowerW == nil || row.ThrottledShare == nil || row.GPUTemperatureMaxC == nil || len(samples) < 5 {
+		t.Fatalf("got %+v, %d samples and the warnings %q", row.Energy, len(samples), row.Warnings)
+	}
+	if limit := found.Setup.PowerLimitW; *row.GPUPowerW < 1 || limit != nil && *row.GPUPowerW > *limit {
+		t.Errorf("the GPU draws %g W", *row.GPUPowerW)
+	}
 }

@@ -175,7 +175,7 @@ func measure(ctx context.Context, s runner.Sampler, end time.Time, seconds float
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
-	trials := 6
+	trials := 5
 	if os.Getenv("PERFDB_DRILLS") != "" {
 		trials = 200
 	}

@@ -60,7 +60,7 @@ func (target Target) chooseBusy(all []*track, s span) ([]*track, error) {
 			allIdle = false
 		}
 	}
-	isUnread := func(t *track) bool { return len(s.inside(t.timed())) == 0 }
+	isUnread := func(t *track) bool { return t.hasPower() && len(s.inside(t.timed())) == 0 }
 	switch {
 	case target.Count == 0:
 		return nil, errors.New("it is unknown how many GPUs the server uses; give --gpus, or " + selectRemedy)
@@ -121,8 +121,7 @@ func sensorsOf(chosen, all []*track) ([]*track, error) {
 	var sensors []*track
 	isMetered := map[string]bool{}
 	for _, t := range chosen {
-		hasPower := slices.ContainsFunc(t.readings, func(r reading) bool { return r.watts > 0 || r.joules > 0 })
-		if hasPower && (!t.isPart || !isMetered[t.board]) {
+		if t.hasPower() && (!t.isPart || !isMetered[t.board]) {
 			sensors = append(sensors, t)
 			isMetered[t.board] = true
 		}

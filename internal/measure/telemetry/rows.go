@@ -19,7 +19,7 @@ func sampleRows(gpus, sensors []*track, s span) []schema.Sample {
 		now := previous.Add(gap)
 		hasNews := func(t *track) bool { return t.latest(now) != t.latest(previous) }
 		isUnseen := func(t *track) bool { return t.latest(now) == nil }
-		if slices.ContainsFunc(gpus, hasNews) && !slices.ContainsFunc(gpus, isUnseen) {
+		if slices.ContainsFunc(gpus, hasNews) && !slices.ContainsFunc(sensors, isUnseen) {
 			row := sampleRow(gpus, sensors, now)
 			row.ElapsedS = now.Sub(s.from).Seconds()
 			rows = append(rows, row)
@@ -43,6 +43,9 @@ func sampleRow(gpus, sensors []*track, now time.Time) schema.Sample {
 	row := schema.Sample{SampledAt: now.UTC()}
 	for _, t := range gpus {
 		r := t.latest(now)
+		if r == nil { // a partition may never have news of its own
+			continue
+		}
 		keepLeast(&row.GPUClockMHz, r.clockMHz)
 		keepMost(&row.GPUTemperatureC, r.celsius)
 		countMostly(&row.GPUsThrottled, r.throttled)

@@ -189,7 +189,7 @@ func (s *sampler) whyTooFew(during span) error {
 	var slowest time.Duration
 	isAMD, isUntimed := false, false
 	for _, t := range s.tracks() {
-		if _, most := t.powerRange(); most > 0 {
+		if t.hasPower() {
 			slowest = max(slowest, t.period())
 			isUntimed = isUntimed || t.period() == 0
 			isAMD = isAMD || t.isAMD

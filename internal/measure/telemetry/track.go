@@ -136,6 +136,10 @@ func (t *track) timed() []reading {
 	return t.readings
 }
 
+func (t *track) hasPower() bool {
+	return slices.ContainsFunc(t.readings, func(r reading) bool { return r.watts > 0 || r.joules > 0 })
+}
+
 // period is the usual time between two readings, or 0 where there are too few to tell.
 func (t *track) period() time.Duration {
 	timed := t.timed()

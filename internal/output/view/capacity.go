@@ -73,7 +73,8 @@ func capacityTable(rows []judge.Capacity) Table {
 		{Title: "workload", Whole: true}, {Title: "setup"}, {Title: "on"}, {Title: "holds", Whole: true},
 		{Title: "req/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "95%", Right: true},
 		{Title: "launches", Right: true}, {Title: "replicas", Right: true}, {Title: "GPUs", Right: true},
-		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true}, {Title: "note"},
+		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true}, {Title: "kW each", Right: true, Spare: 1}, {Title: "kW", Right: true},
+		{Title: "note"},
 	}}
 	oneShape := len(Grouped(rows, shapeLabel)) == 1
 	oneMachine := len(Grouped(rows, machineOf)) == 1
@@ -95,7 +96,8 @@ func capacityTable(rows []judge.Capacity) Table {
 			shape, {Text: setupName(row, rows)}, machine, heldCell(row),
 			{Text: Optional(row.RequestPerS)}, {Text: Optional(row.OutputTokS)}, interval,
 			{strconv.Itoa(row.Launches), Faint}, {Text: OptionalInt(row.Replicas)}, {Text: OptionalInt(row.GPUs)},
-			{Text: Optional(row.CostPerMOutputTokens)}, {Text: Optional(row.CostPerMTokens)}, note,
+			{Text: Optional(row.CostPerMOutputTokens)}, {Text: Optional(row.CostPerMTokens)},
+			{Text: Optional(row.KWPerReplica)}, {Text: Optional(row.KW)}, note,
 		})
 	}
 	table.blankRepeats(0)
@@ -177,6 +179,11 @@ func capacitySentence(rows []judge.Capacity, o judge.CapacityOptions) string {
 		}
 		text += "."
 	}
+	if best.KW != nil {
+		text += " At the load that they hold, their GPUs draw " + Optional(best.KW) + " kW."
+	} else if best.KWPerReplica != nil {
+		text += " At that load its GPUs draw " + Optional(best.KWPerReplica) + " kW."
+	}
 	if best.CostPerMOutputTokens != nil {
 		text += " A million output tokens cost " + Optional(best.CostPerMOutputTokens) + "."
 	}
@@ -187,13 +194,13 @@ func capacityData(rows []judge.Capacity) Data {
 	data := Data{Columns: slices.Concat([]string{"name"}, workloadKeys, []string{
 		"slo", "slo_output_tok_s", "slo_request_per_s", "low_pct", "high_pct", "launches", "provisional", "lower_bound",
 		"replicas", "gpus", "cost_per_m_output_tokens", "cost_per_m_tokens", "cost_per_hour", "gpu", "gpu_count",
-		"less_work",
+		"less_work", "kw_per_replica", "kw",
 	})}
 	for _, r := range rows {
 		data.Rows = append(data.Rows, append([]any{r.Name}, withWorkload(r.Workload,
 			r.SLOText, r.OutputTokS, r.RequestPerS, r.LowPct, r.HighPct, r.Launches, r.Provisional, r.LowerBound,
 			r.Replicas, r.GPUs, r.CostPerMOutputTokens, r.CostPerMTokens, r.CostPerHour, orNull(r.GPU), r.GPUCount,
-			orNull(r.LessWork))...))
+			orNull(r.LessWork), r.KWPerReplica, r.KW)...))
 	}
 	return data
 }

@@ -170,6 +170,7 @@ func checkVerdict(c *judge.Check) Blocks {
 			out.Paragraph(Faint, couldMiss+blindSpots(estimates)+".")
 		}
 	}
+	out.throttling(c.Throttling)
 	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {
 		out.Paragraph(Faint, "The limits are provisional: they rest on an assumed noise.")
 	} else if len(c.NoiseRunIDs) > 0 {

@@ -175,6 +175,7 @@ func comparisonGate(c *judge.Comparison) Blocks {
 	var out Blocks
 	if !c.Gate.Passed {
 		out.Paragraph(Bad, "✗ The gate fails: "+strings.Join(c.Gate.Reasons, "; ")+".")
+		out.throttling(c.Gate.Throttling)
 		return out
 	}
 	var atPoint, overall []judge.Estimate

@@ -17,6 +17,7 @@ func Results(rows []schema.Result, medium Medium) Blocks {
 		return Points(rows)
 	}
 	out := Matrix(grids, outputThroughput, medium)
+	out.energy(Filter(rows, func(row schema.Result) bool { return row.Phase != schema.PhaseServe }))
 	if served := Filter(rows, func(row schema.Result) bool { return row.Phase == schema.PhaseServe }); len(served) > 0 {
 		out.Gap()
 		out.Add(Points(served)...)

@@ -67,6 +67,7 @@ func Points(rows []schema.Result) Blocks {
 		out.Gap()
 		out.Table(turns)
 	}
+	out.energy(rows)
 	return out
 }
 

@@ -72,13 +72,14 @@ func ownSetup(key, shared judge.SeriesKey) string {
 func statusData(statuses []judge.Status) Data {
 	data := Data{Columns: []string{
 		"name", "engine", "model", "gpu", "gpu_count", "state", "run_id", "started_at", "metric", "change_pct",
-		"first_bad_run_id", "last_good_run_id", "commit_range", "workload", "since", "reason", "changed",
+		"first_bad_run_id", "last_good_run_id", "commit_range", "workload", "since", "reason", "changed", "throttling",
 	}}
 	for _, s := range statuses {
 		data.Rows = append(data.Rows, []any{
 			s.Name, orNull(s.Engine), orNull(s.Model), orNull(s.GPU), s.GPUCount, string(s.State), s.RunID,
 			orNull(s.StartedAt), orNull(s.Metric), s.ChangePct, orNull(s.FirstBadRunID), orNull(s.LastGoodRunID),
 			orNull(s.CommitRange), orNull(s.Workload), orNull(s.Since), orNull(s.Reason), s.Changed,
+			orNull(s.Throttling),
 		})
 	}
 	return data
@@ -174,6 +175,7 @@ func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 			series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
 			out.Paragraph(stateMarks[s.State].Style, series+": "+detail)
 		}
+		out.throttling(s.Throttling)
 		if s.BisectCommand != "" {
 			out.Paragraph(Plain, bisectAdvice)
 			out.Code("sh", s.BisectCommand)
