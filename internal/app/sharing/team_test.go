@@ -104,6 +104,8 @@ func addPoint(t testing.TB, run *store.Staged, point int) {
 		check(t, run.AddRequest(request))
 	}
 	summary.Fill(&row, 1)
+	row.ProbeLoss = new(2.5)
+	run.AddProbes([]schema.Probe{{Position: point}})
 	check(t, run.AddPoint(row, []schema.Sample{{Point: point}}))
 }
 
@@ -122,9 +124,10 @@ func (m *machine) wantPoints(runID string, want int) {
 	points := countRows(m.Warehouse, "results", runID)
 	requests := countRows(m.Warehouse, "requests", runID)
 	samples := countRows(m.Warehouse, "samples", runID)
-	if points != want || requests != want*requestsPerPoint || samples != want {
-		m.Fatalf("run %s has %d points, %d requests and %d samples, want those of %d points",
-			runID, points, requests, samples, want)
+	probes := countRows(m.Warehouse, "probes", runID)
+	if points != want || requests != want*requestsPerPoint || samples != want || probes != want {
+		m.Fatalf("run %s has %d points, %d requests, %d samples and %d probes, want those of %d points",
+			runID, points, requests, samples, probes, want)
 	}
 }
 

@@ -112,7 +112,7 @@ func TestMachinesPushAtOnce(t *testing.T) {
 			pulled(t, bucket, reader)
 			wantSame(t, "the name", fmt.Sprint("by-1-", round), must(reader.Results(idOf(3)))[0].Name)
 			wantSame(t, "the bucket against its log", filesOf(t, reader), objectsOf(t, bucket))
-			wantSame(t, "files", 3*(7+2*(round%2)), len(filesOf(t, reader)))
+			wantSame(t, "files", 4*(7+2*(round%2)), len(filesOf(t, reader)))
 			wantSound(t, reader)
 		}
 	})

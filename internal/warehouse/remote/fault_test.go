@@ -103,8 +103,11 @@ func cutAt(t *testing.T, mock *mockS3, allowed int64, transfer func(context.Cont
 func wantWholeRuns(t *testing.T, files map[string]string) {
 	t.Helper()
 	for key := range files {
-		if name, ok := strings.CutPrefix(key, "results/"); ok && (files["requests/"+name] == "" || files["samples/"+name] == "") {
-			t.Fatalf("%s is there without its other files", key)
+		name, isRun := strings.CutPrefix(key, "results/")
+		for _, table := range store.DetailTables {
+			if isRun && files[table+"/"+name] == "" {
+				t.Fatalf("%s is there without its %s", key, table)
+			}
 		}
 	}
 }
@@ -215,7 +218,7 @@ func TestObjectNamesNeverBecomePaths(t *testing.T) {
 		}
 		return err
 	}))
-	wantSame(t, "files anywhere: the run's three, FORMAT and LOCK", 5, files)
+	wantSame(t, "files anywhere: the run's four, FORMAT and LOCK", 6, files)
 }
 
 func TestRepeatReadsOnlyTheListings(t *testing.T) {
@@ -229,5 +232,5 @@ func TestRepeatReadsOnlyTheListings(t *testing.T) {
 	mock.requests.Store(0)
 	pushed(t, bucket, a)
 	pulled(t, bucket, a)
-	wantSame(t, "requests: FORMAT and six listings, twice", 14, int(mock.requests.Load()))
+	wantSame(t, "requests: FORMAT and eight listings, twice", 18, int(mock.requests.Load()))
 }

@@ -85,11 +85,10 @@ func idOf(n int) string { return testbed.Run(n).Results[0].RunID }
 
 // measured returns a run whose summary follows from its request rows.
 func measured(n int) schema.Bundle {
-	run := testbed.Run(n)
+	run := testbed.Probed(testbed.Run(n), 2)
 	run.Results = run.Results[:1]
 	run.Requests = testbed.Requests(mathrand.New(mathrand.NewPCG(uint64(n), 1)), 20, 10)
 	run.Samples = []schema.Sample{{Running: new(n)}}
-	run.Probes = []schema.Probe{{Text: "a", TokenID: new(n), TopTokenIDs: []int{n, 1}, TopLogprobs: []float64{-0.5, -2}}}
 	var summary schema.Summary
 	for i := range run.Requests {
 		summary.Add(&run.Requests[i], nil)

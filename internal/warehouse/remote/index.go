@@ -26,6 +26,7 @@ const (
 var (
 	results  = schema.Results.Name
 	requests = schema.Requests.Name
+	probes   = schema.Probes.Name
 
 	// No other name is ever read, let alone made into a path.
 	runName     = regexp.MustCompile(`^([0-9a-f]{16})\.parquet$`)
@@ -50,7 +51,7 @@ func versionKey(runID string, version store.Version) string {
 	return fmt.Sprintf("%s/%s-%s-%s-%s.parquet", logFolder, runID, version.UpdatedAt.UTC().Format(timeLayout), state, version.Sum)
 }
 
-// sumKey names an empty object that vouches for a file of requests or samples.
+// sumKey names an empty object that vouches for a file of a detail table.
 // It sorts after the run's versions, so a listing that has one of those has it too.
 func sumKey(runID, table, sum string) string {
 	return fmt.Sprintf("%s/%s-%s-%s", logFolder, runID, table, sum)

@@ -26,7 +26,7 @@ func (p *pull) fetchRun(ctx context.Context, delivery *store.Delivery, r *run) e
 	if arrival.Version != nil {
 		current = arrival.Version
 	}
-	hasRequests := p.into.Has(requests, r.id)
+	has := map[string]bool{requests: p.into.Has(requests, r.id), probes: p.into.Has(probes, r.id)}
 	for _, table := range p.tables {
 		if current.Removed {
 			break
@@ -35,15 +35,32 @@ func (p *pull) fetchRun(ctx context.Context, delivery *store.Delivery, r *run) e
 		if err != nil {
 			return err
 		}
+		has[table] = has[table] || fetched != nil
 		if fetched != nil && table == requests {
-			hasRequests = true
 			p.warnIfPartial(r, *current, *fetched)
 		}
 	}
-	arrival.LacksRequests = here == nil && !hasRequests && len(p.tables) > 0
+	if here == nil && len(p.tables) > 0 {
+		arrival.Lacks = p.lacking(r, *current, has)
+	}
 	delivery.Arrived(arrival)
 	p.noteUnpushed(r, here, arrival)
 	return nil
+}
+
+// lacking names the tables without whose rows a new run comes.
+func (p *pull) lacking(r *run, version store.Version, has map[string]bool) (tables []string) {
+	if !has[requests] {
+		tables = append(tables, requests)
+	}
+	if has[probes] || !version.Probed {
+		return tables
+	}
+	if !version.Removed {
+		p.warnf("run %s: the remote lacks the rows of its fidelity probe; "+
+			"push from a machine that has them, with a perfdb later than 0.1.0", r.id)
+	}
+	return append(tables, probes)
 }
 
 // localVersion ranks the run's versions, and returns nil for a run that is not here.
@@ -89,7 +106,7 @@ func (p *pull) fetchResults(
 	return &version, err
 }
 
-// fetchIfNeeded returns nil unless it has fetched a file of requests or samples.
+// fetchIfNeeded returns nil unless it has fetched a file of a detail table.
 // Of that and one that is here, the delivery keeps the fuller.
 func (p *pull) fetchIfNeeded(
 	ctx context.Context, delivery *store.Delivery, r *run, table string, here *store.Version, current store.Version,

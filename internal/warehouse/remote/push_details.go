@@ -9,7 +9,7 @@ import (
 	"perfdb/internal/warehouse/store"
 )
 
-// sendDetails sends the requests and samples that the bucket lacks, has damaged,
+// sendDetails sends the files of detail tables that the bucket lacks, has damaged,
 // or has only of a partial copy. It checks every file before it sends any.
 func (p *push) sendDetails(ctx context.Context, r *run, version store.Version) (store.Change, error) {
 	files := map[string]*store.Snapshot{}

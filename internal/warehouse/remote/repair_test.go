@@ -23,6 +23,7 @@ func holdingPoints(t *testing.T, points int) *store.Warehouse {
 			part.Requests[i].Point = point
 		}
 		run.Results = append(run.Results, part.Results...)
+		run.Probes = append(run.Probes, part.Probes...)
 		run.Requests = append(run.Requests, part.Requests...)
 	}
 	warehouse := machine(t, 0, 0)

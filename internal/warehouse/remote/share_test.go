@@ -64,7 +64,7 @@ func TestAbsenceIsNoRemoval(t *testing.T) {
 	pushed(t, bucket, a)
 	pulled(t, bucket, b)
 	pushed(t, bucket, machine(t, 0, 0))
-	wantSame(t, "files here", 6, len(filesOf(t, b)))
+	wantSame(t, "files here", 8, len(filesOf(t, b)))
 	wantSame(t, "the bucket", filesOf(t, a), objectsOf(t, bucket))
 }
 
@@ -87,7 +87,7 @@ func TestRequestRowsCanComeLater(t *testing.T) {
 	bucket, a, b := open(t, t.TempDir()), machine(t, 0, 2), machine(t, 0, 0)
 	pushed(t, bucket, a)
 	must(bucket.Pull(t.Context(), b, PullOptions{NoRequests: true}))
-	wantSame(t, "files without requests", 4, len(filesOf(t, b)))
+	wantSame(t, "files without requests", 6, len(filesOf(t, b)))
 	wantSound(t, b)
 
 	second, c := open(t, t.TempDir()), machine(t, 0, 0)
@@ -97,7 +97,7 @@ func TestRequestRowsCanComeLater(t *testing.T) {
 	wantSame(t, "runs completed in the bucket", 2, pushed(t, second, a).Count(store.Completed))
 	wantSame(t, "runs completed here", 2, pulled(t, second, c).Count(store.Completed))
 	wantSame(t, "files", filesOf(t, a), filesOf(t, c))
-	if _, err := os.Stat(c.LacksRequestsNote(idOf(0))); err == nil {
+	if _, err := os.Stat(c.LacksNote(requests, idOf(0))); err == nil {
 		t.Error("the run is still noted as lacking request rows, so their loss would go unseen")
 	}
 }
@@ -183,7 +183,7 @@ func TestFolderHoldsNoSidecarAndNeedsNoTemporaryFolder(t *testing.T) {
 		}
 		return err
 	}))
-	wantSame(t, "files by folder", map[string]int{".": 1, "log": 6, "results": 2, "requests": 2, "samples": 2}, counts)
+	wantSame(t, "files by folder", map[string]int{".": 1, "log": 8, "results": 2, "requests": 2, "samples": 2, "probes": 2}, counts)
 }
 
 func TestAWarehouseCanBePulledFromButNotPushedTo(t *testing.T) {
@@ -235,7 +235,7 @@ func TestDamageHereIsNotPushed(t *testing.T) {
 	report := must(bucket.Push(t.Context(), a, PushOptions{}))
 	wantSame(t, "damaged files", 2, len(report.Damaged))
 	wantSame(t, "changes", map[string]store.Change{idOf(2): store.Added}, report.Changes)
-	wantSame(t, "objects", 3, len(objectsOf(t, bucket)))
+	wantSame(t, "objects", 4, len(objectsOf(t, bucket)))
 }
 
 func TestParse(t *testing.T) {

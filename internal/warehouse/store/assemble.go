@@ -49,7 +49,7 @@ func (s *workspace) finishedPoints() (points []string, rows []schema.Result, err
 	}
 	for _, entry := range entries {
 		path := s.path(pointsDir, entry.Name())
-		if filepath.Ext(path) != "."+results {
+		if filepath.Ext(path) != "."+results || entry.Name() == laterReleaseMark {
 			continue
 		}
 		row, err := readRows(schema.Results, path)

@@ -53,6 +53,9 @@ func (d detail[T]) concatenate(parts []string, path string) error {
 	return writer.finish()
 }
 
+// WasProbed reports whether a row's launch answered the fidelity probe, so that its run has a file of probes.
+func WasProbed(row schema.Result) bool { return row.Answers != schema.Answers{} }
+
 // admitDetails gives the rows their run, and takes the secrets out of what a server said.
 func (w *Warehouse) admitDetails(runID string, run *schema.Bundle) {
 	for i := range run.Requests {

@@ -14,9 +14,8 @@ import (
 
 // What a warehouse notes about sharing.
 const (
-	remoteFile = "REMOTE"           // the URL that push and pull use by default
-	remotesDir = "remotes"          // a file for each remote that was used, with its RemoteState
-	lackingDir = "without-requests" // an empty file for each run that came without its request rows
+	remoteFile = "REMOTE"  // the URL that push and pull use by default
+	remotesDir = "remotes" // a file for each remote that was used, with its RemoteState
 )
 
 // Remote returns the remembered URL, or "".
@@ -69,24 +68,30 @@ func (w *Warehouse) NoteRemote(address string, state RemoteState) error {
 	return renameio.WriteFile(path, []byte(state+"\n"), fileMode, renameio.WithTempDir(w.dir))
 }
 
-// LacksRequestsNote returns the file whose presence says that a run's request
-// rows are not expected here.
-func (w *Warehouse) LacksRequestsNote(runID string) string { return w.path(lackingDir, runID) }
+// LacksNote returns the file whose presence says that a run's rows of a table are not
+// expected here. Samples have no note of their own, and go by that of the requests.
+func (w *Warehouse) LacksNote(table, runID string) string { return w.path(lackingDir(table), runID) }
 
-func (w *Warehouse) noteLacksRequests(runIDs []string) error {
-	if len(runIDs) == 0 {
-		return nil
-	}
-	err := os.MkdirAll(w.path(lackingDir), dirMode)
-	for _, runID := range runIDs {
+func lackingDir(table string) string { return "without-" + table }
+
+// noteLacking takes run ids by table.
+func (w *Warehouse) noteLacking(lacking map[string][]string) error {
+	for table, runIDs := range lacking {
+		dir := w.path(lackingDir(table))
+		err := os.MkdirAll(dir, dirMode)
+		for _, runID := range runIDs {
+			if err == nil {
+				err = os.WriteFile(w.LacksNote(table, runID), nil, fileMode)
+			}
+		}
 		if err == nil {
-			err = os.WriteFile(w.LacksRequestsNote(runID), nil, fileMode)
+			err = syncPath(dir)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return syncPath(w.path(lackingDir))
+	return nil
 }
 
 // The folders that a remote has, and a warehouse has not.

@@ -91,8 +91,12 @@ func propertiesOf[T any](table schema.Table[T]) *parquet.WriterProperties {
 	}
 	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Zstd), parquet.WithMaxRowGroupLength(groupRows)}
 	for _, column := range table.Columns {
-		if column.Kind == schema.Float || column.Name == "request" {
+		switch {
+		case column.Kind == schema.Float || column.Name == "request":
 			options = append(options, parquet.WithDictionaryFor(column.Name, false))
+		case column.Kind == schema.FloatList:
+			// Few values repeat, but rounded decimals share their last bytes, which Zstandard finds.
+			options = append(options, parquet.WithDictionaryFor(column.Name+".list.element", false))
 		}
 	}
 	return parquet.NewWriterProperties(options...)

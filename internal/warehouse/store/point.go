@@ -22,7 +22,7 @@ type point struct {
 
 // rowCounts says how many rows the point has in each table.
 func (p *point) rowCounts() map[string]int64 {
-	counts := map[string]int64{results: 1, schema.Requests.Name: p.requestRows}
+	counts := map[string]int64{results: 1, requests: p.requestRows}
 	for _, table := range detailTables {
 		counts[table.name()] += table.count(&p.details)
 	}
@@ -36,9 +36,13 @@ func (s *workspace) pointFile(number int, table string) string {
 // write stages a point, whose requests may be there already. It is finished once
 // its results file has its name.
 func (s *workspace) write(p *point) error {
-	requests := s.pointFile(p.number, schema.Requests.Name)
-	if p.requests != nil && !exists(requests) {
-		if err := writeDurably(requests, bytes.NewReader(p.requests)); err != nil {
+	if path := s.pointFile(p.number, requests); p.requests != nil && !exists(path) {
+		if err := writeDurably(path, bytes.NewReader(p.requests)); err != nil {
+			return err
+		}
+	}
+	if len(p.details.Probes) > 0 {
+		if err := s.markForLaterRelease(); err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,7 @@ const parallelWrites = 8
 func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 	before := make([]State, len(runs))
 	fresh := map[string]int{}
-	var exported []string // measured runs, whose request rows stayed where they were exported
+	lacking := map[string][]string{}
 	for i, run := range runs {
 		runID, err := w.prepare(run)
 		if err != nil {
@@ -52,8 +52,8 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 			before[i] = Stored
 		} else if before[i] = w.StateOf(runID); before[i] == Absent {
 			fresh[runID] = i
-			if run.Results[0].Source == schema.SourcePerfdb && len(run.Requests) == 0 {
-				exported = append(exported, runID)
+			for _, table := range leftBehind(run) {
+				lacking[table] = append(lacking[table], runID)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 		if err := writes.Wait(); err != nil {
 			return err
 		}
-		return w.noteLacksRequests(exported)
+		return w.noteLacking(lacking)
 	})
 	if err != nil {
 		return nil, w.explain(err)
@@ -78,6 +78,20 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 		before[fresh[runID]] = Stored
 	}
 	return before, nil
+}
+
+// leftBehind names the tables whose rows stayed where a measured run was exported.
+func leftBehind(run schema.Bundle) (tables []string) {
+	if run.Results[0].Source != schema.SourcePerfdb {
+		return nil
+	}
+	if len(run.Requests) == 0 {
+		tables = append(tables, requests)
+	}
+	if len(run.Probes) == 0 && slices.ContainsFunc(run.Results, WasProbed) {
+		tables = append(tables, probes)
+	}
+	return tables
 }
 
 // add publishes the table folders that write fills under draft.

@@ -35,7 +35,11 @@ func scanDetails[T any](w *Warehouse, table schema.Table[T], runID string, visit
 	if err := checkRunID(runID); err != nil {
 		return err
 	}
-	err := scanRows(table, runFile(w.dir, table.Name, runID), visit)
+	path, found := w.find(table.Name, runID)
+	if !found || w.StateOf(runID) != Stored {
+		path = w.PathOf(table.Name, runID)
+	}
+	err := scanRows(table, path, visit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"perfdb/schema"
 )
 
 // Recovery deletes this folder of a workspace, as it does any that it does not know.
@@ -31,8 +29,8 @@ type Arrival struct {
 	RunID string
 	// Version is that of its results file, and nil where only other files came.
 	Version *Version
-	// LacksRequests says that its request rows stayed behind, so their absence is no damage.
-	LacksRequests bool
+	// Lacks names the tables whose rows stayed behind, so their absence is no damage.
+	Lacks []string
 }
 
 // Receive starts a delivery. The caller must call Commit.
@@ -108,7 +106,7 @@ func (d *Delivery) Arrived(arrival Arrival) {
 func (d *Delivery) Commit() (map[string]Change, error) {
 	s, w := d.space, d.space.warehouse
 	defer s.release()
-	plan := deliveryPlan{update: s.newUpdate(s.path(incomingDir))}
+	plan := deliveryPlan{update: s.newUpdate(s.path(incomingDir)), lacking: map[string][]string{}}
 	err := w.locked(func() error {
 		for _, arrival := range d.arrivals {
 			if err := plan.add(arrival); err != nil {
@@ -130,8 +128,9 @@ func (d *Delivery) Replaced() []Replacement { return d.replaced }
 // A deliveryPlan sorts runs by what is to be done with them.
 type deliveryPlan struct {
 	*update
-	fresh             []string
-	lacking, supplied []string // the runs that are left without request rows, and that get them
+	fresh    []string
+	lacking  map[string][]string // by table, the runs that are left without its rows
+	outdated []string            // the notes of runs that get their rows
 }
 
 // add looks at the run again, since it may have changed during the download.
@@ -139,8 +138,8 @@ func (p *deliveryPlan) add(arrival Arrival) error {
 	w := p.space.warehouse
 	runID := arrival.RunID
 	isHere := w.StateOf(runID) != Absent
-	if arrival.LacksRequests {
-		p.lacking = append(p.lacking, runID)
+	for _, table := range arrival.Lacks {
+		p.lacking[table] = append(p.lacking[table], runID)
 	}
 	var current Version
 	if isHere && arrival.Version != nil {
@@ -171,13 +170,12 @@ func (p *deliveryPlan) addDetails(runID string, gainsPoints bool) {
 	for _, table := range DetailTables {
 		switch {
 		case p.takeDetail(table, runID):
-			if table == schema.Requests.Name {
-				p.supplied = append(p.supplied, runID)
-			}
+			p.outdated = append(p.outdated, p.space.warehouse.LacksNote(table, runID))
+		case table == probes: // those of a partial copy are whole for the launches that it has
 		case gainsPoints && !exists(runFile(p.source, table, runID)):
 			p.dropDetail(table, runID)
-			if table == schema.Requests.Name {
-				p.lacking = append(p.lacking, runID)
+			if table == requests {
+				p.lacking[table] = append(p.lacking[table], runID)
 			}
 		}
 	}
@@ -185,14 +183,14 @@ func (p *deliveryPlan) addDetails(runID string, gainsPoints bool) {
 
 func (p *deliveryPlan) commit() error {
 	w := p.space.warehouse
-	if err := w.noteLacksRequests(p.lacking); err != nil {
+	if err := w.noteLacking(p.lacking); err != nil {
 		return err
 	}
 	if err := p.apply(); err != nil {
 		return err
 	}
-	for _, runID := range p.supplied {
-		if err := os.RemoveAll(w.LacksRequestsNote(runID)); err != nil {
+	for _, note := range p.outdated {
+		if err := os.RemoveAll(note); err != nil {
 			return err
 		}
 	}

@@ -15,9 +15,14 @@ type Recovery struct {
 	Replaced []Replacement // a copy that had fewer of its points
 }
 
-// Recover finishes what crashed processes left in staging/, and returns each run
-// that it published as interrupted. In a read-only warehouse it does nothing.
+// Recover finishes what crashed processes left in staging/, and the moves that perfdb 0.1.0 left
+// half done. It returns each run that it published as interrupted. In a read-only warehouse it does nothing.
 func (w *Warehouse) Recover() ([]Recovery, error) {
+	recovered, err := w.recoverStaged()
+	return recovered, errors.Join(err, w.reuniteAstray())
+}
+
+func (w *Warehouse) recoverStaged() ([]Recovery, error) {
 	if len(w.abandoned()) == 0 {
 		return nil, nil
 	}

@@ -90,13 +90,17 @@ func (w *Warehouse) WhileLocked(look func()) {
 
 // Has reports whether a run has a file of that table, in the warehouse or in its trash.
 func (w *Warehouse) Has(table, runID string) bool {
-	return schema.ValidRunID(runID) &&
-		(exists(runFile(w.dir, table, runID)) || exists(runFile(w.path(trashDir), table, runID)))
+	if !schema.ValidRunID(runID) {
+		return false
+	}
+	_, found := w.find(table, runID)
+	return found
 }
 
 // SizeOf returns the size of the file that Has finds, or 0.
 func (w *Warehouse) SizeOf(table, runID string) int64 {
-	info, err := os.Stat(runFile(w.rootOf(w.StateOf(runID)), table, runID))
+	path, _ := w.find(table, runID)
+	info, err := os.Stat(path)
 	if err != nil {
 		return 0
 	}
@@ -174,6 +178,7 @@ func (v *Version) include(row *schema.Result) {
 		return
 	}
 	v.Extent.Rows++
+	v.Probed = v.Probed || WasProbed(*row)
 	v.Extent.Complete = row.RunStatus != schema.RunInterrupted
 	for _, count := range []*int{row.Completed, row.Failed} {
 		if count != nil {

@@ -16,7 +16,7 @@ const (
 	Corrected
 	Removed
 	Restored
-	Completed // it gained request rows or samples
+	Completed // it gained rows of a detail table
 )
 
 var changeOf = map[[2]State]Change{
@@ -105,7 +105,7 @@ func (u *update) takeResults(runID string, old, version Version) {
 	u.changes[runID] = changeOf[[2]State{state, target}]
 }
 
-// takeDetail takes the new file of requests or samples if it has more rows than
+// takeDetail takes the new file of a detail table if it has more rows than
 // the one here, and reports whether it does.
 func (u *update) takeDetail(table, runID string) bool {
 	w := u.space.warehouse

@@ -25,6 +25,8 @@ type Version struct {
 	Sum       string
 	// Requests counts those that its points report as completed or failed.
 	Requests int64
+	// Probed says that its results sum up a fidelity probe.
+	Probed bool
 	// Original is set in a reissue, which ranks as the version that it repeats.
 	Original Original
 }

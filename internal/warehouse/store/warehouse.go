@@ -39,7 +39,9 @@ const (
 )
 
 var (
-	results = schema.Results.Name
+	results  = schema.Results.Name
+	requests = schema.Requests.Name
+	probes   = schema.Probes.Name
 	// DetailTables hold files that follow their run's results file wherever it goes.
 	DetailTables = detailNames()
 	// Tables names every table, results first.

@@ -118,12 +118,16 @@ type inspection struct {
 	// A remote's trash has no results files.
 	resultsInLog bool
 	inRemote     bool
+	isElsewhere  bool // the run is in the other of the two places
 }
 
 func checkRun(warehouse *store.Warehouse, runID string) Report {
 	isRemote := store.IsRemote(warehouse.Dir())
 	stored := inspection{place: warehouse, runID: runID, inRemote: isRemote}
 	trashed := inspection{place: warehouse.TrashView(), runID: runID, resultsInLog: isRemote, inRemote: isRemote}
+	state := warehouse.StateOf(runID)
+	stored.isElsewhere = state == store.Trashed
+	trashed.isElsewhere = state == store.Stored
 	trashed.files()
 	if present, sound := stored.files(); sound[schema.Results.Name] {
 		stored.Runs++
@@ -154,9 +158,13 @@ func (c *inspection) files() (present, sound map[string]bool) {
 		}
 		c.Files++
 		present[table], sound[table] = true, err == nil
+		isOrphan := !present[schema.Results.Name] && !c.resultsInLog
 		var damage store.DamageError
 		switch {
-		case !present[schema.Results.Name] && !c.resultsInLog:
+		case isOrphan && c.isElsewhere:
+			c.find(Orphaned, table, "its run was removed or restored without it", "move it beside the run's other files, "+
+				"as any perfdb command does for a user who can write here; if the run has such a file, move this one out of the warehouse")
+		case isOrphan:
 			c.find(Orphaned, table, "its run has no results file", "get "+c.place.PathOf(schema.Results.Name, c.runID)+" back with "+fetchAgain+"; otherwise move this file out of the warehouse")
 		case errors.Is(err, fs.ErrPermission):
 			c.find(Damaged, table, "permission denied", "make it readable")
@@ -180,20 +188,33 @@ func (c *inspection) rows(present, sound map[string]bool) {
 	if sound[schema.Requests.Name] {
 		c.summaries(rows)
 	}
-	note := c.place.LacksRequestsNote(c.runID)
-	// Imports mostly come without other files.
-	if _, err := os.Stat(note); err == nil || rows[0].Source != schema.SourcePerfdb {
+	if rows[0].Source != schema.SourcePerfdb { // imports mostly come without other files
 		return
 	}
-	if !present[schema.Requests.Name] && slices.ContainsFunc(rows, sentRequests) {
-		c.find(Missing, schema.Requests.Name, "run "+rows[0].Name+" was measured with request rows",
-			fetchAgain+"; to do without them, create the empty file "+note)
-	}
-	if !present[schema.Samples.Name] && slices.ContainsFunc(rows, func(row schema.Result) bool { return row.KVUsageMax != nil }) {
-		c.find(Missing, schema.Samples.Name, "run "+rows[0].Name+" was measured with samples of /metrics",
-			fetchAgain+"; to do without them, create the empty file "+note)
+	for _, file := range expectedFiles {
+		note := c.place.LacksNote(file.noteOf, c.runID)
+		_, err := os.Stat(note)
+		if err == nil || present[file.table] || !slices.ContainsFunc(rows, file.follows) {
+			continue
+		}
+		problem := "run " + rows[0].Name + " was measured with " + file.what
+		c.find(Missing, file.table, problem, file.source+fetchAgain+"; to do without them, create the empty file "+note)
 	}
 }
+
+// expectedFiles say which rows of results imply a file in another table.
+var expectedFiles = []struct {
+	table, noteOf string
+	follows       func(schema.Result) bool
+	what, source  string
+}{
+	{schema.Requests.Name, schema.Requests.Name, sentRequests, "request rows", ""},
+	{schema.Samples.Name, schema.Requests.Name, wasSampled, "samples of /metrics", ""},
+	{schema.Probes.Name, schema.Probes.Name, store.WasProbed, "the fidelity probe, whose rows perfdb 0.1.0 neither pushes nor pulls",
+		"push from a machine that has them, then "},
+}
+
+func wasSampled(row schema.Result) bool { return row.KVUsageMax != nil }
 
 func sentRequests(row schema.Result) bool {
 	return row.Completed != nil && *row.Completed > 0 || row.Failed != nil && *row.Failed > 0

@@ -24,9 +24,8 @@ func idOf(n int) string { return testbed.Run(n).Results[0].RunID }
 
 // measured returns a run of two points whose summaries follow from its request rows.
 func measured(n int) schema.Bundle {
-	run := testbed.Run(n)
+	run := testbed.Probed(testbed.Run(n), 2)
 	run.Results, run.Requests, run.Samples = run.Results[:2], nil, []schema.Sample{{Running: new(1)}}
-	run.Probes = []schema.Probe{{LaunchID: run.Results[0].LaunchID, Text: "a", TokenID: new(n)}}
 	for point := range run.Results {
 		var summary schema.Summary
 		for i, request := range testbed.Requests(rand.New(rand.NewPCG(uint64(n), uint64(point))), 30, 10) {
@@ -133,6 +132,11 @@ func TestMissingAndOrphanedFiles(t *testing.T) {
 	wantOne(t, warehouse, Missing, warehouse.PathOf("samples", idOf(0)), "was measured with samples")
 
 	warehouse = holding(t, measured(0))
+	check(t, os.Remove(warehouse.PathOf("probes", idOf(0))))
+	wantOne(t, warehouse, Missing, warehouse.PathOf("probes", idOf(0)), "was measured with the fidelity probe")
+	note := warehouse.LacksNote("probes", idOf(0))
+	check(t, os.Mkdir(filepath.Dir(note), 0o777))
+	check(t, os.WriteFile(note, nil, 0o666))
 	check(t, os.Remove(warehouse.PathOf("requests", idOf(0))))
 	wantOne(t, warehouse, Missing, warehouse.PathOf("requests", idOf(0)), "was measured with request rows")
 	check(t, os.Remove(warehouse.PathOf("results", idOf(0))))
@@ -144,6 +148,19 @@ func TestMissingAndOrphanedFiles(t *testing.T) {
 	check(t, os.Remove(stray))
 	check(t, os.Mkdir(left, 0o777))
 	wantOne(t, warehouse, Orphaned, left, "a process that died")
+}
+
+func TestProbesThatARemovalLeftBehindAreNamedUntilTheyFollow(t *testing.T) {
+	warehouse := holding(t, measured(0))
+	check(t, warehouse.Remove([]string{idOf(0)}))
+	left := warehouse.PathOf("probes", idOf(0))
+	check(t, os.Rename(warehouse.TrashView().PathOf("probes", idOf(0)), left))
+	wantOne(t, warehouse, Orphaned, left, "removed or restored without it")
+	_, err := warehouse.Recover()
+	check(t, err)
+	if report := verified(t, warehouse); len(report.Findings) > 0 || report.Files != 4 {
+		t.Errorf("%+v", report)
+	}
 }
 
 func TestWritersRaiseNoAlarm(t *testing.T) {
