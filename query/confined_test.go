@@ -34,7 +34,7 @@ func putWithRequest(t *testing.T, dir string, from, to int) {
 	t.Helper()
 	var bundles []schema.Bundle
 	for n := from; n < to; n++ {
-		bundle := testbed.Run(n)
+		bundle := testbed.Probed(testbed.Run(n), 1)
 		bundle.Requests = []schema.Request{{RunID: bundle.Results[0].RunID, Status: schema.StatusOK}}
 		bundles = append(bundles, bundle)
 	}
@@ -56,8 +56,9 @@ func TestConfinedReadsTheTables(t *testing.T) {
 			t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
 		}
 	}
-	check("select count(*) from results, requests", "[[0]]")
+	check("select count(*) from results, requests, probes", "[[0]]")
 	putWithRequest(t, dir, 0, 20)
+	check("select count(*) from probes where list_contains(top_token_ids, token_id)", "[[20]]")
 	check("select count(*) from runs; -- as files", "[[20]]")
 	check("select count(*) from runs join requests using (run_id)", "[[20]]")
 	putWithRequest(t, dir, 20, 40)

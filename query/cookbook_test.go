@@ -12,7 +12,7 @@ import (
 
 func TestCookbookQueriesHaveAnswers(t *testing.T) {
 	warehouse := filled(t, 4)
-	run := testbed.Run(10)
+	run := testbed.Probed(testbed.Run(10), 5)
 	run.Requests = append(testbed.Requests(rand.New(rand.NewPCG(1, 1)), 10, 20), schema.Request{Status: schema.StatusFailed, Error: "HTTP 500"})
 	run.Samples = []schema.Sample{{Waiting: new(3), KVUsage: new(0.5)}}
 	must(warehouse.Put(run))

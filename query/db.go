@@ -1,5 +1,5 @@
 // Package query reads a warehouse: the runs that a REF selects, and any SQL
-// over the tables results, runs, requests and samples.
+// over the tables results, runs, requests, samples and probes.
 package query
 
 import (

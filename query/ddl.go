@@ -51,7 +51,7 @@ type ddlTable struct {
 	Columns      []columnType
 }
 
-// DDL returns the statements that define results, runs, requests and samples
+// DDL returns the statements that define results, runs, requests, samples and probes
 // over a warehouse's folder or a bucket. They can be run again after an upgrade.
 func DDL(options DDLOptions) (string, error) {
 	dialect, ok := ddlDialects[options.Dialect]

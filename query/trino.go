@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/trinodb/trino-go-client/trino"
+
+	"perfdb/schema"
 )
 
 // Where DDL puts the tables, and a Trino URL looks for them, unless told otherwise.
@@ -78,6 +80,8 @@ func (db *DB) explainTrino(err error) error {
 			hint = "; element_at(map, key) gives NULL instead"
 		case refusal.ErrorName == "COLUMN_NOT_FOUND": // read as NULL, it could hide what fails a gate
 			hint = "; if the tables are from an earlier perfdb, define them again with perfdb ddl"
+		case refusal.ErrorName == "TABLE_NOT_FOUND" && strings.Contains(refusal.Message, "."+schema.Probes.Name+"'"):
+			hint = "; it holds the rows of the fidelity probe, so define the tables again with perfdb ddl"
 		case missingTable.MatchString(refusal.ErrorName + " " + refusal.Message):
 			hint = "; perfdb ddl prints the tables, and the URL may end in /CATALOG/SCHEMA"
 		}

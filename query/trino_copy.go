@@ -26,7 +26,7 @@ func usesDuckDBDefinitions(text string) bool {
 	return duckDBDefinition.MatchString(strings.Join(code, ""))
 }
 
-var errNotCopied = errors.New("this query runs on a copy of Trino's results, without requests and samples; ask for those with perfdb sql --trino, leaving out points and compare()")
+var errNotCopied = errors.New("this query runs on a copy of Trino's results, without requests, samples and probes; ask for those with perfdb sql --trino, leaving out points and compare()")
 
 // resultsCopy returns a DB whose results are the cluster's. It lasts until the next copy.
 func (db *DB) resultsCopy(ctx context.Context) (*DB, error) {

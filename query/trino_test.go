@@ -11,6 +11,7 @@ import (
 
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
 )
 
 func TestTrinoURL(t *testing.T) {
@@ -68,13 +69,20 @@ func TestDuckDBReadsAFolderThroughItsDDL(t *testing.T) {
 	run.Requests = testbed.Requests(rand.New(rand.NewPCG(1, 1)), 7, 10)
 	summaryOnly := testbed.Run(1)
 	summaryOnly.Requests = nil
-	must(must(store.Open(dir)).Put(run, summaryOnly))
-	// The last view is over samples, which this warehouse lacks.
-	text, _, _ := strings.Cut(must(DDL(DDLOptions{Dialect: "duckdb", Location: dir})), "CREATE OR REPLACE VIEW samples")
+	run.Samples = []schema.Sample{{Running: new(1)}}
+	warehouse := must(store.Open(dir))
+	must(warehouse.Put(run, summaryOnly))
+	text := must(DDL(DDLOptions{Dialect: "duckdb", Location: dir}))
 	db := open(t, filled(t, 0))
 	ask(t, db, text)
 	if got := fmt.Sprint(count(t, db, "perfdb.results where model <> 'x'"), count(t, db, "perfdb.runs"), count(t, db, "perfdb.requests")); got != "6 2 7" {
 		t.Errorf("results, runs and requests: %s", got)
+	}
+	const probes = "perfdb.probes where len(top_logprobs) = 5"
+	before := count(t, db, probes)
+	must(warehouse.Put(testbed.Probed(testbed.Run(2), 4)))
+	if after := count(t, db, probes); before != 0 || after != 4 {
+		t.Errorf("%d probes without a file, and %d with one", before, after)
 	}
 }
 
@@ -99,5 +107,20 @@ func TestTablesOfAnEarlierReleaseGetTheirRemedy(t *testing.T) {
 	refusal := &trino.ErrTrino{ErrorName: "COLUMN_NOT_FOUND", Message: "Column 'study_id' cannot be resolved"}
 	if got := (&DB{trino: config}).explainTrino(refusal); !strings.Contains(got.Error(), "perfdb ddl") {
 		t.Error(got)
+	}
+	refusal = &trino.ErrTrino{ErrorName: "TABLE_NOT_FOUND", Message: "line 1:9: Table 'hive.perfdb.probes' does not exist"}
+	if got := (&DB{trino: config}).explainTrino(refusal); !strings.Contains(got.Error(), "fidelity probe, so define the tables again") {
+		t.Error(got)
+	}
+}
+
+func TestListsOfNumbersAreSpeltForEachEngine(t *testing.T) {
+	for dialect, want := range map[string]string{
+		"trino": `"top_token_ids" ARRAY(BIGINT),` + "\n" + `  "top_logprobs" ARRAY(DOUBLE)`,
+		"spark": "`top_token_ids` ARRAY<BIGINT>,\n  `top_logprobs` ARRAY<DOUBLE>",
+	} {
+		if text := must(DDL(DDLOptions{Dialect: dialect, Location: "s3://b"})); !strings.Contains(text, want) {
+			t.Errorf("%s: no %s", dialect, want)
+		}
 	}
 }

@@ -101,7 +101,7 @@ func (db *DB) stamps(ctx context.Context, name string, data statementData) (map[
 	return set, err
 }
 
-// needDetails creates the view of requests or samples. A file whose run has no
+// needDetails creates the view of a detail table. A file whose run has no
 // results file is left out, since that run does not exist, or not yet.
 func (db *DB) needDetails(ctx context.Context, table string) error {
 	if _, ok := db.files[table]; ok {

@@ -45,7 +45,19 @@ CREATE OR REPLACE VIEW runs AS
 
 -- DuckDB refuses a view over an empty folder, and imported runs seldom have these files.
 {{- range slice .Tables 1}}
+{{- if eq .Name "probes"}}
+-- Most warehouses have no probes, so this view does without files. That needs DuckDB 2.0.
+CREATE OR REPLACE VIEW {{.Name}} AS
+SELECT {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Name}}{{end}}
+FROM (
+  SELECT {{range $i, $column := .Columns}}{{if $i}},{{end}}
+    NULL::{{.Kind}} AS {{.Name}}{{end}}
+  WHERE false
+  UNION ALL BY NAME
+  FROM read_parquet({{path .Folder}} || '/*.parquet', allow_empty = true, union_by_name = true, hive_partitioning = false));
+{{- else}}
 CREATE OR REPLACE VIEW {{.Name}} AS
 {{template "ddl_duckdb_view" .}}
+{{- end}}
 {{end}}
 {{end}}

@@ -15,7 +15,7 @@ CREATE OR REPLACE VIEW results AS SELECT * EXCLUDE (file_stamp, first_row) FROM 
 CREATE OR REPLACE VIEW runs AS SELECT {{names .RunColumns}} FROM files.results WHERE first_row
 {{end}}
 
--- requests and samples. With run_id taken from the file's name, a filter on it skips files.
+-- requests, samples and probes. With run_id taken from the file's name, a filter on it skips files.
 {{define "detail_view"}}
 CREATE OR REPLACE VIEW {{.Table}} AS
 {{if .Files}}

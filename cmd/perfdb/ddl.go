@@ -14,8 +14,8 @@ func newDDLCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ddl",
 		Short: "Print the tables over a bucket for Trino, Spark or DuckDB",
-		Long: `Print the statements that define results, runs, requests and samples over the files that
-push has uploaded. They copy no data. Run them again after an upgrade that adds columns.`,
+		Long: `Print the statements that define results, runs, requests, samples and probes over the files
+that push has uploaded. They copy no data. Run them again after an upgrade that adds columns.`,
 		Example: `  perfdb ddl --dialect trino --location s3://team-bucket/perfdb
   perfdb ddl | perfdb sql --trino http://trino:8080
   perfdb ddl --dialect spark --location s3a://team-bucket/perfdb

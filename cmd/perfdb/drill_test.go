@@ -84,7 +84,7 @@ func (d drill) warehouse() *store.Warehouse {
 func (d drill) put(first, count int) {
 	var runs []schema.Bundle
 	for n := range count {
-		runs = append(runs, testbed.Run(first+n))
+		runs = append(runs, testbed.Probed(testbed.Run(first+n), 2))
 	}
 	_, err := d.warehouse().Put(runs...)
 	d.check(err)
@@ -129,6 +129,10 @@ func (d drill) wholeRuns(warehouse *store.Warehouse) (runs [][]schema.Result) {
 		}
 		if requests != want || len(rows) != 3 && rows[0].RunStatus != schema.RunInterrupted {
 			d.Fatalf("run %s has %d points and %d requests", rows[0].Name, len(rows), requests)
+		}
+		_, err = os.Stat(warehouse.PathOf(schema.Probes.Name, file.RunID))
+		if store.WasProbed(rows[0]) && err != nil {
+			d.Fatalf("run %s lacks its probes: %v", rows[0].Name, err)
 		}
 		runs = append(runs, rows)
 	}

@@ -13,7 +13,10 @@ import (
 
 	"perfdb/internal/output/view"
 	"perfdb/internal/sim"
+	"perfdb/internal/test/testbed"
+	"perfdb/internal/warehouse/store"
 	"perfdb/query"
+	"perfdb/schema"
 )
 
 func needs(t *testing.T, variable string) string {
@@ -119,7 +122,7 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 		}
 	}
 	b.exits(1, "show tunde --trino $TRINO", "did you mean tuned?")
-	b.exits(1, `sql --trino $TRINO "from points, requests"`, "without requests and samples")
+	b.exits(1, `sql --trino $TRINO "from points, requests"`, "without requests, samples and probes")
 
 	charts := func(flags string) int {
 		b.exits(0, "report tuned --out $DIR/report.html"+flags)
@@ -146,4 +149,34 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 	if err != nil || len(peaks) != 4 || !slices.IsSorted(peaks) {
 		t.Errorf("Trino ranks the runs, lowest first, as %v: %v", peaks, err)
 	}
+	readProbesThroughTrino(t, b, cluster)
+}
+
+func readProbesThroughTrino(t *testing.T, b bench, cluster *query.DB) {
+	run := testbed.Probed(testbed.Run(0), 450)
+	run.Probes = append(run.Probes, schema.Probe{LaunchID: run.Probes[0].LaunchID, Text: "unanswered", Error: "HTTP 500"})
+	runID := run.Results[0].RunID
+	var got []schema.Probe
+	collect := func(rows ...schema.Probe) error {
+		got = append(got, rows...)
+		return nil
+	}
+	if err := cluster.ScanProbes(t.Context(), runID, collect); err != nil || len(got) > 0 {
+		t.Fatalf("before any probe is pushed: %d rows, %v", len(got), err)
+	}
+	warehouse, err := store.Open(filepath.Join(b.variables["DIR"], "probed"))
+	if err == nil {
+		_, err = warehouse.Put(run)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.exits(0, "push --db $DIR/probed", "1 new run")
+	err = cluster.ScanProbes(t.Context(), runID, collect)
+	if diff := cmp.Diff(run.Probes, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	b.exits(0, `sql --trino $TRINO "drop table probes"`)
+	b.exits(0, "compare ref tuned --trino $TRINO")
+	b.exits(1, `sql --trino $TRINO "select count(*) from probes"`, "fidelity probe, so define the tables again")
 }
