@@ -35,8 +35,8 @@ func newSQLCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sql [QUERY]",
 		Short: "Query the warehouse with DuckDB",
-		Long: `Run any DuckDB SQL over the tables results, runs, points, requests and samples and the
-table macro compare(a, b). The SQL comes from the argument, --file, --query or standard
+		Long: `Run any DuckDB SQL over the tables results, runs, points, requests, samples and probes, and
+the table macro compare(a, b). The SQL comes from the argument, --file, --query or standard
 input; in a terminal with none of them, from a prompt.`,
 		Example: `  perfdb sql "select name, flags['max-num-seqs'], output_tok_s from results"
   perfdb sql "from compare('tp8-ref', 'tuned')" --format csv
@@ -105,7 +105,7 @@ func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	env.log.Notef("Tables: results, runs, points, requests, samples. End with ; to run. Tab completes, Ctrl-D leaves.")
+	env.log.Notef("Tables: results, runs, points, requests, samples, probes. End with ; to run. Tab completes, Ctrl-D leaves.")
 	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), func(ctx context.Context, text string) {
 		db.Refresh()
 		env.measureWidths()

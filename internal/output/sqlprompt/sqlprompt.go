@@ -132,10 +132,12 @@ func completeSQL(line string, position int) (head string, completions []string, 
 	head, tail = string([]rune(line)[:position]), string([]rune(line)[position:])
 	typed := lastWord.FindString(head)
 	head = strings.TrimSuffix(head, typed)
-	names := slices.Concat(schema.Results.Names(), schema.Requests.Names(), schema.Samples.Names())
+	names := slices.Concat(schema.Results.Names(), schema.Requests.Names(), schema.Samples.Names(), schema.Probes.Names())
 	before := strings.Fields(strings.ToLower(head))
 	if len(before) > 0 && slices.Contains(wordsBeforeTable, before[len(before)-1]) {
-		names = []string{schema.Results.Name, "runs", "points", schema.Requests.Name, schema.Samples.Name, "compare("}
+		names = []string{
+			schema.Results.Name, "runs", "points", schema.Requests.Name, schema.Samples.Name, schema.Probes.Name, "compare(",
+		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, strings.ToLower(typed)) })
 	slices.Sort(names)

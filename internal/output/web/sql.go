@@ -51,6 +51,7 @@ func (s *server) sql(r *http.Request, p *page) error {
 		schema.Results.Name:  schema.Results.Names(),
 		schema.Requests.Name: schema.Requests.Names(),
 		schema.Samples.Name:  schema.Samples.Names(),
+		schema.Probes.Name:   schema.Probes.Names(),
 	}}
 	p.Title = "SQL"
 	p.Data = form
