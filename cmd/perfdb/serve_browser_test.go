@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +28,7 @@ type tab struct {
 	*testing.T
 	ctx       context.Context
 	downloads string
+	refusals  *atomic.Bool // are expected
 }
 
 // chromium returns the browser's name or path.
@@ -53,7 +55,7 @@ func openTab(t *testing.T, origin string) tab {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	page := tab{t, ctx, t.TempDir()}
+	page := tab{t, ctx, t.TempDir(), new(atomic.Bool)}
 	page.watch(origin)
 	_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior,
 		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: page.downloads})
@@ -74,7 +76,9 @@ func (t tab) watch(origin string) {
 				faults = append(faults, "a request to "+event.Request.URL)
 			}
 		case *log.EventEntryAdded:
-			faults = append(faults, event.Entry.Text)
+			if !t.refusals.Load() || !strings.Contains(event.Entry.Text, "status of 400") {
+				faults = append(faults, event.Entry.Text)
+			}
 		case *runtime.EventExceptionThrown:
 			faults = append(faults, fmt.Sprint(event.ExceptionDetails.Exception))
 		case *runtime.EventConsoleAPICalled:
@@ -89,6 +93,8 @@ func (t tab) watch(origin string) {
 		}
 	})
 }
+
+func (t tab) expectRefusals() { t.refusals.Store(true) }
 
 func (t tab) must(err error) {
 	if t.Helper(); err != nil {
@@ -115,6 +121,17 @@ func (t tab) wants(expression, part string) {
 	if t.must(err); !strings.Contains(got, part) {
 		t.Errorf("%s is %.400q, want %q in it", expression, got, part)
 	}
+}
+
+// awaits is wants for what a page does in its own time, perhaps while another is loaded.
+func (t tab) awaits(expression, part string) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if got, _ := chromedp.Run(t.ctx, chromedp.Evaluate[string]("String("+expression+")")); strings.Contains(got, part) {
+			return
+		}
+	}
+	t.wants(expression, part)
 }
 
 const shownTip = `tip.hidden ? "none" : tip.textContent`
@@ -177,7 +194,7 @@ func TestBrowserOnTheDashboard(t *testing.T) {
 	page.do(chromedp.Focus(chromedp.CSS("[data-chart=latency] .roomy svg")), chromedp.KeyEvent(kb.Home), chromedp.KeyEvent(kb.ArrowRight))
 	page.wants(shownTip, "setup-0\n1024→128 c=16")
 	page.follow(chromedp.KeyEvent(kb.Enter))
-	page.wants("location.pathname", "/runs/"+testbed.Run(4).Results[0].RunID)
+	page.wants("location.pathname", "/runs/"+testbed.Run(9).Results[0].RunID) // the setup's newest launch
 	page.follow(chromedp.Click(chromedp.CSS(`.fields [href^="/history"]`)))
 	page.wants(`document.querySelector("[data-chart=history]").textContent`, "today's baseline")
 
@@ -195,6 +212,8 @@ func TestBrowserOnTheDashboard(t *testing.T) {
 		page.do(chromedp.Navigate(d.url + target))
 		page.wants(`location.pathname + " fits: " + (document.documentElement.scrollWidth <= 375)`, "true")
 	}
+	page.do(chromedp.EmulateViewport(1280, 900))
+	visitPages(t, page, d)
 }
 
 func TestBrowserOnAReport(t *testing.T) {

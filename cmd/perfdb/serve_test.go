@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"html"
 	"io"
 	"net/http"
@@ -72,10 +73,11 @@ func (d dashboard) page(status int, target string, wanted ...string) string {
 	return string(body)
 }
 
+// command returns what a command prints. It may fail a gate.
 func (d dashboard) command(args ...string) string {
 	d.Helper()
 	output, err := exec.Command("perfdb", append(args, "--db", d.dir)...).Output()
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != exitGateFailed) {
 		d.Fatalf("%q: %v", args, err)
 	}
 	return string(output)
@@ -97,6 +99,7 @@ func TestDashboardFiltersSortsAndPages(t *testing.T) {
 	for target, want := range map[string]int{
 		"/": 50, "/?page=2": 10, "/?page=99": 10, "/?name=sweep/a%3D1,b%3D2": 0, "/?gpu=NVIDIA+H200": 10, "/?model=Small-8B&name=p-3": 10, "/?quantization=fp8": 0,
 		"/?commit=" + commit[:7]: 10, "/?flag=--max_num_seqs+64": 20, "/?flag=max-num-seqs%3D64&gpu=H200": 10, "/?flag=enforce-eager": 0,
+		"/?name=SETUP-3": 10, "/?name=*up-3": 10, "/?name=up*": 0, "/?flag=-tp+2&page=2": 10, "/?flag=-tp+8": 0, "/?name=" + testbed.Run(7).Results[0].RunID[:8]: 1,
 	} {
 		if got := len(d.listedRuns(target)); got != want {
 			t.Errorf("%s lists %d runs, want %d", target, got, want)
@@ -136,6 +139,7 @@ func TestDashboardSQL(t *testing.T) {
 		t.Errorf("the download is\n%s\nand the command prints\n%s", got, want)
 	}
 	d.page(200, "/sql?q="+url.QueryEscape("select 1/3 as third from range(1000000000000)"), "The first 1,000 rows", ">0.333333<")
+	d.page(400, "/sql?q="+url.QueryEscape("select $price"), "$price has no value")
 	d.page(400, "/sql?q="+url.QueryEscape("copy runs to '"+d.dir+"/requests/x.csv'"), "only one SELECT")
 	d.page(400, "/sql?q="+url.QueryEscape("select max(md5(repeat('x', 1000000 + range))) from range(1500)"), "emory")
 }
@@ -164,6 +168,7 @@ func BenchmarkPagesAt10000Runs(b *testing.B) {
 		name, target string
 		command      []string
 	}{
+		{"status", "/status", []string{"status"}},
 		{"runs", "/", []string{"list"}},
 		{"filtered", "/?gpu=H200&flag=max-num-seqs%3D512&sort=output_tok_s", []string{"list", "gpu=H200,flags.max-num-seqs=512"}},
 		{"run", "/runs/" + id, []string{"show", id}},

@@ -105,7 +105,7 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 
 	for _, line := range []string{
 		"compare ref tuned --json", "compare ref~1 latest", "show tuned --json", "list --json", "baseline ref --json",
-		"history ref --json", "check ref --require 'output_tok_s>=1' --json", "show latest --recipe",
+		"history ref --json", "status tuned --json", "check ref --require 'output_tok_s>=1' --json", "show latest --recipe",
 		`list "tags.note=it's ÜNÏ 100%_" --json`, "list flags.max-num-seqs=8.0,gpu=h2*,concurrency=2 --json",
 		"list 'started_at>2020-01,started_at<=today,concurrency>1,output_tok_s>=0.5' --json",
 		"list 'gpu=nvidia-h200,flags.max-num-seqs<=8' --json", "list 'source_version>=0.1' --json",
@@ -135,6 +135,12 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 	if local, remote := charts(""), charts(" --db $DIR/none --trino $TRINO"); local != remote || local == 0 {
 		t.Errorf("a report has %d charts here and %d through Trino", local, remote)
 	}
+
+	served := startDashboard(t, 0, "--trino", b.variables["TRINO"])
+	served.page(200, "/?flag=max-num-seqs+8", "1 run", ">tuned<")
+	served.page(200, "/status", "2 series", ">ref<")
+	served.page(200, "/compare?ref=ref&ref=tuned", "tuned vs ref", "<svg class=\"chart")
+	served.page(400, "/sql?q=from+runs", "perfdb sql --trino")
 
 	cluster, err := query.Open(t.TempDir(), query.Options{Trino: b.variables["TRINO"]})
 	if err != nil {

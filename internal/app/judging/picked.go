@@ -2,7 +2,9 @@ package judging
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"perfdb/internal/judge"
@@ -33,7 +35,7 @@ func RefsOfPicked(ctx context.Context, reader warehouse.Reader, picked [][]schem
 	var refs []string
 	for _, setup := range setups {
 		ref := setup.ref(setups)
-		if loads := loadsOfOneSweep(setups, setup.head().SetupID); loads != nil {
+		if loads := setup.wholeSweep(setups); loads != nil {
 			ref = refOfRuns(loads)
 		}
 		if !slices.Contains(refs, ref) {
@@ -100,29 +102,32 @@ func refOfRuns(runs [][]schema.Result) string {
 	return "run_id=" + strings.Join(ids, "|")
 }
 
-// loadsOfOneSweep returns the runs of a setup that was picked under several names, of which no two
-// share a workload. Otherwise it is nil: the names may be all that tells two servers apart.
-func loadsOfOneSweep(setups []pickedSetup, setupID string) [][]schema.Result {
+// wholeSweep returns the picked runs of a setup's sweep, where each load has a name of its own. Otherwise it is nil.
+func (p pickedSetup) wholeSweep(all []pickedSetup) [][]schema.Result {
 	var runs [][]schema.Result
-	names := 0
-	nameAt := map[string]string{}
-	for _, setup := range setups {
-		if setup.head().SetupID != setupID {
-			continue
+	for _, other := range all {
+		if other.head().SetupID == p.head().SetupID && nameWithoutLoad(other.head()) == nameWithoutLoad(p.head()) {
+			runs = append(runs, other.runs...)
 		}
-		for _, row := range slices.Concat(setup.runs...) {
-			if name, seen := nameAt[row.WorkloadID]; seen && name != row.Name {
-				return nil
-			}
-			nameAt[row.WorkloadID] = row.Name
-		}
-		runs = append(runs, setup.runs...)
-		names++
 	}
-	if names < 2 {
+	if len(runs) == len(p.runs) {
 		return nil
 	}
 	return runs
+}
+
+var numberInName = regexp.MustCompile(`\d+(\.\d+)?`)
+
+// nameWithoutLoad makes "tp8-c*" of "tp8-c64", for a row at a concurrency of 64. The rest
+// must agree, since the names of imported runs may be all that tells two servers apart.
+func nameWithoutLoad(row *schema.Result) string {
+	for _, at := range slices.Backward(numberInName.FindAllStringIndex(row.Name, -1)) {
+		number, _ := strconv.ParseFloat(row.Name[at[0]:at[1]], 64) // too large a one is no load
+		if row.Concurrency != nil && number == float64(*row.Concurrency) || row.Rate != nil && number == *row.Rate {
+			return row.Name[:at[0]] + "*" + row.Name[at[1]:]
+		}
+	}
+	return row.Name
 }
 
 // Comparable returns the places of the sides that can be compared with the first of them, which is the first

@@ -145,28 +145,22 @@ func (s *server) goneTicks(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(append([]string{}, gone...)) // the reader has left
 }
 
-// nameByRuns calls a side that is given by ids by its runs' name. Where a side
-// is not all that the name stands for, its commit or its newest run tells which part it is.
+// nameByRuns calls a side that is given by ids by its runs' name, with what tells it from the other
+// sides or else with its newest run. The name alone would claim more runs than the side may have.
 func nameByRuns(selections []schema.Selection) {
-	labels := map[string]int{}
-	for _, selection := range selections {
-		labels[labelByCommit(selection.Newest()[0])]++
-	}
+	newest := make([]schema.Result, len(selections))
 	for i, selection := range selections {
-		switch newest := selection.Newest()[0]; {
-		case selection.Ref != newest.RunID && !strings.HasPrefix(selection.Ref, "run_id="):
-		case newest.Name == "":
-			selections[i].Ref = view.ShortID(newest.RunID)
-		case newest.EngineCommit != "" && labels[labelByCommit(newest)] == 1:
-			selections[i].Ref = labelByCommit(newest)
+		newest[i] = selection.Newest()[0]
+	}
+	for i, label := range view.Labels(newest) {
+		switch ref := selections[i].Ref; {
+		case ref != newest[i].RunID && !strings.HasPrefix(ref, "run_id="):
+		case label == newest[i].Name:
+			selections[i].Ref = label + " " + view.ShortID(newest[i].RunID)
 		default:
-			selections[i].Ref = newest.Name + " " + view.ShortID(newest.RunID)
+			selections[i].Ref = label
 		}
 	}
-}
-
-func labelByCommit(run schema.Result) string {
-	return run.Name + " at " + view.ShortID(run.EngineCommit)
 }
 
 // Sides returns the REFs for the fields of a comparison, of which there are at least two.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"encoding/csv"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -176,7 +177,21 @@ func TestSavedReportHasNoLinksToTheDashboard(t *testing.T) {
 	t.Parallel()
 	handler := dashboard(memory{sweepRun(0, "a"), sweepRun(1, "a")}, Options{})
 	wantTexts(t, get(handler, "/charts").Body.String(), `"/runs/`)
-	if strings.Contains(get(handler, "/charts?download=html").Body.String(), `"/runs/`) {
+	if strings.Contains(get(handler, "/charts?download=html").Body.String(), `/runs/`) {
 		t.Error("the file links to pages that it does not have")
+	}
+}
+
+func TestCSVHasEveryRowOrIsRefused(t *testing.T) {
+	t.Parallel()
+	answer := Answer{Columns: []string{"gpu"}, Rows: [][]any{{nil}, {"H200"}, {nil}}}
+	handler := dashboard(memory{}, Options{Ask: func(context.Context, string, int) (Answer, error) { return answer, nil }})
+	if records, err := csv.NewReader(get(handler, "/sql.csv?q=x").Body).ReadAll(); len(records) != 4 || records[2][0] != "H200" {
+		t.Errorf("a reader finds %q: %v", records, err)
+	}
+	answer.Problems = []string{"results/x.parquet: it is cut short"}
+	response := get(handler, "/sql.csv?q=x")
+	if wantTexts(t, response.Body.String(), "results/x.parquet"); response.Code == http.StatusOK {
+		t.Error("part of the rows came with status 200")
 	}
 }
