@@ -70,7 +70,7 @@ func (db *DB) requireSelect(ctx context.Context, text string) error {
 	var parsed struct {
 		ErrorType    string `json:"error_type"`
 		ErrorMessage string `json:"error_message"`
-		Position     string `json:"position"` // in characters
+		Position     string `json:"position"` // in bytes
 		Statements   []any  `json:"statements"`
 	}
 	switch err := json.Unmarshal(trees[0], &parsed); {
@@ -86,12 +86,11 @@ func (db *DB) requireSelect(ctx context.Context, text string) error {
 
 // pointAt quotes the line of a text that has a position, with a mark below it. It is "" for no position.
 func pointAt(text, position string) string {
-	characters := []rune(text)
 	at, err := strconv.Atoi(position)
-	if err != nil || at < 0 || at > len(characters) {
+	if err != nil || at < 0 || at > len(text) {
 		return ""
 	}
-	before := strings.Split(string(characters[:at]), "\n")
+	before := strings.Split(text[:at], "\n")
 	line := strings.Split(text, "\n")[len(before)-1]
 	column := utf8.RuneCountInString(before[len(before)-1])
 	line = strings.TrimRight(strings.ReplaceAll(line, "\t", " "), "\r")

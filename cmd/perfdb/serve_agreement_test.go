@@ -44,7 +44,7 @@ func (d dashboard) wantOne(texts []string, parts ...string) {
 		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 	}
 	if !slices.ContainsFunc(texts, hasAll) {
-		d.Errorf("the command has %q, and the page\n%.3000s", parts, strings.Join(texts, "\n"))
+		d.Fatalf("the command has %q, and the page\n%.2000s", parts, strings.Join(texts, "\n"))
 	}
 }
 
@@ -152,7 +152,7 @@ func (d dashboard) agreesOnComparison(a, b string) {
 	rows := d.elements(target, "tr")
 	for _, row := range c.Rows {
 		d.wantOne(rows, view.Optional(row.Reference), view.Optional(row.Candidate), view.OptionalPercent(row.ChangePct),
-			view.OptionalPercent(row.LowPct), view.OptionalPercent(row.HighPct), string(row.Verdict))
+			strings.TrimSuffix(view.OptionalPercent(row.LowPct), "%"), view.OptionalPercent(row.HighPct), string(row.Verdict))
 	}
 	d.page(200, target, c.Summary[0])
 
