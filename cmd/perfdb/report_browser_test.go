@@ -44,7 +44,7 @@ const cellsOutOfSight = `(() => {
 })()`
 
 // Counts the colours that a label has in the page's legends.
-const inksOfLabel = `new Set([...document.querySelectorAll(".key")].filter((key) => key.textContent === %q).map((key) => key.dataset.series)).size + " inks"`
+const inksOfLabel = `new Set([...document.querySelectorAll(".key")].filter((key) => key.textContent.startsWith(%q)).map((key) => key.dataset.series)).size + " inks"`
 
 func TestBrowserReadsAComparison(t *testing.T) {
 	dir := t.TempDir()

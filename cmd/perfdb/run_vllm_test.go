@@ -71,7 +71,7 @@ func (b bench) requireReportOfSweep() {
 	if strings.Contains(page, "imulated") {
 		b.Error("the report calls measured numbers simulated")
 	}
-	b.exits(0, "report real/n=1 real/n=16 --chart comparison --out -", ">real/n=16 vs real/n=1<", ">Provisional: ")
+	b.exits(0, "report real/n=1 real/n=16 --chart comparison --out -", ">real/n=16 vs real/n=1<", ">provisional: ")
 	b.exits(0, "report real/n=1 --chart timeline --out -", "running on the server: 1\n", "waiting in its queue: 1")
 
 	if kept := os.Getenv("PERFDB_VLLM_KEEP"); kept != "" { // to look at

@@ -183,7 +183,7 @@ func (p comparisonPlots) forest(title string, candidates []judge.Side, changes [
 	if slices.ContainsFunc(changes, func(c change) bool { return c.Provisional }) {
 		hollow := chart.Look{Ink: chart.Faint, Hollow: true, Line: chart.NoLine}
 		f.Legend = append(f.Legend, chart.Key{Label: "hollow: provisional", Look: hollow})
-		f.doubts = slices.Insert(f.doubts, 0, serious("Provisional: the noise between launches is assumed, not measured"))
+		f.doubts = slices.Insert(f.doubts, 0, serious("provisional: the noise between launches is assumed, not measured"))
 	}
 	f.Add(chart.Rule{At: 1, Vertical: true, Ink: chart.Text, Line: chart.Thin}, rows)
 	return f

@@ -24,7 +24,7 @@ func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.
 	metric := metricNamed(series.Metric)
 	f := &figure{Name: "history", Wide: len(series.Points) > 20 || len(changes) > 0, Chart: chart.Chart{
 		Title: capitalized(metric.Label) + " at " + series.Label(), Height: 300,
-		X: chart.Axis{Label: "runs by start time, evenly spaced", Scale: chart.Tight, Ticks: dateTicks(series.Points)},
+		X: chart.Axis{Label: timeAxisLabel(series.Points), Scale: chart.Tight, Ticks: dateTicks(series.Points)},
 		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Loose},
 	}}
 	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
@@ -166,6 +166,16 @@ func stepLabel(change judge.Change) string {
 		causes = []string{causes[0], fmt.Sprintf("and %d more", len(causes)-1)}
 	}
 	return lines(label, lines(causes...))
+}
+
+// timeAxisLabel names the zone of the ticks.
+func timeAxisLabel(points []judge.Observation) string {
+	for _, p := range slices.Backward(points) {
+		if p.StartedAt != nil {
+			return "runs by start time (" + p.StartedAt.Local().Format("MST") + "), evenly spaced"
+		}
+	}
+	return "runs by start time, evenly spaced"
 }
 
 func dateTicks(points []judge.Observation) []chart.Tick {

@@ -29,6 +29,8 @@ func matrixSection(setups setupList) *section {
 			case len(grid.Contexts) < 2:
 			case grid.Workload.Phase == schema.PhasePrefill:
 				prefills = append(prefills, setupGrid{setup, grid})
+			case len(grid.Concurrencies) > 1 && len(setups) > 1 && (setupGrid{setup, grid}).peak() == 0:
+				s.Below = append(s.Below, faintLine(setup.label+" has no throughput in any cell."))
 			case len(grid.Concurrencies) > 1 && cells <= mostCells:
 				maps = append(maps, setupGrid{setup, grid})
 			case len(grid.Concurrencies) > 1:

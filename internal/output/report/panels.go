@@ -56,7 +56,7 @@ func panelsOf(setups setupList, compared bool) []panel {
 
 // What a chart of a panel is worth, from the least.
 const (
-	nothingToCompare = iota // one point, or points of different work
+	nothingToCompare = iota // one point, points of unlike or unknown work, or of setups not known to differ
 	pointsOfSetups
 	curveOfOneSetup
 	curvesOfSetups
@@ -64,13 +64,13 @@ const (
 
 func (p panel) worth() int {
 	hasCurve := slices.ContainsFunc(p, func(s sweep) bool { return len(s.points) > 1 })
-	several := len(p.setups()) > 1
+	setupID := func(s sweep) string { return s.newest()[0].SetupID }
 	switch {
-	case hasCurve && several:
+	case hasCurve && len(p.setups()) > 1:
 		return curvesOfSetups
 	case hasCurve:
 		return curveOfOneSetup
-	case several && p[0].shape.InputTokens != nil:
+	case len(view.Grouped(p, setupID)) > 1 && p[0].shape.InputTokens != nil:
 		return pointsOfSetups
 	}
 	return nothingToCompare

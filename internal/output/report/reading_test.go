@@ -97,7 +97,7 @@ func TestTheComparisonChartHasEveryCandidateAndItsCaveats(t *testing.T) {
 	}
 	document := mustReport(t, warehouse, Options{Title: "Last week"}, "a", "b", "c")
 	wantTexts(t, svgOf(t, document, "comparison"), ">Last week<", ">2 candidates vs a", ">+16.6%<", ">+25.0%<",
-		">b: worse at 1 point: output throughput -29.5% at 1024→128 c=64<", ">Provisional: ", ">Simulated numbers<")
+		">b: worse at 1 point: output throughput -29.5% at 1024→128 c=64<", ">provisional: ", ">Simulated numbers<")
 	wantTexts(t, svgOf(t, document, "frontier"), ">c: 93 of 192 requests failed<")
 	var order []string
 	for _, s := range document.Sections[:2] {

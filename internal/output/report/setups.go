@@ -48,15 +48,19 @@ func groupSetups(runs [][]schema.Result, comparison *judge.Comparison, runPath R
 		s.profiles = judge.Profiles(slices.Concat(s.runs...))
 		s.markSimulated = mixed && view.IsSimulated(s.newest()[0].Setup)
 	}
-	labels := setups.labelledBy(view.Labels)
+	setups.current().label(comparison != nil)
+	return setups
+}
+
+func (l setupList) label(compared bool) {
+	labels := l.labelledBy(view.Labels)
 	briefs := labels
-	if setups.areFew() || comparison != nil { // else each chart has its own
-		briefs = setups.labelledBy(view.BriefLabels)
+	if l.areFew() || compared { // else each chart has its own
+		briefs = l.labelledBy(view.BriefLabels)
 	}
-	for i, s := range setups {
+	for i, s := range l {
 		s.label, s.brief = labels[i], briefs[i]
 	}
-	return setups
 }
 
 // labelledBy names the setups by what tells them from each other.
