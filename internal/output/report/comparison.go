@@ -33,26 +33,32 @@ func changesFold(c *judge.Comparison) fold {
 	return fold{Title: "Every change with its interval", Open: len(c.Rows) <= shortTable, Blocks: blocks(view.Changes(c))}
 }
 
-// nameSides calls a side whose REF is a run's id by what tells that run from the other sides.
-func nameSides(selections []schema.Selection) []schema.Selection {
-	const shortestID = 8
-	isID := func(s schema.Selection) bool {
-		return len(s.Ref) >= shortestID && strings.HasPrefix(s.Rows[0].RunID, s.Ref)
-	}
+// NameSides calls a side whose REF is run ids by its name, with what tells it from the other sides,
+// or else from the name's other runs.
+func NameSides(selections []schema.Selection) []schema.Selection {
 	rows := make([]schema.Result, len(selections))
 	for i, selection := range selections {
 		rows[i] = selection.Newest()[0]
-		if !isID(selection) {
+		if !isOfIDs(selection) {
 			rows[i].Name = selection.Ref
 		}
 	}
 	named := slices.Clone(selections)
 	for i, label := range view.Labels(rows) {
-		if isID(named[i]) {
+		switch {
+		case !isOfIDs(named[i]):
+		case label == rows[i].Name:
+			named[i].Ref = label + " (" + view.Occasion(rows[i]) + ")"
+		default:
 			named[i].Ref = label
 		}
 	}
 	return named
+}
+
+func isOfIDs(s schema.Selection) bool {
+	const shortestID = 8
+	return strings.HasPrefix(s.Ref, "run_id=") || len(s.Ref) >= shortestID && strings.HasPrefix(s.Rows[0].RunID, s.Ref)
 }
 
 // A change is a row of a forest plot.

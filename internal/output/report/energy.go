@@ -17,7 +17,7 @@ var (
 
 // energySection draws what a token costs at each load, and the power that the GPUs drew.
 func energySection(panels []panel) *section {
-	s := &section{ID: "energy-by-load", Title: "Energy against load"}
+	s := &section{ID: "energy", Title: "Energy against load"}
 	var metered []panel
 	for _, p := range panels {
 		metered = append(metered, p.having(tokenEnergy, gpuPower))

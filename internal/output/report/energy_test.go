@@ -41,10 +41,11 @@ func TestAComparisonHasEnergyAndConversationsWhereAllSidesDo(t *testing.T) {
 	later := func(ms float64) func(*schema.Result) { return func(row *schema.Result) { row.LaterTurnTTFTP50 = &ms } }
 	warehouse := memory{sweepRun(0, "a", drawing(600), later(90)), sweepRun(1, "b", drawing(450), later(30)), sweepRun(2, "c")}
 	document := mustReport(t, warehouse, Options{}, "a", "b")
-	wantTexts(t, htmlOf(t, document), `id="conversations"`, "-66.7%", `id="energy"`, "-25.0%")
+	wantTexts(t, htmlOf(t, document), `id="conversations"`, "-66.7%")
+	wantTexts(t, svgOf(t, document, "comparison"), tokenEnergy.Label, ">-25.0%<")
 	wantTexts(t, svgOf(t, document, "energy"), ": 0.9 J", ": 1.20 J")
 	for _, s := range mustReport(t, warehouse, Options{}, "a", "c").Sections {
-		if s.ID == "energy" || s.ID == "conversations" {
+		if s.ID == "conversations" {
 			t.Errorf("%s is compared, which one side lacks", s.ID)
 		}
 	}

@@ -81,7 +81,7 @@ func Select(ctx context.Context, reader warehouse.Reader, refs []string) ([]sche
 // New shows every selected run. Of several selections, the first is the reference.
 func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selection, o Options) (*Document, error) {
 	if len(selections) > 1 {
-		selections = nameSides(selections)
+		selections = NameSides(selections)
 	}
 	runs := distinctRuns(selections)
 	d := &Document{Title: cmp.Or(o.Title, title(selections, runs)), Simulated: simulationOfRuns(runs), chartTitle: o.Title}
@@ -104,7 +104,7 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	}
 	d.addCapacity(ctx, reader, selections, comparison, o)
 	if comparison != nil {
-		d.addAspects(ctx, reader, selections, comparison, o)
+		d.add(conversationsSection(ctx, reader, selections, comparison, o))
 		d.add(&section{ID: "points", Title: "At each point", Figures: plots.details()})
 	}
 	d.add(frontierSection(panels, setups))

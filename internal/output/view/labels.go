@@ -52,6 +52,17 @@ func BriefLabels(rows []schema.Result) []string {
 	return Shortened(Labels(rows))
 }
 
+// Occasion tells a run from the others of its name: by its commit, its start, or else its id.
+func Occasion(row schema.Result) string {
+	switch {
+	case row.EngineCommit != "":
+		return "commit " + ShortID(row.EngineCommit)
+	case !row.StartedAt.IsZero():
+		return Started(&row)
+	}
+	return "run " + ShortID(row.RunID)
+}
+
 // unnamed stands for a run that has no name, as "Qwen3-32B, fp8, 8× H200".
 func unnamed(row schema.Result) string {
 	return cmp.Or(JoinKnown(", ", Model(row.Setup), row.Quantization, Hardware(row.Setup)), "run "+ShortID(row.RunID))

@@ -47,15 +47,16 @@ func (s *server) compare(r *http.Request, p *page) error {
 	if err != nil {
 		return err
 	}
-	nameByRuns(selections)
+	selections = report.NameSides(selections)
 	kept, reasons := judging.Comparable(ctx, s.warehouse, selections, options.Compare)
 	for _, reason := range reasons {
-		p.notef("One side is left out: %v.", reason)
+		p.notef("One side is left out: %s.", report.AdviseFields(reason.Error()))
 	}
 	document, err := report.New(ctx, s.warehouse, pick(selections, kept), options)
 	if err != nil {
 		return err
 	}
+	document.AdviseFields()
 	rotated := p.URL.Query()
 	rotated["ref"] = append(slices.Clone(f.Refs[1:]), f.Refs[0])
 	rotated.Del("run")
@@ -143,24 +144,6 @@ func (s *server) goneTicks(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(append([]string{}, gone...)) // the reader has left
-}
-
-// nameByRuns calls a side that is given by ids by its runs' name, with what tells it from the other
-// sides or else with its newest run. The name alone would claim more runs than the side may have.
-func nameByRuns(selections []schema.Selection) {
-	newest := make([]schema.Result, len(selections))
-	for i, selection := range selections {
-		newest[i] = selection.Newest()[0]
-	}
-	for i, label := range view.Labels(newest) {
-		switch ref := selections[i].Ref; {
-		case ref != newest[i].RunID && !strings.HasPrefix(ref, "run_id="):
-		case label == newest[i].Name:
-			selections[i].Ref = label + " " + view.ShortID(newest[i].RunID)
-		default:
-			selections[i].Ref = label
-		}
-	}
 }
 
 // Sides returns the REFs for the fields of a comparison, of which there are at least two.

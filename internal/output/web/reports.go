@@ -176,7 +176,7 @@ func (s *server) history(r *http.Request, p *page) error {
 	}
 	document, workloads, err := report.History(selections[0], options)
 	if err != nil {
-		return err
+		return errors.New(report.AdviseFields(err.Error()))
 	}
 	f.Points = workloads
 	p.show(document, slices.Concat([]string{"history", f.Refs[0]}, flags)...)
