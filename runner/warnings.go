@@ -143,7 +143,7 @@ func warnOfClient(row *schema.Result, client watch.ClientReport, t *load.Tally, 
 		signs = append(signs, fmt.Sprintf("sent requests up to %.0f ms late", *lag))
 	}
 	if len(signs) > 0 {
-		warn(row, "the client may have shaped this point: it %s; give perfdb more cores, or a machine of its own",
+		warn(row, "the client may have slowed this point down: it %s; give perfdb more cores, or a machine of its own",
 			strings.Join(signs, " and "))
 	}
 }

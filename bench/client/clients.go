@@ -76,7 +76,7 @@ func words(format string, values ...any) []string {
 }
 
 // clientWarning starts the warning that perfdb gives of itself.
-const clientWarning = "the client may have shaped"
+const clientWarning = "the client may have slowed"
 
 // perfdb runs with its defaults, and writes to a new warehouse.
 var perfdb = client{

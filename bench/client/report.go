@@ -16,7 +16,7 @@ type report struct {
 	completed, failed         int
 	ttftP50, ttftP99, tpotP50 float64
 	lagP99                    float64 // where fields has it
-	warned                    bool    // that the client may have shaped the result
+	warned                    bool    // that the client may have slowed the point down
 }
 
 // fields are gjson paths into a client's result file. They are read apart from

@@ -53,7 +53,8 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 		for _, difference := range Differences(b.Setup, c.Setup) {
 			changes = append(changes, difference.String())
 		}
-		c.warnf("the run's config is not the baseline's: %s", cmp.Or(some(changes), "it is spelt otherwise"))
+		c.warnf("the run's setup differs from the one that the limits come from: %s",
+			cmp.Or(some(changes), "only in how it is spelt"))
 	}
 	switch {
 	case b.verdict != nil && b.verdict.accepted:

@@ -182,8 +182,8 @@ func TestAGateFailsWhateverTheNumbersSay(t *testing.T) {
 func TestPairing(t *testing.T) {
 	for _, c := range []struct{ a, b, ignore, warning, err string }{
 		{a: "isl=1024", b: "isl=1000", warning: "input_tokens (1024 against 1000)"},
-		{b: "api=", warning: "b does not know its api"},
-		{b: "concurrency=", warning: "b does not know its concurrency or rate"},
+		{b: "api=", warning: "b does not record its api"},
+		{b: "concurrency=", warning: "b does not record its concurrency or rate"},
 		{b: "dataset=text", warning: "dataset (random against text)"},
 		{b: "concurrency=32", ignore: "Concurrency", warning: "concurrency (16 against 32)"},
 		{b: "isl=256", ignore: "isl", warning: "input_tokens (128 against 256)"},
@@ -248,7 +248,7 @@ func TestWarnsOfOtherExplanations(t *testing.T) {
 		"prefix_hit_rate=0.6":    "prefix cache hits differ (0% against 60%",
 		"mean_output_tokens=90":  "replies differ in length",
 		"launch_cmd=":            "b: the flags are unknown",
-		"launch_cmd=,":           "b pools 2 launches whose flags are unknown",
+		"launch_cmd=,":           "b has 2 launches whose flags are unknown",
 		"warnings=busy":          "b: busy",
 	} {
 		const shared = "output_tok_s=1 token_source=usage prefix_hit_rate=0 mean_output_tokens=128 "

@@ -108,7 +108,7 @@ func (r *Remarks) warnOfUnknownFlags(ref string, setup *schema.Setup, points []p
 		most = max(most, p.launchCount())
 	}
 	if most > 1 && !flagsKnown(setup) {
-		r.warnf("%s pools %d launches whose flags are unknown; if they differed, that counts as noise. "+
+		r.warnf("%s has %d launches whose flags are unknown; if they differed, that counts as noise. "+
 			"Record them with --launch-cmd", ref, most)
 	}
 }

@@ -158,7 +158,7 @@ func pairingCaveats(mismatches []mismatch, a, b string) []string {
 	}
 	for _, side := range []string{a, b} {
 		if parts := unknown[side]; len(parts) > 0 {
-			texts = append(texts, side+" does not know its "+english.WordSeries(parts, "or"))
+			texts = append(texts, side+" does not record its "+english.WordSeries(parts, "or"))
 		}
 	}
 	return texts

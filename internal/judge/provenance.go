@@ -122,7 +122,7 @@ func (p provenance) doubt(t *track, limit *Limit, doubts *digest) {
 	runOf := func(launch stats.Observation) string { return p.walker.log[launch.ID].rows[0].RunID }
 	if decline := t.level.Decline(); decline != nil {
 		doubts.rankf(Serious, Place{Point: fmt.Sprintf("%+.1f%% %s", t.measure.lossPct(-decline.Diff), at)},
-			"the runs that pass have sunk since run %s, and the limits keep the level from before", runOf(decline.From))
+			"the runs that pass have been getting worse since run %s, and the limits keep the level from before", runOf(decline.From))
 	}
 	if rising := t.level.Rising(); len(rising) > 0 && p.held.lastGood > rising[0].Run {
 		doubts.rankf(Minor, Place{Point: at},

@@ -197,7 +197,7 @@ func (s *Side) narrow(setup run, also map[string]bool, remarks *Remarks) {
 			s.Ref, count(len(others), "run"), which, differingKeys(s.Setup, others))
 	}
 	if pooled, _ := partition(s.runs, func(r run) bool { return !couldBe(r, setup) }); len(pooled) > 0 {
-		remarks.notef("%s: pooled %s of one config and level, which differ in %s",
+		remarks.notef("%s: took together %s of one config and speed, which differ in %s",
 			s.Ref, count(len(s.runs), "run"), differingKeys(s.Setup, pooled))
 	}
 	if cut, _ := partition(s.runs, interrupted); len(cut) > 0 {

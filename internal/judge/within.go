@@ -118,7 +118,7 @@ func doubtsOf(found slo.Finding) []string {
 			"so the points are noisy or one was cold")
 	}
 	if slo.IsSearch(found.Best) && !found.Confirmed() {
-		doubts = append(doubts, "no longer point confirmed the load that holds the SLO, so it may be too high")
+		doubts = append(doubts, "the load that holds the SLO was not confirmed by a longer measurement, so it may be too high")
 	}
 	return doubts
 }

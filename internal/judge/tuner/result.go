@@ -32,8 +32,9 @@ type Result struct {
 	Compare string `json:"compare_command,omitempty"`
 	judge.Remarks
 
-	Problem  Problem `json:"-"`
-	Finished bool    `json:"-"`
+	Problem   Problem `json:"-"`
+	Simulated bool    `json:"-"`
+	Finished  bool    `json:"-"`
 	// Obstacle says why the setups cannot be compared, where that ended the tuning.
 	Obstacle string `json:"-"`
 }
@@ -80,6 +81,7 @@ func (p Problem) Conclude(launches []Launch, comparison *judge.Comparison) *Resu
 	}
 	for _, launch := range h {
 		r.Trials = append(r.Trials, p.trialOf(launch))
+		r.Simulated = r.Simulated || launch.Rows[0].Engine == schema.EngineSim
 	}
 	r.Reference = p.named(h, p.Reference())
 	if challenger := p.challenger(h); challenger != nil {

@@ -3,6 +3,8 @@ package render
 import (
 	"encoding/xml"
 	"fmt"
+	"slices"
+	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
@@ -17,12 +19,59 @@ func (o *Output) Judged(judged view.Judged, log *Output) {
 	case FormatCSV:
 		log.Remarks(judged.Remarks)
 		o.Data(judged.CSV.Columns, judged.CSV.Rows)
-	default:
-		o.Print(judged.Evidence)
+	case FormatMarkdown:
 		log.Remarks(judged.Remarks)
-		o.Print(judged.Verdict)
-		o.pastedRemarks(judged.Remarks)
+		o.comment(judged)
+	default:
+		o.screen(judged, log)
 	}
+}
+
+// screen gives the verdict, the evidence, and then the doubts. Where those push
+// the verdict off a terminal, it is said again at the end.
+func (o *Output) screen(judged view.Judged, log *Output) {
+	const usualHeight = 24
+	blocks := slices.Concat(judged.Verdict, view.Blocks{{Kind: view.KindGap}}, judged.Evidence, judged.Details)
+	blocks = singleSpaced(blocks)
+	o.Print(blocks)
+	log.Remarks(judged.Remarks)
+	remarks := len(judged.Remarks.Notes) + len(judged.Remarks.Warnings)
+	if o.Width > 0 && len(judged.Evidence) > 0 && len(judged.Verdict) > 0 && o.height(blocks)+remarks >= usualHeight {
+		o.Gap()
+		o.Print(judged.Verdict)
+	}
+}
+
+// singleSpaced opens the folds, and leaves one gap between parts and none at either end.
+func singleSpaced(blocks view.Blocks) view.Blocks {
+	var spaced view.Blocks
+	wantsGap := false
+	for _, block := range blocks {
+		parts := view.Blocks{block}
+		switch block.Kind {
+		case view.KindGap:
+			wantsGap = true
+			continue
+		case view.KindFold:
+			parts = singleSpaced(block.Folded)
+			wantsGap = true
+		}
+		if wantsGap && len(spaced) > 0 {
+			spaced.Gap()
+		}
+		spaced.Add(parts...)
+		wantsGap = block.Kind == view.KindFold
+	}
+	return spaced
+}
+
+// height counts the lines that blocks take.
+func (o *Output) height(blocks view.Blocks) int {
+	var text strings.Builder
+	trial := New(&text, o.Format)
+	trial.Width = o.Width
+	trial.Print(blocks)
+	return strings.Count(text.String(), "\n")
 }
 
 // Remarks writes what was left out, and then the doubts. It is meant for standard error.
@@ -41,20 +90,6 @@ func (o *Output) Remarks(remarks judge.Remarks) {
 	if len(warnings.Folded) > 0 {
 		o.Notef("%s; %s shows them", view.Count(len(warnings.Folded), "more warning"), o.Unfold)
 	}
-}
-
-// pastedRemarks keeps the doubts with Markdown, which is read far from its standard error.
-func (o *Output) pastedRemarks(remarks judge.Remarks) {
-	if o.Format != FormatMarkdown || len(remarks.Warnings)+len(remarks.Notes) == 0 {
-		return
-	}
-	for _, warning := range remarks.Warnings {
-		fmt.Fprintln(o, "- Warning:", escapeMarkdown(warning))
-	}
-	for _, note := range remarks.Notes {
-		fmt.Fprintln(o, "-", escapeMarkdown(note))
-	}
-	fmt.Fprintln(o)
 }
 
 // JUnit writes a test report.

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"html"
-	"regexp"
 	"strings"
 
 	"perfdb/internal/output/view"
@@ -67,6 +66,9 @@ func markdownTable(t view.Table) string {
 func markdownRow(row []view.Cell) string {
 	var text strings.Builder
 	for _, cell := range row {
+		if cell.Style == view.Bad { // there is no colour to find it by
+			cell.Style = view.Bold
+		}
 		fmt.Fprintf(&text, "| %s ", markdownCell(cell))
 	}
 	return text.String() + "|\n"
@@ -78,17 +80,4 @@ func markdownCell(cell view.Cell) string {
 		return "**" + text + "**"
 	}
 	return text
-}
-
-var (
-	// An underscore inside a word, as in output_tok_s, has no meaning.
-	markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b")
-	markdownBlock  = regexp.MustCompile(`^(#|[-+]\s)`)
-)
-
-func escapeMarkdown(text string) string {
-	text = markdownSyntax.ReplaceAllStringFunc(printable(text), func(syntax string) string {
-		return `\` + strings.Join(strings.Split(syntax, ""), `\`)
-	})
-	return markdownBlock.ReplaceAllString(text, `\$1`)
 }

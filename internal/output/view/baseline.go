@@ -22,7 +22,8 @@ func Baseline(b *judge.Baseline) Judged {
 	out.Table(limitTable(b.Limits))
 	out.Gap()
 	out.Paragraph(Faint, "Limits: "+b.Method+".")
-	out.Paragraph(Faint, "catches: the smallest regression that fails nine times in ten. would fail: past runs beyond it.")
+	out.Paragraph(Faint, "typical: the level of the good runs. detects: the smallest regression that the limit "+
+		"finds nine times in ten.")
 	if slices.ContainsFunc(b.Limits, func(l judge.Limit) bool { return l.Provisional }) {
 		out.Paragraph(Faint, fmt.Sprintf("* provisional: under %d launches cannot show the noise, so it is assumed.",
 			stats.EnoughLaunches))
@@ -31,7 +32,7 @@ func Baseline(b *judge.Baseline) Judged {
 	if len(b.NoiseRunIDs) > 0 && !slices.Equal(b.NoiseRunIDs, b.RunIDs) {
 		out.Paragraph(Faint, noiseSource(b.NoiseRunIDs))
 	}
-	return Judged{JSON: b, CSV: baselineData(b), Evidence: out, Remarks: b.Remarks}
+	return Judged{JSON: b, CSV: baselineData(b), Simulated: IsSimulated(b.Setup), Evidence: out, Remarks: b.Remarks}
 }
 
 func baselineData(b *judge.Baseline) Data {
@@ -49,11 +50,11 @@ func baselineData(b *judge.Baseline) Data {
 func limitTable(limits []judge.Limit) Table {
 	table := Table{Columns: []Column{
 		{Title: "workload"}, {Title: "metric", Whole: true}, {Title: "limit", Right: true},
-		{Title: "center", Right: true}, {Title: "launches", Right: true}, {Title: "noise", Right: true},
-		{Title: "catches", Right: true}, {Title: "would fail", Right: true},
+		{Title: "typical", Right: true}, {Title: "launches", Right: true}, {Title: "noise", Right: true},
+		{Title: "detects", Right: true}, {Title: "past runs", Right: true},
 	}}
 	for _, l := range limits {
-		past := Cell{Text: fmt.Sprintf("%d of %d", l.PastFailed, l.PastRuns)}
+		past := Cell{Text: fmt.Sprintf("%d of %d beyond", l.PastFailed, l.PastRuns)}
 		if l.PastFailed > 0 {
 			past.Style = Doubtful
 		}
@@ -68,7 +69,7 @@ func limitTable(limits []judge.Limit) Table {
 }
 
 func noiseSource(runIDs []string) string {
-	return "The noise is that of " + Count(len(runIDs), "good run") + ": " + idList(runIDs)
+	return "The noise is measured on " + Count(len(runIDs), "good run") + ": " + idList(runIDs)
 }
 
 func idList(runIDs []string) string {

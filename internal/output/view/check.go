@@ -9,44 +9,119 @@ import (
 	"perfdb/internal/judge"
 )
 
-// Check shows which run was checked, each rule with its value and headroom, and the verdict.
+// Check gives the verdict, each rule with its value and headroom, and what has changed since the last good run.
 func Check(c *judge.Check) Judged {
 	judged := Judged{JSON: c, CSV: checkData(c), Remarks: c.Remarks}
+	for _, member := range c.Members() {
+		judged.Launches.launch(JoinKnown(" ", member.Name, "run "+member.RunID), member.Setup)
+		judged.Simulated = judged.Simulated || IsSimulated(member.Setup)
+	}
 	if len(c.Runs) == 0 {
-		judged.Evidence, judged.Verdict = checkEvidence(c), checkVerdict(c)
+		judged.Verdict = checkVerdict(c)
+		judged.Evidence = checkEvidence(c)
+		judged.Details = checkDetails(c)
 		return judged
 	}
+	judged.Verdict = verdictOnRuns(c)
+	judged.Evidence.Table(checkedRunsTable(c.Runs))
+	var passing Blocks
+	for _, member := range c.Runs {
+		part := &judged.Evidence
+		if member.Passed {
+			part = &passing
+		}
+		part.Gap()
+		part.Heading(JoinKnown(" ", member.Name, "run "+ShortID(member.RunID)))
+		part.Add(slices.Concat(checkVerdict(member), checkEvidence(member), checkDetails(member))...)
+	}
+	judged.Details.Fold("The runs that pass", passing)
+	return judged
+}
+
+func verdictOnRuns(c *judge.Check) Blocks {
 	failed, undecided := 0, 0
 	for _, member := range c.Runs {
-		judged.Evidence = slices.Concat(judged.Evidence, checkEvidence(member), checkVerdict(member))
-		judged.Evidence.Gap()
 		if member.Undecided() {
 			undecided++
 		} else if !member.Passed {
 			failed++
 		}
 	}
+	var out Blocks
 	switch all := Count(len(c.Runs), "run"); {
 	case failed > 0:
-		judged.Verdict.Paragraph(Bad, fmt.Sprintf("✗ %s fails for %d of %s.", gateName(c), failed, all))
+		out.Paragraph(Bad, fmt.Sprintf("✗ %s fails for %d of %s.", gateName(c), failed, all))
 	case undecided > 0:
-		judged.Verdict.Paragraph(Doubtful, fmt.Sprintf("? There is no history yet for %d of %s; none fails.", undecided, all))
+		out.Paragraph(Doubtful, fmt.Sprintf("? There is no history yet for %d of %s; none fails.", undecided, all))
 	default:
-		judged.Verdict.Paragraph(Good, fmt.Sprintf("✓ %s passes for each of %s.", gateName(c), all))
+		out.Paragraph(Good, fmt.Sprintf("✓ %s passes for each of %s.", gateName(c), all))
 	}
-	return judged
+	return out
+}
+
+func checkedRunsTable(runs []*judge.Check) Table {
+	table := Table{Columns: []Column{
+		{Whole: true}, {Title: "run", Whole: true}, {Title: "name"}, {Title: "setup"}, {Title: "result"},
+	}}
+	for _, c := range runs {
+		mark, result := Cell{"✗", Bad}, "fails"
+		switch {
+		case c.Passed:
+			mark, result = Cell{"✓", Good}, Count(len(c.Rows), "limit")+" met"
+		case c.Undecided():
+			mark, result = Cell{"?", Doubtful}, "no history yet"
+		case c.Failed() > 0:
+			result = limitsNotMet(c)
+		}
+		table.Rows = append(table.Rows, []Cell{
+			mark, {Text: ShortID(c.RunID)}, {Text: c.Name}, {Text: SetupLine(c.Setup)}, {result, mark.Style},
+		})
+	}
+	return table
+}
+
+func limitsNotMet(c *judge.Check) string {
+	return fmt.Sprintf("%d of %s not met", c.Failed(), Count(len(c.Rows), "limit"))
 }
 
 func checkEvidence(c *judge.Check) Blocks {
-	var out Blocks
-	out.Paragraph(Bold, checkedRun(c))
+	out := ruleTables(c.Rows)
+	out.Gap()
+	out.Paragraph(Plain, checkedRun(c))
 	if setup := SetupLine(c.Setup); setup != "" {
 		out.Paragraph(Plain, setup)
 	}
-	out.Gap()
-	if len(c.Rows) > 0 {
-		out.Table(ruleTable(c.Rows))
-		out.Gap()
+	for _, line := range onsetLines(c) {
+		out.Paragraph(Plain, line)
+	}
+	var estimates []judge.Estimate
+	for _, row := range c.Rows {
+		if row.CatchesPct != 0 {
+			estimates = append(estimates, judge.Estimate{Metric: row.Metric, DetectablePct: &row.CatchesPct})
+		}
+	}
+	if c.Passed && len(estimates) > 0 {
+		out.Paragraph(Plain, couldMiss+blindSpots(estimates)+".")
+	}
+	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {
+		out.Paragraph(Faint, "The limits are provisional: too few runs have passed to measure the noise, so it is assumed.")
+	}
+	return out
+}
+
+// ruleTables keeps the limits that are not met from being lost among many that are.
+func ruleTables(rows []judge.CheckRow) Blocks {
+	const short = 12
+	failed := Filter(rows, func(row judge.CheckRow) bool { return !row.Passed })
+	passed := Filter(rows, func(row judge.CheckRow) bool { return row.Passed })
+	var out Blocks
+	if len(failed) > 0 && len(passed) > short {
+		var met Blocks
+		met.Table(ruleTable(passed))
+		out.Table(ruleTable(failed))
+		out.Fold("The limits that are met", met)
+	} else if len(rows) > 0 {
+		out.Table(ruleTable(rows))
 	}
 	return out
 }
@@ -146,39 +221,37 @@ func headroom(row judge.CheckRow) string {
 
 func checkVerdict(c *judge.Check) Blocks {
 	var out Blocks
-	for _, problem := range c.Problems {
-		out.Paragraph(Bad, "✗ "+problem)
-	}
-	of := Count(len(c.Rows), "limit")
 	gate := gateName(c)
 	switch {
 	case c.Failed() > 0:
-		out.Paragraph(Bad, fmt.Sprintf("✗ %s fails: %d of %s not met.", gate, c.Failed(), of))
+		out.Paragraph(Bad, fmt.Sprintf("✗ %s fails: %s.", gate, limitsNotMet(c)))
 	case c.Undecided():
 		out.Paragraph(Doubtful, "? There is no history in "+c.Against+" to check against yet.")
 	case !c.Passed:
 		out.Paragraph(Bad, "✗ "+gate+" fails.")
 	default:
-		out.Paragraph(Good, fmt.Sprintf("✓ %s passes: %s met.", gate, of))
-		var estimates []judge.Estimate
-		for _, row := range c.Rows {
-			if row.CatchesPct != 0 {
-				estimates = append(estimates, judge.Estimate{Metric: row.Metric, DetectablePct: &row.CatchesPct})
-			}
-		}
-		if len(estimates) > 0 {
-			out.Paragraph(Faint, couldMiss+blindSpots(estimates)+".")
-		}
+		out.Paragraph(Good, fmt.Sprintf("✓ %s passes: %s met.", gate, Count(len(c.Rows), "limit")))
+	}
+	for _, problem := range c.Problems {
+		out.Paragraph(Bad, "✗ "+problem)
 	}
 	out.throttling(c.Throttling)
-	if slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional }) {
-		out.Paragraph(Faint, "The limits are provisional: they rest on an assumed noise.")
-	} else if len(c.NoiseRunIDs) > 0 {
-		out.Paragraph(Faint, noiseSource(c.NoiseRunIDs))
+	return out
+}
+
+func checkDetails(c *judge.Check) Blocks {
+	var method, details Blocks
+	isProvisional := slices.ContainsFunc(c.Rows, func(row judge.CheckRow) bool { return row.Provisional })
+	if len(c.NoiseRunIDs) > 0 && !isProvisional {
+		method.Paragraph(Faint, noiseSource(c.NoiseRunIDs))
 	}
-	for _, line := range onsetLines(c) {
-		out.Paragraph(Plain, line)
-	}
+	details.Fold(methodFold, method)
+	details.Fold(adviceFold, checkAdvice(c))
+	return details
+}
+
+func checkAdvice(c *judge.Check) Blocks {
+	var out Blocks
 	if c.BisectCommand != "" {
 		out.Paragraph(Plain, bisectAdvice)
 		out.Code("sh", c.BisectCommand)

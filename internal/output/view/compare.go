@@ -29,32 +29,48 @@ func newComparisonView(c *judge.Comparison) *comparisonView {
 	return v
 }
 
-// Comparison shows what differs between the setups, the changes, and a sentence
-// for each candidate. With long, every row has its values and interval, where a
-// matrix or several candidates would get only a mark.
+// Comparison gives a sentence for each candidate, the changes, and what differs between
+// the setups. With long, every row has its values and interval, where a matrix or
+// several candidates would get only a mark.
 func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	v := newComparisonView(c)
-	v.sharedSetup()
 	if medium != Page {
+		v.sharedSetup()
 		v.shortenTitles()
-	}
-	if len(c.Differences) > 0 {
 		v.out.Gap()
 	}
-	v.setupDifferences()
 	v.changes(long)
-	v.equalSpeed()
 	v.footnotes()
+	v.equalSpeed()
+	if medium == Page {
+		v.sharedSetup()
+	}
+	v.setupDifferences()
 
-	var verdict Blocks
-	for _, sentence := range c.Summary {
-		verdict.Paragraph(Bold, sentence)
+	judged := Judged{JSON: c, CSV: comparisonData(c), Verdict: comparisonVerdict(c), Evidence: v.out, Remarks: c.Remarks}
+	judged.Details.Fold(methodFold, v.method())
+	for _, side := range c.Sides {
+		judged.Launches.launch(side.Ref, side.Setup)
+		judged.Simulated = judged.Simulated || IsSimulated(side.Setup)
+	}
+	return judged
+}
+
+func comparisonVerdict(c *judge.Comparison) Blocks {
+	var out Blocks
+	if c.Gate != nil && c.Gate.Passed {
+		out.Paragraph(Good, "✓ No regression found.")
+	} else if c.Gate != nil {
+		out.Paragraph(Bad, "✗ The gate fails: "+strings.Join(c.Gate.Reasons, "; ")+".")
+		out.throttling(c.Gate.Throttling)
 	}
 	if winner := Winner(c); winner != "" {
-		verdict.Paragraph(Bold, winner)
+		out.Paragraph(Bold, winner)
 	}
-	verdict.Add(comparisonGate(c)...)
-	return Judged{JSON: c, CSV: comparisonData(c), Evidence: v.out, Remarks: c.Remarks, Verdict: verdict}
+	for _, sentence := range c.Summary {
+		out.Paragraph(Bold, sentence)
+	}
+	return out
 }
 
 // SetupDifferences is the part of a comparison that says what differs between the setups, for a page.
@@ -69,6 +85,7 @@ func Changes(c *judge.Comparison) Blocks {
 	v := newComparisonView(c)
 	v.changes(true)
 	v.footnotes()
+	v.out.Add(v.method()...)
 	return v.out
 }
 

@@ -13,7 +13,7 @@ import (
 	"perfdb/internal/text/few"
 )
 
-// footnotes says what the tables leave out, and what more would settle them.
+// footnotes says what the tables leave out, and what their marks mean.
 func (v *comparisonView) footnotes() {
 	wrote := false
 	note := func(style Style, text string) {
@@ -42,20 +42,32 @@ func (v *comparisonView) footnotes() {
 	if v.marked {
 		note(Faint, "✓ better  ✗ worse  = same within ±3%  ? inconclusive; --long adds values and intervals")
 	}
-	estimates := v.estimates()
-	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.NReference+e.NCandidate > 2 }) {
-		note(Faint, "Each value is the geometric mean of a setup's launches.")
-	}
-	if slices.ContainsFunc(estimates, isSequential) {
-		note(Faint, "The intervals are wide enough to allow for --repeat auto's look after each launch.")
-	}
-	note(Faint, provisionalNote(estimates, v.NoiseGiven))
-	note(Faint, inconclusiveNote(estimates))
-	note(Doubtful, unsteadyNote(estimates))
-	note(Faint, noiseSourceNote(v.NoiseSources))
+	note(Doubtful, unsteadyNote(v.estimates()))
+	note(Plain, blindSpotNote(v.Comparison))
 	if wrote {
 		v.out.Gap()
 	}
+}
+
+// method says how the numbers came about, and what more would settle them.
+func (v *comparisonView) method() Blocks {
+	var out Blocks
+	note := func(text string) {
+		if text != "" {
+			out.Paragraph(Faint, text)
+		}
+	}
+	estimates := v.estimates()
+	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return e.NReference+e.NCandidate > 2 }) {
+		note("Each value is the geometric mean of a setup's launches.")
+	}
+	if slices.ContainsFunc(estimates, isSequential) {
+		note("The intervals are wide enough to allow for --repeat auto's look after each launch.")
+	}
+	note(provisionalNote(estimates, v.NoiseGiven))
+	note(inconclusiveNote(estimates))
+	note(noiseSourceNote(v.NoiseSources))
+	return out
 }
 
 func recheckTopic(r judge.Recheck) string { return r.Ref + "\n" + string(r.Verdict) + "\n" + r.Where() }
@@ -146,37 +158,36 @@ func inconclusiveNote(all []judge.Estimate) string {
 	}
 	var needs []string
 	for _, ofMetric := range Grouped(estimates, metricOf) {
-		slices.SortFunc(ofMetric, func(a, b judge.Estimate) int { return a.LaunchesToSettle - b.LaunchesToSettle })
-		typical := ofMetric[len(ofMetric)/2].LaunchesToSettle
-		need := fmt.Sprintf("%d for %s", typical, ofMetric[0].Metric)
-		if typical >= stats.MostLaunches {
-			need = "over " + need
-		} else if len(needs) == 0 {
-			need = "about " + need
+		var launches []int
+		for _, e := range ofMetric { // a verdict is not settled before its noise is measured
+			launches = append(launches, max(e.LaunchesToSettle, e.LaunchesToMeasure))
 		}
-		needs = append(needs, need)
+		slices.Sort(launches)
+		typical := launches[len(launches)/2]
+		size := "about"
+		if typical >= stats.MostLaunches {
+			size = "over"
+		}
+		needs = append(needs, fmt.Sprintf("%s %d for %s", size, typical, ofMetric[0].Metric))
 	}
-	advice := "Adding launches until a verdict appears makes false ones; `perfdb run --repeat auto` allows for that."
+	advice := "Choose the number beforehand, or use `perfdb run --repeat auto`: " +
+		"stopping at the first verdict gives false ones."
 	if slices.ContainsFunc(estimates, isSequential) {
 		advice = "`perfdb run --resume` with a larger --budget goes on, and --metric says what must be settled."
 	}
-	text := "Settling what is inconclusive would take more launches of each setup: " +
+	text := "To settle what is inconclusive, each setup needs more launches: " +
 		english.WordSeries(needs, "and") + ". " + advice
 	if slices.ContainsFunc(estimates, func(e judge.Estimate) bool { return *e.LowPct > 0 || *e.HighPct < 0 }) {
-		text += " An interval clear of zero is not enough where many rows are tested, or the change is under 1%."
+		text += " A row whose interval leaves out zero is still inconclusive if its change is under 1%, " +
+			"or could be chance among so many rows."
 	}
 	return text
 }
 
-func comparisonGate(c *judge.Comparison) Blocks {
-	if c.Gate == nil {
-		return nil
-	}
-	var out Blocks
-	if !c.Gate.Passed {
-		out.Paragraph(Bad, "✗ The gate fails: "+strings.Join(c.Gate.Reasons, "; ")+".")
-		out.throttling(c.Gate.Throttling)
-		return out
+// blindSpotNote says how large a regression a gate that passed could have missed.
+func blindSpotNote(c *judge.Comparison) string {
+	if c.Gate == nil || !c.Gate.Passed {
+		return ""
 	}
 	var atPoint, overall []judge.Estimate
 	for _, row := range c.Rows {
@@ -185,16 +196,17 @@ func comparisonGate(c *judge.Comparison) Blocks {
 	for _, mean := range c.Overall {
 		overall = append(overall, mean.Estimate)
 	}
-	out.Line(Good, "✓ No regression found.")
-	if missed := blindSpots(atPoint); missed != "" && len(overall) == 0 {
-		out.Paragraph(Plain, couldMiss+missed+".")
-	} else if missed != "" {
-		out.Paragraph(Plain, couldMiss+missed+" at one point, or "+blindSpots(overall)+" across all points.")
+	switch missed := blindSpots(atPoint); {
+	case missed == "":
+		return ""
+	case len(overall) == 0:
+		return couldMiss + missed + "."
+	default:
+		return couldMiss + missed + " at one point, or " + blindSpots(overall) + " across all points."
 	}
-	return out
 }
 
-const couldMiss = "It could have missed a regression of up to "
+const couldMiss = "The gate could have missed a regression of up to "
 
 // blindSpots gives each metric's largest regression that might have gone unseen.
 func blindSpots(all []judge.Estimate) string {

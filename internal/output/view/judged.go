@@ -8,12 +8,31 @@ import (
 )
 
 // A Judged is a decision of package judge, in each form that a command prints.
+// People get its parts in this order.
 type Judged struct {
-	JSON     any
-	CSV      Data
-	Evidence Blocks
-	Remarks  judge.Remarks // for standard error, between the evidence and the verdict
-	Verdict  Blocks
+	JSON any
+	CSV  Data
+
+	Verdict   Blocks // its first block stands alone, as the first line of a comment
+	Simulated bool
+	Evidence  Blocks // the table, and then what differs
+	Details   Blocks // folds
+	Launches  Blocks // the servers' commands, which only a comment has room for
+	Remarks   judge.Remarks
+}
+
+// The titles of the folds.
+const (
+	methodFold = "Method"
+	adviceFold = "What to do next"
+)
+
+// launch adds a server's command, if it is known.
+func (b *Blocks) launch(name string, setup schema.Setup) {
+	if setup.LaunchCmd != "" {
+		b.Line(Plain, name+":")
+		b.Code("sh", setup.LaunchCmd)
+	}
 }
 
 var verdictStyles = map[judge.Verdict]Style{judge.Better: Good, judge.Worse: Bad, judge.Inconclusive: Faint}

@@ -17,22 +17,40 @@ var stateMarks = map[judge.State]Cell{
 	judge.StateOK:        {"✓", Good},
 }
 
-// Status shows a line for each of the series that are shown, and counts the states of all.
+// Status counts the states of all series, and has a line for each of those that are shown.
 func Status(shown, all []judge.Status, now time.Time) Judged {
-	var evidence Blocks
+	judged := Judged{JSON: shown, CSV: statusData(shown), Verdict: statusVerdict(shown, all), Remarks: guessedDates(all)}
+	if len(shown) == 0 {
+		return judged
+	}
 	shared := sharedSetup(all)
-	if line := seriesSetup(shared); line != "" && len(shown) > 0 {
-		evidence.Paragraph(Plain, line)
-		evidence.Gap()
+	judged.Evidence.Table(statusTable(shown, shared, now))
+	judged.Evidence.Gap()
+	if line := seriesSetup(shared); line != "" {
+		judged.Evidence.Paragraph(Plain, line)
 	}
-	if len(shown) > 0 {
-		evidence.Table(statusTable(shown, shared, now))
-		evidence.Gap()
+	var advice Blocks
+	for _, s := range shown {
+		series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
+		detail := statusDetail(s)
+		if s.State == judge.StateRegressed && s.Workload != nil {
+			detail = JoinKnown("; ", "worst at "+*s.Workload, detail)
+		}
+		if detail != "" {
+			judged.Evidence.Paragraph(stateMarks[s.State].Style, series+": "+detail)
+		}
+		judged.Evidence.throttling(s.Throttling)
+		if s.BisectCommand != "" {
+			advice.Paragraph(Plain, series+". "+bisectAdvice)
+			advice.Code("sh", s.BisectCommand)
+		}
+		judged.Simulated = judged.Simulated || s.Series.Engine == schema.EngineSim
 	}
-	return Judged{
-		JSON: shown, CSV: statusData(shown), Evidence: evidence, Verdict: statusVerdict(shown, all, shared),
-		Remarks: guessedDates(all),
+	if shown[0].State.Fails() {
+		advice.Paragraph(Faint, "`perfdb check RUN --against SERIES` gives the limits, and the command that accepts a change.")
 	}
+	judged.Details.Fold(adviceFold, advice)
+	return judged
 }
 
 func guessedDates(statuses []judge.Status) judge.Remarks {
@@ -42,7 +60,9 @@ func guessedDates(statuses []judge.Status) judge.Remarks {
 	}
 	warning := fmt.Sprintf("in %d series, such as %s, the newest run is known only by a guessed date (~), "+
 		"the time of its file; `perfdb tag RUN started_at=DATE` corrects one", len(guessed), guessed[0].Name)
-	return judge.Remarks{Warnings: []string{warning}}
+	var remarks judge.Remarks
+	remarks.Warnf(judge.Serious, "%s", warning)
+	return remarks
 }
 
 // sharedSetup returns the model and the engine where all series have the same, to be said once.
@@ -164,23 +184,8 @@ func shortRange(commits *string) string {
 	return from[:min(len(from), digits)] + ".." + to[:min(len(to), digits)]
 }
 
-func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
-	var out Blocks
-	for _, s := range shown {
-		detail := statusDetail(s)
-		if s.State == judge.StateRegressed {
-			detail = JoinKnown("; ", "worst at "+*s.Workload, detail)
-		}
-		if detail != "" {
-			series := JoinKnown(", ", s.Name, ownSetup(s.Series, shared), "run "+ShortID(s.RunID))
-			out.Paragraph(stateMarks[s.State].Style, series+": "+detail)
-		}
-		out.throttling(s.Throttling)
-		if s.BisectCommand != "" {
-			out.Paragraph(Plain, bisectAdvice)
-			out.Code("sh", s.BisectCommand)
-		}
-	}
+// statusVerdict has the mark of the worst state.
+func statusVerdict(shown, all []judge.Status) Blocks {
 	var counts []string
 	for i := 0; i < len(all); {
 		first := i
@@ -193,9 +198,12 @@ func statusVerdict(shown, all []judge.Status, shared judge.SeriesKey) Blocks {
 	if len(shown) < len(all) {
 		summary += fmt.Sprintf(" Left out: %d whose state has not changed.", len(all)-len(shown))
 	}
-	out.Paragraph(Bold, summary)
-	if len(shown) > 0 && shown[0].State.Fails() {
-		out.Paragraph(Faint, "`perfdb check RUN --against SERIES` gives the limits, and the command that accepts a change.")
+	var out Blocks
+	mark := stateMarks[all[0].State]
+	if all[0].State == judge.StateNew {
+		out.Paragraph(Bold, summary)
+	} else {
+		out.Paragraph(mark.Style, mark.Text+" "+summary)
 	}
 	return out
 }

@@ -18,6 +18,7 @@ type Column struct {
 	Right bool // for numbers, which are never wrapped or cut
 	Whole bool // for other text that is never wrapped, such as ids and dates
 	Cut   bool // may lose letters where the table is too wide; other text wraps
+	Ditto bool // an empty cell stands for the one above
 	Spare int  // if set, a narrow terminal may leave the column out: those with 1 first, then 2, and so on
 }
 
@@ -60,6 +61,7 @@ func (t *Table) deleteColumn(column int) {
 
 // blankRepeats empties a column's cell where it repeats the one above.
 func (t *Table) blankRepeats(column int) {
+	t.Columns[column].Ditto = true
 	for r := len(t.Rows) - 1; r > 0; r-- {
 		if t.Rows[r][column] == t.Rows[r-1][column] {
 			t.Rows[r][column].Text = ""

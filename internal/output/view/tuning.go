@@ -32,7 +32,7 @@ func TuningPlan(p tuner.Problem) string {
 		p.Metric.Name, search, Count(split.Final/2, "fresh launch"), p.Label(p.Reference()))
 }
 
-// Tuning shows every launch, which flags mattered, and the winner with its command.
+// Tuning names the winner, and shows every launch, which flags mattered, and the winner's command.
 func Tuning(r *tuner.Result) Judged {
 	var evidence Blocks
 	evidence.Table(Trials(r))
@@ -41,10 +41,38 @@ func Tuning(r *tuner.Result) Judged {
 		evidence.Add(effects...)
 		evidence.Gap()
 	}
-	var verdict Blocks
-	verdict.Paragraph(Bold, TuningFinding(r))
-	verdict.Add(TuningCommands(r)...)
-	return Judged{JSON: r, CSV: trialsData(r), Evidence: evidence, Remarks: r.Remarks, Verdict: verdict}
+	evidence.Add(finalistDifferences(r)...)
+
+	judged := Judged{JSON: r, CSV: trialsData(r), Simulated: r.Simulated, Evidence: evidence, Remarks: r.Remarks}
+	judged.Verdict.Paragraph(Bold, TuningFinding(r))
+	if r.ChangePct != nil {
+		var method Blocks
+		method.Paragraph(Faint, "The change and its interval come from the final launches alone. "+
+			"Those of the search only chose which setup to launch again.")
+		judged.Details.Fold(methodFold, method)
+	}
+	judged.Details.Fold("Launch commands", TuningCommands(r))
+	return judged
+}
+
+// finalistDifferences has the flags in which the best of the search is not the reference.
+func finalistDifferences(r *tuner.Result) Blocks {
+	if r.Challenger == nil {
+		return nil
+	}
+	role := "challenger"
+	if r.Challenger.Is(r.Winner) {
+		role = "winner"
+	}
+	table := Table{Columns: []Column{{Title: "what differs"}, {Title: "reference"}, {Title: role}}}
+	for _, flag := range r.Problem.Flags {
+		if before, after := r.Reference.Values[flag.Name], r.Challenger.Values[flag.Name]; before != after {
+			table.Add(flag.Name, cmp.Or(before, "''"), cmp.Or(after, "''"))
+		}
+	}
+	var out Blocks
+	out.Table(table)
+	return out
 }
 
 // Trials has a row for each launch of a tuning.
