@@ -1,27 +1,24 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-
-	"github.com/goccy/go-yaml"
 )
 
-const nightlyWorkflow = "../../examples/github-actions/nightly.yml"
-
-func TestNightlyWorkflowPassesActionlint(t *testing.T) {
-	t.Parallel()
-	if output, err := exec.CommandContext(t.Context(), needs(t, "PERFDB_ACTIONLINT"), nightlyWorkflow).CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
-}
+// The changes of speed are far beyond what a busy machine adds.
+const (
+	oneRequest  = "--isl 8 --osl 2 --requests 1 --concurrency 1 --warmup 0"
+	usualServer = "--ttft 400ms --tpot 400ms"
+	fastServer  = "--ttft 1ms --tpot 1ms"
+	slowServer  = "--ttft 2s --tpot 2s"
+)
 
 // A night is one of a night's jobs, on a machine with nothing on it.
 type night struct {
@@ -32,53 +29,59 @@ type night struct {
 	cancelAt         string // what the job prints when it is cancelled
 }
 
-// run takes the workflow's steps as GitHub would, less the install, and returns the first that fails.
+// run returns the first step that fails.
 func (n night) run() (failedStep, log string) {
-	var workflow struct {
-		Jobs map[string]struct {
-			Steps []struct{ Name, ID, If, Run string }
-		}
-	}
-	text, err := os.ReadFile(nightlyWorkflow)
-	if err == nil {
-		err = yaml.Unmarshal(text, &workflow)
-	}
-	if err != nil {
-		n.Fatal(err)
-	}
-	machine := n.TempDir()
 	n.choosePort()
-	variables := append(os.Environ(), "PERFDB_DB="+filepath.Join(machine, "db"), "PERFDB_REMOTE="+n.variables["PERFDB_REMOTE"],
-		"SERVER=perfdb sim --port "+n.variables["PORT"]+" "+n.server, "WORKLOAD="+n.workload,
-		"SETUP="+cmp.Or(n.setup, "one-gpu"), "GITHUB_RUN_ID="+strconv.Itoa(n.number), "GITHUB_STEP_SUMMARY=/dev/stdout")
-	for _, step := range workflow.Jobs[cmp.Or(n.job, "measure")].Steps {
-		if step.ID == "install" || failedStep != "" && !strings.HasPrefix(step.If, "always()") {
-			continue
-		}
-		output, err := n.step(step.Run, variables)
-		if log += output; err != nil && failedStep == "" {
-			failedStep = step.Name
-		}
-	}
-	return failedStep, log
+	return workflowJob{T: n.T, file: "nightly.yml", name: cmp.Or(n.job, "measure"), cancelAt: n.cancelAt, variables: []string{
+		"PERFDB_REMOTE=" + n.variables["PERFDB_REMOTE"], "WEBHOOK=" + n.variables["WEBHOOK"],
+		"SERVER=perfdb sim --port " + n.variables["PORT"] + " " + n.server, "WORKLOAD=" + n.workload,
+		"SETUP=" + cmp.Or(n.setup, "one-gpu"), "GITHUB_RUN_ID=" + strconv.Itoa(n.number),
+	}}.run()
 }
 
-func (n night) step(script string, variables []string) (output string, err error) {
-	command := exec.CommandContext(n.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
-	command.Env = variables
-	pipe, err := command.StdoutPipe()
-	if command.Stderr = command.Stdout; err == nil {
-		err = command.Start()
+// serveWebhook sets $WEBHOOK to a stand-in for a chat's, and returns the messages that it gets.
+func (b bench) serveWebhook() chan string {
+	messages := make(chan string, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		var message struct{ Text string }
+		if err := json.NewDecoder(request.Body).Decode(&message); err != nil || request.Header.Get("Content-Type") != "application/json" {
+			b.Errorf("the webhook got no JSON: %v", err)
+		}
+		messages <- message.Text
+	}))
+	b.Cleanup(server.Close)
+	b.variables["WEBHOOK"] = server.URL
+	return messages
+}
+
+func TestNightlyWorkflowAlertsOnce(t *testing.T) {
+	if !fullDrills() {
+		t.Skip("it plays many nights in real time, and needs jq and curl; set PERFDB_DRILLS=1")
 	}
-	if err != nil {
-		n.Fatal(err)
-	}
-	for lines := bufio.NewScanner(pipe); lines.Scan(); {
-		if output += lines.Text() + "\n"; n.cancelAt != "" && strings.Contains(lines.Text(), n.cancelAt) {
-			_ = command.Process.Signal(syscall.SIGINT) // as the runner does: to the step's own process only
+	t.Parallel()
+	b := newBench(t)
+	b.variables["PERFDB_REMOTE"] = filepath.Join(b.variables["DIR"], "bucket")
+	messages := b.serveWebhook()
+	const model = ` 'a/"<!b>&@c'`
+	const series = `nightly, a/"&lt;!b&gt;&amp;@` + "\u200bc"
+	for i, test := range []struct{ server, alert string }{
+		{"--ttft 700ms --tpot 700ms", ""},
+		{usualServer, ""},
+		{slowServer, "✗ " + series + " is regressed: -"},
+		{slowServer, ""},
+		{"--ttft 200ms --tpot 200ms", "✓ " + series + " has recovered"},
+		{fastServer, ""},
+	} {
+		_, measured := night{bench: b, number: i, server: test.server + model, workload: oneRequest}.run()
+		_, log := night{bench: b, number: i, job: "status"}.run()
+		var alerts []string
+		for len(messages) > 0 {
+			alerts = append(alerts, <-messages)
+		}
+		if test.alert == "" && len(alerts) > 0 || test.alert != "" && (len(alerts) != 1 || !strings.HasPrefix(alerts[0], test.alert)) {
+			t.Fatalf("night %d: got %q, want %q\n%s%s", i, alerts, test.alert, measured, log)
 		}
 	}
-	return output, command.Wait()
 }
 
 func TestNightlyWorkflow(t *testing.T) {
@@ -90,15 +93,14 @@ func TestNightlyWorkflow(t *testing.T) {
 	if b.variables["PERFDB_REMOTE"] = filepath.Join(b.variables["DIR"], "not yet made"); os.Getenv("PERFDB_S3") != "" {
 		b.variables["PERFDB_REMOTE"] = newPrefix(t)
 	}
-	// The changes of speed are far beyond what a busy machine adds.
-	const workload, usual, fast, slow = "--isl 8 --osl 2 --requests 1 --concurrency 1 --warmup 0", "--ttft 400ms --tpot 400ms", "--ttft 1ms --tpot 1ms", "--ttft 2s --tpot 2s"
+	b.serveWebhook()
 	for i, test := range []struct {
 		night
 		failedStep, says string
 	}{
-		{night{server: usual, workload: workload}, "", "::notice::There is no history"},
-		{night{server: fast, workload: strings.Replace(workload, "--osl 2", "--osl 2,8000", 1), cancelAt: "[1/2]"}, "Measure", "pushed 1 new run"},
-		{night{server: slow, workload: workload}, "Check", "output_tok_s"},
+		{night{server: usualServer, workload: oneRequest}, "", "::notice::There is no history"},
+		{night{server: fastServer, workload: strings.Replace(oneRequest, "--osl 2", "--osl 2,8000", 1), cancelAt: "[1/2]"}, "Measure", "pushed 1 new run"},
+		{night{server: slowServer, workload: oneRequest}, "Check", "output_tok_s"},
 	} {
 		test.bench, test.number = b, i+1
 		if failedStep, log := test.run(); failedStep != test.failedStep || !strings.Contains(log, test.says) {
@@ -111,7 +113,7 @@ func TestNightlyWorkflow(t *testing.T) {
 	b.exits(0, "verify")
 
 	// A second setup, here of another model, starts its own series, and does not hide the first one's regression.
-	second := night{bench: b, number: 3, setup: "second", server: fast + " other/model", workload: workload}
+	second := night{bench: b, number: 3, setup: "second", server: fastServer + " other/model", workload: oneRequest}
 	if failedStep, log := second.run(); failedStep != "" || !strings.Contains(log, "::notice::There is no history") {
 		t.Fatalf("the second setup: step %q failed in\n%s", failedStep, log)
 	}

@@ -49,6 +49,7 @@ jobs:
       # On the first night the bucket is empty or the folder absent, which is no error.
       - &pull
         name: Pull the history
+        id: pull
         env: &bucket
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
@@ -90,3 +91,28 @@ jobs:
       - *pull
       - name: Status
         run: perfdb status nightly --max-age 12h --format markdown >> "$GITHUB_STEP_SUMMARY"
+
+      # One message when a series begins to fail, and one when it recovers. Slack, Mattermost
+      # and Google Chat take this JSON; keep the webhook's URL in the secret CHAT_WEBHOOK.
+      - name: Alert
+        if: ${{ !cancelled() && steps.pull.outcome == 'success' }}
+        env:
+          WEBHOOK: ${{ secrets.CHAT_WEBHOOK }}
+        run: |
+          perfdb status nightly --max-age 12h --changed --json > "$RUNNER_TEMP/changed.json" || [ $? = 3 ]
+          jq --arg log "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" '
+            def fails: . == "regressed" or . == "broken";
+            def series: [.name, .model, (select(.gpu) | "\(.gpu_count // "?")× \(.gpu)")] | map(values) | join(", ");
+            def why: if .change_pct then "\(.change_pct * 10 | round / 10)% \(.metric) at \(.workload)" else .reason end;
+            def commits: if .commit_range then "; commits \(.commit_range)" else "" end;
+            def plain: gsub("&"; "&amp;") | gsub("<"; "&lt;") | gsub(">"; "&gt;") | gsub("@"; "@\u200b");
+            map(
+              if .state | fails then "✗ \(series) is \(.state): \(why)\(commits)"
+              elif .previous_state | fails then "✓ \(series) has recovered"
+              else empty end | plain)
+            | select(length > 0)
+            | {text: (. + [$log] | join("\n"))}
+          ' "$RUNNER_TEMP/changed.json" > "$RUNNER_TEMP/alert.json"
+          if [ -s "$RUNNER_TEMP/alert.json" ]; then
+            curl -fsS --max-time 30 -H 'Content-Type: application/json' --data-binary "@$RUNNER_TEMP/alert.json" "$WEBHOOK"
+          fi

@@ -21,6 +21,8 @@ func (c *comparer) doubtPair(p pair, onlyPair bool) {
 			c.reference.Ref, c.candidate.Ref)
 		return
 	}
+	p.reference.addWarnings(&c.doubts, Place{c.reference.Ref, at})
+	p.candidate.addWarnings(&c.doubts, Place{c.candidate.Ref, at})
 	mismatches := c.pairing.mismatches(&p.reference.Workload, &p.candidate.Workload)
 	for _, caveat := range pairingCaveats(mismatches, c.reference.Ref, c.candidate.Ref) {
 		c.doubts.rankf(Serious, Place{}, "paired although %s", caveat)
@@ -48,8 +50,6 @@ func (c *comparer) doubtPair(p pair, onlyPair bool) {
 	if keepsUp(p.reference) && keepsUp(p.candidate) {
 		c.doubts.rankf(Ordinary, place, "both sides keep up with the offered rate, so throughput says little; go by latency")
 	}
-	p.reference.addWarnings(&c.doubts, Place{c.reference.Ref, at})
-	p.candidate.addWarnings(&c.doubts, Place{c.candidate.Ref, at})
 }
 
 // placeOf names the candidate too, where there are several.

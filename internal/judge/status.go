@@ -28,6 +28,8 @@ type Status struct {
 	Changed bool       `json:"changed"`
 	// Throttling says what held a failing run's GPUs back.
 	Throttling *string `json:"throttling"`
+	// Previous is the state before the newest run, and nil for a series' first.
+	Previous *State `json:"previous_state"`
 	// DateGuessed means that the run, or the newest, is dated only by the time of its file.
 	DateGuessed bool `json:"date_guessed,omitempty"`
 
@@ -120,11 +122,12 @@ func (t *Trail) status(options StatusOptions) Status {
 	s := Status{
 		Name: t.Key.Name, Engine: known[0], Model: known[1], GPU: known[2],
 		State: step.State, RunID: step.Rows[0].RunID, StartedAt: startOf(&step.Rows[0]),
-		Onset: t.Onset(place), Changed: t.changed(newest, place, options.Now),
+		Onset: t.Onset(place), Previous: t.previousState(newest, options.Now),
 		DateGuessed: step.Rows[0].DateIsGuessed() || t.Steps[newest].Rows[0].DateIsGuessed(),
 		Series:      t.Key, Misdated: Misdated(&t.Steps[newest].Rows[0], options.Now),
 	}
 	s.trail, s.place = t, place
+	s.Changed = s.Previous == nil || *s.Previous != s.State
 	if t.Key.GPUCount > 0 {
 		s.GPUCount = new(t.Key.GPUCount)
 	}
@@ -138,18 +141,22 @@ func (t *Trail) status(options StatusOptions) Status {
 	} else if reason := staleness(&t.Steps[newest].Rows[0], options); reason != "" {
 		s.State, s.Reason, s.Changed = StateStale, &reason, false
 	}
+	if started := t.Steps[newest].Rows[0].StartedAt; options.MaxAge > 0 && !started.IsZero() {
+		// Or a series that has stopped would be reported again every night.
+		s.Changed = s.Changed && options.Now.Sub(started) <= options.MaxAge
+	}
 	return s
 }
 
-// changed reports whether the state is another than before the newest run. Where
-// configs take turns, it holds for the whole round, as the round may end before anyone asks.
-func (t *Trail) changed(newest, deciding int, now time.Time) bool {
+// previousState is the state before the newest run. Where configs take turns,
+// it is that before the whole round, as the round may end before anyone asks.
+func (t *Trail) previousState(newest int, now time.Time) *State {
 	round := slices.Min(t.current(newest, now))
 	before := t.previous(round, func(int) bool { return true })
 	if before < 0 {
-		return true
+		return nil
 	}
-	return t.Steps[t.deciding(before, now)].State != t.Steps[deciding].State
+	return new(t.Steps[t.deciding(before, now)].State)
 }
 
 func (s *Status) describeFailure(step *Step) {

@@ -23,13 +23,19 @@ func TestAJudgedViewInEachFormat(t *testing.T) {
 	judged.Evidence.Gap()
 	judged.Evidence.Code("sh", "a *")
 	judged.Verdict.Paragraph(view.Bold, "Fine *")
+	judged.Details.Fold("Method", view.Blocks{paragraph(view.Faint, "By eye")})
+	judged.Launches.Code("sh", "serve")
+	judged.Remarks.Warnf(judge.Serious, "a grave one")
 
-	// Both streams go to one screen, where the verdict must follow the doubts.
-	const doubt = "warning: a <doubt>\n"
+	// Both streams go to one screen.
+	const doubt = "warning: a grave one\nwarning: a <doubt>\n"
 	for format, want := range map[Format]string{
-		FormatTable: "Run\npoint  tok/s\nc=1       90\n\na *\n" + doubt + "Fine *\n",
-		FormatMarkdown: "### Run\n\n| point | tok/s |\n|---|--:|\n| c=1 | 90 |\n\n```sh\na *\n```\n\n" + doubt +
-			"**Fine \\***\n\n- Warning: a \\<doubt\\>\n\n",
+		FormatTable: "Fine *\n\nRun\npoint  tok/s\nc=1       90\n\na *\n\nBy eye\n" + doubt,
+		FormatMarkdown: doubt + "**Fine \\***\n\n### Run\n\n| point | tok/s |\n|---|--:|\n| c=1 | 90 |\n\n```sh\na *\n```\n\n" +
+			"⚠ Warning: a grave one\n\n" +
+			"<details><summary>Method</summary>\n\nBy eye\n\n</details>\n\n" +
+			"<details><summary>Launch commands</summary>\n\n```sh\nserve\n```\n\n</details>\n\n" +
+			"<details><summary>1 more warning</summary>\n\nWarning: a \\<doubt\\>\n\n</details>\n\n",
 		FormatJSON: doubt + "[\n  90\n]\n",
 		FormatCSV:  doubt + "value\n90\n",
 	} {
@@ -52,5 +58,40 @@ func TestStylesShowOnlyInColour(t *testing.T) {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAVerdictThatScrollsAwayIsSaidAgain(t *testing.T) {
+	for _, c := range []struct{ lines, width, times int }{{5, 80, 1}, {30, 80, 2}, {30, 0, 1}} {
+		var judged view.Judged
+		judged.Verdict.Paragraph(view.Bold, "Fine")
+		judged.Evidence.Code("", strings.Repeat("row\n", c.lines))
+		got := printed(FormatTable, func(o *Output) {
+			o.Width = c.width
+			o.Judged(judged, o)
+		})
+		if strings.Count(got, "Fine") != c.times {
+			t.Errorf("%+v:\n%s", c, got)
+		}
+	}
+}
+
+func TestFoldedWarningsSayHowToSeeThem(t *testing.T) {
+	var remarks judge.Remarks
+	remarks.Warnf(judge.Minor, "slight")
+	remarks.Warnf(judge.Ordinary, "usual")
+	for failed := range 4 {
+		remarks.Warnf(judge.Serious, "%d requests failed", failed+1)
+	}
+	got := printed(FormatTable, func(o *Output) {
+		o.Unfold = "--all"
+		o.Remarks(remarks)
+	})
+	want := "warning: 1 requests failed\nwarning: 2 requests failed\nwarning: usual\n3 more warnings; --all shows them\n"
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if got := printed(FormatTable, func(o *Output) { o.Remarks(remarks) }); strings.Count(got, "warning:") != 6 {
+		t.Errorf("without a way to unfold them:\n%s", got)
 	}
 }
