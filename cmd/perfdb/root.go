@@ -16,6 +16,7 @@ func execute(ctx context.Context, args []string, sys system) int {
 	env.secrets.LearnArgs(args)
 	root := newRoot(env)
 	root.SetArgs(args)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return explainFlag(command, args, err) })
 	command, err := root.ExecuteContextC(ctx)
 	if env.readerHasGone() && errors.Is(err, env.out.Err()) {
 		err = nil
