@@ -9,6 +9,7 @@ import (
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/setup/launch"
 	"perfdb/query"
 	"perfdb/schema"
 )
@@ -62,7 +63,7 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 		env.out.Rows(rows)
 	case o.recipe:
 		env.out.Format = render.FormatMarkdown
-		env.out.Print(view.Recipe(rows, spec.RepeatCommand(rows)))
+		env.out.Print(view.Recipe(rows, launch.Runnable(rows[0].LaunchCmd, rows[0].Env), spec.RepeatCommand(rows)))
 		return nil
 	case o.matrix:
 		grids := view.Grids(rows)

@@ -176,14 +176,6 @@ func (p Problem) named(h history, setup Setup) Named {
 		command = strings.NewReplacer(fills...).Replace(p.Start)
 	}
 	n.Name = newest.Name
-	n.Command = pasteable(secret.Redact(command))
+	n.Command = launchcmd.Pasteable(secret.Redact(command))
 	return n
-}
-
-// pasteable puts variables where secrets were taken out, since a shell reads the mark as two redirections.
-func pasteable(command string) string {
-	for i := 1; strings.Contains(command, secret.Redacted); i++ {
-		command = strings.Replace(command, secret.Redacted, fmt.Sprintf("${SECRET_%d}", i), 1)
-	}
-	return command
 }

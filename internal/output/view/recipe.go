@@ -10,9 +10,9 @@ import (
 )
 
 // Recipe shows what a reader needs to repeat a run: its hardware and software,
-// the server's launch, the command that measures it, and the results. The
-// command is empty where the run does not say what load it offered.
-func Recipe(rows []schema.Result, command string) Blocks {
+// the commands that start the server and measure it, and the results. A
+// command is empty where the run does not say enough for it.
+func Recipe(rows []schema.Result, start, command string) Blocks {
 	var out Blocks
 	run := rows[0]
 	out.Heading(Title(run))
@@ -22,10 +22,10 @@ func Recipe(rows []schema.Result, command string) Blocks {
 	}
 
 	out.Heading("Start the server")
-	if run.LaunchCmd == "" {
+	if start == "" {
 		out.Line(Plain, "The launch command was not recorded.")
 	} else {
-		out.Code("sh", run.LaunchCmd)
+		out.Code("sh", start)
 	}
 
 	out.Heading("Measure it")
