@@ -17,6 +17,8 @@ type Named struct {
 	SQL     string
 	// Optional has the parameters that may be left out, and what each means.
 	Optional map[string]string
+	// WhyEmpty is SQL for one sentence, which explains an answer without rows. It may use any of the parameters.
+	WhyEmpty string
 }
 
 // NamedQueries lists them in order of name.
@@ -24,13 +26,19 @@ func NamedQueries() []Named {
 	paths, _ := fs.Glob(sqlfiles.Files, "queries/*.sql") // the pattern is a constant
 	queries := make([]Named, len(paths))
 	for i, file := range paths {
-		text, err := sqlfiles.Files.ReadFile(file)
-		if err != nil {
-			panic(fmt.Sprintf("query: %v", err))
-		}
-		queries[i] = parseNamed(strings.TrimSuffix(path.Base(file), ".sql"), string(text))
+		name := path.Base(file)
+		queries[i] = parseNamed(strings.TrimSuffix(name, ".sql"), embedded(file))
+		queries[i].WhyEmpty = embedded("queries/empty/" + name)
 	}
 	return queries
+}
+
+func embedded(file string) string {
+	text, err := sqlfiles.Files.ReadFile(file)
+	if err != nil {
+		panic(fmt.Sprintf("query: %v", err))
+	}
+	return string(text)
 }
 
 // A file opens with its summary, then a line "-- $name: meaning" for each parameter,

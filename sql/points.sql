@@ -1,10 +1,29 @@
--- What the named queries share: one row for each name, setup and workload, with
--- the medians of its rows, so that one lucky run wins nothing. Nor does an
--- imported row whose figures cannot all be true.
+-- What the named queries share: one row for each name, setup and workload. Each metric is
+-- the figure of perfdb compare: the mean over launches of the mean of their rows.
 {{define "points"}}
-CREATE VIEW IF NOT EXISTS points AS {{template "points_of" "results"}}
+CREATE VIEW IF NOT EXISTS points AS
+WITH counted AS (
+  FROM results WHERE status = 'ok'
+  -- Excluded runs stand only for a point that has no others.
+  QUALIFY {{template "is_counted"}} OR NOT bool_or({{template "is_counted"}}) OVER (PARTITION BY name, setup_id, workload_id)),
+by_launch AS (
+  SELECT name, setup_id, workload_id{{range .Columns}}, {{template "average" .Name}} AS {{.Name}}{{end}}
+  FROM counted
+  GROUP BY name, setup_id, workload_id, coalesce(launch_id, concat_ws('/', run_id, point, "repeat"))),
+means AS (
+  SELECT name, setup_id, workload_id{{range .Columns}}, {{template "average" .Name}} AS {{.Name}}{{end}}
+  FROM by_launch
+  GROUP BY name, setup_id, workload_id)
+SELECT point.* EXCLUDE (user_tok_s, engine, tp, dp, pp), means.user_tok_s, ttft_p50_ms, tpot_p50_ms,
+  means.* EXCLUDE (name, setup_id, workload_id, user_tok_s, ttft_p50_ms, tpot_p50_ms),
+  isl AS input_tokens, osl AS output_tokens, gpus AS gpu_count, engine, tp, dp, pp
+FROM ({{template "points_of" "results"}}) AS point
+JOIN means ON point.name IS NOT DISTINCT FROM means.name
+  AND point.setup_id IS NOT DISTINCT FROM means.setup_id AND point.workload_id IS NOT DISTINCT FROM means.workload_id
 {{end}}
 
+-- The queries rank by tok_s, a median, so that one lucky run wins nothing. Nor does an
+-- imported row whose figures cannot all be true.
 {{define "points_of"}}
 SELECT name, setup_id, workload_id,
   any_value(coalesce(base_model, served_model)) AS model, any_value(results.model) AS checkpoint,
@@ -14,7 +33,7 @@ SELECT name, setup_id, workload_id,
   any_value(phase) AS phase, any_value(input_tokens) AS isl, any_value(output_tokens) AS osl,
   any_value(concurrency) AS concurrency, any_value(rate) AS rate,
   count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s,
-  median(ttft_p50_ms) AS ttft_p50_ms, median(tpot_p50_ms) AS tpot_p50_ms
+  any_value(engine) AS engine, any_value(tp) AS tp, any_value(dp) AS dp, any_value(pp) AS pp
 FROM {{.}} AS results
 WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0
   AND NOT coalesce(contains(array_to_string(warnings, ' '), 'its figures contradict each other'), false)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +12,6 @@ import (
 	"perfdb/internal/output/sqlprompt"
 	"perfdb/internal/output/view"
 	"perfdb/internal/text/input"
-	"perfdb/internal/text/suggest"
 	"perfdb/query"
 )
 
@@ -80,7 +77,7 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 		listNamedQueries(env.out)
 		return nil
 	case o.named != "":
-		text, err = namedQuery(o.named, params)
+		return o.runNamed(ctx, env, params)
 	case len(args) == 1 && args[0] != "-":
 		text = args[0]
 	case o.file == "" && len(args) == 0 && isTerminal(env.stdin):
@@ -97,7 +94,8 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 	if err != nil {
 		return err
 	}
-	return runSQL(ctx, env, db, text, params)
+	_, err = runSQL(ctx, env, db, text, params)
+	return err
 }
 
 func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
@@ -105,11 +103,10 @@ func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	env.log.Notef("Tables: results, runs, points, requests, samples, probes. End with ; to run. Tab completes, Ctrl-D leaves.")
-	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), func(ctx context.Context, text string) {
+	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), env.log, func(ctx context.Context, text string) {
 		db.Refresh()
 		env.measureWidths()
-		err := runSQL(ctx, env, db, text, nil)
+		_, err := runSQL(ctx, env, db, text, nil)
 		env.warnOfSkippedFiles()
 		if ctx.Err() != nil {
 			env.log.Notef(" cancelled")
@@ -135,51 +132,11 @@ func readSQL(env *environment, path string) (string, error) {
 	return string(text), err
 }
 
-func listNamedQueries(out *render.Output) {
-	table := view.Table{Columns: []view.Column{{Title: "query"}, {Title: "params"}, {Title: "summary"}}}
-	var rows [][]any
-	for _, named := range query.NamedQueries() {
-		params := slices.Sorted(maps.Keys(named.Params))
-		for _, optional := range slices.Sorted(maps.Keys(named.Optional)) {
-			params = append(params, "["+optional+"]")
-		}
-		table.Add(named.Name, strings.Join(params, " "), named.Summary)
-		rows = append(rows, []any{named.Name, named.Params, named.Summary, named.SQL, named.Optional})
-	}
-	if out.ForPeople() {
-		out.Table(table)
-	} else {
-		out.Data([]string{"query", "params", "summary", "sql", "optional_params"}, rows)
-	}
-}
-
-func namedQuery(name string, params map[string]string) (string, error) {
-	var names []string
-	for _, named := range query.NamedQueries() {
-		names = append(names, named.Name)
-		if !strings.EqualFold(named.Name, name) {
-			continue
-		}
-		for param, meaning := range named.Params {
-			if params[param] == "" {
-				return "", usageErrorf("query %s needs --param %s=…: %s", name, param, meaning)
-			}
-		}
-		for param := range params {
-			if named.Params[param] == "" && named.Optional[param] == "" {
-				return "", usageErrorf("query %s has no parameter %q", name, param)
-			}
-		}
-		return named.SQL, nil
-	}
-	return "", usageErrorf("no query is named %q (there are %s)%s",
-		name, strings.Join(names, ", "), suggest.Hint(name, names))
-}
-
-func runSQL(ctx context.Context, env *environment, db *query.DB, text string, params map[string]string) error {
+// runSQL prints the answer, and returns how many rows it read.
+func runSQL(ctx context.Context, env *environment, db *query.DB, text string, params map[string]string) (int, error) {
 	rows, err := db.SQL(ctx, text, params)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	count := 0
 	env.out.Stream(rows.Columns, func(yield func([]any) bool) {
@@ -191,11 +148,11 @@ func runSQL(ctx context.Context, env *environment, db *query.DB, text string, pa
 		}
 	})
 	if err := rows.Close(); err != nil {
-		return fmt.Errorf("read the answer: %w", err)
+		return count, fmt.Errorf("read the answer: %w", err)
 	}
 	if count > tableRows && env.out.Format == render.FormatTable {
 		env.log.Warnings(fmt.Sprintf("a table ends after %s; --format csv or json gives them all",
 			view.Count(tableRows, "row")))
 	}
-	return nil
+	return count, nil
 }

@@ -17,13 +17,14 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/peterh/liner"
 
+	"perfdb/internal/output/render"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
 
 // Run hands each statement to answer, until the input ends. Ctrl-C cancels only
 // the statement; SIGTERM and SIGHUP end the prompt with context.Canceled.
-func Run(ctx context.Context, history string, answer func(ctx context.Context, statement string)) error {
+func Run(ctx context.Context, history string, log *render.Output, answer func(ctx context.Context, statement string)) error {
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	editor := liner.NewLiner()
@@ -35,8 +36,10 @@ func Run(ctx context.Context, history string, answer func(ctx context.Context, s
 	if text, err := os.ReadFile(history); err == nil {
 		_, _ = editor.ReadHistory(bytes.NewReader(text)) // losing the history is no reason to stop
 	}
+	log.Notef("End a statement with ; to run it. .tables lists the tables, help says more, and exit leaves.")
+	in := &reader{prompt: editor.Prompt, log: log}
 	for {
-		text, err := readStatement(ctx, editor)
+		text, err := in.next(ctx)
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			continue
@@ -52,43 +55,27 @@ func Run(ctx context.Context, history string, answer func(ctx context.Context, s
 	}
 }
 
-var quitCommand = regexp.MustCompile(`(?i)^\s*(\.?exit|\.?quit|\\q)\s*;?\s*$`)
-
-func readStatement(ctx context.Context, editor *liner.State) (string, error) {
-	var text string
-	done := make(chan error, 1)
-	go func() {
-		for prompt := "perfdb> "; !isComplete(text); {
-			line, err := editor.Prompt(prompt)
-			if err == nil && text == "" && quitCommand.MatchString(line) {
-				err = io.EOF
-			}
-			if err != nil {
-				done <- err
-				return
-			}
-			text = strings.TrimLeft(text+"\n"+line, " \n")
-			if text != "" {
-				prompt = "     …> "
-			}
-		}
-		done <- nil
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
 // A string, a quoted name or a comment.
 var sqlSpan = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)`)
 
 // isComplete reports whether a semicolon ends the text, outside quotes and comments.
 func isComplete(text string) bool {
-	code := strings.TrimSpace(sqlSpan.ReplaceAllString(withoutComments(text), "x"))
-	return strings.HasSuffix(code, ";") && !strings.ContainsAny(code, `'"`) && !strings.Contains(code, "/*")
+	return strings.HasSuffix(codeOf(text), ";") && unclosed(text) == ""
+}
+
+func codeOf(text string) string {
+	return strings.TrimSpace(sqlSpan.ReplaceAllString(withoutComments(text), "x"))
+}
+
+var opening = regexp.MustCompile(`['"]|/\*`)
+
+// unclosed returns what would end the quote or comment in which the text ends, or "".
+func unclosed(text string) string {
+	mark := opening.FindString(codeOf(text))
+	if mark == "/*" {
+		return "*/"
+	}
+	return mark
 }
 
 func withoutComments(text string) string {

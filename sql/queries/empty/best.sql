@@ -1,0 +1,4 @@
+SELECT CASE
+  WHEN count(*) = 0 THEN 'no run has a measured point; add some with perfdb run or perfdb import'
+  ELSE 'no setup holds its SLO at any measured load, or every run is tagged baseline=exclude' END
+FROM points

@@ -1,0 +1,5 @@
+SELECT CASE
+  WHEN count(*) = 0 THEN 'no run has a measured point; add some with perfdb run or perfdb import'
+  WHEN count(gpus) = 0 THEN 'no run says how many GPUs it used; state that with: perfdb tag REF gpu_count=8'
+  ELSE 'no setup holds its SLO at any measured load, or every run is tagged baseline=exclude' END
+FROM points
