@@ -31,6 +31,7 @@ func newCheckCommand(env *environment) *cobra.Command {
 		Long: `Hold the newest run of a REF against limits. Where the REF is a sweep, a folder or several series,
 the newest run of each is checked, and the worst result counts. A gate never passes by checking
 less: a missing point or metric, an interrupted run, and another model, GPU or GPU count all fail it.
+So do broken answers, and a run without --fidelity where the good runs had it.
 
 Against a REF, the limits follow from the earlier runs of the series that passed in their day. A
 regression fails until it is mended, or accepted with: perfdb tag RUN baseline=accept
@@ -65,6 +66,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 	bindMaxAge(command, &options.MaxAge, "fail a run that started more than this `time` ago, as 12h or 2d")
 	bindSLO(command, &options.SLO)
 	bindMustCatch(command, &options.MustCatch)
+	bindMaxShift(command, &options.MaxShift, "exit 3 for")
 	bindNodeGPUs(command, &options.NodeGPUs)
 	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")
 	flags.StringVar(&options.junit, "junit", "", "also write a JUnit report to this `file`")

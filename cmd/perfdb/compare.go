@@ -21,7 +21,8 @@ func newCompareCommand(env *environment) *cobra.Command {
 		Use:   "compare A B... | SWEEP",
 		Short: "Say what differs between setups, and whether B is better than A",
 		Long: `Compare each candidate with the reference A: what differs between the setups, then each
-metric's change, 95% interval and verdict (better, worse, same or inconclusive).
+metric's change, 95% interval and verdict (better, worse, same or inconclusive). Runs with
+--fidelity also get a verdict on their answers: same, shifted, broken or unknown.
 
 Each side is the runs of one setup: the newest of a name, or where a REF holds several side by
 side, the one that is like the other side. The name of a sweep alone compares its setups.
@@ -43,6 +44,9 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 			if options.MustCatch > 0 && !options.Gate {
 				return usageErrorf("--must-catch is a demand on a gate; add --fail-on-regression")
 			}
+			if options.MaxShift.IsSet() && !options.Gate {
+				return usageErrorf("--max-shift is a demand on a gate; add --fail-on-regression")
+			}
 			return options.run(command.Context(), env, refs)
 		},
 	}
@@ -50,13 +54,14 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 		"the `metrics` or other numeric columns to compare (default: throughput, TTFT p50 and p99, TPOT p50)")
 	bindSLO(command, &options.SLO)
 	bindMustCatch(command, &options.MustCatch)
+	bindMaxShift(command, &options.MaxShift, "exit 3 for")
 	bindPercent(command, &options.Noise, "noise",
 		"the scatter between launches, as a `percentage`, in place of what is assumed or measured")
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Ignore, "ignore", nil,
 		"pair points although these `parts` of the workload differ, as concurrency or api")
 	flags.BoolVar(&options.PerGPU, "per-gpu", false, "pair on load per GPU, and compare throughput per GPU")
-	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse")
+	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse, or the answers are broken")
 	flags.BoolVar(&options.long, "long", false, "give values and intervals also for a matrix or several candidates")
 	bindAllWarnings(command, env)
 	bindFormat(command, env)

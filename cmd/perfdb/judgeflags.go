@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
+	"perfdb/internal/judge"
 	"perfdb/internal/slo"
 	"perfdb/schema"
 )
@@ -68,6 +69,18 @@ func bindPercent(command *cobra.Command, share *float64, name, usage string) {
 // bindMustCatch adds --must-catch to a gate.
 func bindMustCatch(command *cobra.Command, drop *float64) {
 	bindPercent(command, drop, "must-catch", "exit 3 if the gate could miss a drop in throughput of this `percentage`")
+}
+
+// bindMaxShift adds --max-shift. Its usage starts with what becomes of answers that pass the limit.
+func bindMaxShift(command *cobra.Command, limit *judge.ShiftLimit, usage string) {
+	usage += " answers shifted past this `limit`: 2% of first choices changed, or kl=0.01"
+	command.Flags().Func("max-shift", usage, func(text string) (err error) {
+		if limit.IsSet() { // the first would be dropped unnoticed
+			return errors.New("give it once, as 2%,kl=0.01")
+		}
+		*limit, err = judge.ParseShiftLimit(text)
+		return err
+	})
 }
 
 func bindMaxAge(command *cobra.Command, age *time.Duration, usage string) {

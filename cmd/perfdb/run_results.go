@@ -56,6 +56,7 @@ func printRuns(env *environment, outcome running.Outcome) {
 			doubted = withoutPassingProbes(run.Rows, answers)
 		}
 		prose(env).Print(view.BrokenSLO(judged, run.Trial.Job.SLO))
+		prose(env).Print(view.Probed(run.Rows))
 		env.log.Warnings(view.PointWarnings(doubted)...)
 		env.log.Notef("stored as run %s in %s", run.Rows[0].RunID, env.store.Dir())
 	}

@@ -79,6 +79,7 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 		env.out.Print(view.Points(rows))
 		env.out.Print(view.BrokenSLO(rows, spec.SLOOf(rows[0])))
 	}
+	prose(env).Print(view.Probed(rows))
 	env.log.Warnings(view.PointWarnings(rows)...)
 	return nil
 }

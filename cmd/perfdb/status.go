@@ -44,6 +44,7 @@ Exit codes: 0 no line is regressed or broken, 3 one is, 1 the states could not b
 	command.Flags().BoolVar(&options.changed, "changed", false, "keep only the series whose newest run changed their state")
 	bindMaxAge(command, &options.MaxAge, "mark a series stale whose newest run started more than this `time` ago, as 36h")
 	bindMetrics(command, &options.Metrics, "the `metrics` to limit (default: as in baseline)")
+	bindMaxShift(command, &options.MaxShift, "mark a series regressed for")
 	bindSLO(command, &options.SLO)
 	bindFormat(command, env)
 	return command

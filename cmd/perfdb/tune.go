@@ -8,10 +8,14 @@ import (
 
 	"perfdb/internal/app/study"
 	"perfdb/internal/app/tuning"
+	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
 )
 
-type tuneOptions struct{ studyOptions }
+type tuneOptions struct {
+	studyOptions
+	maxShift judge.ShiftLimit
+}
 
 func newTuneCommand(env *environment) *cobra.Command {
 	o := &tuneOptions{}
@@ -33,11 +37,13 @@ as a run, so Ctrl-C loses nothing. SPEC and the other flags are those of perfdb 
 		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args) },
 	}
 	o.bind(command)
+	bindMaxShift(command, &o.maxShift, "let no setup win with")
 	for name, usage := range map[string]string{
 		"budget":   fmt.Sprintf("the most `launches`, the final ones included (default %d)", tuning.DefaultBudget),
 		"metric":   "the `metric` to improve (default: throughput, within any --slo; e2e_p50_ms at a rate or trace)",
 		"sweep":    "values for {n} in --start, the reference's first, as `n=256,64,128`; repeat it for a product",
 		"slo":      "`limits` that the load must hold, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'",
+		"fidelity": "probe each launch's answers (default where a swept value could change them); =false does not",
 		"find-max": "search the load in each launch (default with --slo); =false measures only the loads given",
 	} {
 		command.Flags().Lookup(name).Usage = usage
@@ -51,11 +57,18 @@ func (o *tuneOptions) run(ctx context.Context, env *environment, args []string) 
 	if err != nil {
 		return err
 	}
+	if o.maxShift.IsSet() {
+		request.Options = map[string]string{tuning.MaxShiftOption: o.maxShift.String()}
+	}
 	t, err := tuning.New(request)
 	if err != nil {
 		return err
 	}
+	t.Open = env.reader
 	env.log.Warnings(t.First.Notes...)
+	if t.WhyProbed != "" {
+		env.log.Notef("%s", t.WhyProbed)
+	}
 	if o.dryRun {
 		forecast, err := t.Forecast()
 		if err == nil {

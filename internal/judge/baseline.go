@@ -40,6 +40,7 @@ type Baseline struct {
 	Sources     []string     `json:"sources"`          // the tools that measured them
 	Method      string       `json:"method"`
 	Limits      []Limit      `json:"limits"`
+	Fidelity    *Anchor      `json:"fidelity,omitempty"`       // nil where no good run was probed
 	Clocks      Clocks       `json:"gpu_clocks_mhz,omitempty"` // of the good runs; they limit nothing
 	Remarks
 
@@ -51,7 +52,8 @@ type verdictOfWalk struct {
 	setup    schema.Setup // of the run, as its series has it
 	scope    scope
 	onset    Onset
-	member   bool // the run is one of the series, so a tag on it counts
+	steps    []Step // of the series, ending with the run
+	member   bool   // the run is one of the series, so a tag on it counts
 	accepted bool
 	excused  map[string]bool
 }
@@ -76,6 +78,7 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	if held == nil {
 		return nil, noLimits(b.Ref, w, options)
 	}
+	b.Fidelity = w.anchorOf(held)
 	var points []point
 	if len(options.Checked) > 0 {
 		points = w.scope.pointsOf(subject)
@@ -129,6 +132,7 @@ func (w *walker) verdictOn(checked run, member bool) *verdictOfWalk {
 	}
 	step := w.judge(checked, w.scope.pointsOf(checked), w.standardOf(checked))
 	trail := Trail{Steps: append(slices.Clip(w.trail.Steps), step)}
+	verdict.steps = trail.Steps
 	verdict.onset = trail.Onset(len(trail.Steps) - 1)
 	return verdict
 }
@@ -145,7 +149,7 @@ func noLimits(ref string, w *walker, options BaselineOptions) error {
 	steps := w.trail.Steps
 	measured := slices.ContainsFunc(steps, func(s Step) bool {
 		heldNothing := slices.ContainsFunc(w.scope.pointsOf(s.Rows), point.holdsNoLoad)
-		return !s.Excluded && !interrupted(s.Rows) && anyPointWorked(s.Rows) && !heldNothing
+		return !s.Excluded && !interrupted(s.Rows) && anyPointWorked(s.Rows) && !heldNothing && !s.brokenAnswers
 	})
 	anyPoint := slices.ContainsFunc(steps, func(s Step) bool { return len(w.scope.pointsOf(s.Rows)) > 0 })
 	switch {
@@ -154,7 +158,8 @@ func noLimits(ref string, w *walker, options BaselineOptions) error {
 	case len(steps) == 0:
 		return fmt.Errorf("%w: %s has no earlier run of the series %s", ErrNoHistory, ref, w.trail.Key)
 	case !measured:
-		return fmt.Errorf("%w: each run of %s failed, did not finish, held no load or is tagged baseline=exclude", ErrNoHistory, ref)
+		return fmt.Errorf("%w: each run of %s failed, did not finish, held no load, has broken answers "+
+			"or is tagged baseline=exclude", ErrNoHistory, ref)
 	case !anyPoint && w.scope.asksWithinSLO() && options.Points == nil:
 		return fmt.Errorf("%s was measured without an SLO; %s", ref, giveAnSLO)
 	case !anyPoint:

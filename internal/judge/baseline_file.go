@@ -36,6 +36,9 @@ func ParseBaseline(data []byte) (*Baseline, error) {
 	if len(b.Limits) == 0 {
 		return nil, errors.New("the baseline has no limits, so it would check nothing")
 	}
+	if err := b.Fidelity.validate(); err != nil {
+		return nil, err
+	}
 	b.Remarks = Remarks{} // they were for whoever wrote the file
 	for i := range b.Limits {
 		limit := &b.Limits[i]

@@ -47,6 +47,8 @@ type Capacity struct {
 	LowerBound  bool     `json:"lower_bound"` // the highest load tried held
 	// LessWork says how the setup does less of the traffic than another. It then has no fleet and no costs.
 	LessWork *string `json:"less_work"`
+	// BrokenAnswers says why the setup's answers are broken. It then has no fleet and no costs either.
+	BrokenAnswers *string `json:"broken_answers"`
 
 	Replicas *int `json:"replicas"` // that the peak needs
 	GPUs     *int `json:"gpus"`     // of all of those
@@ -70,6 +72,7 @@ type Capacity struct {
 
 	traffic schema.Workload
 	work    work
+	probed  ProbedRun // with the launches of all its runs
 }
 
 // NewCapacities reads each setup of the selections within an SLO. It assumes that replicas scale evenly.
@@ -97,6 +100,7 @@ func NewCapacities(selections []schema.Selection, options CapacityOptions) (*Cap
 	case len(withoutSLO) > 0:
 		c.warnf("left out %s, %v; --slo holds every setup to one", some(withoutSLO), ErrNoSLO)
 	}
+	c.barBroken()
 	c.barLessWork()
 	slices.SortStableFunc(c.Rows, cheaperFirst)
 	c.Warn(doubts...)
@@ -140,7 +144,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 	row := Capacity{
 		Name: name, Workload: newest.Workload, SLOText: newest.SLO(), Setup: newest.Setup,
 		GPU: nullable([]string{newest.GPU})[0], GPUCount: newest.GPUCount, SetupID: newest.SetupID,
-		traffic: trafficOf(newest.Workload), work: workOf(answers),
+		traffic: trafficOf(newest.Workload), work: workOf(answers), probed: probedOf(answers),
 	}
 	p := point{Workload: newest.Workload}
 	for i := range answers {
@@ -224,10 +228,10 @@ func (row *Capacity) Contest() string {
 }
 
 // cheaperFirst orders the setups of each workload by the GPUs that the peak needs, and then by output for each GPU.
-// Those that do less work come last.
+// Those that do less work or answer wrongly come last.
 func cheaperFirst(a, b Capacity) int {
 	barred := func(c Capacity) int {
-		if c.LessWork != nil {
+		if c.IsBarred() {
 			return 1
 		}
 		return 0

@@ -76,6 +76,8 @@ func (c *Capacities) present(answers []answer) []answer {
 	}
 	s.drop(ofRuns(s.beforeAccepted()), c.notef, "from before the one tagged baseline=accept")
 
+	s.dropMended(c.warnf)
+
 	newest := *s.newest()
 	isEarlier := func(a answer) bool { return a.RunID != newest.RunID }
 	if s.point().newestRun().holdsNoLoad() {

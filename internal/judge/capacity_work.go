@@ -31,22 +31,29 @@ func (c *Capacities) barLessWork() {
 }
 
 func (c *Capacities) barAgainst(row *Capacity, rivals []*Capacity) {
-	if row.Held == nil {
+	if row.Held == nil || row.IsBarred() {
 		return
 	}
 	for _, rival := range rivals {
 		reason := row.work.lessThan(rival.work, shorterToRank)
-		if reason == "" {
+		if reason == "" || rival.BrokenAnswers != nil {
 			continue
 		}
 		row.LessWork = &reason
-		row.Replicas = nil
-		row.GPUs = nil
-		row.CostPerHour = nil
-		row.KW = nil
-		row.CostPerMOutputTokens = nil
-		row.CostPerMTokens = nil
+		row.dropSizing()
 		c.warnf("%s is not ranked or sized, since it does less work than %s: %s", row.Name, rival.Name, reason)
 		return
 	}
+}
+
+// IsBarred reports whether the setup is left out of the ranking.
+func (row *Capacity) IsBarred() bool { return row.LessWork != nil || row.BrokenAnswers != nil }
+
+func (row *Capacity) dropSizing() {
+	row.Replicas = nil
+	row.GPUs = nil
+	row.CostPerHour = nil
+	row.KW = nil
+	row.CostPerMOutputTokens = nil
+	row.CostPerMTokens = nil
 }

@@ -23,6 +23,7 @@ type Check struct {
 	Rows         []CheckRow `json:"rows"`
 	Problems     []string   `json:"problems"`   // what fails the gate whatever the rows say
 	Throttling   *string    `json:"throttling"` // what held a failing run's GPUs back
+	Fidelity     *Fidelity  `json:"fidelity"`   // nil where the run was not probed, and need not be
 	Onset
 	AcceptCommand string   `json:"accept_command,omitempty"` // makes a failing run the new level
 	NoiseRunIDs   []string `json:"noise_run_ids,omitempty"`

@@ -18,6 +18,8 @@ type CompareOptions struct {
 	Gate    bool            // correct over all rows at once, and fill Comparison.Gate
 	// MustCatch, if above zero, fails a gate that could miss such a drop in throughput: 0.1 is 10%.
 	MustCatch float64
+	MaxShift  ShiftLimit // fails a gate, and keeps a setup from winning
+	Probes    *Probes    // the token rows of the probed sides
 	// Paces holds the requests of the runs that Comparison.ProvisionalRuns names.
 	Paces Paces
 	// History is other rows of the warehouse, to learn the noise from. Those of
@@ -35,7 +37,8 @@ type Comparison struct {
 	NoiseSources []NoiseSource `json:"noise_sources"`
 	EqualSpeed   []EqualSpeed  `json:"equal_user_speed"`
 	Unpaired     []Unpaired    `json:"unpaired"`
-	Summary      []string      `json:"summary"` // a sentence for each candidate
+	Fidelity     []Fidelity    `json:"fidelity"` // one for each candidate, or none
+	Summary      []string      `json:"summary"`  // a sentence for each candidate
 	Winner       *Winner       `json:"winner,omitempty"`
 	Gate         *GateResult   `json:"gate,omitempty"`
 	NoiseGiven   bool          `json:"-"`
@@ -129,13 +132,14 @@ func Compare(selections []schema.Selection, options CompareOptions) (*Comparison
 	c.decide(options.Gate)
 	c.decideRechecks()
 	c.decideEnergy()
+	c.addFidelity(options)
 	for _, side := range c.Sides[1:] {
 		c.Summary = append(c.Summary, c.sentence(side.Ref))
 	}
 	c.Winner = c.winner()
 	if options.Gate {
 		c.doubtDates(selections)
-		c.Gate = c.gate(options.MustCatch, unchecked)
+		c.Gate = c.gate(options, unchecked)
 		if c.Gate.Passed {
 			c.doubtReference()
 		} else {

@@ -41,6 +41,9 @@ type findings struct {
 	rows     []CheckRow
 	problems []string
 
+	ofAnswers     string // the problem that is about the answers, if any
+	brokenAnswers bool
+
 	paired    []inexactPair
 	missing   []point // that have limits and were not measured
 	unlimited []point // that were measured and have no limits
@@ -55,7 +58,7 @@ func (f *findings) passes() bool {
 
 // step returns the verdict on a run that had limits.
 func (f *findings) step(r run) Step {
-	step := Step{Rows: r, State: StateOK, Problems: f.problems, lastGood: -1}
+	step := Step{Rows: r, State: StateOK, Problems: f.problems, lastGood: -1, brokenAnswers: f.brokenAnswers}
 	for _, row := range f.rows {
 		if !row.Passed {
 			step.Failures = append(step.Failures, row)

@@ -22,6 +22,8 @@ type Gate struct {
 	SLO       []schema.Rule
 	MaxAge    time.Duration // 0 allows any age
 	MustCatch float64       // if above zero, the drop in throughput that the limits must find: 0.1 is 10%
+	MaxShift  ShiftLimit
+	Probes    *Probes // the token rows of the run and of the baseline's anchor
 	Now       time.Time
 	// Problems that the caller has found already; any of them fails the gate.
 	Problems []string
@@ -47,7 +49,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 	}
 	var doubts digest
 	found := g.hold(checked, points, &doubts)
-	c.Acceptable = slices.ContainsFunc(points, canBeLevel)
+	c.Acceptable = slices.ContainsFunc(points, canBeLevel) && ProbedRunOf(checked).Fault() == ""
 	if g.limitsAnotherPath(checked, &found) {
 		c.Acceptable = false
 		found.failf("%s has limits at single loads, as an earlier perfdb wrote them for a search, and this search "+
@@ -58,11 +60,12 @@ func (g Gate) Check(selection schema.Selection) *Check {
 		c.Onset = g.onset(runs)
 		c.Throttling = throttlingOf(points, g.Baseline.clocks())
 		step := found.step(checked)
-		c.BisectCommand = bisectCommand(c.Onset, checked, step.Worst())
+		c.BisectCommand = bisectCommand(c.Onset, &step)
 	}
 	if !found.passes() && c.Acceptable {
 		c.AcceptCommand = g.acceptCommand(checked)
 	}
+	g.checkAnswers(c, checked, &found)
 	g.checkAge(head, &found, &c.Remarks)
 	if g.MustCatch > 0 && !g.NoHistory {
 		found.requireSharp(points, answersOf(checked, g.SLO), g.MustCatch)
@@ -87,6 +90,7 @@ func (g Gate) Check(selection schema.Selection) *Check {
 func (g Gate) hold(r run, points []point, doubts *digest) findings {
 	found := findings{problems: slices.Clone(g.Problems)}
 	found.requireFinished(r)
+	found.holdAnswers(r, g.anchor())
 	switch b := g.Baseline; {
 	case g.NoHistory:
 		found.holdTo(nil, points)
@@ -173,7 +177,7 @@ func (g Gate) acceptCommand(failing run) string {
 
 // AcceptCommand returns the command that makes a run the level of its series, or "" for a run that cannot be one.
 func AcceptCommand(rows []schema.Result) string {
-	if interrupted(rows) || !anyPointWorked(rows) {
+	if interrupted(rows) || !anyPointWorked(rows) || ProbedRunOf(rows).Fault() != "" {
 		return ""
 	}
 	return "perfdb tag " + rows[0].RunID + " " + baselineTag + "=" + tagAccept

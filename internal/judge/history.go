@@ -170,7 +170,7 @@ func failingSeries(runs []run, options StatusOptions) []Status {
 
 func (h *History) addRuns(series runSeries, scope scope, gaps *digest) {
 	idle := idleTags(series.runs)
-	for _, p := range scope.pointsOf(series.runs...) {
+	for _, p := range scope.pointsOf(soundRuns(series.runs, gaps)...) {
 		measures := scope.measures(p.Workload)
 		if len(scope.metrics) == 0 {
 			measures = measures[:1]

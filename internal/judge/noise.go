@@ -40,7 +40,7 @@ func newPast(related []schema.Result, sides []Side) past {
 	unfit := map[string]bool{}
 	for i := range related {
 		row := &related[i]
-		if faulty(row) || row.RunStatus == schema.RunInterrupted || steering(row) == tagExclude {
+		if faulty(row) || ProbedRunOf(related[i:i+1]).Fault() != "" || row.RunStatus == schema.RunInterrupted || steering(row) == tagExclude {
 			unfit[row.RunID] = true
 		}
 	}

@@ -51,7 +51,7 @@ func (t *Trail) Onset(place int) Onset {
 // start of a regression, which would leave the culprit out of the range.
 func (s *Step) failsLike(earlier *Step) bool {
 	if s.State == StateBroken {
-		return earlier.State == StateBroken
+		return earlier.State == StateBroken && earlier.brokenAnswers == s.brokenAnswers
 	}
 	worst := s.Worst()
 	if earlier.Rows[0].ConfigID != s.Rows[0].ConfigID {

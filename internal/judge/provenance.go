@@ -176,6 +176,11 @@ func (p provenance) noteLeftOut(b *Baseline, inLevel []bool) {
 }
 
 func (b *Baseline) warnOfIdleTag(r run, value string) {
+	if value == tagAccept && ProbedRunOf(r).Fault() != "" {
+		b.warnf("run %s has the tag baseline=accept, which does nothing where the answers are broken on their own evidence",
+			r.id())
+		return
+	}
 	if value == tagAccept {
 		b.warnf("run %s has the tag baseline=accept, which does nothing on a run that did not finish or measured nothing, "+
 			"or where no load holds the SLO", r.id())

@@ -15,12 +15,13 @@ type GateResult struct {
 }
 
 // gate judges a comparison that has its verdicts. unchecked is what it should have tested and could not.
-func (c *Comparison) gate(mustCatch float64, unchecked []string) *GateResult {
+func (c *Comparison) gate(options CompareOptions, unchecked []string) *GateResult {
 	reasons := []string{}
 	for _, side := range c.Sides[1:] {
+		reasons = append(reasons, c.failedAnswers(side.Ref, options.MaxShift)...)
 		reasons = append(reasons, c.regressions(side.Ref)...)
-		if mustCatch > 0 {
-			reasons = append(reasons, c.blindness(side.Ref, mustCatch)...)
+		if options.MustCatch > 0 {
+			reasons = append(reasons, c.blindness(side.Ref, options.MustCatch)...)
 		}
 	}
 	reasons = append(reasons, unchecked...)

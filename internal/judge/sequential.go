@@ -53,7 +53,7 @@ func Unsettled(setups [][]schema.Result, metric *schema.Metric) ([]int, error) {
 func (c *Comparison) isOpen(ref string) bool {
 	fails := func(row Row) bool { return row.Ref == ref && row.measure.Name == "" && row.Verdict == Worse }
 	headlines, _ := c.headlines(ref)
-	if len(headlines) == 0 || slices.ContainsFunc(c.Rows, fails) {
+	if len(headlines) == 0 || slices.ContainsFunc(c.Rows, fails) || c.FidelityOf(ref).IsBroken() {
 		return false
 	}
 	return headlines[0].Verdict == Inconclusive || headlines[0].Provisional

@@ -58,8 +58,12 @@ func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]
 		nights = earlierNights(reference.runs, chosen[0])
 	}
 	reference.narrow(chosen[0], nights, remarks)
+	reference.dropBroken(true, remarks)
+	reference.settle(remarks)
 	for i := 1; i < len(sides); i++ {
 		sides[i].narrow(chosen[i], nil, remarks)
+		sides[i].dropBroken(false, remarks)
+		sides[i].settle(remarks)
 	}
 	return sides, nil
 }
@@ -200,6 +204,10 @@ func (s *Side) narrow(setup run, also map[string]bool, remarks *Remarks) {
 		remarks.notef("%s: took together %s of one config and speed, which differ in %s",
 			s.Ref, count(len(s.runs), "run"), differingKeys(s.Setup, pooled))
 	}
+}
+
+// settle takes the points of the runs that are left.
+func (s *Side) settle(remarks *Remarks) {
 	if cut, _ := partition(s.runs, interrupted); len(cut) > 0 {
 		remarks.warnf("%s includes the finished points of an interrupted run: %s", s.Ref, some(idsOf(cut)))
 	}

@@ -19,6 +19,7 @@ type standard struct {
 
 	limits []pointLimits // at all its points; nil until they are asked for
 
+	anchor *Anchor // nil where no good run was probed
 }
 
 // A gatedPoint is a point that good runs have measured.
@@ -31,7 +32,7 @@ type gatedPoint struct {
 
 // inherited returns the standard of a config that is new to the series.
 func (s *standard) inherited() *standard {
-	heir := &standard{points: slices.Clone(s.points), lastGood: s.lastGood}
+	heir := &standard{points: slices.Clone(s.points), lastGood: s.lastGood, anchor: s.anchor}
 	for i := range heir.points {
 		tracks := slices.Clone(heir.points[i].tracks)
 		for j, t := range tracks {

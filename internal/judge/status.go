@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"perfdb/internal/judge/fidelity"
 	"perfdb/internal/slo"
 	"perfdb/schema"
 )
@@ -30,6 +31,8 @@ type Status struct {
 	Throttling *string `json:"throttling"`
 	// Previous is the state before the newest run, and nil for a series' first.
 	Previous *State `json:"previous_state"`
+	// Answers is the verdict on the answers, where that is what fails the series.
+	Answers fidelity.Verdict `json:"answers,omitempty"`
 	// DateGuessed means that the run, or the newest, is dated only by the time of its file.
 	DateGuessed bool `json:"date_guessed,omitempty"`
 
@@ -46,11 +49,14 @@ type StatusOptions struct {
 	SLO     []schema.Rule // if set, sweeps are gated within it, whatever their own
 	MaxAge  time.Duration // 0 allows any age
 	Now     time.Time
+	// MaxShift is for the caller, who has the token rows, to give to Status.WithProbes.
+	MaxShift ShiftLimit
 	// Problems that the caller has found, by run id. Each breaks the series that its run ends.
 	Problems map[string]string
 }
 
-// StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload.
+// StatusColumns names what Statuses reads of a row, besides its ids, start, position, config and workload,
+// and the AnswerColumns of a run that was probed.
 func StatusColumns(metrics []schema.Metric) []string {
 	columns := slices.Concat(beyondConfig, throttlingColumns, []string{
 		"name", "source", "setup_id", "updated_at", "run_status", "tags", "launch_id", "status", "completed", "failed",
@@ -96,10 +102,15 @@ func Statuses(rows []schema.Result, options StatusOptions) []Status {
 	for _, trail := range live(Walk(rows, options.Metrics, options.SLO...)) {
 		statuses = append(statuses, trail.status(options))
 	}
+	SortStatuses(statuses)
+	return statuses
+}
+
+// SortStatuses puts the worst first.
+func SortStatuses(statuses []Status) {
 	slices.SortStableFunc(statuses, func(a, b Status) int {
 		return cmp.Or(compareStates(a.State, b.State), cmp.Compare(b.loss, a.loss))
 	})
-	return statuses
 }
 
 func compareStates(a, b State) int {
@@ -135,7 +146,7 @@ func (t *Trail) status(options StatusOptions) Status {
 		s.Since = startOf(s.FirstBad)
 		s.describeFailure(step)
 		s.Throttling = throttlingOf(t.scope.pointsOf(step.Rows), t.goodClocks(step.lastGood))
-		s.BisectCommand = bisectCommand(s.Onset, step.Rows, step.Worst())
+		s.BisectCommand = bisectCommand(s.Onset, step)
 	} else if problem := options.Problems[t.Steps[newest].Rows[0].RunID]; problem != "" {
 		s.State, s.Reason, s.Changed = StateBroken, &problem, true
 	} else if reason := staleness(&t.Steps[newest].Rows[0], options); reason != "" {
@@ -160,6 +171,9 @@ func (t *Trail) previousState(newest int, now time.Time) *State {
 }
 
 func (s *Status) describeFailure(step *Step) {
+	if step.brokenAnswers {
+		s.Answers = fidelity.Broken
+	}
 	if worst := step.Worst(); worst != nil {
 		s.Metric, s.Workload = new(worst.Metric), new(worst.Label())
 		if worst.Reason == "" {

@@ -49,7 +49,7 @@ func (s *Status) Trend(runs int) Trend {
 // AcceptCommand returns the command that makes a failing run the new level, or "" where that would mend nothing.
 func (s *Status) AcceptCommand() string {
 	step := &s.trail.Steps[s.place]
-	if !step.State.Fails() || step.lastGood < 0 || !slices.ContainsFunc(s.trail.scope.pointsOf(step.Rows), canBeLevel) {
+	if s.FirstBad == nil || step.lastGood < 0 || !slices.ContainsFunc(s.trail.scope.pointsOf(step.Rows), canBeLevel) {
 		return ""
 	}
 	return AcceptCommand(step.Rows)

@@ -144,7 +144,10 @@ func (c *Comparison) sentence(ref string) string {
 	if len(clauses) == 0 {
 		clauses = []string{"nothing could be compared"}
 	}
-	clauses = c.withEnergy(ref, clauses)
+	clauses = c.withAnswers(ref, clauses)
+	if !c.FidelityOf(ref).IsBroken() {
+		clauses = c.withEnergy(ref, clauses)
+	}
 	return fmt.Sprintf("%s vs %s: %s%s", ref, c.Sides[0].Ref, strings.Join(clauses, "; "), c.caveat(ref))
 }
 
@@ -168,7 +171,7 @@ func (c *Comparison) caveat(ref string) string {
 	found := slices.ContainsFunc(c.Rows, func(r Row) bool { return r.Ref == ref && doubtful(r.Estimate) }) ||
 		slices.ContainsFunc(c.Overall, func(o Overall) bool { return o.Ref == ref && doubtful(o.Estimate) }) ||
 		slices.ContainsFunc(c.Rechecks, func(r Recheck) bool { return r.Ref == ref && doubtful(r.Estimate) })
-	if found {
+	if found && !c.FidelityOf(ref).IsBroken() {
 		return " (provisional)"
 	}
 	return ""

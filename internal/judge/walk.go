@@ -57,6 +57,9 @@ type Step struct {
 	limits   []pointLimits
 	lastGood int  // the place of the run that last added to its limits, or -1
 	learnt   bool // later limits rest on it
+
+	anchor        *Anchor // that its answers were held to, or nil
+	brokenAnswers bool
 }
 
 // Limits returns the limits that were in force for the run.
@@ -101,6 +104,8 @@ type walker struct {
 	byConfig map[string]*standard
 	present  *standard       // that of the newest good run
 	excused  map[string]bool // the workloads that failed in the newest accepted run
+
+	lastAnchor *Anchor // that of the newest good run that was probed
 }
 
 func walk(series runSeries, scope scope) *walker {
@@ -116,7 +121,7 @@ func (w *walker) take(r run) {
 	points := w.scope.pointsOf(r)
 	held := w.standardOf(r)
 	step := w.judge(r, points, held)
-	usable := !interrupted(r) && w.scope.hasValue(points)
+	usable := !interrupted(r) && w.scope.hasValue(points) && ProbedRunOf(r).Fault() == ""
 	step.Excluded = r.steering() == tagExclude
 	step.Accepted = usable && r.steering() == tagAccept
 	// The first run that measured anything starts the history, since there is no gate for it to make easier.
@@ -172,10 +177,13 @@ func (w *walker) judge(r run, points []point, held *standard) Step {
 	found.requireFinished(r)
 	found.holdTo(limits, points)
 	found.requireWorking(w.excused)
+	anchor := w.anchorOf(held)
+	found.holdAnswers(r, anchor)
 	if held == nil && w.trail.vague {
 		found.failf("%s", vagueSeries(w.trail.Key))
 	}
 	step := found.step(r)
+	step.anchor = anchor
 	if held != nil {
 		step.limits, step.lastGood = limits, held.lastGood
 	} else if step.State == StateOK {
@@ -198,6 +206,7 @@ func (w *walker) learn(r run, points []point, held *standard, accepted bool) {
 		accepted: accepted, newConfig: w.byConfig[config] == nil,
 	})
 	w.byConfig[config], w.present = held, held
+	w.learnAnswers(r, held, accepted)
 	if accepted {
 		w.excuse(points)
 	}

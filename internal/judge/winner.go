@@ -13,13 +13,14 @@ type Winner struct {
 	Estimate *Estimate `json:"estimate"`
 }
 
-// winner is nil unless the comparison is of throughput within an SLO, and some setup holds one.
+// winner is nil unless the comparison is of throughput within an SLO, and some setup holds one with sound answers.
 func (c *Comparison) winner() *Winner {
 	headlines := map[string]Estimate{}
 	best := &Winner{Ref: c.Sides[0].Ref, Clear: true, Close: []string{}}
 	for _, side := range c.Sides[1:] {
 		estimates, _ := c.headlines(side.Ref)
-		if len(estimates) == 0 || !estimates[0].measure.column.WithinSLO() || c.breaksSomewhere(side.Ref) {
+		if len(estimates) == 0 || !estimates[0].measure.column.WithinSLO() || c.breaksSomewhere(side.Ref) ||
+			c.FidelityOf(side.Ref).Fails() {
 			continue
 		}
 		e := estimates[0]
@@ -29,7 +30,7 @@ func (c *Comparison) winner() *Winner {
 		}
 	}
 	isWithin := func(row Row) bool { return row.measure.column.WithinSLO() && *row.Reference > 0 }
-	if best.Estimate == nil && !slices.ContainsFunc(c.Rows, isWithin) {
+	if best.Estimate == nil && (!slices.ContainsFunc(c.Rows, isWithin) || c.referenceFault() != "") {
 		return nil
 	}
 	for _, side := range c.Sides[1:] {

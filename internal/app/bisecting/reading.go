@@ -16,6 +16,7 @@ type readings struct {
 	search   bisect.Search
 	launches []study.Launch // beside search.Launches
 	values   []float64      // beside them too; NaN where there is none
+	faults   []string       // and why the answers are broken, or ""
 	used     int
 	usual    []schema.Result // the rows of the first launch that served
 }
@@ -29,19 +30,23 @@ func (b *Bisection) read(launches []study.Launch, earlier int) readings {
 	if at := slices.IndexFunc(launches, served); at >= 0 {
 		r.usual = launches[at].Rows
 	}
+	sound := b.soundAnswers(launches)
 	for i, launch := range launches {
 		value := valueOf(launch, r.metric, workloads)
-		if judge.OtherWork(r.usual, launch.Rows) != "" {
+		fault := probedOf(launch).FaultAgainst(sound)
+		if fault != "" || judge.OtherWork(r.usual, launch.Rows) != "" {
 			value = math.NaN()
 		}
 		place := b.placeOf(launch)
-		if place < 0 || i < earlier && launch.Stage == schema.StageEnds && math.IsNaN(value) {
+		hasFailed := math.IsNaN(value) && (fault == "" || place == 0)
+		if place < 0 || i < earlier && launch.Stage == schema.StageEnds && hasFailed {
 			r.search.Budget--
 			continue
 		}
 		r.launches = append(r.launches, launch)
 		r.values = append(r.values, value)
-		r.search.Launches = append(r.search.Launches, bisect.Launch{Commit: place, Stage: launch.Stage})
+		r.faults = append(r.faults, fault)
+		r.search.Launches = append(r.search.Launches, bisect.Launch{Commit: place, Stage: launch.Stage, Failed: hasFailed})
 	}
 	r.setGains()
 	return r
@@ -84,16 +89,25 @@ func valueOf(launch study.Launch, metric schema.Metric, workloads []string) floa
 }
 
 // setGains takes a zero, as where no load holds, for a tenth of the least other value.
+// Broken answers count as ten times worse than the worst value, however fast they came.
 func (r *readings) setGains() {
 	floor := 1.0
 	if positive := slices.DeleteFunc(slices.Clone(r.values), func(v float64) bool { return !(v > 0) }); len(positive) > 0 {
 		floor = slices.Min(positive) / 10
 	}
+	worst := math.Inf(1)
 	for i, value := range r.values {
-		launch := &r.search.Launches[i]
-		launch.Failed = math.IsNaN(value)
-		if !launch.Failed {
-			launch.Gain = r.gain(math.Log(max(value, floor)))
+		if !math.IsNaN(value) {
+			r.search.Launches[i].Gain = r.gain(math.Log(max(value, floor)))
+			worst = min(worst, r.search.Launches[i].Gain)
+		}
+	}
+	if math.IsInf(worst, 1) {
+		worst = 0
+	}
+	for i, fault := range r.faults {
+		if fault != "" {
+			r.search.Launches[i].Gain = worst - math.Log(10)
 		}
 	}
 }
@@ -109,7 +123,7 @@ func (r *readings) gain(x float64) float64 {
 func (r *readings) valuesAt(commit int) []float64 {
 	var values []float64
 	for i, launch := range r.search.Launches {
-		if launch.Commit == commit && !launch.Failed {
+		if launch.Commit == commit && !math.IsNaN(r.values[i]) {
 			values = append(values, r.values[i])
 		}
 	}
@@ -121,6 +135,9 @@ func (r *readings) whyFailed(commit int) string {
 	for i, launch := range slices.Backward(r.search.Launches) {
 		if launch.Commit != commit || !launch.Failed {
 			continue
+		}
+		if r.faults[i] != "" {
+			return judge.BrokenAnswers + r.faults[i]
 		}
 		if reason := judge.OtherWork(r.usual, r.launches[i].Rows); reason != "" {
 			return reason

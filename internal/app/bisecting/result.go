@@ -1,6 +1,7 @@
 package bisecting
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,10 @@ type Change struct {
 	ChangePct *float64 `json:"change_pct"`
 	LowPct    *float64 `json:"low_pct"`
 	HighPct   *float64 `json:"high_pct"`
+	// BrokenAnswers says how the answers are broken at one end. There is then no change in speed to state.
+	BrokenAnswers string `json:"broken_answers,omitempty"`
+
+	mended bool // that end is the first
 }
 
 // A Stretch is some commits and the change across them.
@@ -98,6 +103,11 @@ func (r *Result) place() {
 
 func (r *Result) stretch(part bisect.Part) Stretch {
 	s := Stretch{Good: r.history.Commits[part.From].ID, Bad: r.history.Commits[part.To].ID}
+	s.BrokenAnswers = cmp.Or(r.read.faultAt(part.To), r.read.faultAt(part.From))
+	if s.BrokenAnswers != "" {
+		s.mended = r.read.faultAt(part.To) == ""
+		return s
+	}
 	before, after := r.read.valuesAt(part.From), r.read.valuesAt(part.To)
 	if slices.Contains(before, 0) || slices.Contains(after, 0) {
 		if level := stat.Mean(before, nil); level > 0 {

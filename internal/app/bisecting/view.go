@@ -22,7 +22,7 @@ func (r Result) View() view.Blocks {
 	out.Table(r.table())
 	out.Gap()
 	used := view.Count(r.Launches, "launch") + " over " + r.history.count(len(r.history.Commits)-1) + "."
-	if r.Whole != nil && r.finding.Step != nil {
+	if r.Whole != nil && r.finding.Step != nil && r.Whole.BrokenAnswers == "" {
 		used += " From end to end the change is " + r.Whole.brief() + "."
 	}
 	if r.simulated {
@@ -43,21 +43,21 @@ func (r Result) headline(out *view.Blocks) {
 			finding = " made it worse"
 		}
 		out.Paragraph(view.Bold, view.JoinKnown(": ", culprit.Short()+finding, culprit.Subject))
-		evidence := fmt.Sprintf("Against %s, its %s changes by %s.", commits[found.Parent].Short(), label, r.text())
+		evidence := fmt.Sprintf("Against %s, %s.", commits[found.Parent].Short(), r.clause("its "+label))
 		if len(found.Rest) == 0 { // the chance is that of a single step
 			evidence += " The chance that it is the one is " + chance(found.Probability) + "."
 		}
 		out.Paragraph(view.Plain, evidence)
 	case bisect.Hidden:
 		out.Paragraph(view.Bold, "The drop is in "+r.history.span(found.Parent, found.Last)+".")
-		out.Paragraph(view.Plain, fmt.Sprintf("Across them, %s changes by %s. "+
-			"All but the last failed to start or to serve, so they cannot be told apart.", label, r.text()))
+		out.Paragraph(view.Plain, fmt.Sprintf("Across them, %s. "+
+			"All but the last failed to start or to serve, so they cannot be told apart.", r.clause(label)))
 	case bisect.Unconfirmed:
 		out.Paragraph(view.Bold, "The budget ran out. The drop is likely in "+r.history.span(found.Parent, found.Last)+".")
-		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s changes by %s. %s", label, r.text(), r.goOn()))
+		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s. %s", r.clause(label), r.goOn()))
 	case bisect.NoDrop:
 		out.Paragraph(view.Bold, "No drop was found in "+r.history.span(0, len(commits)-1)+".")
-		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s changes by %s. %s", label, r.text(), r.noDropAdvice()))
+		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s. %s", r.clause(label), r.noDropAdvice()))
 	case bisect.Unsteady:
 		out.Paragraph(view.Bad, commits[found.Last].Short()+" no longer reads as it did when the search began, "+
 			"so the machine has changed. Begin anew, on one machine that does nothing else.")
@@ -85,6 +85,17 @@ func chance(probability float64) string {
 	return fmt.Sprintf("%.0f%%", 100*probability)
 }
 
+// clause says what happens to a metric, or else to the answers.
+func (c Change) clause(label string) string {
+	switch {
+	case c.mended:
+		return "the answers are mended"
+	case c.BrokenAnswers != "":
+		return "the answers break: " + c.BrokenAnswers
+	}
+	return label + " changes by " + c.text()
+}
+
 func (c Change) text() string {
 	switch {
 	case c.ChangePct == nil:
@@ -102,8 +113,8 @@ func (c Change) brief() string {
 }
 
 func (r Result) restText(part bisect.Part, change Change) string {
-	stretch := fmt.Sprintf("across %s, %s changes by %s",
-		r.history.span(part.From, part.To), r.read.metric.Label, change.brief())
+	change.LowPct = nil
+	stretch := "across " + r.history.span(part.From, part.To) + ", " + change.clause(r.read.metric.Label)
 	if part.Change.Diff < 0 {
 		return fmt.Sprintf("That step is only part of the drop: %s too. To find where, bisect again with "+
 			"--good %s --bad %s.", stretch, r.history.Commits[part.From].Short(), r.history.Commits[part.To].Short())
@@ -144,6 +155,8 @@ func (r Result) mark(place int) string {
 		return "skipped"
 	case r.Verdict == bisect.Found && place == r.finding.Last:
 		return "first bad"
+	case r.read.faultAt(place) != "":
+		return "broken answers"
 	}
 	return ""
 }

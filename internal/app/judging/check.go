@@ -24,6 +24,7 @@ type CheckRequest struct {
 	SLO       []schema.Rule   // within which sweeps are read, in place of their own
 	MaxAge    time.Duration
 	MustCatch float64
+	MaxShift  judge.ShiftLimit
 	NodeGPUs  int // for an overlay; 0 takes it from the run
 	Now       time.Time
 }
@@ -68,8 +69,8 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	}
 	var checks []*judge.Check
 	for _, member := range members {
-		check, err := checkWithLastRound(member, func(runs schema.Selection) (*judge.Check, error) {
-			return request.check(runs, source, history, unfinished)
+		check, err := checkWithLastRound(member, func(member schema.Selection) (*judge.Check, error) {
+			return request.check(ctx, runs, member, source, history, unfinished)
 		})
 		if err != nil {
 			return nil, err
@@ -114,6 +115,8 @@ func (r CheckRequest) validate(source against) error {
 	switch {
 	case r.Against == "" && len(r.Rules) == 0:
 		return app.UsageErrorf("there is nothing to check; give --against a baseline file, an overlay or a REF, or --require a rule")
+	case r.MaxShift.IsSet() && (r.Against == "" || source.overlay != nil):
+		return app.UsageErrorf("--max-shift needs answers to hold the run's to; give --against a REF or a baseline file")
 	case len(r.Metrics) > 0 && !source.isRef():
 		return app.UsageErrorf("--metric chooses the limits of --against REF; a file or a rule names its own metrics")
 	case r.NodeGPUs > 0 && source.overlay == nil:
@@ -132,12 +135,13 @@ func (r CheckRequest) readsSweeps(source against) bool {
 }
 
 func (r CheckRequest) check(
+	ctx context.Context, runs warehouse.Reader,
 	member schema.Selection, source against, history schema.Selection, unfinished map[string]string,
 ) (*judge.Check, error) {
 	rows := member.Newest()
 	gate := judge.Gate{
 		Against: source.name, Rules: r.Rules, Metrics: r.Metrics, SLO: r.SLO,
-		MaxAge: r.MaxAge, MustCatch: r.MustCatch, Now: r.Now,
+		MaxAge: r.MaxAge, MustCatch: r.MustCatch, MaxShift: r.MaxShift, Probes: new(judge.Probes), Now: r.Now,
 	}
 	var err error
 	switch {
@@ -162,11 +166,15 @@ func (r CheckRequest) check(
 	if problem := unfinished[rows[0].RunID]; problem != "" {
 		gate.Problems = append(gate.Problems, problem)
 	}
-	check := gate.Check(member)
+	check, readErr := withProbes(ctx, runs, gate.Probes, func() (*judge.Check, error) { return gate.Check(member), nil })
+	if readErr != nil {
+		return nil, readErr
+	}
 	if fresh, ok := errors.AsType[judge.NewSeriesError](err); ok {
 		check.Warnf(judge.Serious, "%v", fresh)
 	}
-	if source.baseline != nil && check.Failed() > 0 && check.Acceptable && source.baseline.Ref == rows[0].Name {
+	isUnmet := check.Failed() > 0 || check.Fidelity.Fails()
+	if source.baseline != nil && isUnmet && check.Acceptable && source.baseline.Ref == rows[0].Name {
 		check.AcceptCommand, check.AgainstFile = judge.AcceptCommand(rows), true
 	}
 	if member.FromFiles {

@@ -78,6 +78,7 @@ func CompareSides(
 	if err != nil {
 		return nil, err
 	}
+	options.Probes = new(judge.Probes)
 	comparison, err := judge.Compare(sides, options)
 	if err != nil {
 		return nil, err
@@ -92,8 +93,11 @@ func CompareSides(
 			return nil, err
 		}
 	}
-	if options.Paces.Empty() {
+	if options.Paces.Empty() && len(options.Probes.Missing()) == 0 {
 		return comparison, nil
 	}
-	return judge.Compare(sides, options)
+	if err := readMissing(ctx, runs, options.Probes); err != nil {
+		return nil, err
+	}
+	return withProbes(ctx, runs, options.Probes, func() (*judge.Comparison, error) { return judge.Compare(sides, options) })
 }

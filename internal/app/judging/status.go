@@ -28,11 +28,22 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 	if len(statuses) == 0 { // a job that looks in the wrong place must not pass
 		return nil, ErrNoSeries
 	}
+	for i, status := range statuses {
+		probes := new(judge.Probes)
+		statuses[i], err = withProbes(ctx, runs, probes, func() (judge.Status, error) {
+			return status.WithProbes(options, probes), nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	judge.SortStatuses(statuses)
 	return statuses, nil
 }
 
 // skimForStatus reads the columns that the runs' SLOs need too. It expects those
-// of the newest search, and reads again only where another run needs more.
+// of the newest search, and reads again only where another run needs more. It reads
+// those of the probe only where some run has them.
 func skimForStatus(
 	ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions,
 ) ([]schema.Result, error) {
@@ -41,6 +52,12 @@ func skimForStatus(
 		return nil, err
 	}
 	columns := slices.Concat(judge.StatusColumns(options.Metrics), judge.SweepColumns(slices.Concat(newest...), options))
+	_, _, err = runs.List(ctx, "probe_bad_replies>=0", warehouse.Page{Limit: 1})
+	if err == nil {
+		columns = append(columns, judge.AnswerColumns()...)
+	} else if !errors.Is(err, warehouse.ErrNoMatch) {
+		return nil, err
+	}
 	rows, err := runs.Skim(ctx, ref, columns...)
 	if err != nil {
 		return nil, err

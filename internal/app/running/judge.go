@@ -16,8 +16,8 @@ import (
 // nor gated never calls it, and so never waits for an index.
 type OpenReader func() (warehouse.Reader, error)
 
-// current returns a reader that sees the runs which were just stored.
-func (open OpenReader) current() (warehouse.Reader, error) {
+// Current returns a reader that sees the runs which were just stored.
+func (open OpenReader) Current() (warehouse.Reader, error) {
 	runs, err := open()
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (r Run) Check(ctx context.Context, open OpenReader, now time.Time) (*judge.
 	if r.Trial.Job.Check == "" {
 		return nil, nil
 	}
-	runs, err := open.current()
+	runs, err := open.Current()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (o Outcome) Compare(ctx context.Context, open OpenReader) (*judge.Compariso
 	if len(sides) < 2 {
 		return nil, nil
 	}
-	runs, err := open.current()
+	runs, err := open.Current()
 	if err != nil {
 		return nil, err
 	}

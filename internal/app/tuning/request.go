@@ -24,6 +24,13 @@ const (
 // New contacts no server and writes nothing.
 func New(request study.Request) (*Tuning, error) {
 	request.Budget = DefaultBudget
+	if request.Earlier != nil && request.Options[MaxShiftOption] == "" {
+		request.Options = request.Earlier.Options
+	}
+	maxShift, err := maxShiftOf(request.Options)
+	if err != nil {
+		return nil, app.UsageErrorf("--max-shift: %w", err)
+	}
 	s, err := study.New(request)
 	if err != nil {
 		return nil, err
@@ -36,12 +43,17 @@ func New(request study.Request) (*Tuning, error) {
 	if err != nil {
 		return nil, err
 	}
+	whyProbed, err := addProbe(s, space, request)
+	if err != nil {
+		return nil, err
+	}
 	first, err := s.Plan(variantOf(space, space.Reference()))
 	if err != nil {
 		return nil, err
 	}
 	first.Notes = slices.Concat(first.Notes, notes)
-	t := &Tuning{Study: s, Problem: problemOf(space, first.Trials[0].Job), First: first}
+	t := &Tuning{Study: s, Problem: problemOf(space, first.Trials[0].Job), First: first, WhyProbed: whyProbed}
+	t.Problem.MaxShift = maxShift
 	t.Problem.Start = request.Start
 	t.Problem.Process = s.Process()
 	if err := t.check(); err != nil {
@@ -71,7 +83,8 @@ func ProblemOf(row schema.Result) (tuner.Problem, bool) {
 	}
 	problem := problemOf(space, job)
 	problem.Process = recorded.Study.Process
-	return problem, true
+	problem.MaxShift, err = maxShiftOf(recorded.Study.Options)
+	return problem, err == nil
 }
 
 func problemOf(space tuner.Space, job spec.Job) tuner.Problem {
@@ -155,6 +168,8 @@ func (t *Tuning) check() error {
 		return app.UsageErrorf("--budget: over the limit of %d launches", tuner.MostLaunches)
 	case p.Metric.WithinSLO() && len(job.SLO) == 0:
 		return app.UsageErrorf("%s needs limits to hold; add --slo, as --slo 'ttft_p99_ms<=500'", p.Metric.Name)
+	case p.MaxShift.IsSet() && !job.Fidelity:
+		return app.UsageErrorf("--max-shift needs the probe; give --fidelity, and not --fidelity=false")
 	case job.FindMax && !p.Metric.WithinSLO():
 		return app.UsageErrorf("with --slo each setup ends at its own highest load, where %s cannot be compared; "+
 			"leave out --metric to tune the throughput within the SLO, or add --find-max=false "+

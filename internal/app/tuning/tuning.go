@@ -24,6 +24,12 @@ type Tuning struct {
 	Problem tuner.Problem
 	// First is the launch of the reference.
 	First running.Plan
+	// WhyProbed says why the launches are probed although nobody asked for it, or is "".
+	WhyProbed string
+	// Open gives the token rows of launches that were probed.
+	Open running.OpenReader
+
+	shifts judging.Shifts
 }
 
 // Run launches until the tuner has no more to ask.
@@ -31,6 +37,9 @@ func (t *Tuning) Run(ctx context.Context, launcher study.Launcher) error {
 	for {
 		launches, err := t.read(launcher.Launches())
 		if err != nil {
+			return err
+		}
+		if err := t.shifts.Bar(ctx, t.Open.Current, t.Problem, launches); err != nil {
 			return err
 		}
 		step, more := t.Problem.Next(launches)

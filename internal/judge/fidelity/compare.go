@@ -66,6 +66,7 @@ func distances(reference, candidate []launch) Result {
 	noise := floors(shortTexts, reference, candidate)
 	short := shortTexts.judge(reference, candidate, noise)
 	result := Result{
+		Short:       short,
 		Long:        longText.judge(reference, candidate, noise.or(floors(longText, reference, candidate))),
 		Replies:     replies.judge(reference, candidate, noise.or(floors(replies, reference, candidate))),
 		Provisional: !hasTwoLaunches(reference) && !hasTwoLaunches(candidate),

@@ -45,6 +45,7 @@ type Part struct {
 type Result struct {
 	Verdict Verdict `json:"verdict"`
 	Distance
+	Short   *Part `json:"short_texts"`
 	Long    *Part `json:"long_context"` // the end of the long text
 	Replies *Part `json:"replies"`      // greedy replies, up to where they part
 	// Provisional means that no side has two launches to show the noise between them.

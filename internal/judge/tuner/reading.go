@@ -21,8 +21,9 @@ type Launch struct {
 	// Reading is the metric's geometric mean over the workloads. A throughput of 0 says that no load held.
 	Reading float64
 	// Loads has the highest load of each workload that held the SLO.
-	Loads []schema.Workload
-	Rows  []schema.Result
+	Loads  []schema.Workload
+	Rows   []schema.Result
+	Probed judge.ProbedRun
 
 	process string // that made it
 }
@@ -53,6 +54,7 @@ func (p Problem) ReadAll(runs [][]schema.Result) ([]Launch, error) {
 	if len(launches) > MostLaunches {
 		return nil, fmt.Errorf("the tuning is over the limit of %d launches", MostLaunches)
 	}
+	p.barBroken(launches)
 	p.barLessWork(launches)
 	return launches, nil
 }
@@ -63,7 +65,7 @@ func (p Problem) read(rows []schema.Result) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	launch := Launch{Step: Step{Setup: setup, Stage: rows[0].StudyStage}, Rows: rows}
+	launch := Launch{Step: Step{Setup: setup, Stage: rows[0].StudyStage}, Rows: rows, Probed: judge.ProbedRunOf(rows)}
 	launch.process = gjson.Get(rows[0].Spec, "recorded.study.process").String()
 	var values []float64
 	for _, reading := range judge.Readings(rows, p.Metric, nil) {

@@ -17,17 +17,19 @@ import (
 // A Result is what a tuning came to.
 type Result struct {
 	// Winner is the setup to run: the challenger where it beat the reference, and else
-	// the reference. It is nil where neither served, or there is an Obstacle.
+	// the reference. It is nil where neither served, or there is an Obstacle or a ReferenceFault.
 	Winner    *Named `json:"winner"`
 	Reference Named  `json:"reference"`
 	// Challenger is the best that the search found beside the reference, or nil.
 	Challenger *Named `json:"challenger"`
 	// The estimate is from the reference to the challenger, in their final launches alone.
 	judge.Estimate
-	Launches int      `json:"launches"`
-	Trials   []Trial  `json:"trials"`
-	Effects  []Effect `json:"effects"`
-	StudyID  string   `json:"study_id"`
+	// Fidelity holds the challenger's answers against the reference's, in the same launches. It is nil where they were not probed.
+	Fidelity *judge.Fidelity `json:"fidelity"`
+	Launches int             `json:"launches"`
+	Trials   []Trial         `json:"trials"`
+	Effects  []Effect        `json:"effects"`
+	StudyID  string          `json:"study_id"`
 	// Compare is the command that gives the estimate again.
 	Compare string `json:"compare_command,omitempty"`
 	judge.Remarks
@@ -37,6 +39,8 @@ type Result struct {
 	Finished  bool    `json:"-"`
 	// Obstacle says why the setups cannot be compared, where that ended the tuning.
 	Obstacle string `json:"-"`
+	// ReferenceFault says why no answers can be held to the reference's, where that ended it.
+	ReferenceFault string `json:"reference_fault,omitempty"`
 }
 
 // Named is a setup as its runs name it.
@@ -77,7 +81,7 @@ func (p Problem) Conclude(launches []Launch, comparison *judge.Comparison) *Resu
 		Estimate: judge.Estimate{Metric: p.Metric.Name, Verdict: judge.NoVerdict},
 		Launches: len(h), StudyID: h[0].Rows[0].StudyID, Effects: []Effect{},
 		Remarks: judge.Remarks{Notes: []string{}, Warnings: []string{}},
-		Problem: p, Finished: !unfinished, Obstacle: p.obstacle(h),
+		Problem: p, Finished: !unfinished, Obstacle: p.obstacle(h), ReferenceFault: p.referenceFault(h),
 	}
 	for _, launch := range h {
 		r.Trials = append(r.Trials, p.trialOf(launch))
@@ -104,6 +108,10 @@ func (r *Result) claim(comparison *judge.Comparison) {
 	r.Metric = r.Problem.Metric.Name
 	r.Compare = fmt.Sprintf("perfdb compare %s %s --metric %s",
 		shell.Quote(reference), shell.Quote(challenger), r.Metric)
+	if f := comparison.FidelityOf(challenger); f != nil {
+		r.Fidelity = new(*f)
+		r.Fidelity.Ref = r.Challenger.Name
+	}
 	plainly := strings.NewReplacer(reference, r.Reference.Name, challenger, r.Challenger.Name)
 	for _, note := range comparison.Notes {
 		r.Notes = append(r.Notes, plainly.Replace(note))
@@ -125,11 +133,11 @@ func (r *Result) choose(h history) *Named {
 	own := h.of(p.Reference())
 	reference := p.useful(own)
 	var challenger history
-	if r.Challenger != nil {
+	if r.Challenger != nil && !r.Fidelity.Fails() {
 		challenger = p.useful(h.at(schema.StageFinal).of(r.Challenger.Setup))
 	}
 	switch {
-	case r.Obstacle != "", len(challenger) == 0 && len(reference) == 0:
+	case r.Obstacle != "", r.ReferenceFault != "", len(challenger) == 0 && len(reference) == 0:
 		return nil
 	case len(challenger) == 0:
 		return &r.Reference

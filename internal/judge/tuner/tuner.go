@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/judge"
 	"perfdb/schema"
 )
 
@@ -16,6 +17,8 @@ type Problem struct {
 	Metric schema.Metric
 	Budget int // launches, the final ones included; at least LeastBudget
 	Seed   uint64
+	// MaxShift is how far a winner's answers may lie from the reference's. Whoever has the token rows fails the launches past it.
+	MaxShift judge.ShiftLimit
 	// Start is the command as it was typed. Only part of one is stored, so where
 	// it is empty, a setup's command is the one that its launch recorded.
 	Start string
@@ -81,7 +84,7 @@ func (p Problem) Split() Split {
 // Next returns the launch to make, and false when the tuning is over.
 func (p Problem) Next(launches []Launch) (Step, bool) {
 	h := history(launches)
-	if len(h) >= p.Budget || h.isHopeless() || p.obstacle(h) != "" {
+	if len(h) >= p.Budget || h.isHopeless() || p.obstacle(h) != "" || p.referenceFault(h) != "" {
 		return Step{}, false
 	}
 	split := p.Split()

@@ -32,6 +32,9 @@ func Baseline(b *judge.Baseline) Judged {
 	if len(b.NoiseRunIDs) > 0 && !slices.Equal(b.NoiseRunIDs, b.RunIDs) {
 		out.Paragraph(Faint, noiseSource(b.NoiseRunIDs))
 	}
+	if note := anchorNote(b.Fidelity); note != "" {
+		out.Paragraph(Faint, note)
+	}
 	return Judged{JSON: b, CSV: baselineData(b), Simulated: IsSimulated(b.Setup), Evidence: out, Remarks: b.Remarks}
 }
 

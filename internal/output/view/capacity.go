@@ -92,6 +92,9 @@ func capacityTable(rows []judge.Capacity) Table {
 		if row.LessWork != nil {
 			note = Cell{"less work", Bad}
 		}
+		if row.BrokenAnswers != nil {
+			note = Cell{"broken answers", Bad}
+		}
 		table.Rows = append(table.Rows, []Cell{
 			shape, {Text: setupName(row, rows)}, machine, heldCell(row),
 			{Text: Optional(row.RequestPerS)}, {Text: Optional(row.OutputTokS)}, interval,
@@ -150,7 +153,10 @@ func heldCell(row judge.Capacity) Cell {
 func capacitySentence(rows []judge.Capacity, o judge.CapacityOptions) string {
 	best := rows[0]
 	someDoLess := slices.ContainsFunc(rows, func(row judge.Capacity) bool { return row.LessWork != nil })
+	someAreBroken := slices.ContainsFunc(rows, func(row judge.Capacity) bool { return row.BrokenAnswers != nil })
 	switch {
+	case best.BrokenAnswers != nil, best.Held == nil && someAreBroken:
+		return "No setup with sound answers holds the SLO."
 	case best.LessWork != nil, best.Held == nil && someDoLess:
 		return "No setup that does all of the work holds the SLO."
 	case best.Held == nil:
@@ -194,13 +200,13 @@ func capacityData(rows []judge.Capacity) Data {
 	data := Data{Columns: slices.Concat([]string{"name"}, workloadKeys, []string{
 		"slo", "slo_output_tok_s", "slo_request_per_s", "low_pct", "high_pct", "launches", "provisional", "lower_bound",
 		"replicas", "gpus", "cost_per_m_output_tokens", "cost_per_m_tokens", "cost_per_hour", "gpu", "gpu_count",
-		"less_work", "kw_per_replica", "kw",
+		"less_work", "kw_per_replica", "kw", "broken_answers",
 	})}
 	for _, r := range rows {
 		data.Rows = append(data.Rows, append([]any{r.Name}, withWorkload(r.Workload,
 			r.SLOText, r.OutputTokS, r.RequestPerS, r.LowPct, r.HighPct, r.Launches, r.Provisional, r.LowerBound,
 			r.Replicas, r.GPUs, r.CostPerMOutputTokens, r.CostPerMTokens, r.CostPerHour, orNull(r.GPU), r.GPUCount,
-			orNull(r.LessWork), r.KWPerReplica, r.KW)...))
+			orNull(r.LessWork), r.KWPerReplica, r.KW, orNull(r.BrokenAnswers))...))
 	}
 	return data
 }

@@ -87,6 +87,9 @@ func limitsNotMet(c *judge.Check) string {
 func checkEvidence(c *judge.Check) Blocks {
 	out := ruleTables(c.Rows)
 	out.Gap()
+	if c.Fidelity != nil && !c.NoHistory && c.Against != "" {
+		out.Add(Fidelity(*c.Fidelity)...)
+	}
 	out.Paragraph(Plain, checkedRun(c))
 	if setup := SetupLine(c.Setup); setup != "" {
 		out.Paragraph(Plain, setup)

@@ -41,6 +41,7 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	}
 	v.changes(long)
 	v.footnotes()
+	v.out.Add(Fidelity(c.Fidelity...)...)
 	v.equalSpeed()
 	if medium == Page {
 		v.sharedSetup()
@@ -116,6 +117,7 @@ func comparisonData(c *judge.Comparison) Data {
 	for _, overall := range c.Overall {
 		add(overall.Ref, withWorkload(schema.Workload{WorkloadID: "overall"}), overall.Estimate)
 	}
+	rows = append(rows, fidelityRows(c.Fidelity)...)
 	columns := slices.Concat([]string{"ref"}, workloadKeys, []string{
 		"metric", "reference", "candidate", "change_pct", "low_pct", "high_pct",
 		"n_reference", "n_candidate", "verdict", "provisional",

@@ -61,8 +61,11 @@ func CheckJUnit(c *judge.Check) JUnit {
 
 func (s *junitSuite) add(prefix string, c *judge.Check) {
 	for _, problem := range c.Problems {
-		s.Cases = append(s.Cases, junitCase{Name: prefix + "run", Failure: &junitMessage{problem}})
+		if !c.Fidelity.Fails() || problem != c.Fidelity.Failure {
+			s.Cases = append(s.Cases, junitCase{Name: prefix + "run", Failure: &junitMessage{problem}})
+		}
 	}
+	s.Cases = append(s.Cases, fidelityCase(prefix, c.Fidelity)...)
 	if c.NoHistory {
 		s.Skipped++
 		reason := &junitMessage{"no history in " + c.Against + " yet"}

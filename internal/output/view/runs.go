@@ -103,6 +103,9 @@ func Runs(runs [][]schema.Result) Blocks {
 			peak = Cell{"failed", Bad}
 			mark = Cell{}
 		}
+		if HasBrokenAnswers(run) {
+			peak = Cell{"broken", Bad}
+		}
 		table.Rows = append(table.Rows, []Cell{
 			{ShortID(first.RunID), Faint}, {first.Name, Bold}, {Text: Started(&first)},
 			{Text: cmp.Or(Model(first.Setup), Unknown)}, {Text: cmp.Or(Hardware(first.Setup), Unknown)},

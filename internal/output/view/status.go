@@ -145,6 +145,9 @@ func seriesSetup(key judge.SeriesKey) string {
 }
 
 func statusChange(s judge.Status) string {
+	if s.Answers != "" && s.ChangePct == nil {
+		return "answers " + string(s.Answers)
+	}
 	if s.ChangePct == nil {
 		return ""
 	}
@@ -212,7 +215,7 @@ func statusVerdict(shown, all []judge.Status) Blocks {
 func statusDetail(s judge.Status) string {
 	reason := ""
 	ageSaysIt := s.State == judge.StateStale && s.StartedAt != nil && !s.Misdated
-	if s.Reason != nil && s.State != judge.StateRegressed && !ageSaysIt {
+	if s.Reason != nil && !ageSaysIt {
 		reason = *s.Reason
 	}
 	if changes := changesText(s.Changes); changes != "" {

@@ -41,6 +41,9 @@ func Tuning(r *tuner.Result) Judged {
 		evidence.Add(effects...)
 		evidence.Gap()
 	}
+	if r.Fidelity != nil {
+		evidence.Add(Fidelity(*r.Fidelity)...)
+	}
 	evidence.Add(finalistDifferences(r)...)
 
 	judged := Judged{JSON: r, CSV: trialsData(r), Simulated: r.Simulated, Evidence: evidence, Remarks: r.Remarks}
@@ -156,6 +159,11 @@ func TuningFinding(r *tuner.Result) string {
 	case r.Obstacle != "":
 		return fmt.Sprintf("The setups cannot be compared: %s. Put a setup that serves the whole trace first "+
 			"in each --sweep, or take the long rows out of the trace.", r.Obstacle)
+	case r.ReferenceFault != "":
+		return fmt.Sprintf("The tuning stops at the reference, %s, since %s.", reference, r.ReferenceFault)
+	case r.Fidelity.Fails():
+		return fmt.Sprintf("%s, %s. The best of the others, %s, cannot win: %s.",
+			unbeaten, reference, r.Problem.Label(r.Challenger.Setup), r.Fidelity.Failure)
 	case r.Winner == nil && r.Challenger == nil:
 		return noSetupWorks(r)
 	case r.Challenger == nil && noOtherServed(r):
@@ -219,7 +227,11 @@ func finalChange(r *tuner.Result) string {
 	if r.Provisional {
 		evidence += "; provisional, since so few do not show the noise"
 	}
-	return text + " (" + evidence + ")"
+	text += " (" + evidence + ")"
+	if r.Fidelity != nil {
+		text += "; " + r.Fidelity.Clause()
+	}
+	return text
 }
 
 // TuningCommands gives the command that starts the winner, and the one that repeats the comparison.
