@@ -55,7 +55,7 @@ func TestTuneOutlastsACrashAndAnInterruption(t *testing.T) {
 	const (
 		start = ` --api-key hunter2hunter2 --start "` + notePID + simServer +
 			`--api-key hunter2hunter2 --ttft 1ms --tpot 80ms {gap}"`
-		tune = `tune --name gaps --sweep gap=,--tpot=1ms,--tpot=never --budget 7` + quickLoad + start
+		tune = `tune --name gaps --sweep gap=,--tpot=1ms,--tpot=never --budget 7 --fidelity=false` + quickLoad + start
 	)
 	b.exits(0, tune+" --dry-run", "launching all 3 setups", "At most 7 launches")
 	code, stderr := b.interrupt(syscall.SIGINT, tune, "starting the server", 3)
