@@ -15,10 +15,11 @@ var (
 		"the client may have", "the client, not the server", "other traffic shares", "flatters",
 		"was never reached", "the load fell behind", "did not count its tokens", "may not honour ignore_eos",
 		"a failed turn ended", "a full context ended", "another setup than is recorded", "this launch differs",
-		noLoadHolds,
+		"was throttled", noLoadHolds,
 	}
 	minorPhrases = []string{
 		"the KV cache was", "the server had a queue", "no ITL", "no TPOT:", "no TPOT or ITL:", "measured once",
+		"GPU power and energy are not recorded",
 	}
 )
 

@@ -146,6 +146,7 @@ func (m *measurement) Point(row schema.Result, samples []schema.Sample) error {
 		m.failedPoints++
 	}
 	m.observer.Point(row)
+	m.warnOfExporters(row)
 	if m.job.Pause > 0 && row.Status != schema.StatusOverCapacity && !m.isFinished() {
 		select {
 		case <-time.After(m.job.Pause):

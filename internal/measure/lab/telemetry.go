@@ -3,12 +3,14 @@ package lab
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"perfdb/internal/measure/discover"
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/measure/telemetry"
 	"perfdb/internal/plan/spec"
 	"perfdb/runner"
+	"perfdb/schema"
 )
 
 // exportersOf gives its clients none of the server's keys and headers.
@@ -36,5 +38,22 @@ func (m *measurement) gpuSamplers(ctx context.Context, found discover.Found) []r
 	if count := found.Setup.GPUCount; count != nil {
 		target.Count = *count
 	}
-	return telemetry.Samplers(m.exporters, target)
+	samplers := telemetry.Samplers(m.exporters, target)
+	if len(samplers) == 0 && len(target.Selected) > 0 {
+		m.observer.Warn("--gpu-select has nothing to choose from, since the server has no NVIDIA GPU on this machine; " +
+			"give --gpu-metrics")
+	}
+	return samplers
+}
+
+// warnOfExporters says at once that the exporters give no figure, so that a long run can be started again.
+func (m *measurement) warnOfExporters(row schema.Result) {
+	if len(m.exporters) == 0 || m.isFinished() {
+		return
+	}
+	for _, warning := range row.Warnings {
+		if strings.HasPrefix(warning, telemetry.NotRecorded) {
+			m.observer.Warn(warning)
+		}
+	}
 }

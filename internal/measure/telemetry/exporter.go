@@ -3,6 +3,7 @@ package telemetry
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"perfdb/internal/measure/endpoint"
@@ -34,15 +35,24 @@ func newExporter(client *endpoint.Client) *exporter {
 		defer cancel()
 		page, err := client.Get(ctx, route)
 		if err != nil {
-			return nil, 0, err
+			return nil, 0, unreadable(client, err)
 		}
 		gpus, err := readPage(page, client.String())
 		if err != nil {
-			err = fmt.Errorf("%s: %w", client, err)
+			err = unreadable(client, err)
 		}
 		return gpus, len(page), err
 	}
 	return &exporter{address: client.String(), scrape: scrape}
+}
+
+// unreadable keeps the advice that is meant for a server out of an exporter's error.
+func unreadable(client *endpoint.Client, err error) error {
+	cause, _, _ := strings.Cut(err.Error(), "; ")
+	if !strings.Contains(cause, client.String()) {
+		cause = client.String() + ": " + cause
+	}
+	return fmt.Errorf("%s; check --gpu-metrics", cause)
 }
 
 func (e *exporter) String() string { return e.address }

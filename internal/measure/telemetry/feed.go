@@ -52,19 +52,19 @@ func (f *feed) add(r report) {
 	}
 }
 
-// await reports whether a condition on the feed came true before ctx ended.
-func (f *feed) await(ctx context.Context, condition func() bool) bool {
+// await returns once a condition on the feed is true, or ctx has ended.
+func (f *feed) await(ctx context.Context, condition func() bool) {
 	for {
 		f.mu.Lock()
 		met := condition()
 		f.mu.Unlock()
 		if met {
-			return true
+			return
 		}
 		select {
 		case <-f.news:
 		case <-ctx.Done():
-			return false
+			return
 		}
 	}
 }

@@ -39,6 +39,9 @@ func Samplers(exporters []*endpoint.Client, target Target) []runner.Sampler {
 	return []runner.Sampler{s}
 }
 
+// NotRecorded begins the warning of a row that has no power.
+const NotRecorded = "GPU power and energy are not recorded: "
+
 // longestWait is how long a point waits for a reading, before it and again after it.
 // It is enough for an exporter that refreshes every second.
 const longestWait = 1300 * time.Millisecond
@@ -134,7 +137,7 @@ func (s *sampler) Explain(row *schema.Result) {
 		if errors.Is(err, errTooFew) {
 			err = s.whyTooFew(during)
 		}
-		row.Warnings = append(row.Warnings, "GPU power and energy are not recorded: "+err.Error())
+		row.Warnings = append(row.Warnings, NotRecorded+err.Error())
 	}
 }
 
