@@ -16,7 +16,7 @@ import (
 const (
 	oneRequest  = "--isl 8 --osl 2 --requests 1 --concurrency 1 --warmup 0"
 	usualServer = "--ttft 400ms --tpot 400ms"
-	fastServer  = "--ttft 1ms --tpot 1ms"
+	fastServer  = "--ttft 100ms --tpot 150ms"
 	slowServer  = "--ttft 2s --tpot 2s"
 )
 
@@ -69,7 +69,7 @@ func TestNightlyWorkflowAlertsOnce(t *testing.T) {
 		{usualServer, ""},
 		{slowServer, "✗ " + series + " is regressed: -"},
 		{slowServer, ""},
-		{"--ttft 200ms --tpot 200ms", "✓ " + series + " has recovered"},
+		{"--ttft 250ms --tpot 250ms", "✓ " + series + " has recovered"},
 		{fastServer, ""},
 	} {
 		_, measured := night{bench: b, number: i, server: test.server + model, workload: oneRequest}.run()
@@ -99,7 +99,7 @@ func TestNightlyWorkflow(t *testing.T) {
 		failedStep, says string
 	}{
 		{night{server: usualServer, workload: oneRequest}, "", "::notice::There is no history"},
-		{night{server: fastServer, workload: strings.Replace(oneRequest, "--osl 2", "--osl 2,8000", 1), cancelAt: "[1/2]"}, "Measure", "pushed 1 new run"},
+		{night{server: "--ttft 1ms --tpot 1ms", workload: strings.Replace(oneRequest, "--osl 2", "--osl 2,8000", 1), cancelAt: "[1/2]"}, "Measure", "pushed 1 new run"},
 		{night{server: slowServer, workload: oneRequest}, "Check", "output_tok_s"},
 	} {
 		test.bench, test.number = b, i+1

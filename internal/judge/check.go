@@ -87,8 +87,8 @@ func (c *Check) remarkOnPoints(found *findings, points []point, doubts *digest) 
 	}
 	for _, row := range c.Rows {
 		if row.Passed && row.loss() > math.Log(10) {
-			doubts.rankf(Serious, Place{Point: row.Label()},
-				"%s is over ten times better than its level; see that it was measured rightly", row.Metric)
+			doubts.rankf(Serious, Place{Point: row.Metric + " at " + row.Label()},
+				"a value is over ten times better than is typical; check that it was measured correctly")
 		}
 	}
 	for _, p := range points {

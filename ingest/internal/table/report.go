@@ -14,6 +14,7 @@ import (
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/few"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -84,7 +85,7 @@ func where(places []grid.Place) string {
 // series writes the first few items.
 func series(items []string, most int) string {
 	if len(items) > most+1 {
-		items = append(slices.Clip(items[:most]), fmt.Sprintf("%d more", len(items)-most))
+		return few.Of(items, most)
 	}
 	return english.WordSeries(items, "and")
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/few"
 )
 
 // A Target says which GPUs serve a run, as far as that is known.
@@ -102,15 +104,11 @@ func (d *device) isNamed(name string) bool {
 }
 
 func list(all []*track) string {
-	const most = 4
 	var names []string
-	for _, t := range all[:min(len(all), most)] {
+	for _, t := range all {
 		names = append(names, strings.Join(append([]string{t.String()}, t.pods...), " in pod "))
 	}
-	if len(all) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(all)-most)
-	}
-	return strings.Join(names, ", ")
+	return few.Of(names, 4)
 }
 
 var errPartOfCard = errors.New("the server uses only a part of a card (a MIG slice, a partition or one die), " +

@@ -1,12 +1,11 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"perfdb/internal/slo"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -113,10 +112,8 @@ func PointWarnings(rows []schema.Result) []string {
 		}
 	}
 	for i, text := range texts {
-		if about := labels[text]; len(about) > 3 && len(about) < len(all) {
-			texts[i] = fmt.Sprintf("%s and %d more points: %s", about[0], len(about)-1, text)
-		} else if len(about) < len(all) {
-			texts[i] = strings.Join(about, ", ") + ": " + text
+		if about := labels[text]; len(about) < len(all) {
+			texts[i] = few.Of(about, 2) + ": " + text
 		}
 	}
 	return texts
