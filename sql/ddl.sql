@@ -50,7 +50,7 @@ CREATE OR REPLACE VIEW runs AS
 CREATE OR REPLACE VIEW {{.Name}} AS
 SELECT {{range $i, $column := .Columns}}{{if $i}}, {{end}}{{.Name}}{{end}}
 FROM (
-  SELECT {{range $i, $column := .Columns}}{{if $i}},{{end}}
+  SELECT{{range $i, $column := .Columns}}{{if $i}},{{end}}
     NULL::{{.Kind}} AS {{.Name}}{{end}}
   WHERE false
   UNION ALL BY NAME

@@ -198,7 +198,7 @@ func (c *inspection) rows(present, sound map[string]bool) {
 			continue
 		}
 		problem := "run " + rows[0].Name + " was measured with " + file.what
-		c.find(Missing, file.table, problem, file.source+fetchAgain+"; to do without them, create the empty file "+note)
+		c.find(Missing, file.table, problem, fetchAgain+file.advice+"; to do without them, create the empty file "+note)
 	}
 }
 
@@ -206,12 +206,12 @@ func (c *inspection) rows(present, sound map[string]bool) {
 var expectedFiles = []struct {
 	table, noteOf string
 	follows       func(schema.Result) bool
-	what, source  string
+	what, advice  string
 }{
 	{schema.Requests.Name, schema.Requests.Name, sentRequests, "request rows", ""},
 	{schema.Samples.Name, schema.Requests.Name, wasSampled, "samples of /metrics", ""},
 	{schema.Probes.Name, schema.Probes.Name, store.WasProbed, "the fidelity probe, whose rows perfdb 0.1.0 neither pushes nor pulls",
-		"push from a machine that has them, then "},
+		"; if the remote lacks it too, push first from a machine that has it"},
 }
 
 func wasSampled(row schema.Result) bool { return row.KVUsageMax != nil }
