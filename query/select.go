@@ -198,30 +198,3 @@ func fieldValue(value any, kind schema.Kind) any {
 	}
 	return value
 }
-
-// listValue returns items as they are where one is of another type, so that the column refuses them.
-func listValue(items []any, kind schema.Kind) any {
-	switch kind {
-	case schema.IntList:
-		return listOf(items, func(item int64) int { return int(item) })
-	case schema.FloatList:
-		return listOf(items, func(item float64) float64 { return item })
-	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i], _ = item.(string)
-	}
-	return texts
-}
-
-func listOf[Given, Wanted any](items []any, convert func(Given) Wanted) any {
-	list := make([]Wanted, len(items))
-	for i, item := range items {
-		given, ok := item.(Given)
-		if !ok {
-			return items
-		}
-		list[i] = convert(given)
-	}
-	return list
-}

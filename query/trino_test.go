@@ -1,6 +1,8 @@
 package query
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -111,6 +113,21 @@ func TestTablesOfAnEarlierReleaseGetTheirRemedy(t *testing.T) {
 	refusal = &trino.ErrTrino{ErrorName: "TABLE_NOT_FOUND", Message: "line 1:9: Table 'hive.perfdb.probes' does not exist"}
 	if got := (&DB{trino: config}).explainTrino(refusal); !strings.Contains(got.Error(), "fidelity probe, so define the tables again") {
 		t.Error(got)
+	}
+}
+
+func TestTrinosListsOfNumbersAreReadOrRefused(t *testing.T) {
+	var row schema.Probe
+	set := func(name string, items ...any) error {
+		column, _ := schema.Probes.Column(name)
+		return column.Set(&row, fieldValue(items, column.Kind))
+	}
+	err := errors.Join(set("top_token_ids", json.Number("-7"), json.Number("9007199254740993")), set("top_logprobs", json.Number("-1.0E-4")))
+	if got := fmt.Sprint(row.TopTokenIDs, row.TopLogprobs, err); got != "[-7 9007199254740993] [-0.0001] <nil>" {
+		t.Error(got)
+	}
+	if set("top_logprobs", nil) == nil {
+		t.Error("a NULL was read as a number")
 	}
 }
 

@@ -77,15 +77,21 @@ func TestVerifyAcceptsImports(t *testing.T) {
 	b.exits(0, "verify", "nothing is wrong")
 }
 
-// Measured here, pushed to S3, and read alike on another machine and through Trino.
-func TestSameAnswersThroughS3AndTrino(t *testing.T) {
-	t.Parallel()
+// newTrinoBench has a remote and a schema of its own, whose tables tables.sql defines.
+func newTrinoBench(t *testing.T) bench {
 	b := newBench(t)
 	b.variables["SCHEMA"] = "test_" + strings.ToLower(rand.Text())
 	b.variables["TRINO"] = needs(t, "PERFDB_TRINO") + "/" + b.variables["SCHEMA"]
 	b.variables["PERFDB_REMOTE"] = newPrefix(t)
 	ddl, _ := b.exits(0, "ddl --schema $SCHEMA")
 	b.write("tables.sql", ddl)
+	return b
+}
+
+// Measured here, pushed to S3, and read alike on another machine and through Trino.
+func TestSameAnswersThroughS3AndTrino(t *testing.T) {
+	t.Parallel()
+	b := newTrinoBench(t)
 	b.exits(1, "list --trino $TRINO", "perfdb ddl prints the tables")
 	for range 2 {
 		b.exits(0, "sql --trino $TRINO --file $DIR/tables.sql")
@@ -155,10 +161,17 @@ func TestSameAnswersThroughS3AndTrino(t *testing.T) {
 	if err != nil || len(peaks) != 4 || !slices.IsSorted(peaks) {
 		t.Errorf("Trino ranks the runs, lowest first, as %v: %v", peaks, err)
 	}
-	readProbesThroughTrino(t, b, cluster)
 }
 
-func readProbesThroughTrino(t *testing.T, b bench, cluster *query.DB) {
+func TestProbesAreReadThroughTrino(t *testing.T) {
+	t.Parallel()
+	b := newTrinoBench(t)
+	b.exits(0, "sql --trino $TRINO --file $DIR/tables.sql")
+	cluster, err := query.Open(t.TempDir(), query.Options{Trino: b.variables["TRINO"]})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
 	run := testbed.Probed(testbed.Run(0), 450)
 	run.Probes = append(run.Probes, schema.Probe{LaunchID: run.Probes[0].LaunchID, Text: "unanswered", Error: "HTTP 500"})
 	runID := run.Results[0].RunID
@@ -183,6 +196,6 @@ func readProbesThroughTrino(t *testing.T, b bench, cluster *query.DB) {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	b.exits(0, `sql --trino $TRINO "drop table probes"`)
-	b.exits(0, "compare ref tuned --trino $TRINO")
+	b.exits(0, "show setup-0 --trino $TRINO")
 	b.exits(1, `sql --trino $TRINO "select count(*) from probes"`, "fidelity probe, so define the tables again")
 }
