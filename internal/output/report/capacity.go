@@ -55,7 +55,7 @@ func (d *Document) addCapacity(
 		}
 		return
 	}
-	s := &section{ID: "capacity", Title: "Within the SLO", Notes: slices.Concat(capacities.Notes, capacities.Warnings)}
+	s := &section{ID: "capacity", Title: "Within the SLO", Notes: capacities.Notes, doubts: capacities.Ranked()}
 	s.Above = blocks(view.CapacityTables(capacities))
 	if len(runs) == 1 && len(capacities.Rows) == 1 {
 		d.Tiles = capacityTiles(capacities.Rows[0], d.Tiles, isSearch(runs[0]))
@@ -94,7 +94,7 @@ func capacityTiles(row judge.Capacity, peak []tile, searched bool) []tile {
 	}
 	tiles := []tile{{Label: "Output within the SLO", Value: view.Optional(row.OutputTokS), Unit: "tok/s", Detail: detail}}
 	if !searched {
-		return view.First(append(tiles, peak...), mostTiles)
+		return append(tiles, peak...)
 	}
 	return append(tiles,
 		tile{Label: "Requests within the SLO", Value: view.Optional(row.RequestPerS), Unit: "req/s", Detail: detail})

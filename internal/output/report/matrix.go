@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"perfdb/internal/output/chart"
@@ -154,7 +155,9 @@ func prefillFigure(grids []setupGrid) *figure {
 				contexts = append(contexts, point.X)
 			}
 			f.Legend = append(f.Legend, key)
-			setups = append(setups, g.setup)
+			if !slices.Contains(setups, g.setup) {
+				setups = append(setups, g.setup)
+			}
 			f.Add(curve)
 		}
 	}

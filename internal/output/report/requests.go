@@ -214,7 +214,9 @@ func (d distribution) figure(samples []*sample) *figure {
 func (f *figure) describeSamples(shown []*sample) {
 	var setups []*setup
 	for _, s := range shown {
-		setups = append(setups, s.setup)
+		if !slices.Contains(setups, s.setup) {
+			setups = append(setups, s.setup)
+		}
 	}
 	which := "the newest run at " + shown[0].workload
 	if shown[0].Label == shown[0].workload {
