@@ -75,7 +75,7 @@ func (rows Intervals) draw(s *surface) {
 
 func (s *surface) heading(text string, y vg.Length) {
 	style := bold(textStyle(Text, fontSize))
-	s.fillBox(Paper, s.left, y-11, s.Max.X+1, y+9)
+	s.fillBox(Paper, s.left, y-9, s.Max.X+1, y+12)
 	s.FillText(style, vg.Point{X: s.left, Y: y}, fit(style, text, s.Max.X-s.left))
 }
 

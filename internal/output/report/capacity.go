@@ -65,7 +65,7 @@ func (d *Document) addCapacity(
 		options := o.Compare
 		options.Metrics, options.SLO = schema.SLOMetrics(), o.SLO
 		if within, err := judging.CompareSides(ctx, reader, selections, options); err == nil { // else the table stands alone
-			d.Findings = slices.Concat(findingsOf(within), d.Findings)
+			d.Findings = slices.Concat(speedFindings(within, d.Findings), d.Findings)
 			d.Tiles = view.First(slices.Concat(view.First(changeTiles(within), 1), d.Tiles), mostTiles)
 			s.Below = blocks(view.Changes(within))
 		}

@@ -13,9 +13,13 @@ import (
 // A table with more rows starts folded.
 const shortTable = 12
 
-const mostTiles = 6
+const (
+	mostTiles = 7
+	// The table of more changes starts folded, since the chart above it has their means.
+	fewChanges = 8
+)
 
-// addComparison adds the changes, what differs, and throughput at equal speed per user.
+// addComparison adds the changes, the answers, what differs, and throughput at equal speed per user.
 func (d *Document) addComparison(plots comparisonPlots) {
 	c := plots.Comparison
 	changes := &section{
@@ -25,12 +29,13 @@ func (d *Document) addComparison(plots comparisonPlots) {
 		changes.Figures = []*figure{summary}
 	}
 	d.add(changes,
+		answersSection(view.Fidelity(c.Fidelity...)),
 		&section{ID: "differences", Title: "What differs", Above: blocks(view.SetupDifferences(c))},
 		&section{ID: "equal-speed", Title: "At equal speed per user", Above: blocks(view.EqualSpeeds(c))})
 }
 
 func changesFold(c *judge.Comparison) fold {
-	return fold{Title: "Every change with its interval", Open: len(c.Rows) <= shortTable, Blocks: blocks(view.Changes(c))}
+	return fold{Title: "Every change with its interval", Open: len(c.Rows) <= fewChanges, Blocks: blocks(view.Changes(c))}
 }
 
 // NameSides calls a side whose REF is run ids by its name, with what tells it from the other sides,

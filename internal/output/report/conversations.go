@@ -29,11 +29,6 @@ func conversationsSection(
 		s.warnings = []string{"the conversations are not compared: " + err.Error()}
 		return s
 	}
-	var findings view.Blocks
-	for _, sentence := range c.Summary {
-		findings.Paragraph(view.Bold, sentence)
-	}
-	s.Above = blocks(findings)
 	s.Folds = []fold{changesFold(c)}
 	return s
 }

@@ -41,6 +41,11 @@ func (f *figure) Drawings() [2]template.HTML {
 func (f *figure) caveats() string {
 	const most = 8
 	var remarks judge.Remarks
+	for _, s := range f.about.setups { // first, so that they are never cut
+		for _, doubt := range s.answerDoubts() {
+			remarks.Warn(doubt.Of(s.label))
+		}
+	}
 	remarks.Warn(f.doubts...)
 	for _, s := range f.about.setups {
 		remarks.Warn(s.doubts()...)

@@ -58,7 +58,7 @@ func provenanceSection(setups setupList, specs Specs, severalRuns, compared bool
 	s := &section{ID: "provenance", Title: "Provenance"}
 	for _, setup := range view.First(setups.current(), mostDescribedSetups) {
 		if severalRuns && !compared { // a comparison passes these on itself
-			for _, doubt := range runDoubts(setup.newest()) {
+			for _, doubt := range slices.Concat(setup.answerDoubts(), runDoubts(setup.newest())) {
 				s.doubts = append(s.doubts, doubt.Of(setup.label))
 			}
 		}

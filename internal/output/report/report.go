@@ -101,9 +101,11 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	}
 	if len(selections) == 1 && len(runs) == 1 {
 		d.Tiles = peakTiles(setups[0].profiles)
+		d.addOwnAnswers(runs[0])
 	}
 	d.addCapacity(ctx, reader, selections, comparison, o)
 	if comparison != nil {
+		d.Tiles = withAnswersTile(d.Tiles, comparison)
 		d.add(conversationsSection(ctx, reader, selections, comparison, o))
 		d.add(&section{ID: "points", Title: "At each point", Figures: plots.details()})
 	}

@@ -21,6 +21,7 @@ type setup struct {
 	index    int
 	runs     [][]schema.Result // oldest first
 	profiles []judge.Profile
+	answers  *judge.Fidelity // of a candidate that was probed
 	// superseded is set where a newer one has the same name and config.
 	superseded bool
 	// markSimulated is set where it is simulated, and others on the page are not.
@@ -38,7 +39,7 @@ func groupSetups(runs [][]schema.Result, comparison *judge.Comparison, runPath R
 	runs = judge.Runs(slices.Concat(runs...))
 	var setups setupList
 	if comparison != nil {
-		setups = comparedSetups(runs, comparison.Sides)
+		setups = comparedSetups(runs, comparison)
 	}
 	setups = append(setups, otherSetups(runs, setups)...)
 	mixed := simulationOfRuns(runs) == someSimulated
@@ -110,14 +111,14 @@ func otherSetups(runs [][]schema.Result, sides setupList) setupList {
 	return setups
 }
 
-func comparedSetups(runs [][]schema.Result, sides []judge.Side) setupList {
+func comparedSetups(runs [][]schema.Result, c *judge.Comparison) setupList {
 	byID := map[string][]schema.Result{}
 	for _, run := range runs {
 		byID[run[0].RunID] = run
 	}
 	var setups setupList
-	for _, side := range sides {
-		s := &setup{name: side.Ref}
+	for _, side := range c.Sides {
+		s := &setup{name: side.Ref, answers: c.FidelityOf(side.Ref)}
 		for _, runID := range side.RunIDs {
 			s.runs = append(s.runs, byID[runID])
 		}
