@@ -110,11 +110,10 @@ func statusOf(t *testing.T, options StatusOptions, nights ...string) Status {
 func TestTheCommitRangeHoldsTheCulprit(t *testing.T) {
 	good := steadyNights + " commit=aaaaaaa"
 	for name, c := range map[string]struct{ before, want string }{
-		"a bad night":                 {"output_tok_s=700 commit=bbbbbbb", "aaaaaaa..bbbbbbb"},
-		"a bad night, and none since": {[]string{"output_tok_s=1000,700 started_at=2024-01-01T00:00:00Z,2024-01-02T00:00:00Z"}, StateRegressed, false},
-		"a crash":                     {"status=failed commit=bbbbbbb", "aaaaaaa..ccccccc"},
-		"a false alarm":               {"output_tok_s=975 commit=bbbbbbb", "aaaaaaa..ccccccc"},
-		"an experiment":               {"output_tok_s=700 commit=bbbbbbb flags.x=1", "aaaaaaa..ccccccc"},
+		"a bad night":   {"output_tok_s=700 commit=bbbbbbb", "aaaaaaa..bbbbbbb"},
+		"a crash":       {"status=failed commit=bbbbbbb", "aaaaaaa..ccccccc"},
+		"a false alarm": {"output_tok_s=975 commit=bbbbbbb", "aaaaaaa..ccccccc"},
+		"an experiment": {"output_tok_s=700 commit=bbbbbbb flags.x=1", "aaaaaaa..ccccccc"},
 	} {
 		status := statusOf(t, StatusOptions{}, good, c.before, "output_tok_s=700,701 commit=ccccccc,ddddddd")
 		if status.State != StateRegressed || orZero(status.CommitRange) != c.want || *status.LastGoodRunID != "000008abcdef0123" {
@@ -136,6 +135,7 @@ func TestStatusOfASeries(t *testing.T) {
 		"a good night":                       {[]string{steadyNights}, StateOK, false},
 		"the first bad night":                {[]string{steadyNights, "output_tok_s=700"}, StateRegressed, true},
 		"the second":                         {[]string{steadyNights, "output_tok_s=700,700"}, StateRegressed, false},
+		"a bad night, and none since":        {[]string{"output_tok_s=1000,700 started_at=2024-01-01T00:00:00Z,2024-01-02T00:00:00Z"}, StateRegressed, false},
 		"mended":                             {[]string{steadyNights, "output_tok_s=700,1000"}, StateOK, true},
 		"an excluded run hides nothing":      {[]string{steadyNights, "output_tok_s=700,1000 tags.baseline=,exclude"}, StateRegressed, true},
 		"one of two configs in turn":         {[]string{twoConfigs, "flags.x=1,2 output_tok_s=700,1000"}, StateRegressed, true},
