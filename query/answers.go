@@ -47,7 +47,7 @@ func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 	}
 	var loads []heldLoad
 	for _, row := range capacitiesByModel(rows, options) {
-		if row.LessWork != nil { // it would seem the fastest and the cheapest
+		if row.IsBarred() { // it would seem the fastest and the cheapest
 			row.OutputTokS = nil
 		}
 		held := cmp.Or(row.Held, &schema.Workload{})

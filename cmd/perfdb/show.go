@@ -64,6 +64,9 @@ func (o *showOptions) run(ctx context.Context, env *environment, ref string) err
 	case o.recipe:
 		env.out.Format = render.FormatMarkdown
 		env.out.Print(view.Recipe(rows, launch.Runnable(rows[0].LaunchCmd, rows[0].Env), spec.RepeatCommand(rows)))
+		if view.HasBrokenAnswers(rows) { // whoever copies the recipe must know
+			env.out.Print(view.Probed(rows))
+		}
 		return nil
 	case o.matrix:
 		grids := view.Grids(rows)

@@ -106,3 +106,12 @@ func TestShiftLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestABaselineFileWithAnEmptyAnchorIsRefused(t *testing.T) {
+	for _, anchor := range []string{`{}`, `{"runs":[{"run_id":"a"}]}`, `{"runs":[{"launches":[{}]}]}`} {
+		_, err := ParseBaseline([]byte(`{"format":1,"limits":[{"metric":"output_tok_s","min":1}],"fidelity":` + anchor + `}`))
+		if err == nil || !strings.Contains(err.Error(), `"fidelity" needs`) {
+			t.Errorf("%s: %v", anchor, err)
+		}
+	}
+}
