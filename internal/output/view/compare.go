@@ -35,7 +35,7 @@ func newComparisonView(c *judge.Comparison) *comparisonView {
 func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	v := newComparisonView(c)
 	if medium != Page {
-		v.sharedSetup()
+		v.sharedSetup("")
 		v.shortenTitles()
 		v.out.Gap()
 	}
@@ -44,7 +44,7 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	v.out.Add(Fidelity(c.Fidelity...)...)
 	v.equalSpeed()
 	if medium == Page {
-		v.sharedSetup()
+		v.sharedSetup("In common: ")
 	}
 	v.setupDifferences()
 
@@ -153,13 +153,13 @@ func MetricRows(c *judge.Comparison, ref string) []judge.Row {
 	return Filter(c.Rows, func(row judge.Row) bool { return row.Ref == ref && !IsOutcome(row) })
 }
 
-func (v *comparisonView) sharedSetup() {
+func (v *comparisonView) sharedSetup(lead string) {
 	var setups []schema.Setup
 	for _, side := range v.Sides {
 		setups = append(setups, side.Setup)
 	}
 	if shared := SetupLine(setups...); shared != "" {
-		v.out.Paragraph(Plain, shared)
+		v.out.Paragraph(Plain, lead+shared)
 	}
 }
 

@@ -27,7 +27,7 @@ func Status(shown, all []judge.Status, now time.Time) Judged {
 	judged.Evidence.Table(statusTable(shown, shared, now))
 	judged.Evidence.Gap()
 	if line := seriesSetup(shared); line != "" {
-		judged.Evidence.Paragraph(Plain, line)
+		judged.Evidence.Paragraph(Plain, "In every series: "+line)
 	}
 	var advice Blocks
 	for _, s := range shown {
