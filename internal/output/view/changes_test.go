@@ -29,8 +29,9 @@ func TestAPageHasTheTablesOfTheCommand(t *testing.T) {
 	if !strings.HasPrefix(changes[0], "output_tok_s|100|150|+50.0%") {
 		t.Errorf("changes: %q", changes)
 	}
-	whole := outline(Comparison(c, true, Page).Evidence)
-	if want := slices.Concat([]string{"model, 1× H200, vllm"}, differences, changes); !slices.Equal(whole, want) {
+	judged := Comparison(c, true, Page)
+	whole := outline(slices.Concat(judged.Evidence, judged.Details[0].Folded))
+	if want := slices.Concat(changes[:1], []string{"In common: model, 1× H200, vllm"}, differences, changes[1:]); !slices.Equal(whole, want) {
 		t.Errorf("got %q, want %q", whole, want)
 	}
 }
