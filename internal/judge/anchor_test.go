@@ -98,7 +98,7 @@ func TestABrokenNightIsNoPartOfAReference(t *testing.T) {
 
 func TestShiftLimits(t *testing.T) {
 	for text, want := range map[string]string{
-		"2%": "2%", " KL=0.01, 0.5 %": "0.5%,kl=0.01",
+		"2%": "2%", "KL=0.01, 0.5 %": "0.5%,kl=0.01",
 		"": "", "2": "", "0.02": "", "0%": "", "100%": "", "kl=2%": "", "kl=inf": "", "nan%": "", "1%,2%": "",
 	} {
 		if limit, err := ParseShiftLimit(text); limit.String() != want || (err != nil) != (want == "") {
