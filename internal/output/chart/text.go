@@ -61,7 +61,7 @@ func fit(style text.Style, line string, width vg.Length) string {
 func wrap(style text.Style, whole string, width vg.Length) (lines []string) {
 	for paragraph := range strings.Lines(whole) {
 		line := ""
-		for _, word := range strings.Fields(paragraph) {
+		for word := range strings.FieldsSeq(paragraph) {
 			if line != "" && style.Width(line+word) > width {
 				lines = append(lines, fit(style, line, width))
 				line = ""

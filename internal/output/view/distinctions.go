@@ -3,12 +3,12 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"perfdb/internal/judge"
-	setups "perfdb/internal/setup"
 	"perfdb/internal/text/gpu"
 	"perfdb/schema"
 )
@@ -28,13 +28,9 @@ func distinctions(rows []schema.Result) []string {
 }
 
 func circumstances(rows []schema.Result) []string {
-	var tags []map[string]string
-	for _, row := range rows {
-		tags = append(tags, row.Tags)
-	}
 	var traits []trait
-	for _, difference := range setups.EntryDifferences("tags", tags...) {
-		traits = append(traits, traitOf(difference))
+	for _, key := range slices.Sorted(maps.Keys(rows[0].Tags)) {
+		traits = append(traits, traitBy(rows, func(row schema.Result) string { return key + "=" + row.Tags[key] }))
 	}
 	traits = append(traits,
 		traitBy(rows, func(row schema.Result) string { return row.Host }),
