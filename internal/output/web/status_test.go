@@ -57,3 +57,11 @@ func TestNoStateIsShownBesideADamagedFile(t *testing.T) {
 		t.Error("the status is 200")
 	}
 }
+
+func TestStatusPageSaysWhatIsNotTheCode(t *testing.T) {
+	t.Parallel()
+	handler := dashboard(stored(
+		"name=hot throttled_share=0 output_tok_s="+nights(5, 1000), "name=hot throttled_share=0.8 output_tok_s=700",
+	), Options{})
+	wantTexts(t, get(handler, "/status").Body.String(), "1 regressed", "The hardware may be the cause")
+}
