@@ -57,11 +57,14 @@ func (s *server) compare(r *http.Request, p *page) error {
 		return err
 	}
 	document.AdviseFields()
+	compared := pick(f.Refs, kept)
+	leftOut := view.Filter(f.Refs, func(ref string) bool { return !slices.Contains(compared, ref) })
+	f.Refs = slices.Concat(compared, leftOut) // the first field is the reference
 	rotated := p.URL.Query()
-	rotated["ref"] = append(slices.Clone(f.Refs[1:]), f.Refs[0])
+	rotated["ref"] = slices.Concat(compared[1:], compared[:1], leftOut)
 	rotated.Del("run")
 	f.Links = []link{{"Take the next as the reference", "/compare?" + rotated.Encode()}}
-	p.show(document, slices.Concat([]string{"compare"}, pick(f.Refs, kept), flags)...)
+	p.show(document, slices.Concat([]string{"compare"}, compared, flags)...)
 	return nil
 }
 

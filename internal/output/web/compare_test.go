@@ -86,7 +86,8 @@ func TestTicksBecomeTheSidesOfACommand(t *testing.T) {
 			"tp8-ref and odd have no workload in common",
 		},
 		"an unpaired oldest": {
-			[]string{"name=odd concurrency=2 output_tok_s=9", reference, tuned}, []int{1, 4, 7}, "tp8-ref tuned", "+4.4%",
+			[]string{"name=odd concurrency=2 output_tok_s=9", reference, tuned}, []int{1, 4, 7}, "tp8-ref tuned",
+			"Reference\n      <input name=\"ref\" value=\"tp8-ref\"",
 		},
 		"a removed run":    {[]string{reference, tuned}, []int{3, 6, 99}, "tp8-ref tuned", "Run 000099ab is not in the warehouse"},
 		"the loads of one": {[]string{"name=a" + loads}, []int{1, 2}, "", "all of one setup"},

@@ -65,3 +65,11 @@ func TestStatusPageSaysWhatIsNotTheCode(t *testing.T) {
 	), Options{})
 	wantTexts(t, get(handler, "/status").Body.String(), "1 regressed", "The hardware may be the cause")
 }
+
+func TestStatusPageOfBrokenAnswers(t *testing.T) {
+	t.Parallel()
+	handler := dashboard(stored("name=garbled output_tok_s=1000 probe_bad_replies=0,0,0.9"), Options{})
+	page := get(handler, "/status").Body.String()
+	wantTexts(t, page, "✗ 1 broken", "90% of its replies")
+	wantNone(t, page, "baseline=accept")
+}
