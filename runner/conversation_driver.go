@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/runner/internal/api"
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/talk"
@@ -268,12 +270,12 @@ func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
 			"raise --output-tokens, or turn thinking off with --extra-body", empty, d.replies.Load())
 	}
 	if lost := d.lostLeads.Load(); lost > 0 {
-		warn(row, "a failure or a full context ended %d conversations in the warm-up, and new ones took their "+
-			"places, so the point has too many first turns", lost)
+		warn(row, "a failure or a full context ended %s in the warm-up, and new ones took their "+
+			"places, so the point has too many first turns", english.Plural(int(lost), "conversation", ""))
 	}
 	if l.Held > 0 {
-		warn(row, "%d conversations waited for one of %d slots, so the load fell behind --rate; "+
-			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.slots())
+		warn(row, "%s waited for a free slot (there are %d), so the load fell behind --rate; "+
+			"that wait is in schedule_lag_p99_ms and in no latency", english.Plural(int(l.Held), "conversation", ""), d.slots())
 	}
 	if p.Rate == 0 && *row.Conversations < p.Concurrency {
 		warn(row, "only %d of %d conversations had a turn, so that concurrency was never reached; "+

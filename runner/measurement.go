@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/watch"
 	"perfdb/schema"
@@ -210,7 +212,7 @@ func (m *measurement) keepInterrupted(row schema.Result) error {
 	row.Completed = new(m.tally.Completed)
 	row.Failed = new(m.tally.Failed)
 	warn(&row, "the point was interrupted, so it is partial and has no metrics; "+
-		"the %d requests that had finished are in the requests table", m.tally.Requests)
+		"the requests table has the %s that had finished", english.Plural(m.tally.Requests, "request", ""))
 	warnOfFailures(&row, m.tally)
 	return m.sink.Point(row, nil)
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/runner/internal/load"
 	"perfdb/schema"
 )
@@ -137,8 +139,8 @@ func (d serveDriver) warn(row *schema.Result, l *load.Load) {
 			"that wait is in schedule_lag_p99_ms and in no latency", l.Held, d.shape().Concurrency)
 	}
 	if p.Rate == 0 && p.Requests > 0 && p.Requests < p.Concurrency {
-		warn(row, "only %d requests were sent, so concurrency %d was never reached; raise --requests",
-			p.Requests, p.Concurrency)
+		warn(row, "the point sent only %s, so concurrency %d was never reached; raise --requests",
+			english.Plural(p.Requests, "request", ""), p.Concurrency)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/watch"
 	"perfdb/schema"
@@ -91,7 +93,7 @@ func warnOfPrompts(row *schema.Result, lengths load.LengthError, overhead int) {
 	switch {
 	case miss == "":
 	case row.InputTokens != nil && overhead >= *row.InputTokens:
-		warn(row, "prompts had %s: the server adds %d tokens to any prompt", miss, overhead)
+		warn(row, "prompts had %s: the server adds %s to any prompt", miss, english.Plural(overhead, "token", ""))
 	default:
 		warn(row, "prompts had %s", miss)
 	}

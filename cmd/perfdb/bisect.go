@@ -25,8 +25,8 @@ func newBisectCommand(env *environment) *cobra.Command {
 		Use:   "bisect [SPEC] --start COMMAND --good COMMIT --bad COMMIT",
 		Short: "Find the commit that made a server slower",
 		Long: `Launches a server at commits between a good and a bad one, and finds the first that is
-slower, from the measured values. It first confirms that the ends differ, and at last that
-the culprit differs from its parent. Commits that do not start are skipped.
+slower, from the measured values. It first confirms that bad is slower than good, and
+finally that the commit it found is slower than its parent. Commits that do not start are skipped.
 
 --start must serve the commit whose whole hash replaces {commit}. perfdb only reads the
 repository. SPEC and the flags are those of run; SPEC may also be the id of a stored run.`,

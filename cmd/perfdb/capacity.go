@@ -16,7 +16,7 @@ import (
 func newCapacityCommand(env *environment) *cobra.Command {
 	var options judge.CapacityOptions
 	command := &cobra.Command{
-		Use:   "capacity REF...",
+		Use:   "capacity REF…",
 		Short: "Say what each setup holds within an SLO, and the GPUs and cost of a peak",
 		Long: `Say what each setup delivers at the highest load that holds an SLO, how many replicas and GPUs a
 peak needs, and what a million tokens cost; cheapest first. It reads the runs of perfdb run

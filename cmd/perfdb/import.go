@@ -45,7 +45,7 @@ perfdb misread the file, it offers to replace that run.`,
 	command.Flags().BoolVar(&o.builtin, "builtin", false, "load the published results that come with perfdb")
 	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what would be stored, and store nothing")
 	command.Flags().BoolVar(&o.replace, "replace", false,
-		"replace the stored runs that read these files otherwise, without asking; they go to the trash")
+		"without asking, replace the stored runs in which these files were misread; they go to the trash")
 	command.Flags().BoolVar(&o.keepBoth, "keep-both", false, "store a run even beside another reading of it")
 	bindFormat(command, env)
 	return command

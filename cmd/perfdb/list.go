@@ -21,7 +21,7 @@ func newListCommand(env *environment) *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List runs, newest first",
 		Long: "List runs, newest first, each with the output throughput of its best point.\n" +
-			"That of a point is the geometric mean of its repeats, as in compare.\n" +
+			"A point is one workload at one load. Its repeats are averaged as in compare.\n" +
 			"Runs whose date is a guess, marked with ~, follow the others.\n\n" + refHelp,
 		Example: `  perfdb list
   perfdb list 'gpu=H200*,flags.max-num-seqs=512'

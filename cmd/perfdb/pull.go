@@ -24,7 +24,7 @@ func newPullCommand(env *environment) *cobra.Command {
 		Use:   "pull [URL] [REF]",
 		Short: "Download runs, corrections and removals from a bucket or shared folder",
 		Long: `Download the runs that this warehouse lacks, or those of them that REF selects. Runs that
-are here get the remote's later corrections either way, and a removal moves its run to the
+are here already get the remote's later corrections, and one that was removed there goes to the
 trash. It is safe to repeat or interrupt.
 
 ` + remoteHelp,

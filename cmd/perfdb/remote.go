@@ -12,7 +12,7 @@ import (
 
 const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder, with the
 credentials that the cloud's own tools use. The first URL that works is remembered in the
-warehouse, and $PERFDB_REMOTE goes before that, so it can be left out.`
+warehouse, so you can leave it out later. $PERFDB_REMOTE overrides the remembered one.`
 
 // remoteFlags are what push and pull have in common.
 type remoteFlags struct {
@@ -22,7 +22,7 @@ type remoteFlags struct {
 
 func (f *remoteFlags) bind(command *cobra.Command, env *environment) {
 	command.Flags().BoolVar(&f.remember, "remember", false,
-		"make URL the default in place of the one remembered, also if it has been emptied")
+		"remember this URL in place of the earlier one, even if it is empty")
 	bindFormat(command, env)
 }
 

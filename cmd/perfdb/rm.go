@@ -70,7 +70,7 @@ func restore(ctx context.Context, env *environment, refs []string) error {
 func noteReplaced(env *environment) {
 	if dirs := env.store.Replaced(); len(dirs) > 0 {
 		newest := dirs[len(dirs)-1]
-		env.log.Notef("versions that gave way to others are in %s; to see the newest: perfdb list --db %s",
+		env.log.Notef("earlier versions of replaced runs are in %s; to see the newest: perfdb list --db %s",
 			filepath.Dir(newest), shell.Quote(newest))
 	}
 }

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
+	"perfdb/internal/output/render"
 )
 
 // execute runs one command line and returns its exit code.
@@ -60,6 +62,7 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	root.SetIn(env.stdin)
 	root.SetOut(env.out)
 	root.SetErr(env.stderr)
+	fitHelp(root, env.out)
 	root.PersistentFlags().StringVar(&env.dbFlag, "db", "",
 		"the warehouse's `folder` (default: $PERFDB_DB, the nearest .perfdb, or ~/.local/share/perfdb)")
 	bindTrino(root, env)
@@ -108,4 +111,16 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 	root.AddCommand(newVersionCommand(env))
 	addCompletions(root, env)
 	return root
+}
+
+// fitHelp has every help page written for the width of out.
+func fitHelp(root *cobra.Command, out *render.Output) {
+	write := root.HelpFunc()
+	root.SetHelpFunc(func(command *cobra.Command, args []string) {
+		var page strings.Builder
+		command.SetOut(&page)
+		write(command, args)
+		command.SetOut(out)
+		out.Help(page.String())
+	})
 }

@@ -25,7 +25,7 @@ func newShowCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "show REF",
 		Short: "Show a run with its setup",
-		Long:  "Show the newest run of a REF: its setup, how each tag was learnt, and its results.\n\n" + refHelp,
+		Long:  "Show the newest run of a REF: its setup, where each value came from, and its results.\n\n" + refHelp,
 		Example: `  perfdb show latest
   perfdb show nightly~1 --json
   perfdb show h200-gemma4-31b --matrix
@@ -38,7 +38,7 @@ func newShowCommand(env *environment) *cobra.Command {
 	}
 	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
 	command.Flags().StringVar(&options.metric, "metric", "output_tok_s",
-		"the `metric` in the cells of --matrix, which it implies")
+		"the `metric` to show in the cells; turns on --matrix")
 	command.Flags().BoolVar(&options.recipe, "recipe", false,
 		"print hardware, launch command, the perfdb run line and results as Markdown")
 	bindFormat(command, env)

@@ -13,8 +13,8 @@ func newTagCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tag REF KEY=VALUE…",
 		Short: "Correct the name, setup or tags of runs",
-		Long: `Correct the name, the setup's columns or the tags of every run of a REF. What is not
-named stays, an empty value removes, and measurements never change. An imported run's
+		Long: `Correct the name, the setup's columns or the tags of every run of a REF. Other values
+stay as they are, KEY= with no value removes one, and measurements never change. An imported run's
 input_tokens, output_tokens, concurrency and rate can be corrected too, and so can a
 started_at that perfdb had to guess.`,
 		Example: `  perfdb tag latest name=tuned tags.pr=280

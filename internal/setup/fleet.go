@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/internal/setup/deployment"
 	"perfdb/internal/setup/launch"
 	"perfdb/schema"
@@ -134,7 +136,8 @@ func (p pool) gpusInUse(setup schema.Setup) int {
 }
 
 func (p pool) describe(each int) string {
-	return fmt.Sprintf("%s of %s", plural(p.replicas, strings.TrimSpace(p.role+" replica")), plural(each, "GPU"))
+	return fmt.Sprintf("%s of %s",
+		english.Plural(p.replicas, strings.TrimSpace(p.role+" replica"), ""), english.Plural(each, "GPU", "GPUs"))
 }
 
 func (p pool) mismatch(used int) []string {
@@ -142,14 +145,7 @@ func (p pool) mismatch(used int) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s reserves %s and its parallel sizes use %d, which is what is counted; "+
-		"--gpus gives another count", cmp.Or(p.name, "the server"), plural(p.reserved, "GPU"), used)}
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+		"--gpus gives another count", cmp.Or(p.name, "the server"), english.Plural(p.reserved, "GPU", "GPUs"), used)}
 }
 
 // isReplicaOf disregards what tells one replica from the next: ports, devices and ranks.

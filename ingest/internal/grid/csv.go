@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
@@ -137,8 +139,8 @@ func (t *Grid) addRecord(line int, cells []string) error {
 		return fmt.Errorf("the row has %d cells under %d headings; quote any cell that holds the separator",
 			filled, width)
 	case len(cells) < width:
-		return fmt.Errorf("the row has %d cells under %d headings; it was cut short, or lacks a separator",
-			len(cells), width)
+		return fmt.Errorf("the row has %s under %d headings; it was cut short, or lacks a separator",
+			english.Plural(len(cells), "cell", ""), width)
 	default:
 		for i, cell := range cells {
 			if strings.HasPrefix(cell, "'") && escapedFormula.MatchString(cell) {

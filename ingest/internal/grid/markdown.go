@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
 )
@@ -139,7 +141,7 @@ func (m *markdownReader) endDrawing() {
 func (t *Grid) fill(i int, cells []string) {
 	width := len(t.Headings)
 	if len(cells) > width && strings.Join(cells[width:], "") != "" && t.Damage == nil {
-		err := fmt.Errorf("the row has %d cells under %d headings", len(cells), width)
+		err := fmt.Errorf("the row has %s under %d headings", english.Plural(len(cells), "cell", ""), width)
 		t.Damage = record.AtLine(t.Rows[i].Line, err)
 	}
 	t.Rows[i].Cells = append(cells, make([]string, width)...)[:width]

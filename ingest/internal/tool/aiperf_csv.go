@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
@@ -106,7 +108,7 @@ func aiperfRows(text string) (rows []aiperfRow, err error) {
 func aiperfValues(headings, cells []string, style *spelling.NumberStyle) (map[string]any, error) {
 	values := map[string]any{}
 	if len(cells) < len(headings) && spelling.Squeeze(headings[len(cells)]) != "" {
-		return nil, fmt.Errorf("the row has %d cells under %d headings; it was cut short", len(cells), len(headings))
+		return nil, fmt.Errorf("the row has %s under %d headings; it was cut short", english.Plural(len(cells), "cell", ""), len(headings))
 	}
 	for i := 1; i < min(len(headings), len(cells)); i++ {
 		text := spelling.Plain(cells[i])

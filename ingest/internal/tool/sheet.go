@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
 )
@@ -97,7 +99,7 @@ func (s *sheet) checkWhole(row sheetRow) error {
 		return nil
 	}
 	return record.AtLine(row.line,
-		fmt.Errorf("the row has %d cells under %d headings; %s", len(row.cells), headings, cause))
+		fmt.Errorf("the row has %s under %d headings; %s", english.Plural(len(row.cells), "cell", ""), headings, cause))
 }
 
 // width does not count the empty cells at a row's end.

@@ -76,10 +76,10 @@ func (b *Bisection) plan() (err error) {
 	b.budget = job.Budget
 	switch {
 	case b.budget < bisect.LeastBudget:
-		return app.UsageErrorf("--budget %d is too small: telling the ends apart alone takes %d launches or more",
+		return app.UsageErrorf("--budget %d is too small: just confirming that --bad is slower than --good takes %d launches or more",
 			b.budget, bisect.LeastBudget)
 	case b.point != nil && (*b.point < 0 || *b.point >= len(job.Points)):
-		return app.UsageErrorf("--point %d is none of the plan's, which are 0 to %d", *b.point, len(job.Points)-1)
+		return app.UsageErrorf("--point %d does not exist; the points are 0 to %d", *b.point, len(job.Points)-1)
 	case job.Metric != nil && job.Metric.WithinSLO() && len(job.SLO) == 0:
 		return app.UsageErrorf("--metric %s needs --slo", job.Metric.Name)
 	}

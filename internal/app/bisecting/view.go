@@ -59,8 +59,8 @@ func (r Result) headline(out *view.Blocks) {
 		out.Paragraph(view.Bold, "No drop was found in "+r.history.span(0, len(commits)-1)+".")
 		out.Paragraph(view.Plain, fmt.Sprintf("From end to end, %s. %s", r.clause(label), r.noDropAdvice()))
 	case bisect.Unsteady:
-		out.Paragraph(view.Bad, commits[found.Last].Short()+" no longer reads as it did when the search began, "+
-			"so the machine has changed. Begin anew, on one machine that does nothing else.")
+		out.Paragraph(view.Bad, commits[found.Last].Short()+" gives other numbers than when the search began, "+
+			"so the machine has changed. Start again, on one machine that does nothing else.")
 	case bisect.Unreadable:
 		out.Paragraph(view.Bad, fmt.Sprintf("%s gives no %s, and both ends must: %s",
 			commits[found.Last].Short(), label, *r.Reason))
@@ -73,9 +73,9 @@ func (r Result) goOn() string {
 
 func (r Result) noDropAdvice() string {
 	if r.finding.Faint {
-		return "That hints at a drop, which is too small beside the noise for this budget. " + r.goOn()
+		return "That hints at a drop, which is too small to tell from noise within this budget. " + r.goOn()
 	}
-	return "See that --start serves the commit that it is given, and that the load and --metric are those that regressed."
+	return "Check that --start serves the commit that it is given, and that the load and --metric are those that regressed."
 }
 
 func chance(probability float64) string {
@@ -129,7 +129,7 @@ func (r Result) restText(part bisect.Part, change Change) string {
 func (r Result) table() view.Table {
 	table := view.Table{Columns: []view.Column{
 		{Title: r.history.noun(), Whole: true}, {Title: "place", Right: true}, {Title: "launches", Right: true},
-		{Title: r.Metric, Right: true}, {Whole: true}, {Title: "subject"},
+		{Title: r.Metric, Right: true}, {Whole: true}, {Title: "subject", Cut: true},
 	}}
 	launches := map[int]int{}
 	for _, launch := range r.read.search.Launches {

@@ -159,7 +159,7 @@ func (p piece) describeWithheld(withheld []setup.Change) string {
 	for _, change := range withheld {
 		labels = append(labels, shell.Quote(change.Key.String()+"="+change.To))
 	}
-	return fmt.Sprintf("run %s did not take over all that was said of it; to carry the rest over: perfdb tag %[1]s %s",
+	return fmt.Sprintf("run %s lacks some of your earlier tags and corrections; to add them: perfdb tag %[1]s %s",
 		view.ShortID(p.owner[0].RunID), strings.Join(labels, " "))
 }
 

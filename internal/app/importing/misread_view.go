@@ -10,7 +10,7 @@ import (
 // MisreadView shows each misread run beside today's reading of it.
 func (b *Batch) MisreadView() view.Blocks {
 	var blocks view.Blocks
-	blocks.Paragraph(view.Plain, "These stored runs have the same figures as the files, which now read differently:")
+	blocks.Paragraph(view.Plain, "An earlier import read these files differently. These stored runs hold the same measurements:")
 	table := view.Table{Columns: []view.Column{
 		{Title: "run", Whole: true}, {Title: "name", Cut: true}, {Title: "file"}, {Title: "what changes"},
 	}}

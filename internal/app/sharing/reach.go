@@ -16,7 +16,7 @@ func (r Remote) reach(ctx context.Context, location remote.Location) (remote.Con
 		return condition, err
 	}
 	if condition == remote.LostFormat {
-		return condition, fmt.Errorf("%s holds runs, but has lost its FORMAT; "+
+		return condition, fmt.Errorf("%s holds runs, but has lost its file FORMAT; "+
 			"check what else is gone, and then push with --remember, which writes it again", location)
 	}
 	if r.Warehouse.Knows(location.URL()) != store.RemoteInUse {

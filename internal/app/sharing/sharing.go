@@ -135,7 +135,7 @@ func (r Remote) finish(way direction, location remote.Location, report remote.Re
 		err = errors.Join(err, fmt.Errorf("left out %s:\n%s", count, strings.Join(report.Damaged, "\n")))
 	}
 	if len(report.Stale) > 0 {
-		err = errors.Join(err, fmt.Errorf("held back %s, changed here on a stale copy:\n%s\n"+
+		err = errors.Join(err, fmt.Errorf("held back %s, changed here without the remote's newer changes:\n%s\n"+
 			"then push again, or overwrite the remote's with perfdb push --force",
 			english.Plural(len(report.Stale), "run", ""), strings.Join(report.Stale, "\n")))
 	}

@@ -93,6 +93,20 @@ func (l layout) narrowed(width int, floor func(laidColumn) int) layout {
 	return l
 }
 
+// withWrappedTitles wraps as few titles as it must, beginning with those that save the most.
+func (l layout) withWrappedTitles(width int) layout {
+	l = slices.Clone(l)
+	saving := func(c laidColumn) int { return c.width - max(c.cells, c.titleWord()) }
+	for l.width() > width {
+		best := slices.MaxFunc(l, func(a, b laidColumn) int { return saving(a) - saving(b) })
+		if saving(best) <= 0 {
+			break
+		}
+		l[slices.Index(l, best)].width -= saving(best)
+	}
+	return l
+}
+
 // withText narrows titles, then text that may be cut, then text that wraps, down to least.
 func (l layout) withText(width, least int) layout {
 	down := func(isText func(laidColumn) bool) {
@@ -100,10 +114,10 @@ func (l layout) withText(width, least int) layout {
 			if isText(c) {
 				return max(min(c.cells, least), c.titleWord())
 			}
-			return max(min(c.cells, c.width), c.titleWord())
+			return c.width
 		})
 	}
-	down(func(laidColumn) bool { return false })
+	l = l.withWrappedTitles(width)
 	down(func(c laidColumn) bool { return c.Cut })
 	down(func(c laidColumn) bool { return !c.Right && !c.Whole })
 	return l

@@ -45,8 +45,8 @@ func (o *Output) Notef(format string, args ...any) {
 }
 
 // A word, with the spaces before it. A command counts as one, since a break would spoil its copy: in
-// backticks, from the colon that introduces it to the end, or else up to the next plain word.
-var unbreakable = regexp.MustCompile(" *(`[^`]*`\\S*|\\S*: perfdb .*|perfdb [a-z]+\\S*( \\S*[-=/~A-Z0-9]\\S*)*|\\S+)")
+// backticks, from a prompt or the colon that introduces it to the end, or else up to the next plain word.
+var unbreakable = regexp.MustCompile("^\\$ .*| *(`[^`]*`\\S*|\\S*: perfdb .*|perfdb [a-z]+\\S*( \\S*[-=/~A-Z0-9]\\S*)*|\\S+)")
 
 // flow breaks text between words to fit the width, and indents the later lines. A word
 // that is longer than a line, such as a path, is left for the terminal to fold.

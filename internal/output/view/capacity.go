@@ -54,10 +54,10 @@ func CapacityTables(c *judge.Capacities) Blocks {
 	}
 	written := len(out)
 	if slices.ContainsFunc(c.Rows, func(row judge.Capacity) bool { return row.Provisional }) {
-		out.Paragraph(Faint, "* provisional: under 5 launches cannot show the noise, so it is assumed.")
+		out.Paragraph(Faint, "* provisional: fewer than 5 launches cannot show the noise, so it is assumed.")
 	}
 	if c.Options.Price > 0 {
-		out.Paragraph(Faint, "Costs are for a million output tokens, and of prompt and output together, "+
+		out.Paragraph(Faint, "cost/M out is for a million output tokens, and cost/M all for a million of prompt and output together, "+
 			"on a replica that is kept at this load.")
 	}
 	if len(out) > written {
@@ -72,9 +72,9 @@ func capacityTable(rows []judge.Capacity) Table {
 	table := Table{Columns: []Column{
 		{Title: "workload", Whole: true}, {Title: "setup"}, {Title: "on"}, {Title: "holds", Whole: true},
 		{Title: "req/s", Right: true}, {Title: "output tok/s", Right: true}, {Title: "95%", Right: true},
-		{Title: "launches", Right: true}, {Title: "replicas", Right: true}, {Title: "GPUs", Right: true},
-		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true}, {Title: "kW each", Right: true, Spare: 1}, {Title: "kW", Right: true},
-		{Title: "note"},
+		{Title: "launches", Right: true, Spare: 1}, {Title: "replicas", Right: true}, {Title: "GPUs", Right: true},
+		{Title: "cost/M out", Right: true}, {Title: "cost/M all", Right: true, Spare: 2}, {Title: "kW each", Right: true, Spare: 1}, {Title: "kW", Right: true},
+		{Title: "note", Whole: true},
 	}}
 	oneShape := len(Grouped(rows, shapeLabel)) == 1
 	oneMachine := len(Grouped(rows, machineOf)) == 1
@@ -222,7 +222,7 @@ func Winner(c *judge.Comparison) string {
 	case w.Estimate == nil:
 		return "No setup beats " + reference + " within the SLO."
 	case !w.Clear:
-		return "No setup clearly beats " + reference + " within the SLO; " + w.Ref + " reads highest."
+		return "No setup clearly beats " + reference + " within the SLO; " + w.Ref + " measured highest."
 	}
 	metric := w.Estimate.Measured()
 	text := fmt.Sprintf("The winner within the SLO is %s, with %s %s", w.Ref, Optional(w.Estimate.Candidate), metric.Unit)

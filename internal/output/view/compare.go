@@ -199,8 +199,8 @@ func (v *comparisonView) candidate(ref string, long bool) {
 	}
 	table := Table{Columns: []Column{
 		{}, {Title: v.titles[v.Sides[0].Ref], Right: true}, {Title: v.titles[ref], Right: true},
-		{Title: "change", Right: true}, {Title: "95% interval", Right: true},
-		{Title: "launches", Right: true}, {Title: "verdict", Whole: true},
+		{Title: "change", Right: true}, {Title: "95% interval", Right: true, Spare: 2},
+		{Title: "launches", Right: true, Spare: 1}, {Title: "verdict", Whole: true},
 	}}
 	if len(Grouped(rows, byWorkload)) == 1 {
 		table.Columns[0].Title = v.pairLabel(rows[0])

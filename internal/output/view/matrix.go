@@ -87,7 +87,7 @@ func Matrix(grids []Grid, metric schema.Metric, medium Medium) Blocks {
 		}
 		title := fmt.Sprintf("%s (%s) and TTFT p50 by context and concurrency", metric.Label, metric.Unit)
 		if reply := grid.Workload.OutputTokens; reply != nil {
-			title += ", " + OptionalInt(reply) + " tokens out"
+			title += ", " + Count(*reply, "token") + " out"
 		}
 		out.Heading(cmp.Or(grid.Workload.Phase, schema.PhaseServe) + ": " + title)
 		across := len(grid.Concurrencies)

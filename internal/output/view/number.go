@@ -19,6 +19,8 @@ const Unknown = "–"
 func Number(x float64) string {
 	size := math.Abs(x)
 	switch {
+	case x == 0: // which may have a sign
+		return "0"
 	case size >= 99.95 && size < math.MaxInt64:
 		return humanize.Comma(int64(math.Round(x)))
 	case size >= 9.995:
@@ -105,6 +107,9 @@ func OptionalPercent(pct *float64) string {
 
 // sixFigures drops the digits that no measurement has, but none before the point.
 func sixFigures(x float64) string {
+	if x == 0 { // SQL rounds a small loss to -0
+		return "0"
+	}
 	if size := math.Abs(x); size >= 1e5 && size < 1e21 {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}

@@ -18,7 +18,7 @@ func Points(rows []schema.Result) Blocks {
 		{Title: "offered/s", Right: true, Spare: 1}, {Title: "achieved/s", Right: true},
 		{Title: "in flight", Right: true, Spare: 3},
 		{Title: "prompt tok/s", Right: true}, {Title: "output tok/s", Right: true},
-		{Title: "tok/s per user", Right: true, Spare: 4},
+		{Title: "tok/s/user", Right: true, Spare: 4},
 		{Title: "good req/s", Right: true},
 		{Title: "TTFT p50", Right: true}, {Title: "TTFT p99", Right: true}, {Title: "TPOT p50", Right: true},
 		{Title: "SLO", Whole: true},

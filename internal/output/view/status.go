@@ -114,9 +114,9 @@ func orNull[T any](value *T) any {
 
 func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time) Table {
 	columns := []Column{
-		{Whole: true}, {Title: "state", Whole: true}, {Title: "series", Whole: true}, {Title: "setup"},
+		{Whole: true}, {Title: "state", Whole: true}, {Title: "series", Cut: true}, {Title: "setup"},
 		{Title: "age", Right: true},
-		{Title: "change", Whole: true}, {Title: "since", Whole: true}, {Title: "commits", Whole: true},
+		{Title: "change", Whole: true}, {Title: "since", Whole: true}, {Title: "commits", Whole: true, Spare: 1},
 	}
 	const ofFailures = 3
 	if !statuses[0].State.Fails() {

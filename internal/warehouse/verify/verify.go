@@ -104,7 +104,7 @@ func survey(warehouse *store.Warehouse) (runIDs []string, report Report, err err
 		warehouse.WhileLocked(func() { abandoned = warehouse.Abandoned() })
 	}
 	for _, dir := range abandoned {
-		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a process that died left it, and it could not be published",
+		report.Findings = append(report.Findings, Finding{Kind: Orphaned, Path: dir, Problem: "a perfdb that was killed left this run behind, and it could not be stored",
 			Repair: "make the warehouse writable and run any perfdb command; if that warns of a damaged point, delete that point's files"})
 	}
 	return slices.Sorted(maps.Keys(seen)), report, nil

@@ -147,7 +147,7 @@ func TestMissingAndOrphanedFiles(t *testing.T) {
 	left := filepath.Join(warehouse.Dir(), "staging", "left")
 	check(t, os.Remove(stray))
 	check(t, os.Mkdir(left, 0o777))
-	wantOne(t, warehouse, Orphaned, left, "a process that died")
+	wantOne(t, warehouse, Orphaned, left, "a perfdb that was killed")
 }
 
 func TestProbesThatARemovalLeftBehindAreNamedUntilTheyFollow(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/internal/text/spelling"
 )
 
@@ -143,8 +145,8 @@ func (h *header) row(cells []string) (row, error) {
 	var r row
 	for _, extra := range cells[min(len(cells), len(h.titles)):] {
 		if strings.TrimSpace(extra) != "" {
-			return r, fmt.Errorf("the row has %d cells and the header %d; "+
-				"put a value that holds a %q in double quotes", len(cells), len(h.titles), h.delimiter)
+			return r, fmt.Errorf("the row has %s and the header %d; "+
+				"put a value that holds a %q in double quotes", english.Plural(len(cells), "cell", ""), len(h.titles), h.delimiter)
 		}
 	}
 	for f := range fields {

@@ -3,6 +3,8 @@ package watch
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"perfdb/schema"
 )
 
@@ -137,13 +139,13 @@ func (s *Sampler) explainPressure(row *schema.Result) {
 	}
 	row.Preemptions = s.growth(preemptions)
 	if count := orZero(row.Preemptions); count > 0 {
-		warn(row, "the KV cache ran out and the server preempted requests %d times, "+
-			"which lengthens TTFT and the gaps between tokens", count)
+		warn(row, "the KV cache ran out and the server preempted requests %s, "+
+			"which lengthens TTFT and the gaps between tokens", english.Plural(int(count), "time", ""))
 	} else if row.KVUsageMax != nil && *row.KVUsageMax >= fullCache {
 		warn(row, "the KV cache was %.0f%% full, which limits the batch", *row.KVUsageMax*100)
 	}
 	if queued >= 3 && 2*queued > len(during) {
-		warn(row, "the server had a queue most of the time, of up to %d requests; TTFT includes that wait",
-			longestQueue)
+		warn(row, "the server had a queue most of the time, of up to %s; TTFT includes that wait",
+			english.Plural(int(longestQueue), "request", ""))
 	}
 }
