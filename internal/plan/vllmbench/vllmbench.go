@@ -132,11 +132,11 @@ func datasetPath(g given) string {
 }
 
 func tags(g given) string {
-	text := write("tag", g.value("KEY=VALUE"))
+	parts := []string{write("tag", g.value("KEY=VALUE"))}
 	for _, value := range g.values[min(1, len(g.values)):] {
-		text += " --tag " + shell.Quote(value)
+		parts = append(parts, shell.Quote(value))
 	}
-	return text
+	return strings.Join(parts, " --tag ")
 }
 
 var goodputMetrics = map[string]string{"ttft": "ttft_p99_ms", "tpot": "tpot_p99_ms", "e2el": "e2e_p99_ms"}

@@ -51,7 +51,7 @@ func TestEveryHintNamesOnlyFlagsThatExist(t *testing.T) {
 	}
 	flag := regexp.MustCompile(`--([a-z-]+)`)
 	for _, name := range names {
-		for _, value := range strings.Fields("8 inf vllm openai-chat random sonnet sharegpt burstgpt prefix_repetition") {
+		for value := range strings.FieldsSeq("8 inf vllm openai-chat random sonnet sharegpt burstgpt prefix_repetition") {
 			_, advice, _ := strings.Cut(Hints([]string{"--" + name, value})[0], ": ")
 			for _, named := range flag.FindAllStringSubmatch(advice, -1) {
 				if !exists[named[1]] {
