@@ -90,7 +90,7 @@ func TestARemoteThatHasLostItsFormatIsAnError(t *testing.T) {
 	known := []Remote{remembered, {Warehouse: m.Warehouse, URL: m.share}, {Warehouse: m.Warehouse, Default: m.share}}
 
 	check(t, os.Remove(filepath.Join(m.share, "FORMAT")))
-	wantRefusals("lost its FORMAT", remembered, Remote{Warehouse: newMachine(t, "").Warehouse, URL: m.share})
+	wantRefusals("lost its file FORMAT", remembered, Remote{Warehouse: newMachine(t, "").Warehouse, URL: m.share})
 	check(t, os.RemoveAll(m.share))
 	wantRefusals("check that it is mounted", known...)
 	check(t, os.Mkdir(m.share, 0o777))
