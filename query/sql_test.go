@@ -70,11 +70,11 @@ func TestNamedQueries(t *testing.T) {
 	add("two", 2, 64, 64, 1800, 28)
 	db := open(t, warehouse)
 	want := map[string]string{
-		"best":     "[[M G 1024 128 wide 64 1200 1200]]",
+		"best":     "[[M G 1024 128 wide 64 1200 1200 1 perfdb-sim 1.0.0 tp1 max-num-seqs=256 b97ff3b52102d603]]",
 		"cost":     "[[M G 1024 128 wide 64 19 0.8333] [M G 1024 128 small 64 16 1] [M G 1024 128 two 64 28 1.1111]]",
-		"flag":     "[[M 1024 128 64 small 64 1000 0 50] [M 1024 128 64 wide 256 1200 20 50]]",
+		"flag":     "[[M 1024 128 64 small 64 1000 0 50 G 1 1000] [M 1024 128 64 wide 256 1200 20 50 G 1 1200]]",
 		"frontier": "[[M G 1024 128 wide 64 19 1200] [M G 1024 128 two 64 28 900] [M G 1024 128 small 8 50 400]]",
-		"scaling":  "[[M G 1024 128 1 wide 1200 100] [M G 1024 128 2 two 1800 75]]",
+		"scaling":  "[[M G 1024 128 1 wide 1200 100 64 <nil>] [M G 1024 128 2 two 1800 75 64 <nil>]]",
 	}
 	for _, named := range NamedQueries() {
 		params := map[string]string{}
