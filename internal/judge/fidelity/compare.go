@@ -63,12 +63,12 @@ func distances(reference, candidate []launch) Result {
 		}
 	}
 	// Decoding and a long context are at least as noisy as a short prefill.
-	noise := floors(shortTexts, reference, candidate)
+	noise := shortTexts.floor(reference, candidate)
 	short := shortTexts.judge(reference, candidate, noise)
 	result := Result{
 		Short:       short,
-		Long:        longText.judge(reference, candidate, noise.or(floors(longText, reference, candidate))),
-		Replies:     replies.judge(reference, candidate, noise.or(floors(replies, reference, candidate))),
+		Long:        longText.judge(reference, candidate, highest(noise, longText.floor(reference, candidate))),
+		Replies:     replies.judge(reference, candidate, highest(noise, replies.floor(reference, candidate))),
 		Provisional: !hasTwoLaunches(reference) && !hasTwoLaunches(candidate),
 	}
 	main := cmp.Or(short, result.Replies)

@@ -68,18 +68,6 @@ func (s section) between(a, b launch, into sample) {
 	}
 }
 
-// noise is a side against itself: within each launch, and between every two.
-func (s section) noise(side []launch) (within, between sample) {
-	within, between = sample{}, sample{}
-	for i, a := range side {
-		s.add(a, s.again[0], a, s.again[1], within)
-		for _, b := range side[:i] {
-			s.between(b, a, between)
-		}
-	}
-	return within, between
-}
-
 // add compares each text for as long as both have the same tokens before it.
 func (s section) add(a launch, passA string, b launch, passB string, into sample) {
 	for key, x := range a.texts {

@@ -4,41 +4,12 @@ const (
 	// A shift is a divergence so many times the upper bound of the noise, and above leastShift.
 	noiseMargin = 3
 	leastShift  = 1e-4
-	// mostExcused is the most noise of its own that a candidate may plead. More is a fault that comes and goes.
-	mostExcused = 2e-3
 
 	brokenKL        = 1.0
 	brokenAgreement = 0.5
 	// leastPlaces are needed for any verdict. Replies that part early have few.
 	leastPlaces = 24
 )
-
-// A floor is how far a setup lies from itself.
-type floor struct{ kl, high float64 }
-
-func (f floor) or(other floor) floor {
-	if other.high > f.high {
-		return other
-	}
-	return f
-}
-
-func floorOf(s section, side []launch) (f floor) {
-	within, between := s.noise(side)
-	for _, noise := range []sample{within, between} {
-		if len(noise) > 0 {
-			kl, _ := noise.intervals()
-			f = f.or(floor{noise.total().meanKL(), kl.high})
-		}
-	}
-	return f
-}
-
-// floors returns the noise of a section on both sides.
-func floors(s section, reference, candidate []launch) floor {
-	pleaded := floorOf(s, candidate)
-	return floorOf(s, reference).or(floor{min(pleaded.kl, mostExcused), min(pleaded.high, mostExcused)})
-}
 
 // judge holds every launch of the candidate against every one of the reference. It
 // returns nil where they have too little in common.

@@ -15,12 +15,9 @@ const mostStoredProbes = 3
 // its launch's answers were. A probe that fails costs no measurement.
 func (m *measurement) probe(ctx context.Context, prepared *runner.Runner) error {
 	probe, err := prepared.Probe(ctx, m.observer.Progress)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	if err != nil {
 		m.warnings = append(m.warnings, "the answers are unchecked, since the fidelity probe failed: "+err.Error())
-		return nil
+		return ctx.Err()
 	}
 	m.answers = probe.Answers
 	for _, warning := range probe.Warnings {
