@@ -43,26 +43,31 @@ func History(h *judge.History) Judged {
 func FailingSeries(h *judge.History) Blocks {
 	var out Blocks
 	for _, s := range h.Failing {
-		runs := "newest run of " + h.Title(s.Series) + " fails"
-		if s.BadRuns > 1 {
-			runs = fmt.Sprintf("last %d runs of %s fail", s.BadRuns, h.Title(s.Series))
-		}
-		var change, lastGood, commits string
-		if s.ChangePct != nil {
-			change = statusChange(s) + " at " + *s.Workload
-		}
-		if s.LastGoodRunID != nil {
-			lastGood = "the last good run is " + ShortID(*s.LastGoodRunID)
-		}
-		if s.CommitRange != nil {
-			commits = "commits " + shortRange(s.CommitRange)
-		}
-		out.Paragraph(Bad, "✗ The "+runs+" the gate: "+JoinKnown("; ", change, statusDetail(s), lastGood, commits)+".")
+		out.Paragraph(Bad, "✗ "+FailingText(h, s))
 	}
 	if len(out) > 0 {
 		out.Gap()
 	}
 	return out
+}
+
+// FailingText is the sentence of FailingSeries for one of them.
+func FailingText(h *judge.History, s judge.Status) string {
+	runs := "newest run of " + h.Title(s.Series) + " fails"
+	if s.BadRuns > 1 {
+		runs = fmt.Sprintf("last %d runs of %s fail", s.BadRuns, h.Title(s.Series))
+	}
+	var change, lastGood, commits string
+	if s.ChangePct != nil {
+		change = statusChange(s) + " at " + *s.Workload
+	}
+	if s.LastGoodRunID != nil {
+		lastGood = "the last good run is " + ShortID(*s.LastGoodRunID)
+	}
+	if s.CommitRange != nil {
+		commits = "commits " + shortRange(s.CommitRange)
+	}
+	return "The " + runs + " the gate: " + JoinKnown("; ", change, statusDetail(s), lastGood, commits) + "."
 }
 
 // SubjectLabel names one line of a history among its others.
