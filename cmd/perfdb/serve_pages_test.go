@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"perfdb/internal/test/pagetest"
 	"perfdb/internal/test/rowtest"
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
@@ -86,7 +87,7 @@ func visitPages(t *testing.T, page tab, server dashboard) {
 		take func(visit)
 	}{
 		{"ticks", visit.comparesSetups}, {"download", visit.savesWhatIsShown}, {"stale ticks", visit.forgetsTicks},
-		{"history", visit.readsHistory}, {"list", visit.findsRuns}, {"back", visit.goesBack},
+		{"caveats", visit.savesCaveats}, {"history", visit.readsHistory}, {"list", visit.findsRuns}, {"back", visit.goesBack},
 		{"status", visit.watchesStatus}, {"widths", visit.fitsTheScreen}, {"sql", visit.asksInSQL},
 	} {
 		t.Run(step.name, func(t *testing.T) {
@@ -125,6 +126,29 @@ func (v visit) savesWhatIsShown() {
 	if v.download(`[data-chart=comparison] [href*="=png"]`, "comparison.png") != picture {
 		v.Error("the picture is not what was shown")
 	}
+}
+
+// savesCaveats holds the charts that look well at first sight.
+func (v visit) savesCaveats() {
+	saved := func(chart string) string {
+		v.must(os.RemoveAll(filepath.Join(v.downloads, chart+".svg")))
+		return v.download(chromedp.CSS(`[data-chart=`+chart+`] [href*="=svg"]`), chart+".svg")
+	}
+	loads := func(light, heavy string) string {
+		return " | concurrency=1 output_tok_s=" + light + " | concurrency=2 output_tok_s=" + light + " | concurrency=8 output_tok_s=" + heavy
+	}
+	v.add("name=even"+loads("1000,1002,998", "1000,1002,998"), "name=偏斜 flags.n=2"+loads("1250,1252,1248", "705,706,704"),
+		"name=partial flags.n=3 concurrency=1 output_tok_s=1100", "name=elsewhere concurrency=3 output_tok_s=10")
+	v.open("/compare?ref=even&ref=partial&ref=" + url.QueryEscape("偏斜"))
+	pagetest.WantTexts(v.T, saved("comparison"), "偏斜: worse at 1 point", "partial: not measured at 2 points")
+
+	v.open("/compare?ref=even&ref=elsewhere")
+	v.says("in the Ignore field")
+	v.neverSays("--ignore")
+
+	v.add("name=leaky output_tok_s=1000,1002,998,1000", "name=leaky output_tok_s=1000 completed=33 failed=31")
+	v.open("/history?ref=leaky")
+	pagetest.WantTexts(v.T, saved("history"), "fails the gate: 31 of 64 requests failed")
 }
 
 func (v visit) forgetsTicks() {
@@ -234,7 +258,7 @@ func (v visit) fitsTheScreen() {
 	v.add("name=" + long + " model=" + long + " output_tok_s=" + strings.Repeat("123456,", 12) + strings.Repeat("100000,", 6) + "100000")
 	const overflow = `location.pathname + " overflows: " + [document.documentElement, ...document.querySelectorAll(".bar nav, #ticks .scroll, #history .scroll")]
 		.some((box) => box.scrollWidth > box.clientWidth)`
-	for _, width := range []int64{390, 1200} {
+	for _, width := range []int64{390, 1200, 1920} {
 		v.do(chromedp.EmulateViewport(width, 800))
 		for _, target := range []string{"/status", "/?sort=output_tok_s", "/history?ref=" + long} {
 			v.open(target)

@@ -79,3 +79,19 @@ func TestAFileCutsNoCaveat(t *testing.T) {
 		t.Errorf("the file is %s", svg)
 	}
 }
+
+func TestEveryShadeIsAColourOfItsOwn(t *testing.T) {
+	t.Parallel()
+	seen := map[uint32]bool{}
+	for series := range SeriesCount {
+		for n := range ShadeCount {
+			seen[palette[Series(series).Shade(n)].light] = true
+		}
+	}
+	if len(seen) != SeriesCount*ShadeCount {
+		t.Errorf("there are %d colours", len(seen))
+	}
+	if paler := palette[Series(0).Shade(2)].light; paler != 0x7fb8d8 {
+		t.Errorf("halfway from 0072b2 to white is %06x", paler)
+	}
+}

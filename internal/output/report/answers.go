@@ -30,7 +30,7 @@ func withAnswersTile(tiles []tile, c *judge.Comparison) []tile {
 	return append(tiles, answers)
 }
 
-// addOwnAnswers tells what the probe found in one run. Broken answers come before its speed.
+// addOwnAnswers tells what the probe found in one run. Broken answers replace its speed.
 func (d *Document) addOwnAnswers(run []schema.Result) {
 	said := view.Probed(run)
 	if !view.HasBrokenAnswers(run) {
@@ -40,6 +40,12 @@ func (d *Document) addOwnAnswers(run []schema.Result) {
 	for _, sentence := range said {
 		d.Findings = append(d.Findings, sentence.Text)
 	}
+	d.Tiles = []tile{{Label: "Answers", Value: string(fidelity.Broken), Style: view.Bad}}
+}
+
+// hasBrokenAnswers reports whether the setup's speed counts for nothing.
+func (s *setup) hasBrokenAnswers() bool {
+	return s.answers != nil && s.answers.IsBroken() || slices.ContainsFunc(s.runs, view.HasBrokenAnswers)
 }
 
 // answerDoubts is empty unless a setup's answers are broken, or shifted from those of the page's reference.

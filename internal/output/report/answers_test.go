@@ -46,3 +46,21 @@ func TestARunsPageTellsWhatItsProbeFound(t *testing.T) {
 	wantTexts(t, svgOf(t, garbled, "frontier"), ">b: its answers are broken: 100%")
 	wantTexts(t, fmt.Sprint(mustReport(t, warehouse, Options{}).Warnings), "b: its answers are broken")
 }
+
+func TestTheSpeedOfBrokenAnswersCountsForNothing(t *testing.T) {
+	t.Parallel()
+	warehouse := probedRuns(rowtest.Sound, rowtest.Garbled)
+	for i := range warehouse[1].Results {
+		row := &warehouse[1].Results[i]
+		row.OutputTokS, row.UserTokS = new(2**row.OutputTokS), new(2**row.UserTokS)
+		row.Derive()
+	}
+	if tiles := mustReport(t, warehouse, Options{}, "b").Tiles; len(tiles) != 1 || tiles[0].Value != "broken" {
+		t.Errorf("the run's tiles are %+v", tiles)
+	}
+	runs := [][]schema.Result{warehouse[0].Results, warehouse[1].Results}
+	both := panelsOf(groupSetups(runs, nil, ""), false)[0]
+	if best := newTradeoff(both).best; len(best) != 2 || best[0][0]+best[1][0] > 121 {
+		t.Errorf("the frontier is %v, want the points at 90 and 30 tok/s a user", best)
+	}
+}

@@ -57,7 +57,7 @@ func (d *Document) addCapacity(
 	}
 	s := &section{ID: "capacity", Title: "Within the SLO", Notes: capacities.Notes, doubts: capacities.Ranked()}
 	s.Above = blocks(view.CapacityTables(capacities))
-	if len(runs) == 1 && len(capacities.Rows) == 1 {
+	if len(runs) == 1 && len(capacities.Rows) == 1 && !view.HasBrokenAnswers(runs[0]) {
 		d.Tiles = capacityTiles(capacities.Rows[0], d.Tiles, isSearch(runs[0]))
 	}
 	isWithin := func(row judge.Row) bool { return row.SLO() != "" }

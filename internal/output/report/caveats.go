@@ -7,6 +7,7 @@ import (
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -66,11 +67,30 @@ func losses(c *judge.Comparison, ref string) []string {
 	return view.Filter(found, func(text string) bool { return text != "" })
 }
 
-// failures tells of the points where a candidate fails more than the reference, for which a forest has no row.
-func failures(c *judge.Comparison, ref string) string {
-	failing := view.Filter(c.Rows, func(row judge.Row) bool {
+// gaps names the reference's points that a candidate lacks, and of which its headlines say nothing.
+func gaps(c *judge.Comparison, ref string) []string {
+	var lacked []string
+	for _, point := range c.Unpaired {
+		if point.Against == ref && point.Ref == c.Sides[0].Ref {
+			lacked = append(lacked, point.Label())
+		}
+	}
+	if len(lacked) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("not measured at %s of the reference: %s", view.Count(len(lacked), "point"), few.Of(lacked, 2))}
+}
+
+// failingPoints are those where a candidate fails more than the reference.
+func failingPoints(c *judge.Comparison, ref string) []judge.Row {
+	return view.Filter(c.Rows, func(row judge.Row) bool {
 		return row.Ref == ref && view.IsOutcome(row) && row.Verdict == judge.Worse
 	})
+}
+
+// failures tells of the points where a candidate fails more than the reference, for which a forest has no row.
+func failures(c *judge.Comparison, ref string) string {
+	failing := failingPoints(c, ref)
 	if len(failing) == 0 {
 		return ""
 	}

@@ -139,3 +139,18 @@ func changeTiles(comparison *judge.Comparison) (tiles []tile) {
 	}
 	return tiles
 }
+
+// withFailuresTile puts a lone candidate's new failures before its speeds, which they put in doubt.
+func withFailuresTile(tiles []tile, c *judge.Comparison) []tile {
+	if len(c.Sides) != 2 {
+		return tiles
+	}
+	failing := failingPoints(c, c.Sides[1].Ref)
+	if len(failing) == 0 {
+		return tiles
+	}
+	failures := tile{
+		Label: "Failures", Value: string(judge.Worse), Style: view.Bad, Detail: "at " + view.Count(len(failing), "point"),
+	}
+	return view.First(slices.Insert(tiles, 0, failures), mostTiles)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,11 +98,11 @@ func (p comparisonPlots) details() (figures []*figure) {
 	return figures
 }
 
-// caveat names the losses that the candidates' means hide.
+// caveat names the losses and the gaps that the candidates' means hide.
 func (p comparisonPlots) caveat(candidates []judge.Side) string {
 	var found []string
 	for _, side := range candidates {
-		for _, loss := range losses(p.Comparison, side.Ref) {
+		for _, loss := range slices.Concat(losses(p.Comparison, side.Ref), gaps(p.Comparison, side.Ref)) {
 			if len(candidates) > 1 {
 				found = append(found, p.briefOf(side.Ref)+": "+loss)
 			} else {
@@ -120,10 +121,13 @@ func briefly(differences []judge.Difference) string {
 	}
 	var texts []string
 	for _, difference := range differences {
-		texts = append(texts, difference.String())
+		texts = append(texts, longHash.ReplaceAllString(difference.String(), "$1"))
 	}
 	return strings.Join(texts, ", ")
 }
+
+// longHash matches a whole commit or digest, and keeps as much as tells it apart.
+var longHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{20,}\b`)
 
 // largest keeps the changes that a forest has room for, in their order.
 func largest(changes []change) []change {

@@ -103,6 +103,9 @@ func newTradeoff(p panel) tradeoff {
 	}
 	var all [][2]float64
 	for _, s := range p {
+		if s.hasBrokenAnswers() {
+			continue
+		}
 		for _, point := range s.points {
 			all = append(all, t.place(point))
 		}

@@ -11,6 +11,7 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -20,17 +21,20 @@ const (
 )
 
 // historyFigure spaces the runs evenly, since they come in bursts and some have no date.
-func historyFigure(series judge.Series, changes []judge.Change, baseline *judge.Baseline, runPath RunPath) *figure {
+// The runs alone have a setup's colour.
+func historyFigure(
+	series judge.Series, changes []judge.Change, baseline *judge.Baseline, ink chart.Ink, runPath RunPath,
+) *figure {
 	metric := metricNamed(series.Metric)
 	f := &figure{Name: "history", Wide: len(series.Points) > 20 || len(changes) > 0, Chart: chart.Chart{
 		Title: capitalized(metric.Label) + " at " + series.Label(), Height: 300,
 		X: chart.Axis{Label: timeAxisLabel(series.Points), Scale: chart.Tight, Ticks: dateTicks(series.Points)},
 		Y: chart.Axis{Label: axisLabel(metric), Scale: chart.Loose},
 	}}
-	runs := chart.Curve{Look: chart.Look{Ink: chart.Series(0), Line: chart.Thin}}
-	spikeLook := chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}
+	runs := chart.Curve{Look: chart.Look{Ink: ink, Line: chart.Thin}}
+	spikeLook := chart.Look{Ink: chart.Text, Line: chart.NoLine, Shape: chart.Diamond, Hollow: true}
 	spikes := chart.Curve{Look: spikeLook}
-	open := chart.Curve{Look: chart.Look{Ink: chart.Series(1), Line: chart.NoLine, Shape: chart.Diamond}}
+	open := chart.Curve{Look: chart.Look{Ink: chart.Text, Line: chart.NoLine, Shape: chart.Diamond}}
 	f.Legend = []chart.Key{{Label: "run", Look: runs.Look}}
 	places := map[string]float64{}
 	changeAt := map[string]judge.Change{}
@@ -116,7 +120,7 @@ func addLimit(f *figure, series judge.Series, baseline *judge.Baseline, end floa
 		label += " (provisional)"
 	}
 	line := chart.Curve{
-		Look:   chart.Look{Ink: chart.Series(2), Line: chart.Dashed, Shape: chart.NoShape},
+		Look:   chart.Look{Ink: chart.Muted, Line: chart.Dashed, Shape: chart.NoShape},
 		Points: []chart.Point{{X: from, Y: edge}, {X: end, Y: edge}},
 	}
 	f.Add(chart.Band{X0: from, X1: end, Y0: limit.Center, Y1: edge, Ink: line.Ink}, line)
@@ -162,10 +166,7 @@ func stepLabel(change judge.Change) string {
 	} else if len(causes) == 0 {
 		causes = []string{view.Causes(change)}
 	}
-	if len(causes) > 2 {
-		causes = []string{causes[0], fmt.Sprintf("and %d more", len(causes)-1)}
-	}
-	return lines(label, lines(causes...))
+	return lines(label, few.Joined(causes, 1, "\n"))
 }
 
 // timeAxisLabel names the zone of the ticks.

@@ -49,7 +49,7 @@ func TestComparisonSaysWhereTheCandidateFails(t *testing.T) {
 	const want = "Worse at 1024→128 c=64: was ok, is failed<"
 	wantTexts(t, svgOf(t, document, "comparison"), ">Simulated numbers<", ">"+want)
 	wantTexts(t, htmlOf(t, document), want)
-	wantTexts(t, document.Tiles[0].Detail, "geometric mean of 2 points")
+	wantTexts(t, document.Tiles[1].Detail, "geometric mean of 2 points")
 }
 
 func TestDistributionsSayWhatTheyLeaveOut(t *testing.T) {

@@ -64,6 +64,24 @@ func seriesLook(i int) chart.Look {
 	return chart.Look{Ink: chart.Series(i), Shape: chart.SeriesShape(i)}
 }
 
+// inkOf returns the colour of a run's setup, also where that is not one of the list.
+func (l setupList) inkOf(run []schema.Result) chart.Ink {
+	if s := l.ofRun(run[0].RunID); s != nil {
+		return s.look.Ink
+	}
+	alone := setup{runs: [][]schema.Result{run}}
+	return chart.Series(alone.wish())
+}
+
+// nthLook is for one of a setup's several curves in a chart, which differ in shade, marks and line.
+func (s *setup) nthLook(n int) chart.Look {
+	look := chart.Look{Ink: s.look.Ink.Shade(n), Shape: chart.SeriesShape(int(s.look.Shape) + n)}
+	if n/chart.ShadeCount%2 == 1 {
+		look.Line, look.Hollow = chart.Dashed, true
+	}
+	return look
+}
+
 // unlike keeps a look's colour, and changes its line and marks if a key has that colour already.
 func unlike(keys []chart.Key, look chart.Look) chart.Look {
 	earlier := 0

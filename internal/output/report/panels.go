@@ -153,7 +153,7 @@ func (p panel) keys() (keys []chart.Key) {
 	for i, s := range p {
 		key := chart.Key{Label: s.legend, Look: unlike(keys, s.look)}
 		if !p.hasOneLength() {
-			key = chart.Key{Label: s.lengths(), Look: seriesLook(i)}
+			key = chart.Key{Label: s.lengths(), Look: s.nthLook(i)}
 		} else if detail := p.whatSetsApart(s); detail != "" {
 			key.Label += " (" + detail + ")"
 		}

@@ -40,7 +40,9 @@ func TestAGridIsNamedAndColouredBySetup(t *testing.T) {
 	}
 	document := mustReport(t, warehouse, Options{})
 	setups := map[chart.Ink]string{}
-	for label, own := range inks(document) {
+	labelled := inks(document)
+	delete(labelled, "run") // the key of each history, whichever setup it follows
+	for label, own := range labelled {
 		if strings.Contains(label, "run ") || len(own) > 1 {
 			t.Errorf("%q has the inks %v", label, own)
 		}
@@ -144,5 +146,48 @@ func TestNotesHaveCodeAndNameTheDashboardsFields(t *testing.T) {
 		if got := AdviseFields(sentence); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestTheCurvesOfOneSetupAreShadesOfItsColour(t *testing.T) {
+	t.Parallel()
+	for n := range 6 { // names wish for different colours
+		name := fmt.Sprint("setup", n)
+		document := mustReport(t, memory{detailed(sweepRun(0, name))}, Options{})
+		own := inks(document)[name][0]
+		lengths := mustReport(t, memory{sweepRun(0, name, func(row *schema.Result) { row.InputTokens = new(64 << row.Point) })}, Options{})
+		byLoad := document.figures()[slices.Index(chartNames(document), "ttft")]
+		for _, legend := range [][]chart.Key{byLoad.Legend, lengths.figures()[0].Legend} {
+			got := []chart.Ink{legend[0].Ink, legend[1].Ink, legend[2].Ink}
+			if !slices.Equal(got, []chart.Ink{own, own.Shade(1), own.Shade(2)}) {
+				t.Errorf("%s has the ink %v, and its curves %v", name, own, got)
+			}
+		}
+	}
+}
+
+func TestTheComparisonChartNamesThePointsThatACandidateLacks(t *testing.T) {
+	t.Parallel()
+	warehouse := told(
+		"name=a engine_commit="+strings.Repeat("a", 40)+" | concurrency=4 output_tok_s=100 | concurrency=64 output_tok_s=900",
+		"name=b engine_commit="+strings.Repeat("b", 40)+" concurrency=4 output_tok_s=150",
+	)
+	const gap = "Not measured at 1 point of the reference: 128→128 c=64"
+	document := mustReport(t, warehouse, Options{}, "a", "b")
+	wantTexts(t, htmlOf(t, document), gap)
+	wantTexts(t, svgOf(t, document, "comparison"), gap, "engine_commit aaaaaaaaaaaa → bbbbbbbbbbbb ")
+	if strings.Contains(svgOf(t, mustReport(t, warehouse, Options{}, "b", "a"), "comparison"), "Not measured") {
+		t.Error("a candidate with a further point is said to lack one")
+	}
+}
+
+func TestNewFailuresLeadTheTiles(t *testing.T) {
+	t.Parallel()
+	warehouse := told("name=a output_tok_s=1000,1002,998", "name=b flags.n=2 output_tok_s=1100,1102,1098 completed=44 failed=20")
+	if first := mustReport(t, warehouse, Options{}, "a", "b").Tiles[0]; first.Label+" "+first.Value != "Failures worse" {
+		t.Errorf("the first tile is %+v", first)
+	}
+	if first := mustReport(t, warehouse, Options{}, "b", "a").Tiles[0]; first.Label == "Failures" {
+		t.Errorf("of the candidate that fails less, the first tile is %+v", first)
 	}
 }

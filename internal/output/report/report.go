@@ -105,7 +105,7 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	}
 	d.addCapacity(ctx, reader, selections, comparison, o)
 	if comparison != nil {
-		d.Tiles = withAnswersTile(d.Tiles, comparison)
+		d.Tiles = withAnswersTile(withFailuresTile(d.Tiles, comparison), comparison)
 		d.add(conversationsSection(ctx, reader, selections, comparison, o))
 		d.add(&section{ID: "points", Title: "At each point", Figures: plots.details()})
 	}
@@ -113,7 +113,7 @@ func New(ctx context.Context, reader warehouse.Reader, selections []schema.Selec
 	d.add(matrixSection(setups))
 	d.add(latencySection(panels, o), energySection(panels))
 	d.add(requestSections(ctx, reader, setups.current(), o.Point, len(runs) == 1)...)
-	d.add(historySection(ctx, reader, runs, o))
+	d.add(historySection(ctx, reader, runs, setups, comparison, o))
 	d.add(resultsSection(runs, o.RunPath))
 	d.add(provenanceSection(setups, o.Specs, len(runs) > 1, comparison != nil))
 	if len(selections) == 1 {

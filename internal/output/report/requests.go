@@ -80,10 +80,7 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 	}
 	if len(setups) == 1 {
 		for i, label := range spread(labels, chart.SeriesCount) {
-			key := chart.Key{Label: label, Look: seriesLook(i)}
-			if len(labels) == 1 {
-				key.Look = setups[0].look
-			}
+			key := chart.Key{Label: label, Look: setups[0].nthLook(i)}
 			samples = append(samples, &sample{Key: key, setup: setups[0], workload: label})
 		}
 		return samples

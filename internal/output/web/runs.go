@@ -83,7 +83,12 @@ type runColumn struct {
 
 func peakColumn(title, name string) runColumn {
 	metric, _ := schema.MetricNamed(name) // it is in the catalogue
-	text := func(run []schema.Result) string { return view.Optional(view.Peak(run, metric)) }
+	text := func(run []schema.Result) string {
+		if view.HasBrokenAnswers(run) { // its mark says why
+			return view.Unknown
+		}
+		return view.Optional(view.Peak(run, metric))
+	}
 	return runColumn{title, name, true, text}
 }
 

@@ -43,3 +43,11 @@ func TestARunIsFoundByTheStartOfItsID(t *testing.T) {
 		t.Errorf("status %d", response.Code)
 	}
 }
+
+func TestBrokenAnswersHaveNoThroughputInTheTable(t *testing.T) {
+	t.Parallel()
+	handler := dashboard(stored("name=garbled output_tok_s=4321 probe_bad_replies=0.9", "name=sound output_tok_s=1234"), Options{})
+	page := get(handler, "/").Body.String()
+	wantTexts(t, page, "broken answers", "1,234")
+	wantNone(t, page, "4,321")
+}

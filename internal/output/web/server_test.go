@@ -135,8 +135,10 @@ func TestUsersTextStaysText(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"comparison", "frontier", "history", "ttft"} {
-		response := get(handler, comparison+"&download=svg&chart="+name)
+	for name, page := range map[string]string{
+		"comparison": comparison, "frontier": comparison, "ttft": comparison, "history": "/history?ref=" + quoted,
+	} {
+		response := get(handler, page+"&download=svg&chart="+name)
 		if kind := response.Header().Get("Content-Type"); kind != "image/svg+xml" {
 			t.Fatalf("%s is %s", name, kind)
 		}

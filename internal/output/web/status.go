@@ -55,7 +55,7 @@ func (s *server) status(r *http.Request, p *page) error {
 	}
 	chosen := judge.State(p.Param("state"))
 	if chosen != "" && !slices.Contains(worstFirst, chosen) {
-		return fmt.Errorf("%q is no state; they are %v", chosen, worstFirst)
+		return fmt.Errorf("%q is no state; choose broken, regressed, stale, new or ok", chosen)
 	}
 	statuses, err := judging.Status(r.Context(), s.warehouse, b.Ref, options)
 	if errors.Is(err, judging.ErrNoSeries) {
