@@ -31,7 +31,7 @@ type heldLoad struct {
 // heldLoads reads every sweep within an SLO. Where the text is empty, it reads those that have their own.
 func (db *DB) heldLoads(ctx context.Context, text string) ([]heldLoad, error) {
 	var options judge.CapacityOptions
-	matches := statement("is_counted", statementData{})
+	matches := statement("is_counted", statementData{}) + " AND " + statement("is_sound", statementData{})
 	if text == "" {
 		matches += " AND " + statement("has_slo", statementData{})
 	} else {

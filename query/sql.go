@@ -67,13 +67,15 @@ func (r *Rows) describe() {
 	r.err = err
 }
 
+const brokenAnswers = "broken_answers"
+
 // Each is defined, by the statement of its name, when a query first mentions it.
 var definitions = []string{"gpu_name", "points", pointsWithinSLO, "is_plumbing", "compare"}
 
 func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) error {
 	isUnused := func(name string) bool { return !slices.Contains(words, name) }
 	wanted := slices.DeleteFunc(slices.Clone(definitions), isUnused)
-	if len(wanted) == 0 {
+	if len(wanted) == 0 && isUnused(brokenAnswers) {
 		return nil
 	}
 	spellings, err := column[string](ctx, db, statement("distinct", statementData{Expression: "gpu"}))
@@ -81,6 +83,9 @@ func (db *DB) needDefinitions(ctx context.Context, words []string, slo string) e
 		return err
 	}
 	data := statementData{Patterns: schema.PlumbingFlags(), Columns: metricColumns(), GPUNames: gpuNames(spellings)}
+	if err := db.defineBrokenAnswers(ctx); err != nil {
+		return err
+	}
 	if slices.Contains(wanted, pointsWithinSLO) {
 		data.EverySweep = slo != ""
 		data.HeldLoads, err = db.heldLoads(ctx, slo)

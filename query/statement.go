@@ -25,6 +25,8 @@ type statementData struct {
 	AnyRate    bool // among HeldLoads
 	EverySweep bool // has an SLO
 
+	BrokenRuns, BrokenSetups []string // by id
+
 	Expression string
 	Where      string
 	SortBy     string

@@ -22,11 +22,14 @@ named AS (
     ELSE error(wanted || ' has runs on several engines, models or GPUs; use perfdb compare') END),
 
 -- Each name's runs that have the setup of its newest. A reference's newest is one that served.
-chosen AS (
+newest AS (
   FROM named
   QUALIFY setup_id = first_value(setup_id) OVER (
     PARTITION BY side ORDER BY side = 'a' AND status IN ('failed', 'interrupted'),
       started_at DESC NULLS LAST, run_id DESC)),
+
+-- Runs with broken answers stand only for a side that has no others.
+chosen AS (FROM newest QUALIFY {{template "is_sound"}} = bool_or({{template "is_sound"}}) OVER (PARTITION BY side)),
 
 -- A point works if any run of the reference did, or any repeat of the candidate's newest run.
 shapes AS (

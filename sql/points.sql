@@ -3,7 +3,7 @@
 {{define "points"}}
 CREATE VIEW IF NOT EXISTS points AS
 WITH counted AS (
-  FROM results WHERE status = 'ok'
+  FROM results WHERE status = 'ok' AND {{template "is_sound"}}
   -- Excluded runs stand only for a point that has no others.
   QUALIFY {{template "is_counted"}} OR NOT bool_or({{template "is_counted"}}) OVER (PARTITION BY name, setup_id, workload_id)),
 by_launch AS (
@@ -35,7 +35,7 @@ SELECT name, setup_id, workload_id,
   count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s,
   any_value(engine) AS engine, any_value(tp) AS tp, any_value(dp) AS dp, any_value(pp) AS pp
 FROM {{.}} AS results
-WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0
+WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0 AND {{template "is_sound"}}
   AND NOT coalesce(contains(array_to_string(warnings, ' '), 'its figures contradict each other'), false)
 GROUP BY name, setup_id, workload_id
 {{end}}
@@ -55,6 +55,22 @@ CASE WHEN spelling IS NULL THEN NULL
 
 {{define "is_counted"}}lower(trim(tags['baseline'])) IS DISTINCT FROM 'exclude'{{end}}
 
+-- Whether a run's speed counts for nothing. One that was not probed is no way in for a setup that only ever broke.
+{{define "broken_answers"}}
+CREATE OR REPLACE MACRO broken_answers(run, setup) AS
+  {{if .BrokenRuns}}run IN ({{template "texts" .BrokenRuns}}){{else}}false{{end}}
+  {{if .BrokenSetups}}OR coalesce(setup IN ({{template "texts" .BrokenSetups}}), false){{end}}
+{{end}}
+
+{{define "broken_setups"}}
+SELECT setup_id FROM results WHERE probe_bad_replies IS NOT NULL AND setup_id IS NOT NULL
+GROUP BY setup_id HAVING bool_and(run_id IN ({{template "texts" .BrokenRuns}}))
+{{end}}
+
+{{define "texts"}}{{range $i, $text := .}}{{if $i}}, {{end}}{{quote $text}}{{end}}{{end}}
+
+{{define "is_sound"}}NOT broken_answers(run_id, setup_id){{end}}
+
 {{define "has_slo"}}coalesce(regexp_matches(spec, '"slo":\s*\[?\s*"'), false){{end}}
 
 -- What each name and config delivers now. A sweep with an SLO has its row of perfdb capacity, and
@@ -63,7 +79,7 @@ CASE WHEN spelling IS NULL THEN NULL
 {{define "points_within_slo"}}
 CREATE OR REPLACE MACRO points_within_slo() AS TABLE
 WITH counted AS (
-  FROM results WHERE status = 'ok' AND {{template "is_counted"}}
+  FROM results WHERE status = 'ok' AND {{template "is_counted"}} AND {{template "is_sound"}}
   WINDOW config AS (PARTITION BY name, config_id, phase, input_tokens, output_tokens),
     setup AS (PARTITION BY name, setup_id, phase, input_tokens, output_tokens),
     one_load AS (PARTITION BY name, setup_id, workload_id)

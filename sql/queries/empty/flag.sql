@@ -1,6 +1,8 @@
 WITH wanted AS (SELECT lower(replace(ltrim($flag, '-'), '_', '-')) AS flag),
 known AS (SELECT DISTINCT unnest(map_keys(flags)) AS name FROM points)
 SELECT CASE
+  WHEN count(*) = 0 AND EXISTS (FROM runs WHERE broken_answers(run_id, setup_id))
+    THEN 'the answers of every measured run are broken, so their speed counts for nothing'
   WHEN count(*) = 0 THEN 'no run has a measured point; add some with perfdb run or perfdb import'
   WHEN (SELECT flag IN (FROM known) OR flag IN ('tp', 'dp', 'pp', 'quantization')
       OR flag SIMILAR TO '(tensor|data|pipeline)-parallel-size' FROM wanted)

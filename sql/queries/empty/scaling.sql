@@ -1,4 +1,6 @@
 SELECT CASE
+  WHEN count(*) = 0 AND EXISTS (FROM runs WHERE broken_answers(run_id, setup_id))
+    THEN 'the answers of every measured run are broken, so their speed counts for nothing'
   WHEN count(*) = 0 THEN 'no run has a measured point; add some with perfdb run or perfdb import'
   WHEN count(gpus) = 0 THEN 'no run says how many GPUs it used; state that with: perfdb tag REF gpu_count=8'
   ELSE 'no model was measured on two numbers of one GPU, with the same precision and lengths' END
