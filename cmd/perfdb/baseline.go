@@ -53,6 +53,7 @@ tagged baseline=exclude are skipped.
 	bindMetrics(command, &request.Metrics, "the `metrics` to limit (default: throughput, TTFT p50 and p99, TPOT p50)")
 	bindSLO(command, &request.SLO)
 	bindPercent(command, &request.Margin, "margin", "set each limit this `percentage` from the typical level, as 45%")
+	bindMaxShift(command, &request.MaxShift, "leave out runs with")
 	flags := command.Flags()
 	flags.StringVar(&request.Since, "since", "", "leave out runs before this `start`: a date, an age such as 30d, or a run")
 	flags.IntSliceVar(&request.Concurrency, "concurrency", nil, "limit only the points with these `concurrencies`")

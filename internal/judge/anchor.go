@@ -104,7 +104,7 @@ func (f *findings) holdAnswers(r run, anchor *Anchor) {
 			f.ofAnswers = fmt.Sprintf("its answers cannot be held to those of run %s: %s", reference.RunID, lack)
 		}
 	case !anchor.Optional:
-		f.ofAnswers = "it was not probed, and the good runs before it were; " + measureWithProbe
+		f.ofAnswers = "it was not probed, and the good runs before it were; " + probeRemedy(r)
 	}
 	if f.ofAnswers != "" {
 		f.problems = slices.Insert(f.problems, 0, f.ofAnswers)

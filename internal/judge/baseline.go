@@ -21,6 +21,10 @@ type BaselineOptions struct {
 	Since   time.Time                  // earlier runs are left out
 	Checked []schema.Result            // the run to give the limits of; the default is the one after the newest
 	Points  func(schema.Workload) bool // if set, chooses among the points
+
+	// Earlier runs add to no limit where their token rows, if Probes is set, are broken or past MaxShift.
+	MaxShift ShiftLimit
+	Probes   *Probes
 }
 
 func (o BaselineOptions) scope() scope {
@@ -67,6 +71,9 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 		return nil, err
 	}
 	w := walk(line.series, options.scope())
+	if vetted := (vetting{limit: options.MaxShift, probes: options.Probes}).rewalk(&w.trail); vetted != nil {
+		w = vetted
+	}
 	subject := line.subject
 	if line.member && subject.steering() == tagAccept {
 		w.take(subject)
@@ -96,8 +103,22 @@ func NewBaseline(selection schema.Selection, options BaselineOptions) (*Baseline
 	provenance{walker: w, held: held, gated: gated}.describe(b)
 	b.Clocks = w.trail.goodClocks(held.lastGood)
 	b.countGaps(w)
+	b.noteBarred(w.trail.Steps)
 	sortLimits(b.Limits)
 	return b, nil
+}
+
+func (b *Baseline) noteBarred(steps []Step) {
+	var ids []string
+	for i := range steps {
+		if steps[i].barred {
+			ids = append(ids, steps[i].Rows[0].RunID)
+		}
+	}
+	if len(ids) > 0 {
+		b.Notes = append(b.Notes, fmt.Sprintf("left out %s with answers that are broken or past --max-shift: %s",
+			count(len(ids), "run"), some(ids)))
+	}
 }
 
 // recountedBy returns a file's limits as they would be written today, if the first

@@ -50,7 +50,7 @@ func (c *Comparison) addFidelity(options CompareOptions) {
 		f.Ref = side.Ref
 		lacksProbe := len(reference) > 0 && len(candidate) == 0 && anyPointWorked(side.runs[len(side.runs)-1])
 		if options.Gate && lacksProbe { // as for a metric that it lacks
-			f.Failure = "it was not probed, and the reference was; " + measureWithProbe
+			f.Failure = "it was not probed, and the reference was; " + probeRemedy(side.runs[len(side.runs)-1])
 		}
 		if f.IsBroken() {
 			c.withholdGains(side.Ref)

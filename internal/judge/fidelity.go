@@ -3,6 +3,8 @@ package judge
 import (
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"perfdb/internal/judge/fidelity"
 )
 
@@ -19,6 +21,14 @@ type Fidelity struct {
 const BrokenAnswers = "its answers are broken: "
 
 const measureWithProbe = "measure it with `perfdb run --fidelity`"
+
+// probeRemedy tells a run that was not asked for the probe from one whose probe failed.
+func probeRemedy(unprobed run) string {
+	if gjson.Get(unprobed[0].Spec, "fidelity").Bool() {
+		return "its probe failed, and `perfdb show " + unprobed.id() + "` says why"
+	}
+	return measureWithProbe
+}
 
 // NewFidelity compares the first run of each side. The others show the noise, where they answer
 // as it does. A side that was not probed is empty. Broken answers are found without token rows.
@@ -58,7 +68,29 @@ func NewFidelity(reference, candidate []ProbedRun, limit ShiftLimit, probes *Pro
 	} else {
 		f.Failure = limit.breach(f.Result, first)
 	}
+	if !f.Fails() && f.Verdict != fidelity.Unknown {
+		f.holdEachLaunch(reference, candidate[0], limit, probes)
+	}
 	return f
+}
+
+// holdEachLaunch lets no launch hide in the mean of a run's others.
+func (f *Fidelity) holdEachLaunch(reference []ProbedRun, candidate ProbedRun, limit ShiftLimit, probes *Probes) {
+	const inOne = "in one of its launches, "
+	lacksScores := limit.IsSet() && candidate.lacks(reference[0]) != ""
+	if len(candidate.Launches) < 2 || f.Verdict == fidelity.Same && !lacksScores {
+		return
+	}
+	for _, launch := range probes.compareLaunches(reference, candidate) {
+		if launch.Verdict == fidelity.Broken {
+			f.Verdict, f.Reason = fidelity.Broken, inOne+launch.Reason
+			f.Failure = BrokenAnswers + f.Reason
+			return
+		}
+		if breach := limit.breach(launch, reference[0]); breach != "" {
+			f.Failure = inOne + breach
+		}
+	}
 }
 
 // IsBroken is false for nil.

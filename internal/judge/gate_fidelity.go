@@ -7,7 +7,7 @@ import (
 )
 
 // This file holds a run's token rows against its anchor, for a check or a line of status.
-// Like a rule, a limit on the shift is held against the run in question, and plays no part in the walk.
+// A vetting does the same for the runs before it.
 
 // fidelityTo compares a run with an anchor, which may be nil.
 func fidelityTo(anchor *Anchor, r run, limit ShiftLimit, probes *Probes) Fidelity {
@@ -40,6 +40,7 @@ func (g Gate) checkAnswers(c *Check, checked run, found *findings) {
 	}
 	f := fidelityTo(anchor, checked, limit, g.Probes)
 	c.Fidelity = &f
+	c.doubtAnchor(anchor, checked)
 	switch {
 	case found.ofAnswers != "":
 		f.Failure = found.ofAnswers
@@ -50,6 +51,18 @@ func (g Gate) checkAnswers(c *Check, checked run, found *findings) {
 		found.failf("%s", f.Failure)
 	case f.Verdict == fidelity.Shifted && !limit.IsSet():
 		c.Warnf(Serious, "%s against run %s; %s", f.Clause(), f.ReferenceRunIDs[0], limitTheShift)
+	}
+}
+
+// doubtAnchor warns of a first night that was broken in a way that only a sound one shows.
+func (c *Check) doubtAnchor(anchor *Anchor, checked run) {
+	own := ProbedRunOf(checked)
+	if anchor == nil || !own.IsSound() {
+		return
+	}
+	if fault := anchor.Runs[0].FaultAgainst(own); fault != "" {
+		c.Warnf(Serious, "the answers are held to those of run %s, which are broken beside this run's (%s); "+
+			"if this run is the sound one: %s", anchor.Runs[0].RunID, fault, AcceptCommand(checked))
 	}
 }
 
@@ -72,38 +85,45 @@ func (g Gate) traceShift(c *Check, checked run) {
 	}
 }
 
-// sinceAnchor returns the probed runs that lead from the anchor of the last step to it, with both.
+// sinceAnchor returns the probed steps that lead from the anchor of the last one to it, with both.
 // It leaves out other configs from the first turn of that step's own.
-func sinceAnchor(steps []Step) []run {
+func sinceAnchor(steps []Step) []*Step {
 	last := &steps[len(steps)-1]
-	runs := []run{steps[last.anchor.place].Rows}
-	hasBegun := runs[0][0].ConfigID == last.Rows[0].ConfigID
-	for _, step := range steps[last.anchor.place+1 : len(steps)-1] {
+	path := []*Step{&steps[last.anchor.place]}
+	hasBegun := path[0].Rows[0].ConfigID == last.Rows[0].ConfigID
+	for i := last.anchor.place + 1; i < len(steps)-1; i++ {
+		step := &steps[i]
 		isOwn := step.Rows[0].ConfigID == last.Rows[0].ConfigID
 		hasBegun = hasBegun || isOwn
 		if (isOwn || !hasBegun) && !step.Excluded && !step.brokenAnswers && isProbed(step.Rows) {
-			runs = append(runs, step.Rows)
+			path = append(path, step)
 		}
 	}
-	return append(runs, last.Rows)
+	return append(path, last)
 }
 
-// shiftOnset finds by halving where the runs that lead to the last step passed the limit, so it reads few of them.
+// shiftOnset finds where the runs that lead to the last step passed the limit. That is after the last one that the
+// vetting left, and no later than the next that it barred. It halves those between, which failed for other reasons.
 func shiftOnset(steps []Step, limit ShiftLimit, probes *Probes) Onset {
-	anchor, runs := steps[len(steps)-1].anchor, sinceAnchor(steps)
-	good, bad := 0, len(runs)-1
+	anchor, path := steps[len(steps)-1].anchor, sinceAnchor(steps)
+	good, bad := len(path)-2, len(path)-1
+	for ; good > 0 && !path[good].learnt; good-- {
+		if path[good].barred {
+			bad = good
+		}
+	}
 	for bad-good > 1 {
 		middle := (good + bad) / 2
-		if !probes.has(ProbedRunOf(runs[middle])) {
+		if !probes.has(ProbedRunOf(path[middle].Rows)) {
 			break
 		}
-		if f := fidelityTo(anchor, runs[middle], limit, probes); f.Fails() {
+		if f := fidelityTo(anchor, path[middle].Rows, limit, probes); f.Fails() {
 			bad = middle
 		} else {
 			good = middle
 		}
 	}
-	onset := newOnset(&runs[good][0], &runs[bad][0], &runs[len(runs)-1][0])
-	onset.BadRuns = len(runs) - bad
+	onset := newOnset(&path[good].Rows[0], &path[bad].Rows[0], &path[len(path)-1].Rows[0])
+	onset.BadRuns = len(path) - bad
 	return onset
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -94,9 +95,27 @@ func (p ProbedRun) MayBeBroken(reference ProbedRun) bool {
 	})
 }
 
-// lacks says what of a reference's probe the run cannot be held to, or is "".
+// lossRise is how far the loss of the run's worst launch lies above the reference's, or 0.
+func (p ProbedRun) lossRise(reference ProbedRun) float64 {
+	rise, want := 0.0, reference.best().ProbeLoss
+	for _, launch := range p.Launches {
+		if want != nil && launch.ProbeLoss != nil {
+			rise = max(rise, *launch.ProbeLoss-*want)
+		}
+	}
+	return rise
+}
+
+// lacks says what of a reference's probe some launch of the run cannot be held to, or is "".
 func (p ProbedRun) lacks(reference ProbedRun) string {
-	want, got := reference.best(), p.best()
+	lack := ""
+	for _, launch := range p.Launches {
+		lack = cmp.Or(lack, lackOf(reference.best(), launch))
+	}
+	return lack
+}
+
+func lackOf(want, got schema.Answers) string {
 	switch {
 	case want.ProbeLoss == nil:
 		return ""

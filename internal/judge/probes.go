@@ -18,7 +18,7 @@ const mostProbedRuns = 3
 type Probes struct {
 	rows    map[string][]schema.Probe
 	missing []string
-	known   map[string]fidelity.Result // by the ids of both sides
+	known   map[string]fidelity.Result // by the ids of both sides, and of a launch that is held alone
 }
 
 // Add takes all the rows of a run, which may be none.
@@ -53,10 +53,31 @@ func (p *Probes) compare(reference, candidate []ProbedRun) fidelity.Result {
 	if !p.has(slices.Concat(reference, candidate)...) {
 		return fidelity.Result{Verdict: fidelity.Unknown, Reason: "their probes were not read"}
 	}
-	key := probedIDs(reference) + "/" + probedIDs(candidate)
+	return p.compareOnce(reference, probedIDs(candidate), func() fidelity.Side { return p.side(candidate) })
+}
+
+// compareLaunches gives a verdict on each launch of a run that has its rows stored.
+func (p *Probes) compareLaunches(reference []ProbedRun, candidate ProbedRun) []fidelity.Result {
+	var results []fidelity.Result
+	for rows := p.rows[candidate.RunID]; len(rows) > 0; {
+		end := slices.IndexFunc(rows, func(row schema.Probe) bool { return row.LaunchID != rows[0].LaunchID })
+		if end < 0 {
+			end = len(rows)
+		}
+		launch := rows[:end]
+		results = append(results, p.compareOnce(reference, candidate.RunID+"/"+launch[0].LaunchID, func() fidelity.Side {
+			return fidelity.Side{Answers: candidate.Launches, Probes: launch}
+		}))
+		rows = rows[end:]
+	}
+	return results
+}
+
+func (p *Probes) compareOnce(reference []ProbedRun, name string, candidate func() fidelity.Side) fidelity.Result {
+	key := probedIDs(reference) + "/" + name
 	result, known := p.known[key]
 	if !known {
-		result = fidelity.Compare(p.side(reference), p.side(candidate))
+		result = fidelity.Compare(p.side(reference), candidate())
 		if p.known == nil {
 			p.known = map[string]fidelity.Result{}
 		}

@@ -9,8 +9,13 @@ import (
 
 // WithProbes returns a status of Statuses, once the token rows of its present runs are held to their
 // anchors as a check holds them. Those may show broken answers, or a shift past the options' MaxShift.
+// An earlier run with such rows adds to no limit.
 func (s Status) WithProbes(options StatusOptions, probes *Probes) Status {
 	t, limit, now := s.trail, options.MaxShift, options.Now
+	if w := (vetting{limit: limit, probes: probes, movedOnly: !limit.IsSet()}).rewalk(t); w != nil {
+		t = &w.trail
+		s = t.status(options)
+	}
 	if t.Steps[s.place].anchor == nil && !limit.IsSet() {
 		return s
 	}

@@ -60,6 +60,7 @@ type Step struct {
 
 	anchor        *Anchor // that its answers were held to, or nil
 	brokenAnswers bool
+	barred        bool // it met its limits, and adds to none, since its token rows fail
 }
 
 // Limits returns the limits that were in force for the run.
@@ -106,10 +107,14 @@ type walker struct {
 	excused  map[string]bool // the workloads that failed in the newest accepted run
 
 	lastAnchor *Anchor // that of the newest good run that was probed
+
+	barred map[string]bool // by run id, from a vetting
 }
 
-func walk(series runSeries, scope scope) *walker {
-	w := &walker{scope: scope, byConfig: map[string]*standard{}}
+func walk(series runSeries, scope scope) *walker { return walkWithout(nil, series, scope) }
+
+func walkWithout(barred map[string]bool, series runSeries, scope scope) *walker {
+	w := &walker{scope: scope, byConfig: map[string]*standard{}, barred: barred}
 	w.trail = Trail{Key: series.key, vague: series.vague, scope: scope, Steps: make([]Step, 0, len(series.runs))}
 	for _, r := range series.runs {
 		w.take(r)
@@ -126,7 +131,8 @@ func (w *walker) take(r run) {
 	step.Accepted = usable && r.steering() == tagAccept
 	// The first run that measured anything starts the history, since there is no gate for it to make easier.
 	first := usable && held == nil && !w.trail.vague
-	if step.Accepted || !step.Excluded && (step.State == StateOK || first) {
+	step.barred = w.barred[r.id()]
+	if step.Accepted || !step.Excluded && !step.barred && (step.State == StateOK || first) {
 		w.learn(r, points, held, step.Accepted)
 		step.learnt = true
 	}

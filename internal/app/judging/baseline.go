@@ -22,6 +22,7 @@ type BaselineRequest struct {
 	Margin      float64
 	Since       string // an age, a date or a REF
 	Concurrency []int
+	MaxShift    judge.ShiftLimit
 	Now         time.Time
 }
 
@@ -33,6 +34,7 @@ func Baseline(ctx context.Context, runs warehouse.Reader, request BaselineReques
 
 // A derivation is a baseline with what it was made from.
 type derivation struct {
+	runs      warehouse.Reader
 	selection schema.Selection
 	options   judge.BaselineOptions
 	baseline  *judge.Baseline
@@ -43,7 +45,10 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 	if err != nil {
 		return derivation{}, err
 	}
-	options := judge.BaselineOptions{Metrics: request.Metrics, SLO: request.SLO, Margin: request.Margin}
+	options := judge.BaselineOptions{
+		Metrics: request.Metrics, SLO: request.SLO, Margin: request.Margin,
+		MaxShift: request.MaxShift, Probes: new(judge.Probes),
+	}
 	options.Since, err = parseSince(ctx, runs, request.Since, request.Now)
 	if err != nil {
 		return derivation{}, err
@@ -53,7 +58,7 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 			return w.Concurrency != nil && slices.Contains(request.Concurrency, *w.Concurrency)
 		}
 	}
-	baseline, err := judge.NewBaseline(selection, options)
+	baseline, err := vettedBaseline(ctx, runs, selection, options)
 	if err != nil {
 		return derivation{}, err
 	}
@@ -63,7 +68,16 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 				request.Ref, wanted)
 		}
 	}
-	return derivation{selection, options, baseline}, nil
+	return derivation{runs, selection, options, baseline}, nil
+}
+
+// vettedBaseline adds to the options' Probes the token rows that the limits depend on.
+func vettedBaseline(
+	ctx context.Context, runs warehouse.Reader, selection schema.Selection, options judge.BaselineOptions,
+) (*judge.Baseline, error) {
+	return withProbes(ctx, runs, options.Probes, func() (*judge.Baseline, error) {
+		return judge.NewBaseline(selection, options)
+	})
 }
 
 // An AicrRequest says how to write limits as aicr's thresholds.
@@ -92,24 +106,26 @@ func Aicr(ctx context.Context, runs warehouse.Reader, request BaselineRequest, t
 		return AicrThresholds{}, err
 	}
 	if target.Overlay == "" {
-		return d.thresholds(&aicr.Overlay{}, nil, target)
+		return d.thresholds(ctx, &aicr.Overlay{}, nil, target)
 	}
 	overlay, text, err := readOverlay(target.Overlay)
 	if err != nil {
 		return AicrThresholds{}, err
 	}
-	thresholds, err := d.thresholds(overlay, text, target)
+	thresholds, err := d.thresholds(ctx, overlay, text, target)
 	if err != nil {
 		return AicrThresholds{}, fmt.Errorf("%s is unchanged: %w", target.Overlay, err)
 	}
 	return thresholds, nil
 }
 
-func (d derivation) thresholds(overlay *aicr.Overlay, text []byte, target AicrRequest) (AicrThresholds, error) {
+func (d derivation) thresholds(
+	ctx context.Context, overlay *aicr.Overlay, text []byte, target AicrRequest,
+) (AicrThresholds, error) {
 	if d.baseline.Setup.Engine == schema.EngineSim {
 		return AicrThresholds{}, errors.New("the runs are simulated, and say nothing of what aicr will measure; use runs of a real server")
 	}
-	baseline, err := d.narrowTo(overlay)
+	baseline, err := d.narrowTo(ctx, overlay)
 	if err != nil {
 		return AicrThresholds{}, err
 	}
@@ -131,7 +147,7 @@ func (d derivation) thresholds(overlay *aicr.Overlay, text []byte, target AicrRe
 }
 
 // narrowTo derives the limits again for aicr's one point and two metrics, since fewer limits are tighter.
-func (d derivation) narrowTo(overlay *aicr.Overlay) (*judge.Baseline, error) {
+func (d derivation) narrowTo(ctx context.Context, overlay *aicr.Overlay) (*judge.Baseline, error) {
 	if err := overlay.RunsInference(); err != nil {
 		return nil, err
 	}
@@ -152,7 +168,7 @@ func (d derivation) narrowTo(overlay *aicr.Overlay) (*judge.Baseline, error) {
 			options.Metrics = append(options.Metrics, metric)
 		}
 	}
-	return judge.NewBaseline(d.selection, options)
+	return vettedBaseline(ctx, d.runs, d.selection, options)
 }
 
 // IsOverlay reports whether a path holds an aicr overlay. A file that cannot be read is none.

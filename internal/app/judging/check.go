@@ -155,7 +155,9 @@ func (r CheckRequest) check(
 	case source.isRef() && history.Single && history.Rows[0].RunID == rows[0].RunID:
 		return nil, fmt.Errorf("--against %s is the checked run itself; give the name of its series, %s", source.name, rows[0].Name)
 	case source.isRef():
-		gate.Baseline, err = judge.NewBaseline(history, judge.BaselineOptions{Metrics: r.Metrics, SLO: r.SLO, Checked: rows})
+		gate.Baseline, err = vettedBaseline(ctx, runs, history, judge.BaselineOptions{
+			Metrics: r.Metrics, SLO: r.SLO, Checked: rows, MaxShift: r.MaxShift, Probes: gate.Probes,
+		})
 		gate.NoHistory = errors.Is(err, judge.ErrNoHistory)
 		if other, ok := errors.AsType[judge.OtherSetupError](err); ok {
 			gate.Problems = other.Problems

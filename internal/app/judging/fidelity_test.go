@@ -59,11 +59,13 @@ func (s *probedShelf) List(_ context.Context, ref string, _ warehouse.Page) ([][
 
 func (s *probedShelf) ScanProbes(_ context.Context, runID string, visit func(...schema.Probe) error) error {
 	s.read = append(s.read, runID)
-	at := slices.IndexFunc(s.rows, func(row schema.Result) bool { return row.RunID == runID })
-	if at < 0 {
-		return nil
+	var probes []schema.Probe
+	for i := range s.rows { // each is a launch
+		if s.rows[i].RunID == runID {
+			probes = append(probes, rowtest.Probes(s.rows[i:])...)
+		}
 	}
-	return visit(rowtest.Probes(s.rows[at:])...)
+	return visit(probes...)
 }
 
 func (*probedShelf) Related(context.Context, []schema.Result) ([]schema.Result, error) {
@@ -219,6 +221,78 @@ func TestCheckAndStatusAgreeOnTheAnswers(t *testing.T) {
 				t.Errorf("check passed: %t in %q: %v", check.Passed, text(check.CommitRange), check.Reasons())
 			}
 		})
+	}
+}
+
+func TestANightThatFailsInItsTokenRowsSetsNoLimit(t *testing.T) {
+	const fast, slow = " output_tok_s=2000", " output_tok_s=930"
+	shifted, derailed := sound+"tags.shift=10", sound+"tags.shift=80 probe_loss=2.5"
+	nights := func(notation string, n int) []string { return slices.Repeat([]string{notation}, n) }
+	for _, test := range []struct {
+		name    string
+		between []string
+		limit   string
+		leftOut int
+	}{
+		{"faster", nights(shifted+fast, 5), "5%", 5},
+		{"slower", nights(shifted+slow, 5), "5%", 5},
+		{"broken, without a limit", nights(derailed+fast, 5), "", 5},
+		{"twice", slices.Concat(nights(shifted+fast, 4), nights(sound, 2), nights(shifted+" output_tok_s=1500", 4)), "5%", 8},
+		{"then mended, and as fast", slices.Concat(nights(shifted+fast, 7), nights(sound+fast, 5)), "5%", 7},
+		{"within the limit", nights(sound+"tags.shift=4"+fast, 5), "5%", 0},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			runs := shelfOf(slices.Concat(nights(sound, 2), test.between, nights(sound, 1))...)
+			healthy := &probedShelf{rows: slices.DeleteFunc(slices.Clone(runs.rows), func(row schema.Result) bool {
+				return row.Tags["shift"] == "10" || row.Tags["shift"] == "80"
+			})}
+			got, want := runs.check(t, "test", test.limit), healthy.check(t, "test", "")
+			if got.Passed != want.Passed || *got.Rows[0].Min != *want.Rows[0].Min {
+				t.Errorf("the limit is %v, and %v without those nights", *got.Rows[0].Min, *want.Rows[0].Min)
+			}
+			if noted := strings.Contains(fmt.Sprint(got.Notes), fmt.Sprint("left out ", test.leftOut, " runs")); noted != (test.leftOut > 0) {
+				t.Error(got.Notes)
+			}
+			if status := runs.status(t, test.limit); status.State.Fails() == want.Passed {
+				t.Errorf("status is %s", status.State)
+			}
+			request := BaselineRequest{Ref: "test", MaxShift: limitOf(t, test.limit)}
+			file, _ := Baseline(t.Context(), runs, request)
+			wantFile, _ := Baseline(t.Context(), healthy, BaselineRequest{Ref: "test"})
+			if *file.Limits[0].Min != *wantFile.Limits[0].Min {
+				t.Errorf("the file's limit is %v, and not %v", *file.Limits[0].Min, *wantFile.Limits[0].Min)
+			}
+		})
+	}
+}
+
+func TestOneLaunchCannotHideAmongOthers(t *testing.T) {
+	for _, test := range []struct{ launch, limit, problem string }{
+		{"tags.shift=4", "5%", ""},
+		{"tags.shift=12", "5%", "in one of its launches, 12% of the first choices"},
+		{"tags.shift=80", "", "broken: in one of its launches"},
+		{"probe_loss=", "", "no log probabilities"},
+	} {
+		runs := shelfOf(sound, sound+"| launch_id=a | launch_id=b "+test.launch+" | launch_id=c")
+		check := runs.check(t, "test", test.limit)
+		if check.Passed != (test.problem == "") || !strings.Contains(fmt.Sprint(check.Problems), test.problem) {
+			t.Errorf("%s: %v", test.launch, check.Reasons())
+		}
+	}
+}
+
+func TestAFirstNightThatWasBrokenIsNamed(t *testing.T) {
+	check := shelfOf(sound+"probe_endless_replies=1", sound).check(t, "test", "")
+	if !strings.Contains(fmt.Sprint(check.Warnings), "broken beside this run's (100% of its short answers do not end") {
+		t.Error(check.Warnings)
+	}
+}
+
+func TestAProbeThatFailedIsNotCalledForgotten(t *testing.T) {
+	runs := shelfOf(sound, "output_tok_s=1000")
+	runs.rows[1].Spec = `{"fidelity":true}`
+	if check := runs.check(t, "test", ""); !strings.Contains(fmt.Sprint(check.Problems), "its probe failed") {
+		t.Error(check.Problems)
 	}
 }
 
