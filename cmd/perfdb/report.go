@@ -117,9 +117,9 @@ func (o *reportOptions) run(ctx context.Context, env *environment, refs []string
 		return err
 	}
 	env.log.Warnings(document.Warnings...)
+	document.WarnOfSkipped(db.Problems()) // the file is read far from standard error
 	var file bytes.Buffer
 	if o.format == "html" {
-		document.WarnOfSkipped(db.Problems()) // the file is read far from standard error
 		err = document.WriteHTML(&file)
 	} else {
 		err = document.WriteChart(&file, o.chart, o.format)

@@ -21,6 +21,7 @@ type Document struct {
 	judge.Remarks        // only its warnings
 
 	chartTitle string // that the user gave
+	skipped    int    // files of the warehouse
 }
 
 type tile struct {
@@ -111,9 +112,11 @@ func (d *Document) FoldedWarnings() view.Warnings {
 	return view.FoldWarnings(remarks)
 }
 
-// WarnOfSkipped adds the warehouse's files that could not be read to the warnings.
+// WarnOfSkipped adds the warehouse's files that could not be read to the warnings,
+// and to the caveats of every saved chart.
 func (d *Document) WarnOfSkipped(problems []string) {
 	const most = 20
+	d.skipped += len(problems)
 	for _, problem := range view.First(problems, most) {
 		d.warn("skipped " + problem)
 	}

@@ -67,6 +67,9 @@ func (d *Document) chartAlone(name string) (*chart.Chart, error) {
 	}
 	c := figures[at].Chart
 	c.Caveat = figures[at].caveats()
+	if d.skipped > 0 {
+		c.Caveat = lines(c.Caveat, "runs may be missing: "+view.Count(d.skipped, "file")+" of the warehouse could not be read")
+	}
 	if d.chartTitle != "" {
 		c.Title, c.Subtitle = d.chartTitle, dotted(c.Title, c.Subtitle)
 	}

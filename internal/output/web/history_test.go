@@ -51,3 +51,11 @@ func TestHistoryOfOneWorkload(t *testing.T) {
 	wantNone(t, at("c=8"), "throughput at 128→128 c=4")
 	wantTexts(t, at("c=9"), "three has no history at 128→128 c=9", "throughput at 128→128 c=4")
 }
+
+func TestASavedChartSaysThatAFileWasSkipped(t *testing.T) {
+	t.Parallel()
+	const target = "/history?download=svg&chart=history"
+	warehouse := stored("name=nightly output_tok_s=" + nights(5, 1000))
+	wantTexts(t, get(dashboard(damaged{warehouse}, Options{}), target).Body.String(), ">runs may be missing: 1 file of the warehouse")
+	wantNone(t, get(dashboard(warehouse, Options{}), target).Body.String(), "missing")
+}
