@@ -80,6 +80,8 @@ func TestBrowserReadsAComparison(t *testing.T) {
 	open("g4.html", "g4-llama70b-tp8-reference", "g4-llama70b-tp8")
 	page.wants(`document.querySelector(".tiles").innerText`, "+13.3% better, provisional\n95% interval: +1.4% to +26.6%")
 	page.wants(`[...document.querySelectorAll(".warnings li")].filter((li) => li.checkVisibility()).length + " shown"`, "3 shown")
+	page.wants(`(list => (list.append(...[...list.children].map((li) => li.cloneNode(true))), "cut: " + (list.scrollHeight > list.clientHeight)))(
+		document.body.appendChild(document.querySelector(".warnings").cloneNode(true)).querySelector("ul"))`, "cut: false") // with twice as many
 	page.wants(`main.textContent.match(/withdrew/g).length + " times"`, "1 times")
 	page.wants(`differences.querySelectorAll("tbody tr").length + " rows"`, "0 rows")
 	page.wants(cellsOutOfSight, "scrolls: false, hidden: []")
