@@ -41,6 +41,10 @@ func (g Gate) checkAnswers(c *Check, checked run, found *findings) {
 	f := fidelityTo(anchor, checked, limit, g.Probes)
 	c.Fidelity = &f
 	c.doubtAnchor(anchor, checked)
+	if checked.steering() == tagAccept && ProbedRunOf(checked).Fault() != "" {
+		c.Warnf(Serious, "baseline=accept has no effect on a run whose answers are broken without any reference; "+
+			"with dummy weights, measure without --fidelity")
+	}
 	switch {
 	case found.ofAnswers != "":
 		f.Failure = found.ofAnswers

@@ -20,6 +20,8 @@ type History struct {
 
 	keys   []SeriesKey
 	joined []string // the names that stand for several
+
+	statuses []Status // by the columns alone
 }
 
 // A Subject is what one line of a history follows: a metric at one point in one series of runs.
@@ -115,7 +117,8 @@ func NewHistory(selection schema.Selection, metrics []schema.Metric, rules ...sc
 		h.keys = append(h.keys, series.key)
 		h.addRuns(series, scope, &gaps)
 	}
-	h.Failing = failingSeries(runs, StatusOptions{Metrics: metrics, SLO: rules})
+	h.statuses = Statuses(slices.Concat(runs...), StatusOptions{Metrics: metrics, SLO: rules})
+	h.Failing = failingSeries(h.statuses)
 	if err := h.requireAnswers(runs, scope, gaps); err != nil {
 		return nil, err
 	}
@@ -156,15 +159,23 @@ func (h *History) requireAnswers(runs []run, scope scope, gaps digest) error {
 	return fmt.Errorf("no run of %s has a throughput within the SLO: %s", h.Ref, some(gaps.lines()))
 }
 
-// failingSeries leaves out runs that only happen to sort last, as the loads of one imported file do.
-func failingSeries(runs []run, options StatusOptions) []Status {
-	byID := map[string]run{}
-	for _, r := range runs {
-		byID[r.id()] = r
+// HoldProbes lets Failing go by the token rows too, as a status does.
+func (h *History) HoldProbes(probes *Probes) {
+	statuses := slices.Clone(h.statuses)
+	for i := range statuses {
+		statuses[i] = statuses[i].WithProbes(StatusOptions{}, probes)
 	}
-	statuses := Statuses(slices.Concat(runs...), options)
-	return slices.DeleteFunc(statuses, func(s Status) bool {
-		return !s.State.Fails() || s.LastGoodRunID != nil && !clearlyLater(byID[s.RunID], byID[*s.LastGoodRunID])
+	SortStatuses(statuses)
+	h.Failing = failingSeries(statuses)
+}
+
+// failingSeries leaves out runs that only happen to sort last, as the loads of one imported file do.
+func failingSeries(statuses []Status) []Status {
+	return slices.DeleteFunc(slices.Clone(statuses), func(s Status) bool {
+		isEarlier := func(step Step) bool {
+			return step.Rows[0].RunID == *s.LastGoodRunID && clearlyLater(s.trail.Steps[s.place].Rows, step.Rows)
+		}
+		return !s.State.Fails() || s.LastGoodRunID != nil && !slices.ContainsFunc(s.trail.Steps, isEarlier)
 	})
 }
 

@@ -288,6 +288,24 @@ func TestAFirstNightThatWasBrokenIsNamed(t *testing.T) {
 	}
 }
 
+func TestHistoryAgreesWithStatusOnTokenRows(t *testing.T) {
+	derailed := sound + "tags.shift=80 probe_loss=2.5 output_tok_s=2000"
+	nights := []string{sound, sound, derailed, derailed, derailed, derailed, sound}
+	for night, failing := range map[int]int{6: 1, 7: 0} {
+		history, err := History(t.Context(), shelfOf(nights[:night]...), "test", nil)
+		if err != nil || len(history.Failing) != failing {
+			t.Errorf("night %d: %v, %+v", night, err, history.Failing)
+		}
+	}
+}
+
+func TestAnAcceptWithoutEffectIsNamed(t *testing.T) {
+	check := shelfOf(sound, sound+rowtest.Garbled+"tags.baseline=accept").check(t, "test", "")
+	if !strings.Contains(fmt.Sprint(check.Warnings), "baseline=accept has no effect") {
+		t.Error(check.Warnings)
+	}
+}
+
 func TestAProbeThatFailedIsNotCalledForgotten(t *testing.T) {
 	runs := shelfOf(sound, "output_tok_s=1000")
 	runs.rows[1].Spec = `{"fidelity":true}`

@@ -16,5 +16,13 @@ func History(
 	if err != nil {
 		return nil, err
 	}
-	return judge.NewHistory(selection, metrics, slo...)
+	history, err := judge.NewHistory(selection, metrics, slo...)
+	if err != nil {
+		return nil, err
+	}
+	probes := new(judge.Probes)
+	return withProbes(ctx, runs, probes, func() (*judge.History, error) {
+		history.HoldProbes(probes)
+		return history, nil
+	})
 }
