@@ -19,15 +19,23 @@ func bisectCommand(onset Onset, step *Step) string {
 		return ""
 	}
 	good, bad, _ := strings.Cut(*onset.CommitRange, "..")
-	command := fmt.Sprintf("perfdb bisect %s --good %s --bad %s", failing[0].RunID, shell.Quote(good), shell.Quote(bad))
+	ends := fmt.Sprintf("--good %s --bad %s", shell.Quote(good), shell.Quote(bad))
 	if step.brokenAnswers {
-		return command + " --fidelity" + toFillIn
+		return fmt.Sprintf("perfdb bisect %s %s --fidelity%s", failing[0].RunID, ends, toFillIn)
 	}
-	command += " --metric " + worst.Metric
-	at := slices.IndexFunc(failing, func(row schema.Result) bool { return row.WorkloadID == worst.WorkloadID })
-	hasOthers := slices.ContainsFunc(failing, func(row schema.Result) bool { return row.WorkloadID != worst.WorkloadID })
-	if at >= 0 && hasOthers && worst.SLO() == "" {
-		command += fmt.Sprintf(" --point %d", failing[at].Point)
+	id, point := pointToBisect(failing, worst.Workload)
+	return fmt.Sprintf("perfdb bisect %s %s --metric %s%s%s", id, ends, worst.Metric, point, toFillIn)
+}
+
+// pointToBisect returns the id of the run that has a workload, and the flag that picks it from the run's others.
+func pointToBisect(rows []schema.Result, workload schema.Workload) (id, flag string) {
+	isOther := func(row schema.Result) bool { return row.WorkloadID != workload.WorkloadID }
+	at := slices.IndexFunc(rows, func(row schema.Result) bool { return !isOther(row) })
+	if at < 0 || !slices.ContainsFunc(rows, isOther) || workload.SLO() != "" {
+		return rows[0].RunID, ""
 	}
-	return command + toFillIn
+	if own := ownRunOf(&rows[at]); own != "" {
+		return own, ""
+	}
+	return rows[0].RunID, fmt.Sprintf(" --point %d", rows[at].Point)
 }

@@ -45,7 +45,7 @@ func (e NewSeriesError) Error() string {
 
 // chooseLineage finds the subject's series in a selection, and says what it left out.
 func chooseLineage(selection schema.Selection, options BaselineOptions, remarks *Remarks) (lineage, error) {
-	runs, early := partition(options.scope().runsOf(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
+	runs, early := partition(options.scope().gatedRuns(selection), func(r run) bool { return !r[0].StartedAt.Before(options.Since) })
 	since := "from before " + options.Since.Local().Format("2006-01-02 15:04 MST")
 	remarks.noteLeftOut(selection.Ref, early, since)
 	remarks.noteSuperseded(selection)

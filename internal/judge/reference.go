@@ -84,6 +84,9 @@ func (c *Comparison) doubtReference() {
 	reference := &c.Sides[0]
 	newest := reference.runs[len(reference.runs)-1]
 	trail := Trail{Steps: trailUpTo(reference.selected, newest)}
+	if len(trail.Steps) == 0 { // it is one load in the middle of a sweep
+		return
+	}
 	onset := trail.Onset(len(trail.Steps) - 1)
 	if onset.LastGoodRunID == nil {
 		return

@@ -85,7 +85,7 @@ type Trail struct {
 // runs before it. No metrics are the default ones, and no rules the runs' own SLO.
 func Walk(rows []schema.Result, metrics []schema.Metric, rules ...schema.Rule) []Trail {
 	scope := newScope(metrics, rules)
-	all := splitSeries(scope.runsOf(schema.Selection{Rows: rows}))
+	all := splitSeries(scope.gatedRuns(schema.Selection{Rows: rows}))
 	trails := make([]Trail, len(all))
 	var walks sync.WaitGroup
 	for i, series := range all {

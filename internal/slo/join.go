@@ -8,8 +8,8 @@ import (
 	"perfdb/schema"
 )
 
-// longestPause is how far apart in time two loads of one sweep may be.
-const longestPause = 6 * time.Hour
+// LongestPause is how far apart in time two loads of one sweep may be.
+const LongestPause = 6 * time.Hour
 
 // JoinLoads makes one run, with the id of the newest, of those that each have one load of a
 // sweep, as where a tool writes a file for each. It takes and returns runs oldest first.
@@ -82,7 +82,7 @@ func deal[Run ~[]schema.Result](runs []Run) [][]Run {
 	next := map[string]int{} // the place after the last sweep that has a workload
 	first := 0               // the first sweep since the last pause
 	for i, r := range runs {
-		if i > 0 && r[0].StartedAt.Sub(runs[i-1][0].StartedAt) > longestPause {
+		if i > 0 && r[0].StartedAt.Sub(runs[i-1][0].StartedAt) > LongestPause {
 			first = len(sweeps)
 		}
 		at := max(next[r[0].WorkloadID], first)

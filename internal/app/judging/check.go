@@ -52,9 +52,11 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	}
 	if request.readsSweeps(source) {
 		checked, err = wholeSweeps(ctx, runs, checked)
-		if err != nil {
-			return nil, err
-		}
+	} else if source.isRef() && !history.Single {
+		checked, err = withOtherLoads(ctx, runs, checked)
+	}
+	if err != nil {
+		return nil, err
 	}
 	members, err := membersOf(ctx, runs, checked, request.Now)
 	if err != nil {

@@ -36,6 +36,22 @@ func withEarlierLoads(ctx context.Context, runs warehouse.Reader, selection sche
 	return selection, nil
 }
 
+// withOtherLoads gives a REF that names one imported load the rest of the sweep, as a series' gate sees it.
+func withOtherLoads(ctx context.Context, runs warehouse.Reader, selection schema.Selection) (schema.Selection, error) {
+	if !selection.Single || selection.FromFiles || !judge.IsOneLoad(selection.Rows) {
+		return selection, nil
+	}
+	head := &selection.Rows[0]
+	ofSetup, err := runs.Select(ctx, "setup_id="+head.SetupID)
+	if err != nil {
+		return selection, err
+	}
+	if sweep := judge.SweepOf(ofSetup.Rows, head.RunID); len(sweep) > len(selection.Rows) {
+		selection.Rows = sweep
+	}
+	return selection, nil
+}
+
 // withWholeSearches replaces the rows that searches share with a comparison by all the rows of the newest.
 func withWholeSearches(ctx context.Context, runs warehouse.Reader, related []schema.Result) ([]schema.Result, error) {
 	const enough = 40 // to learn the noise from
