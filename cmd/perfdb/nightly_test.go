@@ -26,6 +26,7 @@ type night struct {
 	number           int
 	job, setup       string // the defaults are measure and one-gpu
 	server, workload string
+	maxAge           string // the default is 12h
 	cancelAt         string // what the job prints when it is cancelled
 }
 
@@ -36,6 +37,7 @@ func (n night) run() (failedStep, log string) {
 		"PERFDB_REMOTE=" + n.variables["PERFDB_REMOTE"], "WEBHOOK=" + n.variables["WEBHOOK"],
 		"SERVER=perfdb sim --port " + n.variables["PORT"] + " " + n.server, "WORKLOAD=" + n.workload,
 		"SETUP=" + cmp.Or(n.setup, "one-gpu"), "GITHUB_RUN_ID=" + strconv.Itoa(n.number),
+		"MAX_AGE=" + cmp.Or(n.maxAge, "12h"), "SENT=" + filepath.Join(n.variables["DIR"], "cached.json"),
 	}}.run()
 }
 
@@ -64,16 +66,28 @@ func TestNightlyWorkflowAlertsOnce(t *testing.T) {
 	messages := b.serveWebhook()
 	const model = ` 'a/"<!b>&@c'`
 	const series = `nightly, a/"&lt;!b&gt;&amp;@` + "\u200bc"
-	for i, test := range []struct{ server, alert string }{
-		{"--ttft 700ms --tpot 700ms", ""},
-		{usualServer, ""},
-		{slowServer, "✗ " + series + " is regressed: -"},
-		{slowServer, ""},
-		{"--ttft 250ms --tpot 250ms", "✓ " + series + " has recovered"},
-		{fastServer, ""},
+	webhook := b.variables["WEBHOOK"]
+	down := httptest.NewServer(http.NotFoundHandler())
+	defer down.Close()
+	// Without a server nothing is measured, as when only the last job is run again.
+	for i, test := range []struct{ server, webhook, maxAge, alert string }{
+		{server: "--ttft 700ms --tpot 700ms"},
+		{server: usualServer},
+		{server: slowServer, webhook: down.URL},
+		{server: slowServer, alert: "✗ " + series + " is regressed: -"},
+		{},
+		{server: "--ttft 250ms --tpot 250ms", alert: "✓ " + series + " has recovered"},
+		{},
+		{server: fastServer},
+		{maxAge: "1ms", alert: "✗ " + series + " is stale"},
+		{maxAge: "1ms"},
 	} {
-		_, measured := night{bench: b, number: i, server: test.server + model, workload: oneRequest}.run()
-		_, log := night{bench: b, number: i, job: "status"}.run()
+		var measured string
+		if test.server != "" {
+			_, measured = night{bench: b, number: i, server: test.server + model, workload: oneRequest}.run()
+		}
+		b.variables["WEBHOOK"] = cmp.Or(test.webhook, webhook)
+		_, log := night{bench: b, number: i, job: "status", maxAge: test.maxAge}.run()
 		var alerts []string
 		for len(messages) > 0 {
 			alerts = append(alerts, <-messages)

@@ -11,9 +11,13 @@ on:
 permissions:
   contents: read
 
+# Two runs at once would each send the same alert.
+concurrency: nightly-performance
+
 env:
   PERFDB_REMOTE: s3://team-bucket/perfdb
   WORKLOAD: --isl 1024 --osl 256 --concurrency 1,16,128
+  MAX_AGE: 12h # a series whose newest run is older did not run tonight
 
 defaults:
   run:
@@ -90,29 +94,53 @@ jobs:
       - *install
       - *pull
       - name: Status
-        run: perfdb status nightly --max-age 12h --format markdown >> "$GITHUB_STEP_SUMMARY"
+        run: perfdb status nightly --max-age "$MAX_AGE" --format markdown >> "$GITHUB_STEP_SUMMARY"
 
-      # One message when a series begins to fail, and one when it recovers. Slack, Mattermost
-      # and Google Chat take this JSON; keep the webhook's URL in the secret CHAT_WEBHOOK.
+      # What has been said is remembered, so that a job that is run again repeats
+      # nothing, and a failure whose message did not get through is told the next time.
+      - name: Recall the alerts
+        if: ${{ !cancelled() }}
+        uses: actions/cache/restore@v4
+        with:
+          path: sent.json
+          key: perfdb-alerts-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: perfdb-alerts-
+
+      # One message when a series begins to fail or stops running, and one when it recovers. Slack,
+      # Mattermost and Google Chat take this JSON; keep the webhook's URL in the secret CHAT_WEBHOOK.
       - name: Alert
+        id: alert
         if: ${{ !cancelled() && steps.pull.outcome == 'success' }}
         env:
           WEBHOOK: ${{ secrets.CHAT_WEBHOOK }}
+          SENT: sent.json
         run: |
-          perfdb status nightly --max-age 12h --changed --json > "$RUNNER_TEMP/changed.json" || [ $? = 3 ]
-          jq --arg log "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" '
+          status() { perfdb status nightly --max-age "$MAX_AGE" --json "$@" || [ $? = 3 ]; }
+          { status; status --changed; } | jq -s '
             def fails: . == "regressed" or . == "broken";
             def series: [.name, .model, (select(.gpu) | "\(.gpu_count // "?")× \(.gpu)")] | map(values) | join(", ");
-            def why: if .change_pct then "\(.change_pct * 10 | round / 10)% \(.metric) at \(.workload)" else .reason end;
+            def why: .reason // "\(.change_pct * 10 | round / 10)% \(.metric) at \(.workload)";
             def commits: if .commit_range then "; commits \(.commit_range)" else "" end;
+            def news($text): {key: [series, .engine, .state], text: $text};
+            (.[0] | map(select(.state | fails or . == "stale") | news("✗ \(series) is \(.state): \(why)\(commits)"))) +
+            (.[1] | map(select(.state == "ok" and (.previous_state | fails)) | news("✓ \(series) has recovered")))
+          ' > "$RUNNER_TEMP/news.json"
+
+          [ -f "$SENT" ] || echo '[]' > "$SENT"
+          jq --slurpfile sent "$SENT" --arg log "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" '
             def plain: gsub("&"; "&amp;") | gsub("<"; "&lt;") | gsub(">"; "&gt;") | gsub("@"; "@\u200b");
-            map(
-              if .state | fails then "✗ \(series) is \(.state): \(why)\(commits)"
-              elif .previous_state | fails then "✓ \(series) has recovered"
-              else empty end | plain)
+            map(select(.key | IN($sent[0][].key) | not) | .text | plain)
             | select(length > 0)
             | {text: (. + [$log] | join("\n"))}
-          ' "$RUNNER_TEMP/changed.json" > "$RUNNER_TEMP/alert.json"
+          ' "$RUNNER_TEMP/news.json" > "$RUNNER_TEMP/alert.json"
           if [ -s "$RUNNER_TEMP/alert.json" ]; then
             curl -fsS --max-time 30 -H 'Content-Type: application/json' --data-binary "@$RUNNER_TEMP/alert.json" "$WEBHOOK"
           fi
+          cp "$RUNNER_TEMP/news.json" "$SENT"
+
+      - name: Remember the alerts
+        if: ${{ !cancelled() && steps.alert.outcome == 'success' }}
+        uses: actions/cache/save@v4
+        with:
+          path: sent.json
+          key: perfdb-alerts-${{ github.run_id }}-${{ github.run_attempt }}
