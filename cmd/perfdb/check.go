@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ import (
 	"perfdb/internal/judge"
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -108,10 +108,11 @@ func printCheck(out, log *render.Output, check *judge.Check) error {
 
 // gateFailed gives the reasons on standard error, unless the terminal has just shown them.
 func gateFailed(out *render.Output, reasons []string) error {
+	const mostReasons = 6 // the output has them all
 	if out.Format == render.FormatTable {
 		return withCode(exitGateFailed, errReported)
 	}
-	return withCode(exitGateFailed, errors.New("the gate fails: "+strings.Join(reasons, "; ")))
+	return withCode(exitGateFailed, errors.New("the gate fails: "+few.Joined(reasons, mostReasons, "; ")))
 }
 
 // writeJUnit writes a report also where no check was made, so that CI never reads the last one's.

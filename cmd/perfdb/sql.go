@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -94,7 +95,7 @@ func (o *sqlOptions) run(ctx context.Context, env *environment, args []string) e
 	if err != nil {
 		return err
 	}
-	_, err = runSQL(ctx, env, db, text, params)
+	_, err = runSQL(ctx, env, db, text, params, env.out.Stream)
 	return err
 }
 
@@ -106,7 +107,7 @@ func (o *sqlOptions) prompt(ctx context.Context, env *environment) error {
 	err = sqlprompt.Run(ctx, sqlprompt.HistoryFile(env.getenv), env.log, func(ctx context.Context, text string) {
 		db.Refresh()
 		env.measureWidths()
-		_, err := runSQL(ctx, env, db, text, nil)
+		_, err := runSQL(ctx, env, db, text, nil, env.out.Stream)
 		env.warnOfSkippedFiles()
 		if ctx.Err() != nil {
 			env.log.Notef(" cancelled")
@@ -133,13 +134,16 @@ func readSQL(env *environment, path string) (string, error) {
 }
 
 // runSQL prints the answer, and returns how many rows it read.
-func runSQL(ctx context.Context, env *environment, db *query.DB, text string, params map[string]string) (int, error) {
+func runSQL(
+	ctx context.Context, env *environment, db *query.DB, text string, params map[string]string,
+	write func(columns []string, rows iter.Seq[[]any]),
+) (int, error) {
 	rows, err := db.SQL(ctx, text, params)
 	if err != nil {
 		return 0, err
 	}
 	count := 0
-	env.out.Stream(rows.Columns, func(yield func([]any) bool) {
+	write(rows.Columns, func(yield func([]any) bool) {
 		for row := range rows.All() {
 			count++
 			if count > tableRows && env.out.Format == render.FormatTable || !yield(row) {

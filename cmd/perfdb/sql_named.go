@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,13 @@ import (
 	"perfdb/query"
 )
 
+// What a narrow terminal leaves out of a named query, first to last.
+var spareColumns = map[string][]string{
+	"best":    {"setup_id", "gpus", "tok_s", "c"},
+	"scaling": {"name"},
+	"flag":    {"gpus", "gpu", "per_gpu", "ttft_p50_ms"},
+}
+
 func (o *sqlOptions) runNamed(ctx context.Context, env *environment, params map[string]string) error {
 	named, err := namedQuery(o.named, params)
 	if err != nil {
@@ -21,7 +29,9 @@ func (o *sqlOptions) runNamed(ctx context.Context, env *environment, params map[
 	if err != nil {
 		return err
 	}
-	count, err := runSQL(ctx, env, db, named.SQL, params)
+	count, err := runSQL(ctx, env, db, named.SQL, params, func(columns []string, rows iter.Seq[[]any]) {
+		env.out.Answer(columns, rows, spareColumns[named.Name])
+	})
 	if err != nil || count > 0 {
 		return err
 	}

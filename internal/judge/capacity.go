@@ -156,7 +156,7 @@ func (c *Capacities) add(answers []answer, doubts *digest) {
 			row.Held = &a.Best.Workload
 		}
 	}
-	p.addWarnings(doubts, Place{Point: name})
+	p.addWarnings(doubts, Place{Side: name})
 	outputs, requests := p.launches(sloMeasures[0]), p.launches(sloMeasures[1])
 	row.UserTokS = center(p.launches(userSpeed))
 	row.OutputTokS, row.RequestPerS = center(outputs), center(requests)
@@ -188,12 +188,12 @@ func (c *Capacities) size(row *Capacity, p point, doubts *digest) {
 	}
 	perReplica := gpus(&row.Setup)
 	if perReplica == 0 && (o.Peak > 0 || o.Price > 0) {
-		doubts.addf(row.Name, "the GPU count is unknown, and so are the GPUs and the cost; "+
+		doubts.rankf(Ordinary, Place{Side: row.Name}, "the GPU count is unknown, and so are the GPUs and the cost; "+
 			"`perfdb tag REF gpu_count=N` sets it")
 	}
 	switch {
 	case o.Peak > 0 && orZero(row.RequestPerS) == 0:
-		doubts.addf(row.Name, "the requests a second are unknown, and so are the replicas")
+		doubts.rankf(Ordinary, Place{Side: row.Name}, "the requests a second are unknown, and so are the replicas")
 	case o.Peak > 0:
 		const slack = 1e-9 // 110 / 10 is 11, not a hair above it
 		row.Replicas = new(max(int(math.Ceil(o.Peak*(1+o.Headroom) / *row.RequestPerS - slack)), 1))

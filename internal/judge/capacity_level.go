@@ -15,14 +15,14 @@ func usable(answers []answer, doubts *digest) []answer {
 	contradicts := func(warning string) bool { return strings.HasPrefix(warning, "its figures contradict each other") }
 	var kept []answer
 	for _, a := range answers {
-		name := cmp.Or(a.Name, a.RunID)
+		place := Place{Side: cmp.Or(a.Name, a.RunID)}
 		switch {
 		case a.Status != schema.StatusOK:
-			doubts.addf(name, "left out a sweep whose status is %s", a.Status)
+			doubts.rankf(Ordinary, place, "left out a sweep whose status is %s", a.Status)
 		case a.isUnknown():
-			doubts.addf(name, "%s", a.Warnings[0])
+			doubts.rankf(Ordinary, place, "%s", a.Warnings[0])
 		case slices.ContainsFunc(a.Warnings, contradicts):
-			doubts.addf(name, "left out a sweep whose figures contradict each other")
+			doubts.rankf(Ordinary, place, "left out a sweep whose figures contradict each other")
 		case a.OutputTokS != nil || a.RequestPerS != nil:
 			kept = append(kept, a)
 		}

@@ -86,7 +86,7 @@ func TestAnInterruptedSearchIsLeftOutUnderAnySLO(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		isCalledSo := slices.Contains(c.Warnings, "left out a sweep whose status is interrupted (n)")
+		isCalledSo := slices.Contains(c.Warnings, "n: left out a sweep whose status is interrupted")
 		if !slices.Equal(c.Rows[0].RunIDs, []string{confirmed[0].RunID}) || !isCalledSo {
 			t.Errorf("within %v: got %v, with %q", rules, c.Rows[0].RunIDs, c.Warnings)
 		}

@@ -51,7 +51,7 @@ func (c *Check) remarkOnBaseline(b *Baseline) {
 	isTold := len(c.Problems) > 0 || b.verdict != nil && len(c.Changes) > 0
 	if b.Setup.ConfigID != "" && !setups.SameConfig(b.Setup, c.Setup) && !isTold {
 		var changes []string
-		for _, difference := range Differences(b.Setup, c.Setup) {
+		for _, difference := range OnceEach(Differences(b.Setup, c.Setup)) {
 			changes = append(changes, difference.String())
 		}
 		c.warnf("the run's setup differs from the one that the limits come from: %s",

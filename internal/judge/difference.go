@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	setups "perfdb/internal/setup"
+	"perfdb/internal/setup/launch"
 	"perfdb/schema"
 )
 
@@ -14,6 +15,29 @@ type Difference = setups.Difference
 
 // Differences lists what differs among setups: columns, then flags, then variables.
 func Differences(all ...schema.Setup) []Difference { return setups.Differences(all...) }
+
+// OnceEach leaves out the flag of the quantization where it only repeats the column.
+func OnceEach(differences []Difference) []Difference {
+	at := slices.IndexFunc(differences, func(d Difference) bool { return d.Key == "quantization" })
+	if at < 0 {
+		return differences
+	}
+	column := differences[at]
+	return slices.DeleteFunc(slices.Clone(differences), func(flag Difference) bool {
+		if flag.Key != "flags.quantization" {
+			return false
+		}
+		for i, value := range flag.Values {
+			if value != nil && *value != "none" && !sameText(value, column.Values[i]) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// StartCommand returns a setup's launch as it would be typed, with its variables, or "".
+func StartCommand(setup schema.Setup) string { return launch.Runnable(setup.LaunchCmd, setup.Env) }
 
 func tagDifferences(before, after map[string]string) []Difference {
 	return setups.EntryDifferences("tags", before, after)
@@ -31,7 +55,7 @@ func differingKeys(setup schema.Setup, others []run, except ...string) string {
 			continue
 		}
 		seen[other[0].SetupID] = true
-		for _, difference := range Differences(setup, other[0].Setup) {
+		for _, difference := range OnceEach(Differences(setup, other[0].Setup)) {
 			if !slices.Contains(except, difference.Key) {
 				keys = appendNew(keys, difference.Key)
 			}

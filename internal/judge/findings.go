@@ -226,9 +226,9 @@ func holdValue(p point, m *measure, bound Bound) CheckRow {
 	notOK := slices.IndexFunc(p.rows, func(r *schema.Result) bool { return r.Status != schema.StatusOK })
 	switch {
 	case notOK >= 0 && p.status() == schema.StatusOK:
-		row.Reason = "a repeat is " + p.rows[notOK].Status
+		row.Reason = "a repeat " + outcomeOf(p.rows[notOK].Status)
 	case notOK >= 0:
-		row.Reason = "the point is " + p.rows[notOK].Status
+		row.Reason = "the point " + outcomeOf(p.rows[notOK].Status)
 	case p.holdsNoLoad():
 		row.Reason = noLoadHolds
 	case row.Value == nil:
@@ -241,6 +241,17 @@ func holdValue(p point, m *measure, bound Bound) CheckRow {
 		}
 	}
 	return row
+}
+
+// outcomeOf makes a verb of a status.
+func outcomeOf(status string) string {
+	switch status {
+	case schema.StatusFailed:
+		return "failed"
+	case schema.StatusOverCapacity:
+		return "was over capacity"
+	}
+	return "was " + status
 }
 
 // holdRule skips a prefill or decode point without the metric, as long as

@@ -29,6 +29,9 @@ type Side struct {
 
 func (s *Side) newest() *schema.Result { return &s.runs[len(s.runs)-1][0] }
 
+// Head returns a row of the side's newest run.
+func (s *Side) Head() schema.Result { return *s.newest() }
+
 // chooseSides keeps a run from being compared with itself, and then narrows
 // each selection to one setup.
 func chooseSides(selections []schema.Selection, gate bool, remarks *Remarks) ([]Side, error) {

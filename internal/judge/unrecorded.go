@@ -14,7 +14,7 @@ var emptyByDefault = []string{"model_revision", "quantization", "kv_cache_dtype"
 // For each side, unrecorded names what it lacks of that: columns, "flags" and "variables".
 func (c *Comparison) KnownDifferences() (known []Difference, unrecorded [][]string) {
 	unrecorded = make([][]string, len(c.Sides))
-	for _, difference := range c.Differences {
+	for _, difference := range OnceEach(c.Differences) {
 		var values []*string
 		var lacking []int
 		for i, value := range difference.Values {

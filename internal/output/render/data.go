@@ -35,6 +35,21 @@ func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
 	}
 }
 
+// Answer is Stream for a named query, whose rows are meant to be read down a table. A narrow
+// terminal cuts the names, and leaves out the spare columns in their order.
+func (o *Output) Answer(columns []string, rows iter.Seq[[]any], spare []string) {
+	if o.Format != FormatTable {
+		o.Stream(columns, rows)
+		return
+	}
+	table := view.Data{Columns: columns, Rows: slices.Collect(rows)}.Table()
+	for i, name := range columns {
+		table.Columns[i].Cut = name == "name" || name == "model" || name == "gpu"
+		table.Columns[i].Spare = slices.Index(spare, name) + 1
+	}
+	o.Table(table)
+}
+
 func (o *Output) jsonArray(keys []string, rows iter.Seq[[]any]) {
 	out := bufio.NewWriter(o)
 	var element bytes.Buffer
@@ -137,9 +152,11 @@ func (o *Output) records(wide view.Table) {
 
 // Rows writes whole rows of results, with every column, as JSON or CSV.
 func (o *Output) Rows(rows []schema.Result) {
-	o.Stream(schema.Results.Names(), func(yield func([]any) bool) {
+	columns := schema.Results.Names()
+	order := o.columnOrder(columns)
+	o.Stream(inOrder(columns, order), func(yield func([]any) bool) {
 		for i := range rows {
-			if !yield(schema.Results.Values(&rows[i])) {
+			if !yield(inOrder(schema.Results.Values(&rows[i]), order)) {
 				return
 			}
 		}
@@ -153,5 +170,9 @@ func (o *Output) Runs(runs [][]schema.Result) {
 		return
 	}
 	data := view.RunsData(runs)
-	o.Data(data.Columns, data.Rows)
+	order := o.columnOrder(data.Columns)
+	for i, row := range data.Rows {
+		data.Rows[i] = inOrder(row, order)
+	}
+	o.Data(inOrder(data.Columns, order), data.Rows)
 }

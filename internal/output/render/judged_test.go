@@ -87,7 +87,7 @@ func TestFoldedWarningsSayHowToSeeThem(t *testing.T) {
 		o.Unfold = "--all"
 		o.Remarks(remarks)
 	})
-	want := "warning: 1 requests failed\nwarning: 2 requests failed\nwarning: usual\n3 more warnings; --all shows them\n"
+	want := "warning: 1 requests failed\nwarning: 2 requests failed; and 2 more like it\nwarning: usual\n3 more warnings; --all shows them\n"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -48,8 +48,11 @@ func (o *Output) Notef(format string, args ...any) {
 // backticks, from a prompt or the colon that introduces it to the end, or else up to the next plain word.
 var unbreakable = regexp.MustCompile("^\\$ .*| *(`[^`]*`\\S*|\\S*: perfdb .*|perfdb [a-z]+\\S*( \\S*[-=/~A-Z0-9]\\S*)*|\\S+)")
 
-// flow breaks text between words to fit the width, and indents the later lines. A word
-// that is longer than a line, such as a path, is left for the terminal to fold.
+// What is copied whole: a command, an address or a path.
+var copied = regexp.MustCompile("[` ]|://|^[(\"']?[/~.]")
+
+// flow breaks text between words to fit the width, and indents the later lines. A word that
+// is longer than a line is broken too, unless it is to be copied: the terminal folds that.
 func (o *Output) flow(text string) []string {
 	if whole := printable(text); o.Width == 0 || runewidth.StringWidth(whole) <= o.Width {
 		return []string{whole}
@@ -63,6 +66,14 @@ func (o *Output) flow(text string) []string {
 			line, word = indent, strings.TrimLeft(word, " ")
 		}
 		line += word
+		if bare := strings.TrimLeft(line, " "); runewidth.StringWidth(line) > o.Width && !copied.MatchString(bare) {
+			pieces := wrap(bare, o.Width-len(indent))
+			line = strings.TrimSuffix(line, bare) + pieces[0]
+			for _, piece := range pieces[1:] {
+				lines = append(lines, line)
+				line = indent + piece
+			}
+		}
 	}
 	return append(lines, line)
 }

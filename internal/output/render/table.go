@@ -24,14 +24,26 @@ func (o *Output) Table(t view.Table) {
 	}
 	kept, dropped := whole.withoutSpares(o.Width)
 	for i, part := range kept.parts(o.Width) {
+		shown := t
 		if i > 0 {
 			o.Gap()
+			shown.Rows = rowsWithText(t, part[len(kept.keys(o.Width)):])
 		}
-		o.writeRows(t, part.fitted(o.Width))
+		o.writeRows(shown, part.fitted(o.Width))
 	}
 	if len(dropped) > 0 {
 		o.Line(view.Faint, "A wider window also shows: "+strings.Join(dropped, ", ")+".")
 	}
+}
+
+// rowsWithText leaves out of a table's later part the rows that would only repeat their names.
+func rowsWithText(t view.Table, columns layout) [][]view.Cell {
+	if slices.ContainsFunc(t.Columns, func(c view.Column) bool { return c.Ditto }) {
+		return t.Rows // a row may name those below it
+	}
+	return view.Filter(t.Rows, func(row []view.Cell) bool {
+		return isHeading(row) || slices.ContainsFunc(columns, func(c laidColumn) bool { return row[c.index].Text != "" })
+	})
 }
 
 func (o *Output) writeRows(t view.Table, columns layout) {

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -116,18 +115,25 @@ func machineOf(row judge.Capacity) string {
 	return Hardware(row.Setup)
 }
 
-// setupName adds what tells a setup from another of its name.
+// setupName adds what tells a setup from the others of its name.
 func setupName(row judge.Capacity, all []judge.Capacity) string {
-	at := slices.IndexFunc(all, func(other judge.Capacity) bool {
-		return other.Name == row.Name && other.SetupID != row.SetupID && machineOf(other) == machineOf(row)
-	})
-	if at < 0 {
-		return row.Name
+	var namesakes []schema.Result
+	own := 0
+	for _, ofSetup := range Grouped(all, func(c judge.Capacity) string { return c.Name + "\n" + c.SetupID }) {
+		other := ofSetup[0]
+		if other.Name != row.Name {
+			continue
+		}
+		if other.SetupID == row.SetupID {
+			own = len(namesakes)
+		}
+		namesake := schema.Result{Run: schema.Run{Name: other.Name}, Setup: other.Setup}
+		if len(other.RunIDs) > 0 {
+			namesake.RunID = other.RunIDs[len(other.RunIDs)-1]
+		}
+		namesakes = append(namesakes, namesake)
 	}
-	for _, difference := range judge.Differences(row.Setup, all[at].Setup) {
-		return row.Name + " " + difference.Key + "=" + *cmp.Or(difference.Values[0], new(Unknown))
-	}
-	return row.Name + " " + ShortID(row.SetupID)
+	return Labels(namesakes)[own]
 }
 
 func heldCell(row judge.Capacity) Cell {

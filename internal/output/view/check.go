@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"perfdb/internal/judge"
+	"perfdb/schema"
 )
 
 // Check gives the verdict, each rule with its value and headroom, and what has changed since the last good run.
@@ -23,15 +24,16 @@ func Check(c *judge.Check) Judged {
 		return judged
 	}
 	judged.Verdict = verdictOnRuns(c)
-	judged.Evidence.Table(checkedRunsTable(c.Runs))
+	labels := checkedLabels(c.Runs)
+	judged.Evidence.Table(checkedRunsTable(c.Runs, labels))
 	var passing Blocks
-	for _, member := range c.Runs {
+	for i, member := range c.Runs {
 		part := &judged.Evidence
 		if member.Passed {
 			part = &passing
 		}
 		part.Gap()
-		part.Heading(JoinKnown(" ", member.Name, "run "+ShortID(member.RunID)))
+		part.Heading(JoinKnown(" ", labels[i], "run "+ShortID(member.RunID)))
 		part.Add(slices.Concat(checkVerdict(member), checkEvidence(member), checkDetails(member))...)
 	}
 	judged.Details.Fold("The runs that pass", passing)
@@ -59,11 +61,31 @@ func verdictOnRuns(c *judge.Check) Blocks {
 	return out
 }
 
-func checkedRunsTable(runs []*judge.Check) Table {
+// checkedLabels tells apart the configs that take turns under one name. The setup's own line tells series apart.
+func checkedLabels(runs []*judge.Check) []string {
+	rows := make([]schema.Result, len(runs))
+	series := make([]string, len(runs))
+	for i, c := range runs {
+		rows[i] = schema.Result{Run: schema.Run{RunID: c.RunID, Name: c.Name}, Setup: c.Setup}
+		series[i] = c.Name + "\n" + SetupLine(c.Setup)
+	}
+	labels := names(rows)
+	for _, alike := range groupedPlaces(series) {
+		if len(Grouped(picked(rows, alike), func(row schema.Result) string { return row.SetupID })) == 1 {
+			continue
+		}
+		for i, label := range Labels(picked(rows, alike)) {
+			labels[alike[i]] = label
+		}
+	}
+	return labels
+}
+
+func checkedRunsTable(runs []*judge.Check, labels []string) Table {
 	table := Table{Columns: []Column{
 		{Whole: true}, {Title: "run", Whole: true}, {Title: "name"}, {Title: "setup"}, {Title: "result"},
 	}}
-	for _, c := range runs {
+	for i, c := range runs {
 		mark, result := Cell{"✗", Bad}, "fails"
 		switch {
 		case c.Passed:
@@ -74,7 +96,7 @@ func checkedRunsTable(runs []*judge.Check) Table {
 			result = limitsNotMet(c)
 		}
 		table.Rows = append(table.Rows, []Cell{
-			mark, {Text: ShortID(c.RunID)}, {Text: c.Name}, {Text: SetupLine(c.Setup)}, {result, mark.Style},
+			mark, {Text: ShortID(c.RunID)}, {Text: labels[i]}, {Text: SetupLine(c.Setup)}, {result, mark.Style},
 		})
 	}
 	return table

@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/few"
 	"perfdb/schema"
 )
 
@@ -41,7 +42,8 @@ func Comparison(c *judge.Comparison, long bool, medium Medium) Judged {
 	}
 	v.changes(long)
 	v.footnotes()
-	v.out.Add(Fidelity(c.Fidelity...)...)
+	starIsExplained := !c.NoiseGiven && provisionalNote(v.estimates(), false) != ""
+	v.out.Add(distances(c.Fidelity, starIsExplained)...)
 	v.equalSpeed()
 	if medium == Page {
 		v.sharedSetup("In common: ")
@@ -68,10 +70,28 @@ func comparisonVerdict(c *judge.Comparison) Blocks {
 	if winner := Winner(c); winner != "" {
 		out.Paragraph(Bold, winner)
 	}
-	for _, sentence := range c.Summary {
-		out.Paragraph(Bold, sentence)
+	if worse := worseCandidates(c); len(out) == 0 && len(c.Sides) > 2 && len(worse) > 0 {
+		// The first line stands alone, and must not be the sentence of one that did well.
+		out.Paragraph(Bad, fmt.Sprintf("✗ %d of %d candidates did worse than %s: %s.",
+			len(worse), len(c.Sides)-1, c.Sides[0].Ref, few.Of(worse, 3)))
+	}
+	titles, reference := sideTitles(c.Sides), c.Sides[0].Ref
+	for i, sentence := range c.Summary {
+		pair := c.Sides[i+1].Ref + " vs " + reference
+		out.Paragraph(Bold, strings.Replace(sentence, pair, titles[i+1]+" vs "+titles[0], 1))
 	}
 	return out
+}
+
+// worseCandidates lose in the first metric, have new failures, or answer wrongly.
+func worseCandidates(c *judge.Comparison) (refs []string) {
+	for _, side := range c.Sides[1:] {
+		breaks := func(row judge.Row) bool { return row.Ref == side.Ref && IsOutcome(row) && row.Verdict == judge.Worse }
+		if c.Headline(side.Ref).Verdict == judge.Worse || slices.ContainsFunc(c.Rows, breaks) || c.FidelityOf(side.Ref).IsBroken() {
+			refs = append(refs, side.Ref)
+		}
+	}
+	return refs
 }
 
 // SetupDifferences is the part of a comparison that says what differs between the setups, for a page.

@@ -31,7 +31,7 @@ func (v *comparisonView) setupDifferences() {
 }
 
 func (v *comparisonView) differenceTable(differences []judge.Difference, from, to int) Table {
-	table := Table{Columns: []Column{{Title: "what differs"}}}
+	table := Table{Columns: []Column{{Title: "what differs", Whole: true}}}
 	for _, side := range v.Sides[from:to] {
 		table.Columns = append(table.Columns, Column{Title: v.titles[side.Ref]})
 	}

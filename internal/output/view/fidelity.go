@@ -20,10 +20,13 @@ var fidelityStyles = map[fidelity.Verdict]Style{
 
 // Fidelity shows how far each candidate's answers lie from the reference's, with the
 // long context and the replies apart. It is empty where there are none.
-func Fidelity(all ...judge.Fidelity) Blocks {
+func Fidelity(all ...judge.Fidelity) Blocks { return distances(all, false) }
+
+// distances leaves the star to another footnote, where there is one.
+func distances(all []judge.Fidelity, starIsExplained bool) Blocks {
 	table := Table{Columns: []Column{
-		{Title: "answers"}, {Title: "same top token", Right: true}, {Title: "95% interval", Right: true},
-		{Title: "KL", Right: true}, {Title: "95% interval", Right: true}, {Title: "noise KL", Right: true},
+		{Title: "answers"}, {Title: "same top token", Right: true}, {Title: "95% interval", Right: true, Spare: 3},
+		{Title: "KL", Right: true}, {Title: "KL interval", Right: true, Spare: 1}, {Title: "noise KL", Right: true, Spare: 2},
 		{Title: "verdict", Whole: true},
 	}}
 	measured := Filter(all, func(f judge.Fidelity) bool { return f.Top1Agreement != nil })
@@ -43,7 +46,7 @@ func Fidelity(all ...judge.Fidelity) Blocks {
 	if len(measured) > 0 {
 		out.Table(table)
 		out.Gap()
-		out.Paragraph(Faint, distanceNote(measured))
+		out.Paragraph(Faint, distanceNote(measured, starIsExplained))
 	}
 	for _, f := range all {
 		if f.Verdict == fidelity.Unknown && !f.Fails() { // a failure is said by its gate
@@ -56,9 +59,9 @@ func Fidelity(all ...judge.Fidelity) Blocks {
 	return out
 }
 
-func distanceNote(measured []judge.Fidelity) string {
+func distanceNote(measured []judge.Fidelity, starIsExplained bool) string {
 	note := DistanceNote + " KL is in nats a token, and a lower bound."
-	if slices.ContainsFunc(measured, func(f judge.Fidelity) bool { return f.Provisional }) {
+	if !starIsExplained && slices.ContainsFunc(measured, func(f judge.Fidelity) bool { return f.Provisional }) {
 		note += " * provisional: one launch a side does not show the noise between launches."
 	}
 	return note

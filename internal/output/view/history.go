@@ -194,7 +194,7 @@ func Causes(c judge.Change) string {
 		from, to, _ := strings.Cut(c.CommitRange, "..")
 		parts = append(parts, "commits "+from[:min(len(from), 12)]+".."+to[:min(len(to), 12)])
 	}
-	for _, difference := range c.Differences {
+	for _, difference := range judge.OnceEach(c.Differences) {
 		if difference.Key != "engine_commit" || c.CommitRange == "" {
 			parts = append(parts, difference.String())
 		}

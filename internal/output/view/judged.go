@@ -31,7 +31,7 @@ const (
 func (b *Blocks) launch(name string, setup schema.Setup) {
 	if setup.LaunchCmd != "" {
 		b.Line(Plain, name+":")
-		b.Code("sh", setup.LaunchCmd)
+		b.Code("sh", judge.StartCommand(setup))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"perfdb/internal/judge"
 	"perfdb/schema"
 )
 
@@ -50,6 +51,23 @@ func BriefLabels(rows []schema.Result) []string {
 		return marks
 	}
 	return Shortened(Labels(rows))
+}
+
+// sideTitles adds what tells them apart to the ids that stand for setups of one name: "3fa9c1 (H200 tp8)".
+func sideTitles(sides []judge.Side) []string {
+	titles := make([]string, len(sides))
+	rows := make([]schema.Result, len(sides))
+	for i := range sides {
+		titles[i], rows[i] = sides[i].Ref, sides[i].Head()
+	}
+	for _, alike := range groupedPlaces(names(rows)) {
+		for i, mark := range setupMarks(picked(rows, alike)) {
+			if at := alike[i]; mark != "" && strings.HasPrefix(rows[at].RunID, titles[at]) {
+				titles[at] += " (" + mark + ")"
+			}
+		}
+	}
+	return titles
 }
 
 // Occasion tells a run from the others of its name: by its commit, its start, or else its id.

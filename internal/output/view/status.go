@@ -118,10 +118,6 @@ func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time)
 		{Title: "age", Right: true},
 		{Title: "change", Whole: true}, {Title: "since", Whole: true}, {Title: "commits", Whole: true, Spare: 1},
 	}
-	const ofFailures = 3
-	if !statuses[0].State.Fails() {
-		columns = columns[:len(columns)-ofFailures]
-	}
 	table := Table{Columns: columns}
 	for _, s := range statuses {
 		mark := stateMarks[s.State]
@@ -130,8 +126,9 @@ func statusTable(statuses []judge.Status, shared judge.SeriesKey, now time.Time)
 			{Text: MarkGuessed(shortAge(s.StartedAt, now), s.DateGuessed)},
 			{statusChange(s), mark.Style}, {Text: sinceText(s)}, {Text: shortRange(s.CommitRange)},
 		}
-		table.Rows = append(table.Rows, row[:len(columns)])
+		table.Rows = append(table.Rows, row)
 	}
+	table.DropEmptyColumns()
 	return table
 }
 
@@ -227,7 +224,7 @@ func statusDetail(s judge.Status) string {
 // changesText leaves out the commit, which has a range of its own.
 func changesText(differences []judge.Difference) string {
 	var texts []string
-	for _, difference := range differences {
+	for _, difference := range judge.OnceEach(differences) {
 		if difference.Key != "engine_commit" {
 			texts = append(texts, difference.String())
 		}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"regexp"
 
 	"perfdb/internal/judge"
@@ -30,21 +31,40 @@ func SeriousWarnings(remarks judge.Remarks) Warnings { return divideWarnings(rem
 
 var figures = regexp.MustCompile(`\w*\d[\w.,]*`)
 
-// divideWarnings shows only the first two of those that differ in nothing but figures and
-// ids, so that a doubt about each point of a matrix does not bury the others.
+// divideWarnings shows only the first two of a side's that differ in nothing but figures and ids, so that
+// a doubt about each point of a matrix does not bury the others. The second counts the serious ones that it stands for.
 func divideWarnings(remarks judge.Remarks, room int) Warnings {
 	const mostAlike = 2
+	doubts := remarks.Ranked()
+	serious := map[string]int{}
+	for _, doubt := range doubts {
+		if doubt.Rank == judge.Serious {
+			serious[kindOf(doubt)]++
+		}
+	}
 	var warnings Warnings
 	alike := map[string]int{}
-	for _, doubt := range remarks.Ranked() {
-		kind := figures.ReplaceAllString(doubt.Text, "")
+	for _, doubt := range doubts {
+		kind, text := kindOf(doubt), doubt.String()
 		alike[kind]++
+		if rest := serious[kind] - mostAlike; alike[kind] == mostAlike && rest > 0 {
+			text += fmt.Sprintf("; and %d more like it", rest)
+		}
 		hasRoom := doubt.Rank == judge.Serious || len(warnings.Shown) < room
 		if hasRoom && alike[kind] <= mostAlike {
-			warnings.Shown = append(warnings.Shown, doubt.String())
+			warnings.Shown = append(warnings.Shown, text)
 		} else {
-			warnings.Folded = append(warnings.Folded, doubt.String())
+			warnings.Folded = append(warnings.Folded, text)
 		}
 	}
 	return warnings
+}
+
+// kindOf tells the sides of a serious doubt apart, so that the reference's do not hide a candidate's.
+func kindOf(doubt judge.Doubt) string {
+	kind := figures.ReplaceAllString(doubt.Text, "")
+	if doubt.Rank == judge.Serious && len(doubt.Places) > 0 {
+		kind += "\n" + doubt.Places[0].Side
+	}
+	return kind
 }
