@@ -32,7 +32,7 @@ first run, with its size, the range of commits and whatever else differs from th
 			if err != nil {
 				return err
 			}
-			env.out.Judged(view.History(history), env.log)
+			env.out.Judged(view.History(history, env.out.Width), env.log)
 			return nil
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/slo"
@@ -130,6 +131,22 @@ func TestAPointThatDidNotWorkIsSaidPlainly(t *testing.T) {
 		check := judge.Gate{Rules: rules}.Check(new(rowtest.Diary).Select("status=" + status))
 		if got := check.Rows[0].Reason; got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAYearsChartFitsTheTerminal(t *testing.T) {
+	nights := make([]judge.Observation, 365)
+	for i := range nights {
+		nights[i].Value, nights[i].StartedAt = float64(1000+i), new(rowtest.Start.AddDate(0, 0, i))
+	}
+	for columns, want := range map[int]int{60: 60, 80: 80, 200: 92, 0: 92} {
+		widest := 0
+		for line := range strings.SplitSeq(chart(nights, nil, columns), "\n") {
+			widest = max(widest, utf8.RuneCountInString(line))
+		}
+		if widest != want {
+			t.Errorf("in %d columns it takes %d, want %d", columns, widest, want)
 		}
 	}
 }

@@ -18,8 +18,8 @@ const mostCharts = 4
 const mostApart = 6
 
 // History says which series fail now, and then shows each as a chart, and its
-// lasting changes with what else changed there.
-func History(h *judge.History) Judged {
+// lasting changes with what else changed there. The charts fit so many columns; 0 is any number.
+func History(h *judge.History, columns int) Judged {
 	out := FailingSeries(h)
 	if len(h.Series) > mostCharts {
 		out.Table(sparklineTable(h))
@@ -33,7 +33,7 @@ func History(h *judge.History) Judged {
 			if i > 0 {
 				out.Gap()
 			}
-			out.Add(seriesChart(h, series)...)
+			out.Add(seriesChart(h, series, columns)...)
 		}
 	}
 	return Judged{JSON: h, CSV: historyData(h), Evidence: out, Remarks: h.Remarks}
@@ -103,13 +103,13 @@ func historyData(h *judge.History) Data {
 	return Data{slices.Concat(workloadKeys, keys), rows}
 }
 
-func seriesChart(h *judge.History, s judge.Series) Blocks {
+func seriesChart(h *judge.History, s judge.Series, columns int) Blocks {
 	var out Blocks
 	changes := h.ChangesIn(s)
 	newest := s.Points[len(s.Points)-1]
 	out.Paragraph(Bold, fmt.Sprintf("%s at %s: %s of %s, the newest %s",
 		s.Metric, s.Label(), Count(len(s.Points), "run"), h.Title(s.Key), Number(newest.Value)))
-	out.Code("", chart(s.Points, changes))
+	out.Code("", chart(s.Points, changes, columns))
 	out.Gap()
 	out.Add(lastingChanges(changes, nil)...)
 	episodes := h.EpisodesIn(s)
@@ -221,10 +221,17 @@ func band(value, low, high float64, n int) int {
 }
 
 // chart plots runs evenly from left to right, with a mark on the axis at each change.
-func chart(points []judge.Observation, changes []judge.Change) string {
+func chart(points []judge.Observation, changes []judge.Change, columns int) string {
 	const height, widest, narrowest, spacing = 9, 84, 24, 4
-	width := min(widest, max(narrowest, spacing*len(points)))
 	low, high := valueRange(points)
+	ticks := map[int]string{0: Number(high), height / 2: Number((low + high) / 2), height - 1: Number(low)}
+	margin := max(len(ticks[0]), len(ticks[height-1]))
+	width := min(widest, spacing*len(points))
+	if columns > 0 {
+		const edge = 3
+		width = min(width, columns-margin-edge)
+	}
+	width = max(width, narrowest)
 	canvas := make([][]rune, height)
 	for y := range canvas {
 		canvas[y] = []rune(strings.Repeat(" ", width))
@@ -246,8 +253,6 @@ func chart(points []judge.Observation, changes []judge.Change) string {
 			axis = axis[:max(x+1, min(narrowest, width))]
 		}
 	}
-	ticks := map[int]string{0: Number(high), height / 2: Number((low + high) / 2), height - 1: Number(low)}
-	margin := max(len(ticks[0]), len(ticks[height-1]))
 	var lines []string
 	for y, row := range canvas {
 		edge := "│"
