@@ -7,30 +7,42 @@ import (
 	"strings"
 )
 
-// LocalGPUs reports whether any server of the run has NVIDIA GPUs on this machine. It returns
-// their UUIDs only where those are certain, and account for all of the setup's GPUs.
-func (f Found) LocalGPUs(ctx context.Context) (uuids []string, isLocal bool) {
-	for _, w := range f.witnesses {
-		if len(w.local.gpus) > 0 {
-			isLocal = true
-			uuids = append(uuids, w.local.gpusInUse(ctx, w.host)...)
-		}
-	}
-	if f.Setup.GPUCount == nil || len(uuids) != *f.Setup.GPUCount {
-		return nil, isLocal
-	}
-	slices.Sort(uuids)
-	return slices.Compact(uuids), isLocal
+// LocalGPUs are the NVIDIA GPUs that a run's servers have on this machine.
+type LocalGPUs struct {
+	Exist     bool
+	UUIDs     []string // only where they are certain, and account for all of the setup's GPUs
+	Computing int      // how many the driver sees the servers compute on; 0 unless it sees each server
 }
 
-// gpusInUse asks the driver where the server's processes compute. Inside a container its
-// process ids are another namespace's, and then every GPU that the server may use is returned.
-func (s *localServer) gpusInUse(ctx context.Context, host machine) (uuids []string) {
-	isSlice := func(g gpu) bool { return strings.HasPrefix(g.uuid, "MIG-") }
-	if !slices.ContainsFunc(s.gpus, isSlice) { // the driver would name a slice's whole card
-		uuids = s.computingOn(ctx, host)
+// LocalGPUs asks the driver where the servers' processes compute. Inside a container its
+// process ids are another namespace's, and then a server has every GPU that it may use.
+func (f Found) LocalGPUs(ctx context.Context) (local LocalGPUs) {
+	var uuids []string
+	areAllSeen := true
+	for _, w := range f.witnesses {
+		if len(w.local.gpus) == 0 {
+			continue
+		}
+		local.Exist = true
+		own := w.local.computingOn(ctx, w.host)
+		if len(own) == 0 {
+			areAllSeen = false
+			own = w.local.sureGPUs()
+		}
+		uuids = append(uuids, own...)
 	}
-	if len(uuids) == 0 && s.gpusAreSure {
+	if areAllSeen {
+		local.Computing = len(uuids)
+	}
+	if f.Setup.GPUCount != nil && len(uuids) == *f.Setup.GPUCount {
+		slices.Sort(uuids)
+		local.UUIDs = slices.Compact(uuids)
+	}
+	return local
+}
+
+func (s *localServer) sureGPUs() (uuids []string) {
+	if s.gpusAreSure {
 		for _, g := range s.gpus {
 			uuids = append(uuids, g.uuid)
 		}
@@ -39,6 +51,9 @@ func (s *localServer) gpusInUse(ctx context.Context, host machine) (uuids []stri
 }
 
 func (s *localServer) computingOn(ctx context.Context, host machine) (uuids []string) {
+	if slices.ContainsFunc(s.gpus, func(g gpu) bool { return strings.HasPrefix(g.uuid, "MIG-") }) {
+		return nil // the driver would name a slice's whole card
+	}
 	listing, _ := host.nvidiaSMI(ctx, "--query-compute-apps=pid,gpu_uuid", "--format=csv,noheader") // it is optional
 	all := host.processes(ctx)
 	for line := range strings.Lines(listing) {

@@ -27,20 +27,21 @@ func TestLocalGPUsAreNamedOnlyWhereTheyAreCertain(t *testing.T) {
 		sure           bool
 		apps           string
 		want           []string
+		computing      int
 	}{
-		"the driver knows":   {4, 1, false, "20, GPU-0\n11, GPU-2\n10, GPU-2\n", []string{"GPU-2"}},
-		"it uses all it may": {2, 2, true, "7001, GPU-0\n", []string{"GPU-0", "GPU-1"}},
-		"it may use more":    {4, 2, true, "", nil},
-		"unread variables":   {2, 2, false, "", nil},
-		"it spans two nodes": {1, 2, true, "11, GPU-0\n", nil},
+		"the driver knows":   {4, 1, false, "20, GPU-0\n11, GPU-2\n10, GPU-2\n", []string{"GPU-2"}, 1},
+		"it uses all it may": {2, 2, true, "7001, GPU-0\n", []string{"GPU-0", "GPU-1"}, 0},
+		"it may use more":    {4, 2, true, "", nil, 0},
+		"unread variables":   {2, 2, false, "", nil, 0},
+		"it spans two nodes": {1, 2, true, "11, GPU-0\n", nil, 1},
 	} {
 		local := localServer{pid: 10, gpusAreSure: c.sure}
 		for i := range c.visible {
 			local.gpus = append(local.gpus, gpu{uuid: fmt.Sprint("GPU-", i)})
 		}
 		found := Found{Setup: schema.Setup{GPUCount: &c.count}, witnesses: []witness{{host: computingMachine{apps: c.apps}, local: local}}}
-		if got, isLocal := found.LocalGPUs(t.Context()); !slices.Equal(got, c.want) || !isLocal {
-			t.Errorf("%s: got %q, %t", name, got, isLocal)
+		if got := found.LocalGPUs(t.Context()); !slices.Equal(got.UUIDs, c.want) || !got.Exist || got.Computing != c.computing {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }

@@ -90,11 +90,10 @@ func TestRealGPU(t *testing.T) {
 
 // The stand-in computes nothing, so this is the first GPU's idle draw.
 func sampleRealGPU(t *testing.T, found Found) {
-	target := telemetry.Target{Count: 1, Selected: []string{"0"}}
-	target.UUIDs, target.IsLocal = found.LocalGPUs(t.Context())
-	if !target.IsLocal {
+	if !found.LocalGPUs(t.Context()).Exist {
 		t.Fatal("the server has no local GPU")
 	}
+	target := telemetry.Target{Count: 1, Selected: []string{"0"}, IsLocal: true}
 	sampler := telemetry.Samplers(nil, target)[0].(runner.WindowSampler)
 	sampler.Prepare(t.Context())
 	start := time.Now()

@@ -33,8 +33,10 @@ func (m *measurement) gpuSamplers(ctx context.Context, found discover.Found) []r
 	if m.job.Telemetry.IsOff() {
 		return nil
 	}
-	target := telemetry.Target{Selected: m.job.Telemetry.Selected}
-	target.UUIDs, target.IsLocal = found.LocalGPUs(ctx)
+	local := found.LocalGPUs(ctx)
+	target := telemetry.Target{
+		Selected: m.job.Telemetry.Selected, UUIDs: local.UUIDs, IsLocal: local.Exist, Computing: local.Computing,
+	}
 	if count := found.Setup.GPUCount; count != nil {
 		target.Count = *count
 	}

@@ -21,7 +21,7 @@ const (
 	idleWatts  = 80
 	tokensPerS = 1000
 	tickS      = 0.01
-	marginS    = 40 // of a draw, before and after its point
+	marginS    = 70 // of a draw, before and after its point
 )
 
 // A draw is a GPU's true power, in seconds from the start of a point.
@@ -97,6 +97,7 @@ type fakeExporter struct {
 	draw            draw
 	start           time.Time
 	refreshS, phase float64
+	lateS           float64 // how old a value is when it appears
 	latency         time.Duration
 	edit            func(at float64, v *values) error
 }
@@ -106,8 +107,8 @@ func (f fakeExporter) source() source {
 		time.Sleep(f.latency / 2)
 		now := time.Since(f.start).Seconds()
 		time.Sleep(f.latency / 2)
-		at := (math.Floor(now/f.refreshS-f.phase) + f.phase) * f.refreshS
-		gpu := gpuReport{device{key: "0", board: "0", index: "0", averagesPower: true}, noValues}
+		at := (math.Floor(now/f.refreshS-f.phase)+f.phase)*f.refreshS - f.lateS
+		gpu := gpuReport{device{key: "0", board: "0", index: "0", averagesPower: true, mayBeLate: f.lateS > 0}, noValues}
 		gpu.joules = f.draw.joules(at)
 		gpu.watts = f.draw.joules(at) - f.draw.joules(at-1)
 		if f.edit != nil {
@@ -175,9 +176,9 @@ func measure(ctx context.Context, s runner.Sampler, end time.Time, seconds float
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
-	trials := 5
+	usualTrials, lateTrials := 5, 5
 	if os.Getenv("PERFDB_DRILLS") != "" {
-		trials = 200
+		usualTrials, lateTrials = 200, 40
 	}
 	cases := []struct {
 		kind     string
@@ -186,11 +187,19 @@ func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
 	}{
 		{"counter", 0.1, 10}, {"counter", 1, 30}, {"counter", 30, 1200},
 		{"power", 0.1, 60}, {"power", 1, math.Inf(1)}, {"power", 30, math.Inf(1)}, {"nvidia-smi", 0.2, 30},
+		{"late counter", 0.1, 30}, {"late counter", 1, 60}, {"late counter", 30, 2400},
 	}
 	for seed, c := range cases {
 		lengths := []float64{3, 10, 30, 60, 300}
 		if c.kind == "counter" && c.refreshS == 30 {
 			lengths = append(lengths, 1200)
+		}
+		trials := usualTrials
+		if strings.HasPrefix(c.kind, "late") {
+			trials = lateTrials
+		}
+		if c.kind == "late counter" && c.refreshS == 30 {
+			lengths = []float64{300, 1200, 2400}
 		}
 		random := rand.New(rand.NewPCG(uint64(seed), 17))
 		var shares []string
@@ -226,7 +235,10 @@ func tryOne(t *testing.T, random *rand.Rand, kind string, refreshS, seconds floa
 	synctest.Test(t, func(t *testing.T) {
 		fake := fakeExporter{draw: truth, refreshS: refreshS, phase: random.Float64(), latency: duration(0.02 * random.Float64())}
 		fake.start = time.Now().Add(fake.latency)
-		if kind == "power" {
+		if strings.HasPrefix(kind, "late") {
+			fake.lateS = refreshS * random.Float64()
+		}
+		if strings.HasSuffix(kind, "power") {
 			fake.edit = withoutCounter
 		}
 		from := fake.source()

@@ -15,6 +15,8 @@ type Target struct {
 	Selected []string // by the user: indexes, HOST:INDEX, UUIDs or their beginnings, and pods
 	UUIDs    []string // of the server's process, where they are known for all of Count
 	IsLocal  bool     // the server has NVIDIA GPUs on this machine
+	// Computing is how many of this machine's GPUs the driver sees the server compute on; 0 if unknown.
+	Computing int
 }
 
 const selectRemedy = "name those in use with --gpu-select, by index, UUID or pod"
@@ -23,7 +25,7 @@ const selectRemedy = "name those in use with --gpu-select, by index, UUID or pod
 func (target Target) choose(all []*track, s span) ([]*track, error) {
 	switch {
 	case len(target.Selected) > 0:
-		return target.chooseSelected(all)
+		return target.chooseSelected(all, s)
 	case slices.ContainsFunc(target.UUIDs, func(uuid string) bool { return strings.HasPrefix(uuid, "MIG-") }):
 		return nil, errPartOfCard
 	case len(target.UUIDs) > 0:
@@ -32,36 +34,37 @@ func (target Target) choose(all []*track, s span) ([]*track, error) {
 			return nil, fmt.Errorf("the server's %s is not among the GPUs that were read; "+
 				"point --gpu-metrics at the exporter of its node", missing)
 		}
-		return chosen, nil
+		return chosen, checkUse(chosen, s, "correct --gpus, or "+selectRemedy)
 	}
-	return target.chooseBusy(all, s)
+	chosen, err := target.chooseBusy(all, s)
+	if err != nil {
+		return nil, err
+	}
+	if namespaces := namespacesOf(chosen, func(pod) bool { return true }); len(namespaces) > 1 {
+		return nil, fmt.Errorf("the GPUs that were read work for several namespaces (%s); %s",
+			few.Of(namespaces, 4), selectRemedy)
+	}
+	return chosen, checkUse(chosen, s, "correct --gpus, or point --gpu-metrics at the exporter of each of the server's nodes")
 }
 
-func (target Target) chooseSelected(all []*track) ([]*track, error) {
+func (target Target) chooseSelected(all []*track, s span) ([]*track, error) {
 	chosen, missing := named(all, target.Selected)
-	switch {
-	case missing != "":
+	if missing != "" {
 		return nil, fmt.Errorf("--gpu-select %s names none of the GPUs that were read: %s", missing, list(all))
-	case target.Count > 0 && len(chosen) != target.Count:
+	}
+	if err := checkPods(chosen, target.Selected); err != nil {
+		return nil, err
+	}
+	if target.Count > 0 && len(chosen) != target.Count {
 		return nil, fmt.Errorf("--gpu-select names %d GPUs and gpu_count is %d; correct it or --gpus",
 			len(chosen), target.Count)
 	}
-	return chosen, nil
+	return chosen, checkUse(chosen, s, "correct --gpu-select")
 }
 
 // chooseBusy takes the GPUs that worked during the point, if they are as many as the server uses.
 func (target Target) chooseBusy(all []*track, s span) ([]*track, error) {
-	var busy []*track
-	allIdle := true
-	for _, t := range all {
-		inside := s.inside(t.timed())
-		if slices.ContainsFunc(inside, func(r reading) bool { return r.busyPct >= leastBusyPct }) {
-			busy = append(busy, t)
-		}
-		if len(inside) == 0 || slices.ContainsFunc(inside, func(r reading) bool { return !r.isIdle() }) {
-			allIdle = false
-		}
-	}
+	busy := slices.DeleteFunc(slices.Clone(all), func(t *track) bool { return !t.wasBusy(s) })
 	isUnread := func(t *track) bool { return t.hasPower() && len(s.inside(t.timed())) == 0 }
 	switch {
 	case target.Count == 0:
@@ -69,14 +72,15 @@ func (target Target) chooseBusy(all []*track, s span) ([]*track, error) {
 	case len(all) < target.Count:
 		return nil, fmt.Errorf("only %d of the server's %d GPUs were read; give --gpu-metrics for each of its nodes",
 			len(all), target.Count)
-	case allIdle:
-		return nil, errors.New("the GPUs that were read stood idle; point --gpu-metrics at the exporter of the server's node")
 	case len(all) == target.Count:
 		return all, nil
 	case slices.ContainsFunc(all, isUnread):
 		return nil, errTooFew
 	case len(busy) == target.Count:
 		return busy, nil
+	}
+	if err := checkAnyWorked(all, s, "point --gpu-metrics at the exporter of the server's node"); err != nil {
+		return nil, err
 	}
 	return nil, fmt.Errorf("%d of the %d GPUs that were read were busy, and the server uses %d; %s",
 		len(busy), len(all), target.Count, selectRemedy)
@@ -99,14 +103,21 @@ func named(all []*track, names []string) (chosen []*track, missing string) {
 
 func (d *device) isNamed(name string) bool {
 	const shortestPrefix = 6 // so that no index is the beginning of a UUID
-	return name == d.index || name == d.host+":"+d.index || slices.Contains(d.pods, name) ||
+	return name == d.index || name == d.host+":"+d.index ||
+		slices.ContainsFunc(d.pods, func(p pod) bool { return p.isNamed(name) }) ||
 		len(name) >= shortestPrefix && strings.HasPrefix(strings.ToLower(d.uuid), strings.ToLower(name))
 }
+
+func (p pod) isNamed(name string) bool { return name == p.name || name == p.String() }
 
 func list(all []*track) string {
 	var names []string
 	for _, t := range all {
-		names = append(names, strings.Join(append([]string{t.String()}, t.pods...), " in pod "))
+		name := t.String()
+		for _, p := range t.pods {
+			name += " in pod " + p.String()
+		}
+		names = append(names, name)
 	}
 	return few.Of(names, 4)
 }

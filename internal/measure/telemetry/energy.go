@@ -92,10 +92,11 @@ func (t *track) powerRange() (least, most float64) {
 	return least, most
 }
 
+const fewestRefreshes = 3
+
 // countEnergy bounds the counter at both ends of the span. Between two refreshes it is
 // known only not to fall, and not to rise faster than the GPU can draw.
 func (t *track) countEnergy(s span) (estimate, error) {
-	const fewestRefreshes = 3
 	var steps []reading
 	for _, r := range t.readings {
 		switch {
@@ -128,9 +129,17 @@ func (t *track) countEnergy(s span) (estimate, error) {
 	peak *= unseenPeak
 	steps[0].after = steps[0].by.Add(-longestGap)
 
-	leastBefore, mostBefore := counterAt(steps, s.from, peak)
-	leastAfter, mostAfter := counterAt(steps, s.to, peak)
-	e := estimate{least: leastAfter - mostBefore, most: mostAfter - leastBefore, method: schema.EnergyFromCounter}
+	// What is shown late lies that much later on the exporter's clock, at both ends alike.
+	const delays = 4
+	e := estimate{least: math.Inf(1), most: math.Inf(-1), method: schema.EnergyFromCounter}
+	lateness := t.lateness()
+	for i := range delays + 1 {
+		shown := s.later(lateness * time.Duration(i) / delays)
+		leastBefore, mostBefore := counterAt(steps, shown.from, peak)
+		leastAfter, mostAfter := counterAt(steps, shown.to, peak)
+		e.least = min(e.least, leastAfter-mostBefore)
+		e.most = max(e.most, mostAfter-leastBefore)
+	}
 	e.joules = min(max(meanWatts*s.seconds(), e.least), e.most)
 	return e, nil
 }
@@ -167,6 +176,7 @@ func (t *track) integratePower(s span) (e estimate, possible bool) {
 	}
 	joules := head*first.watts + tail*last.watts
 	doubt := head*max(first.watts, most-first.watts) + tail*max(last.watts, most-last.watts)
+	doubt += t.lateness().Seconds() * (most - least)
 	if t.averagesPower {
 		doubt += averagingLagS * (most - least)
 	}

@@ -3,14 +3,10 @@ package telemetry
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"perfdb/schema"
 )
-
-// Under this use a GPU is idle, and may lower its clock for that reason alone.
-const leastBusyPct = 5
-
-func (v *values) isIdle() bool { return v.busyPct != unknown && v.busyPct < leastBusyPct }
 
 // mean averages a value over the readings of a span that have it.
 func (t *track) mean(s span, of func(*values) float64) (mean float64, known bool) {
@@ -56,6 +52,13 @@ func explainHealth(row *schema.Result, gpus []*track, s span) {
 		for _, r := range s.inside(t.timed()) {
 			keepMost(&row.GPUTemperatureMaxC, r.celsius)
 		}
+	}
+	if slices.ContainsFunc(gpus, func(t *track) bool { return t.hasStalled(s.to) }) {
+		// The rest of the point may have been worse, so only what was wrong already is known.
+		if !row.WasThrottled() {
+			row.ThrottledShare = nil
+		}
+		row.PowerCappedShare, row.GPUClockMHz, row.GPUTemperatureMaxC = nil, nil, nil
 	}
 	if row.WasThrottled() {
 		row.Warnings = append(row.Warnings, fmt.Sprintf(

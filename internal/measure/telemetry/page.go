@@ -20,6 +20,7 @@ func setWatts(v *values, number float64)   { v.watts = max(v.watts, within(numbe
 func setClock(v *values, number float64)   { v.clockMHz = max(v.clockMHz, within(number, mostMHz)) }
 func setCelsius(v *values, number float64) { v.celsius = max(v.celsius, within(number, mostCelsius)) }
 func setBusy(v *values, number float64)    { v.busyPct = max(v.busyPct, within(number, 100)) }
+func setUsed(v *values, number float64)    { v.usedMiB = within(number, mostMiB) }
 
 func setJoules(perJoule float64) field {
 	return func(v *values, number float64) {
@@ -51,6 +52,7 @@ var fields = map[string]field{
 	"DCGM_FI_DEV_SM_CLOCK":                 setClock,
 	"DCGM_FI_DEV_GPU_TEMP":                 setCelsius,
 	"DCGM_FI_DEV_GPU_UTIL":                 setBusy,
+	"DCGM_FI_DEV_FB_USED":                  setUsed,
 	"DCGM_FI_PROF_GR_ENGINE_ACTIVE":        func(v *values, share float64) { setBusy(v, 100*share) },
 	"DCGM_FI_DEV_CLOCKS_EVENT_REASONS":     setReasons,
 	"DCGM_FI_DEV_CLOCK_THROTTLE_REASONS":   setReasons,
@@ -63,6 +65,7 @@ var fields = map[string]field{
 	"gpu_junction_temperature":  setCelsius,
 	"gpu_edge_temperature":      setCelsius,
 	"gpu_gfx_activity":          setBusy,
+	"gpu_used_vram":             setUsed,
 
 	"gpu_violation_current_accumulated_counter": func(v *values, n float64) { v.ticks = within(n, mostCount) },
 	"gpu_violation_ppt_residency_accumulated":   func(v *values, n float64) { v.cappedTicks = within(n, mostCount) },
@@ -107,11 +110,15 @@ func readPage(page []byte, address string) ([]gpuReport, error) {
 				continue
 			}
 			if byKey[d.key] == nil {
+				// dcgm-exporter 3 shows on one timer what DCGM measured on another. Only
+				// releases after it spell this label in lower case.
+				d.mayBeLate = !d.isAMD && one.Labels["hostname"] == ""
 				byKey[d.key] = &gpuReport{d, noValues}
 			}
 			gpu := byKey[d.key]
-			if pod := cmp.Or(labels["pod"], labels["pod_name"]); pod != "" && !slices.Contains(gpu.pods, pod) {
-				gpu.pods = append(gpu.pods, pod)
+			user := pod{cmp.Or(labels["namespace"], labels["pod_namespace"]), cmp.Or(labels["pod"], labels["pod_name"])}
+			if user.name != "" && !slices.Contains(gpu.pods, user) {
+				gpu.pods = append(gpu.pods, user)
 			}
 			if !isStored[d.key] || name == amdClock {
 				fields[name](&gpu.values, one.Value)

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -126,7 +125,16 @@ func (s *sampler) choose(during span) ([]*track, error) {
 			return nil, f.failure(during.to)
 		}
 	}
+	if own, all := s.target.Computing, s.target.Count; s.isLocal() && len(s.target.Selected) == 0 && own > 0 && own < all {
+		return nil, fmt.Errorf("the server computes on %d of this machine's GPUs and gpu_count is %d; "+
+			"correct --gpus, or give --gpu-metrics for each of its nodes", own, all)
+	}
 	return s.target.choose(s.tracks(), during)
+}
+
+func (s *sampler) isLocal() bool {
+	_, isSMI := s.sources[0].(*smi)
+	return isSMI
 }
 
 func (s *sampler) SetWindow(window runner.Window) { s.window = window }
@@ -135,7 +143,7 @@ func (s *sampler) Explain(row *schema.Result) {
 	during := span{s.window.From, s.window.To}
 	if err := s.explain(row, during); err != nil {
 		if errors.Is(err, errTooFew) {
-			err = s.whyTooFew(during)
+			err = s.whyTooFew(during, row.Phase)
 		}
 		row.Warnings = append(row.Warnings, NotRecorded+err.Error())
 	}
@@ -180,39 +188,4 @@ func otherWork(row *schema.Result, window runner.Window) string {
 		return "the server's tokens are estimated from chunks"
 	}
 	return ""
-}
-
-// whyTooFew names the cause and the remedy, in words that are the same from point to point.
-func (s *sampler) whyTooFew(during span) error {
-	for _, f := range s.feeds {
-		if err := f.failure(during.to); err != nil {
-			return err
-		}
-	}
-	var slowest time.Duration
-	isAMD, isUntimed := false, false
-	for _, t := range s.tracks() {
-		if t.hasPower() {
-			slowest = max(slowest, t.period())
-			isUntimed = isUntimed || t.period() == 0
-			isAMD = isAMD || t.isAMD
-		}
-	}
-	_, isLocal := s.sources[0].(*smi)
-	isSlow := slowest > longestWait || isUntimed && during.seconds() > 2*longestWait.Seconds()
-	if isLocal || !isSlow {
-		return errors.New("the point is too short, or its power too unsteady, for a figure within 3%; " +
-			"make it longer, as with --duration 30s")
-	}
-	const refreshesNeeded = 40
-	cause, length := "the exporter refreshed too seldom for the point", fmt.Sprintf("last %d refreshes", refreshesNeeded)
-	if !isUntimed {
-		seconds := math.Round(slowest.Seconds())
-		cause = fmt.Sprintf("the exporter refreshes only every %.0f s", seconds)
-		length = fmt.Sprintf("last %.0f min", math.Ceil(refreshesNeeded*seconds/60))
-	}
-	if isAMD {
-		return fmt.Errorf("%s; make the point %s", cause, length)
-	}
-	return fmt.Errorf("%s; start dcgm-exporter with -c 1000, or make the point %s", cause, length)
 }

@@ -108,32 +108,48 @@ func TestOnlyTheGPUsInUseCount(t *testing.T) {
 		}
 		return page
 	}
+	spareReplica := func(at float64) string {
+		return dcgm(at, gpu("n", 0, ""), 500, "FB_USED 70000") + dcgm(at, gpu("n", 1, ""), 100, "FB_USED 70000")
+	}
+	teams := func(at float64) string {
+		return dcgm(at, gpu("n", 0, `,namespace="ours",pod="vllm-0"`), 500) +
+			dcgm(at, gpu("n", 1, `,pod_namespace="theirs",pod_name="vllm-0"`), 300)
+	}
 	for name, c := range map[string]struct {
 		target Target
 		nodes  []node
 		watts  float64
 		reason string
 	}{
-		"by the process":    {Target{Count: 1, UUIDs: []string{"GPU-node3-77"}}, []node{mixed}, 300, ""},
-		"on another node":   {Target{Count: 1, UUIDs: []string{"GPU-far0-77"}}, []node{mixed}, 0, "exporter of its node"},
-		"by index and UUID": {Target{Count: 2, Selected: []string{"1", "gpu-node3"}}, []node{mixed}, 700, ""},
-		"by pod":            {Target{Selected: []string{"pod0"}}, []node{mixed}, 900, ""},
-		"by a wrong name":   {Target{Selected: []string{"pod9"}}, []node{mixed}, 0, "GPU 0 of node in pod pod0"},
-		"by too many":       {Target{Count: 1, Selected: []string{"pod0"}}, []node{mixed}, 0, "names 2 GPUs and gpu_count is 1"},
-		"the busy ones":     {Target{Count: 3}, []node{mixed}, 1200, ""},
-		"with a neighbour":  {Target{Count: 2}, []node{mixed}, 0, "--gpu-select"},
-		"an unknown count":  {Target{}, []node{mixed}, 0, "give --gpus"},
-		"an idle node":      {Target{Count: 2}, []node{steady("node", 100, 100)}, 0, "stood idle"},
-		"two nodes":         {Target{Count: 2}, []node{steady("a", 500), steady("b", 300)}, 800, ""},
-		"by host":           {Target{Selected: []string{"b:0"}}, []node{steady("a", 500), steady("b", 300)}, 300, ""},
-		"one node twice":    {Target{Count: 2}, []node{steady("a", 500), steady("a", 500)}, 0, "only 1 of the server's 2"},
-		"repeated series":   {Target{Count: 1}, []node{repeated}, 400, ""},
-		"a MIG slice":       {Target{Count: 1, Selected: []string{"a"}}, []node{slices}, 0, "part of a card"},
-		"a local slice":     {Target{Count: 1, UUIDs: []string{"MIG-1"}}, []node{slices}, 0, "part of a card"},
-		"all MIG slices":    {Target{Count: 2}, []node{slices}, 400, ""},
-		"all partitions":    {Target{Count: 4}, []node{partitions}, 1100, ""},
-		"one partition":     {Target{Selected: []string{"0"}}, []node{partitions}, 0, "part of a card"},
-		"another page":      {Target{Count: 1}, []node{func(float64) string { return "<html>\n" }}, 0, "has no GPU"},
+		"by the process":     {Target{Count: 1, UUIDs: []string{"GPU-node3-77"}}, []node{mixed}, 300, ""},
+		"on another node":    {Target{Count: 1, UUIDs: []string{"GPU-far0-77"}}, []node{mixed}, 0, "exporter of its node"},
+		"by index and UUID":  {Target{Count: 2, Selected: []string{"1", "gpu-node3"}}, []node{mixed}, 700, ""},
+		"by pod":             {Target{Selected: []string{"pod0"}}, []node{mixed}, 900, ""},
+		"by a wrong name":    {Target{Selected: []string{"pod9"}}, []node{mixed}, 0, "GPU 0 of node in pod pod0"},
+		"by too many":        {Target{Count: 1, Selected: []string{"pod0"}}, []node{mixed}, 0, "names 2 GPUs and gpu_count is 1"},
+		"the busy ones":      {Target{Count: 3}, []node{mixed}, 1200, ""},
+		"with a neighbour":   {Target{Count: 2}, []node{mixed}, 0, "--gpu-select"},
+		"an unknown count":   {Target{}, []node{mixed}, 0, "give --gpus"},
+		"an idle node":       {Target{Count: 2}, []node{steady("node", 100, 100)}, 0, "stood idle"},
+		"two nodes":          {Target{Count: 2}, []node{steady("a", 500), steady("b", 300)}, 800, ""},
+		"by host":            {Target{Selected: []string{"b:0"}}, []node{steady("a", 500), steady("b", 300)}, 300, ""},
+		"one node twice":     {Target{Count: 2}, []node{steady("a", 500), steady("a", 500)}, 0, "only 1 of the server's 2"},
+		"repeated series":    {Target{Count: 1}, []node{repeated}, 400, ""},
+		"a MIG slice":        {Target{Count: 1, Selected: []string{"a"}}, []node{slices}, 0, "part of a card"},
+		"a local slice":      {Target{Count: 1, UUIDs: []string{"MIG-1"}}, []node{slices}, 0, "part of a card"},
+		"all MIG slices":     {Target{Count: 2}, []node{slices}, 400, ""},
+		"all partitions":     {Target{Count: 4}, []node{partitions}, 1100, ""},
+		"one partition":      {Target{Selected: []string{"0"}}, []node{partitions}, 0, "part of a card"},
+		"too high a count":   {Target{Count: 4}, []node{mixed}, 0, "GPU 2 of node stood idle, and no model"},
+		"an idle replica":    {Target{Count: 2}, []node{spareReplica}, 600, ""},
+		"an idle index":      {Target{Selected: []string{"2"}}, []node{mixed}, 0, "stood idle; correct --gpu-select"},
+		"an idle model":      {Target{Selected: []string{"1"}}, []node{spareReplica}, 0, "stood idle; correct --gpu-select"},
+		"two teams":          {Target{Count: 2}, []node{teams}, 0, "several namespaces (ours"},
+		"two pods of a name": {Target{Selected: []string{"vllm-0"}}, []node{teams}, 0, "NAMESPACE/POD"},
+		"by namespace":       {Target{Selected: []string{"theirs/vllm-0"}}, []node{teams}, 300, ""},
+		"a shared GPU":       {Target{Selected: []string{"a"}}, []node{repeated}, 0, "also works for pod b"},
+		"all who share it":   {Target{Selected: []string{"a", "b"}}, []node{repeated}, 400, ""},
+		"another page":       {Target{Count: 1}, []node{func(float64) string { return "<html>\n" }}, 0, "has no GPU"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := watch(t, c.target, c.nodes...)
@@ -241,6 +257,49 @@ func TestAFaultyExporterGivesTheTruthOrTheReason(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestReadingsThatStopAreNamedAndVouchForNothing(t *testing.T) {
+	sound := func(at float64, index int) string {
+		return dcgm(at, gpu("n", index, ""), 500, "CLOCKS_EVENT_REASONS 0", "SM_CLOCK 1900")
+	}
+	for _, n := range []node{
+		func(at float64) string { return sound(at, 0) + sound(min(at, 3), 1) },
+		func(at float64) string { return sound(at, 0) + map[bool]string{true: sound(at, 1)}[at < 3] },
+	} {
+		m := watch(t, Target{Count: 2}, n)
+		m.want(t, 0, "the readings of GPU 1 of n stopped or froze")
+		if m.Energy != (schema.Energy{}) {
+			t.Errorf("got %+v", m.Energy)
+		}
+	}
+	m := watch(t, Target{Count: 1}, func(at float64) string { return dcgm(min(at, 3), gpu("n", 0, ""), 500, "CLOCKS_EVENT_REASONS 64") })
+	m.want(t, 0, "GPU 0 of n was throttled")
+}
+
+func TestOnlyAnOlderDCGMExporterMayBeLate(t *testing.T) {
+	for page, want := range map[string]bool{
+		dcgm(0, `gpu="0",Hostname="n"`, 500): true, dcgm(0, `gpu="0"`, 500): true,
+		dcgm(0, `gpu="0",hostname="n"`, 500): false, amd(0, `gpu_id="0"`, 500): false,
+	} {
+		if gpus, err := readPage([]byte(page), "node"); err != nil || gpus[0].mayBeLate != want {
+			t.Errorf("got %+v, %v from\n%s", gpus, err, page)
+		}
+	}
+}
+
+func TestARemedyAsksForWhatThePointLacks(t *testing.T) {
+	lasting := func(length time.Duration) span { return span{to: time.Time{}.Add(length)} }
+	withoutCounter := []*track{{readings: []reading{{values: noValues}}}}
+	for got, want := range map[string]string{
+		lengthening(lasting(time.Minute), schema.PhaseServe):   "--duration 2m",
+		lengthening(lasting(time.Second), schema.PhasePrefill): "--requests",
+		tooSeldom(withoutCounter, 30*time.Second).Error():      "add the energy counter to its fields and make the point last 20 min",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

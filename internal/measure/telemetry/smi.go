@@ -50,7 +50,8 @@ func (s *smi) watch(ctx context.Context, _ <-chan struct{}, tell func(report)) {
 // loop runs the program until it ends or ctx does, and has reaped it when it returns.
 func (s *smi) loop(ctx context.Context, d dialect, tell func(report)) (answered bool, err error) {
 	args := []string{
-		"--query-gpu=index,uuid," + d.power + ",power.draw,clocks.current.sm,temperature.gpu,utilization.gpu," + d.reasons,
+		"--query-gpu=index,uuid," + d.power + ",power.draw,clocks.current.sm,temperature.gpu,utilization.gpu," +
+			d.reasons + ",memory.used,timestamp",
 		"--format=csv,noheader,nounits", "-lms", strconv.FormatInt(interval.Milliseconds(), 10),
 	}
 	if len(s.uuids) > 0 {
@@ -59,6 +60,7 @@ func (s *smi) loop(ctx context.Context, d dialect, tell func(report)) (answered 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	command := exec.CommandContext(ctx, "nvidia-smi", args...)
+	defer tie(command)()
 	out, err := command.StdoutPipe()
 	if err != nil {
 		return false, err
@@ -77,27 +79,53 @@ func (s *smi) loop(ctx context.Context, d dialect, tell func(report)) (answered 
 func readLines(out io.Reader, d dialect, tell func(report)) (answered bool, complaint string) {
 	const longestComplaint = 200
 	lines := bufio.NewReader(out)
+	var latest time.Time
 	for {
 		line, err := lines.ReadSlice('\n')
 		if err != nil { // a half line may end inside a number
 			return answered, complaint
 		}
-		gpu, ok := parseLine(string(line), d)
+		gpu, stamp, ok := parseLine(string(line), d)
 		if !ok {
 			complaint = cmp.Or(complaint, strings.TrimSpace(string(line[:min(len(line), longestComplaint)])))
 			continue
 		}
 		answered = true
-		now := time.Now()
-		tell(report{asked: now, answered: now, isFresh: true, gpus: []gpuReport{gpu}})
+		if when := measuredAt(stamp, time.Now()); when.After(latest) { // a track's readings are in order
+			latest = when
+		}
+		tell(report{asked: latest, answered: latest, isFresh: true, gpus: []gpuReport{gpu}})
 	}
 }
 
-func parseLine(line string, d dialect) (gpu gpuReport, ok bool) {
-	const index, uuid, power, meanPower, clock, celsius, busy, reasons, count = 0, 1, 2, 3, 4, 5, 6, 7, 8
+// measuredAt goes by a line's own time, since a buffer may have held it. That time has no
+// zone, so one that is far off is taken for another zone's. The result is on now's clock.
+func measuredAt(stamp string, now time.Time) time.Time {
+	const longestHeld = 5 * time.Minute
+	printed, err := time.ParseInLocation("2006/01/02 15:04:05", stamp, now.Location())
+	if age := now.Sub(printed); err == nil && age > 0 && age < longestHeld {
+		return now.Add(-age)
+	}
+	return now
+}
+
+func parseLine(line string, d dialect) (gpu gpuReport, stamp string, ok bool) {
+	const (
+		index = iota
+		uuid
+		power
+		meanPower
+		clock
+		celsius
+		busy
+		reasons
+		used
+		timestamp
+		count
+	)
 	cells := strings.Split(strings.TrimSpace(line), ", ")
 	if len(cells) != count || !strings.HasPrefix(cells[uuid], "GPU-") {
-		return gpuReport{}, false
+		return gpuReport{}, "", false
 	}
 	number := func(cell int, most float64) float64 {
 		value, err := strconv.ParseFloat(cells[cell], 64)
@@ -118,8 +146,9 @@ func parseLine(line string, d dialect) (gpu gpuReport, ok bool) {
 	gpu.clockMHz = number(clock, mostMHz)
 	gpu.celsius = number(celsius, mostCelsius)
 	gpu.busyPct = number(busy, 100)
+	gpu.usedMiB = number(used, mostMiB)
 	if mask, err := strconv.ParseUint(cells[reasons], 0, 64); err == nil {
 		gpu.setReasons(mask)
 	}
-	return gpu, true
+	return gpu, cells[timestamp], true
 }

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"path"
 	"slices"
 	"sort"
 	"time"
@@ -15,13 +16,14 @@ type values struct {
 	clockMHz      float64
 	celsius       float64
 	busyPct       float64
+	usedMiB       float64
 	// throttled and capped are the share of the time since the last reading, or 0 or 1 for an instant.
 	throttled, capped float64
 	// AMD counts ticks, and those of them in which a limit held the GPU back.
 	ticks, throttledTicks, cappedTicks float64
 }
 
-var noValues = values{unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown}
+var noValues = values{unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown, unknown}
 
 // NVIDIA's reasons for a lower clock.
 const (
@@ -47,6 +49,7 @@ const (
 	mostWatts   = 10_000
 	mostMHz     = 10_000
 	mostCelsius = 200
+	mostMiB     = 1 << 24
 	mostCount   = 9e18
 )
 
@@ -56,12 +59,18 @@ type device struct {
 	board       string // shared by the parts of one card
 	index, uuid string
 	host        string
-	pods        []string
+	pods        []pod
 	isPart      bool // it may repeat its board's power
 	isAMD       bool
 	// averagesPower is set where its power may be a mean of the last second.
 	averagesPower bool
+	// mayBeLate is set where its values may appear up to one refresh after they were measured.
+	mayBeLate bool
 }
+
+type pod struct{ namespace, name string }
+
+func (p pod) String() string { return path.Join(p.namespace, p.name) }
 
 func (d *device) String() string {
 	if d.host == "" {
@@ -154,10 +163,35 @@ func (t *track) period() time.Duration {
 	return gaps[len(gaps)/2]
 }
 
+// lateness is the most by which its values may trail the GPU.
+func (t *track) lateness() (refresh time.Duration) {
+	if !t.mayBeLate {
+		return 0
+	}
+	// Two readings in a row are at least one refresh apart, so the closest two bound it.
+	timed := t.timed()
+	for i := 1; i < len(timed); i++ {
+		if gap := timed[i].by.Sub(timed[i-1].after); i == 1 || gap < refresh {
+			refresh = gap
+		}
+	}
+	return refresh
+}
+
+// hasStalled reports whether its sensors, which used to give news, fell silent well before a time.
+func (t *track) hasStalled(end time.Time) bool {
+	const missedRefreshes, shortestStall = 3, 2 * time.Second
+	period := t.period()
+	silence := end.Sub(t.readings[len(t.readings)-1].by)
+	return t.hasPower() && period > 0 && silence > max(missedRefreshes*period, shortestStall)
+}
+
 // A span is the stretch of time that a point's numbers stand for.
 type span struct{ from, to time.Time }
 
 func (s span) seconds() float64 { return s.to.Sub(s.from).Seconds() }
+
+func (s span) later(by time.Duration) span { return span{s.from.Add(by), s.to.Add(by)} }
 
 // overlap returns the seconds that another stretch has in common with it.
 func (s span) overlap(from, to time.Time) float64 {

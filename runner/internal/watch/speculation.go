@@ -26,12 +26,12 @@ func vllmSpeculation(page endpoint.Metrics) speculation {
 // sglangSpeculation leaves out each request's first token, which comes from the prefill.
 // The gauge sglang:spec_accept_length covers only the last few steps, so it is not used.
 func sglangSpeculation(page endpoint.Metrics) speculation {
-	made := sum(page["sglang:generation_tokens_total"])
-	if made == nil {
+	made, steps := sum(page["sglang:generation_tokens_total"]), sum(page["sglang:spec_verify_calls_total"])
+	if made == nil || orZero(steps) == 0 { // a replica that drafts nothing must not add its tokens to the others'
 		return speculation{}
 	}
 	requests := orZero(sum(page["sglang:num_requests_total"]))
-	return speculation{sum(page["sglang:spec_verify_calls_total"]), new(*made - requests)}
+	return speculation{steps, new(*made - requests)}
 }
 
 func (s *Sampler) explainSpeculation(row *schema.Result, traffic Traffic) {

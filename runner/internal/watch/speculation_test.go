@@ -45,3 +45,18 @@ func TestTheAcceptanceLengthIsThatOfThePoint(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplicaThatDraftsNothingAddsNoAcceptedTokens(t *testing.T) {
+	const plain = "sglang:generation_tokens_total 310\nsglang:num_requests_total 10\n"
+	var total reading
+	for _, text := range []string{plain + "sglang:spec_verify_calls_total 120\n", plain} {
+		page, err := endpoint.ParseMetrics([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		total.add(readPage(page))
+	}
+	if *total.specTokens != 300 || *total.specSteps != 120 {
+		t.Errorf("got %d tokens in %d steps, want 300 in 120", *total.specTokens, *total.specSteps)
+	}
+}
