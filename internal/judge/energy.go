@@ -37,6 +37,16 @@ func (c *comparer) compareEnergy(pairs []pair) {
 	apart.addOverall(apart.Rows[first:])
 }
 
+// requireEnergy keeps a gate that names power or energy from passing over a point where the
+// reference has none. Unlike other metrics, they are often absent at only some points.
+func (c *comparer) requireEnergy(p pair, m measure) {
+	isExpected := m.Name == gpuPower.Name || m.Name == tokenEnergy.Name && p.reference.Phase != schema.PhasePrefill
+	if isExpected && len(p.reference.launches(m)) == 0 {
+		c.unchecked = appendNew(c.unchecked,
+			fmt.Sprintf("%s lacks %s at %s; its warnings say why", c.reference.Ref, m.Name, p.reference.Label()))
+	}
+}
+
 // decideEnergy gives the verdicts on energy, which the sentences need.
 func (c *Comparison) decideEnergy() {
 	if c.energy != nil {
@@ -61,6 +71,11 @@ func (c *Comparison) withEnergy(ref string, clauses []string) []string {
 		clause = fmt.Sprintf("%.0f%% more", 100*(ratio-1))
 	}
 	clause += " " + tokenEnergy.Label
+	_, points := c.headlines(ref)
+	_, known := c.energy.headlines(ref)
+	if known = max(known, 1); known < points { // a single point has no mean to count it
+		clause += fmt.Sprintf(" at the %d with a figure", known)
+	}
 	if c.caveat(ref) == "" { // else the whole sentence has it
 		clause += c.energy.caveat(ref)
 	}

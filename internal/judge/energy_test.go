@@ -32,6 +32,21 @@ func TestEnergyIsComparedWhereBothSidesHaveIt(t *testing.T) {
 	}
 }
 
+func TestEnergyAtSomePointsIsNotTakenForAll(t *testing.T) {
+	for _, reference := range []string{"| concurrency=1" + usualJoule + "| concurrency=8", usualJoule + "| concurrency=1 | concurrency=8"} {
+		reference = "name=a" + usualSpeed + reference
+		candidate := "name=b output_tok_s=1130,1132,1128 | concurrency=1 joules_per_output_token=0.5 | concurrency=8"
+		c := mustCompare(t, CompareOptions{}, reference, candidate)
+		if want := "over 2 points; 50% less energy a token at the 1 with a figure"; !strings.HasSuffix(c.Summary[0], want) {
+			t.Errorf("got %q, want %q", c.Summary[0], want)
+		}
+		c = mustCompare(t, CompareOptions{Gate: true, Metrics: metrics(schema.MetricEnergy)}, reference, candidate)
+		if c.Gate.Passed {
+			t.Errorf("a gate on energy passes without it at a point: %q, against %s", c.Summary, reference)
+		}
+	}
+}
+
 func TestEnergyFailsOnlyAGateThatNamesIt(t *testing.T) {
 	const points = "| concurrency=1 | concurrency=8"
 	reference, candidate := "name=a"+usualSpeed+usualJoule+points, "name=b"+usualSpeed+"joules_per_output_token=1.3"+points

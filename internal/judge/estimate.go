@@ -87,6 +87,7 @@ func (c *comparer) addRows(p pair) {
 			c.addColumn(row, p, m)
 			continue
 		}
+		c.requireEnergy(p, m)
 		a, b := p.reference.launches(m), p.candidate.launches(m)
 		const notCompared = "%s is missing, so it is not compared"
 		switch {
