@@ -79,3 +79,12 @@ func withoutPassingProbes(rows []schema.Result, answers []runner.Answer) []schem
 		return row.SearchStep != schema.StepProbe || !sound || slices.ContainsFunc(answers, decides)
 	})
 }
+
+// withoutWarned returns the rows without the warnings that were given while they were measured.
+func (m runMeter) withoutWarned(rows []schema.Result) []schema.Result {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		rows[i].Warnings = slices.DeleteFunc(slices.Clone(rows[i].Warnings), m.HasWarned)
+	}
+	return rows
+}

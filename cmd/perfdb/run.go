@@ -145,7 +145,7 @@ func measure(ctx context.Context, env *environment, plan running.Plan) error {
 	meter := newRunMeter(env, plan)
 	outcome, err := plan.Measure(ctx, lab.Lab{Warehouse: warehouse, Observer: meter, Now: env.now})
 	meter.Close()
-	printRuns(env, outcome)
+	printRuns(env, outcome, meter)
 
 	var pushErr error
 	if plan.Push().Wanted {

@@ -37,7 +37,7 @@ func dryRun(env *environment, plan running.Plan) error {
 	return nil
 }
 
-func printRuns(env *environment, outcome running.Outcome) {
+func printRuns(env *environment, outcome running.Outcome, meter runMeter) {
 	if rows := outcome.NewRows(); !env.out.ForPeople() && len(rows) > 0 {
 		env.out.Rows(rows)
 	}
@@ -57,7 +57,7 @@ func printRuns(env *environment, outcome running.Outcome) {
 		}
 		prose(env).Print(view.BrokenSLO(judged, run.Trial.Job.SLO))
 		prose(env).Print(view.Probed(run.Rows))
-		env.log.Warnings(view.PointWarnings(doubted)...)
+		env.log.Warnings(view.PointWarnings(meter.withoutWarned(doubted))...)
 		env.log.Notef("stored as run %s in %s", run.Rows[0].RunID, env.store.Dir())
 	}
 }

@@ -135,6 +135,16 @@ func TestRunKeepsSecretsOffDiskAndScreen(t *testing.T) {
 	}
 }
 
+func TestRunSaysOnceWhyThereIsNoEnergy(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.serve(sim.Config{})
+	_, stderr := b.exits(0, "run --url $URL --gpu-metrics $URL/absent --concurrency 1,2"+quickLoad)
+	if strings.Count(stderr, "energy are not recorded") != 1 {
+		t.Error(stderr)
+	}
+}
+
 func TestRunRefusesBeforeAnyLoad(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)

@@ -77,6 +77,13 @@ func (m *Meter) Warn(text string) {
 	}
 }
 
+// HasWarned reports whether Warn has written a text.
+func (m *Meter) HasWarned(text string) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.said[text]
+}
+
 // Starting announces a launch, and shows the wait for its server.
 func (m *Meter) Starting(launch Launch) {
 	m.mutex.Lock()
