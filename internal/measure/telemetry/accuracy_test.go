@@ -176,10 +176,6 @@ func measure(ctx context.Context, s runner.Sampler, end time.Time, seconds float
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
-	usualTrials, lateTrials := 5, 5
-	if os.Getenv("PERFDB_DRILLS") != "" {
-		usualTrials, lateTrials = 200, 40
-	}
 	cases := []struct {
 		kind     string
 		refreshS float64
@@ -190,17 +186,7 @@ func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
 		{"late counter", 0.1, 30}, {"late counter", 1, 60}, {"late counter", 30, 2400},
 	}
 	for seed, c := range cases {
-		lengths := []float64{3, 10, 30, 60, 300}
-		if c.kind == "counter" && c.refreshS == 30 {
-			lengths = append(lengths, 1200)
-		}
-		trials := usualTrials
-		if strings.HasPrefix(c.kind, "late") {
-			trials = lateTrials
-		}
-		if c.kind == "late counter" && c.refreshS == 30 {
-			lengths = []float64{300, 1200, 2400}
-		}
+		lengths, trials := drillOf(c.kind, c.refreshS)
 		random := rand.New(rand.NewPCG(uint64(seed), 17))
 		var shares []string
 		worst, givenInAll := 0.0, 0
@@ -223,6 +209,25 @@ func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
 		}
 		t.Logf("%s every %g s: at worst %.2f%% off; given at %s", c.kind, c.refreshS, 100*worst, strings.Join(shares, ", "))
 	}
+}
+
+// drillOf returns the seconds that points last, and how many to try of each.
+func drillOf(kind string, refreshS float64) (lengths []float64, trials int) {
+	isLate := strings.HasPrefix(kind, "late")
+	lengths = []float64{3, 10, 30, 60, 300}
+	switch {
+	case refreshS == 30 && isLate:
+		lengths = []float64{300, 1200, 2400}
+	case refreshS == 30 && kind == "counter":
+		lengths = append(lengths, 1200)
+	}
+	switch {
+	case os.Getenv("PERFDB_DRILLS") == "":
+		return lengths, 5
+	case isLate:
+		return lengths, 40
+	}
+	return lengths, 200
 }
 
 // tryOne returns how far the figure of a random point is from the truth.

@@ -113,11 +113,11 @@ func (p pod) isNamed(name string) bool { return name == p.name || name == p.Stri
 func list(all []*track) string {
 	var names []string
 	for _, t := range all {
-		name := t.String()
+		parts := []string{t.String()}
 		for _, p := range t.pods {
-			name += " in pod " + p.String()
+			parts = append(parts, p.String())
 		}
-		names = append(names, name)
+		names = append(names, strings.Join(parts, " in pod "))
 	}
 	return few.Of(names, 4)
 }

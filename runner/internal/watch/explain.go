@@ -140,12 +140,12 @@ func (s *Sampler) explainPressure(row *schema.Result) {
 	row.Preemptions = s.growth(preemptions)
 	if count := orZero(row.Preemptions); count > 0 {
 		warn(row, "the KV cache ran out and the server preempted requests %s, "+
-			"which lengthens TTFT and the gaps between tokens", english.Plural(int(count), "time", ""))
+			"which lengthens TTFT and the gaps between tokens", english.Plural(count, "time", ""))
 	} else if row.KVUsageMax != nil && *row.KVUsageMax >= fullCache {
 		warn(row, "the KV cache was %.0f%% full, which limits the batch", *row.KVUsageMax*100)
 	}
 	if queued >= 3 && 2*queued > len(during) {
 		warn(row, "the server had a queue most of the time, of up to %s; TTFT includes that wait",
-			english.Plural(int(longestQueue), "request", ""))
+			english.Plural(longestQueue, "request", ""))
 	}
 }
