@@ -3,7 +3,6 @@ package stats
 import (
 	"math"
 	"strconv"
-	"sync"
 )
 
 // A Bound says how far one new launch may fall from the mean of earlier ones.
@@ -17,7 +16,7 @@ type Bound struct {
 // alpha, around a mean that is known exactly.
 func predict(noise Spread, assumed, alpha float64) Bound {
 	observed := noise.SD()
-	z := cachedCritical(alpha, known)
+	z := critical(alpha, known)
 	if noise.DF < enoughDF {
 		// So few launches may be a regression as well as noise, so they widen the bound only so far.
 		const widest = 1.5
@@ -27,33 +26,16 @@ func predict(noise Spread, assumed, alpha float64) Bound {
 	// The launches after the first few have passed a measured limit, so the worst of their noise is missing.
 	const missingTail = 0.06
 	screened := float64(noise.DF-enoughDF) / float64(noise.DF)
-	t := cachedCritical(alpha, noise.DF) * (1 + missingTail*screened)
+	t := critical(alpha, noise.DF) * (1 + missingTail*screened)
 	// Student's t is wide on few launches, and a fifth must not loosen the gate
 	// unless the launches are noisier than was assumed.
 	distance := min(t*observed, z*assumed+t*max(observed-assumed, 0))
 	return Bound{Distance: distance, Noise: observed}
 }
 
-type quantile struct {
-	tail float64
-	df   int
-}
-
-// A walk asks for the same few quantiles at every run, and each takes a search.
-var quantiles sync.Map
-
-func cachedCritical(tail float64, df int) float64 {
-	if value, ok := quantiles.Load(quantile{tail, df}); ok {
-		return value.(float64)
-	}
-	value := critical(tail, df)
-	quantiles.Store(quantile{tail, df}, value)
-	return value
-}
-
 // Catches returns the smallest regression that crosses the bound nine times in ten.
 func (b Bound) Catches() float64 {
-	return b.Distance + cachedCritical(1-power, known)*b.Noise
+	return b.Distance + critical(1-power, known)*b.Noise
 }
 
 // RoundOutward rounds a positive limit, not a logarithm, to three significant figures.

@@ -8,6 +8,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -90,12 +91,25 @@ func span(from, to int) []int {
 // known is the degrees of freedom of a noise that is assumed, not measured.
 const known = math.MaxInt
 
+type quantile struct {
+	tail float64
+	df   int
+}
+
+// Comparisons and walks ask for the same few quantiles again and again, and each takes a search.
+var quantiles sync.Map
+
 // critical returns the value that Student's t exceeds with probability tail.
 func critical(tail float64, df int) float64 {
 	if df == known {
 		return -distuv.UnitNormal.Quantile(tail)
 	}
-	return -distuv.StudentsT{Sigma: 1, Nu: float64(df)}.Quantile(tail)
+	if value, ok := quantiles.Load(quantile{tail, df}); ok {
+		return value.(float64)
+	}
+	value := -distuv.StudentsT{Sigma: 1, Nu: float64(df)}.Quantile(tail)
+	quantiles.Store(quantile{tail, df}, value)
+	return value
 }
 
 // twoSidedP returns how often Student's t is further from zero than t.
