@@ -41,13 +41,17 @@ var columnDefaults = map[string]string{
 // Differences lists what differs among setups: columns, then flags, then variables.
 func Differences(setups ...schema.Setup) []Difference {
 	setups = readAlike(setups)
+	rows := make([]schema.Result, len(setups))
+	for i := range setups {
+		rows[i].Setup = setups[i]
+	}
 	differences := []Difference{}
 	for _, name := range tellingColumns {
 		column, _ := schema.Results.Column(name)
 		texts := make([]string, len(setups))
 		values := make([]*string, len(setups))
-		for i, setup := range setups {
-			if value := column.Get(&schema.Result{Setup: setup}); value != nil {
+		for i := range rows {
+			if value := column.Get(&rows[i]); value != nil {
 				texts[i] = fmt.Sprint(value)
 				values[i] = &texts[i]
 			}

@@ -18,6 +18,12 @@ import (
 // as is one whose GPU count or model the first release misread.
 func Unify(runs [][]schema.Result) {
 	Recount(runs)
+	hasOtherIDs := func(rows []schema.Result) bool {
+		return rows[0].ConfigID != runs[0][0].ConfigID || rows[0].SetupID != runs[0][0].SetupID
+	}
+	if !slices.ContainsFunc(runs, hasOtherIDs) {
+		return
+	}
 	configs := configIndex{
 		read:     map[storedConfig]*schema.Setup{},
 		later:    map[string][]*schema.Setup{},
