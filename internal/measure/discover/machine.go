@@ -58,9 +58,16 @@ func (thisMachine) listener(ctx context.Context, address *url.URL) (pid int32, h
 	if !far.Addr().IsLoopback() && far.Addr() != near.Addr() {
 		return 0, false
 	}
-	open, _ := sockets.ConnectionsWithoutUidsWithContext(ctx, "tcp")
-	if socket, ok := listeningSocket(open, far); ok {
-		return socket.Pid, true
+	// The kernel is slow to list each family, so one is listed only where it may hold the socket.
+	families := []string{"tcp4", "tcp6"}
+	if far.Addr().Is6() {
+		families = []string{"tcp6"}
+	}
+	for _, family := range families {
+		open, _ := sockets.ConnectionsWithoutUidsWithContext(ctx, family)
+		if socket, ok := listeningSocket(open, far); ok {
+			return socket.Pid, true
+		}
 	}
 	// Without a socket, a packet filter forwards the port, perhaps to another node.
 	return 0, far.Addr().IsLoopback()
