@@ -139,8 +139,21 @@ func (s *Snapshot) Close() error {
 	return nil
 }
 
-// Check decodes the whole file, and returns its version.
+// Check makes sure that the whole file can be decoded, and returns its version.
 func (s *Snapshot) Check() (Version, error) {
+	key := contentKey{s.table, s.runID, s.Sum, s.Size}
+	if version, ok := checked.get(key); ok {
+		version.Removed = s.Removed
+		return version, nil
+	}
+	version, err := s.decode()
+	if err == nil {
+		checked.put(key, version)
+	}
+	return version, err
+}
+
+func (s *Snapshot) decode() (Version, error) {
 	version := Version{Removed: s.Removed, Sum: s.Sum}
 	rows := int64(0)
 	err := scanContent(s.reader(), s.path, func(batch arrow.RecordBatch) error {
