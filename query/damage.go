@@ -22,7 +22,7 @@ func (db *DB) execSkippingDamaged(ctx context.Context, name, table string, files
 	for len(pending) > 0 {
 		chunk := pending[0]
 		pending = pending[1:]
-		err := db.exec(ctx, name, statementData{Columns: tableColumns[table], Files: chunk})
+		err := db.exec(ctx, name, statementData{Columns: tableColumns[table], Files: chunk}, patternsOf(chunk))
 		switch {
 		case err == nil:
 			good = append(good, chunk...)

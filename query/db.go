@@ -133,8 +133,8 @@ func (db *DB) start(ctx context.Context) error {
 }
 
 // exec runs one of the embedded statements.
-func (db *DB) exec(ctx context.Context, name string, data statementData) error {
-	_, err := db.conn.ExecContext(ctx, statement(name, data))
+func (db *DB) exec(ctx context.Context, name string, data statementData, args ...any) error {
+	_, err := db.conn.ExecContext(ctx, statement(name, data), args...)
 	return err
 }
 

@@ -86,6 +86,15 @@ func quotePath(path string) string {
 	return quote(globSyntax.Replace(path))
 }
 
+// patternsOf gives the paths of files for a parameter of such a reader.
+func patternsOf(files []store.File) []string {
+	patterns := make([]string, len(files))
+	for i, file := range files {
+		patterns[i] = globSyntax.Replace(file.Path)
+	}
+	return patterns
+}
+
 func quoteNames(columns []columnType) string {
 	names := make([]string, len(columns))
 	for i, column := range columns {

@@ -74,7 +74,10 @@ func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, 
 	if err != nil {
 		return nil, err
 	}
-	misnamed, err := db.stamps(ctx, "delete_misnamed", statementData{})
+	misnamed, err := db.stamps(ctx, "misnamed_stamps", statementData{})
+	if err == nil && len(misnamed) > 0 {
+		err = db.exec(ctx, "delete_misnamed", statementData{})
+	}
 	if err != nil {
 		return nil, err
 	}

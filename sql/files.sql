@@ -1,11 +1,20 @@
 -- How run files become tables. The schema "files" is perfdb's own.
 
--- Reads .Files by column name: a missing column is NULL, an extra one is left out.
-{{define "scan"}}
-read_parquet([{{range $i, $file := .Files}}{{if $i}}, {{end}}{{path $file.Path}}{{end}}],
+-- Has read_parquet take .Columns by name: a missing column is NULL, an extra one is left out.
+-- Long constants are cast from text, which DuckDB reads much faster than SQL.
+{{define "by_name"}}
   hive_partitioning = false, filename = true,
-  schema = MAP { {{range .Columns}}{{quote .Name}}: {name: {{quote .Name}}, type: {{quote .Kind}}, default_value: NULL}, {{end}} })
+  schema = '{ {{- range $i, $column := .Columns}}{{if $i}}, {{end -}}
+    {{.Name}}={name: {{.Name}}, type: "{{.Kind}}", default_value: NULL}
+    {{- end -}} }'::MAP(VARCHAR, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR))
 {{end}}
+
+{{define "scan"}}
+read_parquet([{{range $i, $file := .Files}}{{if $i}}, {{end}}{{path $file.Path}}{{end}}], {{template "by_name" .}})
+{{end}}
+
+-- With the paths as a parameter, DuckDB plans the statement once and not twice.
+{{define "scan_given"}}read_parquet(?, {{template "by_name" .}}){{end}}
 
 {{define "file_run_id"}}filename[-24:-9]{{end}}
 
@@ -20,18 +29,16 @@ CREATE OR REPLACE TABLE files.loose (
 {{define "insert_loose"}}
 INSERT INTO files.loose
 SELECT {{names .Columns}},
-  [{{range .Files}}{{.Stamp}}, {{end}}][file_index::BIGINT + 1],
+  ('[{{range $i, $file := .Files}}{{if $i}}, {{end}}{{.Stamp}}{{end}}]'::BIGINT[])[file_index::BIGINT + 1],
   file_row_number = 0,
   {{template "file_run_id"}}
-FROM {{template "scan" .}}
+FROM {{template "scan_given" .}}
 {{end}}
 
--- Drops the files that hold another run than their name says, and lists them.
-{{define "delete_misnamed"}}
-DELETE FROM files.loose
-WHERE file_stamp IN (SELECT file_stamp FROM files.loose WHERE run_id IS DISTINCT FROM file_run_id)
-RETURNING file_stamp
-{{end}}
+-- The files that hold another run than their name says.
+{{define "misnamed_stamps"}}SELECT file_stamp FROM files.loose WHERE run_id IS DISTINCT FROM file_run_id{{end}}
+
+{{define "delete_misnamed"}}DELETE FROM files.loose WHERE file_stamp IN ({{template "misnamed_stamps"}}){{end}}
 
 {{define "loose_stamps"}}SELECT file_stamp FROM files.loose WHERE first_row{{end}}
 
@@ -44,5 +51,5 @@ TO {{quote .Pack}} (FORMAT parquet, ROW_GROUP_SIZE 8192, USE_TMP_FILE false)
 {{end}}
 
 -- Decodes every value, and so fails on a damaged page.
-{{define "probe_files"}}SELECT max(hash(*COLUMNS(*))) FROM {{template "scan" .}}{{end}}
+{{define "probe_files"}}SELECT max(hash(*COLUMNS(*))) FROM {{template "scan_given" .}}{{end}}
 {{define "probe_pack"}}SELECT max(hash(*COLUMNS(*))) FROM read_parquet({{path .Pack}}){{end}}
