@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/schema"
 )
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"

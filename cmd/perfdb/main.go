@@ -6,9 +6,10 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
+
+	"perfdb/internal/heap"
 )
 
 func main() {
@@ -22,7 +23,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	code := execute(ctx, os.Args[1:], system{
 		stdin: standardInput{ctx}, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, now: time.Now,
-		environment: os.Environ(), setGCPercent: debug.SetGCPercent,
+		environment: os.Environ(), setGCPercent: heap.SetGCPercent,
 	})
 	stop()
 	os.Exit(code)

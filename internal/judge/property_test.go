@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/internal/test/rowtest"
 	"perfdb/schema"
 )

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 )

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/internal/plan/spec"
 	"perfdb/internal/sim"
 	"perfdb/internal/warehouse/store"

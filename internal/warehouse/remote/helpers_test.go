@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/go-cmp/cmp"
 
+	_ "perfdb/internal/heap" // collects garbage as the program does
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
 	"perfdb/internal/warehouse/verify"
