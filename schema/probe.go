@@ -43,7 +43,7 @@ type Answers struct {
 	ProbeLoss           *float64 `json:"probe_loss" unit:"nats" doc:"mean negative log probability of the short texts' tokens"`
 	ProbeTurnsLoss      *float64 `json:"probe_turns_loss" unit:"nats" doc:"the same for the conversations alone"`
 	ProbeLongLoss       *float64 `json:"probe_long_loss" unit:"nats" doc:"the same for the end of the long text"`
-	ProbeBadReplies     *float64 `json:"probe_bad_replies" unit:"share" doc:"share of the greedy replies that were empty, failed, repeated a few tokens over and over, or were noise, 0 to 1"`
+	ProbeBadReplies     *float64 `json:"probe_bad_replies" unit:"share" doc:"share of the greedy replies that were empty, failed, repeated a few tokens over and over, or were noise, 0 to 1; that of the conversations or the long context alone, where it is most of them"`
 	ProbeEndlessReplies *float64 `json:"probe_endless_replies" unit:"share" doc:"share of the replies to questions with a short answer that did not end, 0 to 1"`
-	ProbeSelfAgreement  *float64 `json:"probe_self_agreement" unit:"share" doc:"share of its replies' tokens that the server, scoring them afterwards, puts first or nearly so, 0 to 1"`
+	ProbeSelfAgreement  *float64 `json:"probe_self_agreement" unit:"share" doc:"share of its replies' tokens that the server, scoring them afterwards, puts first or nearly so, 0 to 1; likewise"`
 }

@@ -19,6 +19,8 @@ type Onset struct {
 
 	FirstBad *schema.Result `json:"-"`
 	BadRuns  int            `json:"-"` // that have failed since the last good one
+	// BeforeFirstBad counts those of them that failed in another way before FirstBad.
+	BeforeFirstBad int `json:"-"`
 }
 
 // Onset traces the failure of the step at a place. It is empty for a step that passed.
@@ -27,7 +29,7 @@ func (t *Trail) Onset(place int) Onset {
 	if !step.State.Fails() {
 		return Onset{}
 	}
-	first, bad := step, 1
+	first, bad, fromFirst := step, 1, 1
 	for i := place - 1; i > step.lastGood; i-- {
 		earlier := &t.Steps[i]
 		if earlier.Excluded || !earlier.State.Fails() {
@@ -35,7 +37,7 @@ func (t *Trail) Onset(place int) Onset {
 		}
 		bad++
 		if step.failsLike(earlier) {
-			first = earlier
+			first, fromFirst = earlier, bad
 		}
 	}
 	var lastGood *schema.Result
@@ -44,16 +46,18 @@ func (t *Trail) Onset(place int) Onset {
 	}
 	onset := newOnset(lastGood, &first.Rows[0], &step.Rows[0])
 	onset.BadRuns = bad
+	onset.BeforeFirstBad = bad - fromFirst
 	return onset
 }
 
 // failsLike keeps a crash, an experiment or a false alarm from passing for the
 // start of a regression, which would leave the culprit out of the range.
 func (s *Step) failsLike(earlier *Step) bool {
-	if s.State == StateBroken {
+	worst := s.Worst()
+	// A run that is slow and broken besides is traced by its speed, as its bisection is.
+	if s.brokenAnswers || worst == nil || worst.Reason != "" {
 		return earlier.State == StateBroken && earlier.brokenAnswers == s.brokenAnswers
 	}
-	worst := s.Worst()
 	if earlier.Rows[0].ConfigID != s.Rows[0].ConfigID {
 		return false
 	}

@@ -123,6 +123,17 @@ func TestTheCommitRangeHoldsTheCulprit(t *testing.T) {
 	}
 }
 
+func TestARunThatIsSlowAndBrokenIsTracedByItsSpeed(t *testing.T) {
+	status := statusOf(t, StatusOptions{}, steadyNights+" commit=aaaaaaa", "status=failed commit=bbbbbbb",
+		"output_tok_s=700,701 commit=ccccccc,ddddddd", "output_tok_s=700 failed=100 commit=eeeeeee")
+	if status.State != StateBroken || orZero(status.CommitRange) != "aaaaaaa..ccccccc" {
+		t.Errorf("%s at %s", status.State, orZero(status.CommitRange))
+	}
+	if status.BadRuns != 4 || status.BeforeFirstBad != 1 {
+		t.Errorf("%d bad runs, %d of them before the first of its kind", status.BadRuns, status.BeforeFirstBad)
+	}
+}
+
 func TestStatusOfASeries(t *testing.T) {
 	const twoConfigs = "flags.x=1,2,1,2,1,2 output_tok_s=1000,1001,1002,1000,1001,999"
 	options := StatusOptions{MaxAge: 30 * 24 * time.Hour, Now: rowtest.Start.AddDate(0, 0, 20)}

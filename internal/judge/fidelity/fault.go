@@ -15,7 +15,7 @@ const (
 	badRepliesRise    = 0.2
 	endlessRise       = 0.5
 	selfAgreementFall = 0.15
-	lossRise          = 1.0 // nats a token: the perplexity is 2.7 times as high
+	lossRise          = math.Ln2 // nats a token: the perplexity is twice as high
 )
 
 // IsProbed reports whether a launch answered the probe at all.
@@ -27,10 +27,10 @@ func Fault(reference, launch schema.Answers) string {
 	bad, agreement := launch.ProbeBadReplies, launch.ProbeSelfAgreement
 	switch {
 	case bad != nil && *bad >= mostBadReplies, rise(reference.ProbeBadReplies, bad) >= badRepliesRise:
-		return fmt.Sprintf("%.0f%% of its replies are empty, failed, repetitive or noise", 100**bad)
+		return fmt.Sprintf("%.0f%% of its replies, or of one kind of them, are empty, failed, repetitive or noise", 100**bad)
 	case agreement != nil && *agreement < leastSelfAgreement,
 		rise(agreement, reference.ProbeSelfAgreement) >= selfAgreementFall:
-		return fmt.Sprintf("%.0f%% of the tokens that it generates are ones that it would not choose itself",
+		return fmt.Sprintf("%.0f%% of the tokens in its replies, or in one kind of them, are ones that it would not choose itself",
 			100*(1-*agreement))
 	}
 	if fault := lossFault(reference, launch); fault != "" {

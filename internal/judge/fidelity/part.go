@@ -5,7 +5,7 @@ const (
 	noiseMargin = 3
 	leastShift  = 1e-4
 
-	brokenKL        = 1.0
+	brokenKL        = lossRise
 	brokenAgreement = 0.5
 	// leastPlaces are needed for any verdict. Replies that part early have few.
 	leastPlaces = 24

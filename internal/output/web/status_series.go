@@ -95,7 +95,9 @@ func limitText(limit *judge.Limit) string {
 }
 
 func newFailure(s *judge.Status) *failure {
-	f := &failure{Runs: s.BadRuns, FirstBad: *s.FirstBadRunID, Bisect: s.BisectCommand, Accept: s.AcceptCommand()}
+	f := &failure{
+		Runs: s.BadRuns - s.BeforeFirstBad, FirstBad: *s.FirstBadRunID, Bisect: s.BisectCommand, Accept: s.AcceptCommand(),
+	}
 	if s.LastGoodRunID != nil {
 		f.LastGood = *s.LastGoodRunID
 		f.CompareLink = refLink("", "/compare", f.LastGood, s.RunID).URL
