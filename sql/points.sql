@@ -1,39 +1,30 @@
--- What the named queries share: one row for each name, setup and workload. Each metric is
--- the figure of perfdb compare: the mean over launches of the mean of their rows.
+-- What the named queries share: one row for each name, setup and workload, with
+-- the medians of its rows, so that one lucky run wins nothing. Nor does an
+-- imported row whose figures cannot all be true.
 {{define "points"}}
 CREATE VIEW IF NOT EXISTS points AS
-WITH counted AS (
-  FROM results WHERE status = 'ok' AND {{template "is_sound"}}
-  -- Excluded runs stand only for a point that has no others.
-  QUALIFY {{template "is_counted"}} OR NOT bool_or({{template "is_counted"}}) OVER (PARTITION BY name, setup_id, workload_id)),
-by_launch AS (
-  SELECT name, setup_id, workload_id{{range .Columns}}, {{template "average" .Name}} AS {{.Name}}{{end}}
-  FROM counted
-  GROUP BY name, setup_id, workload_id, coalesce(launch_id, concat_ws('/', run_id, point, "repeat"))),
-means AS (
-  SELECT name, setup_id, workload_id{{range .Columns}}, {{template "average" .Name}} AS {{.Name}}{{end}}
-  FROM by_launch
-  GROUP BY name, setup_id, workload_id)
-SELECT point.* EXCLUDE (user_tok_s, engine, tp, dp, pp), means.user_tok_s, ttft_p50_ms, tpot_p50_ms,
-  means.* EXCLUDE (name, setup_id, workload_id, user_tok_s, ttft_p50_ms, tpot_p50_ms),
-  isl AS input_tokens, osl AS output_tokens, gpus AS gpu_count, engine, tp, dp, pp
-FROM ({{template "points_of" "results"}}) AS point
-JOIN means ON point.name IS NOT DISTINCT FROM means.name
-  AND point.setup_id IS NOT DISTINCT FROM means.setup_id AND point.workload_id IS NOT DISTINCT FROM means.workload_id
+SELECT {{template "point_columns"}}, median(ttft_p50_ms) AS ttft_p50_ms, median(tpot_p50_ms) AS tpot_p50_ms,
+  {{range .Columns}}{{if not (eq .Name "user_tok_s" "ttft_p50_ms" "tpot_p50_ms")}}median({{.Name}}) AS {{.Name}},
+  {{end}}{{end -}}
+  any_value(input_tokens) AS input_tokens, any_value(output_tokens) AS output_tokens, any_value(gpu_count) AS gpu_count,
+  any_value(engine) AS engine, any_value(tp) AS tp, any_value(dp) AS dp, any_value(pp) AS pp
+{{template "point_rows" "results"}}
 {{end}}
 
--- The queries rank by tok_s, a median, so that one lucky run wins nothing. Nor does an
--- imported row whose figures cannot all be true.
-{{define "points_of"}}
-SELECT name, setup_id, workload_id,
+{{define "points_of"}}SELECT {{template "point_columns"}} {{template "point_rows" .}}{{end}}
+
+{{define "point_columns"}}
+name, setup_id, workload_id,
   any_value(coalesce(base_model, served_model)) AS model, any_value(results.model) AS checkpoint,
   any_value(quantization) AS quantization, gpu_name(any_value(gpu)) AS gpu, any_value(gpu_count) AS gpus,
   any_value([engine, engine_version, left(engine_commit, 7), image, driver]) AS stack,
   any_value(flags) AS flags, any_value(env) AS env,
   any_value(phase) AS phase, any_value(input_tokens) AS isl, any_value(output_tokens) AS osl,
   any_value(concurrency) AS concurrency, any_value(rate) AS rate,
-  count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s,
-  any_value(engine) AS engine, any_value(tp) AS tp, any_value(dp) AS dp, any_value(pp) AS pp
+  count(DISTINCT launch_id) AS launches, median(output_tok_s) AS tok_s, median(user_tok_s) AS user_tok_s
+{{end}}
+
+{{define "point_rows"}}
 FROM {{.}} AS results
 WHERE status = 'ok' AND phase <> 'prefill' AND output_tok_s > 0 AND {{template "is_sound"}}
   AND NOT coalesce(contains(array_to_string(warnings, ' '), 'its figures contradict each other'), false)
