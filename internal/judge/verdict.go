@@ -220,6 +220,14 @@ func (c *Comparison) exceptions(ref string, headlines []Estimate) (outcomes, los
 	return outcomes, losses
 }
 
+// figure keeps three digits, and all of a larger number's.
+func figure(value float64) string {
+	if math.Abs(value) >= 100 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
+}
+
 // phrase writes a small change in percent and a large one as a factor.
 func (e Estimate) phrase() string {
 	ratio, label := *e.Candidate / *e.Reference, e.measure.Label
@@ -229,7 +237,7 @@ func (e Estimate) phrase() string {
 	case e.measure.column.WithinSLO() && *e.Reference == 0:
 		return "holds the SLO, which the reference does at no load"
 	case e.Verdict == NoVerdict || ratio == 0 || math.IsInf(ratio, 0) || math.IsNaN(ratio):
-		return fmt.Sprintf("%s %.3g → %.3g", label, *e.Reference, *e.Candidate)
+		return fmt.Sprintf("%s %s → %s", label, figure(*e.Reference), figure(*e.Candidate))
 	case ratio < 2 && ratio > 0.5 && e.measure.HigherIsBetter:
 		return fmt.Sprintf("%+.1f%% %s", 100*(ratio-1), label)
 	}
