@@ -275,7 +275,7 @@ func (d *conversationDriver) warn(row *schema.Result, l *load.Load) {
 	}
 	if l.Held > 0 {
 		warn(row, "%s waited for a free slot (there are %d), so the load fell behind --rate; "+
-			"that wait is in schedule_lag_p99_ms and in no latency", english.Plural(int(l.Held), "conversation", ""), d.slots())
+			"that wait is in schedule_lag_p99_ms and in no latency", english.Plural(l.Held, "conversation", ""), d.slots())
 	}
 	if p.Rate == 0 && *row.Conversations < p.Concurrency {
 		warn(row, "only %d of %d conversations had a turn, so that concurrency was never reached; "+

@@ -32,14 +32,14 @@ func scoredWith(id uint64, errorSD, step float64) Side {
 }
 
 func TestRoundingIsNoShift(t *testing.T) {
-	const bfloat16, float32 = 1.0 / 8, 1e-6
+	const coarse, fine = 1.0 / 8, 1e-6
 	for name, c := range map[string]struct {
 		errorSD, step float64
 		want          Verdict
 	}{
-		"16 bits, rounded anew":      {0.03, bfloat16, Same},
-		"16 bits, and a real shift":  {0.12, bfloat16, Shifted},
-		"32 bits, which cannot hide": {0.03, float32, Shifted},
+		"16 bits, rounded anew":      {0.03, coarse, Same},
+		"16 bits, and a real shift":  {0.12, coarse, Shifted},
+		"32 bits, which cannot hide": {0.03, fine, Shifted},
 	} {
 		if got := Compare(scoredWith(1, c.errorSD, c.step), scoredWith(2, c.errorSD, c.step)); got.Verdict != c.want {
 			t.Errorf("%s: %s, with KL %g and noise %g", name, got.Verdict, *got.KL, *got.NoiseKL)
