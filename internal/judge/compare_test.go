@@ -248,7 +248,7 @@ func TestWarnsOfOtherExplanations(t *testing.T) {
 		"prefix_hit_rate=0.6":    "prefix cache hits differ (0% against 60%",
 		"mean_output_tokens=90":  "replies differ in length",
 		"launch_cmd=":            "b: the flags are unknown",
-		"launch_cmd=,":           "b has 2 launches whose flags are unknown",
+		"launch_cmd=,":           "b: the launches have unknown flags",
 		"warnings=busy":          "b: busy",
 	} {
 		const shared = "output_tok_s=1 token_source=usage prefix_hit_rate=0 mean_output_tokens=128 "

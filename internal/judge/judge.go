@@ -108,7 +108,8 @@ func (r *Remarks) warnOfUnknownFlags(ref string, setup *schema.Setup, points []p
 		most = max(most, p.launchCount())
 	}
 	if most > 1 && !flagsKnown(setup) {
-		r.warnf("%s has %d launches whose flags are unknown; if they differed, that counts as noise. "+
-			"Record them with --launch-cmd", ref, most)
+		const text = "the launches have unknown flags; if they differed, that counts as noise. " +
+			"Record them with --launch-cmd"
+		r.Warn(Doubt{Text: text}.Of(ref))
 	}
 }

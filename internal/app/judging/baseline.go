@@ -58,7 +58,7 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 			return w.Concurrency != nil && slices.Contains(request.Concurrency, *w.Concurrency)
 		}
 	}
-	baseline, err := vettedBaseline(ctx, runs, selection, options)
+	baseline, err := BaselineOf(ctx, runs, selection, options)
 	if err != nil {
 		return derivation{}, err
 	}
@@ -71,8 +71,9 @@ func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest)
 	return derivation{runs, selection, options, baseline}, nil
 }
 
-// vettedBaseline adds to the options' Probes the token rows that the limits depend on.
-func vettedBaseline(
+// BaselineOf sets limits from runs that are selected already. It adds to the options' Probes,
+// which must not be nil, the token rows that the limits depend on.
+func BaselineOf(
 	ctx context.Context, runs warehouse.Reader, selection schema.Selection, options judge.BaselineOptions,
 ) (*judge.Baseline, error) {
 	return withProbes(ctx, runs, options.Probes, func() (*judge.Baseline, error) {
@@ -168,7 +169,7 @@ func (d derivation) narrowTo(ctx context.Context, overlay *aicr.Overlay) (*judge
 			options.Metrics = append(options.Metrics, metric)
 		}
 	}
-	return vettedBaseline(ctx, d.runs, d.selection, options)
+	return BaselineOf(ctx, d.runs, d.selection, options)
 }
 
 // IsOverlay reports whether a path holds an aicr overlay. A file that cannot be read is none.

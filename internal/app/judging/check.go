@@ -157,7 +157,7 @@ func (r CheckRequest) check(
 	case source.isRef() && history.Single && history.Rows[0].RunID == rows[0].RunID:
 		return nil, fmt.Errorf("--against %s is the checked run itself; give the name of its series, %s", source.name, rows[0].Name)
 	case source.isRef():
-		gate.Baseline, err = vettedBaseline(ctx, runs, history, judge.BaselineOptions{
+		gate.Baseline, err = BaselineOf(ctx, runs, history, judge.BaselineOptions{
 			Metrics: r.Metrics, SLO: r.SLO, Checked: rows, MaxShift: r.MaxShift, Probes: gate.Probes,
 		})
 		gate.NoHistory = errors.Is(err, judge.ErrNoHistory)

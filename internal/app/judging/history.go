@@ -16,6 +16,13 @@ func History(
 	if err != nil {
 		return nil, err
 	}
+	return HistoryOf(ctx, runs, selection, metrics, slo...)
+}
+
+// HistoryOf is History for runs that are selected already.
+func HistoryOf(
+	ctx context.Context, runs warehouse.Reader, selection schema.Selection, metrics []schema.Metric, slo ...schema.Rule,
+) (*judge.History, error) {
 	history, err := judge.NewHistory(selection, metrics, slo...)
 	if err != nil {
 		return nil, err

@@ -81,6 +81,15 @@ func (p *processes) living() []int {
 	return living
 }
 
+// areGone looks twice, since a process that is in the middle of an exec shows no environment.
+func (p *processes) areGone() bool {
+	if len(p.living()) > 0 {
+		return false
+	}
+	time.Sleep(pollInterval)
+	return len(p.living()) == 0
+}
+
 func (p *processes) include(candidate *process.Process) bool {
 	group, err := syscall.Getpgid(int(candidate.Pid))
 	if err != nil {

@@ -100,7 +100,7 @@ func (s *Server) died() error {
 	switch {
 	case s.exitErr != nil:
 		return fmt.Errorf("the server ended before it was healthy (%w)", s.exitErr)
-	case s.stopCommand == "" && len(s.processes.living()) == 0:
+	case s.stopCommand == "" && s.processes.areGone():
 		return errors.New("the start command ended and left no process; " +
 			"for a detached server or container, give --stop too")
 	}

@@ -23,14 +23,16 @@ const (
 
 // History follows one selection over time, however few runs it has. It also returns
 // the labels of the workloads that Options.Point can choose.
-func History(selection schema.Selection, o Options) (*Document, []string, error) {
+func History(
+	ctx context.Context, reader warehouse.Reader, selection schema.Selection, o Options,
+) (*Document, []string, error) {
 	runs := distinctRuns([]schema.Selection{selection})
 	d := &Document{
 		Title: "History of " + selection.Ref, About: view.Count(len(runs), "run"), Simulated: simulationOfRuns(runs),
 	}
 	s := &section{ID: "history", Title: "Over time"}
-	charts := historyCharts{Options: o, shortest: 1, most: mostChartsOfOneREF}
-	history, err := charts.follow(selection)
+	charts := historyCharts{Options: o, reader: reader, shortest: 1, most: mostChartsOfOneREF}
+	history, err := charts.follow(ctx, selection)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,7 +46,7 @@ func History(selection schema.Selection, o Options) (*Document, []string, error)
 		s.Above = []block{faintLine(selection.Ref + " has no history at " + o.Point + ", so this shows every workload.")}
 		charts.Point = ""
 	}
-	charts.addTo(s, history)
+	charts.addTo(ctx, s, history)
 	d.add(s, runsSection(runs, o.RunPath))
 	return d, workloads, nil
 }
@@ -67,15 +69,17 @@ func historySection(
 			s.warnings = append(s.warnings, "there is no history of "+runs[0][0].Name+": "+err.Error())
 			continue
 		}
-		charts := historyCharts{Options: o, setups: setups, shortest: shortestHistory, most: mostHistoryCharts / len(shown)}
-		history, err := charts.follow(named)
+		charts := historyCharts{
+			Options: o, reader: reader, setups: setups, shortest: shortestHistory, most: mostHistoryCharts / len(shown),
+		}
+		history, err := charts.follow(ctx, named)
 		if err != nil { // a name without the metric has no history to show, and the rest of the report stands
 			continue
 		}
 		if c != nil && !addsToComparison(history, named, c) {
 			continue
 		}
-		charts.addTo(s, history)
+		charts.addTo(ctx, s, history)
 		if all := len(named.Runs()); all > len(runs) {
 			s.Notes = append(s.Notes, fmt.Sprintf("The history of %s rests on all its %s, and not only on the %d above.",
 				named.Ref, view.Count(all, "run"), len(runs)))

@@ -2,19 +2,23 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"perfdb/internal/app/judging"
 	"perfdb/internal/judge"
 	"perfdb/internal/output/view"
+	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
 
 // historyCharts chooses which series of a history are drawn.
 type historyCharts struct {
 	Options
+	reader   warehouse.Reader
 	setups   setupList // of the page, whose colours the lines take
 	shortest int       // runs in a series
 	most     int       // charts
@@ -26,15 +30,15 @@ func (h *historyCharts) shows(workload schema.Workload) bool {
 }
 
 // follow also settles the SLO within which sweeps are read.
-func (h *historyCharts) follow(selection schema.Selection) (*judge.History, error) {
+func (h *historyCharts) follow(ctx context.Context, selection schema.Selection) (*judge.History, error) {
 	if runs := selection.Runs(); len(h.Compare.Metrics) == 0 && isSweep(runs) || len(h.compareOptions(runs).SLO) > 0 {
 		h.rules = h.SLO
 	}
-	return judge.NewHistory(selection, h.Compare.Metrics, h.rules...)
+	return judging.HistoryOf(ctx, h.reader, selection, h.Compare.Metrics, h.rules...)
 }
 
 // addTo draws the series that matter most, and lists the changes below them.
-func (h *historyCharts) addTo(s *section, history *judge.History) {
+func (h *historyCharts) addTo(ctx context.Context, s *section, history *judge.History) {
 	series := view.Filter(history.Series, func(one judge.Series) bool {
 		return len(one.Points) >= h.shortest && h.shows(one.Workload)
 	})
@@ -52,7 +56,7 @@ func (h *historyCharts) addTo(s *section, history *judge.History) {
 		own := schema.Selection{Ref: history.Title(one.Key), Rows: one.Rows()}
 		baseline, known := baselines[one.Key]
 		if !known {
-			baseline = baselineFor(own, h.Compare.Metrics, h.rules)
+			baseline = h.baselineFor(ctx, own)
 			baselines[one.Key] = baseline
 			s.Notes = append(s.Notes, baselineNotes(baseline)...)
 		}
@@ -150,13 +154,16 @@ func baselineNotes(baseline *judge.Baseline) []string {
 
 // baselineFor returns the limits of a plain perfdb baseline where it covers the
 // metrics, since a limit depends on how many others there are. It may be nil.
-func baselineFor(selection schema.Selection, metrics []schema.Metric, rules []schema.Rule) *judge.Baseline {
-	baseline, err := judge.NewBaseline(selection, judge.BaselineOptions{SLO: rules})
+func (h *historyCharts) baselineFor(ctx context.Context, selection schema.Selection) *judge.Baseline {
+	metrics := h.Compare.Metrics
+	options := judge.BaselineOptions{SLO: h.rules, Probes: new(judge.Probes)}
+	baseline, err := judging.BaselineOf(ctx, h.reader, selection, options)
 	lacks := func(metric schema.Metric) bool {
 		return !slices.ContainsFunc(baseline.Limits, func(l judge.Limit) bool { return l.Metric == metric.Name })
 	}
 	if len(metrics) > 0 && (err != nil || slices.ContainsFunc(metrics, lacks)) {
-		baseline, _ = judge.NewBaseline(selection, judge.BaselineOptions{Metrics: metrics, SLO: rules})
+		options.Metrics = metrics
+		baseline, _ = judging.BaselineOf(ctx, h.reader, selection, options)
 	}
 	return baseline
 }

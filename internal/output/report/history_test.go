@@ -28,7 +28,7 @@ func mustHistory(t *testing.T, warehouse memory, ref string) *Document {
 	if err != nil {
 		t.Fatal(err)
 	}
-	document, _, err := History(selections[0], Options{})
+	document, _, err := History(t.Context(), warehouse, selections[0], Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestAHistoryHasTheNotesOfItsCommand(t *testing.T) {
 	if err != nil || len(history.Notes) == 0 {
 		t.Fatalf("the command has no note: %v", err)
 	}
-	document, _, err := History(selection, Options{})
+	document, _, err := History(t.Context(), warehouse, selection, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -174,7 +174,7 @@ func (s *server) history(r *http.Request, p *page) error {
 	if err != nil {
 		return err
 	}
-	document, workloads, err := report.History(selections[0], options)
+	document, workloads, err := report.History(r.Context(), s.warehouse, selections[0], options)
 	if err != nil {
 		return errors.New(report.AdviseFields(err.Error()))
 	}

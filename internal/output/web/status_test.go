@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"perfdb/internal/test/rowtest"
 )
 
 var (
@@ -72,4 +74,16 @@ func TestStatusPageOfBrokenAnswers(t *testing.T) {
 	page := get(handler, "/status").Body.String()
 	wantTexts(t, page, "✗ 1 broken", "90% of its replies")
 	wantNone(t, page, "baseline=accept")
+}
+
+func TestPagesFindAFaultThatOnlyTheTokensShow(t *testing.T) {
+	t.Parallel()
+	sound := "name=derailed output_tok_s=1000" + rowtest.Sound
+	warehouse := stored(sound, sound, sound, sound+"tags.shift=80 probe_loss=2.5")
+	for i := range warehouse {
+		warehouse[i].Probes = rowtest.Probes(warehouse[i].Results)
+	}
+	handler := dashboard(warehouse, Options{})
+	wantTexts(t, get(handler, "/status").Body.String(), "✗ 1 broken")
+	wantTexts(t, get(handler, "/history?ref=derailed").Body.String(), "fails the gate")
 }

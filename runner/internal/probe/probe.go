@@ -28,8 +28,8 @@ type Result struct {
 	Doubts []string       // what was left out, and why
 }
 
-// A session is a probe under way.
-type session struct {
+// A probing is one server's probe under way.
+type probing struct {
 	server   Server
 	progress func(fraction float64)
 	score    scorer // nil where the server cannot
@@ -42,7 +42,7 @@ type session struct {
 // Run probes a server. progress is never called twice at once. An error means
 // that the answers are unknown, and not that they are wrong.
 func Run(ctx context.Context, server Server, progress func(fraction float64)) (Result, error) {
-	s := &session{server: server, progress: progress}
+	s := &probing{server: server, progress: progress}
 	script := theScript()
 	progress(0)
 	ask, err := server.findReplier(ctx, chatRoute, completionsRoute)
@@ -70,7 +70,7 @@ func Run(ctx context.Context, server Server, progress func(fraction float64)) (R
 	return s.result, nil
 }
 
-func (s *session) doubt(text string) {
+func (s *probing) doubt(text string) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if !slices.Contains(s.result.Doubts, text) {
@@ -78,7 +78,7 @@ func (s *session) doubt(text string) {
 	}
 }
 
-func (s *session) step() {
+func (s *probing) step() {
 	script := theScript()
 	const longSteps = 2 // the long text is scored, and then one reply to it
 	steps := len(script.scored) + len(script.rescored) + 3*len(script.asked) + len(script.longAsked) + longSteps
@@ -89,7 +89,7 @@ func (s *session) step() {
 }
 
 // each sends a request for each text, so many at once, and adds their rows in the texts' order.
-func (s *session) each(
+func (s *probing) each(
 	ctx context.Context, texts []text, atOnce int, send func(context.Context, int) ([]schema.Probe, error),
 ) error {
 	rows := make([][]schema.Probe, len(texts))
@@ -110,7 +110,7 @@ func (s *session) each(
 }
 
 // reply asks all the questions at once.
-func (s *session) reply(ctx context.Context, ask replier, pass string, questions []text) ([]reply, error) {
+func (s *probing) reply(ctx context.Context, ask replier, pass string, questions []text) ([]reply, error) {
 	replies := make([]reply, len(questions))
 	err := s.each(ctx, questions, len(questions), func(ctx context.Context, i int) ([]schema.Probe, error) {
 		r, err := ask(ctx, questions[i])
@@ -123,7 +123,7 @@ func (s *session) reply(ctx context.Context, ask replier, pass string, questions
 	return replies, err
 }
 
-func (s *session) scoreAll(ctx context.Context, script script, warm []reply) error {
+func (s *probing) scoreAll(ctx context.Context, script script, warm []reply) error {
 	if s.score == nil {
 		s.doubt("the server gives no log probabilities for a prompt, so the fidelity probe has only its replies")
 		return nil
@@ -137,14 +137,14 @@ func (s *session) scoreAll(ctx context.Context, script script, warm []reply) err
 	return s.scoreEach(ctx, script.rescored, schema.PassRescore, rescoredAtOnce)
 }
 
-func (s *session) scoreEach(ctx context.Context, texts []text, pass string, atOnce int) error {
+func (s *probing) scoreEach(ctx context.Context, texts []text, pass string, atOnce int) error {
 	return s.each(ctx, texts, atOnce, func(ctx context.Context, i int) ([]schema.Probe, error) {
 		return s.scoreText(ctx, texts[i], pass, texts[i].plain, 0)
 	})
 }
 
 // scoreText keeps the last places of a prompt, or with 0 all of them.
-func (s *session) scoreText(ctx context.Context, t text, pass string, prompt any, last int) ([]schema.Probe, error) {
+func (s *probing) scoreText(ctx context.Context, t text, pass string, prompt any, last int) ([]schema.Probe, error) {
 	places, err := s.score(ctx, prompt)
 	if isServerError(err) {
 		return []schema.Probe{failedRow(t, pass, err)}, nil
@@ -163,7 +163,7 @@ func (s *session) scoreText(ctx context.Context, t text, pass string, prompt any
 
 // check has the server score its own replies. That holds its decoding and its
 // cache against its prefill, with no need of a reference.
-func (s *session) check(ctx context.Context, questions []text, replies []reply, atOnce int) error {
+func (s *probing) check(ctx context.Context, questions []text, replies []reply, atOnce int) error {
 	return s.each(ctx, questions, atOnce, func(ctx context.Context, i int) ([]schema.Probe, error) {
 		r := replies[i]
 		if len(r.prompt) == 0 || len(r.places) == 0 || r.places[0].id < 0 {
@@ -181,7 +181,7 @@ func (s *session) check(ctx context.Context, questions []text, replies []reply, 
 	})
 }
 
-func (s *session) longContext(ctx context.Context, script script) error {
+func (s *probing) longContext(ctx context.Context, script script) error {
 	if s.score != nil {
 		err := s.each(ctx, []text{script.long}, 1, func(ctx context.Context, _ int) ([]schema.Probe, error) {
 			return s.scoreText(ctx, script.long, schema.PassScore, script.long.plain, longEnd)
