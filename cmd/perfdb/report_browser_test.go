@@ -35,6 +35,15 @@ func sweepsOfLongNames() string {
 	return table
 }
 
+// Two setups of one name, and a single point at other lengths.
+const gridAndLonePoint = `name,gpu,gpu_count,flags.max-num-seqs,input_tokens,output_tokens,concurrency,output_tok_s,user_tok_s
+grid,H200,4,64,512,64,8,800,100
+grid,H200,4,64,512,64,32,2200,70
+grid,H200,8,256,512,64,8,900,112
+grid,H200,8,256,512,64,32,2900,90
+lone,H200,1,64,77,11,4,300,75
+`
+
 // Opens every fold, and lists the cells that lie beyond the screen.
 const cellsOutOfSight = `(() => {
 	for (const fold of document.querySelectorAll("details")) fold.open = true;
@@ -76,6 +85,13 @@ func TestBrowserReadsAComparison(t *testing.T) {
 	page.wants(`document.querySelector("[data-chart=comparison] .narrow").textContent`, "better")
 	page.wants(`[...new Set(main.innerText.match(/(?<=\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?)[^:].{0,3}/g))].sort().join("|") + "."`, " JST|+09:.")
 	page.wants("'backticks: ' + main.innerText.includes('`')", "backticks: false")
+
+	page.must(os.WriteFile(table, []byte(gridAndLonePoint), 0o600))
+	d.command("import", table)
+	open("grid.html", "input_tokens<1000,source=table")
+	page.wants(`document.querySelectorAll("[data-chart^=frontier]").length + " frontiers"`, "1 frontiers")
+	page.wants(`[...document.querySelectorAll("[data-chart=frontier] .key")].map((key) => key.textContent).sort()`, "4 GPUs,8 GPUs")
+	page.wants(`"ids: " + [...document.querySelectorAll(".key")].some((key) => /run [0-9a-f]{8}/.test(key.textContent))`, "ids: false")
 
 	open("g4.html", "g4-llama70b-tp8-reference", "g4-llama70b-tp8")
 	page.wants(`document.querySelector(".tiles").innerText`, "+13.3% better, provisional\n95% interval: +1.4% to +26.6%")
