@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -38,7 +39,7 @@ func TestBrokenNightsChangeNothingInTheGate(t *testing.T) {
 			case step.State != want.State || !reflect.DeepEqual(step.Limits(), want.Limits()) ||
 				!reflect.DeepEqual(step.anchor.runs(), want.anchor.runs()):
 				t.Fatalf("run %s is %s, and %s without the broken nights", id, step.State, want.State)
-			case step.State.Fails() != (*step.Rows[0].ProbeLoss >= *healthy[0].ProbeLoss+1) && len(step.Failures) == 0:
+			case step.State.Fails() != (*step.Rows[0].ProbeLoss >= *healthy[0].ProbeLoss+math.Ln2) && len(step.Failures) == 0:
 				t.Fatalf("run %s has crept to a loss of %v, and is %s", id, *step.Rows[0].ProbeLoss, step.State)
 			}
 		}
