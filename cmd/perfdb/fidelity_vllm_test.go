@@ -51,6 +51,6 @@ func TestRealVLLMFidelity(t *testing.T) {
 		t.Error("the long context has no verdict")
 	}
 	b.logged(0, "compare reference again rounded random")
-	b.logged(exitGateFailed, "check random --require 'output_tok_s>0'", "broken")
+	b.logged(exitGateFailed, "check random --require 'output_tok_s>=0.001'", "broken")
 	b.logged(0, "verify")
 }
