@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"perfdb/internal/judge/fidelity"
 )
 
 // An Anchor is the answers that a config's runs are held to. Only an accepted run
@@ -57,7 +59,7 @@ func (a *Anchor) validate() error {
 	if a == nil {
 		return nil
 	}
-	isEmpty := func(r ProbedRun) bool { return !r.IsProbed() || r.best().ProbeBadReplies == nil }
+	isEmpty := func(r ProbedRun) bool { return !fidelity.IsProbed(r.best()) }
 	if len(a.Runs) == 0 || len(a.Runs) > mostProbedRuns || slices.ContainsFunc(a.Runs, isEmpty) {
 		return errors.New(`"fidelity" needs one to three runs, each with what its launches answered; ` +
 			"remove it, or write the file again with `perfdb baseline REF --out FILE`")

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/internal/judge/fidelity"
+	"perfdb/schema"
 )
 
 // A Fidelity holds the answers of a candidate, or of a checked run, against their reference.
@@ -22,9 +23,12 @@ const BrokenAnswers = "its answers are broken: "
 
 const measureWithProbe = "measure it with `perfdb run --fidelity`"
 
+// AskedForProbe reports whether a row's run had --fidelity, whatever came of it.
+func AskedForProbe(row *schema.Result) bool { return gjson.Get(row.Spec, "fidelity").Bool() }
+
 // probeRemedy tells a run that was not asked for the probe from one whose probe failed.
 func probeRemedy(unprobed run) string {
-	if gjson.Get(unprobed[0].Spec, "fidelity").Bool() {
+	if AskedForProbe(&unprobed[0]) {
 		return "its probe failed, and `perfdb show " + unprobed.id() + "` says why"
 	}
 	return measureWithProbe

@@ -59,16 +59,10 @@ func (p *Probes) compare(reference, candidate []ProbedRun) fidelity.Result {
 // compareLaunches gives a verdict on each launch of a run that has its rows stored.
 func (p *Probes) compareLaunches(reference []ProbedRun, candidate ProbedRun) []fidelity.Result {
 	var results []fidelity.Result
-	for rows := p.rows[candidate.RunID]; len(rows) > 0; {
-		end := slices.IndexFunc(rows, func(row schema.Probe) bool { return row.LaunchID != rows[0].LaunchID })
-		if end < 0 {
-			end = len(rows)
-		}
-		launch := rows[:end]
+	for _, launch := range fidelity.SplitLaunches(p.rows[candidate.RunID]) {
 		results = append(results, p.compareOnce(reference, candidate.RunID+"/"+launch[0].LaunchID, func() fidelity.Side {
 			return fidelity.Side{Answers: candidate.Launches, Probes: launch}
 		}))
-		rows = rows[end:]
 	}
 	return results
 }

@@ -102,10 +102,10 @@ func (r *Result) worsen(part *Part, where string) {
 	}
 }
 
-// sameTop rounds down, so that 100% means every token.
-func sameTop(part *Part) string {
-	return fmt.Sprintf("%.1f%% same top token", math.Floor(*part.Top1Agreement*1000)/10)
-}
+func sameTop(part *Part) string { return AgreementText(*part.Top1Agreement) + " same top token" }
+
+// AgreementText rounds down, so that 100% means every token.
+func AgreementText(share float64) string { return fmt.Sprintf("%.1f%%", math.Floor(1000*share)/10) }
 
 func hasTwoLaunches(side []launch) bool {
 	return slices.ContainsFunc(side, func(l launch) bool { return l.id != side[0].id })

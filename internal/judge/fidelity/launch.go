@@ -16,9 +16,9 @@ type launch struct {
 
 type textKey struct{ name, pass string }
 
-// launchesOf takes rows in their stored order. A launch that two runs probed counts twice, under one id.
-func launchesOf(rows []schema.Probe) []launch {
-	var launches []launch
+// SplitLaunches cuts rows that are in their stored order into one slice for each launch of each run.
+func SplitLaunches(rows []schema.Probe) [][]schema.Probe {
+	var launches [][]schema.Probe
 	for len(rows) > 0 {
 		end := slices.IndexFunc(rows, func(row schema.Probe) bool {
 			return row.RunID != rows[0].RunID || row.LaunchID != rows[0].LaunchID
@@ -26,12 +26,21 @@ func launchesOf(rows []schema.Probe) []launch {
 		if end < 0 {
 			end = len(rows)
 		}
-		l := launch{answers: schema.SummarizeProbe(rows[:end]), texts: map[textKey][]schema.Probe{}, id: rows[0].LaunchID}
-		for _, text := range schema.SplitProbe(rows[:end]) {
+		launches = append(launches, rows[:end])
+		rows = rows[end:]
+	}
+	return launches
+}
+
+// launchesOf counts a launch that two runs probed twice, under one id.
+func launchesOf(all []schema.Probe) []launch {
+	var launches []launch
+	for _, rows := range SplitLaunches(all) {
+		l := launch{answers: schema.SummarizeProbe(rows), texts: map[textKey][]schema.Probe{}, id: rows[0].LaunchID}
+		for _, text := range schema.SplitProbe(rows) {
 			l.texts[textKey{text[0].Text, text[0].Pass}] = text
 		}
 		launches = append(launches, l)
-		rows = rows[end:]
 	}
 	return launches
 }

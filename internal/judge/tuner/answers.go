@@ -3,8 +3,6 @@ package tuner
 import (
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"perfdb/internal/judge"
 )
 
@@ -28,7 +26,7 @@ func (p Problem) barBroken(h history) {
 		if launch.Failure != "" {
 			continue
 		}
-		wasToBeProbed := gjson.Get(launch.Rows[0].Spec, "fidelity").Bool()
+		wasToBeProbed := judge.AskedForProbe(&launch.Rows[0])
 		switch fault := launch.Probed.FaultAgainst(reference); {
 		case fault != "":
 			h[i].Failure = judge.BrokenAnswers + fault

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -88,7 +87,7 @@ func agreementText(share *float64) string {
 	if share == nil {
 		return Unknown
 	}
-	return fmt.Sprintf("%.1f%%", math.Floor(1000**share)/10) // so that 100% means every token
+	return fidelity.AgreementText(*share)
 }
 
 func klText(nats *float64) string {
