@@ -122,7 +122,7 @@ func lackOf(want, got schema.Answers) string {
 	case got.ProbeLoss == nil:
 		return "its server gave no log probabilities"
 	case got.ProbeID != want.ProbeID:
-		return "its probe_id is another, so the tokenizer, the chat template or perfdb's texts have changed"
+		return "its probe_id is another, so the tokenizer or perfdb's texts have changed"
 	case want.ProbeLongLoss != nil && got.ProbeLongLoss == nil:
 		return "its server did not score the long text"
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"perfdb/internal/judge"
-	"perfdb/internal/judge/fidelity"
 	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
@@ -29,10 +28,8 @@ func marksOf(run []schema.Result) []mark {
 }
 
 func brokenAnswers(run []schema.Result) mark {
-	for i := range run {
-		if fault := fidelity.Fault(schema.Answers{}, run[i].Answers); fault != "" {
-			return mark{"broken answers", fault, view.Bad}
-		}
+	if fault := judge.ProbedRunOf(run).Fault(); fault != "" {
+		return mark{"broken answers", fault, view.Bad}
 	}
 	return mark{}
 }

@@ -87,3 +87,9 @@ func TestPagesFindAFaultThatOnlyTheTokensShow(t *testing.T) {
 	wantTexts(t, get(handler, "/status").Body.String(), "✗ 1 broken")
 	wantTexts(t, get(handler, "/history?ref=derailed").Body.String(), "fails the gate")
 }
+
+func TestTheListMarksARunWithOneBrokenLaunch(t *testing.T) {
+	t.Parallel()
+	handler := dashboard(stored("output_tok_s=1000 | launch_id=a"+rowtest.Perplexed+"| launch_id=b"+rowtest.Sound), Options{})
+	wantTexts(t, get(handler, "/").Body.String(), "broken answers")
+}
