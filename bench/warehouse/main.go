@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,7 @@ func main() {
 	sizes := flag.String("runs", "100,10000,100000", "the warehouses' sizes, from 20 up")
 	requests := flag.Int("requests", 50_000_000, "rows of requests for the percentile")
 	imports := flag.Int("imports", 10_000, "runs to import")
+	only := flag.String("parts", "", "the parts to run, as growth,importing; the default is all")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -39,15 +41,54 @@ func main() {
 		}
 		counts = append(counts, count)
 	}
-	for _, part := range []func() error{
-		func() error { return b.growth(counts) },
-		func() error { return b.percentile(*requests) },
-		func() error { return b.importing(*imports) },
-	} {
-		if err := part(); err != nil {
-			log.Fatal(err)
+	parts := []part{
+		{"growth", func() error { return b.growth(counts) }},
+		{"percentile", func() error { return b.percentile(*requests) }},
+		{"importing", func() error { return b.importing(*imports) }},
+	}
+	chosen, err := choose(parts, *only)
+	if err != nil {
+		log.Fatalf("-parts: %v", err)
+	}
+	for _, part := range chosen {
+		if err := part.run(); err != nil {
+			log.Fatalf("%s: %v", part.name, err)
 		}
 	}
+}
+
+// A part is one table of the benchmark.
+type part struct {
+	name string
+	run  func() error
+}
+
+// choose returns the parts in a list of names, or all for an empty list.
+func choose(parts []part, list string) ([]part, error) {
+	if list == "" {
+		return parts, nil
+	}
+	var names []string
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
+	var chosen []part
+	for name := range strings.SplitSeq(list, ",") {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, fmt.Errorf("%q is none of %s", name, strings.Join(names, ", "))
+		}
+		chosen = append(chosen, parts[i])
+	}
+	return chosen, nil
+}
+
+// verdict says whether a figure is within its target.
+func verdict(figure, atMost float64) string {
+	if figure <= atMost {
+		return "met"
+	}
+	return "missed"
 }
 
 // made returns the warehouse of that name, which fill makes unless an earlier run has.
