@@ -28,6 +28,7 @@ type load struct {
 	even          bool    // arrivals are otherwise Poisson
 	text          bool    // perfdb's prose in place of token ids
 	long          bool    // takes minutes by design
+	steps         int     // of a trace, each faster than the one before
 }
 
 func (l load) scaled(by float64) load {
@@ -38,7 +39,7 @@ func (l load) scaled(by float64) load {
 
 // seen describes the load to the server.
 func (l load) seen(requests int) metronome.Load {
-	seen := metronome.Load{Tokens: l.output, Requests: requests}
+	seen := metronome.Load{Tokens: l.output, Requests: requests, Listed: l.steps > 0}
 	if l.rate == 0 {
 		seen.Concurrency = l.streams
 	} else if l.even {

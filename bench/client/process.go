@@ -36,7 +36,7 @@ type server struct {
 }
 
 func (b *bench) startServer(ctx context.Context, timing metronome.Timing) (*server, error) {
-	command := pinned(ctx, b.serverCPU, b.self, "serve", "-ttft", timing.TTFT.String(), "-gap", timing.Gap.String())
+	command := pinned(ctx, b.serverCPU, b.self, "serve", "-ttft", timing.TTFT.String(), "-gap", timing.Gap.String(), "-skim="+strconv.FormatBool(timing.Skim))
 	command.Stderr = os.Stderr
 	in, inErr := command.StdinPipe()
 	out, outErr := command.StdoutPipe()

@@ -13,7 +13,7 @@ import (
 )
 
 // roles are what this program does when its first argument names one.
-var roles = map[string]func(args []string) error{"serve": serveRole, "discard": discardRole}
+var roles = map[string]func(args []string) error{"serve": serveRole, "discard": discardRole, "write": writeRole}
 
 // serveRole prints its address and serves until standard input gives a
 // metronome.Load or ends. It then prints that load's metronome.Truth.
@@ -22,6 +22,7 @@ func serveRole(args []string) error {
 	flags := flag.NewFlagSet("serve", flag.ExitOnError)
 	flags.DurationVar(&timing.TTFT, "ttft", 0, "the time to the first token")
 	flags.DurationVar(&timing.Gap, "gap", 0, "the time between tokens; 0 writes each reply at once")
+	flags.BoolVar(&timing.Skim, "skim", false, "drops huge bodies unread")
 	_ = flags.Parse(args) // it exits on an error
 	server, err := metronome.Listen(timing)
 	if err != nil {

@@ -35,6 +35,8 @@ var scenarios = []scenario{
 	{"memory", memoryGrowth},
 	{"start", firstRequest},
 	{"prompts", longPrompts},
+	{"replay", replayCost},
+	{"replay-pace", replayPace},
 }
 
 const (

@@ -26,7 +26,8 @@ type Load struct {
 	Requests      int
 	Streams       int // 0 is no cap
 	Rate          float64
-	Even          bool // arrivals are otherwise Poisson
+	Even          bool            // arrivals are otherwise Poisson
+	Times         []time.Duration // of each request from the start, in place of a Rate
 }
 
 // A Result is in milliseconds.
@@ -65,6 +66,9 @@ func Run(load Load) (Result, error) {
 	random, next := rand.New(rand.NewPCG(1, 1)), time.Now()
 	for i := range load.Requests {
 		due := next
+		if load.Times != nil {
+			due = next.Add(load.Times[i])
+		}
 		time.Sleep(time.Until(due))
 		streams.Go(func() error { return c.send(i, due) })
 		next = next.Add(load.gap(random))

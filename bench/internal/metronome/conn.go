@@ -26,6 +26,7 @@ type conn struct {
 	in      []byte
 	begun   int64         // when the first of in arrived
 	request *http.Request // once the header is whole; in is then the body
+	skimmed int           // bytes of the body that were dropped
 }
 
 // scratch is memory that every read uses again.
@@ -39,7 +40,11 @@ func newScratch() scratch {
 }
 
 func (s *Server) read(c *conn) {
-	n, controlSize, _, _, err := unix.Recvmsg(c.fd, s.scratch.data, s.scratch.control, 0)
+	if s.skims(c) {
+		s.skim(c)
+		return
+	}
+	n, controlSize, _, _, err := unix.Recvmsg(c.fd, s.scratchFor(c), s.scratch.control, 0)
 	if errors.Is(err, unix.EAGAIN) {
 		return
 	} else if err != nil || n == 0 {

@@ -13,6 +13,7 @@ import (
 // An exchange is one finished request. Times are Unix nanoseconds.
 type exchange struct {
 	tokens          int
+	bytes           int   // of its body
 	open            int   // streams when it arrived, itself included
 	begun, received int64 // the request's first and last bytes
 	first, last     int64 // the writes of the first and last tokens
@@ -29,6 +30,7 @@ type Load struct {
 	Requests    int     // the last so many; a trial request may precede them
 	Concurrency int     // of a closed loop
 	EvenRate    float64 // requests a second, if they were due at even times
+	Listed      bool    // asks for Truth.Arrivals
 }
 
 // A Truth is a load as the server saw it. Latencies are milliseconds.
@@ -40,7 +42,8 @@ type Truth struct {
 	TTFTP50, TTFTP99 float64
 	TPOTP50          float64
 	ChunksPerS       float64
-	LagP99           float64 // behind the even schedule, if there was one
+	LagP99           float64   // behind the even schedule, if there was one
+	Arrivals         []Arrival // in order
 }
 
 // Truth sums up a load. It is zero if no such request finished.
@@ -66,6 +69,9 @@ func (l Log) Truth(load Load) Truth {
 	if read := t.Requests - load.Concurrency; load.Concurrency > 0 && read > 0 {
 		// Written is not read. A closed loop's last request shows how many replies have been.
 		t.ChunksPerS = float64(read*load.Tokens) / time.Duration(measured[t.Requests-1].begun-measured[0].begun).Seconds()
+	}
+	if load.Listed {
+		t.Arrivals = arrivalsOf(measured)
 	}
 	if load.EvenRate > 0 {
 		t.LagP99 = lagP99(measured, load.EvenRate)

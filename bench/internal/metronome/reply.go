@@ -8,6 +8,7 @@ import "fmt"
 type shape struct {
 	prompt, tokens int
 	runningUsage   bool // a client that asks for it pays for the longer chunks
+	chat           bool
 }
 
 // A reply is a stream as vLLM writes it, encoded once for each shape.
@@ -19,8 +20,9 @@ type reply struct {
 var streamHeader = []byte("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream; charset=utf-8\r\ntransfer-encoding: chunked\r\n\r\n")
 
 const (
-	envelope = `{"id":"cmpl-5f0c1e7a9b3d4c68a2e4f6081b3d5c7e","object":"text_completion","created":1798000000,"model":"` + Model + `","choices":[%s],"usage":%s}`
-	choice   = `{"index":0,"text":" the","logprobs":null,"finish_reason":%s,"stop_reason":null,"prompt_token_ids":null,"token_ids":null}`
+	envelope   = `{"id":"cmpl-5f0c1e7a9b3d4c68a2e4f6081b3d5c7e","object":"text_completion","created":1798000000,"model":"` + Model + `","choices":[%s],"usage":%s}`
+	choice     = `{"index":0,"text":" the","logprobs":null,"finish_reason":%s,"stop_reason":null,"prompt_token_ids":null,"token_ids":null}`
+	chatChoice = `{"index":0,"delta":{"content":" the"},"logprobs":null,"finish_reason":%s,"token_ids":null}`
 )
 
 func newReply(s shape) *reply {
@@ -33,7 +35,7 @@ func newReply(s shape) *reply {
 		if s.runningUsage {
 			usage = s.usage(n)
 		}
-		r.event(fmt.Sprintf(envelope, fmt.Sprintf(choice, finish), usage))
+		r.event(fmt.Sprintf(envelope, s.choice(finish), usage))
 		r.ends[n] = len(r.wire)
 	}
 	r.event(fmt.Sprintf(envelope, "", s.usage(s.tokens)))
@@ -41,6 +43,13 @@ func newReply(s shape) *reply {
 	r.wire = append(r.wire, "0\r\n\r\n"...)
 	r.ends[s.tokens] = len(r.wire) // the end goes out with the last token
 	return r
+}
+
+func (s shape) choice(finish string) string {
+	if s.chat {
+		return fmt.Sprintf(chatChoice, finish)
+	}
+	return fmt.Sprintf(choice, finish)
 }
 
 func (s shape) usage(tokens int) string {

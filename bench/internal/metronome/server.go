@@ -27,6 +27,7 @@ const Model = "metronome"
 type Timing struct {
 	TTFT time.Duration
 	Gap  time.Duration // between tokens; 0 sends a whole reply in one write
+	Skim bool          // huge bodies are dropped unread
 }
 
 // A Server listens on loopback. Only Stop and Address may be called during Serve.
@@ -179,7 +180,7 @@ func (s *Server) start(c *conn, wanted shape, received int64) {
 		s.replies[wanted] = newReply(wanted)
 	}
 	s.open++
-	times := exchange{tokens: wanted.tokens, open: s.open, begun: c.begun, received: received}
+	times := exchange{tokens: wanted.tokens, open: s.open, begun: c.begun, received: received, bytes: int(c.request.ContentLength)}
 	s.write(c, streamHeader) // at once, as vLLM does
 	heap.Push(&s.due, &stream{conn: c, reply: s.replies[wanted], due: received + int64(s.timing.TTFT), times: times})
 }
