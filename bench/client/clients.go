@@ -3,12 +3,9 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"perfdb/bench/internal/discard"
@@ -21,44 +18,21 @@ type client struct {
 	roughPace int
 	command   func(job) ([]string, error)
 	fields    fields
+	version   func(programs) string // of a peer
+	// missing, if set, says why the client is to be left out, or returns "".
+	missing func(programs) string
 }
 
 func (c client) key() string          { return c.name }
 func (c client) is(other client) bool { return c.name == other.name }
 
 var (
-	compiled = []client{perfdb, discarder, rustBench}
+	rust     = []client{vllmRS, rustBench}
 	python   = []client{vllmBench, inferencePerf, guideLLM, aiperf}
-	peers    = append([]client{rustBench}, python...)
-	clients  = append([]client{perfdb, discarder}, peers...)
+	peers    = slices.Concat(rust, python)
+	compiled = slices.Concat([]client{perfdb, discarder, netHTTP}, rust)
+	clients  = slices.Concat(compiled, python)
 )
-
-// programs are where the clients are.
-type programs struct {
-	self, perfdb, rust, cpuVLLM string
-	peers, tokenizer            string
-}
-
-func (p *programs) bindPaths() {
-	cache := filepath.Join(os.Getenv("HOME"), ".cache")
-	engines := cmp.Or(os.Getenv("PERFDB_ENGINES"), filepath.Join(cache, "perfdb-engines"))
-	flag.StringVar(&p.perfdb, "perfdb", "./perfdb", "the path of the program to measure")
-	flag.StringVar(&p.rust, "vllm-bench", os.Getenv("VLLM_BENCH"), "the path of the Rust vllm-bench, which is left out without one (default $VLLM_BENCH)")
-	flag.StringVar(&p.cpuVLLM, "cpu-vllm", "scripts/cpu-vllm", "the script that runs vllm bench serve")
-	flag.StringVar(&p.peers, "peers", cmp.Or(os.Getenv("PERFDB_PEERS"), filepath.Join(cache, "perfdb-peers")), "where bench/install put the other peers")
-	flag.StringVar(&p.tokenizer, "tokenizer", filepath.Join(engines, "tiny"), "the folder of the tokenizer with which peers make prompts")
-}
-
-// resolvePaths makes the paths absolute, since each run has its own working folder.
-func (p *programs) resolvePaths() (err error) {
-	for _, path := range []*string{&p.perfdb, &p.rust, &p.cpuVLLM, &p.peers, &p.tokenizer} {
-		if *path, err = filepath.Abs(*path); err != nil {
-			return err
-		}
-	}
-	p.self, err = os.Executable()
-	return err
-}
 
 // A job is what an adapter turns into a command.
 type job struct {
@@ -82,7 +56,12 @@ const clientWarning = "the client may have slowed"
 var perfdb = client{
 	name: "perfdb", title: "perfdb", roughPace: 1_000_000,
 	command: func(j job) ([]string, error) {
-		args := append([]string{j.perfdb}, words("run --db warehouse --json --seed 1 --url %s --isl %d --osl %d --requests %d", j.url(), j.input, j.output, j.requests)...)
+		args := append([]string{j.perfdb}, words("run --db warehouse --json --seed 1 --url %s --isl %d --osl %d", j.url(), j.input, j.output)...)
+		if j.turns > 0 {
+			args = append(args, words("--api completions --turns %d --conversations %d", j.turns, j.requests/j.turns)...)
+		} else {
+			args = append(args, words("--requests %d", j.requests)...)
+		}
 		if j.streams > 0 {
 			args = append(args, words("--concurrency %d", j.streams)...)
 		}
@@ -103,13 +82,22 @@ var perfdb = client{
 	},
 }
 
-var discarder = client{
-	name: "discard", title: "discarding client", roughPace: 3_000_000,
-	command: func(j job) ([]string, error) {
-		load, err := json.Marshal(discard.Load{
-			Address: j.address, Input: j.input, Output: j.output, Requests: j.requests, Streams: j.streams, Rate: j.rate, Even: j.even,
-		})
-		return []string{j.self, "discard", string(load)}, err
-	},
-	fields: fields{file: stdoutFile, completed: "Completed", ttftP50: "TTFTP50", ttftP99: "TTFTP99", tpotP50: "TPOTP50", lagP99: "LagP99"},
+var (
+	discarder = ownClient("discard", "discarding client", 3_000_000)
+	netHTTP   = ownClient("net-http", "net/http", 200_000)
+)
+
+// ownClient is one of this program's roles.
+func ownClient(role, title string, roughPace int) client {
+	return client{
+		name: role, title: title, roughPace: roughPace,
+		command: func(j job) ([]string, error) {
+			load, err := json.Marshal(discard.Load{
+				Address: j.address, Input: j.input, Output: j.output, Requests: j.requests, Turns: j.turns,
+				Streams: j.streams, Rate: j.rate, Even: j.even,
+			})
+			return []string{j.self, role, string(load)}, err
+		},
+		fields: fields{file: stdoutFile, completed: "Completed", ttftP50: "TTFTP50", ttftP99: "TTFTP99", tpotP50: "TPOTP50", lagP99: "LagP99"},
+	}
 }

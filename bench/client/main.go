@@ -3,7 +3,7 @@
 // Command client measures perfdb's load client beside its peers, against a server
 // with known timings, and prints Markdown. bench/run installs the peers and calls it.
 //
-// It starts itself again as the server and as the discarding client; see roles.go.
+// It starts itself again as the server and as the two Go clients; see roles.go.
 package main
 
 import (
@@ -30,6 +30,7 @@ type bench struct {
 	serverCPU, clientCPU int
 	scale                float64
 	rounds               int
+	roundsGiven          bool
 	limit                time.Duration
 	dir                  string // each run has a folder in it
 	out                  *render.Output
@@ -68,6 +69,7 @@ func compare() error {
 	defer stop()
 
 	b.out.Line(view.Plain, fmt.Sprintf("The server is pinned to CPU %d and each client to CPU %d; %s.", b.serverCPU, b.clientCPU, view.Count(b.rounds, "round")))
+	b.printVersions()
 	if b.scale != 1 {
 		b.out.Line(view.Plain, fmt.Sprintf("Loads are scaled by %g, so the targets do not apply.", b.scale))
 	}
@@ -91,12 +93,13 @@ func (b *bench) parseFlags() ([]scenario, error) {
 	flag.IntVar(&b.serverCPU, "server-cpu", first, "the CPU of the server")
 	flag.IntVar(&b.clientCPU, "client-cpu", last, "the CPU of every process of a client")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies streams, rates and requests; 0.02 tries the harness quickly")
-	flag.IntVar(&b.rounds, "rounds", 1, "interleaved rounds of each scenario; a row is the median run by its table's main figure")
+	flag.IntVar(&b.rounds, "rounds", 1, "interleaved rounds of each scenario, where cpu and conversations take 5 unless it is given; a row is the median run by its table's main figure")
 	flag.DurationVar(&b.limit, "limit", 90*time.Second, "ends a client's run after this time")
 	flag.StringVar(&b.dir, "dir", "", "keeps each run's command, log and result in this folder")
 	scenarioNames := flag.String("scenarios", keys(scenarios), "which to run")
 	clientNames := flag.String("clients", keys(clients), "which to run, where a scenario has them")
 	flag.Parse()
+	flag.Visit(func(f *flag.Flag) { b.roundsGiven = b.roundsGiven || f.Name == "rounds" })
 
 	switch {
 	case flag.NArg() > 0:
@@ -109,14 +112,33 @@ func (b *bench) parseFlags() ([]scenario, error) {
 	if b.clients, err = choose("-clients", *clientNames, clients); err != nil {
 		return nil, err
 	}
-	if b.rust == "" && slices.ContainsFunc(b.clients, rustBench.is) {
-		log.Print("leaving out vllm-bench; give its binary with -vllm-bench")
-		b.clients = slices.DeleteFunc(b.clients, rustBench.is)
-	}
 	if err := b.resolvePaths(); err != nil {
 		return nil, err
 	}
+	b.leaveOutMissing()
 	return choose("-scenarios", *scenarioNames, scenarios)
+}
+
+func (b *bench) leaveOutMissing() {
+	b.clients = slices.DeleteFunc(b.clients, func(c client) bool {
+		if c.missing == nil || c.missing(b.programs) == "" {
+			return false
+		}
+		log.Printf("leaving out %s; %s", c.name, c.missing(b.programs))
+		return true
+	})
+}
+
+func (b *bench) printVersions() {
+	var versions []string
+	for _, c := range b.clients {
+		if c.version != nil {
+			versions = append(versions, c.title+" "+c.version(b.programs))
+		}
+	}
+	if len(versions) > 0 {
+		b.out.Line(view.Plain, "The peers are "+strings.Join(versions, ", ")+".")
+	}
 }
 
 // cpuRange returns the first and last CPUs allowed, which are the least likely to share a core.

@@ -23,10 +23,12 @@ type load struct {
 	metronome.Timing
 	input, output int // tokens
 	requests      int
+	turns         int     // of each conversation, which rate and streams then count; 0 is single requests
 	streams       int     // a closed loop's size, or with rate a cap; 0 is none
 	rate          float64 // requests a second
 	even          bool    // arrivals are otherwise Poisson
 	text          bool    // perfdb's prose in place of token ids
+	bothCPUs      bool    // the client may use the server's CPU too
 	long          bool    // takes minutes by design
 	steps         int     // of a trace, each faster than the one before
 }
@@ -34,6 +36,9 @@ type load struct {
 func (l load) scaled(by float64) load {
 	scale := func(n int) int { return int(math.Ceil(float64(n) * by)) }
 	l.requests, l.streams, l.rate = scale(l.requests), scale(l.streams), l.rate*by
+	if l.turns > 0 {
+		l.requests = max(l.requests/l.turns, 1) * l.turns
+	}
 	return l
 }
 
@@ -123,7 +128,11 @@ func (b *bench) drive(ctx context.Context, r *result, j job) error {
 	if r.load.long {
 		limit *= 4
 	}
-	if r.cost, err = b.execute(ctx, j.dir, limit, args); err != nil {
+	cpus := []int{b.clientCPU}
+	if r.load.bothCPUs {
+		cpus = append(cpus, b.serverCPU)
+	}
+	if r.cost, err = b.execute(ctx, j.dir, cpus, limit, args); err != nil {
 		return err
 	}
 	r.report, err = r.client.fields.read(j.dir)

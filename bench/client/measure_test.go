@@ -59,3 +59,23 @@ func TestNoTargetIsMetByARunThatFailed(t *testing.T) {
 		t.Errorf("printed %q, want %q", &printed, want)
 	}
 }
+
+func TestOnlyATrueReadingOfTheWholeLoadCountsAsCapacity(t *testing.T) {
+	for want, spoil := range map[string]func(*result){
+		"":                                func(*result) {},
+		"the run failed":                  func(r *result) { r.failed = 1 },
+		"the server fell behind its pace": func(r *result) { r.tpotP50, r.truth.TPOTP50 = 25, 25 },
+		"its error passed a bound":        func(r *result) { r.ttftP99 = 58 },
+		"it did not open that many":       func(r *result) { r.truth.PeakStreams = 800 },
+	} {
+		r := result{
+			trial:  trial{load: paced(1000, 50, 50, 3)},
+			report: report{ttftP50: 50.5, ttftP99: 55, tpotP50: 20.1},
+			truth:  metronome.Truth{TTFTP50: 50, TTFTP99: 52, TPOTP50: 20, PeakStreams: 1000},
+		}
+		spoil(&r)
+		if got := faultOf(r, 1000); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -42,17 +42,42 @@ var vllmFields = fields{
 
 var vllmBench = client{
 	name: "vllm", title: "vllm bench serve", roughPace: 60_000, fields: vllmFields,
+	version: func(p programs) string { return packageVersion(p.vllm, "vllm") },
 	command: func(j job) ([]string, error) {
-		return append([]string{j.cpuVLLM, "vllm", "bench", "serve"}, vllmFlags(j)...), nil
+		// With that variable set to 1, the command would run vllm-rs.
+		return append([]string{"env", "VLLM_USE_RUST_BENCH=0", j.cpuVLLM, "vllm", "bench", "serve"}, vllmFlags(j)...), nil
+	},
+}
+
+// rustFlags ask for token ids, which spare a Rust client encoding each prompt and checking it with the server.
+func rustFlags(j job) []string {
+	return append([]string{"--prompt-token-ids", "--no-steady-state"}, vllmFlags(j)...)
+}
+
+var vllmRS = client{
+	name: "vllm-rs", title: "vllm-rs bench serve", roughPace: 500_000, fields: vllmFields,
+	version: func(p programs) string { return programVersion(p.vllmRS()) },
+	missing: func(p programs) string {
+		if p.vllmRS() == "" {
+			return "no vLLM that ships it is installed"
+		}
+		return ""
+	},
+	command: func(j job) ([]string, error) {
+		return append([]string{j.vllmRS(), "bench", "serve"}, rustFlags(j)...), nil
 	},
 }
 
 var rustBench = client{
 	name: "vllm-bench", title: "vllm-bench (Rust)", roughPace: 600_000, fields: vllmFields,
-	command: func(j job) ([]string, error) {
-		// Token ids spare it encoding each prompt and checking it with the server.
-		return append([]string{j.rust, "--prompt-token-ids", "--no-steady-state"}, vllmFlags(j)...), nil
+	version: func(p programs) string { return programVersion(p.rust) },
+	missing: func(p programs) string {
+		if p.rust == "" {
+			return "give its binary with -vllm-bench"
+		}
+		return ""
 	},
+	command: func(j job) ([]string, error) { return append([]string{j.rust}, rustFlags(j)...), nil },
 }
 
 const inferencePerfConfig = `load:
@@ -70,7 +95,7 @@ storage: {local_storage: {path: reports}}
 `
 
 var inferencePerf = client{
-	name: "inference-perf", title: "inference-perf", roughPace: 20_000,
+	name: "inference-perf", title: "inference-perf", roughPace: 20_000, version: peerVersion("inference-perf"),
 	command: func(j job) ([]string, error) {
 		stages := fmt.Sprintf("type: concurrent, stages: [{concurrency_level: %d, num_requests: %d}]", j.streams, j.requests)
 		if j.rate > 0 {
@@ -87,7 +112,7 @@ var inferencePerf = client{
 }
 
 var guideLLM = client{
-	name: "guidellm", title: "GuideLLM", roughPace: 10_000,
+	name: "guidellm", title: "GuideLLM", roughPace: 10_000, version: peerVersion("guidellm"),
 	command: func(j job) ([]string, error) {
 		profile := fmt.Sprintf("kind=concurrent,streams=%d", j.streams)
 		if j.rate > 0 {
@@ -110,7 +135,7 @@ var guideLLM = client{
 }
 
 var aiperf = client{
-	name: "aiperf", title: "AIPerf", roughPace: 15_000,
+	name: "aiperf", title: "AIPerf", roughPace: 15_000, version: peerVersion("aiperf"),
 	command: func(j job) ([]string, error) {
 		args := append([]string{"env", "HF_HUB_CACHE=" + j.dir, "AIPERF_HTTP_CONNECTION_LIMIT=65000", j.peer("aiperf")},
 			words(`profile --url %s --model %s --tokenizer local/tokenizer --endpoint-type completions --streaming --isl %d --osl %d

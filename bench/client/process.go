@@ -20,9 +20,13 @@ import (
 	"perfdb/bench/internal/metronome"
 )
 
-// pinned returns a command in a process group of its own, on one CPU.
-func pinned(ctx context.Context, cpu int, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, "taskset", append([]string{"-c", strconv.Itoa(cpu)}, args...)...)
+// pinned returns a command in a process group of its own, on those CPUs.
+func pinned(ctx context.Context, cpus []int, args ...string) *exec.Cmd {
+	var list []string
+	for _, cpu := range cpus {
+		list = append(list, strconv.Itoa(cpu))
+	}
+	command := exec.CommandContext(ctx, "taskset", append([]string{"-c", strings.Join(list, ",")}, args...)...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return command
 }
@@ -36,7 +40,7 @@ type server struct {
 }
 
 func (b *bench) startServer(ctx context.Context, timing metronome.Timing) (*server, error) {
-	command := pinned(ctx, b.serverCPU, b.self, "serve", "-ttft", timing.TTFT.String(), "-gap", timing.Gap.String(), "-skim="+strconv.FormatBool(timing.Skim))
+	command := pinned(ctx, []int{b.serverCPU}, b.self, "serve", "-ttft", timing.TTFT.String(), "-gap", timing.Gap.String(), "-skim="+strconv.FormatBool(timing.Skim))
 	command.Stderr = os.Stderr
 	in, inErr := command.StdinPipe()
 	out, outErr := command.StdoutPipe()
@@ -73,7 +77,7 @@ func (c *cost) add(usage *syscall.Rusage) {
 
 // No client may report home, fetch a model or look for cloud credentials.
 var offline = []string{
-	"DO_NOT_TRACK=1", "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_TELEMETRY=1", "OTEL_SDK_DISABLED=true", "WANDB_MODE=disabled",
+	"DO_NOT_TRACK=1", "VLLM_NO_USAGE_STATS=1", "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_TELEMETRY=1", "OTEL_SDK_DISABLED=true", "WANDB_MODE=disabled",
 	"MLFLOW_DISABLE_TELEMETRY=true", "AWS_EC2_METADATA_DISABLED=true", "NO_GCE_CHECK=true", "NO_PROXY=*", "no_proxy=*",
 }
 
@@ -82,7 +86,7 @@ const stdoutFile, stderrFile = "stdout", "stderr"
 var errTooSlow = errors.New("out of time")
 
 // execute runs a client in dir, and leaves its command and its output there.
-func (b *bench) execute(ctx context.Context, dir string, limit time.Duration, args []string) (cost, error) {
+func (b *bench) execute(ctx context.Context, dir string, cpus []int, limit time.Duration, args []string) (cost, error) {
 	stdout, outErr := os.Create(filepath.Join(dir, stdoutFile))
 	stderr, errErr := os.Create(filepath.Join(dir, stderrFile))
 	defer stdout.Close()
@@ -92,7 +96,7 @@ func (b *bench) execute(ctx context.Context, dir string, limit time.Duration, ar
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	command := pinned(ctx, b.clientCPU, args...)
+	command := pinned(ctx, cpus, args...)
 	command.Dir, command.Stdout, command.Stderr = dir, stdout, stderr
 	command.Env = append(command.Environ(), offline...)
 

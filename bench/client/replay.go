@@ -52,7 +52,7 @@ func replayCost(ctx context.Context, b *bench) {
 	b.atMost("perfdb's CPU a request over the writing client's, start to exit", all.worst(whole)/all.of(writer, whole), 2)
 	b.atMost("perfdb's CPU for a further request over the writing client's", all.worst(marginal)/all.of(writer, marginal), 2)
 	// A peer's start-up is left out, since its short trace would make too much of it.
-	b.atLeast("the cheaper peer's CPU for a further request over perfdb's, start to exit", all.overPeers(slices.Min, marginal)/all.worst(whole), 10)
+	b.atLeast("the cheaper peer's CPU for a further request over perfdb's, start to exit", all.over(peers, slices.Min, marginal)/all.worst(whole), 10)
 }
 
 func cpuMS(r result) float64 { return r.cpu.Seconds() * 1000 }
@@ -76,7 +76,7 @@ func replayPace(ctx context.Context, b *bench) {
 	b.atMost("the writing client's pace over perfdb's", all.of(writer, fastestPace)/ours, 2)
 	// A peer that holds no step is credited with the lowest.
 	atBest := func(r result) float64 { return max(fastestPace(r), r.load.rate) }
-	b.atLeast("perfdb's pace over the faster peer's", ours/all.overPeers(slices.Max, atBest), 10)
+	b.atLeast("perfdb's pace over the faster peer's", ours/all.over(peers, slices.Max, atBest), 10)
 }
 
 // stepLags is the p99 lag of each step, or nil if requests were lost. It pairs

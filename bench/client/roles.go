@@ -10,10 +10,16 @@ import (
 
 	"perfdb/bench/internal/discard"
 	"perfdb/bench/internal/metronome"
+	"perfdb/bench/internal/nethttp"
 )
 
 // roles are what this program does when its first argument names one.
-var roles = map[string]func(args []string) error{"serve": serveRole, "discard": discardRole, "write": writeRole}
+var roles = map[string]func(args []string) error{
+	"serve":    serveRole,
+	"discard":  clientRole(discard.Run),
+	"net-http": clientRole(nethttp.Run),
+	"write":    writeRole,
+}
 
 // serveRole prints its address and serves until standard input gives a
 // metronome.Load or ends. It then prints that load's metronome.Truth.
@@ -43,15 +49,17 @@ func serveRole(args []string) error {
 	return json.NewEncoder(os.Stdout).Encode(served.Truth(<-asked))
 }
 
-// discardRole takes a discard.Load as JSON and prints the discard.Result.
-func discardRole(args []string) error {
-	var load discard.Load
-	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &load) != nil || load.Requests < 1 || load.Input < 1 {
-		return fmt.Errorf("discard: %q is not one load as JSON", args)
+// clientRole takes a discard.Load as JSON and prints the discard.Result.
+func clientRole(run func(discard.Load) (discard.Result, error)) func([]string) error {
+	return func(args []string) error {
+		var load discard.Load
+		if len(args) != 1 || json.Unmarshal([]byte(args[0]), &load) != nil || load.Requests < 1 || load.Input < 1 {
+			return fmt.Errorf("%q is not one load as JSON", args)
+		}
+		result, err := run(load)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(os.Stdout).Encode(result)
 	}
-	result, err := discard.Run(load)
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(os.Stdout).Encode(result)
 }

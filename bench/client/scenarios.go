@@ -23,7 +23,10 @@ func (s scenario) key() string { return s.name }
 
 var scenarios = []scenario{
 	{"flat", flatOut},
-	{"cpu", cpuAtPace},
+	{"cpu", medianOfFive(cpuAtPace)},
+	{"conversations", medianOfFive(cpuInConversations)},
+	{"cores", secondCore},
+	{"capacity", capacity},
 	{"streams-1000", func(ctx context.Context, b *bench) {
 		all := accuracy(ctx, b, 1000, 50, 3)
 		b.atMost("perfdb's peak memory in MB", all.of(perfdb, peakMB), 300)
@@ -65,28 +68,23 @@ func describe(streams, tokensPerS int) string {
 	return fmt.Sprintf("%s of %d tokens a second", view.Count(streams, "stream"), tokensPerS)
 }
 
-func flatOut(ctx context.Context, b *bench) {
+// flat is a closed loop whose replies are written at once, for some seconds of that client's.
+func flat(c client) load {
 	const streams, tokens, seconds = 64, 256, 4
+	return load{input: shortPrompt, output: tokens, streams: streams, requests: max(c.roughPace*seconds/tokens, 4*streams)}
+}
+
+func flatOut(ctx context.Context, b *bench) {
 	var trials []trial
 	for _, c := range clients {
-		requests := max(c.roughPace*seconds/tokens, 4*streams)
-		trials = append(trials, trial{client: c, load: load{input: shortPrompt, output: tokens, streams: streams, requests: requests}})
+		trials = append(trials, trial{client: c, load: flat(c)})
 	}
 	all := b.measure(ctx, chunksPerS, trials...)
 	b.table("Flat out: 64 streams, each reply of 256 chunks written at once", all,
 		requestsColumn, paceColumn, all.ratio(vllmBench, chunksPerS), all.ratio(discarder, chunksPerS), startColumn, serverColumn)
 	ours := all.of(perfdb, chunksPerS)
 	b.atLeast("perfdb's pace over that of vllm bench serve", ours/all.of(vllmBench, chunksPerS), 15)
-	b.atLeast("perfdb's pace over the fastest peer's", ours/all.overPeers(slices.Max, chunksPerS), 1)
-}
-
-func cpuAtPace(ctx context.Context, b *bench) {
-	all := b.measure(ctx, cpuPerChunk, each(compiled, "", paced(500, 50, 100, 4))...)
-	b.table("CPU at a real pace, from start to exit: "+describe(500, 50), all,
-		requestsColumn, cpuColumn, all.ratio(discarder, cpuPerChunk), all.ratio(rustBench, cpuPerChunk), serverColumn)
-	ours := all.of(perfdb, cpuPerChunk)
-	b.atMost("perfdb's CPU over the discarding client's", ours/all.of(discarder, cpuPerChunk), 1.2)
-	b.atMost("perfdb's CPU over that of vllm-bench", ours/all.of(rustBench, cpuPerChunk), 1)
+	b.atLeast("perfdb's pace over the fastest peer's", ours/all.over(peers, slices.Max, chunksPerS), 1)
 }
 
 var accuracyColumns = []column{
@@ -107,7 +105,7 @@ func accuracy(ctx context.Context, b *bench, streams, tokensPerS int, allowedMS 
 	ours := all.of(perfdb, size(ttftError))
 	b.atMost("perfdb's TTFT error in ms", ours, allowedMS)
 	b.atMost("perfdb's TPOT error in percent", all.of(perfdb, size(tpotErrorPercent)), 1)
-	b.atMost("perfdb's TTFT error over the closest peer's", ours/all.overPeers(slices.Min, size(ttftError)), 1)
+	b.atMost("perfdb's TTFT error over the closest peer's", ours/all.over(peers, slices.Min, size(ttftError)), 1)
 	return all
 }
 

@@ -125,11 +125,11 @@ func (b *bench) target(what string, value float64, bound string, limit float64, 
 	b.out.Line(view.Plain, fmt.Sprintf("%s: %s is %s (%s %g).", verdict, what, number(value), bound, limit))
 }
 
-// overPeers returns the least or the greatest figure among the peers that have one, or NaN.
-func (all results) overPeers(pick func([]float64) float64, value func(result) float64) float64 {
+// over returns the least or the greatest figure among those of the clients that have one, or NaN.
+func (all results) over(clients []client, pick func([]float64) float64, value func(result) float64) float64 {
 	var values []float64
-	for _, peer := range peers {
-		if v := all.of(peer, value); !math.IsNaN(v) {
+	for _, c := range clients {
+		if v := all.of(c, value); !math.IsNaN(v) {
 			values = append(values, v)
 		}
 	}
