@@ -5,11 +5,11 @@ import (
 	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"time"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -132,7 +132,7 @@ func (s *source) keepsOwn(column string, own, given any) {
 	s.Notef("%s is %v in the file, which is kept; %v only fills in where it is missing", column, own, given)
 }
 
-var versionCommit = regexp.MustCompile(`\+g([0-9a-f]{7,40})\b`)
+var versionCommit = lazy.MustCompile(`\+g([0-9a-f]{7,40})\b`)
 
 // commitIn returns the commit in a version such as 0.26.1rc1.dev638+g52be12cfa.
 func commitIn(version string) string {

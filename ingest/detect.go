@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -15,9 +14,10 @@ import (
 	"perfdb/ingest/internal/table"
 	"perfdb/ingest/internal/tool"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))`)
+var jsonStart = lazy.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))`)
 
 // A source is one input, with a reader of each kind that adds to it.
 type source struct {
@@ -90,7 +90,7 @@ func (s *source) isWorkbook(zipped *bufio.Reader) bool {
 	return strings.EqualFold(filepath.Ext(s.Path), ".xlsx") || workbookMember.Match(start)
 }
 
-var workbookMember = regexp.MustCompile(`xl/(worksheets/|workbook\.xml|_rels/|theme/|drawings/)`)
+var workbookMember = lazy.MustCompile(`xl/(worksheets/|workbook\.xml|_rels/|theme/|drawings/)`)
 
 func (s *source) readWorkbook(r io.Reader) error {
 	packed, err := io.ReadAll(&input.LimitedReader{R: r, Left: grid.MaxWorkbookSize, Err: grid.ErrWorkbookTooLarge})

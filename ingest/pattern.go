@@ -13,6 +13,7 @@ import (
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -29,8 +30,8 @@ type pathPattern struct {
 type reading struct{ early, late *regexp.Regexp }
 
 var (
-	patternPart = regexp.MustCompile(`\{[^{}/]*\}|\*\*/|\*+|.`)
-	tagName     = regexp.MustCompile(`^[\w-]+$`)
+	patternPart = lazy.MustCompile(`\{[^{}/]*\}|\*\*/|\*+|.`)
+	tagName     = lazy.MustCompile(`^[\w-]+$`)
 	// Words for columns in a pattern. A repeat is a launch of its own, so its number is only a tag.
 	placeholders = map[string]string{
 		"time": "started_at", "timestamp": "started_at", "version": "engine_version",

@@ -4,12 +4,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 )
@@ -86,7 +86,7 @@ func relative(file, workDir, root string) string {
 }
 
 // Also on another disk, or in a backup.
-var homeFolder = regexp.MustCompile(`^(.*/(homes?|Users)/[^/]+|/root)(/|$)`)
+var homeFolder = lazy.MustCompile(`^(.*/(homes?|Users)/[^/]+|/root)(/|$)`)
 
 // withoutHome drops what would tell whose machine a file was on.
 func withoutHome(file string) string {
@@ -103,10 +103,10 @@ func withoutHome(file string) string {
 
 var (
 	// What tools and people call any result, or any folder of them.
-	genericName = regexp.MustCompile(`^(?i:raw|readme|stdin|results?|out(put)?s?|data|logs?|summary|reports?|metrics|` +
+	genericName = lazy.MustCompile(`^(?i:raw|readme|stdin|results?|out(put)?s?|data|logs?|summary|reports?|metrics|` +
 		`index|bench(mark)?s?|artifacts?|profile_export.*|mlperf_log_summary)$`)
 	// Folders that only count the runs of one thing. Their runs keep one name, and so stay one series.
-	countingName = regexp.MustCompile(`^(?i:((run|rep|repeat|try|attempt|build|job|night|day|week)[-_=]?)?\d*|[0-9a-f]{7,})$`)
+	countingName = lazy.MustCompile(`^(?i:((run|rep|repeat|try|attempt|build|job|night|day|week)[-_=]?)?\d*|[0-9a-f]{7,})$`)
 )
 
 // IsGenericName reports whether a file's name, such as raw or README, says nothing of its runs.

@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 var (
-	yamlStart  = regexp.MustCompile(`^(\s*(#.*|---)\n)*\s*\w+:\s`)
-	yamlResult = regexp.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|` +
+	yamlStart  = lazy.MustCompile(`^(\s*(#.*|---)\n)*\s*\w+:\s`)
+	yamlResult = lazy.MustCompile(`(?m)^(scenario|benchmarks):\s*(#.*)?$|` +
 		`^\s+(request_performance|time_to_first_token|guidellm_version):`)
-	yamlConfig = regexp.MustCompile(`(?m)^load:\s`)
+	yamlConfig = lazy.MustCompile(`(?m)^load:\s`)
 
 	errYAMLTooLarge = fmt.Errorf("%w: it is YAML %w; import the same report as JSON",
 		ErrUnknownFormat, input.ErrYAMLTooLarge)

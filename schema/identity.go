@@ -7,13 +7,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 const idBytes = 8
 
-var runIDPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var runIDPattern = lazy.MustCompile(`^[0-9a-f]{16}$`)
 
 // NewRunID returns a random id for a run that is about to be measured.
 func NewRunID() string {

@@ -2,8 +2,9 @@ package schema
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A word in a checkpoint's name that starts its quantization suffix, and the
@@ -16,8 +17,8 @@ var quantizationWords = map[string]string{
 }
 
 var (
-	nameWord = regexp.MustCompile(`[A-Za-z0-9]+`)
-	hubCache = regexp.MustCompile(`models--[^/]+?--([^/]+)/snapshots/`)
+	nameWord = lazy.MustCompile(`[A-Za-z0-9]+`)
+	hubCache = lazy.MustCompile(`models--[^/]+?--([^/]+)/snapshots/`)
 )
 
 // checkpointName drops the publisher or the folders in front of a model's name.

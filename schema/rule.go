@@ -3,9 +3,10 @@ package schema
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A Rule bounds a metric, as in an SLO or a gate. A value at the bound passes.
@@ -15,7 +16,7 @@ type Rule struct {
 	Bound  float64
 }
 
-var rulePattern = regexp.MustCompile(`^\s*(\w+)\s*(<=|>=|≤|≥)\s*([0-9.eE+-]+)\s*([a-zA-Z/]*)\s*$`)
+var rulePattern = lazy.MustCompile(`^\s*(\w+)\s*(<=|>=|≤|≥)\s*([0-9.eE+-]+)\s*([a-zA-Z/]*)\s*$`)
 
 // ParseRules reads a comma-separated list such as
 // "ttft_p99_ms<=500,output_tok_s>=9000". A latency may end in "ms" or "s".

@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // speedRules say which flags and variables belong to a config.
@@ -96,12 +97,12 @@ func (s *Setup) SpeedFlags() map[string]string { return secondRules.flagsOf(s) }
 func (s *Setup) SpeedEnv() map[string]string { return secondRules.envOf(s) }
 
 var (
-	passwordVariable = regexp.MustCompile(
+	passwordVariable = lazy.MustCompile(
 		`^[A-Z][A-Z\d_]*_(PASS|PASSWD|PASSPHRASE|PASSCODE|PWD?|PSK|CREDS|CREDENTIALS?)(_?\d+)?$`)
 	// A compiler's pass, one through a model, or a verdict.
-	otherPass = regexp.MustCompile(`_(FUSION|COMPILE|COMPILER|INDUCTOR|GRAPH|GRAD|CUSTOM|PRE|POST|OPT|LLVM|MLIR|` +
+	otherPass = lazy.MustCompile(`_(FUSION|COMPILE|COMPILER|INDUCTOR|GRAPH|GRAD|CUSTOM|PRE|POST|OPT|LLVM|MLIR|` +
 		`FORWARD|BACKWARD|PER|SINGLE|MULTI|SLO|SLA)_PASS(_?\d+)?$`)
-	switchValue = regexp.MustCompile(`^(?i:\d{0,2}|true|false|on|off|yes|no|auto|pass|fail)$`)
+	switchValue = lazy.MustCompile(`^(?i:\d{0,2}|true|false|on|off|yes|no|auto|pass|fail)$`)
 )
 
 // VariableIsPassword reports whether a variable such as REDIS_PASS holds a password.

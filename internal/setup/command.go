@@ -3,11 +3,11 @@ package setup
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -67,9 +67,9 @@ func (c *Command) explicit() schema.Setup {
 }
 
 var (
-	releaseTag = regexp.MustCompile(`(?:(?:vllm-openai(?:-[a-z]+)?|sglang):v|tensorrt-llm/release:)` +
+	releaseTag = lazy.MustCompile(`(?:(?:vllm-openai(?:-[a-z]+)?|sglang):v|tensorrt-llm/release:)` +
 		`(\d+\.\d+\.\d+(?:rc\d+)?(?:\.post\d+)?)(?:$|[-@])`)
-	commitTag = regexp.MustCompile(`vllm[^:]*:(?:[\w.]+-)*([0-9a-f]{40})(?:$|[-@])`)
+	commitTag = lazy.MustCompile(`vllm[^:]*:(?:[\w.]+-)*([0-9a-f]{40})(?:$|[-@])`)
 )
 
 // implied returns what the command suggests, and any better source overrules.

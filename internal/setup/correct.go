@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -107,7 +107,7 @@ func CheckKey(key schema.Key) error {
 	return nil
 }
 
-var laterKey = regexp.MustCompile(`,\s*([\w.-]+)\s*=`)
+var laterKey = lazy.MustCompile(`,\s*([\w.-]+)\s*=`)
 
 // holdsAnotherChange spots changes that are joined like a REF filter. Launch
 // options and the names of a sweep's runs have such commas by right.

@@ -1,12 +1,12 @@
 package setup
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -110,7 +110,7 @@ func ParallelSize(text string) *int {
 	return positive(n)
 }
 
-func submatch(pattern *regexp.Regexp, text string) string {
+func submatch(pattern *lazy.Regexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1]
 	}

@@ -2,12 +2,12 @@ package setup
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -38,7 +38,7 @@ func PrecisionOfDtype(dtype string) string {
 	return dtypePrecisions[strings.TrimPrefix(dtype, "torch.")]
 }
 
-var ggufType = regexp.MustCompile(`(?i)[-_.:](i?q\d(?:_[0-9a-z]{1,3})+)(?:$|[-.])`)
+var ggufType = lazy.MustCompile(`(?i)[-_.:](i?q\d(?:_[0-9a-z]{1,3})+)(?:$|[-.])`)
 
 func precisionOfName(model string) string {
 	return cmp.Or(schema.PrecisionInName(model), strings.ToLower(submatch(ggufType, model)))

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/setup/deployment"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
@@ -32,7 +32,7 @@ func ReadSetupFrom(r io.Reader) ([]byte, error) {
 }
 
 // A text with such a key is a description, however damaged, and not a script.
-var describesContainers = regexp.MustCompile(`(?im)(^[ \t-]*|")(kind|services|image|containers|command|cmd|args)"?:`)
+var describesContainers = lazy.MustCompile(`(?im)(^[ \t-]*|")(kind|services|image|containers|command|cmd|args)"?:`)
 
 // parseSetupFrom finds the one deployment that text describes. The command is
 // that of the server which makes the tokens, and its fleet has the rest. Where

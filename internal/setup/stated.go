@@ -8,10 +8,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -36,7 +36,7 @@ type Stated struct {
 	LaunchID     string
 }
 
-var commitPattern = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+var commitPattern = lazy.MustCompile(`^[0-9a-f]{4,64}$`)
 
 // Validate reports the first thing that cannot be used, under its flag's name.
 func (s Stated) Validate() error {

@@ -1,16 +1,16 @@
 package slo
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
 var (
-	number    = regexp.MustCompile(`\d+(\.\d+)?`)
-	timestamp = regexp.MustCompile(`\d{8}[-_T]\d{6}`)
+	number    = lazy.MustCompile(`\d+(\.\d+)?`)
+	timestamp = lazy.MustCompile(`\d{8}[-_T]\d{6}`)
 )
 
 // A namebook has the loads that were offered under each pattern of a name. An imported run is often named

@@ -1,9 +1,9 @@
 package warehouse
 
 import (
-	"regexp"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -18,9 +18,9 @@ type Term struct {
 func (t Term) String() string { return t.Key + t.Operator + t.Value }
 
 var (
-	operator = regexp.MustCompile(`[<>]=?|=`)
+	operator = lazy.MustCompile(`[<>]=?|=`)
 	// A comma ends a term only before the next key, so a value may hold commas.
-	nextTerm = regexp.MustCompile(`,\s*([\w.-]+)\s*([<>=])`)
+	nextTerm = lazy.MustCompile(`,\s*([\w.-]+)\s*([<>=])`)
 )
 
 // IsFilter reports whether a REF has the form of a filter. NAME/n=256 is a name.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +13,7 @@ import (
 
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -96,7 +96,7 @@ func (f Finder) collectDelimited(source Grid, delimiter rune) error {
 	return nil
 }
 
-var afterComma = regexp.MustCompile(`\d,\d{3}\b`)
+var afterComma = lazy.MustCompile(`\d,\d{3}\b`)
 
 // splitNumber finds the line where a bare 1,219.6 has pushed cells into an empty last
 // column, or a figure into the last column's notes.
@@ -113,7 +113,7 @@ func (t *Grid) splitNumber() (line int) {
 	return 0
 }
 
-var escapedFormula = regexp.MustCompile(`^'[-=+@'\t\r]`)
+var escapedFormula = lazy.MustCompile(`^'[-=+@'\t\r]`)
 
 func withoutPadding(cells []string) []string {
 	for len(cells) > 0 && IsEmpty(cells[len(cells)-1]) {

@@ -1,10 +1,11 @@
 package grid
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A drawing is a table as programs print it: between rules of ASCII or box characters,
@@ -17,7 +18,7 @@ type drawing struct {
 
 var (
 	bars      = strings.NewReplacer("│", "|", "┃", "|", "║", "|", "┆", "|")
-	wideSpace = regexp.MustCompile(`\s{2,}`)
+	wideSpace = lazy.MustCompile(`\s{2,}`)
 )
 
 func isBoxRune(r rune) bool { return r >= '\u2500' && r <= '\u257F' }

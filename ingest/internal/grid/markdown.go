@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -17,11 +17,11 @@ import (
 func (f Finder) Document() record.LineReader { return &markdownReader{sink: f.Sink} }
 
 var (
-	markdownRule = regexp.MustCompile(
+	markdownRule = lazy.MustCompile(
 		`^[ \t>]*(\|\s*:?-+:?\s*(\|\s*:?-+:?\s*)*|:?-+:?\s*(\|\s*:?-+:?\s*)+)\|?[ \t\r]*$`)
-	markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
+	markdownEscape = lazy.MustCompile(`\\([[:punct:]])`)
 	// Without its tags, a footnote's mark would run into the figure.
-	raisedNote = regexp.MustCompile(`([\d*s] ?)<sup>.*?</sup>`)
+	raisedNote = lazy.MustCompile(`([\d*s] ?)<sup>.*?</sup>`)
 )
 
 func isMarkdownRule(line string) bool {

@@ -1,11 +1,11 @@
 package grid
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -25,9 +25,9 @@ const (
 )
 
 var (
-	anchor    = regexp.MustCompile(`</?a\b[^>]*>`)
-	titleLine = regexp.MustCompile(`^(#{1,6}) +(.*?)[ #]*$`)
-	boldLine  = regexp.MustCompile(`^\*\*([^*]+)\*\*:?$|<summary>(.*)</summary>`)
+	anchor    = lazy.MustCompile(`</?a\b[^>]*>`)
+	titleLine = lazy.MustCompile(`^(#{1,6}) +(.*?)[ #]*$`)
+	boldLine  = lazy.MustCompile(`^\*\*([^*]+)\*\*:?$|<summary>(.*)</summary>`)
 )
 
 // read takes a line of text that is outside any table.
@@ -85,4 +85,4 @@ func (o *outline) newTable(line int, headings []string) Grid {
 }
 
 // Such a title goes on about the one before it, even at the same level.
-var followUp = regexp.MustCompile(`(?i)^\W*(\pL+ )?(results?|findings|setup|configuration|environment|hardware)\W*$`)
+var followUp = lazy.MustCompile(`(?i)^\W*(\pL+ )?(results?|findings|setup|configuration|environment|hardware)\W*$`)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -113,8 +113,8 @@ func sheetRows(book *excelize.File, name string) ([][]string, error) {
 }
 
 var (
-	formatLiteral = regexp.MustCompile(`\[.*?\]|\\.|".*?"`)
-	quotedUnit    = regexp.MustCompile(`"\s*(.*?)\s*"`)
+	formatLiteral = lazy.MustCompile(`\[.*?\]|\\.|".*?"`)
+	quotedUnit    = lazy.MustCompile(`"\s*(.*?)\s*"`)
 )
 
 // valueOf writes a number with what its format adds to its meaning: a date, a share or a unit.

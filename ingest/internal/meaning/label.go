@@ -3,11 +3,11 @@ package meaning
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -75,7 +75,7 @@ const (
 
 // The ways in which a title gives the load. Each group of a pattern is one of its columns.
 var loadPhrases = []struct {
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 	columns []string
 }{
 	{phrase(`(?:isl ?/ ?osl|in(?:put)? ?/ ?out(?:put)?)` + equals + size + ` ?/ ?` + size), LoadColumns[:2]},
@@ -92,18 +92,18 @@ var loadPhrases = []struct {
 	{phrase(figure + ` ?(?:req/s|rps|qps)`), LoadColumns[3:]},
 }
 
-func phrase(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)\b` + pattern + `\b`) }
+func phrase(pattern string) *lazy.Regexp { return lazy.MustCompile(`(?i)\b` + pattern + `\b`) }
 
 var (
 	// A number beside these is one of a list or a range, or no count.
-	listAfter = regexp.MustCompile(`^(\s*([/–→…-]|to|vs\.?|and|or|\.\.+)\s*\d+(\s*([^\s\pL-]|$)|\s+(and|or)\b)|` +
+	listAfter = lazy.MustCompile(`^(\s*([/–→…-]|to|vs\.?|and|or|\.\.+)\s*\d+(\s*([^\s\pL-]|$)|\s+(and|or)\b)|` +
 		`,\s*\d+\s*([,).]|$)|\.\w|\s*[%+×])`)
-	listBefore = regexp.MustCompile(`(\d[kK]?\s*([/–→…-]|to|vs\.?|and|or)|\d,|\d\.|up to|[<>≤≥])\s*$`)
-	numbering  = regexp.MustCompile(`^\d+(\.\d+)*[.)] `)
+	listBefore = lazy.MustCompile(`(\d[kK]?\s*([/–→…-]|to|vs\.?|and|or)|\d,|\d\.|up to|[<>≤≥])\s*$`)
+	numbering  = lazy.MustCompile(`^\d+(\.\d+)*[.)] `)
 	// A Name with these would be read as a filter.
-	notInName = regexp.MustCompile(`[=,<>]|\(\W*\)|[^\pL\pN\pP+×~ ]`)
-	lastWords = regexp.MustCompile(` (\([^)]*|\S*)$`)
-	spaces    = regexp.MustCompile(`\s+`)
+	notInName = lazy.MustCompile(`[=,<>]|\(\W*\)|[^\pL\pN\pP+×~ ]`)
+	lastWords = lazy.MustCompile(` (\([^)]*|\S*)$`)
+	spaces    = lazy.MustCompile(`\s+`)
 )
 
 // ReadLabel takes the load out of some words. A column with two values gets none.

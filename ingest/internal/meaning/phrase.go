@@ -1,10 +1,10 @@
 package meaning
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -39,11 +39,11 @@ var (
 	})
 
 	// Words drops these signs, which make another quantity of a metric.
-	derivedSign     = regexp.MustCompile(`[±∆$€£¥]|\+/-`)
-	withSpread      = regexp.MustCompile(`(?i)\b(mean|avg|median) ?(±|\+/-) ?\pL*`)
-	spreadRemark    = regexp.MustCompile(`(?i)\((cv|std|sd|σ|range|min.max)\W*\)`)
-	bareConcurrency = regexp.MustCompile(`\bc (\d+)`)
-	cellUnit        = regexp.MustCompile(`(?i)^[~≈]?\s*[\d.,]+\s*[km]?\s*(\pL+/s(?:ec)?(?:/\pL+)?|tps)\b`)
+	derivedSign     = lazy.MustCompile(`[±∆$€£¥]|\+/-`)
+	withSpread      = lazy.MustCompile(`(?i)\b(mean|avg|median) ?(±|\+/-) ?\pL*`)
+	spreadRemark    = lazy.MustCompile(`(?i)\((cv|std|sd|σ|range|min.max)\W*\)`)
+	bareConcurrency = lazy.MustCompile(`\bc (\d+)`)
+	cellUnit        = lazy.MustCompile(`(?i)^[~≈]?\s*[\d.,]+\s*[km]?\s*(\pL+/s(?:ec)?(?:/\pL+)?|tps)\b`)
 )
 
 // FieldFor works out what a heading means, from its words and a unit in its cells.
@@ -92,20 +92,20 @@ func sharedUnit(cells []string) (unit string) {
 }
 
 // AIPerf prints these beside its throughputs. They are other averages of the same run, and no setups.
-var timeWeighted = regexp.MustCompile(`^(Effective|Active) (Total|Decode|Prefill) Throughput`)
+var timeWeighted = lazy.MustCompile(`^(Effective|Active) (Total|Decode|Prefill) Throughput`)
 
 // Other spellings of words in a heading, each with the one that the lists have.
 var respellings = []struct {
-	pattern *regexp.Regexp
+	pattern *lazy.Regexp
 	usual   string
 }{
-	{regexp.MustCompile(`(?i)\blat\.`), "latency "},
-	{regexp.MustCompile(`(?i)(^|[ _])req[ _]latency`), "${1}request latency"},
-	{regexp.MustCompile(`(?i)e2e[ _]request[ _]latency`), "e2e"},
-	{regexp.MustCompile(`(?i)e2e[ _]ttft`), "ttft"},
-	{regexp.MustCompile(`(?i)(token|latency) \((ttft|tpot|itl|e2el?)\)`), "$1"},
-	{regexp.MustCompile(`(?i)\bmdn\b|median \(p50\)`), "median"},
-	{regexp.MustCompile(`(?i)(throughput) \(per sec\)`), "$1"},
+	{lazy.MustCompile(`(?i)\blat\.`), "latency "},
+	{lazy.MustCompile(`(?i)(^|[ _])req[ _]latency`), "${1}request latency"},
+	{lazy.MustCompile(`(?i)e2e[ _]request[ _]latency`), "e2e"},
+	{lazy.MustCompile(`(?i)e2e[ _]ttft`), "ttft"},
+	{lazy.MustCompile(`(?i)(token|latency) \((ttft|tpot|itl|e2el?)\)`), "$1"},
+	{lazy.MustCompile(`(?i)\bmdn\b|median \(p50\)`), "median"},
+	{lazy.MustCompile(`(?i)(throughput) \(per sec\)`), "$1"},
 }
 
 func respell(text string) string {
@@ -171,7 +171,7 @@ func latencyPhrase(words []string) Field {
 	return f
 }
 
-var percentileWord = regexp.MustCompile(`^p\d`)
+var percentileWord = lazy.MustCompile(`^p\d`)
 
 // IsDerived reports whether a label is that of a comparison or a goal, and not of a measurement.
 func IsDerived(text string) bool {
@@ -179,7 +179,7 @@ func IsDerived(text string) bool {
 		slices.ContainsFunc(spelling.Words(text), func(word string) bool { return roles[word] == derived })
 }
 
-var dataUnit = regexp.MustCompile(`(?i)\b(bytes?|bits|[kmgt]i?b) ?(/|per\b)|\((bytes|[kmgt]i?b)\)|^bytes$`)
+var dataUnit = lazy.MustCompile(`(?i)\b(bytes?|bits|[kmgt]i?b) ?(/|per\b)|\((bytes|[kmgt]i?b)\)|^bytes$`)
 
 // IsSize reports whether a heading counts bytes, as "Bytes/token" does, which is neither a speed nor a length.
 func IsSize(heading string) bool { return dataUnit.MatchString(strings.ReplaceAll(heading, "_", " ")) }
@@ -201,7 +201,7 @@ func (g Glossary) NamesMetric(headings []string) bool {
 }
 
 // Words between slashes, as in "TTFT p50/p99 (ms)" and "Chat / Code TPS".
-var alternatives = regexp.MustCompile(
+var alternatives = lazy.MustCompile(
 	`(?i)\b(p\d\d|mean|avg|median)(/(p\d\d|mean|avg|median|max))+\b|[\w.]+( / [\w.]+)+`)
 
 // AlternativesOf returns a heading once with each of its alternatives, or nil.

@@ -1,10 +1,10 @@
 package meaning
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -53,7 +53,7 @@ var (
 			improvement slo sla target limit threshold budget theoretical expected predicted projected ceiling
 			min minimum p5 p10 p25 p75 p90 p95 p99 w watt cost price gap notes note offered`,
 	})
-	perMinute = regexp.MustCompile(`(?i)\btok(en)?s? ?(/|per ) ?min(ute)?\b`)
+	perMinute = lazy.MustCompile(`(?i)\btok(en)?s? ?(/|per ) ?min(ute)?\b`)
 )
 
 // speedField reads the name of a throughput word by word.
@@ -140,6 +140,6 @@ func hasOtherDivisor(text string) bool {
 }
 
 var (
-	perDivisor = regexp.MustCompile(`\bper +(\pL+)`)
+	perDivisor = lazy.MustCompile(`\bper +(\pL+)`)
 	divisors   = strings.Fields("s sec second min minute user req request stream gpu")
 )

@@ -1,11 +1,11 @@
 package meaning
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -13,10 +13,10 @@ import (
 // llama.cpp's names for tests: "pp512" reads a prompt, "tg128" generates, "pp512+tg128" does
 // both, and "@ d4096" is the context before. llama-benchy adds "(c8)", and "ctx_pp" for filling it.
 var (
-	testName = regexp.MustCompile(`(?i)^(?:(ctx_pp|ctx_tg)|pp ?(\d+)(?: ?\+ ?tg ?(\d+))?|tg ?(\d+))` +
+	testName = lazy.MustCompile(`(?i)^(?:(ctx_pp|ctx_tg)|pp ?(\d+)(?: ?\+ ?tg ?(\d+))?|tg ?(\d+))` +
 		`(?: ?@ ?d(\d+))?(?: \(c(\d+)\))?$`)
-	testWithin  = regexp.MustCompile(`(?i)\b(?:pp|tg) ?\d\d+(?: ?\+ ?tg ?\d+)?(?: ?@ ?d\d+)?\b`)
-	testHeading = regexp.MustCompile(`^(` + testWithin.String() + `)[ _,(]*((?i:(?:t|tok|tokens)[/_]s|tps))?\)?$`)
+	testWithin  = lazy.MustCompile(`(?i)\b(?:pp|tg) ?\d\d+(?: ?\+ ?tg ?\d+)?(?: ?@ ?d\d+)?\b`)
+	testHeading = lazy.MustCompile(`^(` + testWithin.String() + `)[ _,(]*((?i:(?:t|tok|tokens)[/_]s|tps))?\)?$`)
 )
 
 // IsTest reports whether a variant is one of llama.cpp's tests.

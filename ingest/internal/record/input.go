@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -134,7 +134,7 @@ func Stem(path string) string {
 	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)
 }
 
-var packedExtension = regexp.MustCompile(`(?i)(\.(zip|tar|tgz|gz))+$`)
+var packedExtension = lazy.MustCompile(`(?i)(\.(zip|tar|tgz|gz))+$`)
 
 // Base is the name that a file or folder has once it is unpacked.
 func Base(path string) string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
@@ -45,10 +45,10 @@ var (
 	// Where K is 1,024, as on the command line.
 	binaryCounts = []string{"input_tokens", "output_tokens", "mean_input_tokens", "mean_output_tokens", "concurrency"}
 
-	countedGPUs   = regexp.MustCompile(`^(\d+) ?[x×] ?(\pL.*)$`)
-	trailingCount = regexp.MustCompile(`^(\pL.*) [x×] ?(\d{1,3})$`)
-	lengthPair    = regexp.MustCompile(`\s*(/|→|->|:|x|×)\s*`)
-	pairSeparator = regexp.MustCompile(`\s*[,;]\s*`)
+	countedGPUs   = lazy.MustCompile(`^(\d+) ?[x×] ?(\pL.*)$`)
+	trailingCount = lazy.MustCompile(`^(\pL.*) [x×] ?(\d{1,3})$`)
+	lengthPair    = lazy.MustCompile(`\s*(/|→|->|:|x|×)\s*`)
+	pairSeparator = lazy.MustCompile(`\s*[,;]\s*`)
 )
 
 // FillSetup reads a user's own label as a cell, if it names a column of the setup that row lacks.
@@ -290,4 +290,4 @@ func (t *rowReader) extraValue(text string) any {
 	return secret.Redact(text)
 }
 
-var leadingZero = regexp.MustCompile(`^0\d`)
+var leadingZero = lazy.MustCompile(`^0\d`)

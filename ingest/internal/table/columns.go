@@ -3,12 +3,12 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -52,8 +52,8 @@ func (r *Reader) candidates(source *table) []meaning.Field {
 }
 
 var (
-	mentionsFailure = regexp.MustCompile(`(?i)succe|fail|error`)
-	mentionsTime    = regexp.MustCompile(`(?i)ttf|latency|time to|\bms\b|seconds`)
+	mentionsFailure = lazy.MustCompile(`(?i)succe|fail|error`)
+	mentionsTime    = lazy.MustCompile(`(?i)ttf|latency|time to|\bms\b|seconds`)
 )
 
 // holdsPhases reports whether some cells say "prefill", and the others "decode".
@@ -97,7 +97,7 @@ func learnTime(source *table, fields []meaning.Field) {
 	}
 }
 
-var roundRate = regexp.MustCompile(`(?i)^(\d+(\.[05]0*|\.25)?|0\.\d|inf)$`)
+var roundRate = lazy.MustCompile(`(?i)^(\d+(\.[05]0*|\.25)?|0\.\d|inf)$`)
 
 // learnRate takes "QPS" for the rate that was offered where it is round and stands before the results.
 func learnRate(source *table, fields []meaning.Field) {

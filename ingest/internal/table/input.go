@@ -3,10 +3,10 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 )
 
 // MarkdownFormat is the name of the format that Markdown reads.
@@ -98,7 +98,7 @@ func (r *Reader) namesMetric(headings []string) bool {
 	return r.glossary.NamesMetric(headings) || dialectOf(&grid.Grid{Headings: headings}) != nil
 }
 
-var logLine = regexp.MustCompile(`^\w[\w-]*: [^|]*$`)
+var logLine = lazy.MustCompile(`^\w[\w-]*: [^|]*$`)
 
 // IsLog knows the lines that llama.cpp logs between the rows of its table.
 func (sink) IsLog(within *grid.Grid, line string) bool {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -20,7 +20,7 @@ type list struct {
 	values      []float64
 }
 
-var listItem = regexp.MustCompile(
+var listItem = lazy.MustCompile(
 	`^(?:[-*+•>]|\d+\.)?\s*"?(\pL[^:="]{1,60}?)"?(?:\s*[:=]\s*|\s{2,})([~≈]?\d[\d.,]*\s*[\pL/]*)`)
 
 const (

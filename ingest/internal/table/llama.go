@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -90,8 +90,8 @@ func dialectOf(t *grid.Grid) *dialect {
 }
 
 var (
-	buildLine = regexp.MustCompile(`^build: ([0-9a-f]{7,40}) \((\d+)\)`)
-	ggufType  = regexp.MustCompile(`(?i)\b([it]?q\d\w*|b?f16|f32|mxfp4)(?: - ([sml])\pL+)?`)
+	buildLine = lazy.MustCompile(`^build: ([0-9a-f]{7,40}) \((\d+)\)`)
+	ggufType  = lazy.MustCompile(`(?i)\b([it]?q\d\w*|b?f16|f32|mxfp4)(?: - ([sml])\pL+)?`)
 )
 
 // withDialect gives a tool's table the meanings of its headings.

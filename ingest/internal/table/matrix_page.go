@@ -2,12 +2,12 @@ package table
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -23,7 +23,7 @@ type matrixPage struct {
 var (
 	pageLabels = strings.Fields(`gpu vram engine version quantization commit servedmodel revision benchmarktool
 		maxoutput launchcommand`)
-	pageTitle = regexp.MustCompile(`^(\S+) on \S`)
+	pageTitle = lazy.MustCompile(`^(\S+) on \S`)
 )
 
 func (p *matrixPage) read(line string) {

@@ -1,16 +1,16 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 
 	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
 var (
-	cellParts    = regexp.MustCompile(`\s+/\s+|\b/\b`)
-	trailingUnit = regexp.MustCompile(`\d\s*(m?s)$`)
+	cellParts    = lazy.MustCompile(`\s+/\s+|\b/\b`)
+	trailingUnit = lazy.MustCompile(`\d\s*(m?s)$`)
 )
 
 // splitPairs adds a column for each figure of one that holds several.

@@ -3,13 +3,13 @@ package table
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/spelling"
 )
@@ -55,12 +55,12 @@ func isResult(cell string) bool {
 
 // What a heading with such a word most likely holds, as --map would say it.
 var nearColumns = []struct {
-	word   *regexp.Regexp
+	word   *lazy.Regexp
 	column string
 }{
-	{regexp.MustCompile(`(?i)ttf|first.token|首`), "ttft_p50_ms:ms"},
-	{regexp.MustCompile(`(?i)throughput|(^|[^u])tput|thpt|speed\b|tps|tok\w*/s|吞吐|速度`), "output_tok_s"},
-	{regexp.MustCompile(`(?i)latenc|延迟|时延`), "e2e_p50_ms:ms"},
+	{lazy.MustCompile(`(?i)ttf|first.token|首`), "ttft_p50_ms:ms"},
+	{lazy.MustCompile(`(?i)throughput|(^|[^u])tput|thpt|speed\b|tps|tok\w*/s|吞吐|速度`), "output_tok_s"},
+	{lazy.MustCompile(`(?i)latenc|延迟|时延`), "e2e_p50_ms:ms"},
 }
 
 // nearestHeading says which column of figures comes nearest to naming a metric, in its

@@ -2,21 +2,21 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
 var (
 	statisticHeadings = strings.Fields("percentile percentiles statistic stat metric")
 	// What heads figures and says no more of them than their unit.
-	plainFigures = regexp.MustCompile(`(?i)^(?:value|time|latency)(?: ?\((\pL+)\))?$`)
+	plainFigures = lazy.MustCompile(`(?i)^(?:value|time|latency)(?: ?\((\pL+)\))?$`)
 	// As in "Time to First Token (TTFT) at", once the load is taken out.
-	afterName = regexp.MustCompile(`(?i) \((ttft|tpot|itl|e2el?)\)| (at|with|for)$`)
+	afterName = lazy.MustCompile(`(?i) \((ttft|tpot|itl|e2el?)\)| (at|with|for)$`)
 )
 
 // collectStatistics takes a table whose title names a latency and whose rows are its statistics.

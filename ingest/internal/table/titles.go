@@ -1,19 +1,19 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
 var (
-	aboutPrefill = regexp.MustCompile(`(?i)^(prefill|pp\d\d+|prompt (processing|reading|eval))`)
-	notOnlyThat  = regexp.MustCompile(`(?i)decod|gen|cach|chunk|tg\d|disagg`)
+	aboutPrefill = lazy.MustCompile(`(?i)^(prefill|pp\d\d+|prompt (processing|reading|eval))`)
+	notOnlyThat  = lazy.MustCompile(`(?i)decod|gen|cach|chunk|tg\d|disagg`)
 )
 
 // readTitles takes from the titles the load that the table has no column for. Under a
@@ -47,7 +47,7 @@ func (t *rowReader) readTitles() {
 	t.fields = meaning.Claim(t.candidates)
 }
 
-var aboutDecode = regexp.MustCompile(`(?i)^(decod|generat|(text|token) generation)`)
+var aboutDecode = lazy.MustCompile(`(?i)^(decod|generat|(text|token) generation)`)
 
 // readPrefillRows gives the phase to rows such as "Prefill, 8K" beside "Decode", under a bare speed.
 func (t *rowReader) readPrefillRows(rows []grid.Row) {

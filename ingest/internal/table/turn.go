@@ -2,13 +2,13 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/grid"
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -84,9 +84,9 @@ func (r *Reader) countMetrics(labels []string, rows []grid.Row) (named, withUnit
 	return named, withUnit
 }
 
-var mentionsPrompts = regexp.MustCompile(`(?i)prefill|prompt|input|total|\bpp`)
+var mentionsPrompts = lazy.MustCompile(`(?i)prefill|prompt|input|total|\bpp`)
 
-var comparison = regexp.MustCompile(`^[-+−~≈]?\s*[\d.,]+\s*(%|[x×]|pp\b)`)
+var comparison = lazy.MustCompile(`^[-+−~≈]?\s*[\d.,]+\s*(%|[x×]|pp\b)`)
 
 // turned has a row for each column of measurements, or one row where the columns are statistics.
 func (t table) turned(rows []grid.Row, labels []string, headerIsRow bool) table {
@@ -163,4 +163,4 @@ func (t table) byStatistic(statistics []string, rows []grid.Row) table {
 	return t
 }
 
-var interToken = regexp.MustCompile(`(?i)inter.token latency`)
+var interToken = lazy.MustCompile(`(?i)inter.token latency`)

@@ -3,19 +3,19 @@ package tool
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
 
 var aicrLog = LogFormat{
 	Name:   "aicr log",
-	Marker: regexp.MustCompile("inference throughput:"),
+	Marker: lazy.MustCompile("inference throughput:"),
 	Open:   func(f *File) record.LineReader { return &aicrReader{File: f} },
 }
 
@@ -26,10 +26,10 @@ var aicrReport = JSONFormat{
 }
 
 var (
-	aicrResult  = regexp.MustCompile(`(?i)\binference (throughput|ttft p99):\s*([\d.,]*\d) ?(?:tokens/sec|ms)`)
-	aicrSetting = regexp.MustCompile(`\b(model|concurrency|gpus)=\\?"?([^\s"\\]+)`)
-	aicrGPUs    = regexp.MustCompile(`\b(gpus|nodeGPUs)\\?"?[=:]\\?"?(\d{1,6})\b`)
-	aicrScaled  = regexp.MustCompile(`gate scaled to (\d{1,6}) of (\d{1,6}) node GPUs`)
+	aicrResult  = lazy.MustCompile(`(?i)\binference (throughput|ttft p99):\s*([\d.,]*\d) ?(?:tokens/sec|ms)`)
+	aicrSetting = lazy.MustCompile(`\b(model|concurrency|gpus)=\\?"?([^\s"\\]+)`)
+	aicrGPUs    = lazy.MustCompile(`\b(gpus|nodeGPUs)\\?"?[=:]\\?"?(\d{1,6})\b`)
+	aicrScaled  = lazy.MustCompile(`gate scaled to (\d{1,6}) of (\d{1,6}) node GPUs`)
 )
 
 // An aicrNode is how many of a node's GPUs one benchmark used. The log says so

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -26,9 +26,9 @@ var aiperfCSV = TextFormat{
 }
 
 var (
-	aiperfHeader = regexp.MustCompile(
+	aiperfHeader = lazy.MustCompile(
 		`(?im)^[ "]*metric[ "]*([,;\t|])[ "]*(avg[ "]*[,;\t|\r\n]|value[ ",;\t|]*\r?\n[^\n]*request count)`)
-	aiperfLabel = regexp.MustCompile(`^(.*?)\s*(?:\((.*)\))?$`)
+	aiperfLabel = lazy.MustCompile(`^(.*?)\s*(?:\((.*)\))?$`)
 )
 
 type aiperfRow struct {

@@ -1,19 +1,19 @@
 package tool
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 )
 
 // arguments are what a tool printed of its own settings.
 type arguments map[string]string
 
-var printedArgument = regexp.MustCompile(`(?:[(,] ?|config: )(\w+)=('[^']*'|[\w.]+)`)
+var printedArgument = lazy.MustCompile(`(?:[(,] ?|config: )(\w+)=('[^']*'|[\w.]+)`)
 
 // argumentsIn reads a line such as Namespace(model='m', num_prompts=100).
 func argumentsIn(text string) arguments {
@@ -37,7 +37,7 @@ func argumentsOf(r *jsondoc.Value) arguments {
 
 const longestCommand = 16 << 10
 
-var typedFlag = regexp.MustCompile(`(?:^|\s)--?([a-z][\w-]*)[ =]+["']?([^\s"'` + "`" + `-][^\s"'` + "`" + `]*)`)
+var typedFlag = lazy.MustCompile(`(?:^|\s)--?([a-z][\w-]*)[ =]+["']?([^\s"'` + "`" + `-][^\s"'` + "`" + `]*)`)
 
 // flagsIn reads a command's flags that have a value, under the names of Python's arguments.
 func flagsIn(command string) arguments {
@@ -60,7 +60,7 @@ func (a arguments) count(names ...string) *int {
 	return nil
 }
 
-var timestampInPath = regexp.MustCompile(`(?:^|\D)(20\d{6}_\d{6})(?:$|\D)`)
+var timestampInPath = lazy.MustCompile(`(?:^|\D)(20\d{6}_\d{6})(?:$|\D)`)
 
 // timeInPath reads the date with which a tool names its folder.
 func timeInPath(path string) time.Time {

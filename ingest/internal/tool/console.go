@@ -1,11 +1,11 @@
 package tool
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -14,13 +14,13 @@ const consoleTitle = "benchmark result"
 // servingConsole is what `vllm bench serve` and SGLang's benchmark print.
 var servingConsole = LogFormat{
 	Name:   "benchmark console output",
-	Marker: regexp.MustCompile(`(serving|multi-turn) ` + consoleTitle + ` =`),
+	Marker: lazy.MustCompile(`(serving|multi-turn) ` + consoleTitle + ` =`),
 	Open:   func(f *File) record.LineReader { return &consoleReader{File: f} },
 }
 
 var (
 	// The leftmost match is the whole label, whatever prefix a logger gave the line.
-	consoleLine = regexp.MustCompile(`(?i)\b(backend|accept length|(?:successful|failed) requests|` +
+	consoleLine = lazy.MustCompile(`(?i)\b(backend|accept length|(?:successful|failed) requests|` +
 		`max(?:imum)? reqe?uest concurrency|` +
 		`request rate configured \(rps\)|traffic request rate|burstiness factor|benchmark duration \(s\)|` +
 		`total (?:input|generated) tokens(?: \(retokenized\))?|request (?:throughput|goodput) \(req/s\)|` +
@@ -28,13 +28,13 @@ var (
 		`conversations completed/total|turns per conversation \(configured\)|avg turns completed|` +
 		`inter-turn delay \(ms\)|` +
 		`(?:mean|median|max|p[\d.]+) (?:ttft|tpot|itl|e2el|e2e latency) \(ms\))\s*:\s*(not set|[^\s\x00|<"\\]*)`)
-	consoleOpening   = regexp.MustCompile(`(?i)=+\s*(serving|multi-turn) ` + consoleTitle + `\s*=+`)
-	consoleClosing   = regexp.MustCompile("={10,}|```|~~~|(?i:</pre>|</code>)")
-	htmlBreak        = regexp.MustCompile(`(?i)<br\s*/?>`)
-	placeholder      = regexp.MustCompile(`(?i)^([x.,…*#?_-]*|n/?a|tbd|nan|inf|none|not set|[{\[$].*)$`)
-	turnTitle        = regexp.MustCompile(`-- Turn (\d+) \(`)
-	steadyTitle      = regexp.MustCompile(`(?i)=\s*steady-state (metrics|result)\s*=`)
-	loggedBurstiness = regexp.MustCompile(`starting main benchmark run .*\bburstiness=([\d.]+)`)
+	consoleOpening   = lazy.MustCompile(`(?i)=+\s*(serving|multi-turn) ` + consoleTitle + `\s*=+`)
+	consoleClosing   = lazy.MustCompile("={10,}|```|~~~|(?i:</pre>|</code>)")
+	htmlBreak        = lazy.MustCompile(`(?i)<br\s*/?>`)
+	placeholder      = lazy.MustCompile(`(?i)^([x.,…*#?_-]*|n/?a|tbd|nan|inf|none|not set|[{\[$].*)$`)
+	turnTitle        = lazy.MustCompile(`-- Turn (\d+) \(`)
+	steadyTitle      = lazy.MustCompile(`(?i)=\s*steady-state (metrics|result)\s*=`)
+	loggedBurstiness = lazy.MustCompile(`starting main benchmark run .*\bburstiness=([\d.]+)`)
 )
 
 // After this many lines of something else, a block is over.
@@ -130,7 +130,7 @@ func (p *preamble) read(number int, text string) {
 
 var (
 	lastLabels     = []string{"p99 itl (ms)", "max itl (ms)", "p99 e2el (ms)"}
-	wholeLastValue = regexp.MustCompile(`\.\d\d$`)
+	wholeLastValue = lazy.MustCompile(`\.\d\d$`)
 )
 
 // End accepts a block without its closing rule only if nothing else can be missing.

@@ -5,13 +5,13 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -89,7 +89,7 @@ func evalscopeResult(printed labels, settings arguments) (schema.Result, error) 
 	return row, v.err
 }
 
-var percentileLabel = regexp.MustCompile(`^(\d+%|min|max) `)
+var percentileLabel = lazy.MustCompile(`^(\d+%|min|max) `)
 
 func setEvalScopeLatencies(row *schema.Result, v *labelReader) {
 	timing := func(names ...string) (first *float64) {
@@ -147,7 +147,7 @@ func (a arguments) describeEvalScope(row *schema.Result) {
 }
 
 var (
-	evalscopePoint = regexp.MustCompile(`^(parallel|rate)_[\d.]+_number_\d+$`)
+	evalscopePoint = lazy.MustCompile(`^(parallel|rate)_[\d.]+_number_\d+$`)
 	evalscopeSides = strings.Fields(`benchmark.log performance_summary.txt workload_throughput.json
 		workload_timeline.json trace_summary.json benchmark_data.db`)
 )

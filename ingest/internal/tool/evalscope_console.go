@@ -3,26 +3,26 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
 var evalscopeConsole = LogFormat{
 	Name:   "evalscope output",
-	Marker: regexp.MustCompile(`benchmarking summary:|[|│] (succeed requests|total / success / failed) `),
+	Marker: lazy.MustCompile(`benchmarking summary:|[|│] (succeed requests|total / success / failed) `),
 	Open:   func(f *File) record.LineReader { return &evalscopeReader{File: f, settings: arguments{}} },
 }
 
 var (
-	evalscopeSetting = regexp.MustCompile(`\s"(model|url|dataset|outputs_dir|max_tokens|m(?:in|ax)_prompt_length|` +
+	evalscopeSetting = lazy.MustCompile(`\s"(model|url|dataset|outputs_dir|max_tokens|m(?:in|ax)_prompt_length|` +
 		`multi_turn|max_turns)": "?([^"]*?)"?,?\s*$`)
 	// A line of the summary's JSON, as people paste it.
-	evalscopeMember = regexp.MustCompile(`^\s*"([A-Z][^"]* [^"]*)": *(-?[\d.]+),?\s*$`)
-	percentileCell  = regexp.MustCompile(`^\d+%$`)
+	evalscopeMember = lazy.MustCompile(`^\s*"([A-Z][^"]* [^"]*)": *(-?[\d.]+),?\s*$`)
+	percentileCell  = lazy.MustCompile(`^\d+%$`)
 )
 
 // The percentiles follow their summary within so many lines of other text.

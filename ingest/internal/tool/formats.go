@@ -2,10 +2,9 @@
 package tool
 
 import (
-	"regexp"
-
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 )
 
 // Each list is tried in order. Where two files hold one run, the earlier
@@ -57,7 +56,7 @@ var dropped jsondoc.Condenser
 // A LogFormat finds its results among any other lines.
 type LogFormat struct {
 	Name   string
-	Marker *regexp.Regexp // of a line in lower case; where the start of a file has one, the file is a log
+	Marker *lazy.Regexp // of a line in lower case; where the start of a file has one, the file is a log
 	Open   func(f *File) record.LineReader
 	Whole  bool // the file is all the tool's, so its other figures are no further results
 }

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -76,9 +76,9 @@ func countTrimmedRequests(row *schema.Result, counted int) {
 }
 
 var (
-	fixedScenario  = regexp.MustCompile(`^D\((\d{1,9}),(\d{1,9})\)$`)
-	normalScenario = regexp.MustCompile(`^N\((\d{1,9}),\d+\)/\((\d{1,9}),\d+\)$`)
-	rangeScenario  = regexp.MustCompile(`^U\((\d{1,9}),(\d{1,9})\)/\((\d{1,9}),(\d{1,9})\)$`)
+	fixedScenario  = lazy.MustCompile(`^D\((\d{1,9}),(\d{1,9})\)$`)
+	normalScenario = lazy.MustCompile(`^N\((\d{1,9}),\d+\)/\((\d{1,9}),\d+\)$`)
+	rangeScenario  = lazy.MustCompile(`^U\((\d{1,9}),(\d{1,9})\)/\((\d{1,9}),(\d{1,9})\)$`)
 )
 
 func genaiBenchWorkload(all *jsondoc.Value) (w schema.Workload) {
@@ -94,7 +94,7 @@ func genaiBenchWorkload(all *jsondoc.Value) (w schema.Workload) {
 	if scenario != "" && !fixedScenario.MatchString(scenario) {
 		w.Options = record.With(w.Options, "scenario", scenario)
 	}
-	for _, pattern := range []*regexp.Regexp{fixedScenario, normalScenario} {
+	for _, pattern := range []*lazy.Regexp{fixedScenario, normalScenario} {
 		if match := pattern.FindStringSubmatch(scenario); match != nil {
 			w.InputTokens = record.Rounded(numberIn(match[1]))
 			w.OutputTokens = record.Rounded(numberIn(match[2]))
@@ -137,7 +137,7 @@ func genaiBenchRequests(r *jsondoc.Value, toMS float64) []schema.Request {
 	return inOrder(requests, 0)
 }
 
-var genaiBenchName = regexp.MustCompile(`_(num_concurrency|batch_size|request_rate)_[\d.]+_time_\d+s\.json$`)
+var genaiBenchName = lazy.MustCompile(`_(num_concurrency|batch_size|request_rate)_[\d.]+_time_\d+s\.json$`)
 
 // joinGenAIBench makes one run of the points in an experiment's folder.
 func joinGenAIBench(folder []*File, open func(path string) *File) {

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -57,9 +57,9 @@ func (f *File) guidellmRun(report, first *jsondoc.Value) (row schema.Result) {
 }
 
 // The data's lengths are a string such as "prompt_tokens=256,output_tokens=128", or JSON.
-var guidellmLength = regexp.MustCompile(`(?:^|[^_\w])(prompt|output)_tokens\\?["']? ?[=:] ?(\d{1,9})`)
+var guidellmLength = lazy.MustCompile(`(?:^|[^_\w])(prompt|output)_tokens\\?["']? ?[=:] ?(\d{1,9})`)
 
-var guidellmTurns = regexp.MustCompile(`(?:^|[^_\w])turns\\?["']? ?[=:] ?([1-9]\d{0,8})`)
+var guidellmTurns = lazy.MustCompile(`(?:^|[^_\w])turns\\?["']? ?[=:] ?([1-9]\d{0,8})`)
 
 func guidellmWorkload(report, benchmark *jsondoc.Value) (w schema.Workload) {
 	switch strategy := benchmark.Get("config.strategy", "args.strategy"); strategy.Text("type_", "kind") {

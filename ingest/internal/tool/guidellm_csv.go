@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -175,7 +175,7 @@ func (r guidellmRow) distribution(headings [2]string) map[string]any {
 	}
 }
 
-var strategyName = regexp.MustCompile(`^(\w+)(?:@([\d.]+))?`)
+var strategyName = lazy.MustCompile(`^(\w+)(?:@([\d.]+))?`)
 
 // strategy is in the JSON of one cell or of another, or else in a name such as concurrent@4.
 func (r guidellmRow) strategy() any {

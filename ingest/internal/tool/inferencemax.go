@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -94,7 +94,7 @@ func inferenceMaxSetup(r *jsondoc.Value) schema.Setup {
 	return setup
 }
 
-var lengthsPattern = regexp.MustCompile(`(?:^|[_-])(\d{1,3}k)(\d{1,3}k)(?:$|[_-])`)
+var lengthsPattern = lazy.MustCompile(`(?:^|[_-])(\d{1,3}k)(\d{1,3}k)(?:$|[_-])`)
 
 // lengthsInName reads "8k1k", the only place where older files have their lengths.
 func lengthsInName(name string) (lengths schema.Workload) {

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/plan/inferenceperf"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
 // A report's name, with its prefix, is all that says which stage it is.
-var reportName = regexp.MustCompile(`^(.*?)(stage_(\d{1,6})|summary|per_request|adapter_.*)_lifecycle_metrics\.json$`)
+var reportName = lazy.MustCompile(`^(.*?)(stage_(\d{1,6})|summary|per_request|adapter_.*)_lifecycle_metrics\.json$`)
 
 // A reportSet is the files that one run of inference-perf wrote.
 type reportSet struct {

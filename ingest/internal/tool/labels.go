@@ -3,10 +3,10 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -19,7 +19,7 @@ type labelled struct {
 }
 
 // read keeps the first value of each label that pattern finds, and returns the label.
-func (l labels) read(pattern *regexp.Regexp, number int, text string) string {
+func (l labels) read(pattern *lazy.Regexp, number int, text string) string {
 	match := pattern.FindStringSubmatch(text)
 	if match == nil {
 		return ""

@@ -2,10 +2,10 @@ package tool
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -14,11 +14,11 @@ const mlperfTitle = "mlperf results summary"
 var mlperfSummary = LogFormat{
 	Name:   "MLPerf summary",
 	Whole:  true,
-	Marker: regexp.MustCompile(mlperfTitle),
+	Marker: lazy.MustCompile(mlperfTitle),
 	Open:   func(f *File) record.LineReader { return &mlperfReader{File: f} },
 }
 
-var mlperfLine = regexp.MustCompile(`(?i)\b(sut name|scenario|mode|result is|target_qps|samples_per_query|` +
+var mlperfLine = lazy.MustCompile(`(?i)\b(sut name|scenario|mode|result is|target_qps|samples_per_query|` +
 	`performance_sample_count|qps w/ loadgen overhead|tps w/ loadgen overhead|` +
 	`(?:completed |scheduled )?(?:samples|tokens) per second(?: \(inferred\))?|(?:mean|\d\d\.00 percentile) ` +
 	`(?:latency|first token latency|time to output token|time per output token) \(ns\))\s*:\s*(\S+)`)

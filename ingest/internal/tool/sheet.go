@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -26,16 +26,16 @@ type sheetRow struct {
 }
 
 // headerLine matches a line that has these cells side by side. Its first group is their delimiter.
-func headerLine(first string, others ...string) *regexp.Regexp {
+func headerLine(first string, others ...string) *lazy.Regexp {
 	const gap = `[ "]*`
-	return regexp.MustCompile(`(?im)^(?:[^\n]*[,;\t|])??` + gap + first + gap + `([,;\t|])` + gap +
+	return lazy.MustCompile(`(?im)^(?:[^\n]*[,;\t|])??` + gap + first + gap + `([,;\t|])` + gap +
 		strings.Join(others, gap+`[,;\t|]`+gap) + gap + `(?:[,;\t|\r]|$)`)
 }
 
 // top is as much of a file as can stand above and in its header.
 func top(head string) string { return spelling.WithLineFeeds(head[:min(len(head), 2000)]) }
 
-func (f *File) readSheet(text string, header *regexp.Regexp) (*sheet, error) {
+func (f *File) readSheet(text string, header *lazy.Regexp) (*sheet, error) {
 	text = spelling.WithLineFeeds(text)
 	at := header.FindStringSubmatchIndex(text)
 	if at == nil {

@@ -2,31 +2,31 @@ package tool
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"perfdb/ingest/internal/record"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
 var trtllmConsole = LogFormat{
 	Name:   "trtllm-bench output",
-	Marker: regexp.MustCompile(`world \+ runtime information|throughput \(tokens/sec\):`),
+	Marker: lazy.MustCompile(`world \+ runtime information|throughput \(tokens/sec\):`),
 	Open:   func(f *File) record.LineReader { return &trtllmReader{File: f} },
 }
 
 var (
 	// A report has one title of each group at most, in this order.
-	trtllmTitle = regexp.MustCompile(`(?i)\b(?:(engine details|(?:pytorch|_?autodeploy) backend)|` +
+	trtllmTitle = lazy.MustCompile(`(?i)\b(?:(engine details|(?:pytorch|_?autodeploy) backend)|` +
 		`(request details|world \+ runtime information)|((?:performance|general) overview))\W*$`)
-	trtllmLine = regexp.MustCompile(`(?i)(\[(?:ttft|tpot|latency)\] \w+|\b(?:model|tensorrt.llm version|` +
+	trtllmLine = lazy.MustCompile(`(?i)(\[(?:ttft|tpot|latency)\] \w+|\b(?:model|tensorrt.llm version|` +
 		`kv cache dtype|quantization|[tpe]p size|max runtime (?:batch size|tokens)|number of (?:concurrent )?requests|` +
 		`average (?:in|out)put length \(tokens\)|request throughput \(req/sec\)|total latency \((?:ms|seconds)\)|` +
 		`(?:(?:total|generation|per user|per gpu) )?(?:token|output) throughput \(tokens/sec\)|` +
 		`average (?:request latency|inter-token latency|time-to-first-token|time-per-output-token)(?: \[\w+\])? \(ms\)))` +
 		` ?: ?(\S*)`)
-	concurrencyFlag = regexp.MustCompile(`--concurrency[ =](\d+)`)
-	fourDecimals    = regexp.MustCompile(`\.\d{4}$`)
+	concurrencyFlag = lazy.MustCompile(`--concurrency[ =](\d+)`)
+	fourDecimals    = lazy.MustCompile(`\.\d{4}$`)
 )
 
 const trtllmRequestRate = "request throughput (req/sec)"

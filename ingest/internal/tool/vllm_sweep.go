@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,6 +11,7 @@ import (
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -32,9 +32,9 @@ type setting struct {
 }
 
 var (
-	combinationFolder = regexp.MustCompile(`^(?:SERVE--(.*?))?(?:-?BENCH--(.*?))?(?:-?(?:WL|SLA)--(.*))?$`)
+	combinationFolder = lazy.MustCompile(`^(?:SERVE--(.*?))?(?:-?BENCH--(.*?))?(?:-?(?:WL|SLA)--(.*))?$`)
 	// Of the client's flags, those that shape the load and that a result does not have by itself.
-	clientSetting = regexp.MustCompile(`^(random|dataset|sharegpt|sonnet|custom|prefix_repetition|spec_bench|` +
+	clientSetting = lazy.MustCompile(`^(random|dataset|sharegpt|sonnet|custom|prefix_repetition|spec_bench|` +
 		`speed_bench|multi_turn|per_turn)_|^((in|out)put_len|hf_(split|subset|name|output_len)|temperature|` +
 		`top_[pk]|min_p|ignore_eos|extra_body|logprobs|endpoint|(frequency|presence|repetition)_penalty)$`)
 )
@@ -89,7 +89,7 @@ func (f *File) combination() string {
 	return ""
 }
 
-var sweepFile = regexp.MustCompile(`^(run=\d+\.json|warmup\.json|summary\.(json|csv))$`)
+var sweepFile = lazy.MustCompile(`^(run=\d+\.json|warmup\.json|summary\.(json|csv))$`)
 
 func isSweepFile(name string) bool { return sweepFile.MatchString(name) }
 

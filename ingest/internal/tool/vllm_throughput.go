@@ -3,13 +3,13 @@ package tool
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/ingest/internal/jsondoc"
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -53,16 +53,16 @@ func offlineResult(source string) (row schema.Result) {
 
 var vllmThroughputConsole = LogFormat{
 	Name:   "vllm bench throughput output",
-	Marker: regexp.MustCompile(`throughput: [\d.]+ requests/s, `),
+	Marker: lazy.MustCompile(`throughput: [\d.]+ requests/s, `),
 	Open:   func(f *File) record.LineReader { return &throughputReader{File: f} },
 }
 
 var (
 	// Before vLLM 0.6.4 the line ended with the total, and did not call it so.
-	throughputLine = regexp.MustCompile(`(?i)\bThroughput:\s*([\d.]+) requests/s,\s*([\d.]+) (?:total )?tokens/s` +
+	throughputLine = lazy.MustCompile(`(?i)\bThroughput:\s*([\d.]+) requests/s,\s*([\d.]+) (?:total )?tokens/s` +
 		`(?:,\s*([\d.]+) output tokens/s|\W*$)`)
-	tokenCountLine = regexp.MustCompile(`(?i)\bTotal num (prompt|output) tokens:\s*(\d+)`)
-	engineLine     = regexp.MustCompile(`Initializing an? (?:V\d )?LLM engine (?:\(v([^)]+)\) )?with config`)
+	tokenCountLine = lazy.MustCompile(`(?i)\bTotal num (prompt|output) tokens:\s*(\d+)`)
+	engineLine     = lazy.MustCompile(`Initializing an? (?:V\d )?LLM engine (?:\(v([^)]+)\) )?with config`)
 )
 
 type throughputReader struct {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"perfdb/ingest"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/store"
 )
@@ -82,7 +82,7 @@ var (
 	otherExtensions = strings.Fields(`.md .txt .log .out .err .html .xml .pdf .png .jpg .jpeg .svg
 		.yaml .yml .toml .sh .py .ipynb`)
 	// Names of what perfdb and the tools write beside a result.
-	otherNames = regexp.MustCompile(`^(?i:readme|(baseline|inputs|outputs|phase_manifest|profile_export)\.json$|` +
+	otherNames = lazy.MustCompile(`^(?i:readme|(baseline|inputs|outputs|phase_manifest|profile_export)\.json$|` +
 		`server_metrics|gpu_telemetry|profile_export_(console|raw|aiperf_timeslices)|` +
 		`mlperf_log_(detail|accuracy|trace))|(\.pytorch|_individual_responses)\.json$`)
 )

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/ingest"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/suggest"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
@@ -43,12 +43,12 @@ type unmatched struct {
 }
 
 var (
-	countedBack = regexp.MustCompile(`^(.+)~(\d+)$`)
-	runID       = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)
+	countedBack = lazy.MustCompile(`^(.+)~(\d+)$`)
+	runID       = lazy.MustCompile(`^[0-9a-fA-F]{6,16}$`)
 	// A version, as in llama-3.1 or qwen3-0.6b, is no extension. A setup of a sweep is NAME/key=value.
-	fileLike = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]{0,5}$|[/\\][^=*]*$`)
+	fileLike = lazy.MustCompile(`\.[A-Za-z][A-Za-z0-9]{0,5}$|[/\\][^=*]*$`)
 	// A term after a space or a semicolon, or with an operator that filters lack.
-	misplacedTerm = regexp.MustCompile(`[^,\s][\s;&]+[\w.-]+[=<>]|,\s*[\w.-]+\s*!=`)
+	misplacedTerm = lazy.MustCompile(`[^,\s][\s;&]+[\w.-]+[=<>]|,\s*[\w.-]+\s*!=`)
 )
 
 // mistake returns nil where the REF may well match once there are more runs.

@@ -2,12 +2,12 @@ package judging
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -116,7 +116,7 @@ func (p pickedSetup) wholeSweep(all []pickedSetup) [][]schema.Result {
 	return runs
 }
 
-var numberInName = regexp.MustCompile(`\d+(\.\d+)?`)
+var numberInName = lazy.MustCompile(`\d+(\.\d+)?`)
 
 // nameWithoutLoad makes "tp8-c*" of "tp8-c64", for a row at a concurrency of 64. The rest
 // must agree, since the names of imported runs may be all that tells two servers apart.

@@ -3,17 +3,17 @@ package judging
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/araddon/dateparse"
 
 	"perfdb/internal/app"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse"
 )
 
-var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
+var daysOrWeeks = lazy.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
 
 // ParseAge reads a Go duration, or a number of days or weeks.
 func ParseAge(text string) (time.Duration, error) {

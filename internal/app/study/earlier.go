@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 
 	"perfdb/internal/app/running"
 	"perfdb/internal/plan/spec"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -66,7 +66,7 @@ func idOf(ctx context.Context, runs warehouse.Reader, command, ref string) (stri
 	return newest[0][0].StudyID, nil
 }
 
-var runID = regexp.MustCompile(`^[0-9a-f]{6,16}$`)
+var runID = lazy.MustCompile(`^[0-9a-f]{6,16}$`)
 
 // IsRunID reports whether a SPEC names a stored run, and no file.
 func IsRunID(name string) bool {

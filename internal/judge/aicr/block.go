@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -30,7 +30,7 @@ type Block struct {
 	comment  []string
 }
 
-var validModel = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]*$`)
+var validModel = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]*$`)
 
 // NewBlock converts a baseline of one point. The values are its limits, which
 // aicr then loosens by 10%; tight divides that tolerance out. The floor is for the whole node.

@@ -2,11 +2,11 @@ package aicr
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 // A document edits YAML line by line, since encoding a tree again would move
@@ -112,7 +112,7 @@ func (d *document) innerIndent(entry input.Node) int {
 	return d.indent(lineOf(entry)) + step
 }
 
-var emptyValue = regexp.MustCompile(`^([^:#]*:)[ \t]+(?:\[\s*\]|\{\s*\}|null|~)(\s)`)
+var emptyValue = lazy.MustCompile(`^([^:#]*:)[ \t]+(?:\[\s*\]|\{\s*\}|null|~)(\s)`)
 
 // open drops an empty value such as [], so that lines can follow its key.
 func (d *document) open(path []string) (input.Node, bool) {
@@ -146,7 +146,7 @@ func (d *document) appendItem(list []string, lines func(indent int) []string) {
 	}
 }
 
-var flowList = regexp.MustCompile(`^([^:#]*:\s*\[[^\]#]*[^\]\s,])(\s*,?\s*\])`)
+var flowList = lazy.MustCompile(`^([^:#]*:\s*\[[^\]#]*[^\]\s,])(\s*,?\s*\])`)
 
 // extendFlowList adds an item to a list written as [a, b], and reports whether it is one.
 func (d *document) extendFlowList(list []string, item string) bool {

@@ -3,12 +3,12 @@ package aicr
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -117,7 +117,7 @@ func (o *Overlay) fitsSetup(setup schema.Setup) error {
 	return nil
 }
 
-var word = regexp.MustCompile(`[a-z]+|[0-9]+`)
+var word = lazy.MustCompile(`[a-z]+|[0-9]+`)
 
 // words spaces a name out, so that "b200" is found in "NVIDIA B200-SXM" and not in "GB200".
 func words(name string) string {

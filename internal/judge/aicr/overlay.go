@@ -5,10 +5,10 @@ package aicr
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 // MaxSize is the largest overlay, in bytes with its aliases expanded.
@@ -48,7 +48,7 @@ type constraint struct {
 	Value string `yaml:"value"`
 }
 
-var kindLine = regexp.MustCompile(`\bkind["']?\s*:\s*["']?` + overlayKind + `\b`)
+var kindLine = lazy.MustCompile(`\bkind["']?\s*:\s*["']?` + overlayKind + `\b`)
 
 // IsOverlay reports whether a text claims to be an overlay.
 func IsOverlay(text []byte) bool { return kindLine.Match(text) }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -120,7 +120,7 @@ func saysOnly(before, after []byte, want performance) bool {
 	return reflect.DeepEqual(rest(before), rest(after))
 }
 
-var valueField = regexp.MustCompile(`(\bvalue["']?\s*:[ \t]*)("[^"]*"|'[^']*'|[^\s#,}](?:[^#,}\r\n]*[^\s#,}])?)`)
+var valueField = lazy.MustCompile(`(\bvalue["']?\s*:[ \t]*)("[^"]*"|'[^']*'|[^\s#,}](?:[^#,}\r\n]*[^\s#,}])?)`)
 
 // setValue replaces the value of a list's item, and keeps its kind of quotes.
 func (d *document) setValue(list []string, item int, value string) {

@@ -2,12 +2,12 @@ package discover
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -44,7 +44,7 @@ func (f *serverFacts) addSGLangInfo(ctx context.Context, client *endpoint.Client
 	}
 }
 
-var llamaBuild = regexp.MustCompile(`^(b\d+)-([0-9a-f]{7,40})$`)
+var llamaBuild = lazy.MustCompile(`^(b\d+)-([0-9a-f]{7,40})$`)
 
 func (f *serverFacts) addLlamaProps(ctx context.Context, client *endpoint.Client) {
 	props := get(ctx, client, "/props")

@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -107,7 +107,7 @@ func (s search) server(ctx context.Context, client *endpoint.Client, oneOfSevera
 
 const replicaDoubt = "%s shows another setup than %s, whose setup is recorded: %s"
 
-var replicaDoubtPattern = regexp.MustCompile("^" + fmt.Sprintf(replicaDoubt, `\S+`, `\S+`, "(.*)"))
+var replicaDoubtPattern = lazy.MustCompile("^" + fmt.Sprintf(replicaDoubt, `\S+`, `\S+`, "(.*)"))
 
 // ReplicaDifferences says how the further URLs of a run differ from its first, by the
 // doubts in its warnings. Nothing else is stored of their setups.

@@ -1,15 +1,16 @@
 package discover
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // The lines of `nvidia-smi -L`, the only listing that has MIG slices.
 var (
-	gpuLine   = regexp.MustCompile(`^GPU \d+: .*\(UUID: (\S+)\)`)
-	sliceLine = regexp.MustCompile(`^\s+MIG (\S+)\s+Device\s+\d+: \(UUID: (\S+)\)`)
+	gpuLine   = lazy.MustCompile(`^GPU \d+: .*\(UUID: (\S+)\)`)
+	sliceLine = lazy.MustCompile(`^\s+MIG (\S+)\s+Device\s+\d+: \(UUID: (\S+)\)`)
 )
 
 // addSlices gives each GPU its MIG slices, named as CUDA names them. A slice has

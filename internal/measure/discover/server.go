@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -187,7 +187,7 @@ func engineOfSeries(metrics endpoint.Metrics) string {
 	return ""
 }
 
-var commitInVersion = regexp.MustCompile(`[+.]g([0-9a-f]{7,40})\b`)
+var commitInVersion = lazy.MustCompile(`[+.]g([0-9a-f]{7,40})\b`)
 
 func versioned(version string) schema.Setup {
 	facts := schema.Setup{EngineVersion: version}

@@ -3,7 +3,6 @@ package discover
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"perfdb/internal/measure/endpoint"
 	"perfdb/internal/setup"
 	"perfdb/internal/setup/launch"
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -39,7 +39,7 @@ func (f *serverFacts) addVLLMMetrics(client *endpoint.Client, metrics endpoint.M
 	f.add(client, "/metrics", schema.Setup{KVCacheDtype: labels["cache_dtype"]})
 }
 
-var configField = regexp.MustCompile(`(?:^|, )(\w+)=('[^']*'|\w+\([^()]*\)|[^,]*)`)
+var configField = lazy.MustCompile(`(?:^|, )(\w+)=('[^']*'|\w+\([^()]*\)|[^,]*)`)
 
 // addVLLMInfo reads the summary that vLLM gives in development mode.
 func (f *serverFacts) addVLLMInfo(ctx context.Context, client *endpoint.Client) {
@@ -69,7 +69,7 @@ func (f *serverFacts) addVLLMInfo(ctx context.Context, client *endpoint.Client) 
 	f.add(client, "/server_info", facts)
 }
 
-var fingerprint = regexp.MustCompile(
+var fingerprint = lazy.MustCompile(
 	`^vllm-(.+?)(?:-tp(\d+))?(?:-pp(\d+))?(?:-dp(\d+))?(-ep)?-(?:([0-9a-f]{8})|nohash)$`)
 
 // addFingerprint spends one token on vLLM's system_fingerprint, the only place

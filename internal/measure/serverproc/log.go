@@ -2,12 +2,12 @@ package serverproc
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
@@ -50,7 +50,7 @@ func knownSecrets(start, stop string, clients []*endpoint.Client) secret.Values 
 	return known
 }
 
-var terminalCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+var terminalCode = lazy.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 
 // clean takes the colours out first, since one may stand between a secret and its name.
 func clean(printed []byte, scrub func(string) string) string {
@@ -70,12 +70,12 @@ func clean(printed []byte, scrub func(string) string) string {
 var (
 	// What vLLM and SGLang put before each line, also within a traceback: the
 	// process, the level, the time and the source file.
-	linePrefix = regexp.MustCompile(`^(?:\(\w+ pid=\d+\) ?)*(?:([A-Z]+) [\d-]+ [\d:]+ \[[^\]]*\] ?|\[\d{4}-[^\]]*\] ?)?`)
+	linePrefix = lazy.MustCompile(`^(?:\(\w+ pid=\d+\) ?)*(?:([A-Z]+) [\d-]+ [\d:]+ \[[^\]]*\] ?|\[\d{4}-[^\]]*\] ?)?`)
 	// The last line of a traceback, or a refusal of the arguments.
-	exception = regexp.MustCompile(`^([\w.]*(Error|Exception|Timeout)(: |$)|[\w. -]+: error: )`)
+	exception = lazy.MustCompile(`^([\w.]*(Error|Exception|Timeout)(: |$)|[\w. -]+: error: )`)
 	// A healthy vLLM logs an optional module that it cannot import as an error.
-	harmlessLine = regexp.MustCompile(`\b(DEBUG|INFO|WARN|WARNING)\b|Warning: |^Failed to import `)
-	errorWord    = regexp.MustCompile(`(?i)\b(error|fatal|panic|panicked|killed|out of memory|segmentation fault|` +
+	harmlessLine = lazy.MustCompile(`\b(DEBUG|INFO|WARN|WARNING)\b|Warning: |^Failed to import `)
+	errorWord    = lazy.MustCompile(`(?i)\b(error|fatal|panic|panicked|killed|out of memory|segmentation fault|` +
 		`not found|no such file|permission denied)\b`)
 )
 

@@ -2,17 +2,18 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
 	// A line of a paragraph that goes on in the next.
-	continuedLine = regexp.MustCompile(`(?m)^\S.*(\n\S.*)+`)
+	continuedLine = lazy.MustCompile(`(?m)^\S.*(\n\S.*)+`)
 	// An indented term and its description, as a flag has.
-	describedTerm = regexp.MustCompile(`^( +\S.*?  +)(\S.*)$`)
+	describedTerm = lazy.MustCompile(`^( +\S.*?  +)(\S.*)$`)
 )
 
 // Help fits a help page to the width. Examples stay as they are, to be copied.

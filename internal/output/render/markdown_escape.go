@@ -1,15 +1,16 @@
 package render
 
 import (
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
 	// An underscore inside a word, as in output_tok_s, has no meaning.
-	markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b")
-	markdownBlock  = regexp.MustCompile(`^(#|[-+](\s|$)|-[-\s]*$)`)
-	markdownList   = regexp.MustCompile(`^(\d{1,9})([.)](\s|$))`)
+	markdownSyntax = lazy.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b")
+	markdownBlock  = lazy.MustCompile(`^(#|[-+](\s|$)|-[-\s]*$)`)
+	markdownList   = lazy.MustCompile(`^(\d{1,9})([.)](\s|$))`)
 
 	// GitHub finds mentions, references, addresses and emoji in the rendered text, where a
 	// backslash is gone already. Only code is safe, so such a word becomes code.
@@ -17,7 +18,7 @@ var (
 	wordPart = "[^\\s`|\\\\]*"
 	// Messages quote perfdb's own commands and flags in backticks.
 	quotedCommand = "`((?:perfdb |--)[^`|\\\\]*)`"
-	codeSpan      = regexp.MustCompile(quotedCommand + "|(" + wordPart + "(?:" + liveText + ")" + wordPart + ")")
+	codeSpan      = lazy.MustCompile(quotedCommand + "|(" + wordPart + "(?:" + liveText + ")" + wordPart + ")")
 )
 
 // escapeMarkdown makes text show as itself on GitHub, and link to nothing.

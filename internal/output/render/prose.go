@@ -2,12 +2,12 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/lazy"
 )
 
 // Heading starts a section.
@@ -46,10 +46,10 @@ func (o *Output) Notef(format string, args ...any) {
 
 // A word, with the spaces before it. A command counts as one, since a break would spoil its copy: in
 // backticks, from a prompt or the colon that introduces it to the end, or else up to the next plain word.
-var unbreakable = regexp.MustCompile("^\\$ .*| *(`[^`]*`\\S*|\\S*: perfdb .*|perfdb [a-z]+\\S*( \\S*[-=/~A-Z0-9]\\S*)*|\\S+)")
+var unbreakable = lazy.MustCompile("^\\$ .*| *(`[^`]*`\\S*|\\S*: perfdb .*|perfdb [a-z]+\\S*( \\S*[-=/~A-Z0-9]\\S*)*|\\S+)")
 
 // What is copied whole: a command, an address or a path.
-var copied = regexp.MustCompile("[` ]|://|^[(\"']?[/~.]")
+var copied = lazy.MustCompile("[` ]|://|^[(\"']?[/~.]")
 
 // flow breaks text between words to fit the width, and indents the later lines. A word that
 // is longer than a line is broken too, unless it is to be copied: the terminal folds that.

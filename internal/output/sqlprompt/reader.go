@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"regexp"
 	"strings"
 
 	"perfdb/internal/output/render"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/lazy"
 )
 
 // A reader gathers lines into statements, and answers the commands that people bring from other SQL shells.
@@ -38,11 +38,11 @@ func (r *reader) next(ctx context.Context) (string, error) {
 }
 
 var (
-	exitCommand   = regexp.MustCompile(`(?i)^(\.?exit|\.?quit|\\q)$`)
-	helpCommand   = regexp.MustCompile(`(?i)^(\.?help|\\[h?]|\?)(\s|$)`)
-	tablesCommand = regexp.MustCompile(`(?i)^(\.?tables|\.table|\\d[tv]?\+?)$`)
-	schemaCommand = regexp.MustCompile(`(?i)^(?:\.schema|\.columns|\\d\+?)(?:\s+(\w+))?$`)
-	otherCommand  = regexp.MustCompile(`^[.\\]\S+`)
+	exitCommand   = lazy.MustCompile(`(?i)^(\.?exit|\.?quit|\\q)$`)
+	helpCommand   = lazy.MustCompile(`(?i)^(\.?help|\\[h?]|\?)(\s|$)`)
+	tablesCommand = lazy.MustCompile(`(?i)^(\.?tables|\.table|\\d[tv]?\+?)$`)
+	schemaCommand = lazy.MustCompile(`(?i)^(?:\.schema|\.columns|\\d\+?)(?:\s+(\w+))?$`)
+	otherCommand  = lazy.MustCompile(`^[.\\]\S+`)
 )
 
 // addLine returns the statement so far with one more line.

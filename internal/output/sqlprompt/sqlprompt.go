@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 	"github.com/peterh/liner"
 
 	"perfdb/internal/output/render"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -56,7 +56,7 @@ func Run(ctx context.Context, history string, log *render.Output, answer func(ct
 }
 
 // A string, a quoted name or a comment.
-var sqlSpan = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)`)
+var sqlSpan = lazy.MustCompile(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)`)
 
 // isComplete reports whether a semicolon ends the text, outside quotes and comments.
 func isComplete(text string) bool {
@@ -67,7 +67,7 @@ func codeOf(text string) string {
 	return strings.TrimSpace(sqlSpan.ReplaceAllString(withoutComments(text), "x"))
 }
 
-var opening = regexp.MustCompile(`['"]|/\*`)
+var opening = lazy.MustCompile(`['"]|/\*`)
 
 // unclosed returns what would end the quote or comment in which the text ends, or "".
 func unclosed(text string) string {
@@ -110,7 +110,7 @@ func remember(editor *liner.State, path, text string) {
 }
 
 var (
-	lastWord         = regexp.MustCompile(`\w*$`)
+	lastWord         = lazy.MustCompile(`\w*$`)
 	wordsBeforeTable = []string{"from", "join", "describe", "summarize"}
 )
 

@@ -2,9 +2,9 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 
 	"perfdb/internal/judge"
+	"perfdb/internal/text/lazy"
 )
 
 // Warnings are a result's doubts, the most serious first, divided by how much room they deserve.
@@ -29,7 +29,7 @@ func FoldWarnings(remarks judge.Remarks) Warnings {
 // SeriousWarnings shows the serious warnings alone.
 func SeriousWarnings(remarks judge.Remarks) Warnings { return divideWarnings(remarks, 0) }
 
-var figures = regexp.MustCompile(`\w*\d[\w.,]*`)
+var figures = lazy.MustCompile(`\w*\d[\w.,]*`)
 
 // divideWarnings shows only the first two of a side's that differ in nothing but figures and ids, so that
 // a doubt about each point of a matrix does not bury the others. The second counts the serious ones that it stands for.

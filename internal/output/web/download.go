@@ -7,13 +7,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"perfdb/internal/output/report"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/lazy"
 )
 
 const htmlType = "text/html; charset=utf-8"
@@ -71,8 +71,8 @@ func download(w http.ResponseWriter, document *report.Document, format, chart st
 
 // These match only markup, since users' text has its quotes and brackets escaped.
 var (
-	runAnchor    = regexp.MustCompile(`<a href="/runs/\w+">([^<]*)</a>`)
-	runAttribute = regexp.MustCompile(` data-link="/runs/\w+"`)
+	runAnchor    = lazy.MustCompile(`<a href="/runs/\w+">([^<]*)</a>`)
+	runAttribute = lazy.MustCompile(` data-link="/runs/\w+"`)
 )
 
 // writeUnlinked leaves out the links to runs' pages, which a file does not have.
@@ -86,7 +86,7 @@ func writeUnlinked(to io.Writer, document *report.Document) error {
 	return err
 }
 
-var notInFileName = regexp.MustCompile(`[^\pL\pN_.]+`)
+var notInFileName = lazy.MustCompile(`[^\pL\pN_.]+`)
 
 // fileName makes "tuned-vs-tp8-ref" of a title.
 func fileName(title string) string {

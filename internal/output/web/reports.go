@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/report"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
 )
@@ -87,7 +87,7 @@ func workloadLabels(rows []schema.Result) (labels []string) {
 	return slices.Compact(labels)
 }
 
-var idPrefix = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)
+var idPrefix = lazy.MustCompile(`^[0-9a-fA-F]{6,16}$`)
 
 // findRun takes a run's id, or as much of it as a list shows.
 func (s *server) findRun(ctx context.Context, id string) (schema.Selection, error) {

@@ -2,10 +2,10 @@ package inferenceperf
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 // An Embedded is a config inside the file with which it is deployed.
@@ -16,7 +16,7 @@ type Embedded struct {
 	File string
 }
 
-var loadSection = regexp.MustCompile(`(?m)^load:|^\s*\{[\s\S]*"load"\s*:`)
+var loadSection = lazy.MustCompile(`(?m)^load:|^\s*\{[\s\S]*"load"\s*:`)
 
 // Embeds returns the configs under a document's keys. One that is a config itself has none.
 func Embeds(document input.Node) ([]Embedded, error) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/compact"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -95,7 +95,7 @@ func (s settings) object(include func(Key) bool) map[string]any {
 	return object
 }
 
-var jsonNumber = regexp.MustCompile(`^(0|[1-9]\d*)(\.\d+)?$`)
+var jsonNumber = lazy.MustCompile(`^(0|[1-9]\d*)(\.\d+)?$`)
 
 func (k Key) jsonValue(text string) any {
 	switch {

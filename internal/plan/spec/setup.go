@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/setup"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
@@ -33,7 +33,7 @@ func parseGPUs(text string) (int, error) {
 	return gpus, nil
 }
 
-var tagStart = regexp.MustCompile(`^\s*[\w.-]+=`)
+var tagStart = lazy.MustCompile(`^\s*[\w.-]+=`)
 
 func parseTags(text string) (map[string]string, error) {
 	// A comma separates tags, as in a REF, unless it is part of one value.

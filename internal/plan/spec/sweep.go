@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 const maxVariants = 1000
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-	plainWord    = regexp.MustCompile(`^[\w.+:/=@-]*$`)
+	variableName = lazy.MustCompile(`^[A-Za-z_][\w-]*$`)
+	plainWord    = lazy.MustCompile(`^[\w.+:/=@-]*$`)
 )
 
 // A Variant is one setup of a sweep: a value for each variable.

@@ -2,11 +2,11 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/runner"
 )
 
@@ -28,7 +28,7 @@ func turnsKey(point *runner.Point, usage string) Key {
 }
 
 // timeInLength matches each time in a distribution of them.
-var timeInLength = regexp.MustCompile(`(\d*\.?\d+ *[a-zµ]*)+`)
+var timeInLength = lazy.MustCompile(`(\d*\.?\d+ *[a-zµ]*)+`)
 
 // parseThinkTime reads a length whose numbers are times, and gives it in milliseconds.
 func parseThinkTime(text string) (runner.Length, error) {

@@ -1,11 +1,11 @@
 package deployment
 
 import (
-	"regexp"
 	"strings"
 
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -76,7 +76,7 @@ func composeService(node input.Node) Container {
 }
 
 // A default may hold one more level of braces: another variable, or JSON.
-var composeReference = regexp.MustCompile(`\$\$|\$\{(\w+):?-((?:[^{}]|\{[^{}]*\})*)\}`)
+var composeReference = lazy.MustCompile(`\$\$|\$\{(\w+):?-((?:[^{}]|\{[^{}]*\})*)\}`)
 
 // interpolate does what Compose does on a host that sets no variable, but leaves
 // those without a default as they are. It also returns the names of those with one.

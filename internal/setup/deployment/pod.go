@@ -3,11 +3,11 @@ package deployment
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
@@ -101,7 +101,7 @@ func (f *finder) spend(text string) string {
 	return text
 }
 
-var podReference = regexp.MustCompile(`\$\(\w+\)`)
+var podReference = lazy.MustCompile(`\$\(\w+\)`)
 
 // expand fills in $(NAME) as the kubelet does, secrets excepted.
 func (f *finder) expand(text string, env map[string]string) string {

@@ -2,13 +2,13 @@ package deployment
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/input"
+	"perfdb/internal/text/lazy"
 )
 
 // A finder collects the containers of one description.
@@ -226,7 +226,7 @@ func (s scope) under(parent, child input.Node, index int) scope {
 }
 
 // Features of one server, whose names hold that of a role.
-var featureName = regexp.MustCompile(`(chunk(ed)?|partial)[-_.]?prefill|(spec(ulative)?|guided|eagle\d?|mtp|ngram)[-_.]?decode`)
+var featureName = lazy.MustCompile(`(chunk(ed)?|partial)[-_.]?prefill|(spec(ulative)?|guided|eagle\d?|mtp|ngram)[-_.]?decode`)
 
 // roleIn finds a role in a name. One that has two, as "prefill-decode", names the whole.
 func roleIn(name string) string {

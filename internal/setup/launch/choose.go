@@ -4,9 +4,9 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -69,7 +69,7 @@ func speedFlags(c Command) map[string]string {
 	return (&schema.Setup{Flags: c.Flags}).SpeedFlags()
 }
 
-var starter = regexp.MustCompile(`(?i)serv|launch|start|\.(sh|py)$`)
+var starter = lazy.MustCompile(`(?i)serv|launch|start|\.(sh|py)$`)
 
 // guess takes no other program for the server where it cannot tell, since its arguments may be secrets.
 func (s *script) guess(all []candidate) Command {

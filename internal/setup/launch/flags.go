@@ -2,16 +2,16 @@ package launch
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/shell"
 )
 
-var optimization = regexp.MustCompile(`^-O=?(\d)$`)
+var optimization = lazy.MustCompile(`^-O=?(\d)$`)
 
 // A flagSet collects one server's arguments.
 type flagSet struct {

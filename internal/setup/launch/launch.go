@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -114,7 +114,7 @@ func cloneEnv(env map[string]string) map[string]string {
 	return clone
 }
 
-var plainWord = regexp.MustCompile(`^([\w@%+=:,./-]|<redacted>)+$`)
+var plainWord = lazy.MustCompile(`^([\w@%+=:,./-]|<redacted>)+$`)
 
 // join writes words as a shell would read them. It is not shell.Quote, because
 // its text is stored as launch_cmd, from which the ids of imports are made.

@@ -3,9 +3,10 @@ package launch
 import (
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // The words that start each server, from the program's base name or Python module on.
@@ -39,10 +40,10 @@ var (
 	utilities = strings.Fields(`pkill pgrep killall kill ps grep egrep awk sed echo printf logger which type test [
 		cd ls cat cp mv rm ln mkdir chmod sleep wait set unset source . true false exit trap tee tail
 		pip pip3 apt apt-get git make cmake curl wget`)
-	assignment = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
-	python     = regexp.MustCompile(`(?i)^python[\d.]*t?$`)
-	shellName  = regexp.MustCompile(`^(ba|da|z|a)?sh$`)
-	scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	assignment = lazy.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+	python     = lazy.MustCompile(`(?i)^python[\d.]*t?$`)
+	shellName  = lazy.MustCompile(`^(ba|da|z|a)?sh$`)
+	scriptFlag = lazy.MustCompile(`^-[a-z]*c[a-z]*$`)
 )
 
 // serverAt returns the engine that words start, and its arguments.

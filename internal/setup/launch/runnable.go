@@ -3,20 +3,20 @@ package launch
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/internal/text/shell"
 )
 
 var (
 	// What a process shows for a script, and for a module, in some environment of Python.
-	interpretedScript = regexp.MustCompile(`^(?:\S*/)?[Pp]ython[\d.]*t? +\S*/(vllm|sglang|trtllm-serve) `)
-	interpretedModule = regexp.MustCompile(`^/\S*/[Pp]ython[\d.]*t? +-m `)
+	interpretedScript = lazy.MustCompile(`^(?:\S*/)?[Pp]ython[\d.]*t? +\S*/(vllm|sglang|trtllm-serve) `)
+	interpretedModule = lazy.MustCompile(`^/\S*/[Pp]ython[\d.]*t? +-m `)
 
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	variableName = lazy.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
 // Runnable returns a stored launch as someone on another machine would type it: without the

@@ -4,26 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
 	// What editors and web pages put in the place of plain characters.
 	typography = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ",
 		"“", `"`, "”", `"`, "‘", "'", "’", "'", " —", " --", " –", " --")
-	fence      = regexp.MustCompile("(?m)^[ \t]*(```|~~~)([a-z-]*[ \t]*$)?|```[ \t]*$")
-	inlineCode = regexp.MustCompile("^`([^`]+)`$")
-	prompt     = regexp.MustCompile(`(?m)^[ \t]*(\([\w.-]+\) )?([$%❯>]|\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) +`)
+	fence      = lazy.MustCompile("(?m)^[ \t]*(```|~~~)([a-z-]*[ \t]*$)?|```[ \t]*$")
+	inlineCode = lazy.MustCompile("^`([^`]+)`$")
+	prompt     = lazy.MustCompile(`(?m)^[ \t]*(\([\w.-]+\) )?([$%❯>]|\[?[\w.-]+@[\w.-]+[: ][^\n$#]*[$#]) +`)
 	// A blank or a comment after the backslash would end the command early.
-	continuation = regexp.MustCompile(`\\([ \t]+(#.*)?)?\n([ \t]*(#.*)?\n)*`)
-	flattened    = regexp.MustCompile(` \\ +(-)`)
-	flagLine     = regexp.MustCompile(`^\s*--?[A-Za-z]`)
-	placeholder  = regexp.MustCompile(`<([A-Za-z](?:[\w ./-]*\w)?)>`)
-	escape       = regexp.MustCompile(`(?s)\\(.)`)
-	quoteEscape  = regexp.MustCompile("\\\\([$`\"\\\\])")
+	continuation = lazy.MustCompile(`\\([ \t]+(#.*)?)?\n([ \t]*(#.*)?\n)*`)
+	flattened    = lazy.MustCompile(` \\ +(-)`)
+	flagLine     = lazy.MustCompile(`^\s*--?[A-Za-z]`)
+	placeholder  = lazy.MustCompile(`<([A-Za-z](?:[\w ./-]*\w)?)>`)
+	escape       = lazy.MustCompile(`(?s)\\(.)`)
+	quoteEscape  = lazy.MustCompile("\\\\([$`\"\\\\])")
 	// Private-use characters carry a placeholder's brackets past the shell parser.
 	unmask = strings.NewReplacer("\ue000", "<", "\ue001", ">")
 )

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 	"perfdb/schema"
 )
@@ -14,7 +15,7 @@ import (
 const trimmedMark = "# perfdb keeps only the server's command of a script"
 
 // serverVariable matches those that say how a server runs, beside those that affect its speed.
-var serverVariable = regexp.MustCompile(`^(HF|HUGGING_?FACE|TRANSFORMERS|VLLM|SGLANG|SGL|TRTLLM|TLLM|DYN|LMCACHE|` +
+var serverVariable = lazy.MustCompile(`^(HF|HUGGING_?FACE|TRANSFORMERS|VLLM|SGLANG|SGL|TRTLLM|TLLM|DYN|LMCACHE|` +
 	`NCCL|CUDA|NVIDIA|HIP|ROCR|TORCH|PYTORCH|TRITON|RAY|GLOO|LLAMA)_|^(LD_LIBRARY_PATH|LD_PRELOAD|PYTHONPATH)$`)
 
 func isServers(variable string) bool {

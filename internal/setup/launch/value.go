@@ -3,17 +3,17 @@ package launch
 import (
 	"encoding/json"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/lazy"
 )
 
 var (
-	decimal = regexp.MustCompile(`^-?(\d+\.\d*|\.\d+|\d+(\.\d*)?[eE]-?\d{1,2})$`)
-	size    = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)([kmgt])|(\d+)([KMGT]))$`)
+	decimal = lazy.MustCompile(`^-?(\d+\.\d*|\.\d+|\d+(\.\d*)?[eE]-?\d{1,2})$`)
+	size    = lazy.MustCompile(`^(?:(\d+(?:\.\d+)?)([kmgt])|(\d+)([KMGT]))$`)
 	units   = map[string]int64{
 		"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40,
 	}

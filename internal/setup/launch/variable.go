@@ -1,17 +1,17 @@
 package launch
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
 // $NAME, ${NAME…}, $(NAME), $1, $@ or a command's output; and what a template or a recipe leaves to fill in.
-var unresolved = regexp.MustCompile(`\$[\w{(@*]|^\x60.*\x60$|^\{\{|\{\{-? *\.\w|^\{\w+\}$|^<[A-Za-z][\w ./-]*>$`)
+var unresolved = lazy.MustCompile(`\$[\w{(@*]|^\x60.*\x60$|^\{\{|\{\{-? *\.\w|^\{\w+\}$|^<[A-Za-z][\w ./-]*>$`)
 
 // Unresolved reports whether a value still holds a variable or a placeholder, and so is unknown.
 func Unresolved(value string) bool {

@@ -3,31 +3,32 @@
 package gpu
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
-	separators = regexp.MustCompile(`[\s_,()®™-]+`)
-	chip       = regexp.MustCompile(`^(G?[ABH]\d{1,4}[A-Z]?|[LTVP]\d{1,3}[A-Z]?|MI\d{2,3}[A-Z]?|[RG]TX)$`)
-	geForce    = regexp.MustCompile(`^[2-5]0[5-9]0$`)
-	memory     = regexp.MustCompile(`^\d+GB$`)
+	separators = lazy.MustCompile(`[\s_,()®™-]+`)
+	chip       = lazy.MustCompile(`^(G?[ABH]\d{1,4}[A-Z]?|[LTVP]\d{1,3}[A-Z]?|MI\d{2,3}[A-Z]?|[RG]TX)$`)
+	geForce    = lazy.MustCompile(`^[2-5]0[5-9]0$`)
+	memory     = lazy.MustCompile(`^\d+GB$`)
 	// Words that say nothing about a known chip. A card without a form is taken for the SXM or OAM module.
-	filler = regexp.MustCompile(`^(NVIDIA|AMD|TESLA|GEFORCE|INSTINCT|GPUS?|TENSOR|CORE|HGX|BLACKWELL|` +
+	filler = lazy.MustCompile(`^(NVIDIA|AMD|TESLA|GEFORCE|INSTINCT|GPUS?|TENSOR|CORE|HGX|BLACKWELL|` +
 		`GENERATION|EDITION|SXM\d?|OAM|HBM\d?E?|GDDR\dX?)$`)
 	// Spellings of the same words, in upper case.
 	respellings = []struct {
-		pattern *regexp.Regexp
+		pattern *lazy.Regexp
 		as      string
 	}{
-		{regexp.MustCompile(`\b(NVIDIA|TESLA|RTX|GTX)(PRO|[A-Z]{0,2}\d)`), "$1 $2"},
-		{regexp.MustCompile(`(\d)(SXM|PCI|NVL|TI\b)`), "$1 $2"},
-		{regexp.MustCompile(`\b(PRO)(\d)`), "$1 $2"},
-		{regexp.MustCompile(`\b(MI) (\d)`), "$1$2"},
-		{regexp.MustCompile(`\bPCI ?E\b`), "PCIE"},
-		{regexp.MustCompile(`(^| )(\d+) ?G(?:I?B)?( |$)`), "$1${2}GB$3"},
+		{lazy.MustCompile(`\b(NVIDIA|TESLA|RTX|GTX)(PRO|[A-Z]{0,2}\d)`), "$1 $2"},
+		{lazy.MustCompile(`(\d)(SXM|PCI|NVL|TI\b)`), "$1 $2"},
+		{lazy.MustCompile(`\b(PRO)(\d)`), "$1 $2"},
+		{lazy.MustCompile(`\b(MI) (\d)`), "$1$2"},
+		{lazy.MustCompile(`\bPCI ?E\b`), "PCIE"},
+		{lazy.MustCompile(`(^| )(\d+) ?G(?:I?B)?( |$)`), "$1${2}GB$3"},
 	}
 	wordsAsWritten = map[string]string{
 		"PCIE": "PCIe", "ADA": "Ada", "TI": "Ti", "SERVER": "Server", "WORKSTATION": "Workstation",

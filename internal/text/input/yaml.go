@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"perfdb/internal/text/lazy"
 )
 
 // MaxYAML is the most bytes in a YAML file, with its aliases expanded. The
@@ -92,8 +93,8 @@ func load(text []byte, options ...parser.Option) ([]Document, error) {
 
 var (
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n") // the lexer counts some CRLFs as two lines
-	pasteMarks = regexp.MustCompile("\\A(\\s*)(?:```|//).*|(?m:^)```\\s*\\z")
-	hardSpace  = regexp.MustCompile(`(?m)^([ -]*[\w.-]+:)\x{a0}`)
+	pasteMarks = lazy.MustCompile("\\A(\\s*)(?:```|//).*|(?m:^)```\\s*\\z")
+	hardSpace  = lazy.MustCompile(`(?m)^([ -]*[\w.-]+:)\x{a0}`)
 )
 
 // TidyYAML undoes what pasting from a page or a chat adds: a code fence, a comment
@@ -112,7 +113,7 @@ func withoutEmptyDocuments(tokens token.Tokens) token.Tokens {
 }
 
 // The library's messages that go on to quote a value.
-var quotedValue = regexp.MustCompile(
+var quotedValue = lazy.MustCompile(
 	`(?s)^(invalid header option|could not find alias|cannot convert|cannot unmarshal).*`)
 
 // scrub leaves out the library's quotation of the lines around an error.

@@ -1,14 +1,15 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
 	unquote         = strings.NewReplacer(`"`, "", "'", "", `\`, "")
-	variableDefault = regexp.MustCompile(`\$\{\w+:?[-=]([^}]+)\}`)
+	variableDefault = lazy.MustCompile(`\$\{\w+:?[-=]([^}]+)\}`)
 )
 
 // AddEnvironment keeps the credentials among variables, given as NAME=value.

@@ -1,26 +1,26 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
 var (
-	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	nameWord = lazy.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// Matched against a name's lower-case words, joined by dashes.
-	secretName = regexp.MustCompile(
+	secretName = lazy.MustCompile(
 		`(password|passwd|passphrase|secret|credentials?|authorization|authentication|cookie|apikey)(-|$)` +
 			`|(^|-)(api|access|private)-keys?(-|$)|(^|-)(hf|hub|auth|access|api|bearer)-?token(-|$)` +
 			`|.-key$|(^|-)(auth|pat|bearer|hft|jwt|jwt-assertion)$|(db|user|proxy|admin)-pass$|otlp-(\w+-)?headers$` +
 			`|(^|-)(etcd|redis|valkey|nats|mongo|mysql|postgres|registry|smtp|auth|login)-(pass|pwd?)$`)
 	// A name that ends so says where a secret is, or what kind.
-	aboutSecret = regexp.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +
+	aboutSecret = lazy.MustCompile(`-(file|path|dir|env|name|type|ref)$|` +
 		`allow-credentials$|(cache|sort|routing|topology)-key$`)
 	// A unit, as "Bytes/token" or "$/1M token".
-	perToken = regexp.MustCompile(`(?i)(^|[^a-z])([kmg]i?b|bytes?|bits?|[mnuµ]?s|secs?|seconds|m?j|joules?|` +
+	perToken = lazy.MustCompile(`(?i)(^|[^a-z])([kmg]i?b|bytes?|bits?|[mnuµ]?s|secs?|seconds|m?j|joules?|` +
 		`m?wh|[gt]?flops?|cost|usd|price|energy|time|latency|memory|kv|cache|chars?|words?|[$€])\)? ?/ ?(1?[km] ?)?token\W*$`)
 	// Beside one of these, "token" is a piece of text.
 	textTokenWords = strings.Fields(`eos bos pad unk sep cls mask stop start end first last next per inter max min num
@@ -47,8 +47,8 @@ func IsName(name string) bool {
 }
 
 var (
-	credentialKey = regexp.MustCompile(`(?i)(api|access|private|secret|auth)[_-]?key$`)
-	randomValue   = regexp.MustCompile(`[A-Za-z0-9]{16}`)
+	credentialKey = lazy.MustCompile(`(?i)(api|access|private|secret|auth)[_-]?key$`)
+	randomValue   = lazy.MustCompile(`[A-Za-z0-9]{16}`)
 )
 
 // isLabel reports whether a variable such as MODEL_KEY more likely names something. It is

@@ -1,26 +1,27 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 const secretWord = `(?P<secret>` + wordPattern + `)`
 
 // places mark a secret by where it stands, or by its shape. Each has a group named secret.
-var places = []*regexp.Regexp{
+var places = []*lazy.Regexp{
 	// A password in a URL may hold a slash, unless it starts like a port.
-	regexp.MustCompile(`://[^\s/:@"']*:(?P<secret>[^\s/"']+|\d*[^\s\d/"'][^\s"'@]*)@`),
-	regexp.MustCompile(`https?://(?P<secret>[^\s/:@"']+)@`),
-	regexp.MustCompile(`(?i:proxy)=["']?[\w.%-]+:(?P<secret>[^\s/"'][^\s"']*)@`),
-	regexp.MustCompile(`\blogin\b[^\n;&|]* -p[ =]?` + secretWord),
-	regexp.MustCompile(`\bwandb +login +(?:--(?:relogin|verify) +)*(?P<secret>\w[^\s;&|]+)`),
-	regexp.MustCompile(`\bsshpass +-p *` + secretWord),
-	regexp.MustCompile(`\bcurl\b[^\n;&|]* (?:-[a-zA-Z]*u *|--user[ =])["']?[^\s:"']*:(?P<secret>[^\s"']+)`),
-	regexp.MustCompile(`\b(?:echo(?: +-n)?|printf(?: +["']?%s["']?)?) +` + secretWord +
+	lazy.MustCompile(`://[^\s/:@"']*:(?P<secret>[^\s/"']+|\d*[^\s\d/"'][^\s"'@]*)@`),
+	lazy.MustCompile(`https?://(?P<secret>[^\s/:@"']+)@`),
+	lazy.MustCompile(`(?i:proxy)=["']?[\w.%-]+:(?P<secret>[^\s/"'][^\s"']*)@`),
+	lazy.MustCompile(`\blogin\b[^\n;&|]* -p[ =]?` + secretWord),
+	lazy.MustCompile(`\bwandb +login +(?:--(?:relogin|verify) +)*(?P<secret>\w[^\s;&|]+)`),
+	lazy.MustCompile(`\bsshpass +-p *` + secretWord),
+	lazy.MustCompile(`\bcurl\b[^\n;&|]* (?:-[a-zA-Z]*u *|--user[ =])["']?[^\s:"']*:(?P<secret>[^\s"']+)`),
+	lazy.MustCompile(`\b(?:echo(?: +-n)?|printf(?: +["']?%s["']?)?) +` + secretWord +
 		` *\|[^\n;&|]*--(?:password-stdin|with-token)`),
-	regexp.MustCompile(`\bBearer +(?P<secret>[\w.~+/=-]{8,})`),
-	regexp.MustCompile(`\b(?P<secret>hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}` +
+	lazy.MustCompile(`\bBearer +(?P<secret>[\w.~+/=-]{8,})`),
+	lazy.MustCompile(`\b(?P<secret>hf_[A-Za-z0-9]{20,}|sk-[\w-]{20,}|nvapi-[\w-]{20,}|gh[pousr]_\w{20,}` +
 		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`),
 }
 

@@ -5,12 +5,12 @@ package secret
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/shell"
 )
 
@@ -30,7 +30,7 @@ func RedactPair(name, value string) string {
 	return Redact(value)
 }
 
-var bareCredentials = regexp.MustCompile(`^[^/]*:[^/]*@`)
+var bareCredentials = lazy.MustCompile(`^[^/]*:[^/]*@`)
 
 // RedactURL hides the credentials and the secret query values of an address,
 // which may lack its scheme.
@@ -114,7 +114,7 @@ func (a *argumentTracker) isSecret(word string) bool {
 	return secret
 }
 
-var namedWord = regexp.MustCompile(`^([\w.-]+)=.`)
+var namedWord = lazy.MustCompile(`^([\w.-]+)=.`)
 
 // redactAssignment hides the whole value of one word NAME=value, blanks and all.
 func redactAssignment(word string) (string, bool) {

@@ -1,10 +1,10 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -27,7 +27,7 @@ func (s *Scrubber) Learn(values Values) {
 }
 
 // Such a value is more likely a setting than a secret, and a name may well hold it.
-var plainValue = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|[~.]?/.*)$`)
+var plainValue = lazy.MustCompile(`^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|[~.]?/.*)$`)
 
 // LearnEnvironment adds the credentials among variables, given as NAME=value.
 // Nobody chose them for this command, so it takes only the likely ones.

@@ -1,10 +1,10 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/shell"
 )
 
@@ -18,22 +18,22 @@ const (
 )
 
 var (
-	anyName = regexp.MustCompile(`[\w-][\w.-]*`)
+	anyName = lazy.MustCompile(`[\w-][\w.-]*`)
 
-	shellValue  = regexp.MustCompile(`^(?:` + wordPattern + `|\\?["'][^\n]+)`)
-	quotedValue = regexp.MustCompile(`^(?:` + quotedPattern + `)`)
-	listValue   = regexp.MustCompile(`^\[[^\]]*\]`)
-	queryValue  = regexp.MustCompile(`^[^\s&#"']+`)
-	fieldValue  = regexp.MustCompile(`^(?i:(?:bearer|basic|token) +)?[^\s"',}]+`)
+	shellValue  = lazy.MustCompile(`^(?:` + wordPattern + `|\\?["'][^\n]+)`)
+	quotedValue = lazy.MustCompile(`^(?:` + quotedPattern + `)`)
+	listValue   = lazy.MustCompile(`^\[[^\]]*\]`)
+	queryValue  = lazy.MustCompile(`^[^\s&#"']+`)
+	fieldValue  = lazy.MustCompile(`^(?i:(?:bearer|basic|token) +)?[^\s"',}]+`)
 
 	// Between a flag and its values: blanks and continuations, or the punctuation of a list.
-	flagGap     = regexp.MustCompile(`^(?:["']?,\s*|["']?\s*\n\s*- +|["']?(?:[ \t]|\\[ \t]*\r?\n)+)`)
-	fieldGap    = regexp.MustCompile(`^(?:\\?["'])?(?:[ \t]*:[ \t]*|[ \t]+=[ \t]+)`)
-	endOfValues = regexp.MustCompile(`^(?:\d?>|#|< )`)
-	noValue     = regexp.MustCompile(`^(?i:none|null|true|false)(?:$|[\s,})])`)
-	reference   = regexp.MustCompile(`\$\{?(\w+)`)
+	flagGap     = lazy.MustCompile(`^(?:["']?,\s*|["']?\s*\n\s*- +|["']?(?:[ \t]|\\[ \t]*\r?\n)+)`)
+	fieldGap    = lazy.MustCompile(`^(?:\\?["'])?(?:[ \t]*:[ \t]*|[ \t]+=[ \t]+)`)
+	endOfValues = lazy.MustCompile(`^(?:\d?>|#|< )`)
+	noValue     = lazy.MustCompile(`^(?i:none|null|true|false)(?:$|[\s,})])`)
+	reference   = lazy.MustCompile(`\$\{?(\w+)`)
 	// In a message, such a word after a name is the rest of the sentence.
-	proseWord = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|\d[\d.,]{0,6})[,.;:)]?$`)
+	proseWord = lazy.MustCompile(`^([A-Za-z][a-z]{0,11}|\d[\d.,]{0,6})[,.;:)]?$`)
 )
 
 // Redact hides the secrets in a command or any other text: the values of flags,
@@ -185,7 +185,7 @@ func flagValues(text string, from int, several bool) []span {
 	}
 }
 
-func firstMatchAt(text string, start int, patterns ...*regexp.Regexp) []span {
+func firstMatchAt(text string, start int, patterns ...*lazy.Regexp) []span {
 	for _, pattern := range patterns {
 		if found := matchAt(pattern, text, start); found != nil {
 			return found
@@ -196,7 +196,7 @@ func firstMatchAt(text string, start int, patterns ...*regexp.Regexp) []span {
 
 // matchAt returns the span that pattern matches at start, inside its quotes if
 // it is one string.
-func matchAt(pattern *regexp.Regexp, text string, start int) []span {
+func matchAt(pattern *lazy.Regexp, text string, start int) []span {
 	value := pattern.FindString(text[start:])
 	if value == "" {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"perfdb/internal/text/compact"
+	"perfdb/internal/text/lazy"
 )
 
 // Shorter values would blank out parts of ordinary words.
@@ -17,7 +18,7 @@ const shortestValue = 4
 const unmistakable = 12
 
 // A key such as "test", "EMPTY" or "1234" is a placeholder, which a name may hold by chance.
-var placeholder = regexp.MustCompile(`^([A-Za-z]{1,7}|\d{1,7})$`)
+var placeholder = lazy.MustCompile(`^([A-Za-z]{1,7}|\d{1,7})$`)
 
 // Values are the credentials that were given to a server, which may echo them
 // without any name that marks them. The zero value holds none.

@@ -2,10 +2,11 @@
 package shell
 
 import (
-	"regexp"
 	"strconv"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"perfdb/internal/text/lazy"
 )
 
 // Quote makes text one word of a bash command.
@@ -17,7 +18,7 @@ func Quote(text string) string {
 	return quoted
 }
 
-var flagStart = regexp.MustCompile(`^(--[A-Za-z]|-[A-Za-z]{1,5}\d?($|[\s=."']))`)
+var flagStart = lazy.MustCompile(`^(--[A-Za-z]|-[A-Za-z]{1,5}\d?($|[\s=."']))`)
 
 // IsFlag takes neither -1 nor a random key that starts with a dash for a flag.
 func IsFlag(word string) bool {

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/araddon/dateparse"
+
+	"perfdb/internal/text/lazy"
 )
 
 // Values of Options.DateOrder.
@@ -19,10 +20,10 @@ const (
 )
 
 var (
-	numericDate = regexp.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
-	clockTime   = regexp.MustCompile(`(?i)^\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$`)
-	serialDate  = regexp.MustCompile(`^[3-7]\d{4}([.,]\d+)?$`)
-	namedZone   = regexp.MustCompile(`\d ?(?i:[ap]m )?([A-Z]{2,4}T)\b`)
+	numericDate = lazy.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
+	clockTime   = lazy.MustCompile(`(?i)^\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$`)
+	serialDate  = lazy.MustCompile(`^[3-7]\d{4}([.,]\d+)?$`)
+	namedZone   = lazy.MustCompile(`\d ?(?i:[ap]m )?([A-Z]{2,4}T)\b`)
 
 	spreadsheetEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	// ErrNotDate completes a sentence about a cell.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"perfdb/internal/text/lazy"
 )
 
 // It is large, and only an import needs it.
@@ -34,7 +36,7 @@ var dateInName = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // A full date needs no gap around it, as in run20260304.
-var joinedDate = regexp.MustCompile(`[-_. ]?20\d\d[-_.]?[01]\d[-_.]?[0-3]\d([T_ -]?\d\d[-_:]?\d\d([-_:]?\d\d)?Z?)?`)
+var joinedDate = lazy.MustCompile(`[-_. ]?20\d\d[-_.]?[01]\d[-_.]?[0-3]\d([T_ -]?\d\d[-_:]?\d\d([-_:]?\d\d)?Z?)?`)
 
 // WithoutDate returns a folder's name without the date and time in it, which may leave nothing.
 func WithoutDate(name string) string {

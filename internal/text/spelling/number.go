@@ -2,9 +2,10 @@ package spelling
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // Values of Options.Decimal.
@@ -15,11 +16,11 @@ const (
 
 var (
 	// Digits with their separators, an exponent, a multiplier, a unit, and a remark such as "± 3" or "(+13%)".
-	quantityPattern = regexp.MustCompile(`^[~≈]?\s*([-+]?(?:\d(?:[\d.,']|\s\d{3}\b)*|[.,]\d+))` +
+	quantityPattern = lazy.MustCompile(`^[~≈]?\s*([-+]?(?:\d(?:[\d.,']|\s\d{3}\b)*|[.,]\d+))` +
 		`([eE][-+]?\d+)?\s*([kKM]\b)?\s*` +
 		`(?:(?:±|\+/-)\s*[\d.,]+)?\s*([\pL%][\pL/ ]*?)?\s*(\(.*\)|±.*|/\s*[\d,.]+(?:\s*\(.*\))?|\*+)?$`)
-	pointSpelling = regexp.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?$`)
-	commaSpelling = regexp.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?$`)
+	pointSpelling = lazy.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?$`)
+	commaSpelling = lazy.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?$`)
 )
 
 // A Quantity is a cell such as "1,030 ms" or "8K", in its parts.
@@ -65,7 +66,7 @@ func IsQuantity(cell string) bool {
 // readings returns the digits' value with a decimal point and with a decimal
 // comma, or nil where they cannot be read so.
 func (q Quantity) readings() (point, comma *float64) {
-	read := func(spelling *regexp.Regexp, group, decimal string) *float64 {
+	read := func(spelling *lazy.Regexp, group, decimal string) *float64 {
 		plain := strings.Replace(strings.ReplaceAll(q.digits, group, ""), decimal, ".", 1)
 		if x, err := strconv.ParseFloat(plain+q.exponent, 64); err == nil && spelling.MatchString(q.digits) {
 			return &x

@@ -3,10 +3,11 @@ package spelling
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A Period is the time that a date stands for: "2026-03" is all of March.
@@ -15,8 +16,8 @@ type Period struct {
 }
 
 var (
-	ago       = regexp.MustCompile(`(?i)^(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)( ago)?$`)
-	clockPart = regexp.MustCompile(`\d:\d\d(:\d\d(\.\d+)?)?`)
+	ago       = lazy.MustCompile(`(?i)^(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)( ago)?$`)
+	clockPart = lazy.MustCompile(`\d:\d\d(:\d\d(\.\d+)?)?`)
 	// Layouts that name no day, or no minute, or have no colon to show their precision.
 	periodLayouts = []struct {
 		layout string

@@ -3,16 +3,17 @@
 package spelling
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"perfdb/internal/text/lazy"
 )
 
 var (
-	markup    = regexp.MustCompile("\\*\\*|`|</?(?i:b|i|em|strong|span|code|br|sup|sub|font)\\b[^>]*>")
+	markup    = lazy.MustCompile("\\*\\*|`|</?(?i:b|i|em|strong|span|code|br|sup|sub|font)\\b[^>]*>")
 	oddSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "&nbsp;", " ", "\u200b", "",
 		"−", "-", "’", "'")
 
@@ -20,7 +21,7 @@ var (
 		"", "-", "--", "---", "—", "–", "?",
 		"n/a", "na", "n.a.", "#n/a", "null", "none", "nan", "nil", "tbd", "unknown",
 	}
-	ansiEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
+	ansiEscape = lazy.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
 )
 
 // WithoutColours strips a terminal's escape codes.
@@ -41,10 +42,10 @@ func Plain(cell string) string {
 }
 
 var (
-	footnote   = regexp.MustCompile(`\[\d{1,2}\]$|\[\^[\w-]+\]|[⁰¹²³⁴-⁹†‡§]+|[\p{So}\x{FE0F}]`)
-	sampleSize = regexp.MustCompile(`,? n ?= ?\d+ *$`)
-	struck     = regexp.MustCompile(`~~.*?~~`)
-	link       = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
+	footnote   = lazy.MustCompile(`\[\d{1,2}\]$|\[\^[\w-]+\]|[⁰¹²³⁴-⁹†‡§]+|[\p{So}\x{FE0F}]`)
+	sampleSize = lazy.MustCompile(`,? n ?= ?\d+ *$`)
+	struck     = lazy.MustCompile(`~~.*?~~`)
+	link       = lazy.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
 )
 
 // WithoutFootnotes strips text of the marks of footnotes, of emoji, and of where its links lead.
@@ -72,16 +73,16 @@ func IsBlank(text string) bool {
 }
 
 var (
-	wordBreak   = regexp.MustCompile(`([a-z0-9])([A-Z][a-z])`)
+	wordBreak   = lazy.MustCompile(`([a-z0-9])([A-Z][a-z])`)
 	perSecond   = `\s*(/|\bper\b)\s*s(ec|econd)?\b`
-	tokenRate   = regexp.MustCompile(`\b((tokens?|toks?|t)` + perSecond + `|tps\b|(tokens|tok) s\b)`)
-	requestRate = regexp.MustCompile(`\b((requests?|reqs?|queries)` + perSecond + `|rps\b|qps\b|req s\b)`)
+	tokenRate   = lazy.MustCompile(`\b((tokens?|toks?|t)` + perSecond + `|tps\b|(tokens|tok) s\b)`)
+	requestRate = lazy.MustCompile(`\b((requests?|reqs?|queries)` + perSecond + `|rps\b|qps\b|req s\b)`)
 	// PerToken matches a time per token, as "ms/token".
-	PerToken      = regexp.MustCompile(`\b(m?s)\s*(/|per\b)\s*tok(ens?)?\b`)
-	shortTokens   = regexp.MustCompile(`\b([Tt]oks|TOKS)\b`)
-	shortRequests = regexp.MustCompile(`\b([Rr]eqs|REQS)\b`)
-	percentile    = regexp.MustCompile(`\b(\d\d)(th)? ?(percentile|pctl|%)`)
-	headingWords  = regexp.MustCompile(`[\pL\pN]+(\.\d+)?|[%#]`)
+	PerToken      = lazy.MustCompile(`\b(m?s)\s*(/|per\b)\s*tok(ens?)?\b`)
+	shortTokens   = lazy.MustCompile(`\b([Tt]oks|TOKS)\b`)
+	shortRequests = lazy.MustCompile(`\b([Rr]eqs|REQS)\b`)
+	percentile    = lazy.MustCompile(`\b(\d\d)(th)? ?(percentile|pctl|%)`)
+	headingWords  = lazy.MustCompile(`[\pL\pN]+(\.\d+)?|[%#]`)
 )
 
 // Words splits a heading, and spells rates and percentiles one way.
