@@ -10,12 +10,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables of docs/columns.md")
+var update = flag.Bool("update", false, "rewrite the tables of docs/reference/columns.md")
 
 const generated = "<!-- From here on: go test ./schema -update -->\n"
 
 func TestColumnReferenceIsCurrent(t *testing.T) {
-	const path = "../docs/columns.md"
+	const path = "../docs/reference/columns.md"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

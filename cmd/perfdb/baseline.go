@@ -30,19 +30,7 @@ func newBaselineCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "baseline REF",
 		Short: "Derive limits from history",
-		Long: `Derive the limits that check --against REF holds the next run of a series to. An unchanged
-setup passes them 99 times in 100.
-
-They rest on the runs that passed the gate in their day. A lasting improvement raises them; a
-regression never lowers them, until --since or the tag baseline=accept on a run says so. Runs
-tagged baseline=exclude are skipped.
-
-` + refHelp,
-		Example: `  perfdb baseline nightly --out gate.json
-  perfdb baseline nightly --since 30d --metric output_tok_s,ttft_p99_ms
-  perfdb baseline gb200-qwen3-0.6b --margin 45% --format aicr
-  perfdb baseline nightly --update recipes/overlays/gb200-eks-ubuntu-inference-dynamo.yaml --dry-run`,
-		Args: cobra.ExactArgs(1),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.request.Ref = args[0]
 			options.request.Now = env.now()
@@ -52,7 +40,7 @@ tagged baseline=exclude are skipped.
 	request := &options.request
 	bindMetrics(command, &request.Metrics, "the `metrics` to limit (default: throughput, TTFT p50 and p99, TPOT p50)")
 	bindSLO(command, &request.SLO)
-	bindPercent(command, &request.Margin, "margin", "set each limit this `percentage` from the typical level, as 45%")
+	bindPercent(command, &request.Margin, "margin", "set each limit this `percentage` from the typical level, as 45%, in place of deriving it from the noise")
 	bindMaxShift(command, &request.MaxShift, "leave out runs with")
 	flags := command.Flags()
 	flags.StringVar(&request.Since, "since", "", "leave out runs before this `start`: a date, an age such as 30d, or a run")
@@ -60,7 +48,7 @@ tagged baseline=exclude are skipped.
 	flags.StringVar(&options.out, "out", "", "write the baseline to this `file`, as JSON for check --against")
 	flags.StringVar(&options.aicr.Overlay, "update", "", "write the limits into this aicr `overlay`, in place")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "with --update, print the change as a diff and write nothing")
-	flags.BoolVar(&options.aicr.Tight, "tight", false, "divide aicr's 10% tolerance out, so that it gates at the limits themselves")
+	flags.BoolVar(&options.aicr.Tight, "tight", false, "allow for the 10% tolerance that aicr adds, so that it gates at exactly these limits")
 	bindNodeGPUs(command, &options.aicr.NodeGPUs)
 	bindAllWarnings(command, env)
 	bindFormat(command, env, formatAicr)

@@ -24,16 +24,7 @@ func newBisectCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bisect [SPEC] --start COMMAND --good COMMIT --bad COMMIT",
 		Short: "Find the commit that made a server slower",
-		Long: `Launches a server at commits between a good and a bad one, and finds the first that is
-slower, from the measured values. It first confirms that bad is slower than good, and
-finally that the commit it found is slower than its parent. Commits that do not start are skipped.
-
---start must serve the commit whose whole hash replaces {commit}. perfdb only reads the
-repository. SPEC and the flags are those of run; SPEC may also be the id of a stored run.`,
-		Example: `  perfdb bisect nightly.yaml --repo ~/vllm --good 52be12c --bad 8f3a9d1 --start './serve-at {commit}'
-  perfdb bisect --versions 0.33.0,0.34.0,0.35.0,0.36.0 --metric ttft_p50_ms \
-    --start 'uvx vllm@{commit} serve Qwen/Qwen3-8B'`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("point") {
 				o.point = &point
@@ -42,14 +33,14 @@ repository. SPEC and the flags are those of run; SPEC may also be the id of a st
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&o.commits.Good, "good", "", "a `commit` that is fast")
-	flags.StringVar(&o.commits.Bad, "bad", "", "a later `commit` that is slow")
+	flags.StringVar(&o.commits.Good, "good", "", "a `commit` at which the server is still fast")
+	flags.StringVar(&o.commits.Bad, "bad", "", "a later `commit` at which it is slow")
 	flags.StringVar(&o.commits.Repo, "repo", "", "the repository's `folder` (default: the current one)")
 	flags.StringSliceVar(&o.commits.Versions, "versions", nil,
-		"a `list` of versions or images, oldest first, in place of a repository")
+		"search this `list` of versions or images, oldest first, in place of a repository's commits")
 	flags.IntVar(&point, "point", 0, "measure only the point with this `number`, as --dry-run lists them")
 	o.bind(command, "sweep", "engine-commit")
-	flags.Lookup("budget").Usage = "the most launches, a `number` (default 60)"
+	flags.Lookup("budget").Usage = "make at most this `number` of launches (default 60)"
 	flags.Lookup("metric").Usage = "the `metric` that got worse (default: throughput; e2e_p50_ms at a rate or trace)"
 	bindFormat(command, env)
 	return command

@@ -18,17 +18,7 @@ func newCapacityCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "capacity REF…",
 		Short: "Say what each setup holds within an SLO, and the GPUs and cost of a peak",
-		Long: `Say what each setup delivers at the highest load that holds an SLO, how many replicas and GPUs a
-peak needs, and what a million tokens cost; cheapest first. It reads the runs of perfdb run
---find-max, and any sweep over load, measured or imported.
-
-It assumes that replicas scale evenly: ten hold ten times what one did.
-
-` + refHelp,
-		Example: `  perfdb capacity tuned --peak 300 --price 2.50
-  perfdb capacity tp2 tp4 tp8 --peak 300 --headroom 20%
-  perfdb capacity 'gpu=H200*' --slo 'ttft_p99_ms<=500,tpot_p50_ms<=50'`,
-		Args: cobra.MinimumNArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, refs []string) error {
 			if slices.Contains(refs, "") {
 				return usageErrorf("a REF is empty")
@@ -50,7 +40,7 @@ It assumes that replicas scale evenly: ten hold ten times what one did.
 	}
 	bindSLO(command, &options.SLO)
 	flags := command.Flags()
-	flags.Func("peak", "the most requests a second to serve, as a `rate`", func(text string) (err error) {
+	flags.Func("peak", "size the fleet for this `rate`, in requests a second", func(text string) (err error) {
 		options.Peak, err = parseAmount(strings.TrimSuffix(strings.TrimSuffix(text, "/s"), "req"), "300")
 		return err
 	})
@@ -58,7 +48,7 @@ It assumes that replicas scale evenly: ten hold ten times what one did.
 		options.Price, err = parseAmount(strings.Trim(strings.TrimSuffix(text, "/h"), "$€£¥ "), "2.50")
 		return err
 	})
-	flags.Func("headroom", "size for this `percentage` more than the peak, as 20% (default 0)", func(text string) (err error) {
+	flags.Func("headroom", "size the fleet for this `percentage` more than the peak, as 20% (default 0)", func(text string) (err error) {
 		options.Headroom, err = parseHeadroom(text)
 		return err
 	})

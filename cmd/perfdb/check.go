@@ -28,22 +28,7 @@ func newCheckCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check REF",
 		Short: "Gate a run on a baseline, an aicr overlay, its history or your own rules",
-		Long: `Hold the newest run of a REF against limits. Where the REF is a sweep, a folder or several series,
-the newest run of each is checked, and the worst result counts. A gate never passes by checking
-less: a missing point or metric, an interrupted run, and another model, GPU or GPU count all fail it.
-So do broken answers, and a run without --fidelity where the good runs had it.
-
-Against a REF, the limits follow from the earlier runs of the series that passed in their day. A
-regression fails until it is mended, or accepted with: perfdb tag RUN baseline=accept
-
-Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check could not be made.
-
-` + refHelp,
-		Example: `  perfdb check latest --against gate.json
-  perfdb check nightly --against nightly --max-age 12h --junit perf.xml
-  perfdb check latest --against recipes/overlays/h100-eks-ubuntu-inference-dynamo.yaml
-  perfdb check latest --require 'ttft_p99_ms<=500' --format markdown >> "$GITHUB_STEP_SUMMARY"`,
-		Args: cobra.ExactArgs(1),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Ref = args[0]
 			options.Now = env.now()
@@ -51,14 +36,14 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 		},
 	}
 	flags := command.Flags()
-	flags.Func("against", "the `limits`: a baseline file, an aicr overlay, or a REF's history before this run", func(name string) error {
+	flags.Func("against", "hold the run to these `limits`: a baseline file, an aicr overlay, or a REF's history before this run", func(name string) error {
 		if name == "" || options.Against != "" { // either would drop limits unnoticed
 			return errors.New("give one file or REF, and run check again for another")
 		}
 		options.Against = name
 		return nil
 	})
-	flags.Func("require", "a `rule` for every point, as 'ttft_p99_ms<=500'; a list, or repeated", func(text string) error {
+	flags.Func("require", "hold every point to this `rule`, as 'ttft_p99_ms<=500'; may be a list, or repeated", func(text string) error {
 		rules, err := schema.ParseRules(text)
 		options.Rules = append(options.Rules, rules...)
 		return err
@@ -68,7 +53,7 @@ Exit codes: 0 passed, 3 failed, 4 no history to check against yet, 1 the check c
 	bindMustCatch(command, &options.MustCatch)
 	bindMaxShift(command, &options.MaxShift, "exit 3 for")
 	bindNodeGPUs(command, &options.NodeGPUs)
-	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: as in baseline)")
+	bindMetrics(command, &options.Metrics, "with --against REF, the `metrics` to limit (default: those of perfdb baseline)")
 	flags.StringVar(&options.junit, "junit", "", "also write a JUnit report to this `file`")
 	bindAllWarnings(command, env)
 	bindFormat(command, env)

@@ -20,23 +20,7 @@ func newCompareCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare A B... | SWEEP",
 		Short: "Say what differs between setups, and whether B is better than A",
-		Long: `Compare each candidate with the reference A: what differs between the setups, then each
-metric's change, 95% interval and verdict (better, worse, same or inconclusive). Runs with
---fidelity also get a verdict on their answers: same, shifted, broken or unknown.
-
-Each side is the runs of one setup: the newest of a name, or where a REF holds several side by
-side, the one that is like the other side. The name of a sweep alone compares its setups.
-
-The unit of evidence is a launch of the server. With too few of them, here or in the warehouse's
-history, the noise is assumed, raised to what the requests show, and the row is provisional.
-
-` + refHelp,
-		Example: `  perfdb compare tp8-ref tuned
-  perfdb compare nightly latest --fail-on-regression --format markdown
-  perfdb compare main pr --fail-on-regression --must-catch 10%
-  perfdb compare tp4 tp8 --per-gpu --metric output_tok_s,ttft_p99_ms
-  perfdb compare ./before.json ./after.json --ignore concurrency`,
-		Args: cobra.MinimumNArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, refs []string) (err error) {
 			if options.Ignore, err = judge.ParseIgnore(options.Ignore); err != nil {
 				return usageErrorf("--ignore: %w", err)
@@ -56,13 +40,13 @@ history, the noise is assumed, raised to what the requests show, and the row is 
 	bindMustCatch(command, &options.MustCatch)
 	bindMaxShift(command, &options.MaxShift, "exit 3 for")
 	bindPercent(command, &options.Noise, "noise",
-		"the scatter between launches, as a `percentage`, in place of what is assumed or measured")
+		"take this `percentage` as the scatter between launches, in place of what is assumed or measured")
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Ignore, "ignore", nil,
-		"pair points although these `parts` of the workload differ, as concurrency or api")
-	flags.BoolVar(&options.PerGPU, "per-gpu", false, "pair on load per GPU, and compare throughput per GPU")
+		"compare points even where these `parts` of their workloads differ, such as concurrency or api")
+	flags.BoolVar(&options.PerGPU, "per-gpu", false, "compare throughput per GPU, at points with the same load per GPU")
 	flags.BoolVar(&options.Gate, "fail-on-regression", false, "exit 3 if anything is worse, or the answers are broken")
-	flags.BoolVar(&options.long, "long", false, "give values and intervals also for a matrix or several candidates")
+	flags.BoolVar(&options.long, "long", false, "print every value and interval, even for a matrix or several candidates")
 	bindAllWarnings(command, env)
 	bindFormat(command, env)
 	return command

@@ -29,9 +29,6 @@ func addCompletions(root *cobra.Command, env *environment) {
 		}
 	}
 	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Example = "  source <(perfdb completion bash)\n  perfdb completion fish > ~/.config/fish/completions/perfdb.fish"
-	}
 }
 
 func completeChoices(command *cobra.Command, flag string, choices ...string) {

@@ -14,17 +14,11 @@ func newDDLCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ddl",
 		Short: "Print the tables over a bucket for Trino, Spark or DuckDB",
-		Long: `Print the statements that define results, runs, requests, samples and probes over the files
-that push has uploaded. They copy no data. Run them again after an upgrade that adds columns.`,
-		Example: `  perfdb ddl --dialect trino --location s3://team-bucket/perfdb
-  perfdb ddl | perfdb sql --trino http://trino:8080
-  perfdb ddl --dialect spark --location s3a://team-bucket/perfdb
-  perfdb ddl --dialect duckdb --location /mnt/team/perfdb | duckdb team.duckdb`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return printDDL(env, options) },
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return printDDL(env, options) },
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.Dialect, "dialect", "trino", "the `engine`: trino, spark or duckdb")
+	flags.StringVar(&options.Dialect, "dialect", "trino", "write the statements for this `engine`: trino, spark or duckdb")
 	flags.StringVar(&options.Location, "location", "",
 		"the `URL` that runs are pushed to (default: the remembered remote)")
 	flags.StringVar(&options.Catalog, "catalog", "", "the `name` of Trino's Hive catalog (default: hive)")

@@ -14,15 +14,7 @@ func newHistoryCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "history REF",
 		Short: "Chart a metric over time, and find where it changed",
-		Long: `Chart a metric over each series of a REF: the runs with one name, engine, model, GPU and GPU count.
-A series whose newest runs fail the gate is named first. Each lasting change is reported at its
-first run, with its size, the range of commits and whatever else differs from the level before.
-
-` + refHelp,
-		Example: `  perfdb history nightly
-  perfdb history nightly --metric ttft_p99_ms
-  perfdb history 'gpu=H200*,model=*Qwen3-32B*' --json`,
-		Args: cobra.ExactArgs(1),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			db, err := env.query()
 			if err != nil {

@@ -24,29 +24,14 @@ func newImportCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import PATH…",
 		Short: "Store results that other tools measured",
-		Long: `Reads files, folders, archives or - for standard input, and recognises each format by its
-content: the JSON or console text of vllm bench (serve, sweep and throughput), SGLang,
-trtllm-bench and evalscope; genai-bench, inference-perf, llm-inference-bench, AIPerf,
-GenAI-Perf, GuideLLM, InferenceMAX, llm-d, MLPerf, LLMPerf, aicr, tables (CSV, TSV, Markdown)
-and perfdb's own JSON and CSV.
-
-What a file says is kept; the flags fill in what it lacks. A file is stored whole or not at all,
-and importing it again adds no run: flags then fill only what was unknown. Where an earlier
-perfdb misread the file, it offers to replace that run.`,
-		Example: `  perfdb import results/
-  perfdb import result.json --name tuned --gpu H200 --launch-cmd 'vllm serve Qwen/Qwen3-32B -tp 2'
-  vllm bench serve --model Qwen/Qwen3-32B | perfdb import - --name nightly
-  perfdb import sheet.csv --map 'Speed=output_tok_s' --dry-run
-  perfdb import old/ --path '{name}/{engine_commit}-rep*/*.json'
-  perfdb import --builtin`,
-		RunE: func(command *cobra.Command, paths []string) error { return o.run(command.Context(), env, paths) },
+		RunE:  func(command *cobra.Command, paths []string) error { return o.run(command.Context(), env, paths) },
 	}
 	o.bind(command)
 	command.Flags().BoolVar(&o.builtin, "builtin", false, "load the published results that come with perfdb")
 	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what would be stored, and store nothing")
 	command.Flags().BoolVar(&o.replace, "replace", false,
-		"without asking, replace the stored runs in which these files were misread; they go to the trash")
-	command.Flags().BoolVar(&o.keepBoth, "keep-both", false, "store a run even beside another reading of it")
+		"replace stored runs that are misreadings of these files, without asking; they go to the trash")
+	command.Flags().BoolVar(&o.keepBoth, "keep-both", false, "store a run even if another reading of the same file is stored")
 	bindFormat(command, env)
 	return command
 }

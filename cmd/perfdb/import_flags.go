@@ -36,9 +36,9 @@ func (f *importFlags) bind(command *cobra.Command) {
 	bindKeys(flags, spec.ImportKeys(&given.Workload), f.typed)
 
 	flags.Func("map",
-		"a table heading's column, as `'Heading=column'`; :s after it reads seconds; may be repeated", f.addMapping)
-	flags.StringVar(&given.Decimal, "decimal", "", "the decimal `mark` in tables: point or comma")
-	flags.StringVar(&given.DateOrder, "date-order", "", "the `order` of dates in tables: dmy or mdy")
+		"say which column a table's heading means, as `'Heading=column'`; add :s where its values are seconds; may be repeated", f.addMapping)
+	flags.StringVar(&given.Decimal, "decimal", "", "the decimal `mark` in tables, where their numbers do not show it: point or comma")
+	flags.StringVar(&given.DateOrder, "date-order", "", "the `order` of day and month in tables, where their dates do not show it: dmy or mdy")
 	flags.StringVar(&given.Encoding, "encoding", "", "the `encoding` of text without a byte-order mark (default utf-8)")
 }
 

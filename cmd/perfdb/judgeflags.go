@@ -41,7 +41,7 @@ func bindColumns(
 
 // bindSLO adds --slo, which takes a list and may be repeated.
 func bindSLO(command *cobra.Command, rules *[]schema.Rule) {
-	const usage = "read each sweep over load as its throughput within these `limits`, as 'ttft_p99_ms<=500' " +
+	const usage = "judge a sweep over load by its highest throughput within these latency `limits`, as 'ttft_p99_ms<=500' " +
 		"(default: those of perfdb run --slo)"
 	command.Flags().Func("slo", usage, func(text string) error {
 		parsed, err := slo.Parse(text)
@@ -73,7 +73,7 @@ func bindMustCatch(command *cobra.Command, drop *float64) {
 
 // bindMaxShift adds --max-shift. Its usage starts with what becomes of answers that pass the limit.
 func bindMaxShift(command *cobra.Command, limit *judge.ShiftLimit, usage string) {
-	usage += " answers shifted past this `limit`: 2% of first choices changed, or kl=0.01"
+	usage += " answers that shifted past this `limit`: a share of changed first choices, as 2%, or a divergence, as kl=0.01"
 	command.Flags().Func("max-shift", usage, func(text string) (err error) {
 		if limit.IsSet() { // the first would be dropped unnoticed
 			return errors.New("give it once, as 2%,kl=0.01")
@@ -91,7 +91,7 @@ func bindMaxAge(command *cobra.Command, age *time.Duration, usage string) {
 }
 
 func bindNodeGPUs(command *cobra.Command, gpus *int) {
-	const usage = "the `number` of GPUs in the node, for which aicr's floor is stated (default: from aicr's log)"
+	const usage = "the `number` of GPUs in a node, since aicr states its throughput floor for a whole node (default: from aicr's log)"
 	command.Flags().Func("node-gpus", usage, func(text string) (err error) {
 		*gpus, err = strconv.Atoi(strings.TrimSpace(text))
 		if err != nil || *gpus <= 0 {

@@ -24,3 +24,20 @@ func bindKeys(flags *pflag.FlagSet, keys []spec.Key, typed spec.Flags) {
 		}
 	}
 }
+
+var groupHeadings = map[spec.Group]string{
+	spec.GroupEndpoint:   "Server flags",
+	spec.GroupWorkload:   "Workload flags",
+	spec.GroupRun:        "Measuring flags",
+	spec.GroupSetup:      "Setup flags",
+	spec.GroupExperiment: "Launch and output flags",
+}
+
+// headGroups starts a section of the help at the first key of each group.
+func headGroups(flags *pflag.FlagSet, keys []spec.Key) {
+	for i, key := range keys {
+		if i == 0 || key.Group != keys[i-1].Group {
+			flags.Lookup(key.Name).Annotations = map[string][]string{headingNote: {groupHeadings[key.Group]}}
+		}
+	}
+}

@@ -20,14 +20,7 @@ func newListCommand(env *environment) *cobra.Command {
 		Use:     "list [REF]",
 		Aliases: []string{"ls"},
 		Short:   "List runs, newest first",
-		Long: "List runs, newest first, each with the output throughput of its best point.\n" +
-			"A point is one workload at one load. Its repeats are averaged as in compare.\n" +
-			"Runs whose date is a guess, marked with ~, follow the others.\n\n" + refHelp,
-		Example: `  perfdb list
-  perfdb list 'gpu=H200*,flags.max-num-seqs=512'
-  perfdb list 'started_at<2026-01-01,engine_version>=0.10'
-  perfdb list nightly --json`,
-		Args: cobra.MaximumNArgs(1),
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if page.Limit < 0 {
 				return usageErrorf("--limit is %d; give 1 or more, or 0 for all", page.Limit)
@@ -44,14 +37,6 @@ func newListCommand(env *environment) *cobra.Command {
 	bindFormat(command, env)
 	return command
 }
-
-const refHelp = `A REF selects runs:
-  tp8-ref              the runs with that name; a sweep's name selects all of NAME/…
-  3fa9c1               the run whose id starts so
-  latest, nightly~1    one run, counted back from the newest
-  gpu=H200*,tags.pr=7  the runs that match every column, flag or tag given
-  started_at<2026-03   the same with <, <=, > or >=, on dates, numbers and versions
-  ./result.json        the runs in a file that import reads, without storing them`
 
 func list(ctx context.Context, env *environment, ref string, page query.Page, trash bool) error {
 	db, err := env.openQuery(query.Options{Trash: trash, ReadFile: env.readFileRef})

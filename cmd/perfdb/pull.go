@@ -23,16 +23,7 @@ func newPullCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pull [URL] [REF]",
 		Short: "Download runs, corrections and removals from a bucket or shared folder",
-		Long: `Download the runs that this warehouse lacks, or those of them that REF selects. Runs that
-are here already get the remote's later corrections, and one that was removed there goes to the
-trash. It is safe to repeat or interrupt.
-
-` + remoteHelp,
-		Example: `  perfdb pull s3://team-bucket/perfdb
-  perfdb pull --no-requests
-  perfdb pull nightly
-  perfdb pull gs://other-team/perfdb 'gpu=H200*'`,
-		Args: cobra.MaximumNArgs(2),
+		Args:  cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 2 || len(args) == 1 && remote.IsLocation(args[0]) {
 				flags.url = args[0]

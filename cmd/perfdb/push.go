@@ -14,15 +14,7 @@ func newPushCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "push [URL]",
 		Short: "Upload runs, corrections and removals to a bucket or shared folder",
-		Long: `Upload the runs that the remote lacks, with tag corrections and removals. It is safe to
-repeat, to interrupt, and to run on several machines at once.
-
-` + remoteHelp,
-		Example: `  perfdb push s3://team-bucket/perfdb
-  perfdb push 's3://perfdb?endpoint=http://minio:9000&use_path_style=true&region=us-east-1'
-  perfdb push file:///mnt/team/perfdb --remember
-  perfdb push`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.url = append(args, "")[0]
 			return options.push(env, env.out, func(to sharing.Remote) (sharing.Transfer, error) {
@@ -32,7 +24,7 @@ repeat, to interrupt, and to run on several machines at once.
 		},
 	}
 	options.bind(command, env)
-	command.Flags().BoolVar(&force, "force", false, "also push a run that undoes somebody else's tag or removal")
+	command.Flags().BoolVar(&force, "force", false, "push a run even if that undoes somebody else's tag or removal")
 	return command
 }
 

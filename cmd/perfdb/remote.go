@@ -10,10 +10,6 @@ import (
 	"perfdb/internal/warehouse/remote"
 )
 
-const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folder or ./folder, with the
-credentials that the cloud's own tools use. The first URL that works is remembered in the
-warehouse, so you can leave it out later. $PERFDB_REMOTE overrides the remembered one.`
-
 // remoteFlags are what push and pull have in common.
 type remoteFlags struct {
 	url      string
@@ -22,7 +18,7 @@ type remoteFlags struct {
 
 func (f *remoteFlags) bind(command *cobra.Command, env *environment) {
 	command.Flags().BoolVar(&f.remember, "remember", false,
-		"remember this URL in place of the earlier one, even if it is empty")
+		"remember this URL in place of the earlier one, even if it holds no runs yet")
 	bindFormat(command, env)
 }
 

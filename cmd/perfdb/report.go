@@ -33,19 +33,6 @@ func newReportCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report [REF...]",
 		Short: "Write the charts of some runs as one HTML file",
-		Long: `Write one HTML file that works offline, on every run of the REFs or of the warehouse. It has
-the charts that the data supports, and each setup's launch command, versions and run ids.
-With several REFs it starts with their comparison, in which the first is the reference.
-
---chart writes one chart as SVG or PNG: comparison, frontier, latency, energy, heatmap, prefill,
-ttft, tpot, itl, turns, lengths, timeline, kv, power, history, search or flag. Further ones of a
-kind are frontier-2 and so on.
-
-` + refHelp,
-		Example: `  perfdb report tp8-ref tuned --out report.html
-  perfdb report 'gpu=H200*' --slo 'ttft_p99_ms<=500'
-  perfdb report tp8-ref tuned --chart comparison --out change.png
-  perfdb report nightly --chart history --out history.svg`,
 		RunE: func(command *cobra.Command, refs []string) error {
 			if err := options.validate(refs); err != nil {
 				return withCode(exitUsage, err)
@@ -55,17 +42,17 @@ kind are frontier-2 and so on.
 	}
 	flags := command.Flags()
 	flags.StringVarP(&options.out, "out", "o", "",
-		"the `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
+		"write to this `file`: .html, .svg, .png, or - for standard output (default: report.html, or CHART.svg)")
 	flags.StringVar(&options.chart, "chart", "", "write only the chart of this `name`")
 	flags.StringVar(&options.Title, "title", "", "the `heading` of the report or the chart (default: its REFs, or the chart's own)")
 	flags.StringVar(&options.slo, "slo", "",
-		"latency `limits` to draw, and to read sweeps within, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
+		"draw these latency `limits`, and judge sweeps by their throughput within them, as 'ttft_p99_ms<=500' (default: those of perfdb run --slo)")
 	bindMetrics(command, &options.Compare.Metrics, "the `metrics` of the comparison and the history")
 	bindPercent(command, &options.Compare.Noise, "noise",
-		"the scatter between launches as a `percentage`, as for compare")
+		"take this `percentage` as the scatter between launches, in place of what is assumed or measured")
 	flags.StringSliceVar(&options.Compare.Ignore, "ignore", nil,
-		"`parts` of the workload that may differ, as for compare")
-	flags.BoolVar(&options.Compare.PerGPU, "per-gpu", false, "pair and compare per GPU, as for compare")
+		"compare points even where these `parts` of their workloads differ, such as concurrency or api")
+	flags.BoolVar(&options.Compare.PerGPU, "per-gpu", false, "compare throughput per GPU, at points with the same load per GPU")
 	return command
 }
 

@@ -17,13 +17,6 @@ func newRmCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rm REF…",
 		Short: "Move runs to the trash, or bring them back",
-		Long: `Move every run of each REF to the warehouse's trash folder. With --undo, bring back the
-runs in the trash that a REF selects or, without one, those of the last removal.`,
-		Example: `  perfdb rm latest
-  perfdb rm 'engine=perfdb-sim' --yes
-  perfdb rm --undo
-  perfdb rm --undo tp8-ref
-  perfdb list --trash`,
 		RunE: func(command *cobra.Command, refs []string) error {
 			if undo {
 				return restore(command.Context(), env, refs)
@@ -32,7 +25,7 @@ runs in the trash that a REF selects or, without one, those of the last removal.
 		},
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "remove without asking")
-	command.Flags().BoolVar(&undo, "undo", false, "restore from the trash")
+	command.Flags().BoolVar(&undo, "undo", false, "bring runs back from the trash")
 	return command
 }
 

@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"perfdb/internal/app/judging"
-	"perfdb/internal/output/render"
 )
 
 // execute runs one command line and returns its exit code.
@@ -36,15 +34,8 @@ func execute(ctx context.Context, args []string, sys system) int {
 
 func newRoot(env *environment) *cobra.Command {
 	root := &cobra.Command{
-		Use:   "perfdb",
-		Short: "Measure LLM serving, keep the evidence, and stop it from regressing",
-		Long: `perfdb measures an LLM endpoint, stores the results as Parquet with the setup that
-produced them, tells a real change from noise, and derives thresholds to gate on.`,
-		Example: `  perfdb demo
-  perfdb run --name tuned --isl 128 --osl 2048 --concurrency 960
-  perfdb compare tp8-ref tuned
-  perfdb baseline tuned --out gate.json
-  perfdb check latest --against gate.json`,
+		Use:           "perfdb",
+		Short:         "Measure LLM serving, keep the evidence, and stop it from regressing",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -109,18 +100,8 @@ produced them, tells a real change from noise, and derives thresholds to gate on
 		newDDLCommand(env),
 	)
 	root.AddCommand(newVersionCommand(env))
+	root.AddCommand(&cobra.Command{Use: "refs", Short: "How a REF selects runs"})
 	addCompletions(root, env)
+	describe(root)
 	return root
-}
-
-// fitHelp has every help page written for the width of out.
-func fitHelp(root *cobra.Command, out *render.Output) {
-	write := root.HelpFunc()
-	root.SetHelpFunc(func(command *cobra.Command, args []string) {
-		var page strings.Builder
-		command.SetOut(&page)
-		write(command, args)
-		command.SetOut(out)
-		out.Help(page.String())
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,22 +26,7 @@ func newRunCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [SPEC]",
 		Short: "Measure an endpoint and store the results",
-		Long: `Sends load to an OpenAI-compatible server and stores a row for each point, tagged with
-the setup that served it. The points are the product of the lists of lengths and loads.
-Ctrl-C keeps those that are finished.
-
-SPEC is a perfdb YAML file, an inference-perf config or a preset; flags override it.
-The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
-		Example: `  perfdb run
-  perfdb run --name tuned --isl 128 --osl 2048 --concurrency 64,256,960
-  perfdb run --rate 5,10,20 --duration 2m --dataset text
-  perfdb run --slo 'ttft_p99_ms<=500,tpot_p50_ms<=50' --find-max
-  perfdb run --trace production.jsonl --speed 1,2,4
-  perfdb run context-matrix --dry-run
-  perfdb run inference-perf-config.yml --name nightly --check nightly
-  perfdb run --name seqs --start 'vllm serve Qwen/Qwen3-8B --max-num-seqs {n}' \
-    --sweep n=128,256,512 --repeat 3`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return datasets.PresetNames(), cobra.ShellCompDirectiveDefault
 		},
@@ -61,11 +45,12 @@ The presets are ` + strings.Join(datasets.PresetNames(), ", ") + ".",
 func (o *runOptions) bind(command *cobra.Command, keys []spec.Key, resumeUsage string) {
 	flags := command.Flags()
 	bindKeys(flags, keys, o.flags)
+	headGroups(flags, keys)
 	allowBarePush(command, o.flags)
 	flags.StringVar(&o.start, "start", "",
-		"a shell `command` that starts the server; perfdb waits for /health, measures and stops it")
+		"start the server with this shell `command`; perfdb waits for /health, measures, and then stops it")
 	flags.StringVar(&o.stop, "stop", "",
-		"a shell `command` that stops it, where ending its processes does not, as with a container")
+		"stop the server with this shell `command`, where ending its processes is not enough, as with a container")
 	flags.StringVar(&o.resume, "resume", "", resumeUsage)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the points and estimate the time, without contacting the server")
 }

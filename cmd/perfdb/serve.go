@@ -34,15 +34,7 @@ func newServeCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve a read-only dashboard of the warehouse",
-		Long: `Serve a dashboard: the status of every series at /status, a table of runs to filter and compare, a
-page for each run, charts, history and SQL. It changes nothing, and every view has a URL to share.
-
-It listens on loopback. Any other address needs a token, which a browser asks for as the
-password. It prints its URL and serves until it is interrupted.`,
-		Example: `  perfdb serve
-  perfdb serve --db ~/team-results --port 9000
-  PERFDB_TOKEN=$(cat token) perfdb serve --host 0.0.0.0 --allow-host perf.example.com`,
-		Args: cobra.NoArgs,
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := options.findToken(env, command.Flags().Changed("token")); err != nil {
 				return withCode(exitUsage, err)
@@ -55,12 +47,12 @@ password. It prints its URL and serves until it is interrupted.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.host, "host", "127.0.0.1", "the `address` to listen on")
-	flags.Uint16Var(&options.port, "port", 8470, "the `port`; 0 picks a free one")
+	flags.Uint16Var(&options.port, "port", 8470, "the `port` to listen on; 0 picks a free one")
 	flags.StringVar(&options.Token, "token", "", "the `secret` that readers must give (default: $PERFDB_TOKEN)")
-	flags.StringSliceVar(&options.Hosts, "allow-host", nil, "further host `names` to answer to, such as a proxy's")
+	flags.StringSliceVar(&options.Hosts, "allow-host", nil, "also answer to these host `names`, such as a proxy's")
 	flags.DurationVar(&options.sandbox.Timeout, "sql-timeout", 30*time.Second,
 		"stop a query of the SQL page after this `time`")
-	flags.StringVar(&options.memory, "sql-memory", "1GB", "stop one that needs more than this `size`")
+	flags.StringVar(&options.memory, "sql-memory", "1GB", "stop a query of the SQL page that needs more memory than this `size`")
 	command.AddCommand(newAnswerCommand(env))
 	return command
 }

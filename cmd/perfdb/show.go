@@ -25,20 +25,15 @@ func newShowCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "show REF",
 		Short: "Show a run with its setup",
-		Long:  "Show the newest run of a REF: its setup, where each value came from, and its results.\n\n" + refHelp,
-		Example: `  perfdb show latest
-  perfdb show nightly~1 --json
-  perfdb show h200-gemma4-31b --matrix
-  perfdb show tuned --recipe >> README.md`,
-		Args: cobra.ExactArgs(1),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.matrix = options.matrix || command.Flags().Changed("metric")
 			return options.run(command.Context(), env, args[0])
 		},
 	}
-	command.Flags().BoolVar(&options.matrix, "matrix", false, "lay the results out as context × concurrency")
+	command.Flags().BoolVar(&options.matrix, "matrix", false, "show the results as a grid of context length by concurrency")
 	command.Flags().StringVar(&options.metric, "metric", "output_tok_s",
-		"the `metric` to show in the cells; turns on --matrix")
+		"show this `metric` in the grid's cells; implies --matrix")
 	command.Flags().BoolVar(&options.recipe, "recipe", false,
 		"print hardware, launch command, the perfdb run line and results as Markdown")
 	bindFormat(command, env)

@@ -43,19 +43,7 @@ func newSimCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sim [MODEL]",
 		Short: "Serve a simulated vLLM, to try perfdb without a GPU",
-		Long: `Serve vLLM's protocol over a timing model. No real model runs, so the numbers say
-nothing about any hardware; rows measured on it have engine = 'perfdb-sim'.
-
-It prints its URL and serves until it is interrupted.`,
-		Example: `  perfdb sim --port 8000 &
-  perfdb run --name trial --isl 128 --osl 64 --concurrency 8
-
-  perfdb sim --max-num-seqs 16 --kv-tokens 65536     # requests queue
-  perfdb sim --ttft 120ms --tpot 10ms                # the same timing under any load
-  perfdb sim --fault cut --fault-every 10            # one stream in ten breaks
-  perfdb sim --quantization fp8                      # answers shift a little
-  perfdb sim --gpu-metrics 127.0.0.1:9400            # with a GPU exporter beside it`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				options.config.Model = args[0]
@@ -74,26 +62,26 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 	c := &o.config
 	flags.SortFlags = false
 	flags.StringVar(&o.host, "host", "127.0.0.1", "the `address` to listen on")
-	flags.Uint16Var(&o.port, "port", 8000, "the `port`; 0 picks a free one")
-	flags.StringVar(&c.ServedName, "served-model-name", "", "the `name` that requests use (default: MODEL, or sim-model)")
-	flags.StringVar(&c.APIKey, "api-key", "", "the `key` that guards /v1")
-	flags.IntVar(&c.MaxModelLen, "max-model-len", c.MaxModelLen, "the limit on prompt plus max_tokens")
-	flags.IntVar(&c.MaxNumSeqs, "max-num-seqs", c.MaxNumSeqs, "requests that one engine runs at once")
-	flags.IntVar(&c.KVTokens, "kv-tokens", c.KVTokens, "tokens in one engine's KV cache")
-	flags.IntVar(&c.Engines, "data-parallel-size", c.Engines, "engines, each with its own queue and cache")
+	flags.Uint16Var(&o.port, "port", 8000, "the `port` to listen on; 0 picks a free one")
+	flags.StringVar(&c.ServedName, "served-model-name", "", "the model's `name` in requests (default: MODEL, or sim-model)")
+	flags.StringVar(&c.APIKey, "api-key", "", "require this API `key` for the routes under /v1")
+	flags.IntVar(&c.MaxModelLen, "max-model-len", c.MaxModelLen, "the most `tokens` that a prompt and its max_tokens may add up to")
+	flags.IntVar(&c.MaxNumSeqs, "max-num-seqs", c.MaxNumSeqs, "the `number` of requests that one engine runs at once")
+	flags.IntVar(&c.KVTokens, "kv-tokens", c.KVTokens, "the size of one engine's KV cache in `tokens`, which it holds in blocks of 16")
+	flags.IntVar(&c.Engines, "data-parallel-size", c.Engines, "the `number` of engines, each with its own queue and cache; a request goes to the least busy")
 	flags.BoolVar(&c.NoPrefixCaching, "no-enable-prefix-caching", false, "turn the prefix cache off")
-	flags.BoolVar(&c.PromptTokensDetails, "enable-prompt-tokens-details", false, "add cached_tokens to usage")
-	flags.IntVar(&c.TokensPerChunk, "stream-interval", c.TokensPerChunk, "tokens a chunk; the first token goes alone")
-	flags.IntVar(&c.EOSAfter, "eos-after", c.EOSAfter, "the length of an answer without ignore_eos")
-	flags.DurationVar(&c.Timing.Base, "step-time", c.Timing.Base, "the cost of any step")
-	flags.DurationVar(&c.Timing.PerSeq, "time-per-seq", c.Timing.PerSeq, "added to a step for each running request")
+	flags.BoolVar(&c.PromptTokensDetails, "enable-prompt-tokens-details", false, "report cached_tokens in each reply's usage")
+	flags.IntVar(&c.TokensPerChunk, "stream-interval", c.TokensPerChunk, "send this many `tokens` in each chunk; the first token goes alone")
+	flags.IntVar(&c.EOSAfter, "eos-after", c.EOSAfter, "end an answer after this many `tokens`, unless the request has ignore_eos or min_tokens")
+	flags.DurationVar(&c.Timing.Base, "step-time", c.Timing.Base, "the `time` that every step of an engine takes")
+	flags.DurationVar(&c.Timing.PerSeq, "time-per-seq", c.Timing.PerSeq, "the `time` that each running request adds to a step")
 	flags.DurationVar(&c.Timing.PerPrefillToken, "time-per-prefill-token", c.Timing.PerPrefillToken,
-		"added to a step for each uncached prompt token")
-	flags.DurationVar(&o.fixed.TTFT, "ttft", 0, "a fixed time to the first token, in place of the batching model")
-	flags.DurationVar(&o.fixed.PerToken, "tpot", 0, "a fixed time per further token, in place of the batching model")
+		"the `time` that each uncached prompt token adds to a step")
+	flags.DurationVar(&o.fixed.TTFT, "ttft", 0, "take this fixed `time` to the first token, in place of the batching model")
+	flags.DurationVar(&o.fixed.PerToken, "tpot", 0, "take this fixed `time` for each further token, in place of the batching model")
 	flags.StringVar(&o.fault, "fault", "", "fail requests in this `way`: "+strings.Join(sim.FaultNames(), ", "))
-	flags.IntVar(&c.Fault.Every, "fault-every", 1, "fail every `N`th request")
-	flags.IntVar(&c.Fault.After, "fault-after", 0, "let the first `K` requests pass")
+	flags.IntVar(&c.Fault.Every, "fault-every", 1, "with --fault, fail every `N`th request")
+	flags.IntVar(&c.Fault.After, "fault-after", 0, "with --fault, let the first `K` requests pass")
 	flags.StringSliceVar(&o.dialects, "dialect", nil, "differ from vLLM in these `ways`: "+sim.DialectNames())
 	flags.Float64Var(&c.AcceptLength, "accept-length", 0, "decode speculatively, with a mean of this many `tokens` a step")
 	o.bindAnswers(flags)
@@ -103,7 +91,7 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 func (o *simOptions) bindAnswers(flags *pflag.FlagSet) {
 	c := &o.config
 	flags.Float64Var(&c.Answers.Shift, "shift", 0, "shift the answers by this KL divergence, in `nats` a token")
-	flags.Float64Var(c.Answers.Noise, "answer-noise", *c.Answers.Noise, "the KL divergence of each request's own error, in `nats` a token")
+	flags.Float64Var(c.Answers.Noise, "answer-noise", *c.Answers.Noise, "add a random error to each request's answer, of this KL divergence in `nats` a token")
 	flags.StringVar(&o.quantization, "quantization", "none", "shift the answers as this `method` might, such as fp8 or awq")
 	flags.StringVar(&c.KVCacheDtype, "kv-cache-dtype", c.KVCacheDtype, "shift the answers as this `type` might, such as fp8")
 	flags.StringVar((*string)(&c.Answers.Break), "break", "", "break the answers in this `way`: "+strings.Join(sim.BreakNames(), ", "))
@@ -113,13 +101,14 @@ func (o *simOptions) bindAnswers(flags *pflag.FlagSet) {
 func (o *simOptions) bindGPUs(flags *pflag.FlagSet) {
 	g := &o.config.GPUs
 	flags.StringVar(&o.gpuAddress, "gpu-metrics", "", "serve "+sim.GPUMetricsPath+" also as /metrics at this `address`, such as 127.0.0.1:9400")
-	flags.StringVar((*string)(&g.Exporter), "gpu-exporter", string(g.Exporter), "imitate this `exporter`: "+strings.Join(sim.ExporterNames(), ", "))
-	flags.DurationVar(&g.Refresh, "gpu-refresh", 0, "hold the exporter's values this long, such as 30s")
-	flags.IntVar(&g.PerEngine, "tensor-parallel-size", g.PerEngine, "GPUs of one engine; they add power, not speed")
-	flags.IntVar(&g.Unused, "unused-gpus", 0, "further GPUs on the node, which stay idle")
+	flags.StringVar((*string)(&g.Exporter), "gpu-exporter", string(g.Exporter),
+		"imitate this `exporter`: "+strings.Join(sim.ExporterNames(), ", ")+"; dcgm-default lacks the fields for throttling")
+	flags.DurationVar(&g.Refresh, "gpu-refresh", 0, "refresh the exporter's values only after this `time`, such as 30s")
+	flags.IntVar(&g.PerEngine, "tensor-parallel-size", g.PerEngine, "the `number` of GPUs of one engine; they add power, not speed")
+	flags.IntVar(&g.Unused, "unused-gpus", 0, "the `number` of further GPUs on the node, which stay idle")
 	flags.Float64Var(&g.IdleWatts, "idle-watts", g.IdleWatts, "the `power` of one GPU without a request")
 	flags.Float64Var(&g.BusyWatts, "busy-watts", g.BusyWatts, "the `power` of one GPU at full load")
-	flags.Float64Var(&g.Throttle, "throttle", 0, "run at half clock, from heat, for this `share` of the busy time")
+	flags.Float64Var(&g.Throttle, "throttle", 0, "throttle the GPUs to half their clock for this `share` of the busy time, from 0 to 1")
 }
 
 func (o *simOptions) validate(flags *pflag.FlagSet) error {

@@ -33,24 +33,16 @@ func newSQLCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sql [QUERY]",
 		Short: "Query the warehouse with DuckDB",
-		Long: `Run any DuckDB SQL over the tables results, runs, points, requests, samples and probes, and
-the table macro compare(a, b). The SQL comes from the argument, --file, --query or standard
-input; in a terminal with none of them, from a prompt.`,
-		Example: `  perfdb sql "select name, flags['max-num-seqs'], output_tok_s from results"
-  perfdb sql "from compare('tp8-ref', 'tuned')" --format csv
-  perfdb sql --query
-  perfdb sql --query cost --param price=2.50 --param 'slo=ttft_p99_ms<=500'
-  perfdb sql`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return options.run(command.Context(), env, args)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVarP(&options.file, "file", "f", "", "read the SQL from this `file`")
-	flags.StringVar(&options.named, "query", "", "run the query of this `name`; without one, list them")
+	flags.StringVar(&options.named, "query", "", "run the named query of this `name`; without a name, list them all")
 	flags.Lookup("query").NoOptDefVal = unnamedQuery
-	flags.StringArrayVar(&options.params, "param", nil, "give $name in the SQL a value, as `name=value`")
+	flags.StringArrayVar(&options.params, "param", nil, "give a value to $name in the SQL, as `name=value`")
 	flags.StringVar(&options.memory, "memory", "", "cap DuckDB's memory at this `size`, as 1GB")
 	command.MarkFlagsMutuallyExclusive("file", "query")
 	bindFormat(command, env)

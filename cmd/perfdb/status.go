@@ -21,16 +21,7 @@ func newStatusCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [REF]",
 		Short: "Show how every series stands against its gate, worst first",
-		Long: `Show a line for each series: the runs with one name, engine, model, GPU and GPU count. Its state
-is ok, regressed, broken, stale or new, as check --against its own history would find.
-
-Exit codes: 0 no line is regressed or broken, 3 one is, 1 the states could not be worked out.
-
-` + refHelp,
-		Example: `  perfdb status
-  perfdb status nightly --max-age 36h
-  perfdb status --changed --json`,
-		Args: cobra.MaximumNArgs(1),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return options.run(command.Context(), env, "")
@@ -41,9 +32,9 @@ Exit codes: 0 no line is regressed or broken, 3 one is, 1 the states could not b
 			return options.run(command.Context(), env, args[0])
 		},
 	}
-	command.Flags().BoolVar(&options.changed, "changed", false, "keep only the series whose newest run changed their state")
-	bindMaxAge(command, &options.MaxAge, "mark a series stale whose newest run started more than this `time` ago, as 36h")
-	bindMetrics(command, &options.Metrics, "the `metrics` to limit (default: as in baseline)")
+	command.Flags().BoolVar(&options.changed, "changed", false, "show only the series whose newest run changed their state")
+	bindMaxAge(command, &options.MaxAge, "mark a series as stale if its newest run started more than this `time` ago, as 36h")
+	bindMetrics(command, &options.Metrics, "the `metrics` to limit (default: those of perfdb baseline)")
 	bindMaxShift(command, &options.MaxShift, "mark a series regressed for")
 	bindSLO(command, &options.SLO)
 	bindFormat(command, env)

@@ -12,7 +12,7 @@ var trinoCommands = []string{"sql", "list", "show", "compare", "baseline", "chec
 
 func bindTrino(root *cobra.Command, env *environment) {
 	root.PersistentFlags().StringVar(&env.trinoFlag, "trino", "",
-		"read from the Trino cluster at this `URL` instead, as http://host:8080/hive/perfdb")
+		"read from the Trino cluster at this `URL` in place of the warehouse, as http://host:8080/hive/perfdb")
 }
 
 func checkTrinoUse(command *cobra.Command, env *environment) error {

@@ -22,26 +22,15 @@ func newTuneCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tune [SPEC]",
 		Short: "Search a server's flags for the best setup",
-		Long: `Launches setups from the product of the --sweep lists, within a budget. The first value of
-each list is the reference. A small space is run whole; in a larger one, a model of the
-launches so far chooses the next. Fresh launches of the best setup and the reference end
-the search, and only those give the gain and its interval.
-
-With --slo, each launch searches for the highest load that holds it. Every launch is stored
-as a run, so Ctrl-C loses nothing. SPEC and the other flags are those of perfdb run.`,
-		Example: `  perfdb tune --start 'vllm serve Qwen/Qwen3-8B --max-num-seqs {n} --max-num-batched-tokens {b}' \
-    --sweep n=256,64,128,512 --sweep b=8192,2048,4096,16384 --slo 'ttft_p99_ms<=800' --name qwen
-  perfdb tune load.yaml --start './serve {kv}' --sweep kv=auto,fp8 --metric tpot_p50_ms --dry-run
-  perfdb report qwen --out tuning.html`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args) },
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args) },
 	}
 	o.bind(command)
 	bindMaxShift(command, &o.maxShift, "let no setup win with")
 	for name, usage := range map[string]string{
-		"budget":   fmt.Sprintf("the most `launches`, the final ones included (default %d)", tuning.DefaultBudget),
+		"budget":   fmt.Sprintf("make at most this many `launches`, including the final ones (default %d)", tuning.DefaultBudget),
 		"metric":   "the `metric` to improve (default: throughput, within any --slo; e2e_p50_ms at a rate or trace)",
-		"sweep":    "values for {n} in --start, the reference's first, as `n=256,64,128`; repeat it for a product",
+		"sweep":    "the values to try for {n} in --start, with the reference's first, as `n=256,64,128`; repeat it for each variable",
 		"slo":      "`limits` that the load must hold, as 'ttft_p99_ms<=500,tpot_p50_ms<=50'",
 		"fidelity": "probe each launch's answers (default where a swept value could change them); =false does not",
 		"find-max": "search the load in each launch (default with --slo); =false measures only the loads given",

@@ -16,13 +16,8 @@ func newVerifyCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify",
 		Short: "Read every file, and name what is damaged, missing or orphaned",
-		Long: `Read every file of the warehouse and its trash, and recompute the summaries of measured
-runs from their request rows. Each finding comes with the way to repair it, and makes the
-exit code 1.`,
-		Example: `  perfdb verify
-  perfdb verify --db /mnt/team/perfdb --json`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return verifyWarehouse(command.Context(), env) },
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return verifyWarehouse(command.Context(), env) },
 	}
 	bindFormat(command, env)
 	return command

@@ -30,10 +30,9 @@ func buildCommit() string {
 
 func newVersionCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
-		Use:     "version",
-		Short:   "Print the versions of perfdb, DuckDB and the warehouse format",
-		Example: "  perfdb version\n  perfdb version --json",
-		Args:    cobra.NoArgs,
+		Use:   "version",
+		Short: "Print the versions of perfdb, DuckDB and the warehouse format",
+		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
 			if env.out.ForPeople() {
 				fmt.Fprintf(env.out, "perfdb %s (commit %.12s, DuckDB %s, warehouse format %d, %s)\n",

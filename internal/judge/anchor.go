@@ -11,7 +11,7 @@ import (
 // An Anchor is the answers that a config's runs are held to. Only an accepted run
 // moves it, so that small shifts cannot add up night by night.
 type Anchor struct {
-	// Runs begins with the first good probed run or the last accepted one. The next good runs of its config follow, for the noise.
+	// Runs is the first good probed run or the last accepted one, and then the next good runs of its config, for the noise.
 	Runs []ProbedRun `json:"runs"`
 	// Optional means that a later run was accepted without the probe. A run that has it is still held to these.
 	Optional bool `json:"optional,omitempty"`

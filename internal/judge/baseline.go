@@ -35,17 +35,17 @@ func (o BaselineOptions) scope() scope {
 
 // A Baseline is a set of limits with their provenance. Its JSON is the baseline file.
 type Baseline struct {
-	Format      int          `json:"format"`
-	Ref         string       `json:"ref"`
-	Setup       schema.Setup `json:"setup"`            // of the last good run
-	LastRunID   string       `json:"last_good_run_id"` // the newest run that counts
-	RunIDs      []string     `json:"run_ids"`          // that the levels rest on
-	NoiseRunIDs []string     `json:"noise_run_ids"`    // that the noise was measured on
-	Sources     []string     `json:"sources"`          // the tools that measured them
-	Method      string       `json:"method"`
-	Limits      []Limit      `json:"limits"`
-	Fidelity    *Anchor      `json:"fidelity,omitempty"`       // nil where no good run was probed
-	Clocks      Clocks       `json:"gpu_clocks_mhz,omitempty"` // of the good runs; they limit nothing
+	Format      int          `json:"format"`                   // the version of this file's layout, which is 1
+	Ref         string       `json:"ref"`                      // the REF that it was derived from
+	Setup       schema.Setup `json:"setup"`                    // the setup of the last good run
+	LastRunID   string       `json:"last_good_run_id"`         // the newest run that counts
+	RunIDs      []string     `json:"run_ids"`                  // the runs that the levels rest on
+	NoiseRunIDs []string     `json:"noise_run_ids"`            // the runs that the noise was measured on
+	Sources     []string     `json:"sources"`                  // the tools that measured them
+	Method      string       `json:"method"`                   // how the limits were set
+	Limits      []Limit      `json:"limits"`                   // a limit for each point and metric
+	Fidelity    *Anchor      `json:"fidelity,omitempty"`       // the reference for the answers, where a good run was probed
+	Clocks      Clocks       `json:"gpu_clocks_mhz,omitempty"` // the good runs' GPU clock, by workload id; it limits nothing
 	Remarks
 
 	verdict *verdictOfWalk // where Checked was given

@@ -34,36 +34,34 @@ type Capacities struct {
 
 // A Capacity is what one replica of a setup holds at one workload, and what follows from it.
 type Capacity struct {
-	Name string `json:"name"`
+	Name string `json:"name"` // the setup's name
 	schema.Workload
-	SLOText string `json:"slo"`
-	// The throughputs are geometric means over the launches, and 0 where no load holds.
+	SLOText string `json:"slo"` // the SLO
+	// OutputTokS is the output tokens a second within the SLO: the geometric mean over the launches, or 0 where no load holds.
 	OutputTokS  *float64 `json:"slo_output_tok_s"`
-	RequestPerS *float64 `json:"slo_request_per_s"`
-	LowPct      *float64 `json:"low_pct"` // their 95% interval
-	HighPct     *float64 `json:"high_pct"`
-	Launches    int      `json:"launches"`
-	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
-	LowerBound  bool     `json:"lower_bound"` // the highest load tried held
+	RequestPerS *float64 `json:"slo_request_per_s"` // the same in requests a second
+	LowPct      *float64 `json:"low_pct"`           // the low end of their 95% interval
+	HighPct     *float64 `json:"high_pct"`          // the high end
+	Launches    int      `json:"launches"`          // the launches that they rest on
+	Provisional bool     `json:"provisional"`       // the noise is assumed, not measured
+	LowerBound  bool     `json:"lower_bound"`       // the highest load tried held, so more may hold
 	// LessWork says how the setup does less of the traffic than another. It then has no fleet and no costs.
 	LessWork *string `json:"less_work"`
 	// BrokenAnswers says why the setup's answers are broken. It then has no fleet and no costs either.
 	BrokenAnswers *string `json:"broken_answers"`
 
-	Replicas *int `json:"replicas"` // that the peak needs
-	GPUs     *int `json:"gpus"`     // of all of those
-	// The costs of tokens are those of a replica that is kept at this load.
-	CostPerMOutputTokens *float64 `json:"cost_per_m_output_tokens"`
-	CostPerMTokens       *float64 `json:"cost_per_m_tokens"`
-	CostPerHour          *float64 `json:"cost_per_hour"`
-	// The power is that of the GPUs alone, at the load that held.
-	KWPerReplica *float64 `json:"kw_per_replica"`
-	KW           *float64 `json:"kw"` // of all replicas
+	Replicas             *int     `json:"replicas"`                 // the replicas that the peak needs
+	GPUs                 *int     `json:"gpus"`                     // the GPUs of all those replicas
+	CostPerMOutputTokens *float64 `json:"cost_per_m_output_tokens"` // the cost of a million output tokens, on a replica kept at this load
+	CostPerMTokens       *float64 `json:"cost_per_m_tokens"`        // the same, counting prompt tokens too
+	CostPerHour          *float64 `json:"cost_per_hour"`            // the cost of all replicas for an hour
+	KWPerReplica         *float64 `json:"kw_per_replica"`           // the power of one replica's GPUs, at the load that held
+	KW                   *float64 `json:"kw"`                       // the power of all replicas' GPUs
 
-	GPU      *string  `json:"gpu"`
-	GPUCount *int     `json:"gpu_count"` // of one replica
-	SetupID  string   `json:"setup_id"`
-	RunIDs   []string `json:"run_ids"`
+	GPU      *string  `json:"gpu"`       // the GPU's name
+	GPUCount *int     `json:"gpu_count"` // the GPUs of one replica
+	SetupID  string   `json:"setup_id"`  // the setup
+	RunIDs   []string `json:"run_ids"`   // the runs that were read
 
 	Setup    schema.Setup `json:"-"`
 	UserTokS *float64     `json:"-"`

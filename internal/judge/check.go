@@ -12,22 +12,22 @@ import (
 
 // A Check is a gate's verdict on one run, or the worst of its verdicts on several.
 type Check struct {
-	Passed       bool       `json:"passed"`
-	RunID        string     `json:"run_id"`
-	Name         string     `json:"name"`
-	StartedAt    *time.Time `json:"started_at"`
-	DateGuessed  bool       `json:"date_guessed,omitempty"`
-	EngineCommit *string    `json:"engine_commit"`
-	Against      string     `json:"against,omitempty"`
-	NoHistory    bool       `json:"no_history"`
-	Rows         []CheckRow `json:"rows"`
-	Problems     []string   `json:"problems"`   // what fails the gate whatever the rows say
-	Throttling   *string    `json:"throttling"` // what held a failing run's GPUs back
-	Fidelity     *Fidelity  `json:"fidelity"`   // nil where the run was not probed, and need not be
+	Passed       bool       `json:"passed"`                 // whether the gate passed
+	RunID        string     `json:"run_id"`                 // the run that was checked
+	Name         string     `json:"name"`                   // its name
+	StartedAt    *time.Time `json:"started_at"`             // when it began
+	DateGuessed  bool       `json:"date_guessed,omitempty"` // that time is only a guess
+	EngineCommit *string    `json:"engine_commit"`          // the commit that its server was built from
+	Against      string     `json:"against,omitempty"`      // where the limits came from
+	NoHistory    bool       `json:"no_history"`             // there is no history to check against yet
+	Rows         []CheckRow `json:"rows"`                   // a row for each limit and rule at each point
+	Problems     []string   `json:"problems"`               // what fails the gate whatever the rows say
+	Throttling   *string    `json:"throttling"`             // what held a failing run's GPUs back
+	Fidelity     *Fidelity  `json:"fidelity"`               // the verdict on the answers; nil where the run was not probed, and need not be
 	Onset
-	AcceptCommand string   `json:"accept_command,omitempty"` // makes a failing run the new level
-	NoiseRunIDs   []string `json:"noise_run_ids,omitempty"`
-	Runs          []*Check `json:"runs,omitempty"` // each run's own check, where there are several
+	AcceptCommand string   `json:"accept_command,omitempty"` // the command that makes a failing run the new level
+	NoiseRunIDs   []string `json:"noise_run_ids,omitempty"`  // the runs that the noise was measured on
+	Runs          []*Check `json:"runs,omitempty"`           // each run's own check, where there are several
 	Remarks
 
 	AgainstFile bool          `json:"-"` // so AcceptCommand counts once the file is written again

@@ -29,18 +29,18 @@ type CompareOptions struct {
 
 // A Comparison holds one or more candidates against a reference.
 type Comparison struct {
-	Sides        []Side        `json:"sides"` // the reference first
-	Differences  []Difference  `json:"differences"`
-	Rows         []Row         `json:"rows"`
-	Overall      []Overall     `json:"overall"`
-	Rechecks     []Recheck     `json:"rechecks"`
-	NoiseSources []NoiseSource `json:"noise_sources"`
-	EqualSpeed   []EqualSpeed  `json:"equal_user_speed"`
-	Unpaired     []Unpaired    `json:"unpaired"`
-	Fidelity     []Fidelity    `json:"fidelity"` // one for each candidate, or none
-	Summary      []string      `json:"summary"`  // a sentence for each candidate
-	Winner       *Winner       `json:"winner,omitempty"`
-	Gate         *GateResult   `json:"gate,omitempty"`
+	Sides        []Side        `json:"sides"`            // the setups, with the reference first
+	Differences  []Difference  `json:"differences"`      // what differs between them
+	Rows         []Row         `json:"rows"`             // a row for each candidate, point and metric
+	Overall      []Overall     `json:"overall"`          // each metric's geometric mean over several points
+	Rechecks     []Recheck     `json:"rechecks"`         // rows that get another verdict on a part of their launches
+	NoiseSources []NoiseSource `json:"noise_sources"`    // other runs that the noise was measured on
+	EqualSpeed   []EqualSpeed  `json:"equal_user_speed"` // the throughputs where both sides give a user the same speed
+	Unpaired     []Unpaired    `json:"unpaired"`         // points that only one side has
+	Fidelity     []Fidelity    `json:"fidelity"`         // the verdict on each candidate's answers; empty if no side was probed
+	Summary      []string      `json:"summary"`          // a sentence for each candidate
+	Winner       *Winner       `json:"winner,omitempty"` // the setup with the most throughput within the SLO
+	Gate         *GateResult   `json:"gate,omitempty"`   // the gate's verdict, where one was asked for
 	NoiseGiven   bool          `json:"-"`
 	Remarks
 
@@ -49,23 +49,23 @@ type Comparison struct {
 
 // A Row is one metric of one candidate at one of the reference's points.
 type Row struct {
-	Ref string `json:"ref"`
+	Ref string `json:"ref"` // the candidate
 	schema.Workload
-	PairedWith *schema.Workload `json:"candidate_workload,omitempty"` // where it is not the same
+	PairedWith *schema.Workload `json:"candidate_workload,omitempty"` // the candidate's workload, where it is not the same
 	Estimate
 }
 
 // Overall is a metric's geometric mean over several points.
 type Overall struct {
-	Ref    string `json:"ref"`
-	Points int    `json:"points"`
+	Ref    string `json:"ref"`    // the candidate
+	Points int    `json:"points"` // the number of points in the mean
 	Estimate
 }
 
 // Unpaired is a point that one side has and the other lacks.
 type Unpaired struct {
-	Ref     string `json:"ref"`
-	Against string `json:"against"`
+	Ref     string `json:"ref"`     // the side that has the point
+	Against string `json:"against"` // the side that lacks it
 	schema.Workload
 }
 

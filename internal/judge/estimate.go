@@ -11,31 +11,30 @@ import (
 // An Estimate is a change with its uncertainty and verdict. Reference and
 // Candidate are geometric means over launches.
 type Estimate struct {
-	Metric      string   `json:"metric"`
-	Reference   *float64 `json:"reference"`
-	Candidate   *float64 `json:"candidate"`
-	ChangePct   *float64 `json:"change_pct"`
-	LowPct      *float64 `json:"low_pct"` // the 95% interval, not corrected for other rows
-	HighPct     *float64 `json:"high_pct"`
-	NReference  int      `json:"n_reference"` // launches
-	NCandidate  int      `json:"n_candidate"`
-	Verdict     Verdict  `json:"verdict"`
+	Metric      string   `json:"metric"`      // the metric's column
+	Reference   *float64 `json:"reference"`   // the reference's geometric mean over its launches
+	Candidate   *float64 `json:"candidate"`   // the candidate's
+	ChangePct   *float64 `json:"change_pct"`  // the change in percent
+	LowPct      *float64 `json:"low_pct"`     // the low end of its 95% interval, not corrected for other rows
+	HighPct     *float64 `json:"high_pct"`    // the high end
+	NReference  int      `json:"n_reference"` // the reference's launches
+	NCandidate  int      `json:"n_candidate"` // the candidate's launches
+	Verdict     Verdict  `json:"verdict"`     // better, worse, same or inconclusive; none for a column that is no metric
 	Provisional bool     `json:"provisional"` // the noise is assumed, not measured
 	// Sequential says that the launches are from --repeat auto, and that the interval allows for it.
 	Sequential bool `json:"sequential,omitempty"`
 	// Ungated marks a metric that was not asked for, and whose verdict counts in no gate.
 	Ungated bool `json:"ungated,omitempty"`
 
-	NoisePct    *float64 `json:"noise_pct"`
-	FromHistory bool     `json:"noise_from_history"`
+	NoisePct    *float64 `json:"noise_pct"`          // the scatter between launches, in percent
+	FromHistory bool     `json:"noise_from_history"` // earlier runs gave that scatter
 	// UnsteadyPct is how much the machine's speed varied within the launches, where that raised an assumed noise.
 	UnsteadyPct   *float64 `json:"unsteady_pct,omitempty"`
 	DetectablePct *float64 `json:"detectable_pct"` // the smallest regression found nine times in ten
-	// More launches a side: to end an inconclusive verdict (stats.MostLaunches
-	// means that many or more), and to measure a noise that is assumed.
+	// LaunchesToSettle is how many more launches a side would end an inconclusive verdict. At its cap, it means that many or more.
 	LaunchesToSettle  int    `json:"launches_to_settle,omitempty"`
-	LaunchesToMeasure int    `json:"launches_to_measure,omitempty"`
-	Reason            string `json:"reason,omitempty"` // for a verdict that needs no test
+	LaunchesToMeasure int    `json:"launches_to_measure,omitempty"` // how many more would measure a noise that is assumed
+	Reason            string `json:"reason,omitempty"`              // the reason for a verdict that needs no test
 
 	measure measure
 	change  *stats.Change // nil where no test applies

@@ -11,9 +11,9 @@ import (
 
 // A Fidelity holds the answers of a candidate, or of a checked run, against their reference.
 type Fidelity struct {
-	Ref string `json:"ref"`
+	Ref string `json:"ref"` // the candidate or the checked run
 	fidelity.Result
-	ReferenceRunIDs []string `json:"reference_run_ids"`
+	ReferenceRunIDs []string `json:"reference_run_ids"` // the runs whose answers are the reference
 	// Failure says why the answers fail a gate: they are broken, past its limit, or not there to be held to it.
 	Failure string `json:"failure,omitempty"`
 }

@@ -12,15 +12,15 @@ import (
 // A CheckRow is one limit held against the mean of a point's repeats.
 type CheckRow struct {
 	schema.Workload
-	Metric string   `json:"metric"`
-	Value  *float64 `json:"value"`
+	Metric string   `json:"metric"` // the metric that is limited
+	Value  *float64 `json:"value"`  // the mean of the point's repeats
 	Bound
-	Passed      bool     `json:"passed"`
-	HeadroomPct *float64 `json:"headroom_pct"` // of the limit; negative beyond it
-	Provisional bool     `json:"provisional"`
-	CatchesPct  float64  `json:"catches_pct,omitempty"`
-	Reason      string   `json:"reason,omitempty"` // why it fails, where the value does not say
-	RunID       string   `json:"run_id"`
+	Passed      bool     `json:"passed"`                // whether the limit holds
+	HeadroomPct *float64 `json:"headroom_pct"`          // the room left, in percent of the limit; negative beyond it
+	Provisional bool     `json:"provisional"`           // the limit rests on an assumed noise
+	CatchesPct  float64  `json:"catches_pct,omitempty"` // the smallest regression that fails nine times in ten
+	Reason      string   `json:"reason,omitempty"`      // why it fails, where the value does not say
+	RunID       string   `json:"run_id"`                // the run that the value is from
 
 	limit *Limit // nil for a rule
 }

@@ -13,13 +13,13 @@ import (
 // speed. It is read off their concurrency sweeps, between the measured points,
 // and has no verdict.
 type EqualSpeed struct {
-	Ref             string  `json:"ref"`
+	Ref             string  `json:"ref"` // the candidate
 	schema.Workload         // without a concurrency
-	UserTokS        float64 `json:"user_tok_s"`
-	Metric          string  `json:"metric"`
-	Reference       float64 `json:"reference"`
-	Candidate       float64 `json:"candidate"`
-	ChangePct       float64 `json:"change_pct"`
+	UserTokS        float64 `json:"user_tok_s"` // the speed that both sides give a user
+	Metric          string  `json:"metric"`     // the throughput that is compared
+	Reference       float64 `json:"reference"`  // the reference's value, read between its measured points
+	Candidate       float64 `json:"candidate"`  // the candidate's
+	ChangePct       float64 `json:"change_pct"` // the change in percent, which has no verdict
 }
 
 // A frontierPair is the frontiers of the reference and of one candidate at one workload.

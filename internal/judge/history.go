@@ -11,11 +11,11 @@ import (
 
 // A History is metrics over time, with their lasting changes.
 type History struct {
-	Ref      string    `json:"ref"`
-	Failing  []Status  `json:"failing"` // the series whose newest runs fail the gate
-	Series   []Series  `json:"series"`
-	Changes  []Change  `json:"changes"`
-	Episodes []Episode `json:"episodes"`
+	Ref      string    `json:"ref"`      // the REF that was asked for
+	Failing  []Status  `json:"failing"`  // the series whose newest runs fail the gate
+	Series   []Series  `json:"series"`   // the values of each metric at each point
+	Changes  []Change  `json:"changes"`  // the lasting changes
+	Episodes []Episode `json:"episodes"` // changes that lasted only a few runs
 	Remarks
 
 	keys   []SeriesKey
@@ -26,13 +26,13 @@ type History struct {
 
 // A Subject is what one line of a history follows: a metric at one point in one series of runs.
 type Subject struct {
-	Name     string  `json:"name"`
-	Engine   *string `json:"engine"`
-	Model    *string `json:"model"`
-	GPU      *string `json:"gpu"`
-	GPUCount *int    `json:"gpu_count"`
+	Name     string  `json:"name"`      // the runs' name
+	Engine   *string `json:"engine"`    // their engine
+	Model    *string `json:"model"`     // their model
+	GPU      *string `json:"gpu"`       // their GPU
+	GPUCount *int    `json:"gpu_count"` // their number of GPUs
 	schema.Workload
-	Metric string `json:"metric"`
+	Metric string `json:"metric"` // the metric that is followed
 
 	Key SeriesKey `json:"-"`
 }
@@ -56,7 +56,7 @@ func (s *Subject) is(other *Subject) bool {
 // A Series is the values of one subject, oldest run first.
 type Series struct {
 	Subject
-	Points []Observation `json:"points"`
+	Points []Observation `json:"points"` // a value for each run, oldest first
 
 	runs []run
 }
@@ -66,13 +66,13 @@ func (s Series) Rows() []schema.Result { return slices.Concat(s.runs...) }
 
 // An Observation is the mean of one run's repeats.
 type Observation struct {
-	RunID        string     `json:"run_id"`
-	StartedAt    *time.Time `json:"started_at"`
-	DateGuessed  bool       `json:"date_guessed,omitempty"`
-	EngineCommit *string    `json:"engine_commit"`
-	Value        float64    `json:"value"`
-	Spike        bool       `json:"spike"`   // stands alone, and counts in no change
-	InEpisode    bool       `json:"episode"` // the same, with a few others
+	RunID        string     `json:"run_id"`                 // the run
+	StartedAt    *time.Time `json:"started_at"`             // when it began
+	DateGuessed  bool       `json:"date_guessed,omitempty"` // that time is only a guess
+	EngineCommit *string    `json:"engine_commit"`          // the commit that its server was built from
+	Value        float64    `json:"value"`                  // the mean of its repeats
+	Spike        bool       `json:"spike"`                  // it stands alone, and counts in no change
+	InEpisode    bool       `json:"episode"`                // it is part of an episode, and counts in no change
 }
 
 // Apart reports whether the value belongs to no level.
@@ -81,24 +81,24 @@ func (o Observation) Apart() bool { return o.Spike || o.InEpisode }
 // A Change is a step in a series, at the first run of its new level.
 type Change struct {
 	Subject
-	RunID       string     `json:"run_id"`
-	StartedAt   *time.Time `json:"started_at"`
-	DateGuessed bool       `json:"date_guessed,omitempty"`
-	ChangePct   float64    `json:"change_pct"`
-	Verdict     Verdict    `json:"verdict"`
-	Before      float64    `json:"before"`
-	After       float64    `json:"after"`
+	RunID       string     `json:"run_id"`                 // the first run at the new level
+	StartedAt   *time.Time `json:"started_at"`             // when it began
+	DateGuessed bool       `json:"date_guessed,omitempty"` // that time is only a guess
+	ChangePct   float64    `json:"change_pct"`             // the change in percent
+	Verdict     Verdict    `json:"verdict"`                // better or worse
+	Before      float64    `json:"before"`                 // the old level
+	After       float64    `json:"after"`                  // the new level
 	// PreviousRunID is the last run at the old level. A spike after it may be the change's first sign.
 	PreviousRunID string       `json:"previous_run_id"`
-	Differences   []Difference `json:"differences"`            // from that run
-	CommitRange   string       `json:"commit_range,omitempty"` // as git log takes it
+	Differences   []Difference `json:"differences"`            // what else differs from that run
+	CommitRange   string       `json:"commit_range,omitempty"` // the commits between the two, as git log takes them
 }
 
 // An Episode is a change that lasted only a few runs.
 type Episode struct {
 	Change
-	Runs      int    `json:"runs"`
-	BackRunID string `json:"back_run_id"` // the first at the old level again
+	Runs      int    `json:"runs"`        // how many runs it lasted
+	BackRunID string `json:"back_run_id"` // the first run at the old level again
 }
 
 // NewHistory follows metrics, by default the throughput, through each series of the selected runs.

@@ -7,8 +7,8 @@ import (
 
 // A Bound is a floor or a ceiling; exactly one is set. A value at the bound passes.
 type Bound struct {
-	Min *float64 `json:"min,omitempty"`
-	Max *float64 `json:"max,omitempty"`
+	Min *float64 `json:"min,omitempty"` // the lowest value that passes, if the limit is a floor
+	Max *float64 `json:"max,omitempty"` // the highest value that passes, if it is a ceiling
 }
 
 // BoundOf returns a rule's bound.
@@ -38,24 +38,22 @@ func (b Bound) room(value float64) float64 {
 // A Limit bounds one metric at one point.
 type Limit struct {
 	schema.Workload
-	Metric string `json:"metric"`
+	Metric string `json:"metric"` // the metric that is limited
 	Bound
-	Center      float64 `json:"center"` // the geometric mean of the launches
-	N           int     `json:"n"`      // launches
-	Provisional bool    `json:"provisional"`
+	Center      float64 `json:"center"`      // the geometric mean of the launches
+	N           int     `json:"n"`           // the number of those launches
+	Provisional bool    `json:"provisional"` // the noise is assumed, not measured
 
-	NoisePct   float64 `json:"noise_pct"`
+	NoisePct   float64 `json:"noise_pct"`   // the scatter between launches, in percent
 	CatchesPct float64 `json:"catches_pct"` // the smallest regression that fails nine times in ten
-	PastRuns   int     `json:"past_runs"`   // with outliers and other levels
+	PastRuns   int     `json:"past_runs"`   // the earlier runs, with outliers and other levels
 	PastFailed int     `json:"past_failed"` // how many of them are beyond the limit
 	// GapPct is how much of a throughput within an SLO may lie unseen above the load that held.
-	GapPct float64 `json:"gap_pct,omitempty"`
-	// The requests of the launches, against which a run's failures are held.
-	Requests       int      `json:"requests"`
-	FailedRequests int      `json:"failed_requests"`
-	Outliers       []string `json:"outlier_run_ids,omitempty"`
-	// Shortfalls has the like for full contexts and short replies.
-	Shortfalls map[string]stats.Tally `json:"shortfalls,omitempty"`
+	GapPct         float64                `json:"gap_pct,omitempty"`
+	Requests       int                    `json:"requests"`                  // the requests of the launches
+	FailedRequests int                    `json:"failed_requests"`           // how many of them failed; a run's failures are held against this
+	Outliers       []string               `json:"outlier_run_ids,omitempty"` // the runs that this limit leaves out
+	Shortfalls     map[string]stats.Tally `json:"shortfalls,omitempty"`      // the same counts for full contexts and short replies
 
 	measure *measure // of Metric, where the limit was derived and not read
 }

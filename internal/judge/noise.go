@@ -17,8 +17,8 @@ const (
 
 // A NoiseSource is the runs of one name, apart from the sides, that gave a comparison its noise.
 type NoiseSource struct {
-	Name   string   `json:"name"`
-	RunIDs []string `json:"run_ids"`
+	Name   string   `json:"name"`    // the runs' name
+	RunIDs []string `json:"run_ids"` // their ids
 }
 
 // A past holds the other launches of the sides' models and GPUs.

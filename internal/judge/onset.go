@@ -10,11 +10,11 @@ import (
 
 // An Onset says where a failure began.
 type Onset struct {
-	LastGoodRunID *string      `json:"last_good_run_id"`
-	FirstBadRunID *string      `json:"first_bad_run_id"`
-	CommitRange   *string      `json:"commit_range"` // from the one to the other, as git log takes it
-	Changes       []Difference `json:"changes"`      // from the last good run to the failing one
-	// BisectCommand looks for the commit, once its repository and --start are filled in.
+	LastGoodRunID *string      `json:"last_good_run_id"` // the last run that passed
+	FirstBadRunID *string      `json:"first_bad_run_id"` // the first run that failed in this way
+	CommitRange   *string      `json:"commit_range"`     // the commits between the two, as git log takes them
+	Changes       []Difference `json:"changes"`          // what differs between the last good run and the failing one
+	// BisectCommand is the command that looks for the commit, once its repository and --start are filled in.
 	BisectCommand string `json:"bisect_command,omitempty"`
 
 	FirstBad *schema.Result `json:"-"`

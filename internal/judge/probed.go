@@ -17,8 +17,8 @@ func AnswerColumns() []string { return jsonKeys(reflect.TypeFor[schema.Answers](
 
 // A ProbedRun is a run with what its launches answered to the fidelity probe.
 type ProbedRun struct {
-	RunID    string           `json:"run_id"`
-	Launches []schema.Answers `json:"launches"` // none where it was not probed
+	RunID    string           `json:"run_id"`   // the run
+	Launches []schema.Answers `json:"launches"` // what each launch answered; empty where the run was not probed
 }
 
 // ProbedRunOf takes the rows of one run.

@@ -16,7 +16,7 @@ import (
 // launch passes for noise.
 type Recheck struct {
 	Row
-	Kind   string   `json:"kind"`
+	Kind   string   `json:"kind"`    // newest_run or without_strays
 	RunIDs []string `json:"run_ids"` // the newest run, or those of the strays
 
 	of      int     // the position of its row in the comparison

@@ -8,8 +8,8 @@ import (
 
 // A GateResult says whether a comparison is free of regressions.
 type GateResult struct {
-	Passed  bool     `json:"passed"`
-	Reasons []string `json:"reasons"` // why not
+	Passed  bool     `json:"passed"`  // whether the gate passed
+	Reasons []string `json:"reasons"` // why it did not
 	// Throttling says what held a worse candidate's GPUs back, if anything did.
 	Throttling *string `json:"throttling,omitempty"`
 }

@@ -11,10 +11,10 @@ import (
 
 // A Side is the runs of one setup that a REF stands for in a comparison.
 type Side struct {
-	Ref      string       `json:"ref"`
-	RunIDs   []string     `json:"run_ids"`
-	Launches int          `json:"launches"` // the most at any point
-	Setup    schema.Setup `json:"setup"`
+	Ref      string       `json:"ref"`      // the REF that selected it
+	RunIDs   []string     `json:"run_ids"`  // its runs
+	Launches int          `json:"launches"` // the most launches at any point
+	Setup    schema.Setup `json:"setup"`    // its setup
 
 	runs    []run
 	points  []point

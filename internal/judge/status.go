@@ -12,21 +12,21 @@ import (
 
 // A Status is how one series stands.
 type Status struct {
-	Name      string     `json:"name"`
-	Engine    *string    `json:"engine"`
-	Model     *string    `json:"model"`
-	GPU       *string    `json:"gpu"`
-	GPUCount  *int       `json:"gpu_count"`
-	State     State      `json:"state"`
-	RunID     string     `json:"run_id"`
-	StartedAt *time.Time `json:"started_at"`
-	Metric    *string    `json:"metric"` // of the worst limit that is not met
-	Workload  *string    `json:"workload"`
-	ChangePct *float64   `json:"change_pct"` // from the level that the series is held to
+	Name      string     `json:"name"`       // the runs' name
+	Engine    *string    `json:"engine"`     // their engine
+	Model     *string    `json:"model"`      // their model
+	GPU       *string    `json:"gpu"`        // their GPU
+	GPUCount  *int       `json:"gpu_count"`  // their number of GPUs
+	State     State      `json:"state"`      // ok, regressed, broken, stale or new
+	RunID     string     `json:"run_id"`     // the run that decided the state
+	StartedAt *time.Time `json:"started_at"` // when it began
+	Metric    *string    `json:"metric"`     // the metric of the worst limit that is not met
+	Workload  *string    `json:"workload"`   // the point of that limit
+	ChangePct *float64   `json:"change_pct"` // its change from the level that the series is held to
 	Onset
-	Since   *time.Time `json:"since"`  // when the first bad run started
-	Reason  *string    `json:"reason"` // why it is broken or stale
-	Changed bool       `json:"changed"`
+	Since   *time.Time `json:"since"`   // when the first bad run started
+	Reason  *string    `json:"reason"`  // why it is broken or stale
+	Changed bool       `json:"changed"` // the newest run changed the state
 	// Throttling says what held a failing run's GPUs back.
 	Throttling *string `json:"throttling"`
 	// Previous is the state before the newest run, and nil for a series' first.

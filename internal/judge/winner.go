@@ -4,7 +4,7 @@ import "slices"
 
 // A Winner is the setup of a comparison with the most throughput within the SLO.
 type Winner struct {
-	Ref string `json:"ref"`
+	Ref string `json:"ref"` // its side
 	// Clear means that it is the reference and every candidate is worse, or that it is better than the reference.
 	Clear bool `json:"clear"`
 	// Close names the other setups whose change lies within the winner's interval.

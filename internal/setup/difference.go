@@ -12,8 +12,8 @@ import (
 
 // A Difference is a setup column, flag or variable on which setups disagree.
 type Difference struct {
-	Key    string    `json:"key"`    // as in a REF filter: "gpu", "flags.max-num-seqs"
-	Values []*string `json:"values"` // one per setup; nil is unset or unknown
+	Key    string    `json:"key"`    // its name in a REF's filter, as gpu or flags.max-num-seqs
+	Values []*string `json:"values"` // a value for each setup; nil is unset or unknown
 }
 
 // String writes the first and last value, as "flags.max-num-seqs 256 → 512".

@@ -12,12 +12,12 @@ import (
 
 // A Forecast is what a bisection is likely to take.
 type Forecast struct {
-	Good     string  `json:"good"`
-	Bad      string  `json:"bad"`
-	Commits  int     `json:"commits"`
-	Launches int     `json:"launches"` // where the drop is three times the noise
-	Budget   int     `json:"budget"`
-	Seconds  float64 `json:"estimated_s"` // of those launches, without the time to start servers
+	Good     string  `json:"good"`        // the commit that is fast
+	Bad      string  `json:"bad"`         // the commit that is slow
+	Commits  int     `json:"commits"`     // the number of commits to search
+	Launches int     `json:"launches"`    // the launches to expect, where the drop is three times the noise
+	Budget   int     `json:"budget"`      // the most launches
+	Seconds  float64 `json:"estimated_s"` // the seconds of the expected launches, without the time to start servers
 
 	history History
 	launch  view.Blocks

@@ -14,21 +14,21 @@ import (
 
 // A Result is what a bisection has shown. A key that does not apply is null.
 type Result struct {
-	Verdict     bisect.Verdict `json:"verdict"`
-	Culprit     *string        `json:"culprit"`
-	Parent      *string        `json:"parent"`     // of the culprit, or of the first candidate
-	Candidates  []string       `json:"candidates"` // oldest first
-	Probability *float64       `json:"probability"`
-	Metric      string         `json:"metric"`
+	Verdict     bisect.Verdict `json:"verdict"`     // found, hidden, unconfirmed, no_drop, unsteady or unreadable
+	Culprit     *string        `json:"culprit"`     // the first bad commit
+	Parent      *string        `json:"parent"`      // the parent of the culprit, or of the first candidate
+	Candidates  []string       `json:"candidates"`  // the commits among which the culprit is, oldest first
+	Probability *float64       `json:"probability"` // the probability that it is among them
+	Metric      string         `json:"metric"`      // the metric that was followed
 	// The change is across the candidates where that is confirmed, and else between the ends.
 	Change
-	Whole    *Stretch  `json:"whole"` // from the good end to the bad one
-	Rest     []Stretch `json:"rest"`  // where else it changes
-	Launches int       `json:"launches"`
-	Skipped  []string  `json:"skipped"`
-	Reason   *string   `json:"reason"` // why an end gave no value
-	Warnings []string  `json:"warnings"`
-	StudyID  string    `json:"study_id"`
+	Whole    *Stretch  `json:"whole"`    // the change from the good end to the bad one
+	Rest     []Stretch `json:"rest"`     // where else the metric changes
+	Launches int       `json:"launches"` // the launches made
+	Skipped  []string  `json:"skipped"`  // the commits that gave no reading
+	Reason   *string   `json:"reason"`   // why an end gave no value
+	Warnings []string  `json:"warnings"` // reasons to doubt the result
+	StudyID  string    `json:"study_id"` // the id that its runs share
 
 	history   History
 	finding   bisect.Finding
@@ -38,9 +38,9 @@ type Result struct {
 
 // A Change is in percent, with its 95% interval. A change from or to zero has none.
 type Change struct {
-	ChangePct *float64 `json:"change_pct"`
-	LowPct    *float64 `json:"low_pct"`
-	HighPct   *float64 `json:"high_pct"`
+	ChangePct *float64 `json:"change_pct"` // the change in percent; nil if it is from or to zero
+	LowPct    *float64 `json:"low_pct"`    // the low end of its 95% interval
+	HighPct   *float64 `json:"high_pct"`   // the high end
 	// BrokenAnswers says how the answers are broken at one end. There is then no change in speed to state.
 	BrokenAnswers string `json:"broken_answers,omitempty"`
 
@@ -49,8 +49,8 @@ type Change struct {
 
 // A Stretch is some commits and the change across them.
 type Stretch struct {
-	Good string `json:"good"`
-	Bad  string `json:"bad"`
+	Good string `json:"good"` // the commit before the change
+	Bad  string `json:"bad"`  // the commit after it
 	Change
 }
 

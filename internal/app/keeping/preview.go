@@ -16,11 +16,11 @@ type Preview struct {
 
 // A Change is one value of one run. An unknown value is nil.
 type Change struct {
-	RunID string  `json:"run_id"`
-	Name  string  `json:"name"`
-	Key   string  `json:"key"`
-	From  *string `json:"from"`
-	To    *string `json:"to"`
+	RunID string  `json:"run_id"` // the run
+	Name  string  `json:"name"`   // its name
+	Key   string  `json:"key"`    // the column or tag
+	From  *string `json:"from"`   // the value before
+	To    *string `json:"to"`     // the value after
 }
 
 // PreviewTag is Tag without the change. It includes what follows from a correction, as gpu_count does from tp.

@@ -14,15 +14,15 @@ const searchPoints = 10
 
 // A Forecast is what a tuning will launch at most, and roughly how long that takes.
 type Forecast struct {
-	Metric    string  `json:"metric"`
-	Reference string  `json:"reference"`
-	Setups    float64 `json:"setups"`
-	Refused   int     `json:"refused"`
-	Whole     bool    `json:"tries_every_setup"`
-	Search    int     `json:"search_launches"`
-	Final     int     `json:"final_launches"`
-	Done      int     `json:"launches_done"`
-	Seconds   float64 `json:"estimated_s"` // without the time to start servers
+	Metric    string  `json:"metric"`            // the metric to improve
+	Reference string  `json:"reference"`         // the reference's values
+	Setups    float64 `json:"setups"`            // the size of the product of the lists
+	Refused   int     `json:"refused"`           // how many of those the server is known to refuse
+	Whole     bool    `json:"tries_every_setup"` // the search tries every setup
+	Search    int     `json:"search_launches"`   // the most launches of the search
+	Final     int     `json:"final_launches"`    // the most launches that confirm its result
+	Done      int     `json:"launches_done"`     // the launches that a resumed tuning has made
+	Seconds   float64 `json:"estimated_s"`       // the seconds of the rest, without the time to start servers
 
 	problem tuner.Problem
 	launch  running.Forecast

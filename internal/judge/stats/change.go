@@ -256,8 +256,8 @@ func Holm(p []float64, alpha float64) []bool {
 
 // A Tally counts requests, or other parts of a load.
 type Tally struct {
-	Failed int `json:"failed"`
-	Total  int `json:"total"`
+	Failed int `json:"failed"` // those that fell short
+	Total  int `json:"total"`  // all of them
 }
 
 // Rate returns the share that failed.

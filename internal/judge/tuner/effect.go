@@ -15,14 +15,14 @@ import (
 // An Effect is what the model expects of the winner with one flag at another value.
 // It is an estimate from the search, and no claim.
 type Effect struct {
-	Flag  string `json:"flag"`
-	Value string `json:"value"` // the winner's
+	Flag  string `json:"flag"`  // the variable of --sweep
+	Value string `json:"value"` // the winner's value
 	// Other is the reference's value or, where the winner has that, the worst that was tried.
 	Other     string     `json:"other"`
-	ChangePct float64    `json:"change_pct"` // from Value to Other
-	LowPct    float64    `json:"low_pct"`    // the model's 95% interval, which holds about nine times in ten
-	HighPct   float64    `json:"high_pct"`
-	Mattered  Importance `json:"mattered"`
+	ChangePct float64    `json:"change_pct"` // the change that the model expects from Value to Other
+	LowPct    float64    `json:"low_pct"`    // the low end of the model's 95% interval, which holds about nine times in ten
+	HighPct   float64    `json:"high_pct"`   // the high end
+	Mattered  Importance `json:"mattered"`   // yes, little or unclear
 }
 
 // An Importance says whether a flag mattered.

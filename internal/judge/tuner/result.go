@@ -16,20 +16,20 @@ import (
 
 // A Result is what a tuning came to.
 type Result struct {
-	// Winner is the setup to run: the challenger where it beat the reference, and else
-	// the reference. It is nil where neither served, or there is an Obstacle or a ReferenceFault.
+	// Winner is the setup to run: the challenger where it beat the reference, and else the reference.
+	// It is nil where neither served, the setups cannot be compared, or there is a ReferenceFault.
 	Winner    *Named `json:"winner"`
-	Reference Named  `json:"reference"`
+	Reference Named  `json:"reference"` // the setup with the first value of each list
 	// Challenger is the best that the search found beside the reference, or nil.
 	Challenger *Named `json:"challenger"`
 	// The estimate is from the reference to the challenger, in their final launches alone.
 	judge.Estimate
 	// Fidelity holds the challenger's answers against the reference's, in the same launches. It is nil where they were not probed.
 	Fidelity *judge.Fidelity `json:"fidelity"`
-	Launches int             `json:"launches"`
-	Trials   []Trial         `json:"trials"`
-	Effects  []Effect        `json:"effects"`
-	StudyID  string          `json:"study_id"`
+	Launches int             `json:"launches"` // the launches made
+	Trials   []Trial         `json:"trials"`   // each of them, in order
+	Effects  []Effect        `json:"effects"`  // estimates of what each flag does, from the search
+	StudyID  string          `json:"study_id"` // the id that its runs share
 	// Compare is the command that gives the estimate again.
 	Compare string `json:"compare_command,omitempty"`
 	judge.Remarks
@@ -45,9 +45,9 @@ type Result struct {
 
 // Named is a setup as its runs name it.
 type Named struct {
-	Name   string            `json:"name"`
-	Values map[string]string `json:"values"`
-	// Command starts it. Each secret is replaced by a variable, from $SECRET_1 on.
+	Name   string            `json:"name"`   // the name of its runs
+	Values map[string]string `json:"values"` // the value of each variable of --sweep
+	// Command is the command that starts it. Each secret is replaced by a variable, from $SECRET_1 on.
 	Command string `json:"command,omitempty"`
 	Setup   Setup  `json:"-"`
 }
@@ -55,10 +55,10 @@ type Named struct {
 // A Trial is a launch, as it is reported.
 type Trial struct {
 	Named
-	Stage   string   `json:"stage"`
-	RunID   string   `json:"run_id"`
-	Value   *float64 `json:"value"` // nil where it failed
-	Failure string   `json:"failure,omitempty"`
+	Stage   string   `json:"stage"`             // search or final
+	RunID   string   `json:"run_id"`            // the run that it is stored as
+	Value   *float64 `json:"value"`             // its value of the metric; nil where it failed
+	Failure string   `json:"failure,omitempty"` // why it failed
 }
 
 // Is reports whether two are one setup. Nil is none.

@@ -192,7 +192,7 @@ func (d document) add(to settings, entry input.Node, inWorkload bool) error {
 		return d.errorf(entry, "%w", err)
 	}
 	if to.has(key.Name) {
-		return d.errorf(entry, "%s is set twice", key.fileName())
+		return d.errorf(entry, "%s is set twice", key.FileName())
 	}
 	if entry.Kind == input.Sequence && !entry.IsSet() && key.Kind == List {
 		return d.errorf(entry, "%s: the list is empty", entry.Key)

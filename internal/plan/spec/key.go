@@ -159,7 +159,7 @@ func keyNamed(written string, inWorkload bool) (Key, error) {
 		known := []string{"isl", "osl"}
 		for _, key := range Keys {
 			if !inWorkload || key.Group == GroupWorkload {
-				known = append(known, key.fileName())
+				known = append(known, key.FileName())
 			}
 		}
 		hint := suggest.Hint(written, known)
@@ -173,8 +173,8 @@ func keyNamed(written string, inWorkload bool) (Key, error) {
 	return key, nil
 }
 
-// fileName is the key as a spec file has it.
-func (k Key) fileName() string {
+// FileName is the key as a spec file has it.
+func (k Key) FileName() string {
 	switch k.Name {
 	case keyStage:
 		return "workloads"

@@ -84,8 +84,8 @@ func TestKeysRefuseWhatTheyCannotRead(t *testing.T) {
 		"engine-commit", "launch-id", "check", "push", "dataset", "trace", "session-header", "gpu-metrics", "gpu-select",
 	}
 	for _, key := range Keys {
-		got := errorOf(key.fileName()+": banana", "")
-		if !slices.Contains(freeText, key.Name) && !strings.HasPrefix(got, "f.yaml: line 1: "+key.fileName()) {
+		got := errorOf(key.FileName()+": banana", "")
+		if !slices.Contains(freeText, key.Name) && !strings.HasPrefix(got, "f.yaml: line 1: "+key.FileName()) {
 			t.Errorf("%s: banana gives %s", key.Name, got)
 		}
 	}
@@ -107,7 +107,7 @@ func TestImportReadsAValueAsRunDoes(t *testing.T) {
 			}
 			job := jobOf(t, "", "--"+key.Name+" '"+value+"'")
 			measured := schema.Result{Workload: job.Points[0].Workload(job.Plan)}
-			column, _ := schema.Results.Column(key.fileName())
+			column, _ := schema.Results.Column(key.FileName())
 			if got, want := column.Get(&imported), column.Get(&measured); got != want {
 				t.Errorf("--%s %s is %v to import and %v to run", key.Name, value, got, want)
 			}

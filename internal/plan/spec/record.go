@@ -87,9 +87,9 @@ func (s settings) object(include func(Key) bool) map[string]any {
 			}
 			values = append(values, key.jsonValue(text))
 		}
-		object[key.fileName()] = values[0]
+		object[key.FileName()] = values[0]
 		if key.Kind == List || key.Kind == Pairs {
-			object[key.fileName()] = values
+			object[key.FileName()] = values
 		}
 	}
 	return object
