@@ -13,16 +13,18 @@ import (
 	"perfdb/internal/warehouse/store"
 )
 
-// execSkippingDamaged runs a statement over files and returns those for which it
+// Files that one statement probes.
+const probedChunk = 512
+
+// skippingDamaged reads chunks of files and returns the files for which that
 // succeeded. DuckDB does not always name a file that it cannot read, so a chunk
 // that fails is halved until it has been found.
-func (db *DB) execSkippingDamaged(ctx context.Context, name, table string, files []store.File) ([]store.File, error) {
+func (db *DB) skippingDamaged(ctx context.Context, pending [][]store.File, read func([]store.File) error) ([]store.File, error) {
 	var good []store.File
-	pending := slices.Collect(slices.Chunk(files, chunkFiles))
 	for len(pending) > 0 {
 		chunk := pending[0]
 		pending = pending[1:]
-		err := db.exec(ctx, name, statementData{Columns: tableColumns[table], Files: chunk}, patternsOf(chunk))
+		err := read(chunk)
 		switch {
 		case err == nil:
 			good = append(good, chunk...)
@@ -85,7 +87,9 @@ func (db *DB) despiteDamage(ctx context.Context, tables []string, query func() e
 
 func (db *DB) dropDamagedDetails(ctx context.Context, tables []string) (dropped bool) {
 	for _, table := range tables {
-		good, err := db.execSkippingDamaged(ctx, "probe_files", table, db.files[table])
+		good, err := db.skippingDamaged(ctx, slices.Collect(slices.Chunk(db.files[table], probedChunk)), func(chunk []store.File) error {
+			return db.exec(ctx, "probe_files", statementData{Columns: tableColumns[table]}, patternsOf(chunk))
+		})
 		if err == nil && len(good) < len(db.files[table]) {
 			dropped = db.createDetailView(ctx, table, good) == nil || dropped
 		}

@@ -2,10 +2,12 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
+	"perfdb/internal/warehouse/splice"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 	sqlfiles "perfdb/sql"
@@ -17,6 +19,7 @@ type statementData struct {
 	Columns    []columnType
 	RunColumns []columnType
 	Files      []store.File
+	Spliced    []store.File // by their number in spliced files
 	Pack       string
 	Stale      []int64
 	Patterns   []string
@@ -62,7 +65,7 @@ func columnsOf[T any](table schema.Table[T]) []columnType {
 }
 
 var statements = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"quote": quote, "path": quotePath, "names": quoteNames, "sparkQuote": quoteForSpark}
+	functions := template.FuncMap{"quote": quote, "path": quotePath, "names": quoteNames, "sparkQuote": quoteForSpark, "spliced": withSpliceColumns}
 	return template.Must(template.New("").Funcs(functions).ParseFS(sqlfiles.Files, "*.sql"))
 })
 
@@ -73,6 +76,13 @@ func statement(name string, data statementData) string {
 		panic(fmt.Sprintf("query: %v", err))
 	}
 	return text.String()
+}
+
+// withSpliceColumns makes the columns those of a spliced file.
+func withSpliceColumns(data statementData) statementData {
+	kind := string(schema.Int)
+	data.Columns = append(slices.Clip(data.Columns), columnType{Name: splice.FileColumn, Kind: kind}, columnType{Name: splice.RowColumn, Kind: kind})
+	return data
 }
 
 func quote(text string) string {

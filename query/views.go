@@ -8,12 +8,8 @@ import (
 	"perfdb/internal/warehouse/store"
 )
 
-const (
-	// Files read by one statement. One bad file costs a search through its chunk.
-	chunkFiles = 512
-	// Reading this many takes seconds.
-	slowFiles = 1000
-)
+// Reading this many files can take a second.
+const slowFiles = 1000
 
 // needResults creates the views results and runs, from the pack and from the
 // files that it does not hold.
@@ -63,36 +59,6 @@ func runColumns() []columnType {
 	return slices.DeleteFunc(slices.Clone(resultColumns), func(c columnType) bool {
 		return c.group != "Run" && c.group != "Setup"
 	})
-}
-
-// loadLoose reads results files into memory and returns those that hold their run.
-func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, error) {
-	if err := db.exec(ctx, "create_loose", statementData{Columns: resultColumns}); err != nil || len(files) == 0 {
-		return nil, err
-	}
-	readable, err := db.execSkippingDamaged(ctx, "insert_loose", results, files)
-	if err != nil {
-		return nil, err
-	}
-	misnamed, err := db.stamps(ctx, "misnamed_stamps", statementData{})
-	if err == nil && len(misnamed) > 0 {
-		err = db.exec(ctx, "delete_misnamed", statementData{})
-	}
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := db.stamps(ctx, "loose_stamps", statementData{})
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(readable, func(file store.File) bool {
-		if misnamed[file.Stamp] {
-			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "its run_id column differs from its name"})
-		} else if !loaded[file.Stamp] {
-			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "it has no rows"})
-		}
-		return !loaded[file.Stamp]
-	}), nil
 }
 
 func (db *DB) stamps(ctx context.Context, name string, data statementData) (map[int64]bool, error) {

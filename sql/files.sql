@@ -26,13 +26,23 @@ CREATE OR REPLACE TABLE files.loose (
   file_stamp BIGINT, first_row BOOLEAN, file_run_id VARCHAR)
 {{end}}
 
+{{define "stamp_list"}}('[{{range $i, $file := .}}{{if $i}}, {{end}}{{.Stamp}}{{end}}]'::BIGINT[]){{end}}
+{{define "run_id_list"}}('[{{range $i, $file := .}}{{if $i}}, {{end}}{{.RunID}}{{end}}]'::VARCHAR[]){{end}}
+
+-- .Files are read by themselves, and the others from spliced files.
 {{define "insert_loose"}}
 INSERT INTO files.loose
-SELECT {{names .Columns}},
-  ('[{{range $i, $file := .Files}}{{if $i}}, {{end}}{{.Stamp}}{{end}}]'::BIGINT[])[file_index::BIGINT + 1],
-  file_row_number = 0,
-  {{template "file_run_id"}}
+{{if .Files}}
+SELECT {{names .Columns}}, {{template "stamp_list" .Files}}[file_index::BIGINT + 1],
+  file_row_number = 0, {{template "file_run_id"}}
 FROM {{template "scan_given" .}}
+{{end}}
+{{if and .Files .Spliced}}UNION ALL{{end}}
+{{if .Spliced}}
+SELECT {{names .Columns}}, {{template "stamp_list" .Spliced}}[splice_file + 1],
+  splice_row = 0, {{template "run_id_list" .Spliced}}[splice_file + 1]
+FROM {{template "scan_given" spliced .}}
+{{end}}
 {{end}}
 
 -- The files that hold another run than their name says.

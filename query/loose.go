@@ -1,0 +1,160 @@
+package query
+
+import (
+	"context"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"perfdb/internal/warehouse/splice"
+	"perfdb/internal/warehouse/store"
+)
+
+const (
+	// Fewer files than this are as quickly read one by one.
+	worthSplicing = 4
+	// Files in one spliced file, which one of DuckDB's threads reads.
+	splicedFiles = 256
+	// Files read by one statement. One bad file costs a search through its chunk.
+	looseChunk = 16 * splicedFiles
+)
+
+// loadLoose reads results files into memory and returns those that hold their run.
+func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, error) {
+	if err := db.exec(ctx, "create_loose", statementData{Columns: resultColumns}); err != nil || len(files) == 0 {
+		return nil, err
+	}
+	readable, err := db.skippingDamaged(ctx, slices.Collect(slices.Chunk(files, looseChunk)), func(chunk []store.File) error {
+		return db.insertLoose(ctx, chunk)
+	})
+	if err != nil {
+		return nil, err
+	}
+	misnamed, err := db.stamps(ctx, "misnamed_stamps", statementData{})
+	if err == nil && len(misnamed) > 0 {
+		err = db.exec(ctx, "delete_misnamed", statementData{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := db.stamps(ctx, "loose_stamps", statementData{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(readable, func(file store.File) bool {
+		if misnamed[file.Stamp] {
+			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "its run_id column differs from its name"})
+		} else if !loaded[file.Stamp] {
+			db.problems = append(db.problems, store.Problem{Path: file.Path, Cause: "it has no rows"})
+		}
+		return !loaded[file.Stamp]
+	}), nil
+}
+
+// insertLoose adds the rows of all the files, or of none.
+func (db *DB) insertLoose(ctx context.Context, files []store.File) error {
+	parts := spliceAll(files)
+	var spliced []string
+	data := statementData{Columns: resultColumns, Spliced: files}
+	for _, part := range parts {
+		defer part.close()
+		data.Files = append(data.Files, part.left...)
+		for _, file := range part.joined {
+			spliced = append(spliced, descriptorPath(file))
+		}
+	}
+	var args []any
+	if len(data.Files) > 0 {
+		args = append(args, patternsOf(data.Files))
+	}
+	if len(spliced) > 0 {
+		args = append(args, spliced)
+	} else {
+		data.Spliced = nil
+	}
+	return db.exec(ctx, "insert_loose", data, args...)
+}
+
+// A splicedPart is some results files, as temporary files without a name and those that are in none.
+type splicedPart struct {
+	joined []*os.File
+	left   []store.File
+}
+
+func (p splicedPart) close() {
+	for _, file := range p.joined {
+		_ = file.Close() // it is of no more use
+	}
+}
+
+func spliceAll(files []store.File) []splicedPart {
+	parts := make([]splicedPart, (len(files)+splicedFiles-1)/splicedFiles)
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range parts {
+		workers.Go(func() error {
+			first := i * splicedFiles
+			parts[i] = splicePart(files, first, min(first+splicedFiles, len(files)))
+			return nil
+		})
+	}
+	_ = workers.Wait() // none fails
+	return parts
+}
+
+// splicePart cannot fail: a file that is not spliced is read by itself, which also says what is wrong with it.
+func splicePart(files []store.File, first, end int) (part splicedPart) {
+	if end-first < worthSplicing {
+		return splicedPart{left: files[first:end]}
+	}
+	var joiner splice.Joiner
+	buffer := make([]byte, splice.MaxSize+1)
+	for number := first; number < end; number++ {
+		if !joiner.Add(number, readStart(files[number].Path, buffer)) {
+			part.left = append(part.left, files[number])
+		}
+	}
+	for _, joined := range joiner.Joined() {
+		if len(joined.Files) >= worthSplicing {
+			if file, err := writeTemporary(joined); err == nil {
+				part.joined = append(part.joined, file)
+				continue
+			}
+		}
+		for _, number := range joined.Files {
+			part.left = append(part.left, files[number])
+		}
+	}
+	return part
+}
+
+// readStart returns as much of a file as fits the buffer and can be read.
+func readStart(path string, buffer []byte) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	size, _ := io.ReadFull(file, buffer)
+	return buffer[:size]
+}
+
+// writeTemporary does not use the warehouse, which may be read-only.
+func writeTemporary(joined *splice.Joined) (*os.File, error) {
+	file, err := os.CreateTemp("", "perfdb-spliced-")
+	if err != nil {
+		return nil, err
+	}
+	err = os.Remove(file.Name())
+	if err == nil {
+		err = joined.Write(file)
+	}
+	if err != nil {
+		_ = file.Close() // the first error is the cause
+		return nil, err
+	}
+	return file, nil
+}
