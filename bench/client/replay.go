@@ -29,7 +29,8 @@ func replayTrials(compiled, python load) []trial {
 	text := compiled
 	text.text = true
 	return []trial{
-		{asIDs, perfdbReplayer, compiled}, {asText, perfdbReplayer, text}, {asIDs, writer, compiled},
+		{asIDs, perfdbReplayer, compiled}, {asIDs, writer, compiled},
+		{asText, perfdbReplayer, text}, {asText, writer, text},
 		{asText, aiperfReplayer, python}, {asText, inferencePerfReplayer, python},
 	}
 }
@@ -39,20 +40,26 @@ func replayCost(ctx context.Context, b *bench) {
 	opening := agentTrace(1, 0, pace)
 	bare := b.measure(ctx, cpuMS, replayTrials(opening, opening)...)
 	all := b.measure(ctx, cpuMS, replayTrials(agentTrace(1, 4000, pace), agentTrace(1, 200, pace))...)
-	startUp := func(r result) float64 {
-		alike := slices.DeleteFunc(slices.Clone(bare), func(other result) bool { return other.label != r.label })
-		return alike.of(r.client, cpuMS)
-	}
+	startUp := func(r result) float64 { return bare.labelled(r.label).of(r.client, cpuMS) }
 	whole := func(r result) float64 { return cpuMS(r) / float64(r.completed) }
 	marginal := func(r result) float64 { return (cpuMS(r) - startUp(r)) / float64(r.completed-1) }
 	b.table("CPU to replay agents' prompts of 100K tokens, due at 1,000 a second", all, requestsColumn, bodyColumn,
 		figure("CPU ms a request, start to exit", whole), figure("CPU ms for a trace of one", startUp), figure("CPU ms a further request", marginal),
 		memoryColumn, serverColumn)
 
-	b.atMost("perfdb's CPU a request over the writing client's, start to exit", all.worst(whole)/all.of(writer, whole), 2)
-	b.atMost("perfdb's CPU for a further request over the writing client's", all.worst(marginal)/all.of(writer, marginal), 2)
+	b.atMost("perfdb's CPU a request over the writing client's, start to exit", all.worst(all.overWriter(whole)), 2)
+	b.atMost("perfdb's CPU for a further request over the writing client's", all.worst(all.overWriter(marginal)), 2)
 	// A peer's start-up is left out, since its short trace would make too much of it.
 	b.atLeast("the cheaper peer's CPU for a further request over perfdb's, start to exit", all.over(peers, slices.Min, marginal)/all.worst(whole), 10)
+}
+
+func (all results) labelled(label string) results {
+	return slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.label != label })
+}
+
+// overWriter divides a figure by that of the writing client with bodies of the same size.
+func (all results) overWriter(value func(result) float64) func(result) float64 {
+	return func(r result) float64 { return value(r) / all.labelled(r.label).of(writer, value) }
 }
 
 func cpuMS(r result) float64 { return r.cpu.Seconds() * 1000 }
@@ -72,8 +79,9 @@ func replayPace(ctx context.Context, b *bench) {
 	b.table("The fastest replay of such prompts whose last bytes reach the server with a p99 lag under 5 ms", all, requestsColumn,
 		figure("Requests/s", fastestPace), column{"Lag p99 ms at each pace", describeLags}, memoryColumn)
 
-	ours := -all.worst(func(r result) float64 { return -fastestPace(r) })
-	b.atMost("the writing client's pace over perfdb's", all.of(writer, fastestPace)/ours, 2)
+	interval := func(r result) float64 { return 1 / fastestPace(r) }
+	b.atMost("the writing client's pace over perfdb's", all.worst(all.overWriter(interval)), 2)
+	ours := 1 / all.worst(interval)
 	// A peer that holds no step is credited with the lowest.
 	atBest := func(r result) float64 { return max(fastestPace(r), r.load.rate) }
 	b.atLeast("perfdb's pace over the faster peer's", ours/all.over(peers, slices.Max, atBest), 10)

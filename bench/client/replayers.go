@@ -14,13 +14,14 @@ import (
 
 	"perfdb/bench/internal/discard"
 	"perfdb/bench/internal/metronome"
+	"perfdb/datasets"
 )
 
 // The clients that replay a trace keep the names by which -clients chooses them.
 
 func (c client) replaying(command func(job) ([]string, error)) client {
 	c.command = command
-	c.fields.tpotP50 = "" // a reply comes in one write
+	c.fields = fields{file: c.fields.file, completed: c.fields.completed, failed: c.fields.failed} // only the server judges times
 	return c
 }
 
@@ -37,7 +38,7 @@ func writeMooncake(j job) error {
 }
 
 var perfdbReplayer = perfdb.replaying(func(j job) ([]string, error) {
-	args := append([]string{j.perfdb}, words("run --db warehouse --json --seed 1 --url %s --trace %s", j.url(), traceFile)...)
+	args := append([]string{j.perfdb}, words("run --db warehouse --json --seed 1 --url %s --trace %s --time-unit ms", j.url(), traceFile)...)
 	if j.text {
 		args = append(args, "--api", "chat")
 	}
@@ -48,7 +49,13 @@ var perfdbReplayer = perfdb.replaying(func(j job) ([]string, error) {
 var writer = client{
 	name: discarder.name, title: "writing client", fields: discarder.fields,
 	command: func(j job) ([]string, error) {
-		return append([]string{j.self}, words("write %s %d %d %d %g", j.address, j.input, j.requests, j.steps, j.rate)...), nil
+		// Its ids take five bytes each; these are the sizes of perfdb's tokens on this server.
+		bytesPerToken := 5.55
+		if j.text {
+			bytesPerToken = 3.73
+		}
+		ids := int(float64(j.input) * bytesPerToken / 5)
+		return append([]string{j.self}, words("write %s %d %d %d %g", j.address, ids, j.requests, j.steps, j.rate)...), nil
 	},
 }
 
@@ -86,7 +93,7 @@ server: {type: vllm, model_name: %[2]s, base_url: %[3]q, ignore_eos: true}
 tokenizer: {pretrained_model_name_or_path: %[4]q}
 data:
   type: weka_trace_replay
-  corpus_file_path: %[5]q
+  corpus_file_path: corpus.txt
   weka_trace_replay: {trace_files: [trace.json], use_static_model: true, static_model_name: %[2]s, max_wait_ms: 3600000, datagen_workers: 1}
 report:
   request_lifecycle: {summary: true, per_stage: false, per_adapter: false, use_server_output_tokens: true}
@@ -96,15 +103,22 @@ storage: {local_storage: {path: reports}}
 // inference-perf keeps shared prefixes only in a Weka trace. Its other replay, of
 // Azure's format, tokenizes each prompt many times over, and costs far more.
 var inferencePerfReplayer = inferencePerf.replaying(func(j job) ([]string, error) {
-	// Its default path misses the file in an installed package.
-	corpora, _ := filepath.Glob(filepath.Join(j.peers, "inference-perf/lib/python*/site-packages/inference_perf/assets/shakespeare.txt"))
-	if len(corpora) == 0 {
-		return nil, fmt.Errorf("no inference-perf with its corpus is in %s", j.peers)
-	}
-	config := fmt.Appendf(nil, inferencePerfReplayConfig, j.requests, metronome.Model, j.url(), j.tokenizer, corpora[0])
-	err := errors.Join(writeWeka(j), os.WriteFile(filepath.Join(j.dir, "config.yml"), config, 0o666))
+	config := fmt.Appendf(nil, inferencePerfReplayConfig, j.requests, metronome.Model, j.url(), j.tokenizer)
+	err := errors.Join(writeWeka(j), writeCorpus(j), os.WriteFile(filepath.Join(j.dir, "config.yml"), config, 0o666))
 	return []string{j.peer("inference-perf"), "--config_file", "config.yml", "--log-level", "WARNING"}, err
 })
+
+// writeCorpus spares inference-perf the tokenizing of its own, which is far longer.
+func writeCorpus(j job) error {
+	var text []byte
+	for word := range datasets.Prose() {
+		text = append(text, " "+word...)
+		if len(text) > 200<<10 {
+			break
+		}
+	}
+	return os.WriteFile(filepath.Join(j.dir, "corpus.txt"), text, 0o666)
+}
 
 // writeWeka fixes the times of requests in a format that has none. There, a request
 // waits for the last that had ended when it was recorded. All are recorded as
