@@ -132,8 +132,9 @@ func (d replayDriver) coldRequests() func(index int) load.Request {
 		row := &replay.Requests[index]
 		length := max(g.dataset.units(row.Input-g.dataset.overhead), 1)
 		inText := func(position int) int { return min(max(g.dataset.units(position-opening), 0), length) }
-		var spans []prompt.Span
-		for _, piece := range replay.Prompt(index) {
+		pieces := replay.Prompt(index)
+		spans := make([]prompt.Span, 0, len(pieces))
+		for _, piece := range pieces {
 			const spread = 7919
 			span := prompt.Span{Marker: firstMarker + uint64(piece.Stem), Place: (g.seed + uint64(piece.Stem)) * spread}
 			span.Tokens = inText(piece.To) - inText(piece.From)

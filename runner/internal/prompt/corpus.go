@@ -104,7 +104,7 @@ type Span struct {
 // Prompt returns the parts of a JSON string or list of ids. A string has one
 // fixed word besides the spans' tokens. The spans must not all be empty.
 func (c *Corpus) Prompt(spans ...Span) [][]byte {
-	parts := make([][]byte, 1, 2+3*len(spans))
+	parts := make([][]byte, 1, 2+2*len(spans))
 	for _, span := range spans {
 		if span.Tokens > 0 {
 			parts = c.appendSpan(parts, span)
@@ -143,6 +143,8 @@ const markerValues = 1 << 48
 
 // marker spells a number in one-token digits, the lowest first.
 func (c *Corpus) marker(number uint64, limit int) (encoded []byte, tokens int) {
+	const usualBytes = 48
+	encoded = make([]byte, 0, usualBytes)
 	base := uint64(len(c.singles))
 	for spelt := uint64(1); spelt < markerValues && tokens < limit; spelt *= base {
 		encoded = append(encoded, c.singles[number%base]...)

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -14,24 +15,19 @@ import (
 	"perfdb/internal/text/spelling"
 )
 
-// blankRemarks clears the comments and fences around a pasted file, and keeps its lines' numbers.
-func blankRemarks(text []byte) {
-	for line := range bytes.Lines(text) {
-		isComment := bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
-		if isComment || bytes.HasPrefix(line, []byte("```")) {
-			copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimRight(line, "\n"))))
-		}
-	}
-}
-
 // jsonStart matches a text whose first value is an object, or a list of them.
 var jsonStart = regexp.MustCompile("^(\\s*(#|//|```).*\\n)*[\\s\\[]*\\{")
 
-func isJSON(text []byte) bool {
-	return jsonStart.Match(text)
+// isJSON is false of a text that cannot be read, whose error comes when it is read as CSV.
+func isJSON(text source) (matches bool) {
+	_ = text(func(r io.Reader) error {
+		matches = jsonStart.MatchReader(bufio.NewReader(r))
+		return nil
+	})
+	return matches
 }
 
-func readJSON(text []byte, options Options) (*Trace, error) {
+func readJSON(text source, options Options) (*Trace, error) {
 	var conversations agents
 	rows := jsonLog{log: log{kind: plainJSON}, headings: map[string]heading{}}
 	rows.numbers.Decimal = spelling.DecimalPoint
@@ -44,7 +40,7 @@ func readJSON(text []byte, options Options) (*Trace, error) {
 	lacks := rows.layout.missing()
 	if len(rows.rows) <= 1 && len(lacks) > 0 {
 		if list := rows.listWithin(text); list != nil {
-			return readJSON(list, options)
+			return readJSON(textSource(list), options)
 		}
 	}
 	switch {
@@ -60,17 +56,18 @@ func readJSON(text []byte, options Options) (*Trace, error) {
 }
 
 // eachObject visits a sequence of objects, or the items of lists of them, with the line on which each begins.
-func eachObject(text []byte, visit func(line int, object gjson.Result) error) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
-	line, counted := 1, 0
+func eachObject(text source, visit func(line int, object gjson.Result) error) error {
+	return text(func(r io.Reader) error { return decodeObjects(newJSONLines(r), visit) })
+}
+
+func decodeObjects(lines *jsonLines, visit func(line int, object gjson.Result) error) error {
+	decoder := jsontext.NewDecoder(lines, jsontext.AllowDuplicateNames(true))
 	for {
-		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n"))
-		line += bytes.Count(text[counted:start], []byte("\n"))
-		counted = start
+		kind := decoder.PeekKind()
+		line := lines.lineOf(bytes.TrimLeft(decoder.UnreadBuffer(), ", \t\r\n"))
 
 		var value jsontext.Value
 		var err error
-		kind := decoder.PeekKind()
 		if kind == '[' || kind == ']' {
 			_, err = decoder.ReadToken()
 		} else {
@@ -79,6 +76,8 @@ func eachObject(text []byte, visit func(line int, object gjson.Result) error) er
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
+		case err != nil && lines.err != nil && !errors.Is(lines.err, io.EOF):
+			return lines.err
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return atLine(line, errors.New("the file ends inside a JSON value"))
 		case err != nil: // its text may quote a prompt
@@ -125,8 +124,13 @@ func (l *jsonLog) dropStandIns() {
 }
 
 // listWithin finds the rows of an export such as {"data": […]}, and leaves them on their lines.
-func (l *jsonLog) listWithin(text []byte) []byte {
-	if !gjson.ValidBytes(text) {
+func (l *jsonLog) listWithin(file source) []byte {
+	var text []byte
+	err := file(func(r io.Reader) (err error) {
+		text, err = io.ReadAll(newJSONLines(r))
+		return err
+	})
+	if err != nil || !gjson.ValidBytes(text) {
 		return nil
 	}
 	export := gjson.ParseBytes(text)

@@ -18,18 +18,22 @@ type log struct {
 	layout  layout
 	numbers spelling.NumberStyle
 	rows    []row
+	blocks  blockLists
 }
 
 type row struct {
-	line  int
-	cells [fields]string
-	ranks [fields]uint8 // of the cells' headings
+	line   int
+	cells  [fields]string
+	ranks  [fields]uint8 // of the cells' headings
+	blocks blockList     // in place of its cell
 }
 
 func (l *log) add(r row) error {
 	if len(l.rows) == maxRequests {
 		return errTooManyRequests
 	}
+	r.blocks = l.blocks.add(r.cells[fieldBlocks])
+	r.cells[fieldBlocks] = ""
 	l.rows = append(l.rows, r)
 	return nil
 }
@@ -84,14 +88,12 @@ func (l *log) trace(options Options) (*Trace, error) {
 	tree := newPrefixTree(&t.stems, t.BlockTokens)
 	turns := sessions{stems: &t.stems, last: map[int]Request{}}
 	known := conversations{}
-	var ids []uint64
 	for _, i := range order {
 		request := Request{Input: requests[i].input, Output: requests[i].output, At: times[i] - times[order[0]]}
 		request.Conversation = known.of(&l.rows[i])
 		request.logged = min(max(requests[i].cached, 0), request.Input)
 		if t.BlockTokens > 0 {
-			ids = appendIDs(ids[:0], l.rows[i].cells[fieldBlocks])
-			request.stem = tree.add(ids, request.Input)
+			request.stem = tree.add(l.blocks.get(l.rows[i].blocks), request.Input)
 		} else {
 			request.stem = turns.add(request, requests[i])
 		}
@@ -144,11 +146,9 @@ func (l *log) learnNumbers(decimal string) {
 func (l *log) blockTokens(requests []lengths, f format, options Options) (int, error) {
 	var counts []blockCount
 	var lines []int
-	var ids []uint64
 	for i, r := range l.rows {
-		ids = appendIDs(ids[:0], r.cells[fieldBlocks])
-		if len(ids) > 0 {
-			counts = append(counts, blockCount{blocks: len(ids), tokens: requests[i].input})
+		if r.blocks.count > 0 {
+			counts = append(counts, blockCount{blocks: int(r.blocks.count), tokens: requests[i].input})
 			lines = append(lines, r.line)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 )
 
 // A stem is text that begins where a prompt first parts from all before it.
@@ -84,27 +83,6 @@ func pieces(stems []stem, r *Request) iter.Seq[Piece] {
 			end = min(end, from)
 		}
 	}
-}
-
-// appendIDs reads a list such as [1, 2, 3] or "a1 b2". An id may be any word, so it is hashed.
-func appendIDs(ids []uint64, list string) []uint64 {
-	const offsetFNV, primeFNV = 14695981039346656037, 1099511628211
-	for word := range strings.FieldsFuncSeq(list, partsIDs) {
-		id := uint64(offsetFNV)
-		for i := range len(word) {
-			id = (id ^ uint64(word[i])) * primeFNV
-		}
-		ids = append(ids, id)
-	}
-	return ids
-}
-
-func partsIDs(r rune) bool {
-	switch r {
-	case ',', ' ', '[', ']', '"', '\'', ';', '|', '\t', '\r', '\n':
-		return true
-	}
-	return false
 }
 
 // A blockCount is how many ids a prompt has, and how many tokens.

@@ -3,7 +3,9 @@ package trace
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -229,5 +231,25 @@ func TestAFolderHoldsWekaConversations(t *testing.T) {
 	_, err := Read(filepath.Dir(write(t, "a.json", `{"timestamp":1}`)), Options{})
 	if err == nil || !strings.Contains(err.Error(), "a.json: line 1: not a Weka conversation") {
 		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestJSONIsReadAcrossTheReadersBuffer(t *testing.T) {
+	const row = `{"time_ms":%d,"input_tokens":%d,"output_tokens":3,"hash_ids":[%s]}` + "\n"
+	ids := strings.Repeat("123456,", 9_999)
+	text := "# " + strings.Repeat("{", 70_000) + "\n" + fmt.Sprintf(row, 0, 10_000, ids+"1") + "// x\n" + fmt.Sprintf(row, 5, 10_000, ids+"2")
+	if got := outline(mustRead(t, text, Options{}).Replay(Cut{}, 0)); got != "0s:10000>3 5ms:10000>3+9999" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := Read(write(t, "log", text+"\n{x}\n"+text), Options{}); err == nil || !strings.HasSuffix(err.Error(), "line 6: not valid JSON") {
+		t.Errorf("a bad row gave %v", err)
+	}
+
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Flush() // every row is there, and the archive's end is not
+	if _, err := Read(write(t, "log.gz", packed.String()), Options{}); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("an archive that is cut short gave %v", err)
 	}
 }

@@ -5,17 +5,15 @@ package trace
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"perfdb/internal/text/input"
 )
 
 // Limits of a trace.
@@ -109,16 +107,20 @@ func Read(path string, options Options) (*Trace, error) {
 var errNoRequests = errors.New("it has no requests")
 
 func readFile(path string, options Options) (*Trace, error) {
-	text, err := readText(path)
+	file := fileSource(path)
+	if isJSON(file) {
+		return readJSON(file, options)
+	}
+	var text []byte
+	err := file(func(r io.Reader) (err error) {
+		text, err = io.ReadAll(r)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errNoRequests
-	}
-	if isJSON(text) {
-		blankRemarks(text)
-		return readJSON(text, options)
 	}
 	rows, err := readCSV(string(text))
 	if err != nil {
@@ -139,11 +141,7 @@ func readFolder(path string) (*Trace, error) {
 			continue
 		}
 		file := filepath.Join(path, entry.Name())
-		text, err := readText(file)
-		if err == nil {
-			err = eachObject(text, all.add)
-		}
-		if err != nil {
+		if err := eachObject(fileSource(file), all.add); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}
@@ -151,22 +149,6 @@ func readFolder(path string) (*Trace, error) {
 		return nil, fmt.Errorf("%s holds no Weka trace, and only those are read from a folder; name a file", path)
 	}
 	return all.trace(), nil
-}
-
-func readText(path string) ([]byte, error) {
-	if !strings.EqualFold(filepath.Ext(path), ".gz") {
-		return input.File(path, maxFileBytes)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	plain, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return input.Text(plain, maxFileBytes)
 }
 
 var errTooManyRequests = errors.New("over the limit of 10,000,000 requests in a trace; use a part of it")
