@@ -14,7 +14,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -203,22 +202,6 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 		return false, nil
 	}
 	return true, nil
-}
-
-func (c *Client) write(to *conn, header string, body [][]byte) error {
-	length := 0
-	for _, part := range body {
-		length += len(part)
-	}
-	if header != "" {
-		header += "\r\n"
-	}
-	parts := append(net.Buffers{c.head, []byte(strconv.Itoa(length) + "\r\n" + header + "\r\n")}, body...)
-	if _, gathers := to.socket.(*net.TCPConn); !gathers { // TLS would send a packet for each part
-		parts = net.Buffers{bytes.Join(parts, nil)}
-	}
-	_, err := parts.WriteTo(to.socket)
-	return err
 }
 
 // scrubbed keeps an error's type unless its text holds a secret.

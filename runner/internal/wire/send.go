@@ -1,0 +1,41 @@
+package wire
+
+import (
+	"bufio"
+	"net"
+	"strconv"
+	"sync"
+)
+
+// write sends a request without making a copy of its body.
+func (c *Client) write(to *conn, header string, body [][]byte) error {
+	length := 0
+	for _, part := range body {
+		length += len(part)
+	}
+	if header != "" {
+		header += "\r\n"
+	}
+	parts := append(net.Buffers{c.head, []byte(strconv.Itoa(length) + "\r\n" + header + "\r\n")}, body...)
+	if _, gathers := to.socket.(*net.TCPConn); gathers {
+		_, err := parts.WriteTo(to.socket)
+		return err
+	}
+	return writeJoined(to.socket, parts)
+}
+
+const tlsRecord = 16 << 10
+
+var joiners = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, tlsRecord) }}
+
+// writeJoined is for TLS, which would send a packet for each part.
+func writeJoined(socket net.Conn, parts net.Buffers) error {
+	joiner := joiners.Get().(*bufio.Writer)
+	defer joiners.Put(joiner)
+	joiner.Reset(socket)
+	defer joiner.Reset(nil)
+	if _, err := parts.WriteTo(joiner); err != nil {
+		return err
+	}
+	return joiner.Flush()
+}
