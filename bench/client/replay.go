@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"perfdb/bench/internal/metronome"
+	"perfdb/internal/output/view"
 	"perfdb/schema"
 )
 
@@ -75,10 +76,14 @@ var bodyColumn = figure("kB a request", func(r result) float64 {
 const allowedLagMS = 5
 
 func replayPace(ctx context.Context, b *bench) {
-	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1000), agentTrace(16, 20, 10))...)
+	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1000), agentTrace(16, 20, 20))...)
 	b.table("The fastest replay of such prompts whose last bytes reach the server with a p99 lag under 5 ms", all, requestsColumn,
 		figure("Requests/s", fastestPace), column{"Lag p99 ms at each pace", describeLags}, memoryColumn)
 
+	if slices.ContainsFunc(all, outrunsItsTrace) {
+		b.out.Line(view.Plain, "A client held the fastest pace of its trace, so this run does not find its limit; raise -scale.")
+		return
+	}
 	interval := func(r result) float64 { return 1 / fastestPace(r) }
 	b.atMost("the writing client's pace over perfdb's", all.worst(all.overWriter(interval)), 2)
 	ours := 1 / all.worst(interval)
@@ -87,12 +92,16 @@ func replayPace(ctx context.Context, b *bench) {
 	b.atLeast("perfdb's pace over the faster peer's", ours/all.over(peers, slices.Max, atBest), 10)
 }
 
+func outrunsItsTrace(r result) bool {
+	return !r.client.is(perfdb) && fastestPace(r) == stairsOf(r.load).pace(r.load.steps-1)
+}
+
 // stepLags is the p99 lag of each step, or nil if requests were lost. It pairs
 // arrivals with the trace's rows in order, and takes the most punctual to have been on time.
 func stepLags(r result) []float64 {
 	s := stairsOf(r.load)
 	times := s.times()
-	if len(r.truth.Arrivals) != len(times) || s.perStep == 0 {
+	if len(r.truth.Arrivals) != len(times) || s.requests < s.steps {
 		return nil
 	}
 	var lags []float64
@@ -101,9 +110,11 @@ func stepLags(r result) []float64 {
 	}
 	onTime := slices.Min(lags)
 	var p99s []float64
-	for step := range slices.Chunk(lags, s.perStep) {
-		slices.Sort(step)
-		p99s = append(p99s, schema.Percentile(step, 99)-onTime)
+	for step := range s.steps {
+		own := lags[:s.size(step)]
+		lags = lags[len(own):]
+		slices.Sort(own)
+		p99s = append(p99s, schema.Percentile(own, 99)-onTime)
 	}
 	return p99s
 }

@@ -13,8 +13,8 @@ import (
 // requests each, evenly spaced and faster from step to step. One run thus tries
 // many paces, and a slow peer starts only once.
 type stairs struct {
-	steps, perStep int
-	lowest         float64 // requests a second
+	steps, requests int     // but for the opening one
+	lowest          float64 // requests a second
 }
 
 const (
@@ -24,18 +24,22 @@ const (
 )
 
 func stairsOf(l load) stairs {
-	return stairs{steps: l.steps, perStep: (l.requests - 1) / l.steps, lowest: l.rate}
+	return stairs{steps: l.steps, requests: l.requests - 1, lowest: l.rate}
 }
 
 func (s stairs) pace(step int) float64 {
 	return s.lowest * math.Exp2(float64(step)/stepsToDouble)
 }
 
+func (s stairs) size(step int) int {
+	return s.requests*(step+1)/s.steps - s.requests*step/s.steps
+}
+
 func (s stairs) times() []time.Duration {
 	times := []time.Duration{0}
 	for step := range s.steps {
 		begins := times[len(times)-1] + stepRest
-		for i := range s.perStep {
+		for i := range s.size(step) {
 			offset := time.Duration(float64(i) / s.pace(step) * float64(time.Second))
 			times = append(times, begins+offset.Round(time.Microsecond))
 		}
