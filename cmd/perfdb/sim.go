@@ -67,6 +67,8 @@ func (o *simOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&c.APIKey, "api-key", "", "require this API `key` for the routes under /v1")
 	flags.IntVar(&c.MaxModelLen, "max-model-len", c.MaxModelLen, "the most `tokens` that a prompt and its max_tokens may add up to")
 	flags.IntVar(&c.MaxNumSeqs, "max-num-seqs", c.MaxNumSeqs, "the `number` of requests that one engine runs at once")
+	flags.IntVar(&c.MaxBatchedTokens, "max-num-batched-tokens", 0,
+		"let no more requests join a step that has this many prompt `tokens` (default: no limit)")
 	flags.IntVar(&c.KVTokens, "kv-tokens", c.KVTokens, "the size of one engine's KV cache in `tokens`, which it holds in blocks of 16")
 	flags.IntVar(&c.Engines, "data-parallel-size", c.Engines, "the `number` of engines, each with its own queue and cache; a request goes to the least busy")
 	flags.BoolVar(&c.NoPrefixCaching, "no-enable-prefix-caching", false, "turn the prefix cache off")
@@ -141,6 +143,9 @@ func (o *simOptions) validate(flags *pflag.FlagSet) error {
 
 func (o *simOptions) validateAnswers(flags *pflag.FlagSet) error {
 	answers := &o.config.Answers
+	if !flags.Changed("quantization") {
+		o.quantization = sim.QuantizationOf(o.config.Model)
+	}
 	shift, err := sim.ShiftOf(o.quantization, o.config.KVCacheDtype)
 	switch {
 	case err != nil:

@@ -21,6 +21,7 @@ type Config struct {
 
 	MaxModelLen         int    // the limit on prompt plus max_tokens
 	MaxNumSeqs          int    // requests that one engine runs at once
+	MaxBatchedTokens    int    // once a step has this many prompt tokens, no more requests join it; 0 is no limit
 	KVTokens            int    // one engine's KV cache, rounded down to blocks of 16
 	KVCacheDtype        string // shown in /metrics; see ShiftOf for its effect on answers
 	Engines             int    // data-parallel engines

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"perfdb/schema"
 )
 
 // Answers says how the language model differs from the sound one of its name.
@@ -42,6 +44,19 @@ var (
 	}
 	cacheShifts = map[string]float64{"auto": 0, "bfloat16": 0, "fp8": 0.002, "fp8_e4m3": 0.002, "fp8_e5m2": 0.008}
 )
+
+// QuantizationOf returns the method that a checkpoint's name suggests, as Qwen3-8B-FP8 does.
+func QuantizationOf(model string) string {
+	switch schema.PrecisionInName(model) {
+	case "fp8", "int8":
+		return "fp8"
+	case "int4":
+		return "awq"
+	case "fp4", "nvfp4", "mxfp4":
+		return "mxfp4"
+	}
+	return "none"
+}
 
 // ShiftOf returns a plausible shift for vLLM's --quantization and --kv-cache-dtype.
 func ShiftOf(quantization, cacheDtype string) (float64, error) {

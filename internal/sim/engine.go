@@ -140,6 +140,9 @@ func (e *engine) admit(batch []*sequence, now time.Time) (_ []*sequence, prefill
 		if len(batch) == e.config.MaxNumSeqs || q.arrived.After(now) {
 			break
 		}
+		if limit := e.config.MaxBatchedTokens; limit > 0 && prefillTokens >= limit {
+			break
+		}
 		var fits bool
 		if q.lease, fits = e.cache.acquire(q.hashes, q.blocks()); !fits {
 			break

@@ -80,6 +80,17 @@ func TestQueueing(t *testing.T) {
 	}
 }
 
+func TestAStepTakesNoMorePromptsPastItsBudget(t *testing.T) {
+	for budget, want := range map[int]time.Duration{0: 18 * ms, 65: 18 * ms, 64: 28 * ms} {
+		inBubble(t, Config{Timing: flat, MaxBatchedTokens: budget}, func(t *testing.T, c *client) {
+			// The second and third arrive during the first one's first step.
+			replies := c.staggered(ms, forced(0, 64, 5), forced(100, 64, 5), forced(200, 64, 5))()
+			equal(t, "second TTFT", replies[1].times[0], 19*ms)
+			equal(t, "third TTFT", replies[2].times[0], want)
+		})
+	}
+}
+
 func TestPrefixCache(t *testing.T) {
 	inBubble(t, Config{Timing: round, KVTokens: 256, PromptTokensDetails: true}, func(t *testing.T, c *client) {
 		for _, step := range []struct {

@@ -137,3 +137,17 @@ func TestBreaks(t *testing.T) {
 	}
 	equal(t, "scores when decoding is broken", meanLoss(scoreText(Answers{Break: Decode}, prose)), meanLoss(scoreText(Answers{}, prose)))
 }
+
+func TestAQuantizedCheckpointIsItsBaseModel(t *testing.T) {
+	answer := func(model string) (text string) {
+		inBubble(t, Config{Model: model}, func(_ *testing.T, c *client) {
+			text = c.post(chatPath, hello+`,"temperature":0,"stream":false`).each("choices.0.message.content")
+		})
+		return text
+	}
+	equal(t, "the same model", answer("Qwen/Qwen3-8B-FP8"), answer("Qwen/Qwen3-8B"))
+	equal(t, "another model answers alike", answer("Qwen/Qwen3-4B") == answer("Qwen/Qwen3-8B"), false)
+	for model, want := range map[string]string{"Qwen/Qwen3-8B": "none", "Qwen/Qwen3-8B-FP8": "fp8", "Qwen/Qwen3-8B-AWQ": "awq"} {
+		equal(t, model, QuantizationOf(model), want)
+	}
+}

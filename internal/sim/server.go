@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"perfdb/schema"
 )
 
 const chatPath = "/v1/chat/completions"
@@ -42,7 +44,7 @@ func New(config Config) *Server {
 	if config.Dialect.OtherTokenizer {
 		s.tokenizer = otherTokenizer
 	}
-	s.model = newModel(s.config.Model, s.tokenizer, s.config.Answers)
+	s.model = newModel(schema.BaseModel(s.config.Model), s.tokenizer, s.config.Answers)
 	s.filler = newFiller(s.tokenizer, config.Answers.Break)
 	for range s.config.Engines {
 		e := newEngine(&s.config, s.started)
