@@ -1,0 +1,2 @@
+# A folder stands for the bucket.
+export PERFDB_REMOTE=$HOME/bucket

@@ -1,0 +1,2 @@
+# A checkout beside the reader's folder.
+ln -s "$CHECKOUT" ../perfdb
