@@ -7,6 +7,7 @@ import (
 	"perfdb/schema"
 )
 
+// Work out the metrics of a point from its requests.
 func ExampleSummary() {
 	var summary schema.Summary
 	for _, ttft := range []float64{80, 100, 150} {
@@ -19,6 +20,7 @@ func ExampleSummary() {
 	// Output: 150 tok/s, TTFT p50 100 ms
 }
 
+// Hold a row to rules, as perfdb check --require does.
 func ExampleParseRules() {
 	rules, err := schema.ParseRules("ttft_p99_ms<=0.5s,output_tok_s>=9000")
 	if err != nil {
@@ -34,4 +36,37 @@ func ExampleParseRules() {
 	// Output:
 	// ttft_p99_ms<=500 false
 	// output_tok_s>=9000 true
+}
+
+// Look up a metric by its column, to treat any of them alike.
+func ExampleMetricNamed() {
+	var row schema.Result
+	row.TTFTP99 = new(620.0)
+	for _, name := range []string{"ttft_p99_ms", "output_tok_s"} {
+		metric, err := schema.MetricNamed(name)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if value, known := metric.Of(&row); known {
+			fmt.Println(metric.Name, "is", value, metric.Unit)
+		} else {
+			fmt.Println(metric.Name, "is unknown")
+		}
+	}
+	// Output:
+	// ttft_p99_ms is 620 ms
+	// output_tok_s is unknown
+}
+
+// Tell whether two servers had the same config, and the same software too.
+func ExampleSetup_Identify() {
+	before := schema.Setup{Engine: "vllm", EngineVersion: "0.10.1", Flags: map[string]string{"port": "8000"}}
+	after := schema.Setup{Engine: "vllm", EngineVersion: "0.10.2", Flags: map[string]string{"port": "9000"}}
+	before.Identify()
+	after.Identify()
+	fmt.Println("same config:", before.ConfigID == after.ConfigID)
+	fmt.Println("same setup:", before.SetupID == after.SetupID)
+	// Output:
+	// same config: true
+	// same setup: false
 }
