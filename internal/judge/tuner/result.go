@@ -117,7 +117,7 @@ func (r *Result) claim(comparison *judge.Comparison) {
 		r.Notes = append(r.Notes, plainly.Replace(note))
 	}
 	for _, doubt := range comparison.Ranked() {
-		r.Warnf(doubt.Rank, "%s", plainly.Replace(doubt.String()))
+		r.Warn(renamed(doubt, plainly))
 	}
 	for _, row := range comparison.Rows {
 		if r.Verdict == judge.Better && row.Verdict == judge.Worse {
@@ -186,4 +186,14 @@ func (p Problem) named(h history, setup Setup) Named {
 	n.Name = newest.Name
 	n.Command = launchcmd.Pasteable(secret.Redact(command))
 	return n
+}
+
+// renamed keeps a doubt in its parts, so that a report can join it with the same doubt from the runs.
+func renamed(doubt judge.Doubt, names *strings.Replacer) judge.Doubt {
+	result := judge.Doubt{Rank: doubt.Rank, Text: names.Replace(doubt.Text)}
+	for _, place := range doubt.Places {
+		place.Side = names.Replace(place.Side)
+		result.Places = append(result.Places, place)
+	}
+	return result
 }

@@ -11,6 +11,8 @@ import (
 
 	"perfdb/internal/text/compact"
 	"perfdb/schema"
+
+	"perfdb/internal/judge"
 )
 
 func TestAxes(t *testing.T) {
@@ -54,5 +56,14 @@ func TestValuesMayHoldCommasOrNothing(t *testing.T) {
 		if _, err := (Space{Flags: space.Flags[1:]}).setupOf(&row); err == nil {
 			t.Errorf("%s is found in a space without its first flag", row.Spec)
 		}
+	}
+}
+
+func TestARenamedDoubtJoinsTheSameOneFromTheRuns(t *testing.T) {
+	queue := judge.Doubt{Text: "the server had a queue"}
+	var remarks judge.Remarks
+	remarks.Warn(renamed(queue.Of("tags.n=8"), strings.NewReplacer("tags.n=8", "seqs/n=8")), queue.Of("seqs/n=8"))
+	if got := strings.Join(remarks.Warnings, "\n"); got != "seqs/n=8: the server had a queue" {
+		t.Error(got)
 	}
 }
