@@ -1,11 +1,12 @@
 package wire
 
 import (
-	"io"
+	"errors"
 	"net"
+	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,17 +15,17 @@ import (
 // time that a busy client takes to come for them adds to no latency. Where one
 // read holds several packets, the time is the last one's.
 type kernelReader struct {
-	raw syscall.RawConn
-	try func(fd uintptr) bool // receive, bound once so that no read allocates
+	socket  *net.TCPConn
+	raw     syscall.RawConn
+	watch   int32 // the lookout's number for it
+	watched bool  // the lookout could take it
+	hungUp  atomic.Bool
 
-	message unix.Msghdr
-	buffer  unix.Iovec
-	control struct {
-		unix.Cmsghdr
-		stamp unix.Timespec
-	}
-	count int
-	errno syscall.Errno
+	// These are of the present call of follow.
+	conn *conn
+	sink sink
+	over bool
+	err  error
 }
 
 func newArrivalReader(socket net.Conn) arrivalReader {
@@ -36,42 +37,76 @@ func newArrivalReader(socket net.Conn) arrivalReader {
 	if err != nil {
 		return clockReader{socket}
 	}
-	// If this fails, reads come without a stamp and go by the clock.
-	_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1) })
-	r := &kernelReader{raw: raw}
-	r.try = r.receive
-	r.message.Iov, r.message.Control = &r.buffer, (*byte)(unsafe.Pointer(&r.control))
-	r.message.SetIovlen(1)
+	r := &kernelReader{socket: tcp, raw: raw}
+	_ = raw.Control(func(fd uintptr) { // a closed socket fails its first read
+		// If this fails, reads come without a stamp and go by the clock.
+		_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
+		r.watch, err = hangUps.watch(int(fd), r.noteHangUp)
+		r.watched = err == nil
+	})
 	return r
 }
 
-func (r *kernelReader) read(p []byte) (int, arrival, error) {
-	r.buffer.Base = unsafe.SliceData(p)
-	r.buffer.SetLen(len(p))
-	err := r.raw.Read(r.try)
-	now := time.Now()
-	switch {
-	case err != nil:
-		return 0, arrival{at: now}, err
-	case r.errno != 0:
-		return 0, arrival{at: now}, r.errno
-	case r.count == 0:
-		return 0, arrival{at: now}, io.EOF
-	}
-	// The stamp is on the wall clock, which can be set, so only its age is used.
-	age := time.Duration(now.UnixNano() - r.control.stamp.Nano())
-	if r.message.Controllen == 0 || r.control.Type != unix.SCM_TIMESTAMPNS || age < 0 {
-		return r.count, arrival{at: now}, nil
-	}
-	return r.count, arrival{at: now.Add(-age), stamped: true}, nil
+func (r *kernelReader) release() { hangUps.forget(r.watch) }
+
+// noteHangUp ends any wait, by a deadline that has passed.
+func (r *kernelReader) noteHangUp() {
+	r.hungUp.Store(true)
+	_ = r.socket.SetReadDeadline(time.Unix(1, 0)) // a closed socket has no wait to end
 }
 
-// receive never blocks, so it need not tell the scheduler of its system call.
-func (r *kernelReader) receive(fd uintptr) (done bool) {
-	for r.errno = unix.EINTR; r.errno == unix.EINTR; {
-		r.message.SetControllen(int(unsafe.Sizeof(r.control)))
-		count, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, fd, uintptr(unsafe.Pointer(&r.message)), 0)
-		r.count, r.errno = int(count), errno
+// await calls try at once, and again whenever something arrives, until it is done.
+func (r *kernelReader) await(try func(fd uintptr) (done bool)) error {
+	for {
+		err := r.raw.Read(try)
+		if !errors.Is(err, os.ErrDeadlineExceeded) || !r.hungUp.Load() {
+			return err
+		}
+		// What came before the hang-up is still to be read, and no read will wait.
+		if err := r.socket.SetReadDeadline(time.Time{}); err != nil {
+			return err
+		}
 	}
-	return r.errno != unix.EAGAIN
+}
+
+func (r *kernelReader) read(p []byte) (n int, came arrival, err error) {
+	waitErr := r.await(func(fd uintptr) (done bool) {
+		in := inboxes.Get().(*inbox)
+		defer inboxes.Put(in)
+		n, came, err = in.receive(fd, p)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	if waitErr != nil {
+		return 0, arrival{at: time.Now()}, waitErr
+	}
+	return n, came, err
+}
+
+// follow reads once for each arrival. A call of Read begins with a try, which after
+// a chunk finds nothing, and forgets earlier wake-ups; so follow stays inside one call.
+func (r *kernelReader) follow(c *conn, to sink) (err error) {
+	r.conn, r.sink, r.over = c, to, false
+	for try := r.pass; !r.over && err == nil; {
+		err = r.await(try)
+	}
+	r.conn, r.sink = nil, nil
+	if err != nil {
+		return err
+	}
+	return r.err
+}
+
+// pass gives the sink what has arrived. It is done if it must not wait for more.
+func (r *kernelReader) pass(fd uintptr) (done bool) {
+	in := inboxes.Get().(*inbox)
+	defer inboxes.Put(in)
+	n, came, err := in.receive(fd, in.data[:])
+	if err != nil && errors.Is(err, unix.EAGAIN) {
+		return false
+	}
+	r.conn.note(came)
+	r.err = err
+	r.over = err != nil || !r.sink.take(in.data[:n])
+	// A read with room to spare emptied the socket, but does not show a hang-up behind the bytes.
+	return r.over || n == len(in.data) || !r.watched || r.hungUp.Load()
 }

@@ -180,12 +180,11 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, endpoint.MaxReply)) // the status says enough
 		return false, c.server.RefusalOf(response, body)
 	}
-	events, err := eventsOf(response)
+	content, err := bodyOf(response, s.conn)
 	if err != nil {
 		return false, err
 	}
-	s.conn.lines.Reset(events)
-	err = s.read(s.conn.lines)
+	err = s.read(content)
 	kind := response.Header.Get("Content-Type")
 	if errors.Is(err, errNoFinish) && s.Chunks == 0 && !strings.Contains(kind, "event-stream") {
 		return false, fmt.Errorf("%w: the reply is not an event stream but %q", err, kind)
@@ -197,7 +196,7 @@ func (c *Client) converse(s *stream) (reusable bool, err error) {
 	if response.Close || c.pool.distrusted.Load() {
 		return false, nil
 	}
-	if !s.conn.drain() {
+	if !s.conn.drain(content) {
 		c.pool.distrust()
 		return false, nil
 	}

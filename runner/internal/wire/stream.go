@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -27,53 +26,45 @@ type stream struct {
 	pace      pace
 	counts    chunkCounts
 	firstText time.Time
-	long      []byte // a line that outgrew the reader's buffer
+	lines     lineCutter
+	failure   error  // that ended the reading
 	spread    []byte // an event whose JSON is spread over several data lines
 }
 
 // read consumes events up to [DONE] or the end of the body.
-func (s *stream) read(lines *bufio.Reader) error {
-	for {
-		line, err := s.nextLine(lines)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
+func (s *stream) read(content body) error {
+	err := content.pour(s)
+	if errors.Is(err, io.EOF) {
+		_, s.failure = s.handleLine(bytes.TrimSpace(s.lines.unended))
+	} else if err != nil {
+		return fmt.Errorf("the connection was cut: %w", cause(err))
+	}
+	if s.failure != nil {
+		return s.failure
+	}
+	return s.verdict()
+}
+
+func (s *stream) take(data []byte) (more bool) {
+	data = s.lines.plainEnds(data)
+	for len(data) > 0 {
+		line, rest, ok := s.lines.cut(data)
+		if !ok {
+			break
 		}
 		done, failure := s.handleLine(bytes.TrimSpace(line))
-		if failure != nil {
-			return failure
+		if done || failure != nil {
+			s.failure = failure
+			return false
 		}
-		if done || err != nil {
-			return s.verdict()
-		}
+		data = rest
 	}
+	if s.lines.isTooLong() {
+		s.failure = errTooLong
+		return false
+	}
+	return true
 }
-
-func (s *stream) nextLine(lines *bufio.Reader) ([]byte, error) {
-	line, err := lines.ReadSlice('\n')
-	if err == nil {
-		return line, nil
-	}
-	s.long = append(s.long[:0], line...)
-	for errors.Is(err, bufio.ErrBufferFull) {
-		if len(s.long) > endpoint.MaxReply {
-			return nil, errTooLong
-		}
-		line, err = lines.ReadSlice('\n')
-		s.long = append(s.long, line...)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("the connection was cut: %w", cause(err))
-	}
-	line = s.long
-	if len(line) > keptLine {
-		s.long = nil
-	}
-	return line, err
-}
-
-// vLLM echoes the prompt in a stream's first event. A line that long is let go,
-// so that open streams do not each hold a copy.
-const keptLine = 64 << 10
 
 // handleLine ignores comments and unknown fields: a keep-alive is not progress.
 func (s *stream) handleLine(line []byte) (done bool, err error) {
