@@ -135,7 +135,11 @@ func (b *bench) drive(ctx context.Context, r *result, j job) error {
 	if r.cost, err = b.execute(ctx, j.dir, cpus, limit, args); err != nil {
 		return err
 	}
-	r.report, err = r.client.fields.read(j.dir)
+	wanted := r.client.fields
+	if r.load.TTFT == 0 && r.load.Gap == 0 { // perfdb takes a reply that came at once for a buffered one, and gives it no timings
+		wanted = wanted.countsOnly()
+	}
+	r.report, err = wanted.read(j.dir)
 	return err
 }
 

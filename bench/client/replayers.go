@@ -21,7 +21,7 @@ import (
 
 func (c client) replaying(command func(job) ([]string, error)) client {
 	c.command = command
-	c.fields = fields{file: c.fields.file, completed: c.fields.completed, failed: c.fields.failed} // only the server judges times
+	c.fields = c.fields.countsOnly() // only the server judges times
 	return c
 }
 

@@ -29,6 +29,10 @@ type fields struct {
 	inSeconds                 bool
 }
 
+func (f fields) countsOnly() fields {
+	return fields{file: f.file, completed: f.completed, failed: f.failed}
+}
+
 func (f fields) read(dir string) (report, error) {
 	data, err := os.ReadFile(filepath.Join(dir, f.file))
 	if err != nil {
