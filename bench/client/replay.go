@@ -25,22 +25,23 @@ func agentTrace(steps, perStep int, lowest float64) load {
 
 const asIDs, asText = "token ids", "text"
 
-// replayTrials gives the Python peers a trace of their own size.
-func replayTrials(compiled, python load) []trial {
+// replayTrials gives each Python peer a trace of its own size.
+func replayTrials(compiled, forAIPerf, forInferencePerf load) []trial {
 	text := compiled
 	text.text = true
 	return []trial{
 		{asIDs, perfdbReplayer, compiled}, {asIDs, writer, compiled},
 		{asText, perfdbReplayer, text}, {asText, writer, text},
-		{asText, aiperfReplayer, python}, {asText, inferencePerfReplayer, python},
+		{asText, aiperfReplayer, forAIPerf}, {asText, inferencePerfReplayer, forInferencePerf},
 	}
 }
 
 func replayCost(ctx context.Context, b *bench) {
 	const pace = 1000
 	opening := agentTrace(1, 0, pace)
-	bare := b.measure(ctx, cpuMS, replayTrials(opening, opening)...)
-	all := b.measure(ctx, cpuMS, replayTrials(agentTrace(1, 4000, pace), agentTrace(1, 200, pace))...)
+	short := agentTrace(1, 200, pace)
+	bare := b.measure(ctx, cpuMS, replayTrials(opening, opening, opening)...)
+	all := b.measure(ctx, cpuMS, replayTrials(agentTrace(1, 4000, pace), short, short)...)
 	startUp := func(r result) float64 { return bare.labelled(r.label).of(r.client, cpuMS) }
 	whole := func(r result) float64 { return cpuMS(r) / float64(r.completed) }
 	marginal := func(r result) float64 { return (cpuMS(r) - startUp(r)) / float64(r.completed-1) }
@@ -76,7 +77,7 @@ var bodyColumn = figure("kB a request", func(r result) float64 {
 const allowedLagMS = 5
 
 func replayPace(ctx context.Context, b *bench) {
-	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1000), agentTrace(16, 20, 20))...)
+	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1000), agentTrace(8, 100, 125), agentTrace(13, 20, 10))...)
 	b.table("The fastest replay of such prompts whose last bytes reach the server with a p99 lag under 5 ms", all, requestsColumn,
 		figure("Requests/s", fastestPace), column{"Lag p99 ms at each pace", describeLags}, memoryColumn)
 
@@ -101,12 +102,13 @@ func outrunsItsTrace(r result) bool {
 func stepLags(r result) []float64 {
 	s := stairsOf(r.load)
 	times := s.times()
-	if len(r.truth.Arrivals) != len(times) || s.requests < s.steps {
+	if r.failed > 0 || len(r.truth.Arrivals) < len(times) || s.requests < s.steps {
 		return nil
 	}
+	arrivals := r.truth.Arrivals[len(r.truth.Arrivals)-len(times):]
 	var lags []float64
 	for i := 1; i < len(times); i++ {
-		lags = append(lags, r.truth.Arrivals[i].At-times[i].Seconds()*1000)
+		lags = append(lags, arrivals[i].At-times[i].Seconds()*1000)
 	}
 	onTime := slices.Min(lags)
 	var p99s []float64

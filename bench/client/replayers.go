@@ -125,17 +125,26 @@ func writeCorpus(j job) error {
 // lasting to the end but the opening one, so each is timed from that one's reply.
 func writeWeka(j job) error {
 	type object = map[string]any
-	var requests []object
-	for r := range agentRows(stairsOf(j.load).times()) {
-		requests = append(requests, object{
-			"type": "n", "model": metronome.Model, "t": r.at.Seconds(), "api_time": time.Hour.Seconds(),
+	request := func(r row, at, lasts time.Duration) object {
+		return object{
+			"type": "n", "model": metronome.Model, "t": at.Seconds(), "api_time": lasts.Seconds(),
 			"in": r.tokens, "out": j.output, "hash_ids": r.blocks[:r.tokens/blockTokens],
-		})
+		}
 	}
-	requests[0]["api_time"] = 0
-	entries := []object{requests[0]}
-	if len(requests) > 1 {
-		entries = append(entries, object{"type": "subagent", "agent_id": "all", "subagent_type": "all", "t": 0, "requests": requests[1:]})
+	rows := slices.Collect(agentRows(stairsOf(j.load).times()))
+	entries := []object{request(rows[0], 0, 0)}
+	var lead time.Duration
+	if j.steps > 1 {
+		// A wait cannot begin before the worker has its request, so the opening is sent again once it has all.
+		lead = time.Duration(len(rows)) * 15 * time.Millisecond
+		entries = append(entries, request(rows[0], lead, 0))
+	}
+	var rest []object
+	for _, r := range rows[1:] {
+		rest = append(rest, request(r, lead+r.at, time.Hour))
+	}
+	if rest != nil { // a subagent's requests may overlap
+		entries = append(entries, object{"type": "subagent", "agent_id": "all", "subagent_type": "all", "t": 0, "requests": rest})
 	}
 	text, _ := json.Marshal(object{"id": "agents", "models": []string{metronome.Model}, "block_size": blockTokens, "requests": entries}) // nor can these
 	return os.WriteFile(filepath.Join(j.dir, "trace.json"), text, 0o666)
