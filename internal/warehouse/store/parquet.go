@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// Few enough rows that encoding them never holds a core for long in mid-run.
 	batchRows = 4096
+	// In mid-run, encoding a batch keeps a core from sending. This many take a millisecond.
+	liveBatchRows = 512
 	// DuckDB reads one row group a thread.
 	groupRows = 30 * batchRows
 )
@@ -106,20 +107,21 @@ func propertiesOf[T any](table schema.Table[T]) *parquet.WriterProperties {
 type rowWriter[T any] struct {
 	table   schema.Table[T]
 	path    string
+	batch   int // rows that are encoded at once
 	count   int64
 	pending []T
 	out     *parquetFile
 }
 
 func newRowWriter[T any](table schema.Table[T], path string) *rowWriter[T] {
-	return &rowWriter[T]{table: table, path: path}
+	return &rowWriter[T]{table: table, path: path, batch: batchRows}
 }
 
 func (w *rowWriter[T]) add(rows ...T) error {
 	w.count += int64(len(rows))
 	for _, row := range rows {
 		w.pending = append(w.pending, row)
-		if len(w.pending) == batchRows {
+		if len(w.pending) == w.batch {
 			if err := w.flush(); err != nil {
 				return err
 			}

@@ -73,6 +73,7 @@ func (s *workspace) probe() error {
 
 func (s *Staged) beginPoint() {
 	s.requests = newRowWriter(schema.Requests, s.space.pointFile(len(s.points), schema.Requests.Name))
+	s.requests.batch = liveBatchRows
 }
 
 // AddRequest adds a request to the point under way.

@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -143,13 +144,18 @@ func (t *Tally) Progress() (completed, failed int, medianTTFT float64) {
 	return t.Completed, t.Failed, medianTTFT
 }
 
+const rowsATurn = 256
+
 // Flush hands over the rows since its last call, without holding up the streams.
 func (t *Tally) Flush(to func(schema.Request) error) error {
 	t.mu.Lock()
 	rows := t.waiting
-	t.waiting = nil
+	t.waiting = make([]schema.Request, 0, len(rows))
 	t.mu.Unlock()
-	for _, row := range rows {
+	for i, row := range rows {
+		if i%rowsATurn == rowsATurn-1 {
+			runtime.Gosched() // on one core, requests that are due go first
+		}
 		if err := to(row); err != nil {
 			return err
 		}
