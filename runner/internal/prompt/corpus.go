@@ -82,7 +82,11 @@ func (c *Corpus) Grow(longest int) {
 	if enough() {
 		return
 	}
-	c.encoded, c.offsets, c.totals = nil, []int32{0}, []int32{0}
+	const usualPieceBytes = 6
+	pieces := starts + longest + 1
+	c.encoded = make([]byte, 0, usualPieceBytes*pieces)
+	c.offsets = make([]int32, 1, pieces)
+	c.totals = make([]int32, 1, pieces)
 	for piece, tokens := range c.pieces {
 		c.encoded = append(c.encoded, piece...)
 		c.offsets = append(c.offsets, int32(len(c.encoded)))

@@ -182,8 +182,15 @@ func (r *Replay) Stems() int { return len(r.stems) }
 
 // Prompt returns the pieces of a request's prompt, in order.
 func (r *Replay) Prompt(index int) []Piece {
-	all := slices.Collect(pieces(r.stems, &r.Requests[index]))
-	slices.Reverse(all)
+	count := 0
+	for range pieces(r.stems, &r.Requests[index]) {
+		count++
+	}
+	all := make([]Piece, count)
+	for piece := range pieces(r.stems, &r.Requests[index]) {
+		count--
+		all[count] = piece
+	}
 	return all
 }
 

@@ -23,6 +23,8 @@ type conn struct {
 	readAt     time.Time // when the latest bytes arrived; it never goes back
 	stamped    bool      // see arrival
 	headerRoom int       // bytes left for the header that is being read; else 0
+
+	parts [][]byte // room for those of a request
 }
 
 const maxHeader = 1 << 20

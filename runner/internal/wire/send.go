@@ -16,7 +16,10 @@ func (c *Client) write(to *conn, header string, body [][]byte) error {
 	if header != "" {
 		header += "\r\n"
 	}
-	parts := append(net.Buffers{c.head, []byte(strconv.Itoa(length) + "\r\n" + header + "\r\n")}, body...)
+	to.parts = append(to.parts[:0], c.head, []byte(strconv.Itoa(length)+"\r\n"+header+"\r\n"))
+	to.parts = append(to.parts, body...)
+	defer clear(to.parts) // an idle connection keeps nobody's text
+	parts := net.Buffers(to.parts)
 	if _, gathers := to.socket.(*net.TCPConn); gathers {
 		_, err := parts.WriteTo(to.socket)
 		return err
