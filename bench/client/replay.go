@@ -25,23 +25,22 @@ func agentTrace(steps, perStep int, lowest float64) load {
 
 const asIDs, asText = "token ids", "text"
 
-// replayTrials gives each Python peer a trace of its own size.
-func replayTrials(compiled, forAIPerf, forInferencePerf load) []trial {
+// replayTrials gives the Python peers a trace of their own size.
+func replayTrials(compiled, python load) []trial {
 	text := compiled
 	text.text = true
 	return []trial{
 		{asIDs, perfdbReplayer, compiled}, {asIDs, writer, compiled},
 		{asText, perfdbReplayer, text}, {asText, writer, text},
-		{asText, aiperfReplayer, forAIPerf}, {asText, inferencePerfReplayer, forInferencePerf},
+		{asText, aiperfReplayer, python}, {asText, inferencePerfReplayer, python},
 	}
 }
 
 func replayCost(ctx context.Context, b *bench) {
 	const pace = 1000
 	opening := agentTrace(1, 0, pace)
-	short := agentTrace(1, 200, pace)
-	bare := b.measure(ctx, cpuMS, replayTrials(opening, opening, opening)...)
-	all := b.measure(ctx, cpuMS, replayTrials(agentTrace(1, 4000, pace), short, short)...)
+	bare := b.measure(ctx, cpuMS, replayTrials(opening, opening)...)
+	all := b.measure(ctx, cpuMS, replayTrials(agentTrace(1, 4000, pace), agentTrace(1, 200, pace))...)
 	startUp := func(r result) float64 { return bare.labelled(r.label).of(r.client, cpuMS) }
 	whole := func(r result) float64 { return cpuMS(r) / float64(r.completed) }
 	marginal := func(r result) float64 { return (cpuMS(r) - startUp(r)) / float64(r.completed-1) }
@@ -77,7 +76,7 @@ var bodyColumn = figure("kB a request", func(r result) float64 {
 const allowedLagMS = 5
 
 func replayPace(ctx context.Context, b *bench) {
-	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1000), agentTrace(8, 100, 125), agentTrace(13, 20, 10))...)
+	all := b.measure(ctx, fastestPace, replayTrials(agentTrace(10, 2000, 1250), agentTrace(9, 60, 100))...)
 	b.table("The fastest replay of such prompts whose last bytes reach the server with a p99 lag under 5 ms", all, requestsColumn,
 		figure("Requests/s", fastestPace), column{"Lag p99 ms at each pace", describeLags}, memoryColumn)
 
