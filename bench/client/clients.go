@@ -54,7 +54,7 @@ const clientWarning = "the client may have slowed"
 
 // perfdb runs with its defaults, and writes to a new warehouse.
 var perfdb = client{
-	name: "perfdb", title: "perfdb", roughPace: 1_000_000,
+	name: "perfdb", title: "perfdb", roughPace: 2_000_000,
 	command: func(j job) ([]string, error) {
 		args := append([]string{j.perfdb}, words("run --db warehouse --json --seed 1 --url %s --isl %d --osl %d", j.url(), j.input, j.output)...)
 		if j.turns > 0 {

@@ -16,9 +16,10 @@ var timing = slices.Concat([]client{perfdb, netHTTP}, rust)
 // secondCore lets a client share the server's CPU, since two may be all that there are.
 // The server's work grows with the pace, so the client cannot have twice as much.
 func secondCore(ctx context.Context, b *bench) {
+	const tokens = 4096 // the server's work is mostly for each request
 	var trials []trial
 	for _, c := range timing {
-		one, two := flat(c), flat(c)
+		one, two := flat(c, tokens), flat(c, tokens)
 		two.bothCPUs = true
 		two.requests *= 2
 		trials = append(trials, trial{"its own core", c, one}, trial{"and the server's", c, two})
@@ -26,7 +27,7 @@ func secondCore(ctx context.Context, b *bench) {
 	all := b.measure(ctx, chunksPerS, trials...)
 	alone := slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.load.bothCPUs })
 	gain := func(r result) float64 { return chunksPerS(r) / alone.of(r.client, chunksPerS) }
-	b.table("From one core to two, flat out", all, requestsColumn, paceColumn, figure("× one core", gain), cpuColumn, serverColumn)
+	b.table("From one core to two: 64 streams, each reply of 4,096 chunks written at once", all, requestsColumn, paceColumn, figure("× one core", gain), cpuColumn, serverColumn)
 	for _, r := range all {
 		if !r.client.is(perfdb) || !r.load.bothCPUs || r.err != nil {
 			continue

@@ -69,15 +69,15 @@ func describe(streams, tokensPerS int) string {
 }
 
 // flat is a closed loop whose replies are written at once, for some seconds of that client's.
-func flat(c client) load {
-	const streams, tokens, seconds = 64, 256, 4
+func flat(c client, tokens int) load {
+	const streams, seconds = 64, 4
 	return load{input: shortPrompt, output: tokens, streams: streams, requests: max(c.roughPace*seconds/tokens, 4*streams)}
 }
 
 func flatOut(ctx context.Context, b *bench) {
 	var trials []trial
 	for _, c := range clients {
-		trials = append(trials, trial{client: c, load: flat(c)})
+		trials = append(trials, trial{client: c, load: flat(c, 256)})
 	}
 	all := b.measure(ctx, chunksPerS, trials...)
 	b.table("Flat out: 64 streams, each reply of 256 chunks written at once", all,
