@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perfdb/bench/internal/discard"
+	"perfdb/bench/internal/nethttp"
 )
 
 // serve returns the address, and a function that stops the server.
@@ -79,6 +80,20 @@ func TestNoTokenIsEarlyAndNoClientSeesOneBeforeItsWrite(t *testing.T) {
 	}
 	if truth := log.Truth(Load{Tokens: 5, Requests: 12}); truth.Requests != 12 || truth.PeakStreams > 4 || seen.TTFTP50 < truth.TTFTP50 {
 		t.Errorf("the server saw %+v, the client %+v", truth, seen)
+	}
+}
+
+func TestBothGoClientsSendEveryTurnWithItsHistory(t *testing.T) {
+	for name, run := range map[string]func(discard.Load) (discard.Result, error){"discard": discard.Run, "net/http": nethttp.Run} {
+		address, stop := serve(t, Timing{TTFT: time.Millisecond})
+		seen, err := run(discard.Load{Address: address, Input: 4, Output: 5, Requests: 4, Turns: 2, Streams: 1})
+		served := stop().exchanges
+		if err != nil || len(served) != 4 || seen.TTFTP50 < 1 {
+			t.Fatalf("%s: %d were served, and the client saw %+v, %v", name, len(served), seen, err)
+		}
+		if added := served[1].bytes - served[0].bytes; added != (4+5)*len("1000,") || served[2].bytes != served[0].bytes {
+			t.Errorf("%s: the server saw %+v", name, served)
+		}
 	}
 }
 

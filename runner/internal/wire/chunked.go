@@ -107,15 +107,15 @@ func hexDigit(c byte) (digit int, ok bool) {
 }
 
 func (b *chunkedBody) skipLine(data []byte) (rest []byte) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
+	_, rest, found := bytes.Cut(data, lineEnd)
+	if !found {
 		return nil
 	}
 	b.state = trailer
 	if b.size > 0 {
 		b.state = chunkData
 	}
-	return data[end+1:]
+	return rest
 }
 
 func (b *chunkedBody) takeData(data []byte) (rest []byte) {

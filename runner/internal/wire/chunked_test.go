@@ -85,7 +85,7 @@ func TestAStreamThatNeverPausesCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		comments := strings.Repeat(":\n", 32<<10)
-		for n := 0; n < 1000; n++ {
+		for n := range 1000 {
 			if _, err := io.WriteString(w, comments); err != nil {
 				return
 			}

@@ -6,6 +6,8 @@ import (
 	"perfdb/internal/measure/endpoint"
 )
 
+var lineEnd = []byte("\n")
+
 // A lineCutter finds the lines in text that comes in pieces.
 type lineCutter struct {
 	unended []byte // the start of a line whose end is yet to come
@@ -39,12 +41,11 @@ const keptLine = 64 << 10
 
 // cut returns the next line, which is valid until the next call, or else keeps the piece for it.
 func (l *lineCutter) cut(piece []byte) (line, rest []byte, ok bool) {
-	end := bytes.IndexByte(piece, '\n')
-	if end < 0 {
+	line, rest, ok = bytes.Cut(piece, lineEnd)
+	if !ok {
 		l.unended = append(l.unended, piece...)
 		return nil, nil, false
 	}
-	line, rest = piece[:end], piece[end+1:]
 	if len(l.unended) > 0 {
 		line = append(l.unended, line...)
 		l.unended = line[:0]

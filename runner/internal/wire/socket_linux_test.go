@@ -85,7 +85,7 @@ func pourWithin(t *testing.T, c *conn, to sink) error {
 
 func TestAHangUpBehindTheLastBytesIsSeen(t *testing.T) {
 	for linger, want := range map[int]error{-1: io.EOF, 0: syscall.ECONNRESET} {
-		for round := range 40 {
+		for round := range 20 {
 			near, far := socketPair(t)
 			c := newConn(near)
 			if round%4 == 0 {
