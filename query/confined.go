@@ -43,6 +43,9 @@ func (db *DB) confine(ctx context.Context) error {
 	if err := db.needResults(ctx); err != nil {
 		return err
 	}
+	if err := db.keepFooters(ctx, false); err != nil {
+		return err
+	}
 	var folders, files []string
 	for _, table := range store.DetailTables {
 		folder := filepath.Join(db.warehouse.Dir(), table) + "/"

@@ -79,7 +79,7 @@ func (db *DB) despiteDamage(ctx context.Context, tables []string, query func() e
 		duckdb.ErrorTypeCatalog, duckdb.ErrorTypeOutOfMemory, duckdb.ErrorTypePermission, duckdb.ErrorTypeOutOfRange) {
 		return err
 	}
-	if !db.dropDamagedPack(ctx) && !db.dropDamagedDetails(ctx, tables) {
+	if !db.dropDamagedDetails(ctx, tables) {
 		return err
 	}
 	return attempt()

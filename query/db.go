@@ -51,7 +51,8 @@ type DB struct {
 	isCopy bool
 
 	pack         *os.File
-	distrustPack bool
+	firstPack    string // see keepFooters
+	keepsFooters bool
 
 	files    map[string][]store.File // what each table's view reads, once it has one
 	problems []store.Problem

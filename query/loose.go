@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 
 	"perfdb/internal/warehouse/splice"
 	"perfdb/internal/warehouse/store"
+	"perfdb/schema"
 )
 
 const (
@@ -28,7 +30,9 @@ func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, 
 		return nil, err
 	}
 	readable, err := db.skippingDamaged(ctx, slices.Collect(slices.Chunk(files, looseChunk)), func(chunk []store.File) error {
-		return db.insertLoose(ctx, chunk)
+		return db.withSpliced(ctx, chunk, func(data statementData, args []any) error {
+			return db.exec(ctx, "insert_loose", data, args...)
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -54,11 +58,11 @@ func (db *DB) loadLoose(ctx context.Context, files []store.File) ([]store.File, 
 	}), nil
 }
 
-// insertLoose adds the rows of all the files, or of none.
-func (db *DB) insertLoose(ctx context.Context, files []store.File) error {
+// withSpliced calls read with what the statement "file_rows" needs to give the rows of files.
+func (db *DB) withSpliced(ctx context.Context, files []store.File, read func(data statementData, args []any) error) error {
 	parts := spliceAll(files)
 	var spliced []string
-	data := statementData{Columns: resultColumns, Spliced: files}
+	data := statementData{Columns: resultColumns}
 	for _, part := range parts {
 		defer part.close()
 		data.Files = append(data.Files, part.left...)
@@ -71,11 +75,38 @@ func (db *DB) insertLoose(ctx context.Context, files []store.File) error {
 		args = append(args, patternsOf(data.Files))
 	}
 	if len(spliced) > 0 {
+		data.Spliced = files
 		args = append(args, spliced)
-	} else {
-		data.Spliced = nil
 	}
-	return db.exec(ctx, "insert_loose", data, args...)
+	if err := db.keepFooters(ctx, false); err != nil {
+		return err
+	}
+	return errors.Join(read(data, args), db.keepFooters(ctx, true))
+}
+
+// rowsFromFiles reads some runs from their own files. It reports false where
+// that failed, or where a file is no longer the one that the DB sees.
+func (db *DB) rowsFromFiles(ctx context.Context, runIDs []string, matches condition) ([]schema.Result, bool) {
+	wanted := map[string]bool{}
+	for _, runID := range runIDs {
+		wanted[runID] = true
+	}
+	var files []store.File
+	for _, file := range db.files[results] {
+		if wanted[file.RunID] {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return nil, false
+	}
+	var rows []schema.Result
+	err := db.withSpliced(ctx, files, func(data statementData, args []any) (err error) {
+		data.Where = matches.where
+		rows, err = db.sortedRows(ctx, schema.Results, where(statement("rows_of_files", data), append(args, matches.args...)...))
+		return err
+	})
+	return rows, err == nil && !slices.ContainsFunc(files, store.File.HasChanged)
 }
 
 // A splicedPart is some results files, as temporary files without a name and those that are in none.

@@ -91,3 +91,24 @@ func TestDamageStaysInItsFile(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsAreReadFromTheirFilesOnlyWhileThoseAreUnchanged(t *testing.T) {
+	warehouse, _ := varied(t, 16)
+	db := open(t, warehouse)
+	count(t, db, "runs")
+	later := where("point >= ?", 1)
+	for _, runIDs := range [][]string{{idOf(2)}, {idOf(1), idOf(2), idOf(5), idOf(7), idOf(8)}} {
+		want := must(db.rows(t.Context(), join("AND", later, oneOf("run_id", runIDs))))
+		got, ok := db.rowsFromFiles(t.Context(), runIDs, later)
+		if diff := cmp.Diff(want, got); !ok || len(got) == 0 || diff != "" {
+			t.Errorf("%d runs: read %v: %s", len(runIDs), ok, diff)
+		}
+	}
+	check(t, warehouse.Edit([]string{idOf(2)}, func(row *schema.Result) error {
+		row.Name = "renamed"
+		return nil
+	}))
+	if _, ok := db.rowsFromFiles(t.Context(), []string{idOf(2)}, everything); ok {
+		t.Error("a file was read that is newer than what the REF was resolved on")
+	}
+}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -20,8 +21,11 @@ func packed(t *testing.T, runs int) (*store.Warehouse, string) {
 	warehouse := filled(t, runs)
 	db := open(t, warehouse)
 	count(t, db, "results")
-	must(os.Stat(db.packFile()))
-	return warehouse, db.packFile()
+	packs := db.cached(packName("*"))
+	if len(packs) != 1 {
+		t.Fatalf("the packs are %v", packs)
+	}
+	return warehouse, packs[0]
 }
 
 // The files, read without DuckDB or the pack, are the truth.
@@ -88,6 +92,9 @@ func TestDamagedPackIsLeftOut(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"cut short": func(pack []byte) []byte { return pack[:len(pack)/2] },
 		"bad pages": func(pack []byte) []byte { clear(pack[4:2000]); return pack },
+		"one letter, which still decodes": func(pack []byte) []byte {
+			return bytes.Replace(pack, []byte("setup-"), []byte("setop-"), 1)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			warehouse, pack := packed(t, 20)
@@ -95,6 +102,13 @@ func TestDamagedPackIsLeftOut(t *testing.T) {
 			db := open(t, warehouse)
 			if got := len(must(db.Select(t.Context(), "setup-1")).Rows); got != 30 || len(db.Problems()) > 0 {
 				t.Errorf("%d rows, problems %v", got, db.Problems())
+			}
+			if db.pack != nil {
+				t.Error("the damaged pack was read")
+			}
+			db.Refresh()
+			if loose := count(t, db, "files.loose"); loose != 0 || len(db.cached("*.pack")) != 1 {
+				t.Errorf("the pack was not replaced: %d loose rows, and %v", loose, db.cached("*.pack"))
 			}
 		})
 	}

@@ -26,6 +26,7 @@ var (
 // A found is the runs of a REF, before their rows are read.
 type found struct {
 	runIDs []string // in the order asked for, and otherwise newest first
+	later  int      // runs that follow those, beyond the page
 	single bool
 	// source selects exactly runIDs, where it is set; a long list makes slow SQL.
 	source *condition
@@ -78,10 +79,11 @@ func named(name string) condition {
 }
 
 func (db *DB) countBack(ctx context.Context, ref string, back int) (runs found, err error) {
+	newest := Page{Limit: back + 1}
 	if ref != "latest" {
-		runs, err = db.resolve(ctx, ref, Page{})
-	} else if runs, err = db.find(ctx, where("name = ?", ref), Page{}); err == nil && len(runs.runIDs) == 0 {
-		runs, err = db.find(ctx, everything, Page{})
+		runs, err = db.resolve(ctx, ref, newest)
+	} else if runs, err = db.find(ctx, where("name = ?", ref), newest); err == nil && len(runs.runIDs) == 0 {
+		runs, err = db.find(ctx, everything, newest)
 	}
 	switch {
 	case err != nil:
@@ -91,7 +93,7 @@ func (db *DB) countBack(ctx context.Context, ref string, back int) (runs found, 
 	case back >= len(runs.runIDs):
 		return found{}, fmt.Errorf("%w %q: the oldest is %s~%d", ErrNoMatch, fmt.Sprintf("%s~%d", ref, back), ref, len(runs.runIDs)-1)
 	}
-	runs.single = true
+	runs.single, runs.later = true, 0
 	return runs.part(back, 1), nil
 }
 
@@ -129,15 +131,20 @@ func (db *DB) findInFile(ctx context.Context, path string) (found, error) {
 	return runs, nil
 }
 
-func (db *DB) findByPattern(ctx context.Context, ref string, page Page) (found, error) {
-	matches := like("name", ref)
-	if warehouse.IsFilter(ref) {
-		var err error
-		if matches, err = db.filter(ctx, warehouse.Terms(ref)); err != nil {
-			return found{}, fmt.Errorf("REF %q: %w", ref, err)
-		}
+func (db *DB) findByFilter(ctx context.Context, ref string, page Page) (found, error) {
+	matches, err := db.filter(ctx, warehouse.Terms(ref))
+	if err != nil {
+		return found{}, fmt.Errorf("REF %q: %w", ref, err)
 	}
-	runs, err := db.find(ctx, matches, page)
+	return db.find(ctx, matches, page)
+}
+
+func (db *DB) findByPattern(ctx context.Context, ref string, page Page) (runs found, err error) {
+	if warehouse.IsFilter(ref) {
+		runs, err = db.findByFilter(ctx, ref, page)
+	} else {
+		runs, err = db.find(ctx, like("name", ref), page)
+	}
 	if err == nil && len(runs.runIDs) == 0 {
 		err = db.noMatch(ctx, ref)
 	}

@@ -36,9 +36,12 @@ func (db *DB) List(ctx context.Context, ref string, page Page) (runs [][]schema.
 		return nil, 0, fmt.Errorf("cannot sort by %q, which is no column of results", page.SortBy)
 	}
 	var all found
-	if ref == "" {
+	switch {
+	case ref == "":
 		all, err = db.find(ctx, everything, page)
-	} else {
+	case page.IsFilter:
+		all, err = db.findByFilter(ctx, ref, page)
+	default:
 		all, err = db.resolve(ctx, ref, page)
 	}
 	if err != nil {
@@ -55,7 +58,7 @@ func (db *DB) List(ctx context.Context, ref string, page Page) (runs [][]schema.
 			runs = append(runs, run)
 		}
 	}
-	return runs, len(all.runIDs), err
+	return runs, len(all.runIDs) + all.later, err
 }
 
 // Enough launches to know a workload's noise; more would only slow a comparison.
@@ -95,7 +98,7 @@ func (db *DB) Related(ctx context.Context, rows []schema.Result) ([]schema.Resul
 	if err != nil || len(runIDs) == 0 {
 		return nil, err
 	}
-	return db.rows(ctx, join("AND", related, oneOf("run_id", runIDs)))
+	return db.rowsOf(ctx, runIDs, related)
 }
 
 // Names returns the distinct names of the warehouse's runs, in order.
@@ -111,18 +114,50 @@ func (db *DB) texts(ctx context.Context, text string, args ...any) (texts []stri
 	return texts, err
 }
 
-// find returns the runs with a row that matches.
-func (db *DB) find(ctx context.Context, matches condition, page Page) (found, error) {
+// find returns the runs with a row that matches, as far as the end of the page.
+func (db *DB) find(ctx context.Context, matches condition, page Page) (runs found, err error) {
 	data := statementData{Where: matches.where, SortBy: page.SortBy, Direction: "DESC", GuessLast: page.GuessLast}
 	if page.Ascending {
 		data.Direction = "ASC"
+	}
+	if page.Limit > 0 {
+		data.Limit = min(max(page.Skip, 0), math.MaxInt32/2) + min(page.Limit, math.MaxInt32/2)
 	}
 	order := "run_ids"
 	if _, err := schema.MetricNamed(page.SortBy); err == nil {
 		order = "run_ids_by_metric"
 	}
-	runIDs, err := db.texts(ctx, statement(order, data), matches.args...)
-	return found{runIDs: runIDs, source: new(where(statement("matching_runs", data), matches.args...))}, err
+	err = db.despiteDamage(ctx, nil, func() error {
+		query := where(statement(order, data), matches.args...)
+		if matches.where == everything.where && page.SortBy == "" && db.trino == nil {
+			query = where(statement("newest_run_ids", data), len(db.files[results]))
+		}
+		runs, err = db.scanFound(ctx, query)
+		return err
+	})
+	if runs.later == 0 {
+		runs.source = new(where(statement("matching_runs", data), matches.args...))
+	}
+	return runs, err
+}
+
+// scanFound runs a query for ids, each with the count of all.
+func (db *DB) scanFound(ctx context.Context, query condition) (runs found, err error) {
+	cursor, err := db.conn.QueryContext(ctx, query.where, query.args...)
+	if err != nil {
+		return found{}, err
+	}
+	defer cursor.Close()
+	total := 0
+	for cursor.Next() {
+		var runID string
+		if err := cursor.Scan(&runID, &total); err != nil {
+			return found{}, err
+		}
+		runs.runIDs = append(runs.runIDs, runID)
+	}
+	runs.later = total - len(runs.runIDs)
+	return runs, cursor.Err()
 }
 
 // Up to this many runs, naming them lets DuckDB skip the others' rows unread.
@@ -139,7 +174,21 @@ func (db *DB) read(ctx context.Context, runs found) ([]schema.Result, error) {
 	case runs.source != nil && len(runs.runIDs) > shortList:
 		return db.rows(ctx, *runs.source)
 	}
-	return db.rows(ctx, oneOf("run_id", runs.runIDs))
+	return db.rowsOf(ctx, runs.runIDs, everything)
+}
+
+// To pick some runs' rows out of the pack costs as much, for each run in it, as this share of a file.
+const packedRunCost = 1.0 / 250
+
+// rowsOf returns those rows of some runs that match.
+func (db *DB) rowsOf(ctx context.Context, runIDs []string, matches condition) ([]schema.Result, error) {
+	const statementCost = 20 // in files
+	if float64(statementCost+len(runIDs)) < packedRunCost*float64(len(db.files[results])) {
+		if rows, ok := db.rowsFromFiles(ctx, runIDs, matches); ok {
+			return rows, nil
+		}
+	}
+	return db.rows(ctx, join("AND", matches, oneOf("run_id", runIDs)))
 }
 
 func (db *DB) rows(ctx context.Context, matches condition) ([]schema.Result, error) {
@@ -148,14 +197,19 @@ func (db *DB) rows(ctx context.Context, matches condition) ([]schema.Result, err
 }
 
 // scanSorted runs a query for the columns of table, which are some of those of results.
-func (db *DB) scanSorted(ctx context.Context, table resultTable, query condition) ([]schema.Result, error) {
+func (db *DB) scanSorted(ctx context.Context, table resultTable, query condition) (rows []schema.Result, err error) {
+	err = db.despiteDamage(ctx, nil, func() error {
+		rows, err = db.sortedRows(ctx, table, query)
+		return err
+	})
+	return rows, err
+}
+
+func (db *DB) sortedRows(ctx context.Context, table resultTable, query condition) ([]schema.Result, error) {
 	var found []*schema.Result // a row is too large to be moved as a slice grows
-	err := db.despiteDamage(ctx, nil, func() error {
-		found = nil
-		return scanTable(ctx, db.conn, table, query, func(row *schema.Result) error {
-			found = append(found, new(*row))
-			return nil
-		})
+	err := scanTable(ctx, db.conn, table, query, func(row *schema.Result) error {
+		found = append(found, new(*row))
+		return nil
 	})
 	if len(found) == 0 {
 		return nil, err

@@ -157,7 +157,7 @@ func (s *skim) readWhole(ctx context.Context, runIDs map[string]string) error {
 	if len(runIDs) == 0 {
 		return nil
 	}
-	rows, err := s.db.rows(ctx, oneOf("run_id", slices.Collect(maps.Values(runIDs))))
+	rows, err := s.db.rowsOf(ctx, slices.Collect(maps.Values(runIDs)), everything)
 	if err != nil {
 		return err
 	}

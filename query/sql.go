@@ -49,6 +49,9 @@ func (db *DB) SQL(ctx context.Context, text string, params map[string]string) (*
 		if err := db.needDefinitions(ctx, words, params[sloParam]); err != nil {
 			return err
 		}
+		if err := db.keepFooters(ctx, false); err != nil { // the text may read any file
+			return err
+		}
 		rows.cursor, err = db.conn.QueryContext(ctx, text, args...) //nolint:rowserrcheck // Rows.Close does
 		return err
 	})

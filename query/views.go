@@ -2,8 +2,11 @@ package query
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"perfdb/internal/warehouse/store"
 )
@@ -17,16 +20,23 @@ func (db *DB) needResults(ctx context.Context) error {
 	if _, ok := db.files[results]; ok {
 		return nil
 	}
-	if err := db.start(ctx); err != nil {
+	var files []store.File
+	var problems []store.Problem
+	var listing errgroup.Group // while DuckDB starts
+	listing.Go(func() (err error) {
+		files, problems, err = db.warehouse.Files(results)
 		return err
+	})
+	if err := db.start(ctx); err != nil {
+		return errors.Join(err, listing.Wait())
 	}
-	files, problems, err := db.warehouse.Files(results)
-	if err != nil {
+	unclaimed := db.openPack(ctx)
+	if err := listing.Wait(); err != nil {
 		return err
 	}
 	db.problems = slices.Concat(problems, db.warehouse.Stranded())
-	unclaimed := db.openPack(ctx)
-	var packed, loose []store.File
+	packed := files[:0]
+	var loose []store.File
 	for _, file := range files {
 		if unclaimed[file.Stamp] {
 			packed = append(packed, file)
@@ -38,7 +48,8 @@ func (db *DB) needResults(ctx context.Context) error {
 	if len(loose) >= slowFiles && db.options.Indexing != nil {
 		db.options.Indexing(len(loose))
 	}
-	if loose, err = db.loadLoose(ctx, loose); err != nil {
+	loose, err := db.loadLoose(ctx, loose)
+	if err != nil {
 		return err
 	}
 	views := statementData{RunColumns: runColumns()}
@@ -61,13 +72,20 @@ func runColumns() []columnType {
 	})
 }
 
+// stamps runs a statement that gives them as one list, which crosses from DuckDB far faster than as many rows.
 func (db *DB) stamps(ctx context.Context, name string, data statementData) (map[int64]bool, error) {
-	stamps, err := column[int64](ctx, db, statement(name, data))
-	set := make(map[int64]bool, len(stamps))
-	for _, stamp := range stamps {
-		set[stamp] = true
+	var list any
+	if err := db.conn.QueryRowContext(ctx, statement(name, data)).Scan(&list); err != nil {
+		return nil, err
 	}
-	return set, err
+	stamps, _ := list.([]any) // NULL for none
+	set := make(map[int64]bool, len(stamps))
+	for _, value := range stamps {
+		if stamp, ok := value.(int64); ok {
+			set[stamp] = true
+		}
+	}
+	return set, nil
 }
 
 // needDetails creates the view of a detail table. A file whose run has no

@@ -8,13 +8,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-
-	"perfdb/internal/text/lazy"
 )
 
 const idBytes = 8
-
-var runIDPattern = lazy.MustCompile(`^[0-9a-f]{16}$`)
 
 // NewRunID returns a random id for a run that is about to be measured.
 func NewRunID() string {
@@ -24,7 +20,7 @@ func NewRunID() string {
 // ValidRunID reports whether id is 16 lower-case hex digits, and so safe as a
 // file name.
 func ValidRunID(id string) bool {
-	return runIDPattern.MatchString(id)
+	return len(id) == 16 && strings.Trim(id, "0123456789abcdef") == ""
 }
 
 // HashID returns 16 hex digits that depend only on the JSON form of parts.

@@ -30,8 +30,7 @@ CREATE OR REPLACE TABLE files.loose (
 {{define "run_id_list"}}('[{{range $i, $file := .}}{{if $i}}, {{end}}{{.RunID}}{{end}}]'::VARCHAR[]){{end}}
 
 -- .Files are read by themselves, and the others from spliced files.
-{{define "insert_loose"}}
-INSERT INTO files.loose
+{{define "file_rows"}}
 {{if .Files}}
 SELECT {{names .Columns}}, {{template "stamp_list" .Files}}[file_index::BIGINT + 1],
   file_row_number = 0, {{template "file_run_id"}}
@@ -45,14 +44,19 @@ FROM {{template "scan_given" spliced .}}
 {{end}}
 {{end}}
 
+{{define "insert_loose"}}INSERT INTO files.loose {{template "file_rows" .}}{{end}}
+
+{{define "rows_of_files"}}SELECT {{names .Columns}} FROM ({{template "file_rows" .}}) WHERE {{.Where}}{{end}}
+
 -- The files that hold another run than their name says.
-{{define "misnamed_stamps"}}SELECT file_stamp FROM files.loose WHERE run_id IS DISTINCT FROM file_run_id{{end}}
+{{define "misnamed"}}FROM files.loose WHERE run_id IS DISTINCT FROM file_run_id{{end}}
+{{define "misnamed_stamps"}}SELECT list(file_stamp) {{template "misnamed"}}{{end}}
 
-{{define "delete_misnamed"}}DELETE FROM files.loose WHERE file_stamp IN ({{template "misnamed_stamps"}}){{end}}
+{{define "delete_misnamed"}}DELETE FROM files.loose WHERE file_stamp IN (SELECT file_stamp {{template "misnamed"}}){{end}}
 
-{{define "loose_stamps"}}SELECT file_stamp FROM files.loose WHERE first_row{{end}}
+{{define "loose_stamps"}}SELECT list(file_stamp) FROM files.loose WHERE first_row{{end}}
 
-{{define "pack_stamps"}}SELECT file_stamp FROM read_parquet({{path .Pack}}) WHERE first_row{{end}}
+{{define "pack_stamps"}}SELECT list(file_stamp) FROM read_parquet({{path .Pack}}) WHERE first_row{{end}}
 
 -- Sorted so that a filter on the name skips most row groups.
 {{define "write_pack"}}
@@ -62,4 +66,3 @@ TO {{quote .Pack}} (FORMAT parquet, ROW_GROUP_SIZE 8192, USE_TMP_FILE false)
 
 -- Decodes every value, and so fails on a damaged page.
 {{define "probe_files"}}SELECT max(hash(*COLUMNS(*))) FROM {{template "scan_given" .}}{{end}}
-{{define "probe_pack"}}SELECT max(hash(*COLUMNS(*))) FROM read_parquet({{path .Pack}}){{end}}

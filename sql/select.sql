@@ -1,11 +1,20 @@
 -- How REFs become rows. .Where is a condition on one row of results.
 
 {{define "run_ids"}}
-SELECT run_id FROM results WHERE {{.Where}} GROUP BY run_id
-ORDER BY {{if .GuessLast}}
-  max(CASE WHEN started_at IS NULL THEN 2 WHEN try(origins['started_at']) = 'file time' THEN 1 ELSE 0 END),
+SELECT run_id, count(*) OVER () FROM results WHERE {{.Where}} GROUP BY run_id
+ORDER BY {{if .GuessLast}}max({{template "date_doubt"}}),
   {{end}}{{if .SortBy}}max("{{.SortBy}}") {{.Direction}} NULLS LAST, {{end}}
   max(started_at) DESC NULLS LAST, run_id DESC
+{{if .Limit}}LIMIT {{.Limit}}{{end}}
+{{end}}
+
+{{define "date_doubt"}}CASE WHEN started_at IS NULL THEN 2 WHEN try(origins['started_at']) = 'file time' THEN 1 ELSE 0 END{{end}}
+
+-- The same for all runs by their dates, which needs no grouping. The parameter is their count.
+{{define "newest_run_ids"}}
+SELECT run_id, ? FROM runs
+ORDER BY {{if .GuessLast}}{{template "date_doubt"}}, {{end}}started_at DESC NULLS LAST, run_id DESC
+{{if .Limit}}LIMIT {{.Limit}}{{end}}
 {{end}}
 
 -- The same, ranked by the metric .SortBy at each run's best point. A point's value is that of
@@ -21,8 +30,9 @@ launches AS (
 workloads AS (
   SELECT run_id, max(started_at) AS started_at, {{template "mean"}} AS value
   FROM launches GROUP BY run_id, workload_id)
-SELECT run_id FROM workloads GROUP BY run_id
+SELECT run_id, count(*) OVER () FROM workloads GROUP BY run_id
 ORDER BY max(value) {{.Direction}} NULLS LAST, max(started_at) DESC NULLS LAST, run_id DESC
+{{if .Limit}}LIMIT {{.Limit}}{{end}}
 {{end}}
 
 -- Geometric, or arithmetic where a value has no logarithm.

@@ -41,8 +41,10 @@ type Page struct {
 	Ascending bool   // of SortBy
 	// GuessLast puts the runs whose date is only that of their file after those with a date of their own.
 	GuessLast bool
-	Skip      int
-	Limit     int // 0 is none
+	// IsFilter reads the REF only as a filter, which may select nothing.
+	IsFilter bool
+	Skip     int
+	Limit    int // 0 is none
 }
 
 type gateKey struct{}

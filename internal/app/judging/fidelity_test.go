@@ -54,7 +54,7 @@ func (s *probedShelf) List(_ context.Context, ref string, _ warehouse.Page) ([][
 	if strings.HasPrefix(ref, "probe_") {
 		return nil, 1, nil
 	}
-	return nil, 0, warehouse.ErrNoMatch
+	return nil, 0, nil
 }
 
 func (s *probedShelf) ScanProbes(_ context.Context, runID string, visit func(...schema.Probe) error) error {

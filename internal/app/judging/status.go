@@ -47,16 +47,18 @@ func Status(ctx context.Context, runs warehouse.Reader, ref string, options judg
 func skimForStatus(
 	ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions,
 ) ([]schema.Result, error) {
-	newest, _, err := runs.List(ctx, "search_step="+schema.StepProbe, warehouse.Page{Limit: 1})
-	if err != nil && !errors.Is(err, warehouse.ErrNoMatch) {
+	onlyNewest := warehouse.Page{IsFilter: true, Limit: 1}
+	newest, _, err := runs.List(ctx, "search_step="+schema.StepProbe, onlyNewest)
+	if err != nil {
 		return nil, err
 	}
 	columns := slices.Concat(judge.StatusColumns(options.Metrics), judge.SweepColumns(slices.Concat(newest...), options))
-	_, _, err = runs.List(ctx, "probe_bad_replies>=0", warehouse.Page{Limit: 1})
-	if err == nil {
-		columns = append(columns, judge.AnswerColumns()...)
-	} else if !errors.Is(err, warehouse.ErrNoMatch) {
+	_, probed, err := runs.List(ctx, "probe_bad_replies>=0", onlyNewest)
+	if err != nil {
 		return nil, err
+	}
+	if probed > 0 {
+		columns = append(columns, judge.AnswerColumns()...)
 	}
 	rows, err := runs.Skim(ctx, ref, columns...)
 	if err != nil {

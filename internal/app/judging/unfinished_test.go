@@ -31,7 +31,10 @@ func (w sweptWarehouse) Skim(ctx context.Context, ref string, _ ...string) ([]sc
 	return selection.Rows, err
 }
 
-func (sweptWarehouse) List(context.Context, string, warehouse.Page) ([][]schema.Result, int, error) {
+func (sweptWarehouse) List(_ context.Context, _ string, page warehouse.Page) ([][]schema.Result, int, error) {
+	if page.IsFilter {
+		return nil, 0, nil
+	}
 	return nil, 0, warehouse.ErrNoMatch
 }
 

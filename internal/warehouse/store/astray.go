@@ -22,15 +22,23 @@ func (w *Warehouse) astray() renames {
 	if IsRemote(w.dir) { // which a push mends
 		return nil
 	}
+	trash := w.path(trashDir)
+	if !exists(w.path(probes)) && !exists(filepath.Join(trash, probes)) {
+		return nil
+	}
+	// Either the run or its probes are in the trash, so the far larger warehouse need not be listed.
 	var moves renames
-	for _, root := range []string{w.dir, w.path(trashDir)} {
-		entries, _ := os.ReadDir(filepath.Join(root, probes)) // without the folder there are none
+	for _, stray := range []struct{ listed, from string }{{results, w.dir}, {probes, trash}} {
+		entries, _ := os.ReadDir(filepath.Join(trash, stray.listed)) // without the folder there are none
 		for _, entry := range entries {
 			runID := strings.TrimSuffix(entry.Name(), extension)
+			if !exists(runFile(stray.from, probes, runID)) {
+				continue
+			}
 			state := w.StateOf(runID)
 			place := w.rootOf(state)
-			if state != Absent && place != root && !exists(runFile(place, probes, runID)) {
-				moves.add(runFile(root, probes, runID), runFile(place, probes, runID))
+			if state != Absent && place != stray.from && !exists(runFile(place, probes, runID)) {
+				moves.add(runFile(stray.from, probes, runID), runFile(place, probes, runID))
 			}
 		}
 	}

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -24,6 +27,12 @@ type File struct {
 	Stamp int64
 }
 
+// HasChanged reports whether the file is not as it was listed.
+func (f File) HasChanged() bool {
+	var stat unix.Stat_t
+	return unix.Stat(f.Path, &stat) != nil || stamp(f.RunID+extension, &stat) != f.Stamp
+}
+
 // A Problem is a file in a table's folder that cannot be used.
 type Problem struct {
 	Path  string
@@ -37,6 +46,10 @@ func (w *Warehouse) Files(table string) ([]File, []Problem, error) {
 	return listFiles(w.path(table))
 }
 
+// Names that one goroutine looks up.
+const listingBatch = 2048
+
+// listFiles looks files up while it still reads the folder, since at 100,000 runs that is most of a command's time.
 func listFiles(folder string) ([]File, []Problem, error) {
 	dir, err := os.Open(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,13 +58,35 @@ func listFiles(folder string) ([]File, []Problem, error) {
 		return nil, nil, fmt.Errorf("read warehouse: %w", err)
 	}
 	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	if err != nil {
+	descriptor := int(dir.Fd())
+	var batches []*listing
+	var lookups sync.WaitGroup
+	for err == nil {
+		var names []string
+		names, err = dir.Readdirnames(listingBatch)
+		batch := &listing{files: make([]File, 0, len(names))}
+		batches = append(batches, batch)
+		lookups.Go(func() { batch.lookUp(folder, descriptor, names) })
+	}
+	lookups.Wait()
+	if !errors.Is(err, io.EOF) {
 		return nil, nil, fmt.Errorf("read warehouse: %w", err)
 	}
-	files := make([]File, 0, len(names))
+	var files [][]File
 	var problems []Problem
-	descriptor := int(dir.Fd())
+	for _, batch := range batches {
+		files = append(files, batch.files)
+		problems = append(problems, batch.problems...)
+	}
+	return slices.Concat(files...), problems, nil
+}
+
+type listing struct {
+	files    []File
+	problems []Problem
+}
+
+func (l *listing) lookUp(folder string, descriptor int, names []string) {
 	for _, name := range names {
 		path := folder + string(filepath.Separator) + name
 		runID, isParquet := strings.CutSuffix(name, extension)
@@ -59,14 +94,13 @@ func listFiles(folder string) ([]File, []Problem, error) {
 		if strings.HasPrefix(name, ".") {
 			continue // left by a file manager, or an rsync under way
 		} else if !isParquet || !schema.ValidRunID(runID) {
-			problems = append(problems, Problem{path, "its name is not a run id of 16 hex digits plus " + extension})
+			l.problems = append(l.problems, Problem{path, "its name is not a run id of 16 hex digits plus " + extension})
 		} else if err := unix.Fstatat(descriptor, name, &stat, 0); err == nil {
-			files = append(files, File{RunID: runID, Path: path, Stamp: stamp(name, &stat)})
+			l.files = append(l.files, File{RunID: runID, Path: path, Stamp: stamp(name, &stat)})
 		} else if exists(path) { // and was not just removed by another process
-			problems = append(problems, Problem{path, err.Error()})
+			l.problems = append(l.problems, Problem{path, err.Error()})
 		}
 	}
-	return files, problems, nil
 }
 
 func stamp(name string, stat *unix.Stat_t) int64 {
