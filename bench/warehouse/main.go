@@ -43,6 +43,7 @@ func main() {
 	}
 	parts := []part{
 		{"growth", func() error { return b.growth(counts) }},
+		{"status", b.status},
 		{"percentile", func() error { return b.percentile(*requests) }},
 		{"importing", func() error { return b.importing(*imports) }},
 	}

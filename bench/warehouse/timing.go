@@ -25,9 +25,12 @@ func (t timing) String() string {
 	return view.Number(t.elapsed.Seconds()) + " s"
 }
 
-func (t timing) over(other timing) string {
-	return view.Number(float64(t.elapsed)/float64(other.elapsed)) + "×"
-}
+func (t timing) ratio(other timing) float64 { return float64(t.elapsed) / float64(other.elapsed) }
+
+func (t timing) over(other timing) string { return view.Number(t.ratio(other)) + "×" }
+
+// A gate that fails has done its job, as it may on runs with noise.
+const exitGateFailed = 3
 
 // timeCommand runs a command in dir, which is also its warehouse.
 func timeCommand(runs int, dir, program string, args ...string) (timing, error) {
@@ -39,7 +42,7 @@ func timeCommand(runs int, dir, program string, args ...string) (timing, error) 
 		command.Env = append(command.Environ(), "PERFDB_DB="+dir)
 		start := time.Now()
 		output, err := command.Output()
-		if err != nil {
+		if err != nil && command.ProcessState.ExitCode() != exitGateFailed {
 			return timing{}, fmt.Errorf("%s: %w\n%s", command, err, &stderr)
 		}
 		peakKB := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
