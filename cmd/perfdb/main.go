@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"perfdb/internal/heap"
+	_ "perfdb/internal/linking" // for its linker flag
 )
 
 func main() {

@@ -24,6 +24,10 @@ func openCloud(ctx context.Context, location Location) (*blob.Bucket, error) {
 		query.Set("prefix", location.path+"/")
 	}
 	address.RawQuery = query.Encode()
+	if location.scheme == gcsblob.Scheme {
+		restore := avoidMissingDirectPath()
+		defer restore()
+	}
 	if location.scheme == gcsblob.Scheme && os.Getenv("STORAGE_EMULATOR_HOST") == "" {
 		return openGoogle(ctx, address)
 	}
