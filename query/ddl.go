@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -37,7 +37,7 @@ var ddlDialects = map[string]ddlDialect{
 	}},
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var plainName = lazy.MustCompile(`^[A-Za-z_]\w*$`)
 
 // ddlData is what the templates in sql/ddl.sql may refer to.
 type ddlData struct {

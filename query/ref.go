@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/suggest"
 	"perfdb/internal/warehouse"
 	"perfdb/schema"
@@ -19,8 +19,8 @@ import (
 var ErrNoMatch = warehouse.ErrNoMatch
 
 var (
-	idPrefix    = regexp.MustCompile(`^[0-9a-fA-F]{6,16}$`)
-	countedBack = regexp.MustCompile(`^(.+)~(\d{1,9})$`)
+	idPrefix    = lazy.MustCompile(`^[0-9a-fA-F]{6,16}$`)
+	countedBack = lazy.MustCompile(`^(.+)~(\d{1,9})$`)
 )
 
 // A found is the runs of a REF, before their rows are read.

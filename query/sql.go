@@ -4,10 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -22,8 +22,8 @@ type Rows struct {
 }
 
 var (
-	word          = regexp.MustCompile(`\w+`)
-	catalogueWord = regexp.MustCompile(`^(tables|information_schema|duckdb_\w+)$`)
+	word          = lazy.MustCompile(`\w+`)
+	catalogueWord = lazy.MustCompile(`^(tables|information_schema|duckdb_\w+)$`)
 )
 
 // SQL runs any DuckDB statements and returns the rows of the last, which may

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/trinodb/trino-go-client/trino"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/schema"
 )
 
@@ -94,9 +94,9 @@ func (db *DB) explainTrino(err error) error {
 }
 
 var (
-	missingTable = regexp.MustCompile(`^(CATALOG|SCHEMA|TABLE)_NOT_FOUND|timestamp_precision`)
+	missingTable = lazy.MustCompile(`^(CATALOG|SCHEMA|TABLE)_NOT_FOUND|timestamp_precision`)
 	// Text, a quoted name, a comment, a parameter, or any other one character.
-	sqlToken = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\w+|.`)
+	sqlToken = lazy.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\w+|.`)
 )
 
 // A trinoStatement is what Trino takes at a time: no semicolon, and ? for each parameter.

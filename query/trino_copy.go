@@ -5,12 +5,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -19,7 +19,7 @@ import (
 // They read only results, which is the small table, so with Trino they run here
 // on a copy of it, and have no second definition that could drift.
 
-var duckDBDefinition = regexp.MustCompile(`(?i)\b(from|join)\s+points\b|\b(points_within_slo|compare|gpu_name)\s*\(`)
+var duckDBDefinition = lazy.MustCompile(`(?i)\b(from|join)\s+points\b|\b(points_within_slo|compare|gpu_name)\s*\(`)
 
 func usesDuckDBDefinitions(text string) bool {
 	code := slices.DeleteFunc(sqlToken.FindAllString(text, -1), func(token string) bool { return len(token) > 1 })

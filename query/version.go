@@ -2,10 +2,11 @@ package query
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A version is ordered as Python's packages are: 0.10.2.dev5, 0.10.2rc1, 0.10.2, 0.10.2.post1.
@@ -16,12 +17,12 @@ type version struct {
 }
 
 var (
-	versionPattern = regexp.MustCompile(`^[vb]?(\d+(?:\.\d+)*)` +
+	versionPattern = lazy.MustCompile(`^[vb]?(\d+(?:\.\d+)*)` +
 		`((?:[._-]?(?:dev|alpha|beta|rc|post|a|b)[._-]?\d*)*)($|[^\w])`)
-	stagePattern = regexp.MustCompile(`(dev|alpha|beta|rc|post|a|b)[._-]?(\d*)`)
+	stagePattern = lazy.MustCompile(`(dev|alpha|beta|rc|post|a|b)[._-]?(\d*)`)
 	stageRanks   = map[string]int{"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "rc": -1, "post": 1}
 	// What can be no number, and is no date.
-	onlyVersion = regexp.MustCompile(`^(?i)(v\d|\d{1,3}\.\d+\.\d{1,3}(\D|$)|\d+\.\d+\.?(rc|dev|post))`)
+	onlyVersion = lazy.MustCompile(`^(?i)(v\d|\d{1,3}\.\d+\.\d{1,3}(\D|$)|\d+\.\d+\.?(rc|dev|post))`)
 )
 
 func isOnlyVersion(text string) bool { return onlyVersion.MatchString(text) }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"perfdb/internal/judge"
 	"perfdb/internal/output/chart"
 	"perfdb/internal/output/view"
+	"perfdb/internal/text/lazy"
 )
 
 const (
@@ -127,7 +127,7 @@ func briefly(differences []judge.Difference) string {
 }
 
 // longHash matches a whole commit or digest, and keeps as much as tells it apart.
-var longHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{20,}\b`)
+var longHash = lazy.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{20,}\b`)
 
 // largest keeps the changes that a forest has room for, in their order.
 func largest(changes []change) []change {

@@ -2,12 +2,13 @@ package report
 
 import (
 	"html/template"
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // What is in backticks, or else a flag.
-var code = regexp.MustCompile("`[^`]+`|\\B--[a-z][a-z0-9-]*")
+var code = lazy.MustCompile("`[^`]+`|\\B--[a-z][a-z0-9-]*")
 
 // prose escapes a sentence, and sets its commands and flags as code.
 func prose(sentence string) template.HTML {
@@ -23,7 +24,7 @@ func prose(sentence string) template.HTML {
 }
 
 // A command, in backticks or to the end of its clause, or else a flag of compare with its value.
-var advice = regexp.MustCompile("`[^`]+`[^.;]*|perfdb [^;]*|\\B--ignore [a-z_,]*[a-z]|\\B--[a-z][a-z0-9-]*")
+var advice = lazy.MustCompile("`[^`]+`[^.;]*|perfdb [^;]*|\\B--ignore [a-z_,]*[a-z]|\\B--[a-z][a-z0-9-]*")
 
 // AdviseFields rewrites a sentence for the dashboard, which has fields for some flags.
 // The flags of a command that the sentence quotes stay.

@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/secret"
 )
 
@@ -23,10 +23,10 @@ type Location struct {
 }
 
 var (
-	anyURL = regexp.MustCompile(`^[A-Za-z][\w+.-]*://`)
+	anyURL = lazy.MustCompile(`^[A-Za-z][\w+.-]*://`)
 	// A secret key may hold slashes, which url.Parse takes for the end of the host.
-	withPassword = regexp.MustCompile(`^\w+://[^/:]*:.*@`)
-	foreignURL   = regexp.MustCompile(`^(s3a|s3n|hdfs|abfss?|wasbs?|gcs|r2|local)://`)
+	withPassword = lazy.MustCompile(`^\w+://[^/:]*:.*@`)
+	foreignURL   = lazy.MustCompile(`^(s3a|s3n|hdfs|abfss?|wasbs?|gcs|r2|local)://`)
 )
 
 // IsURL reports whether text starts with a scheme.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"gocloud.dev/gcerrors"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/warehouse/store"
 )
 
@@ -79,7 +79,7 @@ type failure struct {
 
 func (f *failure) Unwrap() error { return f.cause }
 
-var sdkNoise = regexp.MustCompile(`blob (\(key "[^"]*"\) )?\(code=\w+\): |operation error \w+: \w+, |https response error |RequestID: [^,]*, |HostID: [^,]*, |StatusCode: 0, |api error |get identity: get credentials: `)
+var sdkNoise = lazy.MustCompile(`blob (\(key "[^"]*"\) )?\(code=\w+\): |operation error \w+: \w+, |https response error |RequestID: [^,]*, |HostID: [^,]*, |StatusCode: 0, |api error |get identity: get credentials: `)
 
 func (f *failure) Error() string {
 	cause := f.cause
@@ -95,15 +95,15 @@ func (f *failure) Error() string {
 
 // The SDKs have no error values for these.
 var advice = []struct {
-	sign   *regexp.Regexp
+	sign   *lazy.Regexp
 	wayOut string
 }{
-	{regexp.MustCompile(`NoSuchBucket|bucket doesn't exist`), "check the bucket's name, or create it"},
-	{regexp.MustCompile(`(?i)region must be set|Invalid region|PermanentRedirect|AuthorizationHeaderMalformed`), "give the bucket's region, as AWS_REGION or ?region= in the URL"},
-	{regexp.MustCompile(`get credentials|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken`), "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
-	{regexp.MustCompile(`(?i)x-amz-(sdk-)?checksum|x-amz-trailer|aws-chunked|XAmzContentSHA256Mismatch`),
+	{lazy.MustCompile(`NoSuchBucket|bucket doesn't exist`), "check the bucket's name, or create it"},
+	{lazy.MustCompile(`(?i)region must be set|Invalid region|PermanentRedirect|AuthorizationHeaderMalformed`), "give the bucket's region, as AWS_REGION or ?region= in the URL"},
+	{lazy.MustCompile(`get credentials|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken`), "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
+	{lazy.MustCompile(`(?i)x-amz-(sdk-)?checksum|x-amz-trailer|aws-chunked|XAmzContentSHA256Mismatch`),
 		"this server may not take the SDK's checksums; add request_checksum_calculation=when_required to the URL"},
-	{regexp.MustCompile(`AccessDenied|code=PermissionDenied`), "pull needs the rights to list and read, and push also to write and delete"},
+	{lazy.MustCompile(`AccessDenied|code=PermissionDenied`), "pull needs the rights to list and read, and push also to write and delete"},
 }
 
 func adviceFor(err error) string {

@@ -3,9 +3,9 @@ package api
 import (
 	"errors"
 	"net/http"
-	"regexp"
 
 	"perfdb/internal/measure/endpoint"
+	"perfdb/internal/text/lazy"
 	"perfdb/runner/internal/wire"
 )
 
@@ -27,7 +27,7 @@ func IsRedirect(err error) bool { return status(err)/100 == 3 }
 
 // Servers that speak only HTTP/2 have no one way to say so: a TLS alert, a page
 // from Node or gRPC, or a frame of settings where a status line should be.
-var onlyHTTP2 = regexp.MustCompile(`no application protocol|ALPN|(?i)\bHTTP/?2\b|malformed HTTP.*"\\x00\\x00`)
+var onlyHTTP2 = lazy.MustCompile(`no application protocol|ALPN|(?i)\bHTTP/?2\b|malformed HTTP.*"\\x00\\x00`)
 
 // WantsHTTP2 reports whether a server seems to refuse HTTP/1.1.
 func WantsHTTP2(err error) bool {
@@ -62,7 +62,7 @@ func IsRefusal(err error) bool {
 }
 
 // How vLLM, SGLang, TensorRT-LLM, llama.cpp and OpenAI say so.
-var pastContext = regexp.MustCompile(`(?i)context[ _](length|size|window)|maximum model length|` +
+var pastContext = lazy.MustCompile(`(?i)context[ _](length|size|window)|maximum model length|` +
 	`max_model_len|max_seq_len|max_input_len|max_num_tokens|exceeds the maximum allowed length`)
 
 // IsPastContext reports whether a server refused a request as longer than the model's context.

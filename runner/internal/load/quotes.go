@@ -2,13 +2,14 @@ package load
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"perfdb/internal/text/lazy"
 )
 
 // A server's error may quote the request, as a validation error of vLLM's does, or
 // a broken event of the reply. Such a quote follows one of these keys, or is escaped.
-var quoteOpening = regexp.MustCompile(
+var quoteOpening = lazy.MustCompile(
 	`['"](input|prompt|messages|content|text|reasoning\w*|arguments)\\?['"] ?:|input_value=|\\u[0-9a-fA-F]{4}`)
 
 // Any other quote shows as so many bytes that the error and the text have in common.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"perfdb/internal/text/lazy"
 	"perfdb/internal/text/spelling"
 )
 
@@ -133,7 +133,7 @@ func timeOfDay(cell string) (time.Duration, bool) {
 }
 
 // shortClock matches hours and minutes, or minutes and seconds, to which a spreadsheet cuts a date with a fraction.
-var shortClock = regexp.MustCompile(`^(\d{1,3}):(\d\d([.,]\d+)?)$`)
+var shortClock = lazy.MustCompile(`^(\d{1,3}):(\d\d([.,]\d+)?)$`)
 
 func (l *log) shortClockTimes(unit time.Duration) ([]time.Duration, error) {
 	first := &l.rows[0]
@@ -188,7 +188,7 @@ func (l *log) numericTimes(f format, given time.Duration) ([]time.Duration, erro
 }
 
 var (
-	fewDigits  = regexp.MustCompile(`^\d([.,]\d{1,7})?[eE]\+?\d+$`)
+	fewDigits  = lazy.MustCompile(`^\d([.,]\d{1,7})?[eE]\+?\d+$`)
 	errRounded = errors.New("is a Unix time that a spreadsheet has rounded to minutes or hours; " +
 		"use the original log, or format the column as a number and save it again")
 )
