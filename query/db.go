@@ -129,7 +129,7 @@ func (db *DB) start(ctx context.Context) error {
 	if db.conn, err = db.pool.Conn(ctx); err != nil {
 		return errors.Join(err, db.pool.Close())
 	}
-	_, err = db.conn.ExecContext(ctx, "SET TimeZone = 'UTC'")
+	_, err = db.conn.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'")
 	return err
 }
 

@@ -1,10 +1,13 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"perfdb/schema"
 )
@@ -31,13 +34,25 @@ func (db *DB) Skim(ctx context.Context, ref string, columns ...string) ([]schema
 	if db.trino != nil {
 		return db.rows(ctx, s.matches)
 	}
-	heads, err := s.readRuns(ctx)
-	if err != nil || len(heads) == 0 {
+	if err := db.needResults(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := s.readPoints(ctx, heads)
-	if err != nil {
+	var rows []schema.Result
+	var points errgroup.Group // beside the runs, since each keeps a core busy
+	points.Go(func() (err error) {
+		rows, err = s.readPoints(ctx)
+		return err
+	})
+	heads, err := s.readRuns(ctx)
+	if err := cmp.Or(err, points.Wait()); err != nil || len(heads) == 0 {
 		return nil, err
+	}
+	for i := range rows {
+		shared := heads[rows[i].RunID]
+		if shared == nil {
+			return nil, changedWhileRead(rows[i].RunID)
+		}
+		rows[i].Run, rows[i].Setup = shared.run, shared.setup
 	}
 	return rows, s.fillWorkloads(ctx, rows)
 }
@@ -113,25 +128,22 @@ func (s *skim) readRuns(ctx context.Context) (map[string]*head, error) {
 	return heads, nil
 }
 
-func (s *skim) readPoints(ctx context.Context, heads map[string]*head) ([]schema.Result, error) {
+// readPoints has a connection of its own.
+func (s *skim) readPoints(ctx context.Context) ([]schema.Result, error) {
+	conn, err := s.db.pool.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
 	data := statementData{Columns: columnsOf(s.ofPoint), Where: s.matches.where}
-	var rows []schema.Result
-	add := func(row *schema.Result) error {
-		shared := heads[row.RunID]
-		if shared == nil {
-			return changedWhileRead(row.RunID)
-		}
-		row.Run, row.Setup = shared.run, shared.setup
+	var count int
+	if err := conn.QueryRowContext(ctx, statement("count_rows", data), s.matches.args...).Scan(&count); err != nil {
+		return nil, err
+	}
+	rows := make([]schema.Result, 0, count)
+	err = scanTable(ctx, conn, s.ofPoint, where(statement("sorted_rows", data), s.matches.args...), func(row *schema.Result) error {
 		rows = append(rows, *row)
 		return nil
-	}
-	err := s.db.despiteDamage(ctx, nil, func() error {
-		counts, err := column[int](ctx, s.db, statement("count_rows", data), s.matches.args...)
-		if err != nil {
-			return err
-		}
-		rows = make([]schema.Result, 0, counts[0])
-		return scanTable(ctx, s.db.conn, s.ofPoint, where(statement("sorted_rows", data), s.matches.args...), add)
 	})
 	return rows, err
 }
