@@ -36,13 +36,14 @@ func isolated(ctx context.Context, script string) *exec.Cmd {
 
 // Follow types the steps into one shell, until one ends with another exit code than the page's.
 func (r Reader) Follow(ctx context.Context, steps []Step) (transcript string, err error) {
-	script := "mkdir work && cd work || exit\n"
+	var script strings.Builder
+	script.WriteString("mkdir work && cd work || exit\n")
 	for i, step := range steps {
 		output := shell.Quote(r.output(i))
-		script += fmt.Sprintf("{ %s\n} >%s 2>&1\n", step.Command, output)
-		script += fmt.Sprintf("code=$?; echo $code >%s.code; [ $code = %d ] || exit 0\n", output, step.ExitCode)
+		fmt.Fprintf(&script, "{ %s\n} >%s 2>&1\n", step.Command, output)
+		fmt.Fprintf(&script, "code=$?; echo $code >%s.code; [ $code = %d ] || exit 0\n", output, step.ExitCode)
 	}
-	command := isolated(ctx, script)
+	command := isolated(ctx, script.String())
 	command.Dir = r.Home
 	command.Env = append([]string{"HOME=" + r.Home}, r.Env...)
 	var faults []error
