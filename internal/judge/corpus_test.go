@@ -11,6 +11,8 @@ import (
 
 // Three runs each of several vLLM commits on one machine. Their authors find
 // no regression between the first two, which are saturated; the others keep up.
+// Output throughput changes by +1.4% (-1.6 to +4.4) in the first case, by -0.1% in the next two,
+// and by +185% in the last. Without the gate's correction, TTFT p99 is worse in the second, at +4.3%.
 func TestRealRepeats(t *testing.T) {
 	corpus := os.Getenv("PERFDB_CORPUS")
 	if corpus == "" {

@@ -1,8 +1,3 @@
-// Package judge turns rows into comparisons, baselines, checks and histories.
-//
-// It does no I/O, and returns its doubts as values. Its unit of evidence is the
-// launch: requests and repeats on one server process are not independent.
-// docs/statistics.md explains the methods.
 package judge
 
 import (

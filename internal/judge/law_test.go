@@ -100,6 +100,9 @@ func wantCommandsToAgree(t *testing.T, team *team, steps map[string]*Step) {
 	}
 }
 
+// Each history has 30 nights, and a model that knows the truth says which runs must fail. In 10,000,
+// the healthy night after a false alarm failed 10.4% of the time, and all of the next five 0.2%.
+// A false alarm changes no limit, but most come from young limits that are tight by chance.
 func TestRateOfBreachesOfTheLawOfTheGate(t *testing.T) {
 	l := newLab(t)
 	var count lawCount
@@ -131,6 +134,11 @@ func TestRateOfBreachesOfTheLawOfTheGate(t *testing.T) {
 }
 
 // The gate starts from an assumed noise, and learns a higher one only from the runs that pass.
+// One limit on throughput, with no run accepted, had these false alarms:
+//
+//	noise             1%    4%    8%    14%
+//	first 20 nights   0.8%  1.2%  7.2%  17%
+//	the next 100      0.9%  1.2%  2.5%  5.1%
 func TestRateOfFalseAlarmsOverAYear(t *testing.T) {
 	for cv, most := range map[float64][2]float64{0.01: {1.5, 1.5}, 0.04: {3, 2}, 0.08: {12, 6}, 0.14: {25, 12}} {
 		t.Run(fmt.Sprint("cv=", cv), func(t *testing.T) {

@@ -107,6 +107,8 @@ func TestARunDatedInTheFutureHidesNoCandidateFromAGate(t *testing.T) {
 	wantError(t, err, "run 000006abcdef0123 may be newer")
 }
 
+// At a noise of 4%, the gate failed 2.6% of the time with 3 launches a side, and 2.7% with 5.
+// With 3 at a noise of 15%, it failed 3.6% of the time.
 func TestRateOfFalseGatesWithRechecks(t *testing.T) {
 	for _, test := range []struct {
 		n        int
@@ -124,6 +126,8 @@ func TestRateOfFalseGatesWithRechecks(t *testing.T) {
 	}
 }
 
+// A drop of 15% at a noise of 2% was found 96.4% of the time where only the newest run had it,
+// 98.8% where a launch of the reference stalled, and always where three of the history's did.
 func TestRateOfFindingADropAmongBadRuns(t *testing.T) {
 	for name, spoil := range map[string]func(history, a, b []schema.Result){
 		"only the newest run fell": func(_, _, b []schema.Result) {

@@ -10,6 +10,7 @@ import (
 // A vetting keeps out of a series' limits the runs whose answers fail only in their token rows.
 // It cannot read a year of those, so it sorts the good runs into batches of alike ones and reads the
 // first and the last of each. Where their verdicts differ, it finds the change by halving.
+// A shifted run between two sound ones of its batch can therefore still count.
 type vetting struct {
 	limit  ShiftLimit
 	probes *Probes

@@ -23,6 +23,7 @@ func isOpenLoop(row *schema.Result) bool {
 }
 
 // keptUp reports whether the server served an open loop as fast as it arrived. A closed loop cannot outrun it.
+// A growing queue breaks any SLO in time, however loose.
 func keptUp(row *schema.Result) bool {
 	if !isOpenLoop(row) {
 		return true

@@ -149,6 +149,8 @@ func TestSearchFindsMoreThanChance(t *testing.T) {
 	}
 }
 
+// This gives the figures of docs/tuning.md. Random search spends all its launches on searching, and
+// takes its highest reading. Of 451 flags without effect, 2 were said to matter.
 func TestDrillSearchAgainstChance(t *testing.T) {
 	needDrills(t)
 	const trials = 40

@@ -21,6 +21,12 @@ func wandering(random *rand.Rand, wave, step float64) []float64 {
 	return values
 }
 
+// In 500 series of 900 runs with a noise of 0.8%, a level's start was found within five runs this often:
+//
+//	wander                    2% for 60 runs  3.5% for 15 runs  any change without them
+//	±1% over 200 runs         83%             100%              5.6%
+//	random walk, 0.1% a run   77%             99.6%             6.4%
+//	random walk, 0.2% a run   18%             88%               3.6%
 func TestRateOfFindingLevelsInAWanderingSeries(t *testing.T) {
 	times, _ := strconv.Atoi(os.Getenv("PERFDB_TRIALS"))
 	trials := 50 * max(times, 1)
