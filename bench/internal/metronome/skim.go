@@ -15,8 +15,11 @@ import (
 // that sent it. So with Timing.Skim, the kernel drops such a body unread.
 const longestReadBody = 64 << 10
 
-// SkimmedPrompt and SkimmedReply are the tokens that a request with an unread body is taken to have and to ask for.
-const SkimmedPrompt, SkimmedReply = 100_000, 8
+// The tokens that a request with an unread body is taken to have and to ask for.
+const (
+	skimmedPrompt = 100_000
+	SkimmedReply  = 8
+)
 
 // skims reports whether the rest of a connection's request is to be dropped.
 func (s *Server) skims(c *conn) bool {
@@ -37,7 +40,7 @@ func (s *Server) skim(c *conn) {
 	if int64(len(c.in)+c.skimmed) < c.request.ContentLength {
 		return
 	}
-	wanted := shape{prompt: SkimmedPrompt, tokens: SkimmedReply, chat: strings.Contains(c.request.URL.Path, "/chat/")}
+	wanted := shape{prompt: skimmedPrompt, tokens: SkimmedReply, chat: strings.Contains(c.request.URL.Path, "/chat/")}
 	s.start(c, wanted, arrival(s.scratch.control[:controlSize]))
 	c.in, c.request, c.skimmed = c.in[:0], nil, 0
 }
