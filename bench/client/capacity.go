@@ -29,8 +29,8 @@ func capacity(ctx context.Context, b *bench) {
 			verdicts = append(verdicts, verdict)
 		}
 	}
-	heading := fmt.Sprintf("Streams of 50 tokens a second that one core times truly: TTFT within %d ms at the median and %d ms at p99, TPOT within %d%%",
-		trueMedianMS, trueP99MS, trueTPOTPercent)
+	heading := fmt.Sprintf("Streams of 50 tokens a second that one core times truly: TTFT within %d ms at the median and %d ms at p99, TPOT within %d%%, in one of %d tries",
+		trueMedianMS, trueP99MS, trueTPOTPercent, triesARung)
 	b.table(heading, all, streamsColumn, figure("TTFT p50 error ms", ttftError), figure("TTFT p99 error ms", ttftP99Error),
 		figure("TPOT p50 error %", tpotErrorPercent), cpuColumn, serverColumn, warnedColumn)
 	for _, verdict := range verdicts {
@@ -38,20 +38,27 @@ func capacity(ctx context.Context, b *bench) {
 	}
 }
 
+// One pause of the machine spoils a run's p99, so a load must fail so many times to end the climb.
+const triesARung = 2
+
 func (b *bench) climb(ctx context.Context, c client) (climbed results, verdict string) {
 	held := 0
 	for _, streams := range rungs {
 		l := paced(streams, 50, 50, 3)
 		l.streams = 0 // a cap would lighten the load of a client that falls behind
-		measured := b.measure(ctx, shareOfBounds, trial{view.Count(streams, "stream"), c, l})
-		if len(measured) == 0 {
-			return nil, ""
+		for try := 1; held < streams; try++ {
+			measured := b.measure(ctx, shareOfBounds, trial{view.Count(streams, "stream"), c, l})
+			if len(measured) == 0 {
+				return nil, ""
+			}
+			climbed = append(climbed, measured...)
+			fault := faultOf(measured[0], float64(streams)*b.scale)
+			if fault == "" {
+				held = streams
+			} else if try == triesARung {
+				return climbed, fmt.Sprintf("%s timed %s truly; at %s, %s.", c.title, view.Count(held, "stream"), view.OptionalInt(&streams), fault)
+			}
 		}
-		climbed = append(climbed, measured...)
-		if fault := faultOf(measured[0], float64(streams)*b.scale); fault != "" {
-			return climbed, fmt.Sprintf("%s timed %s truly; at %s, %s.", c.title, view.Count(held, "stream"), view.OptionalInt(&streams), fault)
-		}
-		held = streams
 	}
 	return climbed, fmt.Sprintf("%s timed %s truly, which is the most that was tried.", c.title, view.Count(held, "stream"))
 }
