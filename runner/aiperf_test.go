@@ -57,6 +57,8 @@ func offeredByBoth(t *testing.T, flags string, point Point) (theirs, ours []sim.
 
 func messagesOf(r sim.Request) []gjson.Result { return gjson.GetBytes(r.Body, "messages").Array() }
 
+// Weka traces are not compared. There AIPerf also looks for parallel chains in the
+// block ids, whereas perfdb plays each agent as one chain of requests.
 func TestAIPerfReplaysATraceAsPerfdbDoes(t *testing.T) {
 	t.Parallel()
 	text := ""

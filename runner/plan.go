@@ -1,5 +1,3 @@
-// Package runner measures an OpenAI-compatible endpoint: a plan in, rows out.
-// It stores nothing and prints nothing.
 package runner
 
 import (
@@ -41,11 +39,11 @@ type Plan struct {
 	IgnoreCapacity bool // run decode cells that exceed it
 }
 
-const defaultStallTimeout = 10 * time.Minute
+const defaultStallMinutes = 10
 
 func (p Plan) withDefaults() Plan {
 	p.API = cmp.Or(p.API, schema.APICompletions)
-	p.StallTimeout = cmp.Or(p.StallTimeout, defaultStallTimeout)
+	p.StallTimeout = cmp.Or(p.StallTimeout, defaultStallMinutes*time.Minute)
 	p.Repeat = cmp.Or(p.Repeat, 1)
 	return p
 }

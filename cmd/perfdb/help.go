@@ -24,6 +24,18 @@ const remoteHelp = `URL is s3://bucket/prefix, gs://bucket/prefix, file:///folde
 credentials that the cloud's own tools use. The first URL that works is remembered in the
 warehouse, so you can leave it out later. $PERFDB_REMOTE overrides the remembered one.`
 
+// helpTopics are pages of help that belong to no one command.
+func helpTopics() []*cobra.Command {
+	return []*cobra.Command{
+		{Use: "refs", Short: "How a REF selects runs"},
+		{Use: "specs", Short: "How to write a run as a YAML file"},
+		{Use: "datasets", Short: "The files of prompts that --dataset reads"},
+		{Use: "traces", Short: "The logs that --trace replays"},
+		{Use: "setups", Short: "What --launch-cmd and --setup-from read"},
+		{Use: "inference-perf", Short: "How run reads a config of inference-perf"},
+	}
+}
+
 // describe gives the root and its commands their long help and examples.
 func describe(root *cobra.Command) {
 	shared := strings.NewReplacer(

@@ -76,7 +76,7 @@ func helpAsMarkdown(command *cobra.Command) string {
 			blocks = append(blocks, paragraphAsMarkdown(paragraph)...)
 		}
 	}
-	return strings.Join(append(blocks, shellBlock(command.Example)), "\n\n")
+	return strings.Join(append(blocks, codeBlock(command.Example)), "\n\n")
 }
 
 // paragraphAsMarkdown takes sentences, and then either indented terms or indented commands.
@@ -94,15 +94,20 @@ func paragraphAsMarkdown(paragraph string) []string {
 	for line := range strings.SplitSeq(indented, "\n") {
 		parts := termLine.FindStringSubmatch(line)
 		if parts == nil || strings.HasPrefix(line, "  perfdb ") {
-			return append(blocks, shellBlock(indented))
+			return append(blocks, codeBlock(indented))
 		}
 		items = append(items, "- `"+strings.ReplaceAll(parts[1], ", ", "`, `")+"`: "+markCode(parts[2]))
 	}
 	return append(blocks, strings.Join(items, "\n"))
 }
 
-func shellBlock(indented string) string {
-	return "```sh" + strings.ReplaceAll("\n"+indented, "\n  ", "\n") + "\n```"
+// codeBlock marks commands as shell, and leaves a sample of a file plain.
+func codeBlock(indented string) string {
+	language := ""
+	if strings.Contains(indented, "perfdb ") {
+		language = "sh"
+	}
+	return "```" + language + strings.ReplaceAll("\n"+indented, "\n  ", "\n") + "\n```"
 }
 
 // flagTables lists a command's own flags. Those that tune and bisect share with run stand only under run.

@@ -100,7 +100,7 @@ func newRoot(env *environment) *cobra.Command {
 		newDDLCommand(env),
 	)
 	root.AddCommand(newVersionCommand(env))
-	root.AddCommand(&cobra.Command{Use: "refs", Short: "How a REF selects runs"})
+	root.AddCommand(helpTopics()...)
 	addCompletions(root, env)
 	describe(root)
 	return root

@@ -1,7 +1,3 @@
-// Package setup works out the columns that say what served a run, from the user's
-// word, a launch command and what was observed. Each source gives a partial setup,
-// and the first source that knows a column wins. Nothing is guessed without saying
-// so in Setup.Origins, and nothing here reaches a server or a process.
 package setup
 
 import (

@@ -175,6 +175,20 @@ func measure(ctx context.Context, s runner.Sampler, end time.Time, seconds float
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
+// With PERFDB_DRILLS=1, these shares of 200 simulated points a cell get a figure (of 40 in
+// the late rows, which are dcgm-exporter 3). docs/energy.md quotes a few.
+//
+//	Source        Refresh  10 s  30 s  1 min  5 min  20 min  Worst error
+//	Counter       0.1 s    99%   100%  100%   100%           2.3%
+//	Counter       1 s      26%   96%   99%    100%           2.5%
+//	Counter       30 s     0%    0%    1%     15%    97%     2.2%
+//	Late counter  0.1 s    100%  100%  100%   100%           1.8%
+//	Late counter  1 s      0%    67%   100%   100%           2.2%
+//	Late counter  30 s                        0%     40%     2.1%
+//	Power alone   0.1 s    10%   90%   99%    100%           2.0%
+//	Power alone   1 s      0%    11%   41%    95%            1.2%
+//	Power alone   30 s     0%    0%    0%     0%
+//	nvidia-smi    0.2 s    82%   97%   100%   100%           2.5%
 func TestEnergyIsTrueOrAbsentWithTheRemedy(t *testing.T) {
 	cases := []struct {
 		kind     string

@@ -1,6 +1,9 @@
 // Package telemetry measures what the GPUs in use draw, and what holds them back,
 // from DCGM and AMD exporters or from nvidia-smi. It only reads, and it never fails a
 // run: a figure that may be over 3% off is left out, with the reason in the row's warnings.
+//
+// The 3% do not cover the sensor's own error, a further delay in publishing, as behind
+// a caching proxy, or, without a counter, a power that swings in step with the readings.
 package telemetry
 
 import (
