@@ -50,6 +50,9 @@ type DB struct {
 	copied *DB           // see resultsCopy
 	isCopy bool
 
+	whole *DB       // see Whole
+	left  remainder // where this is such a one
+
 	pack         *os.File
 	firstPack    string // see keepFooters
 	keepsFooters bool
@@ -85,6 +88,7 @@ func DuckDBVersion() string { return strings.TrimPrefix(mapping.LibraryVersion()
 // Refresh makes the next query see the runs that have been added, corrected or
 // removed since.
 func (db *DB) Refresh() {
+	_ = db.closeWhole() // it has only read
 	clear(db.files)
 	db.problems = nil
 }
@@ -95,17 +99,21 @@ func (db *DB) Problems() []string {
 	for i, problem := range db.problems {
 		problems[i] = problem.String()
 	}
+	if db.whole != nil {
+		problems = append(problems, db.whole.Problems()...)
+	}
 	slices.Sort(problems)
-	return problems
+	return slices.Compact(problems)
 }
 
 // Close ends DuckDB.
 func (db *DB) Close() error {
 	defer db.closePack()
+	defer db.left.close()
 	if db.conn == nil {
-		return nil
+		return db.closeWhole()
 	}
-	return errors.Join(db.closeCopy(), db.conn.Close(), db.pool.Close())
+	return errors.Join(db.closeWhole(), db.closeCopy(), db.conn.Close(), db.pool.Close())
 }
 
 func (db *DB) start(ctx context.Context) error {

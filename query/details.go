@@ -9,6 +9,9 @@ import (
 
 // ScanRequests calls visit with a run's request rows, a few at a time.
 func (db *DB) ScanRequests(ctx context.Context, runID string, visit func(...schema.Request) error) error {
+	if err := db.needHere(runID); err != nil {
+		return err
+	}
 	if db.trino == nil {
 		return db.warehouse.ScanRequests(runID, visit)
 	}
@@ -17,6 +20,9 @@ func (db *DB) ScanRequests(ctx context.Context, runID string, visit func(...sche
 
 // ScanSamples calls visit with a run's samples, a few at a time.
 func (db *DB) ScanSamples(ctx context.Context, runID string, visit func(...schema.Sample) error) error {
+	if err := db.needHere(runID); err != nil {
+		return err
+	}
 	if db.trino == nil {
 		return db.warehouse.ScanSamples(runID, visit)
 	}
@@ -26,6 +32,9 @@ func (db *DB) ScanSamples(ctx context.Context, runID string, visit func(...schem
 // ScanProbes calls visit with the rows of a run's fidelity probes, a few at a time.
 // The rows of one launch, text and pass come in the order of their positions.
 func (db *DB) ScanProbes(ctx context.Context, runID string, visit func(...schema.Probe) error) error {
+	if err := db.needHere(runID); err != nil {
+		return err
+	}
 	if db.trino == nil {
 		return db.warehouse.ScanProbes(runID, visit)
 	}

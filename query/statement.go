@@ -21,6 +21,7 @@ type statementData struct {
 	Files      []store.File
 	Spliced    []store.File // by their number in spliced files
 	Pack       string
+	Packs      []string
 	Stale      []int64
 	Patterns   []string
 	GPUNames   map[string]string // by spelling

@@ -63,7 +63,7 @@ func (db *DB) needResults(ctx context.Context) error {
 		db.repack(ctx)
 	}
 	db.files[results] = append(packed, loose...)
-	return nil
+	return db.addRemainder(ctx)
 }
 
 func runColumns() []columnType {

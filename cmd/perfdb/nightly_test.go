@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"perfdb/internal/sim"
 )
 
 // The changes of speed are far beyond what a busy machine adds.
@@ -126,12 +128,17 @@ func TestNightlyWorkflow(t *testing.T) {
 		"1,complete,1 2,interrupted,1 3,complete,1")
 	b.exits(0, "verify")
 
+	// The job leaves another series in the bucket.
+	b.serve(sim.Config{})
+	b.exits(0, "run --url $URL --name other --push "+oneRequest)
+
 	// A second setup, here of another model, starts its own series, and does not hide the first one's regression.
 	second := night{bench: b, number: 3, setup: "second", server: fastServer + " other/model", workload: oneRequest}
 	if failedStep, log := second.run(); failedStep != "" || !strings.Contains(log, "::notice::There is no history") {
 		t.Fatalf("the second setup: step %q failed in\n%s", failedStep, log)
 	}
-	if failedStep, log := (night{bench: b, job: "status"}).run(); failedStep != "Status" || !strings.Contains(log, "2 series: 1 regressed, 1 new") {
+	if failedStep, log := (night{bench: b, job: "status"}).run(); failedStep != "Status" || !strings.Contains(log, "2 series: 1 regressed, 1 new") ||
+		!strings.Contains(log, "pulled 4 new runs") {
 		t.Fatalf("the status: step %q failed in\n%s", failedStep, log)
 	}
 }

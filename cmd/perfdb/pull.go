@@ -14,12 +14,11 @@ import (
 	"perfdb/internal/warehouse/remote"
 	"perfdb/internal/warehouse/store"
 	"perfdb/query"
-	"perfdb/schema"
 )
 
 func newPullCommand(env *environment) *cobra.Command {
 	var flags remoteFlags
-	options := sharing.PullOptions{Select: selectIn}
+	options := sharing.PullOptions{Select: query.SelectRemote}
 	command := &cobra.Command{
 		Use:   "pull [URL] [REF]",
 		Short: "Download runs, corrections and removals from a bucket or shared folder",
@@ -35,6 +34,8 @@ func newPullCommand(env *environment) *cobra.Command {
 	}
 	command.Flags().BoolVar(&options.NoRequests, "no-requests", false,
 		"leave out the request rows, which a later pull can add")
+	command.Flags().BoolVar(&options.AllowEmpty, "allow-empty", false,
+		"only warn if REF selects no run, as on a job's first night")
 	flags.bind(command, env)
 	return command
 }
@@ -68,13 +69,4 @@ func countOnce(ctx context.Context, env *environment, pulled sharing.Transfer) e
 		env.log.Notef("%s", note)
 	}
 	return errors.Join(err, scans.close())
-}
-
-func selectIn(ctx context.Context, dir, ref string) (schema.Selection, error) {
-	db, err := query.Open(dir, query.Options{})
-	if err != nil {
-		return schema.Selection{}, err
-	}
-	defer db.Close()
-	return db.Select(ctx, ref)
 }

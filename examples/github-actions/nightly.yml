@@ -50,7 +50,7 @@ jobs:
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
           echo "PERFDB_DB=$RUNNER_TEMP/warehouse" >> "$GITHUB_ENV"
 
-      # On the first night the bucket is empty or the folder absent, which is no error.
+      # Only this series, however much else the bucket holds. On the first night it has no run.
       - &pull
         name: Pull the history
         id: pull
@@ -58,7 +58,7 @@ jobs:
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           AWS_REGION: ${{ vars.AWS_REGION }}
-        run: perfdb pull --no-requests
+        run: perfdb pull nightly --no-requests --allow-empty
 
       # With exec, a cancellation reaches perfdb, which keeps the finished points.
       - name: Measure

@@ -29,6 +29,11 @@ type Reader interface {
 	ScanSamples(ctx context.Context, runID string, visit func(...schema.Sample) error) error
 	// ScanProbes gives no rows for a run that has none stored, and an error for a damaged file.
 	ScanProbes(ctx context.Context, runID string, visit func(...schema.Probe) error) error
+	// Whole returns a reader that also sees the results of the runs which pulls have left on their
+	// remotes, until Refresh. The error is a PartialError where it is not known which those are.
+	Whole() (Reader, error)
+	// LeftOn returns the URL of the remote that has such a run, or "" for one that is here.
+	LeftOn(runID string) string
 	// Refresh makes it see the runs as they are now.
 	Refresh()
 	// Problems names the files that were skipped since.

@@ -19,7 +19,7 @@ import (
 // nothing only where the REF can name a series that has yet to begin: a job that
 // forgives a lack of history would forgive a mistyped REF for ever.
 func historyOf(ctx context.Context, ref string, u unmatched) (schema.Selection, error) {
-	history, err := u.runs.Select(ctx, ref)
+	history, err := selectPulled(ctx, u.runs, ref)
 	switch {
 	case errors.Is(err, ingest.ErrUnknownFormat):
 		return history, fmt.Errorf(`%s is no baseline (JSON with "limits"), no aicr overlay (kind: RecipeMetadata) and no result file`, ref)

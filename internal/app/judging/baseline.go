@@ -41,7 +41,11 @@ type derivation struct {
 }
 
 func derive(ctx context.Context, runs warehouse.Reader, request BaselineRequest) (derivation, error) {
-	selection, err := strictReader{runs}.Select(ctx, request.Ref)
+	runs, err := forGate(runs)
+	if err != nil {
+		return derivation{}, err
+	}
+	selection, err := selectPulled(ctx, runs, request.Ref)
 	if err != nil {
 		return derivation{}, err
 	}

@@ -31,7 +31,6 @@ type CheckRequest struct {
 
 // Check holds the newest run of each member of a REF against a gate. An error means that no check could be made.
 func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*judge.Check, error) {
-	runs = strictReader{runs}
 	source, err := parseAgainst(request.Against)
 	if err != nil {
 		return nil, err
@@ -39,7 +38,11 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 	if err := request.validate(source); err != nil {
 		return nil, err
 	}
-	checked, err := runs.Select(ctx, request.Ref)
+	runs, err = forGate(runs)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := selectPulled(ctx, runs, request.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -229,6 +232,10 @@ func ValidateAgainst(ctx context.Context, runs warehouse.Reader, against, runNam
 	if against == "latest" || strings.HasSuffix(against, "~0") {
 		return false, fmt.Errorf("%s would be the new run itself; give the name of its series", against)
 	}
-	history, err := historyOf(ctx, against, unmatched{runs: strictReader{runs}, checkedNames: []string{runName}})
+	runs, err = forGate(runs)
+	if err != nil {
+		return false, err
+	}
+	history, err := historyOf(ctx, against, unmatched{runs: runs, checkedNames: []string{runName}})
 	return len(history.Rows) > 0, err
 }

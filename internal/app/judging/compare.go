@@ -15,9 +15,17 @@ import (
 func Compare(
 	ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions,
 ) (*judge.Comparison, error) {
+	return compareWhole(runs, options.Gate, func(runs warehouse.Reader) (*judge.Comparison, error) {
+		return compareRefs(ctx, runs, refs, options)
+	})
+}
+
+func compareRefs(
+	ctx context.Context, runs warehouse.Reader, refs []string, options judge.CompareOptions,
+) (*judge.Comparison, error) {
 	var sides []schema.Selection
 	for _, ref := range refs {
-		side, err := runs.Select(ctx, ref)
+		side, err := selectPulled(ctx, runs, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -26,7 +34,7 @@ func Compare(
 	if len(sides) == 1 {
 		return compareSweep(ctx, runs, sides[0], options)
 	}
-	return CompareSides(ctx, runs, sides, options)
+	return compareSides(ctx, runs, sides, options)
 }
 
 // compareSweep lets no gate pass on fewer setups than the sweep planned.
@@ -44,7 +52,7 @@ func compareSweep(
 	if err != nil {
 		return nil, err
 	}
-	comparison, err := CompareSides(ctx, runs, sides, options)
+	comparison, err := compareSides(ctx, runs, sides, options)
 	if err == nil && gap != "" {
 		comparison.Warnf(judge.Serious, "%s", gap)
 	}
@@ -53,6 +61,14 @@ func compareSweep(
 
 // CompareSides compares each side with the first, and learns the noise from the warehouse.
 func CompareSides(
+	ctx context.Context, runs warehouse.Reader, sides []schema.Selection, options judge.CompareOptions,
+) (*judge.Comparison, error) {
+	return compareWhole(runs, options.Gate, func(runs warehouse.Reader) (*judge.Comparison, error) {
+		return compareSides(ctx, runs, sides, options)
+	})
+}
+
+func compareSides(
 	ctx context.Context, runs warehouse.Reader, sides []schema.Selection, options judge.CompareOptions,
 ) (*judge.Comparison, error) {
 	if options.Gate {

@@ -16,6 +16,8 @@ type busyWarehouse struct {
 	scans int
 }
 
+func (w *busyWarehouse) Whole() (warehouse.Reader, error) { return w, nil }
+
 func (*busyWarehouse) Related(context.Context, []schema.Result) ([]schema.Result, error) {
 	return nil, nil
 }

@@ -26,6 +26,10 @@ type probedShelf struct {
 	read  []string // the runs whose token rows were read
 }
 
+func (s *probedShelf) Whole() (warehouse.Reader, error) { return s, nil }
+
+func (*probedShelf) LeftOn(string) string { return "" }
+
 const sound = "output_tok_s=1000" + rowtest.Sound
 
 // shelfOf gives the nth run the commit cn.

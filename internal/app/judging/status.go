@@ -16,8 +16,15 @@ var ErrNoSeries = errors.New("there is no series to report on: no run is stored 
 
 // Status says how each series of a REF stands, worst first. An empty REF is the whole warehouse.
 func Status(ctx context.Context, runs warehouse.Reader, ref string, options judge.StatusOptions) ([]judge.Status, error) {
-	rows, err := skimForStatus(ctx, strictReader{runs}, ref, options)
+	runs, err := forGate(runs)
 	if err != nil {
+		return nil, err
+	}
+	rows, err := skimForStatus(ctx, runs, ref, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := needPulled(runs, schema.Selection{Ref: ref, Rows: rows}); err != nil {
 		return nil, err
 	}
 	options.Problems, err = unfinishedSweeps(ctx, runs, ref, rows)

@@ -19,6 +19,10 @@ type sweptWarehouse struct {
 	rows []schema.Result
 }
 
+func (w sweptWarehouse) Whole() (warehouse.Reader, error) { return w, nil }
+
+func (sweptWarehouse) LeftOn(string) string { return "" }
+
 func (w sweptWarehouse) Select(_ context.Context, ref string) (schema.Selection, error) {
 	rows := slices.DeleteFunc(slices.Clone(w.rows), func(row schema.Result) bool {
 		return ref != "" && !strings.HasPrefix(ref, "spec=") && !strings.HasPrefix(row.Name+"/", ref+"/")

@@ -14,7 +14,6 @@ import (
 	"perfdb/internal/warehouse"
 	"perfdb/internal/warehouse/remote"
 	"perfdb/internal/warehouse/store"
-	"perfdb/schema"
 )
 
 // A Remote is the other end of a warehouse's transfers.
@@ -73,9 +72,11 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 // PullOptions narrow a pull.
 type PullOptions struct {
 	NoRequests bool
-	// Ref, if set, chooses the runs to fetch. Select then applies it to a warehouse in dir.
+	// Ref, if set, chooses the runs to fetch. Select then applies it to the results of all the remote's.
 	Ref    string
-	Select func(ctx context.Context, dir, ref string) (schema.Selection, error)
+	Select func(ctx context.Context, all store.Remainder, ref string) (runIDs []string, err error)
+	// AllowEmpty takes it for no error that Ref selects nothing, as on a job's first night.
+	AllowEmpty bool
 }
 
 // Pull downloads the runs that the warehouse lacks, and later changes to those that it has.
@@ -89,7 +90,7 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 		return Transfer{}, err
 	}
 	// A job's settings name its remote before the first push. A URL that is typed may be misspelt.
-	if condition == remote.NoFolder && r.URL == "" && options.Ref == "" {
+	if condition == remote.NoFolder && r.URL == "" && (options.Ref == "" || options.AllowEmpty) {
 		warning := fmt.Sprintf("%s does not exist, so there is nothing to pull; "+
 			"the first push makes it, and otherwise check that it is mounted", location)
 		return r.finish(pulling, location, remote.Report{Warnings: []string{warning}}, nil)
@@ -101,15 +102,21 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	defer bucket.Close()
 	pull := remote.PullOptions{NoRequests: options.NoRequests, Progress: r.Progress}
 	if options.Ref != "" {
-		pull.Choose = func(ctx context.Context, dir string) ([]string, error) {
-			selection, err := options.Select(ctx, dir, options.Ref)
-			return app.RunIDs(selection.Runs()), err
+		pull.Choose = func(ctx context.Context, all store.Remainder) ([]string, error) {
+			return options.Select(ctx, all, options.Ref)
 		}
+	}
+	if condition == remote.Claimed { // even if this pull fails, the next must not take an unmounted share for empty
+		r.noteCondition(location, condition)
 	}
 	report, err := bucket.Pull(ctx, r.Warehouse, pull)
 	if errors.Is(err, warehouse.ErrNoMatch) {
 		shared := english.Plural(report.Shared, "run", "")
 		err = fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)
+		if options.AllowEmpty {
+			report.Warnings = append(report.Warnings, err.Error())
+			err = nil
+		}
 	}
 	if err == nil {
 		r.noteCondition(location, condition)

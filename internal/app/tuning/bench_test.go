@@ -34,6 +34,8 @@ type bench struct {
 	startsFrom [][]schema.Workload
 }
 
+func (b *bench) Whole() (warehouse.Reader, error) { return b, nil }
+
 func requestOf(s surface, flags spec.Flags) study.Request {
 	request := running.Request{Flags: spec.Flags{}, Start: "./serve"}
 	for i, name := range s.names {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"perfdb/internal/test/rowtest"
+	"perfdb/internal/warehouse"
 )
 
 var (
@@ -48,6 +49,8 @@ func TestStatusPageSumsUpWorstFirst(t *testing.T) {
 }
 
 type damaged struct{ memory }
+
+func (d damaged) Whole() (warehouse.Reader, error) { return d, nil }
 
 func (damaged) Problems() []string { return []string{"results/x.parquet: it is cut short"} }
 

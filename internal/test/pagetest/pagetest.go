@@ -90,6 +90,12 @@ func (Memory) Refresh() {}
 // Problems is that of the dashboard's warehouse.
 func (Memory) Problems() []string { return nil }
 
+// Whole returns m, since nothing was pulled.
+func (m Memory) Whole() (warehouse.Reader, error) { return m, nil }
+
+// LeftOn knows no remote.
+func (Memory) LeftOn(string) string { return "" }
+
 // SweepRun is the nth synthetic run under another name, with each row edited.
 func SweepRun(n int, name string, edits ...func(*schema.Result)) schema.Bundle {
 	bundle := schema.Bundle{Results: testbed.Run(n).Results}

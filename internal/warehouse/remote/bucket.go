@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"time"
 
 	"gocloud.dev/blob"
@@ -48,33 +47,6 @@ func (b *Bucket) Close() error { return b.objects.Close() }
 func (b *Bucket) name(key string) string { return b.location.String() + "/" + key }
 
 func isNotFound(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
-
-// list returns the objects in a folder of the bucket, by name.
-func (b *Bucket) list(ctx context.Context, folder string) (map[string]object, error) {
-	if dir := b.location.Folder(); dir != "" {
-		return listFolder(filepath.Join(dir, folder))
-	}
-	const pageSize = 1000
-	objects := map[string]object{}
-	for token := blob.FirstPageToken; len(token) > 0; {
-		err := b.retry(ctx, "list", folder, func(ctx context.Context, _ func(time.Duration)) error {
-			page, next, err := b.objects.ListPage(ctx, token, pageSize, &blob.ListOptions{Prefix: folder + "/"})
-			if err != nil {
-				return err
-			}
-			for _, listed := range page {
-				name := listed.Key[min(len(folder)+1, len(listed.Key)):]
-				objects[name] = object{hex.EncodeToString(listed.MD5), listed.Size}
-			}
-			token = next
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
 
 // get calls use with an object's content, and again from the start after a failure.
 func (b *Bucket) get(ctx context.Context, key string, use func(io.Reader) error) error {

@@ -218,7 +218,7 @@ func TestObjectNamesNeverBecomePaths(t *testing.T) {
 		}
 		return err
 	}))
-	wantSame(t, "files anywhere: the run's four, FORMAT and LOCK", 6, files)
+	wantSame(t, "files anywhere: the run's four, FORMAT, LOCK, and the pull's note and lock", 8, files)
 }
 
 func TestRepeatReadsOnlyTheListings(t *testing.T) {

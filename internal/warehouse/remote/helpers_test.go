@@ -188,6 +188,6 @@ func wantSound(t testing.TB, warehouse *store.Warehouse) {
 	}
 }
 
-func choosing(runIDs ...string) func(context.Context, string) ([]string, error) {
-	return func(context.Context, string) ([]string, error) { return runIDs, nil }
+func choosing(runIDs ...string) func(context.Context, store.Remainder) ([]string, error) {
+	return func(context.Context, store.Remainder) ([]string, error) { return runIDs, nil }
 }

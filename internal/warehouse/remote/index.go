@@ -72,21 +72,31 @@ func (x *index) run(runID string) *run {
 
 func (x *index) runIDs() []string { return slices.Sorted(maps.Keys(x.runs)) }
 
-// survey lists the log last, so that it explains every object seen before.
-func (b *Bucket) survey(ctx context.Context) (*index, error) {
-	folders := runFolders()
+// existing returns the runs of which the bucket has a version, by id.
+func (x *index) existing() []*run {
+	var runs []*run
+	for _, runID := range x.runIDs() {
+		if r := x.runs[runID]; r.exists() {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// survey lists some of the runFolders, and the log last, so that it explains every object seen before.
+func survey(ctx context.Context, list lister, folders []string) (*index, error) {
 	listings := make([]map[string]object, len(folders))
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, folder := range folders {
 		group.Go(func() (err error) {
-			listings[i], err = b.list(groupCtx, folder)
+			listings[i], err = list(groupCtx, folder)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	log, err := b.list(ctx, logFolder)
+	log, err := list(ctx, logFolder)
 	if err != nil {
 		return nil, err
 	}

@@ -1,23 +1,21 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"perfdb/internal/warehouse/store"
-	"perfdb/schema"
 )
 
 // PullOptions narrow and watch a pull.
 type PullOptions struct {
 	NoRequests bool
-	// Choose, if set, picks the runs to fetch from a warehouse that holds the
-	// results of all. Runs that are here already get their corrections regardless.
-	Choose   func(ctx context.Context, dir string) (runIDs []string, err error)
+	// Choose, if set, picks the runs to fetch from the results of all. Runs that are
+	// here already get their corrections regardless, even where it fails.
+	Choose   func(ctx context.Context, all store.Remainder) (runIDs []string, err error)
 	Progress Progress
 }
 
@@ -31,6 +29,8 @@ type pull struct {
 	ranker ranker
 	tables []string        // those to fetch beside results
 	chosen map[string]bool // nil is all
+	// unlisted is set where the folders of the detail tables were not listed, and are asked run by run.
+	unlisted bool
 
 	unpushed map[string]bool // the runs whose version here is not in the log
 }
@@ -44,61 +44,64 @@ func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOp
 	if options.NoRequests {
 		p.tables = slices.DeleteFunc(slices.Clone(p.tables), func(table string) bool { return table == requests })
 	}
-	var x *index
-	_, err := b.checkFormat(ctx)
-	if err == nil {
-		x, err = b.survey(ctx)
+	if _, err := b.checkFormat(ctx); err != nil {
+		return p.finish(nil), err
 	}
-	if err == nil && options.Choose != nil {
-		err = p.choose(ctx, x, options.Choose)
+	note, err := into.BeginPull(ctx, b.location.URL())
+	if err != nil {
+		return p.finish(nil), err
 	}
-	if err == nil {
-		err = p.fetchAll(ctx, x)
+	defer note.Close()
+	x, err := p.survey(ctx, options.Choose != nil)
+	if err != nil {
+		return p.finish(nil), err
 	}
-	return p.finish(x), err
+	all := store.Remainder{URL: b.location.URL(), Dir: note.Earlier.Dir}
+	var noChoice error
+	if options.Choose != nil {
+		all.Parts, err = p.gather(ctx, x, note.Earlier)
+		if err != nil {
+			return p.finish(x), err
+		}
+		var runIDs []string
+		runIDs, noChoice = options.Choose(ctx, all)
+		p.choose(runIDs)
+	}
+	err = p.fetchAll(ctx, x)
+	if err == nil && len(p.report.Damaged) == 0 {
+		err = note.Finish(all.Parts)
+	}
+	return p.finish(x), cmp.Or(err, noChoice)
 }
 
-// choose keeps the bucket's results in the cache, so that the next choice fetches only new ones.
-func (p *pull) choose(ctx context.Context, x *index, choose func(context.Context, string) ([]string, error)) error {
-	mirror, err := openMirror(filepath.Join(p.into.CacheDir(), "remote-"+schema.HashID(p.location.URL())), x)
-	if err != nil {
-		return err
+// survey spares an empty warehouse the listing of the files of all the runs that it does not want.
+func (p *pull) survey(ctx context.Context, isChoosing bool) (*index, error) {
+	if isChoosing {
+		here, err := p.into.Here()
+		if err != nil {
+			return nil, err
+		}
+		p.unlisted = len(here) == 0
 	}
-	preview := &pull{Bucket: p.Bucket, tally: newTally(p.progress), into: mirror, ranker: p.ranker}
-	if err := preview.fetchAll(ctx, x); err != nil {
-		return err
+	if p.unlisted {
+		return survey(ctx, p.listRuns, []string{results})
 	}
-	p.report.Damaged = preview.report.Damaged // the REF may have meant one of them
-	runIDs, err := choose(ctx, mirror.Dir())
+	return survey(ctx, p.listRuns, runFolders())
+}
+
+func (p *pull) choose(runIDs []string) {
 	p.chosen = map[string]bool{}
 	for _, runID := range runIDs {
 		p.chosen[runID] = true
 	}
-	return err
-}
-
-// openMirror starts afresh if the bucket has been emptied or replaced.
-func openMirror(dir string, x *index) (*store.Warehouse, error) {
-	mirror, err := store.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	files, _, err := mirror.Files(results)
-	if err != nil || slices.ContainsFunc(files, func(file store.File) bool { return x.runs[file.RunID] == nil }) {
-		return mirror, os.RemoveAll(dir)
-	}
-	_, err = mirror.Recover()
-	return mirror, err
 }
 
 func (p *pull) fetchAll(ctx context.Context, x *index) error {
-	var runs []*run
-	for _, runID := range x.runIDs() {
-		r := x.runs[runID]
-		if r.exists() && (p.isChosen(r) || p.into.StateOf(runID) != store.Absent) {
-			runs = append(runs, r)
-		}
+	isHere, err := p.into.Here()
+	if err != nil {
+		return err
 	}
+	runs := slices.DeleteFunc(x.existing(), func(r *run) bool { return !p.isChosen(r) && !isHere[r.id] })
 	p.total = len(runs)
 	p.unpushed = map[string]bool{}
 	for batch := range slices.Chunk(runs, batchRuns) {

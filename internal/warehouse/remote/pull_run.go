@@ -134,7 +134,8 @@ func (p *pull) fetchIfNeeded(
 func (p *pull) fetchDetail(
 	ctx context.Context, delivery *store.Delivery, r *run, table string,
 ) (*store.Version, error) {
-	if !r.has(table) && len(r.sums[table]) == 0 {
+	isExpected := r.has(table) || len(r.sums[table]) > 0
+	if !isExpected && !p.unlisted {
 		return nil, nil
 	}
 	for _, folder := range []string{table, trashPrefix + table} {
@@ -143,7 +144,9 @@ func (p *pull) fetchDetail(
 			return &version, err
 		}
 	}
-	p.warnf("%s is gone; a push from a machine that has it puts it back", p.name(runKey(table, r.id)))
+	if isExpected {
+		p.warnf("%s is gone; a push from a machine that has it puts it back", p.name(runKey(table, r.id)))
+	}
 	return nil, nil
 }
 

@@ -34,7 +34,13 @@ type push struct {
 func (b *Bucket) Push(ctx context.Context, from *store.Warehouse, options PushOptions) (Report, error) {
 	p := &push{b, newTally(options.Progress), from, newRanker(b, from), map[string]bool{}, options.HoldStale}
 	x, err := p.send(ctx, options.Only)
-	return p.finish(x), err
+	if err != nil {
+		return p.finish(x), err
+	}
+	if err := p.repack(ctx, x); err != nil && ctx.Err() == nil {
+		p.warnf("the runs are pushed, but a pull by REF will be slow until a push can write the remote's pack: %v", err)
+	}
+	return p.finish(x), ctx.Err()
 }
 
 func (p *push) send(ctx context.Context, runIDs []string) (x *index, err error) {
@@ -47,7 +53,7 @@ func (p *push) send(ctx context.Context, runIDs []string) (x *index, err error) 
 	if err := p.claim(ctx); err != nil {
 		return nil, err
 	}
-	if x, err = p.survey(ctx); err != nil {
+	if x, err = survey(ctx, p.list, runFolders()); err != nil {
 		return nil, err
 	}
 	local := make([]*run, len(runIDs))

@@ -36,7 +36,7 @@ func pushByTime(t *testing.T, bucket *Bucket, from *store.Warehouse) {
 	ctx := t.Context()
 	p := &push{Bucket: bucket, tally: newTally(nil), from: from, touched: map[string]bool{}}
 	check(t, p.claim(ctx))
-	r := must(p.survey(ctx)).run(idOf(0))
+	r := must(survey(ctx, p.list, runFolders())).run(idOf(0))
 	if !r.has(requests) {
 		file := must(from.Snapshot(requests, r.id))
 		defer file.Close()
@@ -87,7 +87,7 @@ func TestARepairDoesNotOutrankAChangeToTheWholeRun(t *testing.T) {
 	pushed(t, bucket, tagger)
 	pulled(t, bucket, repairer)
 	wantSame(t, "the name", "tuned", must(repairer.Results(idOf(0)))[0].Name)
-	_, latest, err := bucket.readVersion(t.Context(), idOf(0), must(bucket.survey(t.Context())).run(idOf(0)).latest())
+	_, latest, err := bucket.readVersion(t.Context(), idOf(0), must(survey(t.Context(), bucket.list, runFolders())).run(idOf(0)).latest())
 	check(t, err)
 	wantSame(t, "the latest entry against the tagged version", 0, latest.Compare(versionOf(t, tagger, idOf(0))))
 }

@@ -31,10 +31,11 @@ func (p *push) settleAll(ctx context.Context, x *index, runIDs []string) (*index
 		}
 		runIDs = slices.Collect(maps.Keys(p.touched))
 		clear(p.touched)
-		next, err := p.survey(ctx)
+		next, err := survey(ctx, p.listRuns, runFolders())
 		if err != nil {
 			return x, err
 		}
+		next.strays = x.strays
 		x = next
 		settle = p.rankAndSettle
 	}

@@ -109,8 +109,8 @@ func TestChoiceLimitsNewRunsButNotCorrections(t *testing.T) {
 	must(bucket.Pull(t.Context(), b, PullOptions{Choose: choosing(idOf(0))}))
 	check(t, a.Remove([]string{idOf(0)}))
 	pushed(t, bucket, a)
-	report := must(bucket.Pull(t.Context(), b, PullOptions{Choose: func(_ context.Context, dir string) ([]string, error) {
-		wantSame(t, "runs to choose from", 2, len(filesOf(t, must(store.Open(dir)))))
+	report := must(bucket.Pull(t.Context(), b, PullOptions{Choose: func(_ context.Context, all store.Remainder) ([]string, error) {
+		wantSame(t, "runs to choose from", 2, len(namesIn(t, all)))
 		return []string{idOf(1)}, nil
 	}}))
 	wantSame(t, "changes", map[string]store.Change{idOf(0): store.Removed, idOf(1): store.Added}, report.Changes)

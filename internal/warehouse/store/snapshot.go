@@ -27,6 +27,11 @@ func Checksum(content io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
+func sumOf(content []byte) string {
+	sum := md5.Sum(content)
+	return hex.EncodeToString(sum[:])
+}
+
 // ErrDamaged is in the chain of the error for a file that does not hold what its name says.
 var ErrDamaged = errors.New("damaged")
 
@@ -48,9 +53,8 @@ type Snapshot struct {
 
 // ResultsInMemory returns the content of a run's results file as a Snapshot.
 func ResultsInMemory(runID string, content []byte, removed bool) *Snapshot {
-	sum := md5.Sum(content)
 	return &Snapshot{
-		Sum: hex.EncodeToString(sum[:]), Size: int64(len(content)), Removed: removed,
+		Sum: sumOf(content), Size: int64(len(content)), Removed: removed,
 		content: bytes.NewReader(content), table: results, runID: runID,
 	}
 }
