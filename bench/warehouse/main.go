@@ -29,6 +29,8 @@ func main() {
 	sizes := flag.String("runs", "100,10000,100000", "the warehouses' sizes, from 20 up")
 	requests := flag.Int("requests", 50_000_000, "rows of requests for the percentile")
 	imports := flag.Int("imports", 10_000, "runs to import")
+	weed := flag.String("weed", "weed", "SeaweedFS")
+	shared := flag.Int("shared", 10_000, "the runs in the larger remote of a fresh machine, from 20 up")
 	only := flag.String("parts", "", "the parts to run, as growth,importing; the default is all")
 	flag.Parse()
 	log.SetFlags(0)
@@ -45,6 +47,7 @@ func main() {
 		{"growth", func() error { return b.growth(counts) }},
 		{"status", b.status},
 		{"percentile", func() error { return b.percentile(*requests) }},
+		{"fresh", func() error { return b.fresh(*weed, 100, max(20, *shared)) }},
 		{"importing", func() error { return b.importing(*imports) }},
 	}
 	chosen, err := choose(parts, *only)
