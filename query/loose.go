@@ -97,7 +97,7 @@ func (db *DB) rowsFromFiles(ctx context.Context, runIDs []string, matches condit
 			files = append(files, file)
 		}
 	}
-	if len(files) == 0 {
+	if len(files) == 0 || len(files) < len(wanted) { // as where a pull has left one out
 		return nil, false
 	}
 	var rows []schema.Result

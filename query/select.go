@@ -130,7 +130,7 @@ func (db *DB) find(ctx context.Context, matches condition, page Page) (runs foun
 	err = db.despiteDamage(ctx, nil, func() error {
 		query := where(statement(order, data), matches.args...)
 		if matches.where == everything.where && page.SortBy == "" && db.trino == nil {
-			query = where(statement("newest_run_ids", data), len(db.files[results]))
+			query = where(statement("newest_run_ids", data), db.runCount())
 		}
 		runs, err = db.scanFound(ctx, query)
 		return err
@@ -183,7 +183,7 @@ const packedRunCost = 1.0 / 250
 // rowsOf returns those rows of some runs that match.
 func (db *DB) rowsOf(ctx context.Context, runIDs []string, matches condition) ([]schema.Result, error) {
 	const statementCost = 20 // in files
-	if float64(statementCost+len(runIDs)) < packedRunCost*float64(len(db.files[results])) {
+	if float64(statementCost+len(runIDs)) < packedRunCost*float64(db.runCount()) {
 		if rows, ok := db.rowsFromFiles(ctx, runIDs, matches); ok {
 			return rows, nil
 		}

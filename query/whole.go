@@ -95,6 +95,9 @@ func (db *DB) Whole() (warehouse.Reader, error) {
 // LeftOn returns the URL of the remote that has a run of Whole, or "" for one that is here.
 func (db *DB) LeftOn(runID string) string { return db.left.urls[runID] }
 
+// runCount is that of the view runs, once it exists.
+func (db *DB) runCount() int { return len(db.files[results]) + len(db.left.urls) }
+
 func (db *DB) closeWhole() error {
 	if db.whole == nil {
 		return nil
