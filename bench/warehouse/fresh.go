@@ -20,13 +20,6 @@ const (
 	unpackedRuns = 16
 )
 
-// A freshRemote is a place to push to, by the name of its data.
-type freshRemote struct {
-	title, kind string
-	direct      func(name string) string // for filling it
-	delayed     func(name string) string // as a job reaches it
-}
-
 // fresh times what a nightly job does on a machine with no warehouse, with few and with many runs in the remote.
 func (b bench) fresh(weed string, few, many int) error {
 	s3, err := startSeaweed(weed, filepath.Join(b.dir, "seaweedfs"))
@@ -34,10 +27,16 @@ func (b bench) fresh(weed string, few, many int) error {
 		return err
 	}
 	defer s3.stop()
-	folder := func(name string) string { return filepath.Join(b.dir, name) }
-	remotes := []freshRemote{
-		{"A folder", "folder", folder, folder},
-		{fmt.Sprintf("SeaweedFS, with %v added to each request", addedLatency), "s3", s3.directURL, s3.delayedURL},
+	remotes := []struct {
+		title string
+		url   func(folder string) (string, error)
+	}{
+		{"A folder", func(folder string) (string, error) { return folder, nil }},
+		{fmt.Sprintf("SeaweedFS, with %v added to each request", addedLatency), func(folder string) (string, error) {
+			prefix := filepath.Base(folder)
+			_, err := b.made(filepath.Join("seaweedfs", prefix), func(string) error { return s3.upload(folder, prefix) })
+			return s3.delayedURL(prefix), err
+		}},
 	}
 	table := view.Table{Columns: []view.Column{
 		{Title: "Remote"}, {Title: view.Count(few, "run"), Right: true}, {Title: view.Count(many, "run"), Right: true},
@@ -46,11 +45,16 @@ func (b bench) fresh(weed string, few, many int) error {
 	for _, remote := range remotes {
 		var jobs []job
 		for _, count := range []int{few, many} {
-			name := fmt.Sprintf("fresh-%s-%d-%s", remote.kind, count, store.PackColumns())
-			if _, err := b.made(name, func(string) error { return b.fillRemote(remote.direct(name), count) }); err != nil {
+			name := fmt.Sprintf("fresh-folder-%d-%s", count, store.PackColumns())
+			folder, err := b.made(name, func(dir string) error { return b.fillRemote(dir, count) })
+			if err != nil {
 				return err
 			}
-			median, err := b.timeJob(remote.delayed(name))
+			url, err := remote.url(folder)
+			if err != nil {
+				return err
+			}
+			median, err := b.timeJob(url)
 			if err != nil {
 				return err
 			}
@@ -100,14 +104,14 @@ func (b bench) timeJob(url string) (job, error) {
 }
 
 // fillRemote pushes runs with their requests and samples, the last few from another machine.
-func (b bench) fillRemote(url string, count int) error {
+func (b bench) fillRemote(folder string, count int) error {
 	for _, span := range [][2]int{{0, count - unpackedRuns}, {count - unpackedRuns, count}} {
 		name := fmt.Sprintf("whole-runs-%d-%d", span[0], span[1])
 		dir, err := b.made(name, func(dir string) error { return fillWholeRuns(dir, span[0], span[1]) })
 		if err != nil {
 			return err
 		}
-		if _, err := timeCommand(1, dir, b.perfdb, "push", url, "--remember"); err != nil {
+		if _, err := timeCommand(1, dir, b.perfdb, "push", folder, "--remember"); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +20,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -99,17 +103,21 @@ func delayed(target *url.URL) http.Handler {
 	})
 }
 
+func (s *seaweed) client() *s3.Client {
+	keys := func(context.Context) (aws.Credentials, error) {
+		return aws.Credentials{AccessKeyID: dummyKey, SecretAccessKey: dummyKey}, nil
+	}
+	return s3.New(s3.Options{
+		BaseEndpoint: new(s.address.String()), UsePathStyle: true, Region: "us-east-1",
+		Credentials: aws.CredentialsProviderFunc(keys),
+	})
+}
+
 // await returns once an object can be written.
 func (s *seaweed) await() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
-	keys := func(context.Context) (aws.Credentials, error) {
-		return aws.Credentials{AccessKeyID: dummyKey, SecretAccessKey: dummyKey}, nil
-	}
-	client := s3.New(s3.Options{
-		BaseEndpoint: new(s.address.String()), UsePathStyle: true, Region: "us-east-1",
-		Credentials: aws.CredentialsProviderFunc(keys), RetryMaxAttempts: 1,
-	})
+	client := s.client()
 	for {
 		time.Sleep(time.Second / 2)
 		_, _ = client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new(bucketName)}) // it may be there already
@@ -120,11 +128,41 @@ func (s *seaweed) await() error {
 	}
 }
 
-func (s *seaweed) directURL(prefix string) string  { return bucketURL(s.address.String(), prefix) }
-func (s *seaweed) delayedURL(prefix string) string { return bucketURL(s.proxy.URL, prefix) }
+// upload copies a folder remote, which is much quicker than to push again. It goes on where an earlier one stopped.
+func (s *seaweed) upload(folder, prefix string) error {
+	client := s.client()
+	group, ctx := errgroup.WithContext(context.Background())
+	group.SetLimit(8)
+	isThere := map[string]bool{}
+	pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: new(bucketName), Prefix: new(prefix + "/")})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, object := range page.Contents {
+			isThere[*object.Key] = true
+		}
+	}
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		key := prefix + "/" + name
+		if err != nil || entry.IsDir() || isThere[key] {
+			return err
+		}
+		group.Go(func() error {
+			content, err := os.ReadFile(filepath.Join(folder, name))
+			if err == nil {
+				_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: new(bucketName), Key: &key, Body: bytes.NewReader(content)})
+			}
+			return err
+		})
+		return ctx.Err()
+	})
+	return cmp.Or(group.Wait(), err)
+}
 
-func bucketURL(endpoint, prefix string) string {
-	return fmt.Sprintf("s3://%s/%s?endpoint=%s&use_path_style=true&region=us-east-1", bucketName, prefix, endpoint)
+func (s *seaweed) delayedURL(prefix string) string {
+	return fmt.Sprintf("s3://%s/%s?endpoint=%s&use_path_style=true&region=us-east-1", bucketName, prefix, s.proxy.URL)
 }
 
 func (s *seaweed) stop() {
