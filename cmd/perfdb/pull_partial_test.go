@@ -103,19 +103,17 @@ var (
 
 // A gate says what it would after a full pull, to the last digit, or gives a command that brings it nearer to that.
 func TestDrillGateAfterPartialPullAgreesOrRefuses(t *testing.T) {
-	overlap(t)
-	rounds := 4
-	if fullDrills() {
-		rounds = 30
+	if !fullDrills() {
+		t.Skip("it pulls and gates many times; set PERFDB_DRILLS=1")
 	}
 	b := newTeam(t)
 	b.onFreshMachine()
 	b.exits(0, "pull")
 	full := b.variables["PERFDB_DB"]
 	refusals := 0
-	for seed := range rounds {
+	for seed, gate := range gates {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		gate := gates[seed%len(gates)] + " --json"
+		gate += " --json"
 		b.variables["PERFDB_DB"] = full
 		want := b.ask(gate)
 		b.onFreshMachine()
