@@ -12,7 +12,7 @@ import (
 	"perfdb/query"
 )
 
-const version = "0.1.0"
+const version = "0.2.0"
 
 // commit is set by scripts/release. Other builds have it from Go, if at all.
 var commit string
