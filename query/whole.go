@@ -67,9 +67,12 @@ func (r remainder) close() {
 	}
 }
 
+// A Reader is the part of a DB that judges and pages use.
+type Reader = warehouse.Reader
+
 // Whole returns a reader that also sees the results of the runs which pulls have left on their remotes.
 // It lasts until Refresh or Close. Where nothing was left, it is db.
-func (db *DB) Whole() (warehouse.Reader, error) {
+func (db *DB) Whole() (Reader, error) {
 	if db.whole != nil {
 		return db.whole, nil
 	}
@@ -142,15 +145,23 @@ func (db *DB) addRemainder(ctx context.Context) error {
 	return db.exec(ctx, "whole_views", data)
 }
 
-// SelectRemote returns the ids of the runs that a REF selects among those of a remote.
-func SelectRemote(ctx context.Context, runs store.Remainder, ref string) (runIDs []string, err error) {
-	db, err := Open(runs.Dir, Options{}) // which has no runs of its own
+// SelectPacked returns the ids of the runs that a REF selects among some that a pull has
+// packed in dir. packs has the ids of those runs by the path of their pack.
+func SelectPacked(ctx context.Context, dir string, packs map[string][]string, ref string) ([]string, error) {
+	db, err := Open(dir, Options{}) // which has no runs of its own
 	if err != nil {
 		return nil, err
 	}
-	db.left, err = openRemainder([]store.Remainder{runs}, nil)
-	if err != nil {
-		return nil, err
+	db.left.urls = map[string]string{}
+	for path, runIDs := range packs {
+		pack, err := os.Open(path)
+		if err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+		db.left.parts = append(db.left.parts, remotePart{pack, runIDs})
+		for _, runID := range runIDs {
+			db.left.urls[runID] = path
+		}
 	}
 	selected, err := db.resolve(ctx, ref, Page{})
 	return selected.runIDs, errors.Join(err, db.Close())

@@ -18,7 +18,7 @@ import (
 
 func newPullCommand(env *environment) *cobra.Command {
 	var flags remoteFlags
-	options := sharing.PullOptions{Select: query.SelectRemote}
+	options := sharing.PullOptions{Select: query.SelectPacked}
 	command := &cobra.Command{
 		Use:   "pull [URL] [REF]",
 		Short: "Download runs, corrections and removals from a bucket or shared folder",

@@ -72,9 +72,10 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 // PullOptions narrow a pull.
 type PullOptions struct {
 	NoRequests bool
-	// Ref, if set, chooses the runs to fetch. Select then applies it to the results of all the remote's.
+	// Ref, if set, chooses the runs to fetch. Select then applies it to the results of all
+	// the remote's, which are in packs in dir: run ids, by the path of their pack.
 	Ref    string
-	Select func(ctx context.Context, all store.Remainder, ref string) (runIDs []string, err error)
+	Select func(ctx context.Context, dir string, packs map[string][]string, ref string) (runIDs []string, err error)
 	// AllowEmpty takes it for no error that Ref selects nothing, as on a job's first night.
 	AllowEmpty bool
 }
@@ -103,7 +104,11 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	pull := remote.PullOptions{NoRequests: options.NoRequests, Progress: r.Progress}
 	if options.Ref != "" {
 		pull.Choose = func(ctx context.Context, all store.Remainder) ([]string, error) {
-			return options.Select(ctx, all, options.Ref)
+			packs := map[string][]string{}
+			for _, part := range all.Parts {
+				packs[store.PackPath(all.Dir, part.Sum)] = part.RunIDs
+			}
+			return options.Select(ctx, all.Dir, packs, options.Ref)
 		}
 	}
 	if condition == remote.Claimed { // even if this pull fails, the next must not take an unmounted share for empty
