@@ -62,12 +62,17 @@ near AS (
     AND (a.options = b.options OR a.dataset IS DISTINCT FROM b.dataset
       AND [o FOR o IN a.options IF o.key NOT LIKE 'dataset%'] = [o FOR o IN b.options IF o.key NOT LIKE 'dataset%'])),
 
--- Equal workloads pair, and so do near ones that are each other's single closest.
+-- Each workload's single closest. Near pairs can number the square of the points, and a window would hold them all.
+closest AS (
+  SELECT arg_min(near.a_id, cost) AS a_closest, arg_min(near.b_id, cost) AS b_closest FROM near
+  GROUP BY GROUPING SETS (a_id, b_id)
+  HAVING min(cost, 2)[1] IS DISTINCT FROM min(cost, 2)[2]),
+
+-- Equal workloads pair, and so do near ones that are each other's closest.
 pairs AS (
   SELECT workload_id AS a_id, workload_id AS b_id FROM shapes GROUP BY workload_id HAVING count(*) = 2
   UNION ALL
-  SELECT a_id, b_id FROM near
-  QUALIFY count(*) OVER (PARTITION BY a_id ORDER BY cost) = 1 AND count(*) OVER (PARTITION BY b_id ORDER BY cost) = 1),
+  SELECT a_closest, b_closest FROM closest GROUP BY ALL HAVING count(*) = 2),
 
 launches AS (
   SELECT side, workload_id, metric, {{template "average" "value"}} AS value
