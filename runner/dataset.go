@@ -40,35 +40,16 @@ type dataset struct {
 	tokensPerUnit float64
 	estimated     bool
 
-	fileHash string       // "" for a built-in dataset
-	rows     []encodedRow // those of a file that the plan reaches, in the order of sending
-	hasMedia bool         // some have parts that are not text
+	fileHash string // "" for a built-in dataset
+	rows     fileRows
+	hasMedia bool // some have parts that are not text
 
-	template  template      // for made-up conversations
-	dialogues [][]talk.Turn // the conversations that the rows begin
+	template template // for made-up conversations
 }
 
 // units is how much of the corpus makes so many tokens.
 func (d *dataset) units(tokens int) int {
 	return int(math.Round(float64(tokens) / d.tokensPerUnit))
-}
-
-// An encodedRow is JSON with a gap where its text begins, for a heading.
-type encodedRow struct {
-	before, after []byte
-	tools         []byte // from api.ToolsField
-	line, output  int
-	shared        int // bytes at the beginning of its text that an earlier row has too
-}
-
-// size is the bytes of its text, which begins with the tools, as in a chat template.
-func (r encodedRow) size() int { return len(r.tools) + len(r.after) }
-
-func (r encodedRow) content(heading []byte) [][]byte {
-	if r.tools == nil {
-		return [][]byte{r.before, heading, r.after}
-	}
-	return [][]byte{r.before, heading, r.after, r.tools}
 }
 
 // fileOutput is for a row that neither has a length nor is given one.
@@ -88,6 +69,9 @@ func readDatasets(plan Plan, n *notes) (map[datasetKey]*dataset, error) {
 				return nil, err
 			}
 			d.measureSharing()
+			if err := d.rows.err(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return datasets, nil
@@ -101,40 +85,65 @@ func (d *dataset) readFile(plan Plan, n *notes) error {
 	if d.turns {
 		return d.readDialogues(plan, protocol, n)
 	}
-	file, err := prompt.ReadFile(d.name, protocol.TakesTools())
+	file, err := prompt.OpenRows(d.name, protocol.TakesTools())
 	if err != nil {
+		return d.explain(err)
+	}
+	defer file.Close()
+	keep := func(row prompt.Row) error { return d.addRow(protocol, row, nil) }
+	return takeSample(d, plan, file, func(prompt.Row) {}, keep, n)
+}
+
+// takeSample shows see every row of a file, and keep those that the plan reaches.
+func takeSample[T any](d *dataset, plan Plan, file *prompt.File[T], see func(T), keep func(T) error, n *notes) error {
+	keepsAll := plan.mostRequests(d.name) == math.MaxInt
+	count, err := file.Scan(func(row T) error {
+		see(row)
+		if keepsAll {
+			return keep(row)
+		}
+		return nil
+	})
+	if err != nil {
+		return d.explain(err)
+	}
+	order := plan.sample(d.datasetKey, count)
+	if !keepsAll { // which rows those are was not known before they were counted
+		chosen := slices.Sorted(slices.Values(order))
+		if err := file.Reread(chosen, keep); err != nil {
+			return d.explain(err)
+		}
+		for i, number := range order {
+			order[i], _ = slices.BinarySearch(chosen, number)
+		}
+	}
+	if err := d.rows.finish(order); err != nil {
 		return d.explain(err)
 	}
 	d.noteUnusable(file.Unusable, n)
 	d.noteLostTools(file.LostTools, n)
 	d.fileHash = file.Hash
-	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
-		row := file.Rows[i]
-		if err := d.addRow(protocol, row); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
-func (d *dataset) admitMedia(protocol api.Protocol, messages []prompt.Message, line int) error {
+func (d *dataset) admitMedia(protocol api.Protocol, messages []prompt.Message) error {
 	hasMedia := slices.ContainsFunc(messages, prompt.Message.HasMedia)
 	if hasMedia && !protocol.TakesMedia() {
-		return fmt.Errorf("%s: line %d: only the chat route takes images; give --api chat", d.name, line)
+		return errors.New("only the chat route takes images; give --api chat")
 	}
 	d.hasMedia = d.hasMedia || hasMedia
 	return nil
 }
 
-func (d *dataset) addRow(protocol api.Protocol, row prompt.Row) error {
-	if err := d.admitMedia(protocol, row.Messages, row.Line); err != nil {
+func (d *dataset) addRow(protocol api.Protocol, row prompt.Row, turns []talk.Turn) error {
+	if err := d.admitMedia(protocol, row.Messages); err != nil {
 		return err
 	}
 	before, after := protocol.Messages(row.Messages)
-	output := cmp.Or(row.Output, fileOutput)
-	tools := api.ToolsField(row.Tools)
-	d.rows = append(d.rows, encodedRow{before: before, after: after, tools: tools, line: row.Line, output: output})
-	return nil
+	return d.rows.add(encodedRow{
+		before: before, after: after, tools: api.ToolsField(row.Tools),
+		line: row.Line, output: cmp.Or(row.Output, fileOutput), turns: turns,
+	})
 }
 
 func (d *dataset) explain(err error) error {
@@ -145,17 +154,17 @@ func (d *dataset) explain(err error) error {
 	return fmt.Errorf("read the dataset: %w", err)
 }
 
-func (d *dataset) noteUnusable(lines []int, n *notes) {
-	if len(lines) > 0 {
+func (d *dataset) noteUnusable(lines prompt.Lines, n *notes) {
+	if lines.Count > 0 {
 		n.add("%s: conversations in which no user speaks are skipped: %d, the first on line %d",
-			d.name, len(lines), lines[0])
+			d.name, lines.Count, lines.First)
 	}
 }
 
-func (d *dataset) noteLostTools(lines []int, n *notes) {
-	if len(lines) > 0 {
+func (d *dataset) noteLostTools(lines prompt.Lines, n *notes) {
+	if lines.Count > 0 {
 		n.add("%s: rows whose tools or tool calls are left out of the prompt: %d, the first on line %d; "+
-			"sending them takes --api chat, and tools as a list of functions", d.name, len(lines), lines[0])
+			"sending them takes --api chat, and tools as a list of functions", d.name, lines.Count, lines.First)
 	}
 }
 
@@ -192,17 +201,18 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 	if limit == 0 {
 		return nil
 	}
-	counted := map[*byte]int{}
+	counted := map[*rowEntry]int{}
 	for _, point := range r.plan.points() {
 		d := r.datasets[point.datasetKey()]
-		byLine := slices.SortedFunc(slices.Values(d.rows), func(a, b encodedRow) int { return a.line - b.line })
-		for _, row := range byLine {
-			output := cmp.Or(point.output().Longest(), row.output)
-			if row.size()+longestTemplate+output <= limit {
-				continue
-			}
-			tokens, known := counted[&row.after[0]]
+		for _, n := range d.mayNotFit(point, limit) {
+			entry := d.rows.entry(n)
+			output := cmp.Or(point.output().Longest(), int(entry.output))
+			tokens, known := counted[entry]
 			if !known {
+				row := d.rows.row(n)
+				if err := d.rows.err(); err != nil {
+					return err
+				}
 				var err error
 				tokens, err = r.target.countTokens(ctx, row.content(nil))
 				if err != nil {
@@ -210,17 +220,29 @@ func (r *Runner) fitFiles(ctx context.Context) error {
 						"so a prompt past the context limit will show as a failed request", err)
 					return nil
 				}
-				counted[&row.after[0]] = tokens
+				counted[entry] = tokens
 			}
 			if tokens+prompt.HeadingTokens+output > limit {
 				return fmt.Errorf("%s: line %d: %d input + %d output tokens, "+
 					"and up to %d that make the prompt unique, are past the context limit of %s, which is %d; "+
 					"remove the line, lower --output-tokens, or raise the server's --max-model-len",
-					d.name, row.line, tokens, output, prompt.HeadingTokens, r.target.model, limit)
+					d.name, entry.line, tokens, output, prompt.HeadingTokens, r.target.model, limit)
 			}
 		}
 	}
 	return nil
+}
+
+// mayNotFit lists, in the file's order, the rows that have more bytes than there is room for tokens.
+func (d *dataset) mayNotFit(point Point, limit int) (rows []int) {
+	longest := point.output().Longest()
+	for n, entry := range d.rows.index {
+		if int(entry.size)+longestTemplate+cmp.Or(longest, int(entry.output)) > limit {
+			rows = append(rows, n)
+		}
+	}
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(d.rows.entry(a).at, d.rows.entry(b).at) })
+	return rows
 }
 
 // countTokens asks the first server how many tokens a request's content makes.

@@ -67,7 +67,7 @@ func (p Plan) Preview() (Preview, error) {
 	var preview Preview
 	for _, point := range p.points() {
 		d := read.datasets[point.datasetKey()]
-		if lost := d.lostSharing(len(d.rows)); lost != "" {
+		if lost := d.lostSharing(d.rows.count()); lost != "" {
 			n.add("%s", lost)
 		}
 		shown := PointPreview{Workload: read.workload(p, point)}

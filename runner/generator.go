@@ -44,8 +44,8 @@ func (g *generator) unique(index int) load.Request {
 	random := g.random(index)
 	input := g.point.input().Draw(random)
 	output := g.point.output().Draw(random)
-	if rows := g.dataset.rows; rows != nil {
-		row := rows[index%len(rows)]
+	if g.dataset.rows.count() > 0 {
+		row := g.dataset.rows.row(index)
 		output = cmp.Or(output, row.output)
 		content := row.content(g.heading(index))
 		return load.Request{Body: g.encoder.Body(content, output), Output: output, Private: content}

@@ -123,6 +123,7 @@ func (r *run) measure(ctx context.Context, point Point, position schema.Position
 		Traffic:  func() watch.Traffic { return m.traffic(d.isCold()) },
 	}
 	samples, err := m.take(ctx, d, append([]Sampler{m.metrics}, r.options.Samplers...), &row)
+	err = cmp.Or(m.dataset.rows.err(), err)
 	if err != nil && errors.Is(err, ctx.Err()) && r.options.KeepInterrupted {
 		return row, cmp.Or(m.keepInterrupted(row), err)
 	}

@@ -3,8 +3,8 @@ package runner
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"perfdb/runner/internal/api"
@@ -41,20 +41,17 @@ func (g *generator) script(n int, at place) talk.Script {
 }
 
 func (g *generator) fileScript(n int, at place, random *rand.Rand) talk.Script {
-	turns := g.dataset.dialogues[n%len(g.dataset.dialogues)]
+	row := g.dataset.rows.row(n)
+	turns := row.turns
 	if !g.point.AllTurns {
 		turns = turns[:min(len(turns), g.point.turns().Draw(random))]
 	}
-	turns = slices.Clone(turns)
 	for i := range turns {
 		turns[i].Output = cmp.Or(g.point.output().Draw(random), turns[i].Output)
 	}
-	opening := slices.Clone(turns[0].Messages)
-	heading := g.heading(n)
-	opening[0].Text = append([][]byte{heading}, opening[0].Text...)
-	turns[0].Messages = opening
-	tools := g.dataset.rows[n%len(g.dataset.rows)].tools
-	return talk.Script{Turns: turns, Lead: at.behind(len(turns)), Tools: tools}
+	opening := &turns[0].Messages[0]
+	opening.Text = append([][]byte{g.heading(n)}, opening.Text...)
+	return talk.Script{Turns: turns, Lead: at.behind(len(turns)), Tools: row.tools}
 }
 
 // A reply of the lead-in is at most this long, and its turn's prompt makes up the rest.
@@ -183,39 +180,41 @@ func (p *prober) calibrateTurns(ctx context.Context, d *dataset) {
 
 // readDialogues is readFile for conversations. Their first turns are the dataset's rows, which must fit the context.
 func (d *dataset) readDialogues(plan Plan, protocol api.Protocol, n *notes) error {
-	file, err := prompt.ReadDialogues(d.name, protocol.TakesTools())
+	file, err := prompt.OpenDialogues(d.name, protocol.TakesTools())
 	if err != nil {
 		return d.explain(err)
 	}
-	d.noteUnusable(file.Unusable, n)
-	d.noteLostTools(file.LostTools, n)
-	if !slices.ContainsFunc(file.Rows, func(row prompt.Dialogue) bool { return len(row.Turns) > 1 }) {
+	defer file.Close()
+	hasSecondTurn := false
+	see := func(row prompt.Dialogue) { hasSecondTurn = hasSecondTurn || len(row.Turns) > 1 }
+	keep := func(row prompt.Dialogue) error { return d.addDialogue(protocol, row) }
+	if err := takeSample(d, plan, file, see, keep, n); err != nil {
+		return err
+	}
+	if !hasSecondTurn {
 		n.add("%s: no conversation has a second turn", d.name)
 	}
-	d.fileHash = file.Hash
-	for _, i := range plan.sample(d.datasetKey, len(file.Rows)) {
-		row := file.Rows[i]
-		var turns []talk.Turn
-		for _, turn := range row.Turns {
-			if err := d.admitMedia(protocol, turn.Messages, row.Line); err != nil {
-				return err
-			}
-			turns = append(turns, talk.Turn{Messages: api.Encode(turn.Messages), Output: cmp.Or(turn.Output, fileOutput)})
-		}
-		d.dialogues = append(d.dialogues, turns)
-		first := prompt.Row{Line: row.Line, Messages: row.Turns[0].Messages, Output: row.Turns[0].Output, Tools: row.Tools}
-		if err := d.addRow(protocol, first); err != nil {
+	return nil
+}
+
+func (d *dataset) addDialogue(protocol api.Protocol, row prompt.Dialogue) error {
+	var turns []talk.Turn
+	for _, turn := range row.Turns {
+		if err := d.admitMedia(protocol, turn.Messages); err != nil {
 			return err
 		}
+		turns = append(turns, talk.Turn{Messages: api.Encode(turn.Messages), Output: cmp.Or(turn.Output, fileOutput)})
 	}
-	return nil
+	first := prompt.Row{Line: row.Line, Messages: row.Turns[0].Messages, Output: row.Turns[0].Output, Tools: row.Tools}
+	return d.addRow(protocol, first, turns)
 }
 
 // meanTurns is of the file's conversations, as far as a point plays them.
 func (d *dataset) meanTurns(p Point) float64 {
 	total := 0
-	for _, turns := range d.dialogues {
-		total += min(len(turns), cmp.Or(p.turns().Nominal(), len(turns)))
+	most := cmp.Or(p.turns().Nominal(), math.MaxInt)
+	for _, entry := range d.rows.index {
+		total += min(int(entry.turns), most)
 	}
-	return float64(total) / float64(len(d.dialogues))
+	return float64(total) / float64(d.rows.count())
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"perfdb/runner/internal/load"
 	"perfdb/runner/internal/prompt"
@@ -27,22 +26,18 @@ func (g *generator) heading(n int) []byte {
 		return g.dataset.corpus.Heading(g.markers.Add(1))
 	}
 	const spread = 0x9e3779b97f4a7c15
-	pass := uint64(n / len(g.dataset.rows))
+	pass := uint64(n / g.dataset.rows.count())
 	return g.dataset.corpus.Heading(g.shared + pass*spread)
 }
 
 // measureSharing finds how much of each row's beginning the rows before it have.
 func (d *dataset) measureSharing() {
-	texts := make([][]byte, len(d.rows))
-	for i, row := range d.rows {
-		texts[i] = row.after
-		if row.tools != nil {
-			texts[i] = slices.Concat(row.tools, row.after)
-		}
+	var buffers [2][]byte
+	text := func(n, side int) []byte {
+		buffers[side] = d.rows.text(n, buffers[side])
+		return buffers[side]
 	}
-	for i, shared := range prompt.SharedBeginnings(texts) {
-		d.rows[i].shared = shared
-	}
+	prompt.SharedBeginnings(d.rows.count(), text, func(n, shared int) { d.rows.entry(n).shared = int32(shared) })
 }
 
 // reuse turns the bytes that a row shares into tokens, once the server has counted
@@ -51,8 +46,8 @@ func (d *dataset) reuse(e *load.Exchange) *load.Reuse {
 	if !d.sharePrefixes || d.hasMedia || e.Reply.Usage.Prompt <= 0 {
 		return nil
 	}
-	row := d.rows[e.Request.Index%len(d.rows)]
-	tokens := e.Reply.Usage.Prompt * row.shared / row.size()
+	row := d.rows.entry(e.Request.Index)
+	tokens := e.Reply.Usage.Prompt * int(row.shared) / int(row.size)
 	const unevenness = 5 // bytes to the token may differ by a fifth between the parts of a prompt
 	return &load.Reuse{Tokens: tokens, Unsure: tokens / unevenness}
 }
@@ -69,10 +64,10 @@ func (d *dataset) lostSharing(requests int) string {
 		return ""
 	}
 	var shared, all int
-	for _, row := range d.rows[:min(requests, len(d.rows))] {
-		all += row.size()
+	for _, row := range d.rows.index[:min(requests, d.rows.count())] {
+		all += int(row.size)
 		if row.shared >= longBeginning {
-			shared += row.shared
+			shared += int(row.shared)
 		}
 	}
 	share := float64(shared) / float64(all)

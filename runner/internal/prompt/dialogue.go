@@ -2,10 +2,6 @@ package prompt
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -16,14 +12,6 @@ const (
 	User      = "user"
 	Assistant = "assistant"
 )
-
-// Dialogues is a file's conversations, each to its end.
-type Dialogues struct {
-	Rows     []Dialogue
-	Hash     string // of the rows
-	Unusable []int  // as in File
-	toolbox
-}
 
 // A Dialogue is the user's side of a conversation. The server gives the other.
 type Dialogue struct {
@@ -36,41 +24,6 @@ type Dialogue struct {
 type Turn struct {
 	Messages []Message // the last is the user's
 	Output   int       // tokens to ask for; 0 if the file does not say
-}
-
-// ReadDialogues reads the files that ReadFile does. A lone prompt is a conversation of one turn.
-func ReadDialogues(path string, takesTools bool) (*Dialogues, error) {
-	data, err := readText(path)
-	if err != nil {
-		return nil, err
-	}
-	file := &Dialogues{toolbox: toolbox{takesTools: takesTools}}
-	if err := eachValue(data, file.add); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(file.Rows) == 0 {
-		return nil, fmt.Errorf(`%s has no conversations; each line should look like `+
-			`{"messages": [{"role": "user", "content": "…"}, …]}`, path)
-	}
-	hash := sha256.New()
-	for _, row := range file.Rows {
-		_ = json.NewEncoder(hash).Encode(row) // strings and numbers, into a hash
-	}
-	file.Hash = hex.EncodeToString(hash.Sum(nil)[:8])
-	return file, nil
-}
-
-func (d *Dialogues) add(line int, value any) error {
-	turns, err := parseDialogue(value)
-	switch {
-	case errors.Is(err, errNoUser):
-		d.Unusable = append(d.Unusable, line)
-	case err != nil:
-		return err
-	default:
-		d.Rows = append(d.Rows, Dialogue{Line: line, Turns: turns, Tools: d.toolsOf(line, value, nil)})
-	}
-	return nil
 }
 
 func parseDialogue(value any) ([]Turn, error) {

@@ -7,139 +7,158 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"io"
+	"slices"
 
-	"perfdb/internal/text/input"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A File is the user's own prompts.
-type File struct {
-	Rows []Row
+// A File is the user's own prompts: JSON Lines or one JSON array, perhaps in gzip. It holds only where
+// its rows stand. Scan reads them all, and Reread then those that were chosen.
+type File[T any] struct {
+	// Scan sets these.
 	Hash string // of the rows, so the same however the file was saved
-	// Unusable holds the lines of conversations in which no user speaks, of which
-	// public ShareGPT files have many.
-	Unusable []int
-	toolbox
+	// Unusable are the conversations in which no user speaks, of which public ShareGPT files have many.
+	Unusable Lines
+	// LostTools are the rows whose tools or calls are not sent.
+	LostTools Lines
+
+	path   string
+	source *source
+	places []place // of the rows
+	parse  func(line int, value any) (row T, lostTools bool, err error)
+	wanted string // what an empty file lacks
 }
 
-// A Row is one prompt of a File.
-type Row struct {
-	Line     int       `json:"-"`
-	Messages []Message // the last is the user's, or a tool's result
-	Output   int       // tokens to ask for; 0 if the row does not say
-	Tools    []any     `json:",omitempty"`
-}
+// Lines counts the rows that have some trait.
+type Lines struct{ Count, First int }
 
-// A Message is one turn of a conversation.
-type Message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-	// Parts is the content as the file has it, if some of it is not text.
-	Parts []any `json:"parts,omitempty"`
-
-	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
-	ToolCallID string     `json:"tool_call_id,omitempty"` // that a result answers
-}
-
-// HasMedia reports whether the message holds an image, or another part that is not text.
-func (m Message) HasMedia() bool { return m.Parts != nil }
-
-func (m Message) systemText() string {
-	if m.Role != System {
-		return ""
+func (l *Lines) add(line int) {
+	if l.Count == 0 {
+		l.First = line
 	}
-	return m.Content
+	l.Count++
 }
 
-func (m Message) isBlank() bool { return strings.TrimSpace(m.Content) == "" && !m.HasMedia() }
-
-const maxFileBytes = 2 << 30
-
-// ReadFile reads JSON Lines, or one JSON array, of prompts or conversations.
+// OpenRows opens a file of prompts or conversations, each of which gives one request.
 // It leaves out tools and their calls, unless the route takes them.
-func ReadFile(path string, takesTools bool) (*File, error) {
-	data, err := readText(path)
+func OpenRows(path string, takesTools bool) (*File[Row], error) {
+	parse := func(line int, value any) (row Row, lostTools bool, err error) {
+		row, err = parseRow(value)
+		row.Line = line
+		row.Tools, lostTools = toolsOf(value, row.Messages, takesTools)
+		return row, lostTools, err
+	}
+	return open(path, parse, `prompts; each line should look like {"prompt": "…"}`)
+}
+
+// OpenDialogues opens the same files for each conversation to its end. A lone prompt is one of one turn.
+func OpenDialogues(path string, takesTools bool) (*File[Dialogue], error) {
+	parse := func(line int, value any) (row Dialogue, lostTools bool, err error) {
+		row.Line = line
+		row.Turns, err = parseDialogue(value)
+		row.Tools, lostTools = toolsOf(value, nil, takesTools)
+		return row, lostTools, err
+	}
+	return open(path, parse, `conversations; each line should look like {"messages": [{"role": "user", "content": "…"}, …]}`)
+}
+
+func open[T any](path string, parse func(int, any) (T, bool, error), wanted string) (*File[T], error) {
+	f := &File[T]{path: path, parse: parse, wanted: wanted}
+	var err error
+	f.source, err = openSource(path)
+	if errors.Is(err, errTooLarge) {
+		return nil, f.named(err)
+	}
+	return f, err
+}
+
+// Close ends the use of the file.
+func (f *File[T]) Close() { f.source.close() }
+
+func (f *File[T]) named(err error) error {
+	if errors.Is(err, errTooLarge) {
+		return fmt.Errorf("%s is %w; use a sample of it", f.path, err)
+	}
+	return fmt.Errorf("%s: %w", f.path, err)
+}
+
+// Scan checks every row, shows it to visit, and returns how many there are.
+func (f *File[T]) Scan(visit func(T) error) (rows int, err error) {
+	text, err := f.source.text()
 	if err != nil {
-		return nil, err
-	}
-	file := &File{toolbox: toolbox{takesTools: takesTools}}
-	if err := eachValue(data, file.add); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(file.Rows) == 0 {
-		return nil, fmt.Errorf(`%s has no prompts; each line should look like {"prompt": "…"}`, path)
+		return 0, f.named(err)
 	}
 	hash := sha256.New()
-	for _, row := range file.Rows {
-		_ = json.NewEncoder(hash).Encode(row) // strings and numbers, into a hash
+	encoder := json.NewEncoder(hash)
+	err = eachValue(text, func(at place, value any) error {
+		row, lostTools, err := f.parse(int(at.line), value)
+		if errors.Is(err, errNoUser) {
+			f.Unusable.add(int(at.line))
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if lostTools {
+			f.LostTools.add(int(at.line))
+		}
+		_ = encoder.Encode(row) // strings and numbers, into a hash
+		f.places = append(f.places, at)
+		return visit(row)
+	})
+	if err != nil {
+		return 0, f.named(err)
 	}
-	file.Hash = hex.EncodeToString(hash.Sum(nil)[:8])
-	return file, nil
+	if len(f.places) == 0 {
+		return 0, fmt.Errorf("%s has no %s", f.path, f.wanted)
+	}
+	f.Hash = hex.EncodeToString(hash.Sum(nil)[:8])
+	return len(f.places), nil
 }
 
-func readText(path string) ([]byte, error) {
-	data, err := input.File(path, maxFileBytes)
-	if errors.Is(err, input.TooLargeError(maxFileBytes)) {
-		return nil, fmt.Errorf("%s is %w; use a sample of it", path, err)
+// Reread shows visit some of the rows that Scan counted. Their numbers, from 0, must ascend.
+func (f *File[T]) Reread(numbers []int, visit func(T) error) error {
+	err := f.reread(numbers, visit)
+	if changed := f.source.checkUnchanged(); changed != nil {
+		err = changed
 	}
-	return data, err
+	if err != nil {
+		return f.named(err)
+	}
+	return nil
 }
 
-func (f *File) add(line int, value any) error {
-	row, err := parseRow(value)
-	switch {
-	case errors.Is(err, errNoUser):
-		f.Unusable = append(f.Unusable, line)
-	case err != nil:
+func (f *File[T]) reread(numbers []int, visit func(T) error) error {
+	text, err := f.source.text()
+	if err != nil {
 		return err
-	default:
-		row.Line = line
-		row.Tools = f.toolsOf(line, value, row.Messages)
-		f.Rows = append(f.Rows, row)
+	}
+	var raw []byte
+	var decoder jsontext.Decoder
+	var read uint32
+	for _, number := range numbers {
+		at := f.places[number]
+		if _, err := text.Discard(int(at.start - read)); err != nil {
+			return err
+		}
+		size := int(at.end - at.start)
+		raw = slices.Grow(raw[:0], size)[:size]
+		if _, err := io.ReadFull(text, raw); err != nil {
+			return err
+		}
+		read = at.end
+		decoder.Reset(bytes.NewBuffer(raw), lenient...)
+		value, err := decodeValue(&decoder)
+		if err != nil {
+			return err
+		}
+		row, _, err := f.parse(int(at.line), value)
+		if err == nil {
+			err = visit(row)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", at.line, err)
+		}
 	}
 	return nil
-}
-
-// eachValue visits the values of a sequence or of one array, with the line on
-// which each begins.
-func eachValue(data []byte, visit func(line int, value any) error) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	inArray := isOneArray(data)
-	if inArray {
-		_, _ = decoder.Token() // the bracket that isOneArray saw
-	}
-	line, counted := 1, 0
-	nextLine := func() int {
-		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], ", \t\r\n"))
-		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
-		return line
-	}
-	for decoder.More() {
-		var value any
-		at := nextLine()
-		if err := decoder.Decode(&value); err != nil {
-			return fmt.Errorf(`line %d: not JSON (%w); each line should look like {"prompt": "…"}`, at, err)
-		}
-		if err := visit(at, value); err != nil {
-			return fmt.Errorf("line %d: %w", at, err)
-		}
-	}
-	if inArray {
-		if _, err := decoder.Token(); err != nil {
-			return fmt.Errorf("line %d: the file ends inside its array", nextLine())
-		}
-	}
-	if rest := bytes.TrimSpace(data[decoder.InputOffset():]); len(rest) > 0 {
-		return fmt.Errorf("line %d: stray %q after the last prompt", nextLine(), rest[0])
-	}
-	return nil
-}
-
-// isOneArray tells an array of rows from lines that are each a list of messages.
-func isOneArray(data []byte) bool {
-	first, rest, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
-	if !bytes.HasPrefix(first, []byte("[")) {
-		return false
-	}
-	return len(rest) == 0 || !json.Valid(first)
 }

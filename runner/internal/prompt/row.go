@@ -11,6 +11,37 @@ import (
 	"strings"
 )
 
+// A Row is one prompt of a File.
+type Row struct {
+	Line     int       `json:"-"`
+	Messages []Message // the last is the user's, or a tool's result
+	Output   int       // tokens to ask for; 0 if the row does not say
+	Tools    []any     `json:",omitempty"`
+}
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	// Parts is the content as the file has it, if some of it is not text.
+	Parts []any `json:"parts,omitempty"`
+
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"` // that a result answers
+}
+
+// HasMedia reports whether the message holds an image, or another part that is not text.
+func (m Message) HasMedia() bool { return m.Parts != nil }
+
+func (m Message) systemText() string {
+	if m.Role != System {
+		return ""
+	}
+	return m.Content
+}
+
+func (m Message) isBlank() bool { return strings.TrimSpace(m.Content) == "" && !m.HasMedia() }
+
 // The names that people and other tools give to each part of a row.
 var (
 	conversationKeys = []string{"messages", "conversations", "conversation"}
@@ -33,7 +64,7 @@ type object map[string]any
 
 func asObject(value any) object {
 	fields, _ := value.(map[string]any)
-	lowered := object{}
+	lowered := make(object, len(fields))
 	for key, field := range fields {
 		lowered[strings.ToLower(strings.TrimSpace(key))] = field
 	}

@@ -10,10 +10,12 @@ func TestSharedBeginningsAreTheLongestWithAnyEarlierText(t *testing.T) {
 	texts := make([][]byte, 200)
 	for i := range texts {
 		for range random.IntN(10) {
-			texts[i] = append(texts[i], "ab"[random.IntN(2)])
+			texts[i] = append(texts[i], "ab\x00"[random.IntN(3)])
 		}
 	}
-	for i, got := range SharedBeginnings(texts) {
+	shared := make([]int, len(texts))
+	SharedBeginnings(len(texts), func(i, _ int) []byte { return texts[i] }, func(i, bytes int) { shared[i] = bytes })
+	for i, got := range shared {
 		want := 0
 		for _, earlier := range texts[:i] {
 			want = max(want, sharedBytes(texts[i], earlier))

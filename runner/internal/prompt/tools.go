@@ -76,27 +76,18 @@ func argumentsText(arguments any) string {
 	return string(encoded)
 }
 
-// A toolbox decides which tools a file's rows keep.
-type toolbox struct {
-	takesTools bool
-	// LostTools holds the lines whose tools or calls are not sent.
-	LostTools []int
-}
-
-func (t *toolbox) toolsOf(line int, value any, messages []Message) []any {
+// toolsOf returns the tools that a row keeps. Unless the route takes tools, it also takes the calls
+// out of the messages. isLost is true where something is not sent.
+func toolsOf(value any, messages []Message, takesTools bool) (tools []any, isLost bool) {
 	tools, err := parseTools(fieldsOf(value))
-	isLost := err != nil
-	if !t.takesTools {
-		isLost = isLost || tools != nil
-		tools = nil
-		for i := range messages {
-			isLost = isLost || messages[i].ToolCalls != nil
-			messages[i].ToolCalls = nil
-			messages[i].ToolCallID = ""
-		}
+	if takesTools {
+		return tools, err != nil
 	}
-	if isLost {
-		t.LostTools = append(t.LostTools, line)
+	isLost = err != nil || tools != nil
+	for i := range messages {
+		isLost = isLost || messages[i].ToolCalls != nil
+		messages[i].ToolCalls = nil
+		messages[i].ToolCallID = ""
 	}
-	return tools
+	return nil, isLost
 }
