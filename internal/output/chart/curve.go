@@ -15,10 +15,14 @@ type Point struct {
 	Hint
 }
 
+// An XY is a bare point, of which a Curve may have a million.
+type XY struct{ X, Y float64 }
+
 // A Curve is points joined in their order.
 type Curve struct {
 	Look
 	Points []Point
+	Path   []XY // if set, it is the line, and Points are only the marks on it
 	Filled bool // down to the axis
 }
 
@@ -28,22 +32,37 @@ const (
 	manyPoints = 400
 )
 
-func (c Curve) extend(x, y *span) {
+// corners yields the points of the line.
+func (c Curve) corners(yield func(XY) bool) {
+	if c.Path != nil {
+		slices.Values(c.Path)(yield)
+		return
+	}
 	for _, p := range c.Points {
+		if !yield(XY{p.X, p.Y}) {
+			return
+		}
+	}
+}
+
+func (c Curve) extend(x, y *span) {
+	for p := range c.corners {
 		x.add(p.X)
 		y.add(p.Y)
 	}
 }
 
 func (c Curve) draw(s *surface) {
-	var line []vg.Point
+	line := make([]vg.Point, 0, max(len(c.Path), len(c.Points)))
+	for p := range c.corners {
+		if at := s.at(Point{X: p.X, Y: p.Y}); s.Contains(at) { // which a zero on a logarithmic axis is not
+			line = append(line, at)
+		}
+	}
 	var marked []Point
 	for _, p := range c.Points {
-		if at := s.at(p); s.Contains(at) { // which a zero on a logarithmic axis is not
-			line = append(line, at)
-			if p.Tip != "" {
-				marked = append(marked, p)
-			}
+		if p.Tip != "" && s.Contains(s.at(p)) {
+			marked = append(marked, p)
 		}
 	}
 	line = outline(line)

@@ -48,27 +48,27 @@ func energyTiles(point judge.Profile) []tile {
 }
 
 // power draws what the GPUs drew, and shades the times in which one of them was held back.
-func (t *timeline) power(total float64) *figure {
-	f := t.figure("power", "GPU power", "power of the GPUs in use (W)", total)
+func (t *timeline) power() *figure {
+	f := t.figure("power", "GPU power", "power of the GPUs in use (W)")
 	f.Height = 220
-	addTrace(f, "GPU power", " W", chart.Series(3), false, t.sampled(func(s schema.Sample) *float64 { return s.GPUPowerW }))
+	t.addTrace(f, "GPU power", " W", chart.Series(3), false, gpuWatts.of)
 	if len(f.Legend) > 0 {
-		t.shade(f, "throttled", chart.Bad, func(s schema.Sample) *int { return s.GPUsThrottled })
-		t.shade(f, "at the power cap", chart.Muted, func(s schema.Sample) *int { return s.GPUsPowerCapped })
+		t.shade(f, "throttled", chart.Bad, gpusThrottled)
+		t.shade(f, "at the power cap", chart.Muted, gpusCapped)
 	}
 	return f
 }
 
 // shade covers the time up to each reading that counts any GPU. Samples without the count,
 // which are the server's, end no stretch.
-func (t *timeline) shade(f *figure, label string, ink chart.Ink, gpus func(schema.Sample) *int) {
+func (t *timeline) shade(f *figure, label string, ink chart.Ink, gpus gauge) {
 	var bands []chart.Band
 	for _, p := range t.passes {
 		from := p.offset
-		for _, sample := range view.Filter(p.samples, func(s schema.Sample) bool { return gpus(s) != nil }) {
-			to := p.offset + sample.ElapsedS
+		for _, reading := range gpus.of(p) {
+			to := p.offset + reading.X
 			switch last := len(bands) - 1; {
-			case *gpus(sample) == 0:
+			case reading.Y == 0:
 			case last >= 0 && bands[last].X1 == from:
 				bands[last].X1 = to
 			default:

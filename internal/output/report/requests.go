@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,9 +17,24 @@ type sample struct {
 	chart.Key
 	*setup
 	workload          string
-	ttft, tpot, worst []float64
+	ttft, tpot, worst *ranking
 	byTurn, byLength  breakdown
 }
+
+func newSample(key chart.Key, s *setup, workload string) *sample {
+	return &sample{
+		Key: key, setup: s, workload: workload, byTurn: breakdown{}, byLength: breakdown{},
+		ttft: newRanking(everyPercentile...), tpot: newRanking(everyPercentile...), worst: newRanking(everyPercentile...),
+	}
+}
+
+// everyPercentile is 0 to 100.
+var everyPercentile = func() (all []float64) {
+	for p := range 101 {
+		all = append(all, float64(p))
+	}
+	return all
+}()
 
 // requestSections reads the detail tables, for a report on a few setups. Only one run has a timeline.
 func requestSections(
@@ -81,7 +97,7 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 	if len(setups) == 1 {
 		for i, label := range spread(labels, chart.SeriesCount) {
 			key := chart.Key{Label: label, Look: setups[0].nthLook(i)}
-			samples = append(samples, &sample{Key: key, setup: setups[0], workload: label})
+			samples = append(samples, newSample(key, setups[0], label))
 		}
 		return samples
 	}
@@ -92,12 +108,13 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 		}
 	}
 	for _, s := range sharedBy[chosen] {
-		samples = append(samples, &sample{Key: chart.Key{Label: s.brief, Look: s.look}, setup: s, workload: chosen})
+		samples = append(samples, newSample(chart.Key{Label: s.brief, Look: s.look}, s, chosen))
 	}
 	return samples
 }
 
 // readDetails fills a setup's samples, and the timeline if there is one, from its newest run.
+// It goes through the requests twice, so that it need not hold them.
 func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples []*sample, line *timeline) error {
 	run := s.newest()
 	byPoint := map[int]*sample{}
@@ -114,45 +131,77 @@ func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples
 	if len(byPoint) == 0 && line == nil {
 		return nil
 	}
-	err := reader.ScanRequests(ctx, run[0].RunID, func(requests ...schema.Request) error {
-		for i := range requests {
-			if sample := byPoint[requests[i].Point]; sample != nil {
-				sample.add(&requests[i])
+	var counts [2]int
+	scan := func(count *int, onTimeline func(*timeline, *schema.Request)) error {
+		return reader.ScanRequests(ctx, run[0].RunID, func(requests ...schema.Request) error {
+			*count += len(requests)
+			for i := range requests {
+				if sample := byPoint[requests[i].Point]; sample != nil {
+					sample.add(&requests[i])
+				}
+				if line != nil {
+					onTimeline(line, &requests[i])
+				}
 			}
-			if line != nil {
-				line.addRequest(&requests[i])
-			}
-		}
-		return nil
-	})
-	if err != nil || line == nil {
+			return ctx.Err()
+		})
+	}
+	if err := scan(&counts[0], (*timeline).extend); err != nil {
 		return err
 	}
-	return reader.ScanSamples(ctx, run[0].RunID, line.addSamples)
+	for _, sample := range samples {
+		if sample.setup == s {
+			sample.beginSecondPass()
+		}
+	}
+	if line != nil {
+		if err := reader.ScanSamples(ctx, run[0].RunID, line.addSamples); err != nil {
+			return err
+		}
+		line.layOut()
+	}
+	if err := scan(&counts[1], (*timeline).count); err != nil {
+		return err
+	}
+	if counts[0] != counts[1] {
+		return errors.New("they changed while they were read")
+	}
+	return nil
 }
 
 func (s *sample) add(request *schema.Request) {
-	keep := func(values *[]float64, value *float64) {
-		if value != nil && request.Status != schema.StatusFailed {
-			*values = append(*values, *value)
+	if request.Status == schema.StatusFailed {
+		return
+	}
+	rank := func(r *ranking, value *float64) {
+		if value != nil {
+			r.add(*value)
 		}
 	}
-	keep(&s.ttft, request.TTFT)
-	keep(&s.tpot, request.TPOT)
-	keep(&s.worst, request.ITLMax)
+	rank(s.ttft, request.TTFT)
+	rank(s.tpot, request.TPOT)
+	rank(s.worst, request.ITLMax)
 	s.addToBreakdowns(request)
+}
+
+func (s *sample) beginSecondPass() {
+	s.ttft.beginSecondPass()
+	s.tpot.beginSecondPass()
+	s.worst.beginSecondPass()
+	s.byTurn.beginSecondPass()
+	s.byLength.beginSecondPass()
 }
 
 // A distribution is a chart of one latency of each request.
 type distribution struct {
 	name, title, label string
-	values             func(*sample) []float64
+	values             func(*sample) *ranking
 }
 
 var distributionCharts = []distribution{
-	{"ttft", "Time to first token", "TTFT", func(s *sample) []float64 { return s.ttft }},
-	{"tpot", "Time per output token: each request's mean", "TPOT", func(s *sample) []float64 { return s.tpot }},
-	{"itl", "Each request's longest gap between tokens", "longest gap", func(s *sample) []float64 { return s.worst }},
+	{"ttft", "Time to first token", "TTFT", func(s *sample) *ranking { return s.ttft }},
+	{"tpot", "Time per output token: each request's mean", "TPOT", func(s *sample) *ranking { return s.tpot }},
+	{"itl", "Each request's longest gap between tokens", "longest gap", func(s *sample) *ranking { return s.worst }},
 }
 
 func distributionFigures(samples []*sample) (figures []*figure) {
@@ -176,18 +225,18 @@ func (d distribution) figure(samples []*sample) *figure {
 	var ends []float64
 	var shown []*sample
 	for _, s := range samples {
-		sorted := d.values(s)
-		slices.Sort(sorted)
-		if len(sorted) < 2 {
+		ranked := d.values(s)
+		if ranked.count < 2 {
 			continue
 		}
+		values := ranked.values()
 		curve := chart.Curve{Look: s.Look}
 		curve.Shape = chart.NoShape
-		for p := 0.0; p <= 100; p++ {
-			point := chart.Point{X: schema.Percentile(sorted, p), Y: p}
+		for i, p := range everyPercentile {
+			point := chart.Point{X: values[i], Y: p}
 			if slices.Contains(markedPercentiles, p) {
 				point.Tip = lines(s.Label, fmt.Sprintf("%s p%.0f: %s", d.label, p, view.Millis(&point.X)),
-					"of "+view.Count(len(sorted), "request"))
+					"of "+view.Count(ranked.count, "request"))
 			}
 			curve.Points = append(curve.Points, point)
 		}
@@ -195,7 +244,7 @@ func (d distribution) figure(samples []*sample) *figure {
 		curve.Points[50].Tip = ""
 		f.Add(curve, median)
 		f.Legend = append(f.Legend, s.Key)
-		ends = append(ends, sorted[0], sorted[len(sorted)-1])
+		ends = append(ends, values[0], values[100])
 		shown = append(shown, s)
 	}
 	if len(shown) == 0 {

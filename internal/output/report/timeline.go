@@ -15,19 +15,32 @@ import (
 type timeline struct {
 	passes []*pass
 	byKey  map[[2]int]*pass
+	total  float64 // seconds
 }
 
 // A pass is one repeat of one point. Its times are seconds from its own start.
 type pass struct {
 	row          *schema.Result
-	starts, ends []float64
-	samples      []schema.Sample
 	offset, span float64
+	readings     [gaugeCount][]chart.XY
+
+	hasRequests bool
+	steps       []float64 // the times at which the client's requests are counted
+	opened      []int     // how many more are open at each step than at the one before
 }
 
-func (p *pass) point(at, value float64) chart.Point {
-	return chart.Point{X: p.offset + at, Y: value, Hint: chart.Hint{Tip: p.row.Label()}}
-}
+// A gauge is a quantity that samples have.
+type gauge int
+
+const (
+	runningRequests gauge = iota
+	waitingRequests
+	cachePercent
+	gpuWatts
+	gpusThrottled
+	gpusCapped
+	gaugeCount
+)
 
 const (
 	timelineSteps  = 600
@@ -47,67 +60,108 @@ func newTimeline(run []schema.Result, only string) *timeline {
 	return t
 }
 
-func (t *timeline) addRequest(request *schema.Request) {
-	if p := t.byKey[[2]int{request.Point, request.Repeat}]; p != nil && request.StartMS != nil && request.E2E != nil {
-		end := (*request.StartMS + *request.E2E) / 1000
-		p.starts = append(p.starts, *request.StartMS/1000)
-		p.ends = append(p.ends, end)
+// timeOf is nil for a request that is not on the timeline.
+func (t *timeline) timeOf(request *schema.Request) (p *pass, start, end float64) {
+	if request.StartMS == nil || request.E2E == nil {
+		return nil, 0, 0
+	}
+	return t.byKey[[2]int{request.Point, request.Repeat}], *request.StartMS / 1000, (*request.StartMS + *request.E2E) / 1000
+}
+
+// extend takes each request before layOut.
+func (t *timeline) extend(request *schema.Request) {
+	if p, _, end := t.timeOf(request); p != nil {
+		p.hasRequests = true
 		p.span = max(p.span, end)
 	}
 }
 
 func (t *timeline) addSamples(samples ...schema.Sample) error {
-	for _, sample := range samples {
-		if p := t.byKey[[2]int{sample.Point, sample.Repeat}]; p != nil && sample.ElapsedS >= 0 {
-			p.samples = append(p.samples, sample)
-			p.span = max(p.span, sample.ElapsedS)
+	for i := range samples {
+		s := &samples[i]
+		p := t.byKey[[2]int{s.Point, s.Repeat}]
+		if p == nil || s.ElapsedS < 0 {
+			continue
 		}
+		p.span = max(p.span, s.ElapsedS)
+		addReading(&p.readings[runningRequests], s.ElapsedS, s.Running, 1)
+		addReading(&p.readings[waitingRequests], s.ElapsedS, s.Waiting, 1)
+		addReading(&p.readings[cachePercent], s.ElapsedS, s.KVUsage, 100)
+		addReading(&p.readings[gpuWatts], s.ElapsedS, s.GPUPowerW, 1)
+		addReading(&p.readings[gpusThrottled], s.ElapsedS, s.GPUsThrottled, 1)
+		addReading(&p.readings[gpusCapped], s.ElapsedS, s.GPUsPowerCapped, 1)
 	}
 	return nil
 }
 
-func (t *timeline) figures() (figures []*figure) {
-	t.passes = slices.DeleteFunc(t.passes, func(p *pass) bool { return p.span == 0 })
-	total := 0.0
-	for _, p := range t.passes {
-		p.offset = total
-		total += p.span
+func addReading[T int | float64](readings *[]chart.XY, at float64, value *T, scale float64) {
+	if value != nil {
+		*readings = append(*readings, chart.XY{X: at, Y: scale * float64(*value)})
 	}
-	if total == 0 {
+}
+
+// layOut places the passes, and cuts each into equal steps, in whose middles its requests are counted.
+func (t *timeline) layOut() {
+	t.passes = slices.DeleteFunc(t.passes, func(p *pass) bool { return p.span == 0 })
+	for _, p := range t.passes {
+		p.offset = t.total
+		t.total += p.span
+	}
+	for _, p := range t.passes {
+		steps := max(int(timelineSteps*p.span/t.total), 1)
+		for step := 0; step < steps && p.hasRequests; step++ {
+			p.steps = append(p.steps, p.span*(float64(step)+0.5)/float64(steps))
+		}
+		p.opened = make([]int, len(p.steps)+1)
+	}
+}
+
+// count takes each request again, after layOut.
+func (t *timeline) count(request *schema.Request) {
+	if p, start, end := t.timeOf(request); p != nil && p.span > 0 {
+		p.opened[p.stepAfter(start)]++
+		p.opened[p.stepAfter(end)]--
+	}
+}
+
+func (p *pass) stepAfter(at float64) int {
+	return sort.Search(len(p.steps), func(step int) bool { return p.steps[step] > at })
+}
+
+// open is the client's requests at each step.
+func (p *pass) open() (counts []chart.XY) {
+	open := 0
+	for step, at := range p.steps {
+		open += p.opened[step]
+		counts = append(counts, chart.XY{X: at, Y: float64(open)})
+	}
+	return counts
+}
+
+func (g gauge) of(p *pass) []chart.XY { return p.readings[g] }
+
+func (t *timeline) figures() (figures []*figure) {
+	if t.total == 0 {
 		return nil
 	}
-	running := t.sampled(func(s schema.Sample) *float64 { return asFloat(s.Running) })
-	waiting := t.sampled(func(s schema.Sample) *float64 { return asFloat(s.Waiting) })
-	load := t.figure("timeline", "Active requests and the queue", "requests", total)
-	addTrace(load, "open at the client", "", chart.Muted, true, t.open(total))
-	addTrace(load, "running on the server", "", chart.Series(0), false, running)
-	addTrace(load, "waiting in its queue", "", chart.Series(1), false, waiting)
-	cache := t.figure("kv", "KV cache use", "KV cache in use (%)", total)
-	addTrace(cache, "KV cache in use", "%", chart.Series(2), true, t.sampled(func(s schema.Sample) *float64 {
-		if s.KVUsage == nil {
-			return nil
-		}
-		return new(100 * *s.KVUsage)
-	}))
-	figures = slices.DeleteFunc([]*figure{load, cache, t.power(total)}, func(f *figure) bool { return len(f.Legend) == 0 })
+	load := t.figure("timeline", "Active requests and the queue", "requests")
+	t.addTrace(load, "open at the client", "", chart.Muted, true, (*pass).open)
+	t.addTrace(load, "running on the server", "", chart.Series(0), false, runningRequests.of)
+	t.addTrace(load, "waiting in its queue", "", chart.Series(1), false, waitingRequests.of)
+	cache := t.figure("kv", "KV cache use", "KV cache in use (%)")
+	t.addTrace(cache, "KV cache in use", "%", chart.Series(2), true, cachePercent.of)
+	figures = slices.DeleteFunc([]*figure{load, cache, t.power()}, func(f *figure) bool { return len(f.Legend) == 0 })
 	cache.Legend = nil
 	cache.Height = 200
 	return figures
 }
 
-func asFloat(n *int) *float64 {
-	if n == nil {
-		return nil
-	}
-	return new(float64(*n))
-}
-
-func (t *timeline) figure(name, title, unit string, total float64) *figure {
+func (t *timeline) figure(name, title, unit string) *figure {
 	f := &figure{Name: name, Wide: true, Chart: chart.Chart{
 		Title: title, Height: 270,
 		X: chart.Axis{Label: "time under load (s)", Scale: chart.Tight}, Y: chart.Axis{Label: unit, Scale: chart.Roomy},
 	}}
-	f.Add(chart.Rule{At: total, Vertical: true, Ink: chart.Grid, Line: chart.Thin})
+	f.Add(chart.Rule{At: t.total, Vertical: true, Ink: chart.Grid, Line: chart.Thin})
 	for _, p := range t.passes {
 		if len(t.passes) <= mostPassLabels {
 			f.Add(chart.Stretch{
@@ -119,50 +173,32 @@ func (t *timeline) figure(name, title, unit string, total float64) *figure {
 	return f
 }
 
-// open counts the client's requests in the middle of each of many equal steps.
-func (t *timeline) open(total float64) (points []chart.Point) {
+// addTrace draws what each pass has, with a tip at some of the points.
+func (t *timeline) addTrace(f *figure, label, unit string, ink chart.Ink, filled bool, of func(*pass) []chart.XY) {
+	count := 0
 	for _, p := range t.passes {
-		slices.Sort(p.starts)
-		slices.Sort(p.ends)
-		steps := max(int(timelineSteps*p.span/total), 1)
-		for step := 0; step < steps && len(p.starts) > 0; step++ {
-			at := p.span * (float64(step) + 0.5) / float64(steps)
-			open := sort.SearchFloat64s(p.starts, at) - sort.SearchFloat64s(p.ends, at)
-			points = append(points, p.point(at, float64(open)))
-		}
+		count += len(of(p))
 	}
-	return points
-}
-
-func (t *timeline) sampled(value func(schema.Sample) *float64) (points []chart.Point) {
-	for _, p := range t.passes {
-		for _, sample := range p.samples {
-			if y := value(sample); y != nil {
-				points = append(points, p.point(sample.ElapsedS, *y))
-			}
-		}
-	}
-	return points
-}
-
-// addTrace draws points whose tips name their workload, and completes some of those tips.
-func addTrace(f *figure, label, unit string, ink chart.Ink, filled bool, points []chart.Point) {
-	if len(points) < 2 {
+	if count < 2 {
 		return
 	}
-	stride := len(points)/timelineTips + 1
-	for i := range points {
-		p := &points[i]
-		value := fmt.Sprintf("%.0f", p.Y)
-		if unit != "" {
-			value = view.Number(p.Y) + unit
-		}
-		p.Tip = lines(label+": "+value, p.Tip, "after "+view.Number(p.X)+" s")
-		if i%stride != 0 {
-			p.Tip = ""
+	stride := count/timelineTips + 1
+	curve := chart.Curve{Look: chart.Look{Ink: ink, Shape: chart.NoShape}, Filled: filled}
+	curve.Path = make([]chart.XY, 0, count)
+	for _, p := range t.passes {
+		for _, at := range of(p) {
+			at.X += p.offset
+			if len(curve.Path)%stride == 0 {
+				value := fmt.Sprintf("%.0f", at.Y)
+				if unit != "" {
+					value = view.Number(at.Y) + unit
+				}
+				tip := lines(label+": "+value, p.row.Label(), "after "+view.Number(at.X)+" s")
+				curve.Points = append(curve.Points, chart.Point{X: at.X, Y: at.Y, Hint: chart.Hint{Tip: tip}})
+			}
+			curve.Path = append(curve.Path, at)
 		}
 	}
-	curve := chart.Curve{Look: chart.Look{Ink: ink, Shape: chart.NoShape}, Points: points, Filled: filled}
 	if ink == chart.Muted {
 		curve.Line = chart.Thin
 	}

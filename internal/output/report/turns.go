@@ -17,22 +17,37 @@ type breakdown map[int]*group
 
 // A group is requests that are alike.
 type group struct {
-	ttft, input []float64
-	cached      int
+	ttft, input         *ranking
+	inputTokens, cached int
+	isCounted           bool // the first pass is over
 }
 
 func (b breakdown) add(key int, request *schema.Request) {
 	g := b[key]
 	if g == nil {
-		g = &group{}
+		g = &group{ttft: newRanking(50), input: newRanking(50)}
 		b[key] = g
 	}
-	g.ttft = append(g.ttft, *request.TTFT)
+	g.ttft.add(*request.TTFT)
 	if request.InputTokens != nil {
-		g.input = append(g.input, float64(*request.InputTokens))
+		g.input.add(float64(*request.InputTokens))
+	}
+	if g.isCounted {
+		return
+	}
+	if request.InputTokens != nil {
+		g.inputTokens += *request.InputTokens
 	}
 	if request.CachedTokens != nil {
 		g.cached += *request.CachedTokens
+	}
+}
+
+func (b breakdown) beginSecondPass() {
+	for _, g := range b {
+		g.ttft.beginSecondPass()
+		g.input.beginSecondPass()
+		g.isCounted = true
 	}
 }
 
@@ -40,11 +55,8 @@ func (b breakdown) add(key int, request *schema.Request) {
 const groupsPerDoubling = 2
 
 func (s *sample) addToBreakdowns(request *schema.Request) {
-	if request.TTFT == nil || request.Status == schema.StatusFailed {
+	if request.TTFT == nil {
 		return
-	}
-	if s.byTurn == nil {
-		s.byTurn, s.byLength = breakdown{}, breakdown{}
 	}
 	if request.Turn != nil {
 		s.byTurn.add(*request.Turn, request)
@@ -54,27 +66,20 @@ func (s *sample) addToBreakdowns(request *schema.Request) {
 	}
 }
 
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return schema.Percentile(values, 50)
-}
+func median(r *ranking) float64 { return r.values()[0] }
 
 // describe is the tip of a group's point.
 func (g *group) describe(series, about string) string {
 	prompts := ""
-	if len(g.input) > 0 {
+	if g.input.count > 0 {
 		prompts = "median prompt: " + view.OptionalInt(new(int(median(g.input)))) + " tokens"
 	}
 	hits := ""
 	if g.cached > 0 {
-		total := 0.0
-		for _, tokens := range g.input {
-			total += tokens
-		}
-		hits = "cache hits: " + view.Share(new(float64(g.cached)/total))
+		hits = "cache hits: " + view.Share(new(float64(g.cached)/float64(g.inputTokens)))
 	}
 	ttft := "TTFT p50: " + view.Millis(new(median(g.ttft)))
-	return lines(series, about, ttft, prompts, hits, "of "+view.Count(len(g.ttft), "request"))
+	return lines(series, about, ttft, prompts, hits, "of "+view.Count(g.ttft.count, "request"))
 }
 
 // A breakdownChart draws the median TTFT of each group.
