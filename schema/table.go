@@ -159,10 +159,19 @@ func finiteOrNull(x float64) any {
 }
 
 // Set stores value in row. It takes nil for NULL, what Get returns, and any
-// other type of number that converts without loss.
+// other type of number that converts without loss. It also takes a pointer to an
+// int, a float64 or a string, which the row may keep.
 func (c Column[T]) Set(row *T, value any) error {
 	field := reflect.ValueOf(row).Elem().FieldByIndex(c.index)
-	if value == nil {
+	given := reflect.ValueOf(value)
+	if given.Kind() == reflect.Pointer {
+		if given.Type() == field.Type() {
+			field.Set(given)
+			return nil
+		}
+		given = given.Elem()
+	}
+	if !given.IsValid() {
 		field.SetZero()
 		return nil
 	}
@@ -170,9 +179,9 @@ func (c Column[T]) Set(row *T, value any) error {
 	if target.Kind() == reflect.Pointer {
 		target = target.Elem()
 	}
-	converted, ok := convert(reflect.ValueOf(value), target)
+	converted, ok := convert(given, target)
 	if !ok {
-		return fmt.Errorf("column %s holds %s, not %v", c.Name, c.Kind, value)
+		return fmt.Errorf("column %s holds %s, not %v", c.Name, c.Kind, given)
 	}
 	if field.Kind() == reflect.Pointer {
 		field.Set(reflect.New(target))

@@ -93,11 +93,15 @@ func fromBatch[T any](table schema.Table[T], batch arrow.RecordBatch) ([]T, erro
 	rows := make([]T, batch.NumRows())
 	for i, values := range batch.Columns() {
 		column, known := table.Column(batch.ColumnName(i))
-		if !known {
+		if !known || values.NullN() == len(rows) {
 			continue
 		}
+		valueAt := readerOf(values)
 		for row := range rows {
-			value, err := valueAt(values, row)
+			if values.IsNull(row) {
+				continue
+			}
+			value, err := valueAt(row)
 			if err == nil {
 				err = column.Set(&rows[row], value)
 			}
@@ -109,23 +113,33 @@ func fromBatch[T any](table schema.Table[T], batch arrow.RecordBatch) ([]T, erro
 	return rows, nil
 }
 
-func valueAt(values arrow.Array, row int) (any, error) {
-	if values.IsNull(row) {
-		return nil, nil
-	}
+// readerOf returns a function that gives a column's values, which must not be NULL. Numbers
+// are pointers into one copy of the column, so that a million rows are not a million allocations.
+func readerOf(values arrow.Array) func(row int) (any, error) {
 	switch values := values.(type) {
 	case *array.String:
-		return strings.Clone(values.Value(row)), nil
+		last := new("")
+		return func(row int) (any, error) {
+			if text := values.Value(row); text != *last {
+				last = new(strings.Clone(text))
+			}
+			return last, nil
+		}
 	case *array.Int64:
-		return values.Value(row), nil
+		numbers := make([]int, values.Len())
+		return func(row int) (any, error) {
+			numbers[row] = int(values.Value(row))
+			return &numbers[row], nil
+		}
 	case *array.Float64:
-		return values.Value(row), nil
+		numbers := slices.Clone(values.Float64Values())
+		return func(row int) (any, error) { return &numbers[row], nil }
 	case *array.Map:
-		return arreflect.At[map[string]string](values, row)
+		return func(row int) (any, error) { return arreflect.At[map[string]string](values, row) }
 	case array.ListLike:
-		return listAt(values, row)
+		return func(row int) (any, error) { return listAt(values, row) }
 	}
-	return arreflect.AtAny(values, row)
+	return func(row int) (any, error) { return arreflect.AtAny(values, row) }
 }
 
 // listAt copies numbers without reflection, since a probe has tens of thousands of lists.
