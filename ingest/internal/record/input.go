@@ -44,9 +44,9 @@ type Run struct {
 	// Variant tells the run's setup from the input's others, and ends its name, as in seqs/n=256.
 	Variant string
 	Swept   []string // arguments that a sweep added to the server's command
-	// Hashes stand in the id for the rows at these places. A reader gives them, in
+	// Hashes stand in the id for the rows at their places, unless they are empty. A reader gives them, in
 	// place of Amend, where it can read a row a second time as the first release did.
-	Hashes map[int]string
+	Hashes []string
 
 	amendments []amendment
 }
@@ -69,6 +69,13 @@ func (in *Input) Place(run *Run, row schema.Result) {
 	run.Rows = append(run.Rows, row)
 	run.Positions = append(run.Positions, in.rows)
 	in.rows++
+}
+
+// Reserve is for a reader that fills its runs itself. It returns the position of the first of its next rows.
+func (in *Input) Reserve(rows int) (first int) {
+	first = in.rows
+	in.rows += rows
+	return first
 }
 
 // Include adds the runs and notes of another reading of the same file.

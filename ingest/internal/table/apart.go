@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"perfdb/ingest/internal/meaning"
+	"perfdb/ingest/internal/record"
 	"perfdb/internal/text/spelling"
 	"perfdb/schema"
 )
@@ -14,7 +15,7 @@ import (
 func pointKey(row *schema.Result) string {
 	workload := row.Workload
 	workload.Identify()
-	return runKey(row) + workload.WorkloadID
+	return record.RunKey(row) + workload.WorkloadID
 }
 
 var (
@@ -34,7 +35,7 @@ func (t *rowReader) tellRowsApart() {
 	}
 	keys := make([]string, len(t.entries))
 	for i := range t.entries {
-		keys[i] = pointKey(&t.entries[i].Result)
+		keys[i] = pointKey(t.entries[i].Result)
 	}
 	var before, after []int
 	for i, f := range t.fields {

@@ -9,6 +9,7 @@ import (
 
 	"perfdb/ingest/internal/meaning"
 	"perfdb/ingest/internal/record"
+	"perfdb/schema"
 )
 
 // So many rows are enough to show what a column holds.
@@ -20,8 +21,8 @@ func (t *rowReader) sample() []entry {
 	trial.notes = nil
 	var read []entry
 	for _, row := range t.source.Rows[:min(len(t.source.Rows), maxWeighedRows)] {
-		for _, part := range t.variantsOf(row) {
-			read = append(read, trial.read(part, t.fields))
+		for _, part := range t.partsOf(row, t.variants()) {
+			read = append(read, trial.read(&schema.Result{}, part, t.fields))
 		}
 	}
 	return read
@@ -98,7 +99,7 @@ func (t *rowReader) weighTotal(rows []entry) {
 	t.fields[i].Doubt = meaning.Vague
 	isOutput := func(e *entry) (applies, holds bool) {
 		total := record.ValueOr(e.TotalTokS, 0)
-		return true, near(total, record.Implied(&e.Result, "output_tok_s"), 0.05) ||
+		return true, near(total, record.Implied(e.Result, "output_tok_s"), 0.05) ||
 			near(total, usersOf(e)*record.ValueOr(e.UserTokS, 0), 0.1)
 	}
 	if inMost(rows, isOutput) {
@@ -109,7 +110,7 @@ func (t *rowReader) weighTotal(rows []entry) {
 
 func countContradicted(rows []entry) (count int) {
 	for i := range rows {
-		if record.Contradicted(&rows[i].Result) != nil {
+		if record.Contradicted(rows[i].Result) != nil {
 			count++
 		}
 	}
@@ -179,7 +180,7 @@ func (t *rowReader) addsUp(e entry, i int, count float64) bool {
 func speedShown(rows []entry, f meaning.Field) (column, why string) {
 	fits := func(column string, leastUsers int) bool {
 		return inMost(rows, func(e *entry) (applies, holds bool) {
-			speed, implied := record.ValueOr(e.OutputTokS, 0), record.Implied(&e.Result, column)
+			speed, implied := record.ValueOr(e.OutputTokS, 0), record.Implied(e.Result, column)
 			return speed > 0 && implied > 0 && usersOf(e) >= float64(leastUsers), near(speed, implied, 0.15)
 		})
 	}
@@ -203,7 +204,7 @@ func usersOf(e *entry) float64 { return float64(record.ValueOr(e.Concurrency, 0)
 func isShareOfTotal(e *entry) (applies, holds bool) {
 	total := record.ValueOr(e.OutputTokS, 0) * usersOf(e)
 	applies = total > 0 && e.MeanOutputTokens != nil && usersOf(e) > 1
-	return applies, near(total, record.Implied(&e.Result, "output_tok_s"), 0.15)
+	return applies, near(total, record.Implied(e.Result, "output_tok_s"), 0.15)
 }
 
 // fallsWithLoad reports whether many users together get clearly less than one alone,
@@ -214,7 +215,7 @@ func fallsWithLoad(rows []entry) bool {
 		shape := e.Workload
 		shape.Concurrency = nil
 		shape.Identify()
-		return runKey(&e.Result) + shape.WorkloadID
+		return record.RunKey(e.Result) + shape.WorkloadID
 	}
 	for _, e := range rows {
 		if e.OutputTokS != nil && record.ValueOr(e.Concurrency, 0) == 1 {
@@ -242,7 +243,7 @@ func fallsWithLoad(rows []entry) bool {
 func (t *rowReader) withoutContradictions(e entry) entry {
 	fields := t.fields
 	for {
-		found := record.Contradicted(&e.Result)
+		found := record.Contradicted(e.Result)
 		if found == nil {
 			return e
 		}
@@ -255,7 +256,7 @@ func (t *rowReader) withoutContradictions(e entry) entry {
 		fields = slices.Clone(fields)
 		fields[i] = fields[i].Unread()
 		odd := append(slices.Clone(e.odd), cell)
-		e = t.read(e.from, fields)
+		e = t.read(e.Result, e.from, fields)
 		e.odd = odd
 	}
 }
@@ -264,7 +265,7 @@ func suspect(e entry, fields []meaning.Field, columns []string) int {
 	found := -1
 	for _, column := range columns {
 		for i, f := range fields {
-			value := meaning.KeyOf(column).Column.Get(&e.Result)
+			value := meaning.KeyOf(column).Column.Get(e.Result)
 			gives := f.Column() == column || f.Lengths && column == "output_tokens"
 			if !gives || value == nil || f.Stated || e.from.Cells[i] == "" {
 				continue

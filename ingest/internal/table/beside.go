@@ -21,7 +21,7 @@ func (r *Reader) isPrinted(t table) bool {
 func (t *rowReader) dropRetold(printed record.Figures) {
 	var retold []string
 	t.entries = slices.DeleteFunc(t.entries, func(e entry) bool {
-		held := printed.Hold(record.MetricValues(&e.Result))
+		held := printed.Hold(record.MetricValues(e.Result))
 		if held {
 			retold = append(retold, rowName(e.from))
 		}

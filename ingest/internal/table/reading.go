@@ -31,7 +31,10 @@ type rowReader struct {
 
 	readable []bool // of each column, that some cell is known to be
 	entries  []entry
-	notes    []string
+	// results is what the entries point into, in their order. A result is large, so
+	// it is read into this list, and the runs take their rows from it without a copy.
+	results []schema.Result
+	notes   []string
 }
 
 func (r *Reader) newRowReader(source table) *rowReader {
@@ -84,17 +87,16 @@ func (t *rowReader) readAll() error {
 		if len(e.odd) > 0 {
 			firstOdd = cmp.Or(firstOdd, t.atLine(e, e.odd[0]))
 		}
-		if isBare(&e.Result) {
+		if isBare(e.Result) {
 			bare = append(bare, rowName(e.from))
 			leaveOut(t.input, e.from, t.numbers)
-			continue
 		}
-		t.entries = append(t.entries, e)
 	}
-	if len(t.entries) == 0 && firstOdd != nil {
+	if len(bare) == len(read) && firstOdd != nil {
 		return firstOdd
 	}
 	t.noteOddCells(read)
+	t.entries = slices.DeleteFunc(read, func(e entry) bool { return isBare(e.Result) })
 	t.noteSkipped(bare, "with no metric")
 	t.tellRowsApart()
 	return nil
@@ -120,13 +122,13 @@ func (t *rowReader) learnSpelling() {
 }
 
 // read is readRow with what the titles say.
-func (t *rowReader) read(from grid.Row, fields []meaning.Field) entry {
-	e := t.readRow(from, fields)
+func (t *rowReader) read(into *schema.Result, from grid.Row, fields []meaning.Field) entry {
+	e := t.readRow(into, from, fields)
 	titled := t.titled
 	if e.Phase == schema.PhasePrefill {
 		titled.Load.OutputTokens = nil
 	}
-	titled.Apply(&e.Result)
+	titled.Apply(e.Result)
 	if from.Label.Alone {
 		e.Concurrency = cmp.Or(e.Concurrency, new(1))
 	}
@@ -136,22 +138,27 @@ func (t *rowReader) read(from grid.Row, fields []meaning.Field) entry {
 // readRows reads every row. A cell that an option would settle puts its whole column in
 // doubt, so where that is no error, the column goes to extra.
 func (t *rowReader) readRows() ([]entry, error) {
-	var read []entry
+	read := make([]entry, 0, len(t.source.Rows))
+	variants := t.variants()
 	for _, row := range t.source.Rows {
-		for _, part := range t.variantsOf(row) {
-			e := t.read(part, t.fields)
-			for _, odd := range e.odd {
-				switch unsettled := errors.Is(odd, record.ErrNeedsOption); {
-				case t.isFatal(odd):
-					return nil, t.atLine(e, odd)
-				case unsettled:
-					t.notef("kept a column in extra, since %v", odd)
-					t.fields[odd.column] = t.fields[odd.column].Unread()
-					return t.readRows()
-				}
-			}
-			read = append(read, e)
+		for _, part := range t.partsOf(row, variants) {
+			read = append(read, entry{from: part})
 		}
+	}
+	t.results = slices.Grow(t.results[:0], len(read))[:len(read)]
+	for i := range read {
+		e := t.read(&t.results[i], read[i].from, t.fields)
+		for _, odd := range e.odd {
+			switch unsettled := errors.Is(odd, record.ErrNeedsOption); {
+			case t.isFatal(odd):
+				return nil, t.atLine(e, odd)
+			case unsettled:
+				t.notef("kept a column in extra, since %v", odd)
+				t.fields[odd.column] = t.fields[odd.column].Unread()
+				return t.readRows()
+			}
+		}
+		read[i] = e
 	}
 	return read, nil
 }

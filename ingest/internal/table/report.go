@@ -180,7 +180,7 @@ func (t *rowReader) gaveValue(f meaning.Field) bool {
 
 func holds(e *entry, column string) bool {
 	target := meaning.KeyOf(column).Column
-	return target.Name != "" && target.Get(&e.Result) != nil
+	return target.Name != "" && target.Get(e.Result) != nil
 }
 
 // meaningOf names the columns that a field's cells went to.

@@ -21,7 +21,7 @@ import (
 
 // An entry is what was read from a row.
 type entry struct {
-	schema.Result
+	*schema.Result
 	from grid.Row
 	odd  []cellError // cells that could not be read, and are in extra
 }
@@ -35,8 +35,9 @@ type cellError struct {
 func (e cellError) Unwrap() error { return e.error }
 
 // readRow reads the cells under fields. Those that cannot be read go to extra.
-func (t *rowReader) readRow(from grid.Row, fields []meaning.Field) entry {
-	e := entry{Result: t.source.base, from: from}
+func (t *rowReader) readRow(into *schema.Result, from grid.Row, fields []meaning.Field) entry {
+	*into = t.source.base
+	e := entry{Result: into, from: from}
 	for _, pairs := range []*map[string]string{&e.Tags, &e.Flags, &e.Env, &e.Origins, &e.Options} {
 		*pairs = maps.Clone(*pairs)
 	}
@@ -52,7 +53,7 @@ func (t *rowReader) readRow(from grid.Row, fields []meaning.Field) entry {
 		case f.Column() == "":
 			extra[f.Heading] = t.extraValue(text)
 		default:
-			err = t.readCell(&e.Result, f, text)
+			err = t.readCell(e.Result, f, text)
 			// Where a column is newer than ids are, they were made with its cells in extra.
 			if err != nil || f.Summed || !t.exported && !slices.Contains(record.FirstColumns, f.Column()) {
 				extra[f.ExtraKey()] = t.extraValue(text)
@@ -64,13 +65,13 @@ func (t *rowReader) readRow(from grid.Row, fields []meaning.Field) entry {
 		}
 	}
 	if !t.exported {
-		from.Label.Apply(&e.Result)
+		from.Label.Apply(e.Result)
 		t.interpret(&e, fields, extra)
 	}
 	if t.source.adjust != nil {
-		t.source.adjust(&e.Result)
+		t.source.adjust(e.Result)
 	}
-	mergeExtra(&e.Result, extra)
+	mergeExtra(e.Result, extra)
 	return e
 }
 
@@ -105,7 +106,7 @@ func (t *rowReader) interpret(e *entry, fields []meaning.Field, extra map[string
 			divideSum(e, f)
 		}
 		if to := t.columnIn(e, f); to != f.Column() {
-			move(&e.Result, f, to, extra)
+			move(e.Result, f, to, extra)
 		}
 	}
 	if e.OutputTokS == nil && e.GPUCount != nil {
@@ -147,10 +148,10 @@ func move(row *schema.Result, f meaning.Field, to string, extra map[string]any) 
 
 func divideSum(e *entry, f meaning.Field) {
 	var mean any
-	if sum, ok := f.Key.Column.Get(&e.Result).(float64); ok && record.ValueOr(e.Completed, 0) > 0 {
+	if sum, ok := f.Key.Column.Get(e.Result).(float64); ok && record.ValueOr(e.Completed, 0) > 0 {
 		mean = sum / float64(*e.Completed)
 	}
-	_ = f.Key.Column.Set(&e.Result, mean) // the column holds numbers
+	_ = f.Key.Column.Set(e.Result, mean) // the column holds numbers
 }
 
 // isBare reports whether a row tells of neither a measurement nor a failure.

@@ -24,7 +24,7 @@ func (t *rowReader) measuredRows() []grid.Row {
 	if t.source.Medium == grid.Objects {
 		return t.source.Rows
 	}
-	var rows []grid.Row
+	rows := make([]grid.Row, 0, len(t.source.Rows))
 	var summaries []string
 	var group meaning.Label
 	grouped := false
@@ -35,7 +35,7 @@ func (t *rowReader) measuredRows() []grid.Row {
 		first := slices.IndexFunc(row.Cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 		switch {
 		case first < 0 || t.isHeader(row.Cells):
-		case t.startsGroup(row, first, grouped || rows == nil):
+		case t.startsGroup(row, first, grouped || len(rows) == 0):
 			group, grouped = meaning.ReadLabel(row.Cells[first]), true
 		case row.Text:
 			t.notef("line %d: skipped a line of text", row.Line)
@@ -119,14 +119,18 @@ func (t *rowReader) isMerged(rows []grid.Row, i int) bool {
 	return true
 }
 
-// variantsOf returns a row for each variant of its metrics, such as "before" and "after".
-func (t *rowReader) variantsOf(row grid.Row) []grid.Row {
-	var variants []string
+// variants are those of the metrics, such as "before" and "after".
+func (t *rowReader) variants() (variants []string) {
 	for _, f := range t.fields {
 		if f.IsMetric() && !slices.Contains(variants, f.Variant) {
 			variants = append(variants, f.Variant)
 		}
 	}
+	return variants
+}
+
+// partsOf returns a row for each variant.
+func (t *rowReader) partsOf(row grid.Row, variants []string) []grid.Row {
 	if len(variants) == 0 || len(variants) == 1 && variants[0] == "" {
 		return []grid.Row{row}
 	}

@@ -25,13 +25,13 @@ func tellTablesApart(all []*rowReader) {
 	sections := sectionsOf(tables)
 	titles := make([]string, len(tables))
 	samePoint := func(table int, e *entry) (key, owner string) {
-		return pointKey(&e.Result) + titles[table], strconv.Itoa(table)
+		return pointKey(e.Result) + titles[table], strconv.Itoa(table)
 	}
 	sameUnnamedRun := func(table int, e *entry) (key, owner string) {
 		if e.Name != "" {
 			return "", ""
 		}
-		return runKey(&e.Result), sections[table]
+		return record.RunKey(e.Result), sections[table]
 	}
 	for _, i := range slices.Concat(contested(tables, samePoint), contested(tables, sameUnnamedRun)) {
 		titles[i] = sections[i]
@@ -142,7 +142,7 @@ func tellSubjectsApart(tables []*rowReader) {
 		if e.Name == "" {
 			return "", ""
 		}
-		return runKey(&e.Result), strings.ToLower(names[table])
+		return record.RunKey(e.Result), strings.ToLower(names[table])
 	})
 	for _, i := range shared {
 		for j := range tables[i].entries {

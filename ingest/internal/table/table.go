@@ -110,7 +110,8 @@ func (r *Reader) End() error {
 	var read []*rowReader
 	var damage error
 	printed := record.FiguresIn(r.printed)
-	for _, source := range r.tables {
+	for i, source := range r.tables {
+		r.tables[i].Rows = nil // its rowReader has them for as long as they are needed
 		if len(r.printedLines) > 0 && r.isPrinted(source) {
 			continue
 		}
@@ -142,11 +143,17 @@ func (r *Reader) End() error {
 	}
 	tellTablesApart(read)
 	index := newRunIndex(r.Input)
-	for _, t := range read {
-		if err := index.addAll(t); err != nil {
+	seats := make([][]seat, len(read))
+	for i, t := range read {
+		var err error
+		seats[i], err = index.seatAll(t)
+		if err != nil {
 			return err
 		}
 	}
 	r.report(read)
+	for i, t := range read {
+		t.handOver(seats[i])
+	}
 	return nil
 }

@@ -21,6 +21,7 @@ var (
 		`(?:(?:±|\+/-)\s*[\d.,]+)?\s*([\pL%][\pL/ ]*?)?\s*(\(.*\)|±.*|/\s*[\d,.]+(?:\s*\(.*\))?|\*+)?$`)
 	pointSpelling = lazy.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?$`)
 	commaSpelling = lazy.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?$`)
+	ungroup       = strings.NewReplacer(" ", "", "'", "")
 )
 
 // A Quantity is a cell such as "1,030 ms" or "8K", in its parts.
@@ -34,12 +35,15 @@ type Quantity struct {
 
 // ParseQuantity reports whether text is a number, with any unit and remark.
 func ParseQuantity(text string) (q Quantity, ok bool) {
+	if whole, fraction, _ := strings.Cut(text, "."); isDigits(whole) && (fraction == "" || isDigits(fraction)) {
+		return Quantity{digits: text}, true // as most are, and the pattern is slow
+	}
 	match := quantityPattern.FindStringSubmatch(text)
 	if match == nil {
 		return q, false
 	}
 	q = Quantity{
-		digits: strings.NewReplacer(" ", "", "'", "").Replace(match[1]), exponent: match[2],
+		digits: ungroup.Replace(match[1]), exponent: match[2],
 		Multiplier: strings.ToUpper(match[3]), OutOf: strings.HasPrefix(match[5], "/"),
 	}
 	if name := strings.ToLower(match[4]); name != "" {
@@ -57,6 +61,10 @@ func ParseQuantity(text string) (q Quantity, ok bool) {
 	return q, true
 }
 
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
 // IsQuantity is ParseQuantity for a cell as it was written.
 func IsQuantity(cell string) bool {
 	_, ok := ParseQuantity(Plain(cell))
@@ -68,7 +76,7 @@ func IsQuantity(cell string) bool {
 func (q Quantity) readings() (point, comma *float64) {
 	read := func(spelling *lazy.Regexp, group, decimal string) *float64 {
 		plain := strings.Replace(strings.ReplaceAll(q.digits, group, ""), decimal, ".", 1)
-		if x, err := strconv.ParseFloat(plain+q.exponent, 64); err == nil && spelling.MatchString(q.digits) {
+		if x, err := strconv.ParseFloat(plain+q.exponent, 64); err == nil && (isDigits(q.digits) || spelling.MatchString(q.digits)) {
 			return &x
 		}
 		return nil
