@@ -49,6 +49,7 @@ func main() {
 		{"percentile", func() error { return b.percentile(*requests) }},
 		{"fresh", func() error { return b.fresh(*weed, 100, max(20, *shared)) }},
 		{"importing", func() error { return b.importing(*imports) }},
+		{"memory", b.memory},
 	}
 	chosen, err := choose(parts, *only)
 	if err != nil {
