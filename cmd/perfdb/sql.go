@@ -142,6 +142,9 @@ func runSQL(
 				return
 			}
 		}
+		if rows.Close() != nil { // the same error is returned below
+			env.out.BreakOff()
+		}
 	})
 	if err := rows.Close(); err != nil {
 		return count, fmt.Errorf("read the answer: %w", err)

@@ -25,6 +25,7 @@ func (o *Output) Data(columns []string, rows [][]any) {
 
 // Stream is Data for rows that need not fit in memory as JSON or CSV.
 func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
+	o.brokenOff = false
 	switch o.Format {
 	case FormatJSON:
 		o.jsonArray(distinct(columns), rows)
@@ -34,6 +35,10 @@ func (o *Output) Stream(columns []string, rows iter.Seq[[]any]) {
 		o.dataTable(view.Data{Columns: columns, Rows: slices.Collect(rows)}.Table())
 	}
 }
+
+// BreakOff is for the rows of a Stream to say that they end in an error.
+// JSON then stays unclosed, so that no reader takes it for the whole answer.
+func (o *Output) BreakOff() { o.brokenOff = true }
 
 // Answer is Stream for a named query, whose rows are meant to be read down a table. A narrow
 // terminal cuts the names, and leaves out the spare columns in their order.
@@ -63,7 +68,9 @@ func (o *Output) jsonArray(keys []string, rows iter.Seq[[]any]) {
 		fmt.Fprintf(out, "%s%s", opening, element.Bytes())
 		opening, closing = ",\n  ", "\n]"
 	}
-	fmt.Fprintln(out, closing)
+	if !o.brokenOff {
+		fmt.Fprintln(out, closing)
+	}
 	o.fail(out.Flush())
 }
 

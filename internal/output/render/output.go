@@ -32,6 +32,8 @@ type Output struct {
 	Scrub  func(string) string // if set, takes the secrets out of all that is written
 	out    io.Writer
 	err    error
+
+	brokenOff bool
 }
 
 // New returns an Output without colour.
