@@ -75,7 +75,7 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	}
 	refused := reportFiles(env, batch.Files)
 	if len(batch.Runs) > manyRuns {
-		env.allowGarbage(300)
+		env.allowGarbage(garbageWhileWriting(batch.Runs))
 	}
 	batch.Choice = o.choose(ctx, env, batch)
 	if err := ctx.Err(); err != nil {
@@ -119,6 +119,16 @@ func (o *importOptions) choose(ctx context.Context, env *environment, batch *imp
 
 // Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
 const manyRuns = 200
+
+// garbageWhileWriting is a percentage of the heap. That grows with the rows, and the garbage need not.
+func garbageWhileWriting(runs []importing.Run) int {
+	rows := 0
+	for i := range runs {
+		rows += len(runs[i].Results)
+	}
+	const roomInRows = 70_000 // about 100 MB
+	return min(max(100*roomInRows/rows, 40), 300)
+}
 
 // reportFiles prints what there is to say of each file, and counts the errors.
 func reportFiles(env *environment, files []importing.File) (refused int) {

@@ -25,34 +25,23 @@ var FirstColumns = strings.Fields(`
 	e2e_mean_ms e2e_p50_ms e2e_p90_ms e2e_p95_ms e2e_p99_ms token_source mean_input_tokens mean_output_tokens
 	avg_active prefix_hit_rate preemptions kv_usage_max client_cpu schedule_lag_p99_ms extra`)
 
-var (
-	hashedColumns = firstColumns(func(c schema.Column[schema.Result]) bool { return c.Name != "warnings" && c.Name != "point" })
-	runColumns    = firstColumns(func(c schema.Column[schema.Result]) bool {
-		return (c.Group == "Run" || c.Group == "Setup") && c.Name != "updated_at"
-	})
-)
-
-func firstColumns(isWanted func(schema.Column[schema.Result]) bool) (columns []schema.Column[schema.Result]) {
-	for _, name := range FirstColumns {
-		column, _ := schema.Results.Column(name) // no column is ever removed
-		if name != "origins" && isWanted(column) {
-			columns = append(columns, column)
-		}
-	}
-	return columns
-}
-
 // Hash sums up a row's first columns, without NULLs and perfdb's own words about it.
-func Hash(row *schema.Result) string { return hashColumns(row, hashedColumns) }
+func Hash(row *schema.Result) string { return hashColumns(row, FirstColumns) }
+
+var runColumns = slices.DeleteFunc(slices.Clone(FirstColumns), func(name string) bool {
+	column, _ := schema.Results.Column(name)
+	return column.Group != "Run" && column.Group != "Setup" || name == "updated_at"
+})
 
 // RunKey is the same for rows with one name, time and setup.
 func RunKey(row *schema.Result) string { return hashColumns(row, runColumns) }
 
-func hashColumns(row *schema.Result, columns []schema.Column[schema.Result]) string {
+func hashColumns(row *schema.Result, names []string) string {
 	values := map[string]any{}
-	for i := range columns {
-		if value := columns[i].Get(row); value != nil {
-			values[columns[i].Name] = value
+	for _, name := range names {
+		column, _ := schema.Results.Column(name) // no column is ever removed
+		if value := column.Get(row); value != nil && name != "warnings" && name != "origins" && name != "point" {
+			values[name] = value
 		}
 	}
 	return schema.HashID(values)

@@ -21,7 +21,7 @@ func (t *rowReader) sample() []entry {
 	trial.notes = nil
 	var read []entry
 	for _, row := range t.source.Rows[:min(len(t.source.Rows), maxWeighedRows)] {
-		for _, part := range t.partsOf(row, t.variants()) {
+		for _, part := range t.partsOf(&row, t.variants()) {
 			read = append(read, trial.read(&schema.Result{}, part, t.fields))
 		}
 	}

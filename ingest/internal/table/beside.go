@@ -23,7 +23,7 @@ func (t *rowReader) dropRetold(printed record.Figures) {
 	t.entries = slices.DeleteFunc(t.entries, func(e entry) bool {
 		held := printed.Hold(record.MetricValues(e.Result))
 		if held {
-			retold = append(retold, rowName(e.from))
+			retold = append(retold, rowName(*e.from))
 		}
 		return held
 	})

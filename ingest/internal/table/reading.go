@@ -88,8 +88,8 @@ func (t *rowReader) readAll() error {
 			firstOdd = cmp.Or(firstOdd, t.atLine(e, e.odd[0]))
 		}
 		if isBare(e.Result) {
-			bare = append(bare, rowName(e.from))
-			leaveOut(t.input, e.from, t.numbers)
+			bare = append(bare, rowName(*e.from))
+			leaveOut(t.input, *e.from, t.numbers)
 		}
 	}
 	if len(bare) == len(read) && firstOdd != nil {
@@ -122,7 +122,7 @@ func (t *rowReader) learnSpelling() {
 }
 
 // read is readRow with what the titles say.
-func (t *rowReader) read(into *schema.Result, from grid.Row, fields []meaning.Field) entry {
+func (t *rowReader) read(into *schema.Result, from *grid.Row, fields []meaning.Field) entry {
 	e := t.readRow(into, from, fields)
 	titled := t.titled
 	if e.Phase == schema.PhasePrefill {
@@ -140,8 +140,8 @@ func (t *rowReader) read(into *schema.Result, from grid.Row, fields []meaning.Fi
 func (t *rowReader) readRows() ([]entry, error) {
 	read := make([]entry, 0, len(t.source.Rows))
 	variants := t.variants()
-	for _, row := range t.source.Rows {
-		for _, part := range t.partsOf(row, variants) {
+	for i := range t.source.Rows {
+		for _, part := range t.partsOf(&t.source.Rows[i], variants) {
 			read = append(read, entry{from: part})
 		}
 	}

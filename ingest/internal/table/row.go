@@ -22,7 +22,7 @@ import (
 // An entry is what was read from a row.
 type entry struct {
 	*schema.Result
-	from grid.Row
+	from *grid.Row
 	odd  []cellError // cells that could not be read, and are in extra
 }
 
@@ -35,7 +35,7 @@ type cellError struct {
 func (e cellError) Unwrap() error { return e.error }
 
 // readRow reads the cells under fields. Those that cannot be read go to extra.
-func (t *rowReader) readRow(into *schema.Result, from grid.Row, fields []meaning.Field) entry {
+func (t *rowReader) readRow(into *schema.Result, from *grid.Row, fields []meaning.Field) entry {
 	*into = t.source.base
 	e := entry{Result: into, from: from}
 	for _, pairs := range []*map[string]string{&e.Tags, &e.Flags, &e.Env, &e.Origins, &e.Options} {

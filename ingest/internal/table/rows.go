@@ -24,7 +24,10 @@ func (t *rowReader) measuredRows() []grid.Row {
 	if t.source.Medium == grid.Objects {
 		return t.source.Rows
 	}
-	rows := make([]grid.Row, 0, len(t.source.Rows))
+	rows := t.source.Rows[:0]
+	if t.source.Medium == grid.Prose { // if such a table is skipped, all its rows are gone through again
+		rows = make([]grid.Row, 0, len(t.source.Rows))
+	}
 	var summaries []string
 	var group meaning.Label
 	grouped := false
@@ -130,13 +133,13 @@ func (t *rowReader) variants() (variants []string) {
 }
 
 // partsOf returns a row for each variant.
-func (t *rowReader) partsOf(row grid.Row, variants []string) []grid.Row {
+func (t *rowReader) partsOf(row *grid.Row, variants []string) []*grid.Row {
 	if len(variants) == 0 || len(variants) == 1 && variants[0] == "" {
-		return []grid.Row{row}
+		return []*grid.Row{row}
 	}
-	var parts []grid.Row
+	var parts []*grid.Row
 	for _, variant := range variants {
-		part := row
+		part := *row
 		part.Cells = slices.Clone(row.Cells)
 		part.Label = meaning.VariantLabel(variant).With(row.Label)
 		filled := false
@@ -147,7 +150,7 @@ func (t *rowReader) partsOf(row grid.Row, variants []string) []grid.Row {
 			filled = filled || f.IsMetric() && !spelling.IsBlank(part.Cells[i])
 		}
 		if filled {
-			parts = append(parts, part)
+			parts = append(parts, &part)
 		}
 	}
 	return parts

@@ -267,8 +267,14 @@ func (b *Batch) Rows() []schema.Result {
 	}
 	var rows []schema.Result
 	for _, file := range b.Files {
-		for _, row := range file.Rows() {
-			rows = append(rows, *cmp.Or(stored[place{row.RunID, row.Point, row.Repeat}], &row))
+		own := file.Rows()
+		for i := range own {
+			own[i] = *cmp.Or(stored[place{own[i].RunID, own[i].Point, own[i].Repeat}], &own[i])
+		}
+		if rows == nil { // a large table is not copied again
+			rows = own
+		} else {
+			rows = append(rows, own...)
 		}
 	}
 	return rows

@@ -33,8 +33,11 @@ func (w *Warehouse) StateOf(runID string) State {
 	return Absent
 }
 
-// Writing a small file is mostly waiting for fsync.
-const parallelWrites = 8
+// Writing a small file is mostly waiting for fsync. A large one is mostly encoding, into buffers of several MB.
+const (
+	parallelWrites      = 8
+	parallelLargeWrites = 2
+)
 
 // Put stores whole imported runs: all that are new, or on an error none. It returns the
 // state that each had before, so only those that were Absent were added. It
@@ -63,8 +66,15 @@ func (w *Warehouse) Put(runs ...schema.Bundle) ([]State, error) {
 	duplicates, err := w.add(func(draft string) error {
 		var writes errgroup.Group
 		writes.SetLimit(parallelWrites)
+		large := make(chan struct{}, parallelLargeWrites)
 		for _, i := range fresh {
-			writes.Go(func() error { return writeBundle(draft, runs[i]) })
+			writes.Go(func() error {
+				if len(runs[i].Results) > importedBatchRows {
+					large <- struct{}{}
+					defer func() { <-large }()
+				}
+				return writeBundle(draft, runs[i])
+			})
 		}
 		if err := writes.Wait(); err != nil {
 			return err
@@ -147,13 +157,25 @@ func writeBundle(root string, run schema.Bundle) error {
 // importMark is a key in the footer of a results file, until its first change.
 const importMark = "perfdb.imported"
 
+// A row takes 1.6 KB as Arrow, and several runs are written at once.
+const importedBatchRows = 512
+
 func writeImported(path string, rows []schema.Result) error {
-	batch := toBatch(schema.Results, rows)
+	batch := toBatch(schema.Results, rows[:min(len(rows), importedBatchRows)])
 	out, err := createParquet(path, batch.Schema(), propertiesOf(schema.Results))
 	if err != nil {
 		return err
 	}
-	defer batch.Release()
-	// As the file's only batch, it needs no buffer for each column.
-	return errors.Join(out.encoder.AppendKeyValueMetadata(importMark, "true"), out.cause(out.encoder.Write(batch)), out.finish())
+	marked := out.encoder.AppendKeyValueMetadata(importMark, "true")
+	if len(rows) <= importedBatchRows { // as the file's only batch, it needs no buffer for each column
+		defer batch.Release()
+		return errors.Join(marked, out.cause(out.encoder.Write(batch)), out.finish())
+	}
+	err = out.write(batch)
+	for more := range slices.Chunk(rows[importedBatchRows:], importedBatchRows) {
+		if err == nil {
+			err = out.write(toBatch(schema.Results, more))
+		}
+	}
+	return errors.Join(marked, err, out.finish())
 }
