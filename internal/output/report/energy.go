@@ -51,7 +51,7 @@ func energyTiles(point judge.Profile) []tile {
 func (t *timeline) power() *figure {
 	f := t.figure("power", "GPU power", "power of the GPUs in use (W)")
 	f.Height = 220
-	t.addTrace(f, "GPU power", " W", chart.Series(3), false, gpuWatts.of)
+	t.addTrace(f, "GPU power", " W", chart.Series(3), false, gpuWatts.take)
 	if len(f.Legend) > 0 {
 		t.shade(f, "throttled", chart.Bad, gpusThrottled)
 		t.shade(f, "at the power cap", chart.Muted, gpusCapped)
@@ -65,7 +65,7 @@ func (t *timeline) shade(f *figure, label string, ink chart.Ink, gpus gauge) {
 	var bands []chart.Band
 	for _, p := range t.passes {
 		from := p.offset
-		for _, reading := range gpus.of(p) {
+		for _, reading := range gpus.take(p) {
 			to := p.offset + reading.X
 			switch last := len(bands) - 1; {
 			case reading.Y == 0:

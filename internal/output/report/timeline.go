@@ -88,8 +88,8 @@ func (t *timeline) addSamples(samples ...schema.Sample) error {
 		addReading(&p.readings[waitingRequests], s.ElapsedS, s.Waiting, 1)
 		addReading(&p.readings[cachePercent], s.ElapsedS, s.KVUsage, 100)
 		addReading(&p.readings[gpuWatts], s.ElapsedS, s.GPUPowerW, 1)
-		addReading(&p.readings[gpusThrottled], s.ElapsedS, s.GPUsThrottled, 1)
-		addReading(&p.readings[gpusCapped], s.ElapsedS, s.GPUsPowerCapped, 1)
+		addStretch(&p.readings[gpusThrottled], s.ElapsedS, s.GPUsThrottled)
+		addStretch(&p.readings[gpusCapped], s.ElapsedS, s.GPUsPowerCapped)
 	}
 	return nil
 }
@@ -98,6 +98,14 @@ func addReading[T int | float64](readings *[]chart.XY, at float64, value *T, sca
 	if value != nil {
 		*readings = append(*readings, chart.XY{X: at, Y: scale * float64(*value)})
 	}
+}
+
+// addStretch keeps only the last of equal readings in a row.
+func addStretch(readings *[]chart.XY, at float64, value *int) {
+	if last := len(*readings) - 1; value != nil && last >= 0 && (*readings)[last].Y == float64(*value) {
+		*readings = (*readings)[:last]
+	}
+	addReading(readings, at, value, 1)
 }
 
 // layOut places the passes, and cuts each into equal steps, in whose middles its requests are counted.
@@ -138,7 +146,12 @@ func (p *pass) open() (counts []chart.XY) {
 	return counts
 }
 
-func (g gauge) of(p *pass) []chart.XY { return p.readings[g] }
+// take empties a pass of the readings, which may be many.
+func (g gauge) take(p *pass) []chart.XY {
+	readings := p.readings[g]
+	p.readings[g] = nil
+	return readings
+}
 
 func (t *timeline) figures() (figures []*figure) {
 	if t.total == 0 {
@@ -146,10 +159,10 @@ func (t *timeline) figures() (figures []*figure) {
 	}
 	load := t.figure("timeline", "Active requests and the queue", "requests")
 	t.addTrace(load, "open at the client", "", chart.Muted, true, (*pass).open)
-	t.addTrace(load, "running on the server", "", chart.Series(0), false, runningRequests.of)
-	t.addTrace(load, "waiting in its queue", "", chart.Series(1), false, waitingRequests.of)
+	t.addTrace(load, "running on the server", "", chart.Series(0), false, runningRequests.take)
+	t.addTrace(load, "waiting in its queue", "", chart.Series(1), false, waitingRequests.take)
 	cache := t.figure("kv", "KV cache use", "KV cache in use (%)")
-	t.addTrace(cache, "KV cache in use", "%", chart.Series(2), true, cachePercent.of)
+	t.addTrace(cache, "KV cache in use", "%", chart.Series(2), true, cachePercent.take)
 	figures = slices.DeleteFunc([]*figure{load, cache, t.power()}, func(f *figure) bool { return len(f.Legend) == 0 })
 	cache.Legend = nil
 	cache.Height = 200
@@ -176,8 +189,10 @@ func (t *timeline) figure(name, title, unit string) *figure {
 // addTrace draws what each pass has, with a tip at some of the points.
 func (t *timeline) addTrace(f *figure, label, unit string, ink chart.Ink, filled bool, of func(*pass) []chart.XY) {
 	count := 0
-	for _, p := range t.passes {
-		count += len(of(p))
+	parts := make([][]chart.XY, len(t.passes))
+	for i, p := range t.passes {
+		parts[i] = of(p)
+		count += len(parts[i])
 	}
 	if count < 2 {
 		return
@@ -185,8 +200,8 @@ func (t *timeline) addTrace(f *figure, label, unit string, ink chart.Ink, filled
 	stride := count/timelineTips + 1
 	curve := chart.Curve{Look: chart.Look{Ink: ink, Shape: chart.NoShape}, Filled: filled}
 	curve.Path = make([]chart.XY, 0, count)
-	for _, p := range t.passes {
-		for _, at := range of(p) {
+	for i, p := range t.passes {
+		for _, at := range parts[i] {
 			at.X += p.offset
 			if len(curve.Path)%stride == 0 {
 				value := fmt.Sprintf("%.0f", at.Y)
