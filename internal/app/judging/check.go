@@ -86,12 +86,17 @@ func Check(ctx context.Context, runs warehouse.Reader, request CheckRequest) (*j
 		}
 		checks = append(checks, check)
 	}
+	return together(checks, checked), nil
+}
+
+// together joins the checks of a selection's members.
+func together(checks []*judge.Check, checked schema.Selection) *judge.Check {
 	check := judge.Together(checks)
 	if total := len(checked.Runs()); len(checks) > 1 && total > len(checks) {
 		check.Notes = append(check.Notes,
-			fmt.Sprintf("%s selects %d runs; these are the newest of its %d members", request.Ref, total, len(checks)))
+			fmt.Sprintf("%s selects %d runs; these are the newest of its %d members", checked.Ref, total, len(checks)))
 	}
-	return check, nil
+	return check
 }
 
 // checkWithLastRound lets no row pass on the mean of rows that may be of earlier nights.
