@@ -149,7 +149,7 @@ func (db *DB) writePack(ctx context.Context) (path string, err error) {
 		return "", err
 	}
 	defer draft.Close()
-	defer os.Remove(draft.Name()) //nolint:errcheck // it is gone once renamed
+	defer os.Remove(draft.Name()) // which is gone once renamed
 	// By descriptor, so that DuckDB writes this very file even if the cache is deleted meanwhile.
 	if err := db.exec(ctx, "write_pack", statementData{Pack: descriptorPath(draft)}); err != nil {
 		return "", err
