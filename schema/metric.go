@@ -57,7 +57,13 @@ var catalogue = sync.OnceValue(func() []Metric {
 
 var named = sync.OnceValue(func() []Metric { return slices.Concat(catalogue(), SLOMetrics()) })
 
-// Metric returns the metric that the column holds, if it holds one.
+// Metric returns the metric that the column holds, if it holds one. Its field has these tags:
+//
+//	better        higher or lower
+//	unit, label   the unit, and the name for a sentence
+//	noise         AssumedNoise, as 0.04
+//	scales        yes or no, for ScalesWithGPUs; a latency needs none
+//	family, stat  for a statistic over single requests, as ttft and p99
 func (c Column[T]) Metric() (Metric, bool) {
 	better := c.tag.Get("better")
 	if better == "" {

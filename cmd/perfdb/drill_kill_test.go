@@ -19,6 +19,8 @@ type killing func(d drill) (args []string, after func(output string))
 
 const drillRuns = 6
 
+// No reported point may be lost and no half run may show. verify must be clean, and a repeated
+// import or transfer must finish. "list" is killed while it builds the cache.
 func TestDrillKillAtRandomMoments(t *testing.T) {
 	overlap(t)
 	kills := 1

@@ -33,6 +33,7 @@ func helpTopics() []*cobra.Command {
 		{Use: "traces", Short: "The logs that --trace replays"},
 		{Use: "setups", Short: "What --launch-cmd and --setup-from read"},
 		{Use: "inference-perf", Short: "How run reads a config of inference-perf"},
+		{Use: "tables", Short: "The spreadsheets and other tables that import reads"},
 	}
 }
 

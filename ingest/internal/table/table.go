@@ -2,6 +2,9 @@
 //
 // End gives each column the meaning of its heading, checks that against the rows, tells
 // rows apart, and reports what it did.
+//
+// A new heading goes into meaning/phrase.go. Ids are then made as if its cells were
+// still in extra, so stored runs keep theirs.
 package table
 
 import (

@@ -1,4 +1,21 @@
 // Package tool reads what benchmark tools write, a file of this package for each.
+//
+// To add a format, write a file like llmperf.go and list it below. A run that is
+// spread over several files is put together in join.go. The fixture goes in
+// ingest/testdata, its right values in ingest/formats_test.go, and its run ids in
+// testdata/released/ids.txt. Name the tool in docs/importing.md and in import's help.
+//
+// A file that was read rightly must keep its run id in every release. The id hashes
+// record.FirstColumns, so filling a later column changes nothing. To fill one of
+// those, or to take a value out of extra, add the row as before and then amend it:
+//
+//	run := f.Add(nil, row)
+//	gpus := r.Count("num_gpus") // after extra was made from r.Rest()
+//	run.Amend(func(row *schema.Result) { row.GPUCount = gpus })
+//
+// Where you correct a misreading, keep each of the row's numbers in a column or in
+// extra, and pass a row that is left out to LeaveOut. Package misread then
+// recognises the stored run.
 package tool
 
 import (

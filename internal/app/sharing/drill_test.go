@@ -41,6 +41,10 @@ type drill struct {
 	removed map[string]int // by run: the most points that it had when somebody removed it
 }
 
+// After each pull, every point that was pushed or was on that disk must be there with its
+// requests, samples and probes, unless a version that held it was removed. Every tag must be on
+// some version, if only in the trash. A run that is killed right after its staging was deleted
+// is lost, since it is nowhere. With versions ordered by time alone, 6 of the first 100 sequences fail.
 func TestDrillNoFinishedPointIsLost(t *testing.T) {
 	t.Parallel()
 	sequences := 3

@@ -100,6 +100,9 @@ func (s *server) tickedRuns(ctx context.Context, ids []string) (runs [][]schema.
 	return runs, gone, nil
 }
 
+// refsOfTicks makes a side of each name and setup, with its other launches, the oldest first.
+// Names that differ only in their load, as tp8-c4 and tp8-c64, are one side too. Where all the
+// ticks are launches of one setup, each is a side.
 func (s *server) refsOfTicks(r *http.Request, p *page) ([]string, error) {
 	runs, gone, err := s.tickedRuns(r.Context(), words(r, "run"))
 	if err != nil {

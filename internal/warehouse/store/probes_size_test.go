@@ -26,6 +26,7 @@ func holdingLargestProbe(t testing.TB) (warehouse *store.Warehouse, runID string
 	return warehouse, run.Results[0].RunID
 }
 
+// Three launches of 10,000 synthetic rows take 0.93 MB.
 func TestTheLargestProbeTakesUnderAMegabyte(t *testing.T) {
 	t.Parallel()
 	warehouse, runID := holdingLargestProbe(t)
