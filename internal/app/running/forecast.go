@@ -19,6 +19,10 @@ const (
 	assumptions = "10,000 prompt tok/s, and 15 ms a token plus 0.1 ms for each open stream"
 
 	unknownLength = 256 // of a dataset's rows
+
+	// A search takes about so many times as long as the point that it starts from.
+	// Random arrivals need long points to find the edge, besides the one that confirms it.
+	searchTimes, randomSearchTimes = 15, 50
 )
 
 // A Forecast is what a plan will send, and roughly how long that takes.
@@ -29,7 +33,9 @@ type Forecast struct {
 	Notes    []string      // on the files that it reads
 	Budget   int           // the most launches, where --repeat auto may add to those
 
-	Searches        bool // each point only starts a search
+	// SearchTime is how long the searches take that start from the points, or 0 if there are none.
+	SearchTime time.Duration
+
 	ForOneGPU       bool // the concurrency is per GPU, and their number is not known yet
 	UnknownCapacity bool // decode cells may yet be skipped
 }
@@ -76,6 +82,9 @@ func (p Plan) Forecast() (Forecast, error) {
 			planned.Point = i
 			f.Points = append(f.Points, planned)
 			f.Time += (planned.Time + job.Pause) * time.Duration(job.Repeat)
+			if job.FindMax {
+				f.SearchTime += searchTime(point.WithDefaults(), planned.Time*time.Duration(job.Repeat))
+			}
 			if point.Phase == schema.PhaseDecode && job.KVTokens == 0 && !job.IgnoreCapacity {
 				f.UnknownCapacity = true
 			}
@@ -89,9 +98,16 @@ func (p Plan) Forecast() (Forecast, error) {
 	if p.isSequential() {
 		f.Budget = p.budget()
 	}
-	f.Searches = first.FindMax
 	f.ForOneGPU = len(first.PerGPU) > 0 && first.Setup.GPUs == 0
 	return f, nil
+}
+
+func searchTime(point runner.Point, first time.Duration) time.Duration {
+	times := float64(searchTimes)
+	if point.Rate > 0 && point.Arrival != runner.ArrivalConstant {
+		times = randomSearchTimes
+	}
+	return time.Duration(min(first.Seconds()*times, 1e9) * float64(time.Second))
 }
 
 func planPoint(plan runner.Plan, point runner.Point) PlannedPoint {

@@ -57,9 +57,9 @@ func (f Forecast) View() view.Blocks {
 		out.Line(view.Faint, fmt.Sprintf("--repeat auto may go on to %d launches, which would take about %s.",
 			f.Budget, view.Span(longest)))
 	}
-	if f.Searches {
-		out.Line(view.Faint, "The search starts from each of these. With its confirming points it takes about 15 times as long, "+
-			"or 50 times for a rate with random arrivals.")
+	if f.SearchTime > 0 {
+		out.Line(view.Bold, "The search starts from each of these, and with its confirming points takes about "+
+			view.Span(f.SearchTime)+".")
 	}
 	if f.UnknownCapacity {
 		out.Line(view.Faint,

@@ -159,3 +159,14 @@ func TestAForecastAddsRepeatsAndPauses(t *testing.T) {
 		t.Errorf("%+v, %v", forecast, err)
 	}
 }
+
+func TestAForecastTimesTheWholeSearch(t *testing.T) {
+	for arrival, want := range map[string]time.Duration{"constant": 150 * time.Second, "poisson": 500 * time.Second} {
+		forecast, err := mustPlan(t, Request{Flags: spec.Flags{
+			"rate": {"10"}, "arrival": {arrival}, "slo": {"ttft_p99_ms<=800"}, "find-max": {"true"},
+		}}).Forecast()
+		if err != nil || forecast.SearchTime != want {
+			t.Errorf("%s: %v, want %v: %v", arrival, forecast.SearchTime, want, err)
+		}
+	}
+}

@@ -9,9 +9,6 @@ import (
 	"perfdb/internal/output/view"
 )
 
-// searchPoints is about how many times its first point a search takes that starts from the last answer.
-const searchPoints = 10
-
 // A Forecast is what a tuning will launch at most, and roughly how long that takes.
 type Forecast struct {
 	Metric    string  `json:"metric"`            // the metric to improve
@@ -40,10 +37,7 @@ func (t *Tuning) Forecast() (Forecast, error) {
 		Whole: split.Whole, Search: split.Search, Final: split.Final, Done: len(t.Study.Launches()),
 		problem: p, launch: launch,
 	}
-	f.Seconds = launch.Time.Seconds() * float64(f.left())
-	if launch.Searches {
-		f.Seconds *= searchPoints
-	}
+	f.Seconds = max(launch.Time, launch.SearchTime).Seconds() * float64(f.left())
 	return f, nil
 }
 

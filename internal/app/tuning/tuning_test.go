@@ -287,3 +287,12 @@ func TestFlagWhoseOtherValueCrashesHasNoEffect(t *testing.T) {
 		t.Errorf("%+v\n%q", result.Effects, result.Notes)
 	}
 }
+
+func TestAForecastCountsAWholeSearchForEachLaunch(t *testing.T) {
+	t.Parallel()
+	flags := spec.Flags{"rate": {"10"}, "slo": {"ttft_p99_ms<=800"}, "budget": {"4"}}
+	forecast, err := newBench(t, rising("n=1,2"), 1, flags).Forecast()
+	if err != nil || forecast.Seconds != 4*500 {
+		t.Errorf("%g seconds: %v", forecast.Seconds, err)
+	}
+}
