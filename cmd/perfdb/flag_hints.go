@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"perfdb/internal/plan/vllmbench"
+	"perfdb/internal/setup/launch"
 	"perfdb/internal/text/suggest"
 )
 
@@ -22,6 +23,9 @@ func explainFlag(command *cobra.Command, args []string, err error) error {
 	name := unknown.GetSpecifiedName()
 	if measures := command.Flags().Lookup("requests") != nil; measures && vllmbench.IsFlag(name) {
 		return fmt.Errorf("%w, which is one of vllm bench serve\n  %s", err, strings.Join(vllmbench.Hints(args), "\n  "))
+	}
+	if command.Name() == "sim" && launch.IsVLLMFlag(name) {
+		return fmt.Errorf("%w; the simulator does not imitate this flag of vllm serve, so leave it out", err)
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
