@@ -55,7 +55,7 @@ func CapacityTables(c *judge.Capacities) Blocks {
 	if slices.ContainsFunc(c.Rows, func(row judge.Capacity) bool { return row.Provisional }) {
 		out.Paragraph(Faint, "* provisional: fewer than 5 launches cannot show the noise, so it is assumed.")
 	}
-	if c.Options.Price > 0 {
+	if slices.ContainsFunc(c.Rows, func(row judge.Capacity) bool { return row.CostPerMOutputTokens != nil }) {
 		out.Paragraph(Faint, "cost/M out is for a million output tokens, and cost/M all for a million of prompt and output together, "+
 			"on a replica that is kept at this load.")
 	}
