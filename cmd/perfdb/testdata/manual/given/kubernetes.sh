@@ -2,7 +2,7 @@
 export PERFDB_REMOTE=$HOME/bucket
 ln -s "$(command -v perfdb)" perfdb
 mkdir -p ~/cluster/{pods,services}
-touch ~/cluster/services/vllm
+touch ~/cluster/services/llm
 cat >~/cluster/pods/app=vllm <<'END'
 {"apiVersion": "v1", "kind": "List", "items": [{
   "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "vllm-0"}, "status": {"phase": "Running"},
