@@ -1,12 +1,17 @@
 package query
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
@@ -55,6 +60,27 @@ func TestBadResultsFilesAreNamedAndSkipped(t *testing.T) {
 			file(51): "it has no rows", stray: "its name is not a run id",
 		})
 	}
+}
+
+// One flipped bit makes a column's size negative, which is an internal error to DuckDB.
+func TestDamageThatDuckDBTakesForItsOwnFaultIsSkipped(t *testing.T) {
+	warehouse := filled(t, 3)
+	path := fileOf(warehouse, "results", 1)
+	content := must(os.ReadFile(path))
+	end := len(content) - 8
+	start := end - int(binary.LittleEndian.Uint32(content[end:]))
+	footer := new(format.FileMetaData)
+	check(t, thrift.Unmarshal(new(thrift.CompactProtocol), content[start:end], footer))
+	footer.RowGroups[0].Columns[5].MetaData.TotalCompressedSize *= -1
+	damaged := must(thrift.Marshal(new(thrift.CompactProtocol), footer))
+	damaged = binary.LittleEndian.AppendUint32(damaged, uint32(len(damaged)))
+	check(t, os.WriteFile(path, slices.Concat(content[:start], damaged, []byte("PAR1")), 0o666))
+
+	db := open(t, warehouse)
+	if got := count(t, db, "runs"); got != 2 {
+		t.Errorf("%d runs", got)
+	}
+	wantProblems(t, db, map[string]string{path: "cannot be read: INTERNAL Error"})
 }
 
 func TestFilesWithOtherColumnsAreReadByName(t *testing.T) {

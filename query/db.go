@@ -125,6 +125,9 @@ func (db *DB) start(ctx context.Context) error {
 		"temp_directory":               {filepath.Join(os.TempDir(), "perfdb-spill-"+rand.Text())},
 		// That cache goes by path, and the pack's path is a descriptor's number.
 		"enable_external_file_cache": {"false"},
+		// Some damage in a file is an internal error to DuckDB, which would then refuse every later
+		// statement. The one that failed is rolled back, and no database on disk is at stake.
+		"disable_database_invalidation": {"true"},
 	}
 	if db.options.MemoryLimit != "" {
 		settings.Set("memory_limit", db.options.MemoryLimit)
