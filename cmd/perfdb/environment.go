@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -112,7 +113,7 @@ func (e *environment) warehouse() (*store.Warehouse, error) {
 	}
 	recovered, err := e.store.Recover()
 	for _, run := range recovered {
-		e.log.Notef("recovered the finished points of %s (%s), whose process had died", run.Name, run.RunID)
+		e.log.Notef("recovered the finished points of %s (%s), whose process had died", cmp.Or(run.Name, "a run"), run.RunID)
 		for _, partial := range run.Replaced {
 			e.log.Warnings(partial.Describe())
 		}
