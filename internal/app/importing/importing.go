@@ -40,6 +40,7 @@ type Batch struct {
 	request Request
 	// unspread says why the flags do not go to the runs that were imported before, or is "".
 	unspread string
+	reread   []Misread // the stored runs that other flags made of the same files
 	holders  holders
 	divided  []string // a note on each run whose rows others hold now
 
@@ -99,6 +100,9 @@ func knownTo(warehouse *store.Warehouse) func(runID string) bool {
 // lookUp finds what the warehouse has of the batch under other ids.
 func (b *Batch) lookUp(ctx context.Context, warehouse *store.Warehouse) (err error) {
 	if err := b.findMisread(ctx, warehouse); err != nil {
+		return err
+	}
+	if err := b.findReread(ctx, warehouse); err != nil {
 		return err
 	}
 	if err := b.findRemoved(ctx, warehouse); err != nil {

@@ -69,7 +69,7 @@ func (b *Batch) Warnings(now time.Time) []string {
 			}
 		}
 	}
-	return slices.Concat(warnings, b.DateWarnings(now), b.heldWarnings(), b.removedWarnings())
+	return slices.Concat(warnings, b.DateWarnings(now), b.heldWarnings(), b.rereadWarnings(), b.removedWarnings())
 }
 
 // DateWarnings names the runs that are dated in the future, if any are.

@@ -1,0 +1,50 @@
+package importing
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"perfdb/internal/output/view"
+	"perfdb/internal/text/few"
+	"perfdb/internal/warehouse/store"
+)
+
+// findReread finds the stored runs that are the same file read with other flags, which gives it other
+// ids. They only get a warning: two readings may be meant, as of a sheet with a column for each setup.
+func (b *Batch) findReread(ctx context.Context, warehouse *store.Warehouse) error {
+	options := b.request.Options
+	changesReading := len(options.Map) > 0 || options.Decimal != "" || options.DateOrder != ""
+	if !changesReading || b.request.Replace {
+		return nil
+	}
+	candidates, err := b.candidates(ctx, warehouse, Scan{WithPath: true})
+	if err != nil {
+		return err
+	}
+	byID := b.runsByID()
+	for _, runID := range slices.Sorted(maps.Keys(candidates)) {
+		stored, err := readStored(warehouse, runID)
+		if err != nil || byID[runID] != nil || stored.Rows[0].SourcePath == "" { // the last is a misreading
+			continue
+		}
+		match, found := bestMatch(candidates[runID], stored, byID, warehouse)
+		if found && slices.ContainsFunc(match.successors, func(next successor) bool { return next.isNew }) {
+			b.reread = append(b.reread, match)
+		}
+	}
+	return nil
+}
+
+func (b *Batch) rereadWarnings() []string {
+	if len(b.reread) == 0 {
+		return nil
+	}
+	var runs []string
+	for _, old := range b.reread {
+		runs = append(runs, view.ShortID(old.Rows[0].RunID))
+	}
+	return []string{fmt.Sprintf("%s is also stored as another import read it, in %s, so its rows count twice; "+
+		"if this reading is a correction, import it again with --replace", b.reread[0].path, few.Joined(runs, 3, ", "))}
+}
