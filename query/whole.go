@@ -36,9 +36,13 @@ func openRemainder(notes []store.Remainder, isHere map[string]bool) (remainder, 
 }
 
 func (r *remainder) add(note store.Remainder, isHere map[string]bool) error {
+	if note.URL == "" {
+		return warehouse.PartialError{Problem: note.Dir + ", which says what a pull left out, is damaged; " +
+			"repeat that pull or, if its remote is gone for good, delete that folder"}
+	}
 	if note.Unknown {
 		problem := "the last pull has not finished, or held back a damaged run, so any history may lack runs"
-		return warehouse.PartialError{Problem: problem, URL: note.URL}
+		return warehouse.PartialError{Problem: problem, URL: note.URL, Ref: note.Ref}
 	}
 	for _, part := range note.Parts {
 		var runIDs []string
@@ -54,7 +58,7 @@ func (r *remainder) add(note store.Remainder, isHere map[string]bool) error {
 		pack, err := note.Open(part)
 		if err != nil {
 			problem := fmt.Sprintf("the list of the runs that the last pull left out cannot be used (%v)", err)
-			return warehouse.PartialError{Problem: problem, URL: note.URL}
+			return warehouse.PartialError{Problem: problem, URL: note.URL, Ref: note.Ref}
 		}
 		r.parts = append(r.parts, remotePart{pack, runIDs})
 	}

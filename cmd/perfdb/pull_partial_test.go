@@ -46,18 +46,22 @@ func newTeam(t *testing.T) bench {
 			runs = append(runs, run)
 		}
 	}
-	warehouse, err := store.Open(b.variables["PERFDB_DB"])
-	if err == nil {
-		_, err = warehouse.Put(runs...)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	b.putRuns(runs)
 	b.exits(0, "push")
 	b.exits(0, "tag twin~1 name=steady")
 	b.exits(0, "rm steady~4 --yes")
 	b.exits(0, "push")
 	return b
+}
+
+func (b bench) putRuns(runs []schema.Bundle) {
+	warehouse, err := store.Open(b.variables["PERFDB_DB"])
+	if err == nil {
+		_, err = warehouse.Put(runs...)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
 }
 
 // onFreshMachine gives the bench an empty warehouse.
@@ -139,6 +143,21 @@ func TestDrillGateAfterPartialPullAgreesOrRefuses(t *testing.T) {
 
 func TestGateKnowsWhatThePullLeftOut(t *testing.T) {
 	overlap(t)
+	b := newBench(t)
+	b.variables["PERFDB_REMOTE"] = filepath.Join(b.variables["DIR"], "remote")
+	story := testbed.Story{Name: "slowed", Model: "example/A", GPU: "NVIDIA H200", GPUs: 1, Nights: 2, Drop: 0.3, Dropped: 1}
+	b.putRuns(story.Runs(rand.New(rand.NewPCG(1, 1)), time.Date(2026, 1, 31, 3, 0, 0, 0, time.UTC)))
+	b.exits(0, "push")
+	b.onFreshMachine()
+	b.exits(0, "pull slowed~1")
+	b.exits(1, "check slowed --against slowed", "left out 1 run of slowed", "remote slowed")
+}
+
+func TestDrillPartialPullMeetsDamage(t *testing.T) {
+	if !fullDrills() {
+		t.Skip("it pulls and gates many times; set PERFDB_DRILLS=1")
+	}
+	overlap(t)
 	b := newTeam(t)
 	const compare = "compare twin~1 twin~0 --json"
 	want := b.ask(compare)
@@ -173,5 +192,6 @@ func TestGateKnowsWhatThePullLeftOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.exits(1, "pull slowed", "left out 1 run")
-	b.exits(1, "check slowed --against slowed", "held back a damaged run")
+	b.exits(1, "check slowed --against slowed", "left out 1 run of slowed")
+	b.exits(0, "check twin --against twin")
 }

@@ -9,11 +9,14 @@ import (
 // A PartialError says that an answer needs runs which a pull has left on a remote.
 type PartialError struct {
 	Problem string
-	URL     string
-	Ref     string // selects those runs there; empty where the next pull must bring all, or may be of any REF
+	URL     string // empty where it is not known
+	Ref     string // of the pull that mends it; empty where that must bring all
 }
 
 func (e PartialError) Error() string {
+	if e.URL == "" {
+		return e.Problem
+	}
 	command := "perfdb pull " + shell.Quote(e.URL)
 	if e.Ref != "" {
 		command += " " + shell.Quote(e.Ref)

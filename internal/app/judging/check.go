@@ -231,15 +231,15 @@ func namesOf(selection schema.Selection) []string {
 // checking a run of that name. It reports whether there are limits to check against.
 func ValidateAgainst(ctx context.Context, runs warehouse.Reader, against, runName string) (hasLimits bool, err error) {
 	source, err := parseAgainst(against)
+	if err != nil {
+		return false, err
+	}
+	runs, err = forGate(runs)
 	if err != nil || !source.isRef() {
 		return err == nil, err
 	}
 	if against == "latest" || strings.HasSuffix(against, "~0") {
 		return false, fmt.Errorf("%s would be the new run itself; give the name of its series", against)
-	}
-	runs, err = forGate(runs)
-	if err != nil {
-		return false, err
 	}
 	history, err := historyOf(ctx, against, unmatched{runs: runs, checkedNames: []string{runName}})
 	return len(history.Rows) > 0, err

@@ -53,7 +53,8 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 	if err != nil {
 		return Transfer{}, err
 	}
-	if _, err := r.reach(ctx, location); err != nil {
+	condition, err := r.reach(ctx, location)
+	if err != nil {
 		return Transfer{}, err
 	}
 	bucket, err := remote.Open(ctx, location, true)
@@ -65,6 +66,9 @@ func (r Remote) Push(ctx context.Context, runIDs []string) (Transfer, error) {
 	report, err := bucket.Push(ctx, r.Warehouse, options)
 	if err == nil {
 		r.noteCondition(location, remote.Claimed)
+	}
+	if err == nil && runIDs == nil && condition != remote.Claimed {
+		report.Warnings = append(report.Warnings, warnOfPart(r.Warehouse)...)
 	}
 	return r.finish(pushing, location, report, err)
 }
@@ -86,7 +90,16 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	if err != nil {
 		return Transfer{}, err
 	}
+	transfer, err := r.pullFrom(ctx, location, options)
+	transfer.Warnings = append(transfer.Warnings, warnOfPartialSource(location)...)
+	return transfer, r.withWayOut(ctx, location, transfer, err)
+}
+
+func (r Remote) pullFrom(ctx context.Context, location remote.Location, options PullOptions) (Transfer, error) {
 	condition, err := r.reach(ctx, location)
+	if err == nil {
+		err = r.keepRemainder(location, condition)
+	}
 	if err != nil {
 		return Transfer{}, err
 	}
@@ -101,14 +114,18 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 		return Transfer{}, err
 	}
 	defer bucket.Close()
-	pull := remote.PullOptions{NoRequests: options.NoRequests, Progress: r.Progress}
+	pull := remote.PullOptions{NoRequests: options.NoRequests, Ref: options.Ref, Progress: r.Progress}
 	if options.Ref != "" {
 		pull.Choose = func(ctx context.Context, all store.Remainder) ([]string, error) {
 			packs := map[string][]string{}
 			for _, part := range all.Parts {
 				packs[store.PackPath(all.Dir, part.Sum)] = part.RunIDs
 			}
-			return options.Select(ctx, all.Dir, packs, options.Ref)
+			runIDs, err := options.Select(ctx, all.Dir, packs, options.Ref)
+			if err != nil {
+				return nil, refError{err}
+			}
+			return runIDs, nil
 		}
 	}
 	if condition == remote.Claimed { // even if this pull fails, the next must not take an unmounted share for empty
@@ -117,7 +134,7 @@ func (r Remote) Pull(ctx context.Context, options PullOptions) (Transfer, error)
 	report, err := bucket.Pull(ctx, r.Warehouse, pull)
 	if errors.Is(err, warehouse.ErrNoMatch) {
 		shared := english.Plural(report.Shared, "run", "")
-		err = fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)
+		err = refError{fmt.Errorf("%w %q among the %s in %s", warehouse.ErrNoMatch, options.Ref, shared, location)}
 		if options.AllowEmpty {
 			report.Warnings = append(report.Warnings, err.Error())
 			err = nil

@@ -147,20 +147,31 @@ func (c *catalog) read(ctx context.Context, r *run) (sum string, rows []schema.R
 			return sum, rows, c.blame(key, err)
 		}
 	}
+	rows, err = c.fetchRows(ctx, key, r.id, sum)
+	if errors.Is(err, store.ErrDamaged) && sum != "" { // the table's folder may have the same file, unharmed
+		if spare, spareErr := c.fetchRows(ctx, runKey(results, r.id), r.id, sum); spareErr == nil {
+			return sum, spare, nil
+		}
+	}
+	return sum, rows, c.blame(key, err)
+}
+
+// fetchRows decodes a results file, which must have the checksum if one is given.
+func (c *catalog) fetchRows(ctx context.Context, key, runID, sum string) (rows []schema.Result, err error) {
 	err = c.bucket.get(ctx, key, func(content io.Reader) error {
 		data, err := io.ReadAll(io.LimitReader(content, mostResultsBytes))
 		if err != nil {
 			return err
 		}
 		c.tally.moved(int64(len(data)))
-		file := store.ResultsInMemory(r.id, data, false)
+		file := store.ResultsInMemory(runID, data, false)
 		if sum != "" && file.Sum != sum {
 			return errChecksum
 		}
 		rows, err = file.Rows()
 		return err
 	})
-	return sum, rows, c.blame(key, err)
+	return rows, err
 }
 
 func (c *catalog) blame(key string, err error) error {

@@ -92,7 +92,7 @@ func (p *push) repack(ctx context.Context, x *index) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	// A damaged run is left out of the pack, and so is met by whoever pulls.
+	// A run whose results cannot be read is left out of the pack, and so is met by whoever pulls.
 	c := &catalog{bucket: p.Bucket, ranker: p.ranker, tally: newTally(p.progress), here: p.from, dir: dir}
 	outdated, problem := c.fetchPack(ctx)
 	isDamaged := errors.Is(problem, store.ErrDamaged)
@@ -131,15 +131,14 @@ func (b *Bucket) putPack(ctx context.Context, pack *store.Pack) error {
 	return b.put(ctx, packKey(pack.Sum), pack.Sum, size, func() io.Reader { return io.NewSectionReader(file, 0, size) })
 }
 
-// gather returns packs with the results of all the bucket's runs, and keeps them for the next pull.
-func (p *pull) gather(ctx context.Context, x *index, earlier store.Remainder) ([]store.PackPart, error) {
+// gather returns packs with the results of some runs, and keeps them for the next pull.
+func (p *pull) gather(ctx context.Context, runs []*run, earlier store.Remainder) ([]store.PackPart, error) {
 	c := &catalog{bucket: p.Bucket, ranker: p.ranker, tally: newTally(p.progress), here: p.into, dir: earlier.Dir}
 	for _, part := range earlier.Parts {
 		if pack, err := store.OpenPack(earlier.Dir, part.Sum); err == nil { // or its runs are fetched again
 			c.packs = append(c.packs, pack)
 		}
 	}
-	runs := x.existing()
 	if worthPacking(c.lacks(runs), len(runs)) {
 		_, problem := c.fetchPack(ctx)
 		if isNotFound(problem) { // a push has just replaced it
@@ -154,7 +153,8 @@ func (p *pull) gather(ctx context.Context, x *index, earlier store.Remainder) ([
 		return nil, err
 	}
 	parts, err := c.parts(ctx, d)
-	p.report.Damaged = c.tally.report.Damaged // the REF may have meant one of them
+	p.report.Damaged = append(p.report.Damaged, c.tally.report.Damaged...) // the REF may have meant one of them
+	p.lacksResults = len(c.tally.heldBack) > 0
 	return parts, err
 }
 

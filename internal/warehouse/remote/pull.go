@@ -16,6 +16,7 @@ type PullOptions struct {
 	// Choose, if set, picks the runs to fetch from the results of all. Runs that are
 	// here already get their corrections regardless, even where it fails.
 	Choose   func(ctx context.Context, all store.Remainder) (runIDs []string, err error)
+	Ref      string // what Choose stands for, by which a gate can ask for this pull again
 	Progress Progress
 }
 
@@ -31,6 +32,8 @@ type pull struct {
 	chosen map[string]bool // nil is all
 	// unlisted is set where the folders of the detail tables were not listed, and are asked run by run.
 	unlisted bool
+	// lacksResults is set where damage kept some run's results from the parts.
+	lacksResults bool
 
 	unpushed map[string]bool // the runs whose version here is not in the log
 }
@@ -47,7 +50,7 @@ func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOp
 	if _, err := b.checkFormat(ctx); err != nil {
 		return p.finish(nil), err
 	}
-	note, err := into.BeginPull(ctx, b.location.URL())
+	note, err := into.BeginPull(ctx, b.location.URL(), options.Ref)
 	if err != nil {
 		return p.finish(nil), err
 	}
@@ -59,7 +62,7 @@ func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOp
 	all := store.Remainder{URL: b.location.URL(), Dir: note.Earlier.Dir}
 	var noChoice error
 	if options.Choose != nil {
-		all.Parts, err = p.gather(ctx, x, note.Earlier)
+		all.Parts, err = p.gather(ctx, x.existing(), note.Earlier)
 		if err != nil {
 			return p.finish(x), err
 		}
@@ -68,10 +71,23 @@ func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOp
 		p.choose(runIDs)
 	}
 	err = p.fetchAll(ctx, x)
-	if err == nil && len(p.report.Damaged) == 0 {
-		err = note.Finish(all.Parts)
+	if err == nil && options.Choose == nil && len(p.heldBack) > 0 {
+		all.Parts, err = p.gather(ctx, p.heldBack, note.Earlier)
+	}
+	if err == nil {
+		err = p.noteLeft(note, all.Parts)
 	}
 	return p.finish(x), cmp.Or(err, noChoice)
+}
+
+// noteLeft counts a damaged run among those that were left out, so that it stops only the gates that need it.
+// That takes its results. Without them, or where an older version may be here, the remainder stays unknown.
+func (p *pull) noteLeft(note *store.Pull, parts []store.PackPart) error {
+	isHere := func(r *run) bool { return p.into.Has(results, r.id) || p.into.TrashView().Has(results, r.id) }
+	if p.lacksResults || slices.ContainsFunc(p.heldBack, isHere) {
+		return nil
+	}
+	return note.Finish(parts)
 }
 
 // survey spares an empty warehouse the listing of the files of all the runs that it does not want.

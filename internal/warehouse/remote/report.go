@@ -48,6 +48,7 @@ type Progress func(done, total int, bytes int64)
 type tally struct {
 	mu          sync.Mutex
 	report      Report
+	heldBack    []*run // for the damage that the report names
 	done, total int
 	progress    Progress
 }
@@ -110,7 +111,10 @@ func (t *tally) each(ctx context.Context, runs []*run, work func(context.Context
 		group.Go(func() error {
 			err := work(groupCtx, r)
 			if errors.Is(err, store.ErrDamaged) {
-				t.record(func(report *Report) { report.Damaged = append(report.Damaged, err.Error()) })
+				t.record(func(report *Report) {
+					report.Damaged = append(report.Damaged, err.Error())
+					t.heldBack = append(t.heldBack, r)
+				})
 				return nil
 			}
 			return err

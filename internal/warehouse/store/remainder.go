@@ -22,11 +22,18 @@ import (
 const (
 	remainderDir  = "not-pulled"
 	remainderNote = "NOTE"
+	lockSuffix    = ".lock" // of the file beside that folder, which a pull holds
+)
+
+const (
+	lockPause    = 20 * time.Millisecond
+	pullPatience = 30 * time.Second
 )
 
 // A Remainder is what the last pull left on a remote.
 type Remainder struct {
-	URL string `json:"url"`
+	URL string `json:"url"` // empty where the note cannot be read
+	Ref string `json:"ref"` // of that pull, if it had one
 	// Unknown is set where the pull did not finish, or held back a damaged run.
 	Unknown bool       `json:"unknown"`
 	Parts   []PackPart `json:"parts"`
@@ -53,6 +60,7 @@ func (r Remainder) Open(part PackPart) (*os.File, error) {
 }
 
 // Remainders returns what the last pull from each remote left there. Some of it may have come since.
+// It waits a while for a pull that is under way, as where two jobs share a warehouse.
 func (w *Warehouse) Remainders() ([]Remainder, error) {
 	entries, err := os.ReadDir(w.path(remainderDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -63,15 +71,39 @@ func (w *Warehouse) Remainders() ([]Remainder, error) {
 		if !entry.IsDir() {
 			continue
 		}
-		remainder, err := readRemainder(w.path(remainderDir, entry.Name()))
-		if errors.Is(err, fs.ErrNotExist) { // a pull is about to write it, or has just brought everything
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("%w; pull again", err)
+		if remainder, ok := settledRemainder(w.path(remainderDir, entry.Name())); ok {
+			remainders = append(remainders, remainder)
 		}
-		remainders = append(remainders, remainder)
 	}
 	return remainders, nil
+}
+
+// RemainderDir returns the folder that says what was left on a remote, or "" if nothing was.
+func (w *Warehouse) RemainderDir(address string) string {
+	if dir := w.remainderPath(address); exists(dir) {
+		return dir
+	}
+	return ""
+}
+
+func (w *Warehouse) remainderPath(address string) string {
+	return w.path(remainderDir, schema.HashID(address))
+}
+
+// settledRemainder takes a note that is damaged, or lost from beside its packs, for an unknown remainder.
+func settledRemainder(dir string) (remainder Remainder, ok bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), pullPatience)
+	defer cancel()
+	lock := flock.New(dir+lockSuffix, flock.SetPermissions(fileMode))
+	defer lock.Close()
+	_, _ = lock.TryRLockContext(ctx, lockPause) // without it, a pull that is under way reads as unfinished
+	remainder, err := readRemainder(dir)
+	if err == nil {
+		return remainder, true
+	}
+	entries, err := os.ReadDir(dir)
+	isEmpty := errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
+	return Remainder{Unknown: true, Dir: dir}, !isEmpty
 }
 
 func readRemainder(dir string) (Remainder, error) {
@@ -122,17 +154,17 @@ type Pull struct {
 }
 
 // BeginPull waits for any other pull from that remote. The caller must call Close.
-func (w *Warehouse) BeginPull(ctx context.Context, address string) (*Pull, error) {
-	dir := w.path(remainderDir, schema.HashID(address))
+func (w *Warehouse) BeginPull(ctx context.Context, address, ref string) (*Pull, error) {
+	dir := w.remainderPath(address)
 	if err := os.MkdirAll(w.path(remainderDir), dirMode); err != nil {
 		return nil, w.explain(err)
 	}
-	lock := flock.New(dir+".lock", flock.SetPermissions(fileMode))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	lock := flock.New(dir+lockSuffix, flock.SetPermissions(fileMode))
+	if _, err := lock.TryLockContext(ctx, lockPause); err != nil {
 		return nil, w.explain(err)
 	}
 	earlier, _ := readRemainder(dir) // without it, its packs are fetched again
-	earlier = Remainder{URL: address, Unknown: true, Parts: earlier.Parts, Dir: dir}
+	earlier = Remainder{URL: address, Ref: ref, Unknown: true, Parts: earlier.Parts, Dir: dir}
 	if err := earlier.write(); err != nil {
 		return nil, errors.Join(w.explain(err), lock.Close())
 	}
@@ -141,7 +173,7 @@ func (w *Warehouse) BeginPull(ctx context.Context, address string) (*Pull, error
 
 // Finish says that the remote's runs which are not here are all among the parts.
 func (p *Pull) Finish(parts []PackPart) error {
-	left := Remainder{URL: p.Earlier.URL, Dir: p.Earlier.Dir}
+	left := Remainder{URL: p.Earlier.URL, Ref: p.Earlier.Ref, Dir: p.Earlier.Dir}
 	if len(parts) == 0 {
 		return p.warehouse.explain(os.RemoveAll(left.Dir))
 	}
