@@ -91,6 +91,12 @@ func (db *DB) Whole() (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, note := range notes {
+		if runID := db.warehouse.Reimported(note, isHere); runID != "" {
+			problem := "run " + runID + " was imported after the last pull, and lacks its correction or removal on the remote"
+			return nil, warehouse.PartialError{Problem: problem, URL: note.URL, Ref: note.Ref}
+		}
+	}
 	left, err := openRemainder(notes, isHere)
 	if err != nil || len(left.parts) == 0 {
 		return db, err

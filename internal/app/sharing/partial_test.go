@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"perfdb/internal/test/testbed"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -141,6 +142,45 @@ func TestGateWaitsForAPullThatIsUnderWay(t *testing.T) {
 	must(m.tryPull(options))
 	if got := <-seen; got != otherID {
 		t.Errorf("left out %q", got)
+	}
+}
+
+func TestImportAfterAPullCannotUndoARemoval(t *testing.T) {
+	t.Parallel()
+	m := teamOfTwoRuns(t)
+	file, colleague := testbed.Run(1), newMachine(t, m.share)
+	imported := file.Results[0].RunID
+	must(colleague.Put(file))
+	check(t, colleague.Remove([]string{imported}))
+	colleague.push()
+	wantReimported := func(want string) {
+		t.Helper()
+		if got := m.Reimported(must(m.Remainders())[0], must(m.Here())); got != want {
+			t.Errorf("imported again: %q, want %q", got, want)
+		}
+	}
+	must(m.tryPull(onlyOne))
+	wantReimported("")
+	must(m.Put(file))
+	wantReimported(imported)
+	must(m.tryPull(onlyOne))
+	wantReimported("")
+	if state := m.StateOf(imported); state == store.Stored {
+		t.Error("the removal has not come")
+	}
+}
+
+func TestLaterPullComesFirst(t *testing.T) {
+	t.Parallel()
+	m := teamOfTwoRuns(t)
+	alias := m.share + "-alias"
+	check(t, os.Symlink(m.share, alias))
+	for _, share := range []string{m.share, alias, m.share} {
+		m.share = share
+		must(m.tryPull(onlyOne))
+		if first := must(m.Remainders())[0].URL; !strings.HasSuffix(first, filepath.Base(share)) {
+			t.Errorf("%s comes first after a pull from %s", first, share)
+		}
 	}
 }
 

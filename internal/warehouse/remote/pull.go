@@ -75,19 +75,25 @@ func (b *Bucket) Pull(ctx context.Context, into *store.Warehouse, options PullOp
 		all.Parts, err = p.gather(ctx, p.heldBack, note.Earlier)
 	}
 	if err == nil {
-		err = p.noteLeft(note, all.Parts)
+		err = p.noteLeft(note, x, all.Parts)
 	}
 	return p.finish(x), cmp.Or(err, noChoice)
 }
 
 // noteLeft counts a damaged run among those that were left out, so that it stops only the gates that need it.
 // That takes its results. Without them, or where an older version may be here, the remainder stays unknown.
-func (p *pull) noteLeft(note *store.Pull, parts []store.PackPart) error {
+func (p *pull) noteLeft(note *store.Pull, x *index, parts []store.PackPart) error {
 	isHere := func(r *run) bool { return p.into.Has(results, r.id) || p.into.TrashView().Has(results, r.id) }
 	if p.lacksResults || slices.ContainsFunc(p.heldBack, isHere) {
 		return nil
 	}
-	return note.Finish(parts)
+	var revised []string
+	for _, r := range x.existing() {
+		if len(r.versions) > 1 || r.removed() {
+			revised = append(revised, r.id)
+		}
+	}
+	return note.Finish(parts, revised)
 }
 
 // survey spares an empty warehouse the listing of the files of all the runs that it does not want.

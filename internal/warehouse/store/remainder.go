@@ -37,6 +37,9 @@ type Remainder struct {
 	// Unknown is set where the pull did not finish, or held back a damaged run.
 	Unknown bool       `json:"unknown"`
 	Parts   []PackPart `json:"parts"`
+	// Revised has the runs that were left and have been corrected or removed there.
+	Revised []string  `json:"revised"`
+	Ended   time.Time `json:"ended"`
 
 	Dir string `json:"-"` // holds the note and its packs
 }
@@ -59,7 +62,7 @@ func (r Remainder) Open(part PackPart) (*os.File, error) {
 	return openChecked(PackPath(r.Dir, part.Sum), part.Sum)
 }
 
-// Remainders returns what the last pull from each remote left there. Some of it may have come since.
+// Remainders returns what the last pull from each remote left there, the latest first. Some of it may have come since.
 // It waits a while for a pull that is under way, as where two jobs share a warehouse.
 func (w *Warehouse) Remainders() ([]Remainder, error) {
 	entries, err := os.ReadDir(w.path(remainderDir))
@@ -75,7 +78,30 @@ func (w *Warehouse) Remainders() ([]Remainder, error) {
 			remainders = append(remainders, remainder)
 		}
 	}
+	// Two remotes may have the same run, or be one under two URLs, and then the later pull knows better.
+	slices.SortStableFunc(remainders, func(a, b Remainder) int { return b.Ended.Compare(a.Ended) })
 	return remainders, nil
+}
+
+// Reimported returns a run that has been imported here since the pull, without its correction or removal, or "".
+func (w *Warehouse) Reimported(left Remainder, isHere map[string]bool) string {
+	for _, runID := range left.Revised {
+		if isHere[runID] && w.isAsImported(runID) {
+			return runID
+		}
+	}
+	return ""
+}
+
+// isAsImported leaves a file that cannot be read to the query, which reports it.
+func (w *Warehouse) isAsImported(runID string) bool {
+	file, err := w.Snapshot(results, runID)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	version, err := file.Check()
+	return err == nil && version.IsImport()
 }
 
 // RemainderDir returns the folder that says what was left on a remote, or "" if nothing was.
@@ -171,19 +197,23 @@ func (w *Warehouse) BeginPull(ctx context.Context, address, ref string) (*Pull, 
 	return &Pull{earlier, w, lock}, nil
 }
 
-// Finish says that the remote's runs which are not here are all among the parts.
-func (p *Pull) Finish(parts []PackPart) error {
-	left := Remainder{URL: p.Earlier.URL, Ref: p.Earlier.Ref, Dir: p.Earlier.Dir}
-	if len(parts) == 0 {
-		return p.warehouse.explain(os.RemoveAll(left.Dir))
-	}
+// Finish says that the remote's runs which are not here are all among the parts, and which it has revised.
+func (p *Pull) Finish(parts []PackPart, revised []string) error {
+	left := Remainder{URL: p.Earlier.URL, Ref: p.Earlier.Ref, Ended: time.Now(), Dir: p.Earlier.Dir}
 	isHere, err := p.warehouse.Here()
 	if err != nil {
 		return err
 	}
+	notHere := func(runIDs []string) []string {
+		return slices.DeleteFunc(slices.Clone(runIDs), func(runID string) bool { return isHere[runID] })
+	}
+	left.Revised = notHere(revised)
+	if len(parts) == 0 && len(left.Revised) == 0 {
+		return p.warehouse.explain(os.RemoveAll(left.Dir))
+	}
 	needed := []string{filepath.Join(left.Dir, remainderNote)}
 	for _, part := range parts {
-		part.RunIDs = slices.DeleteFunc(slices.Clone(part.RunIDs), func(runID string) bool { return isHere[runID] })
+		part.RunIDs = notHere(part.RunIDs)
 		left.Parts = append(left.Parts, part)
 		needed = append(needed, PackPath(left.Dir, part.Sum))
 	}
