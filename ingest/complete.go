@@ -15,12 +15,10 @@ import (
 )
 
 // complete fills in what a run lacks: from the options, then from defaults.
-// What belongs to the whole run is taken from its first row.
-func (s *source) complete(r *record.Run, modified time.Time) {
-	for i := range r.Rows {
-		s.fillFromPath(&r.Rows[i], false)
-	}
+// What belongs to the whole run is taken from its first row. undos, unless nil, gets one for each row.
+func (s *source) complete(r *record.Run, modified time.Time, undos []record.Undo) {
 	shared := r.Rows[0]
+	s.fillFromPath(&shared, false)
 	s.completeSetup(&shared.Setup, r.Exported)
 	s.fillFromPath(&shared, true)
 	if r.Exported {
@@ -35,8 +33,15 @@ func (s *source) complete(r *record.Run, modified time.Time) {
 	if r.Variant != "" {
 		shared.Name += "/" + r.Variant
 	}
+	if s.settings.putsOffPlain { // the caller is perfdb, which changes no row's map in place
+		shared.Origins = reuse(&s.lastOrigins, shared.Origins)
+		shared.Tags = reuse(&s.lastTags, shared.Tags)
+	}
+	var before schema.Result
 	for i := range r.Rows {
 		row := &r.Rows[i]
+		before = *row
+		s.fillFromPath(row, false)
 		row.Run, row.Setup = shared.Run, shared.Setup
 		s.completeWorkload(&row.Workload)
 		if !r.Exported {
@@ -49,7 +54,18 @@ func (s *source) complete(r *record.Run, modified time.Time) {
 		s.fill("launch_id", &row.LaunchID, s.settings.LaunchID)
 		row.LaunchID = cmp.Or(row.LaunchID, setup.ImportedLaunchID(row))
 		row.Derive()
+		if undos != nil {
+			undos[i] = record.UndoOf(&before, row)
+		}
 	}
+}
+
+// reuse returns the last map in place of an equal one, so that a file's runs share it as a run's rows do.
+func reuse(last *map[string]string, entries map[string]string) map[string]string {
+	if len(entries) == 0 || !maps.Equal(entries, *last) {
+		*last = entries
+	}
+	return *last
 }
 
 // fillFromPath fills the plain columns or else the entries of maps, which a launch command would not add to.

@@ -27,6 +27,8 @@ type source struct {
 	modified time.Time // for runs that have no date
 	place
 	members []*source // of an archive, which stand in its place
+
+	lastOrigins, lastTags map[string]string // of the run that was completed last
 }
 
 func (s *settings) newSource(in record.Input) *source {

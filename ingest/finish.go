@@ -3,12 +3,10 @@ package ingest
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"perfdb/ingest/internal/record"
 	"perfdb/internal/misread"
-	"perfdb/internal/setup"
 	"perfdb/schema"
 )
 
@@ -38,7 +36,9 @@ func (s *source) finish() File {
 		}
 		runs = append(runs, parts...)
 	}
+	maker := &plainMaker{Plain: cmp.Or(file.Plain, &Plain{}), name: s.Name, place: s.place}
 	first := map[string]*record.Run{}
+	file.Runs = make([]schema.Bundle, 0, len(runs))
 	for i, run := range runs {
 		runID := run.Rows[0].RunID
 		if first[runID] != nil {
@@ -47,17 +47,8 @@ func (s *source) finish() File {
 			first[runID] = run
 			// Without dates, the later of a file's runs is the newer.
 			guess := s.modified.Add(time.Duration(i+1-len(runs)) * time.Microsecond)
-			if file.Plain != nil {
-				plain := s.plain(run, guess, nil)
-				byPath := plain
-				if s.fromPath != nil {
-					byPath = s.plain(run, guess, s.fromPath)
-				}
-				file.Plain.Runs = append(file.Plain.Runs, plain)
-				file.Plain.ByPath = append(file.Plain.ByPath, byPath)
-				file.Plain.OwnID = append(file.Plain.OwnID, hasOwnID[runID])
-			}
-			s.complete(run, guess)
+			s.completeRecorded(run, guess, maker)
+			maker.OwnID = append(maker.OwnID, hasOwnID[runID])
 			file.Runs = append(file.Runs, schema.Bundle{Results: run.Rows, Requests: run.Requests})
 		}
 		kept := first[runID].Rows
@@ -65,19 +56,13 @@ func (s *source) finish() File {
 			file.rows = append(file.rows, placedRow{&kept[j], run.Positions[j]})
 		}
 	}
+	if file.Plain != nil && s.settings.putsOffPlain {
+		misread.LoadWith(&file.Plain.File, maker.load)
+	} else if file.Plain != nil {
+		for run := range maker.runs {
+			maker.load(run)
+		}
+	}
 	file.Notes = s.Notes
 	return file
-}
-
-// plain completes a copy of a run without the options. Where there are none, the run itself will do.
-func (s *source) plain(run *record.Run, guess time.Time, fromPath setup.Corrections) []schema.Result {
-	if !s.settings.Fills() {
-		return run.Rows
-	}
-	bare := (&settings{}).newSource(record.Input{Name: s.Name})
-	bare.place = place{sourcePath: s.sourcePath, folders: s.folders, fromPath: fromPath}
-	copied := *run
-	copied.Rows = slices.Clone(run.Rows)
-	bare.complete(&copied, guess)
-	return copied.Rows
 }

@@ -56,6 +56,8 @@ type Options struct {
 	// Stored, if set, reports whether the caller has a run already. Where a run
 	// has gained points since, they become a run of their own.
 	Stored func(runID string) bool
+
+	putsOffPlain bool // see misread.PutOffPlain
 }
 
 // Validate reports the first option that cannot be used.
@@ -112,7 +114,7 @@ func (o Options) check() (*settings, error) {
 // Fills reports whether any option adds to what an input says.
 func (o Options) Fills() bool {
 	o.Encoding, o.Decimal, o.DateOrder, o.Map = "", "", "", nil
-	o.NameByFolder, o.Stored = false, nil
+	o.NameByFolder, o.Stored, o.putsOffPlain = false, nil, false
 	return !reflect.ValueOf(o).IsZero()
 }
 

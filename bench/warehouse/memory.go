@@ -106,7 +106,12 @@ func (w *weighing) datasets() error {
 }
 
 func (w *weighing) tables() error {
-	for _, runs := range []int{10, 5000} {
+	const flags = "--gpu H100 --gpus 1 --model org/model --tag team=serving"
+	for _, c := range []struct {
+		runs  int
+		flags string
+	}{{10, ""}, {10, flags}, {5000, flags}, {100_000, flags + " --dry-run"}} { // storing 100,000 files takes minutes
+		runs := c.runs
 		dir, err := w.made(fmt.Sprint("memory-table-", runs), func(dir string) error {
 			return writeFile(filepath.Join(dir, "runs.csv"), func(out io.Writer) { writeRuns(out, runs, 100_000/runs) })
 		})
@@ -114,7 +119,11 @@ func (w *weighing) tables() error {
 			return err
 		}
 		label := "A CSV of 100,000 rows, imported as " + view.Count(runs, "run")
-		if err := w.inEmptyWarehouse(label, "import", filepath.Join(dir, "runs.csv")); err != nil {
+		if c.flags != "" {
+			label += ", with " + c.flags
+		}
+		args := append([]string{"import", filepath.Join(dir, "runs.csv")}, strings.Fields(c.flags)...)
+		if err := w.inEmptyWarehouse(label, args...); err != nil {
 			return err
 		}
 	}

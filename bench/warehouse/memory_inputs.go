@@ -67,13 +67,16 @@ const (
 func writeDatasets(dir string) error {
 	random := rand.New(rand.NewPCG(1, 1))
 	words := strings.Fields(`the a cache serves each request in order \"quickly\" while tokens stream back\n café of and to`)
+	// Texts are cut from one long one, since drawing every word of 2 GB is slow.
+	var all strings.Builder
+	starts := make([]int, 1_000_000)
+	for i := range starts {
+		starts[i] = all.Len()
+		all.WriteString(words[random.IntN(len(words))] + " ")
+	}
 	text := func(mostWords int) string {
-		var text strings.Builder
-		for range 1 + random.IntN(mostWords) {
-			text.WriteString(words[random.IntN(len(words))])
-			text.WriteByte(' ')
-		}
-		return text.String()
+		first := random.IntN(len(starts) - mostWords)
+		return all.String()[starts[first]:starts[first+1+random.IntN(mostWords)]]
 	}
 	writeShareGPT := func(out io.Writer) {
 		separator := "["

@@ -64,7 +64,7 @@ func (o *importOptions) run(ctx context.Context, env *environment, paths []strin
 	if err != nil {
 		return err
 	}
-	env.allowGarbage(40) // every request is held until its file is stored
+	env.allowGarbage(leastGarbage) // every request is held until its file is stored
 	request := importing.Request{Paths: paths, Stdin: env.stdin, Builtin: o.builtin, Options: options}
 	request.Replace = o.replace
 	scans := env.importScans(warehouse.Dir())
@@ -117,6 +117,9 @@ func (o *importOptions) choose(ctx context.Context, env *environment, batch *imp
 	return importing.HoldBack
 }
 
+// leastGarbage is a percentage of the heap.
+const leastGarbage = 25
+
 // Writing a run's file leaves 2 MB of garbage, so beyond this many, collecting it is most of the work.
 const manyRuns = 200
 
@@ -126,8 +129,8 @@ func garbageWhileWriting(runs []importing.Run) int {
 	for i := range runs {
 		rows += len(runs[i].Results)
 	}
-	const roomInRows = 70_000 // about 100 MB
-	return min(max(100*roomInRows/rows, 40), 300)
+	const roomInRows = 30_000 // about 50 MB
+	return min(max(100*roomInRows/rows, leastGarbage), 300)
 }
 
 // reportFiles prints what there is to say of each file, and counts the errors.

@@ -18,9 +18,10 @@ type File struct {
 	Path     string            // as source_path has it
 	Names    []string          // its own, for runs that have none, and then those of its parts
 	Modified time.Time         // the date that they get in the same case
-	Runs     [][]schema.Result // without what the user's options add
+	Runs     [][]schema.Result // without what the user's options add; see PutOffPlain
 	LeftOut  []LeftOut
 
+	load     func(run int)
 	lines    []line
 	byNumber map[number][]int // places in lines
 }
@@ -57,7 +58,8 @@ func (f *File) index() {
 	if f.byNumber != nil {
 		return
 	}
-	for run, rows := range f.Runs {
+	for run := range f.Runs {
+		rows := Load(f, run)
 		for i := range rows {
 			row := &rows[i]
 			f.lines = append(f.lines, line{numbers: setOf(Numbers(row)), label: row.Name, run: run, row: row})
@@ -183,7 +185,7 @@ func (l *line) likeness(row *schema.Result) int {
 // SameRun is the Match of a stored run that has the id of one of the file's.
 func (f *File) SameRun(stored Stored, run int) *Match {
 	m := &Match{Stored: stored, file: f, lines: make([]*line, len(stored.Rows))}
-	for i := range min(len(stored.Rows), len(f.Runs[run])) {
+	for i := range min(len(stored.Rows), len(Load(f, run))) {
 		row := &f.Runs[run][i]
 		m.lines[i] = &line{numbers: setOf(Numbers(row)), label: row.Name, run: run, row: row}
 	}

@@ -147,13 +147,17 @@ func longestStored(rows []schema.Result, hashes []string, stored func(string) bo
 }
 
 func (r *Run) part(from, to int, runID string) *Run {
-	part := &Run{Rows: r.Rows[from:to:to], Positions: r.Positions[from:to:to], Requests: r.Requests, Lengths: r.Lengths}
-	part.Variant = r.Variant
-	part.Swept = r.Swept
+	part := r // a table may have a run for every row, so a whole run is not copied
+	requests := r.Requests
 	if to-from < len(r.Rows) {
-		part.Requests = slices.DeleteFunc(slices.Clone(r.Requests), func(request schema.Request) bool {
+		part = &Run{}
+		requests = slices.DeleteFunc(slices.Clone(requests), func(request schema.Request) bool {
 			return request.Point < from || request.Point >= to
 		})
+	}
+	*part = Run{
+		Rows: r.Rows[from:to:to], Positions: r.Positions[from:to:to], Requests: requests,
+		Lengths: r.Lengths, Variant: r.Variant, Swept: r.Swept,
 	}
 	for i := range part.Rows {
 		part.Rows[i].RunID = runID

@@ -55,7 +55,7 @@ func (b *Batch) gapsOf(run *Run, stored []schema.Result) gaps {
 		if !isRead && len(stored) > len(run.Results) { // an export of some points: the others share their run's columns
 			at = 0
 		}
-		plain, given := &run.file.Runs[run.place][at], &run.Results[at]
+		plain, given := &run.plain()[at], &run.Results[at]
 		fill, leave := setup.Gaps(row, plain, given)
 		fill, leave = slices.DeleteFunc(fill, isName), slices.DeleteFunc(leave, isName)
 		if !isRead {

@@ -12,6 +12,7 @@ import (
 	"perfdb/ingest"
 	"perfdb/internal/app"
 	"perfdb/internal/judge"
+	"perfdb/internal/misread"
 	"perfdb/internal/warehouse/store"
 	"perfdb/schema"
 )
@@ -71,12 +72,22 @@ type Run struct {
 // ID is the run's id.
 func (r Run) ID() string { return r.Results[0].RunID }
 
+// plain returns the run as its file has it, without the options.
+func (r *Run) plain() []schema.Result { return misread.Load(&r.file.File, r.place) }
+
+// plainByPath is plain with what the file's path says.
+func (r *Run) plainByPath() []schema.Result {
+	r.plain()
+	return r.file.ByPath[r.place]
+}
+
 const stdinName = "stdin"
 
 // Read reads the inputs, and stores nothing. It gives up on a read, which may be
 // waiting on a pipe, when ctx ends.
 func Read(ctx context.Context, warehouse *store.Warehouse, request Request) (*Batch, error) {
 	request.Options.NameByFolder = true
+	misread.PutOffPlain(&request.Options)
 	done := make(chan []ingest.File, 1)
 	go func() { done <- request.readWhole(warehouse) }()
 	select {
@@ -131,6 +142,11 @@ func (r Request) read() []ingest.File {
 // newBatch refuses a damaged file, and one of no known format if the user named it.
 func newBatch(files []ingest.File, named []string) *Batch {
 	b := &Batch{storedSeries: map[series]bool{}}
+	runs := 0
+	for _, file := range files {
+		runs += len(file.Runs)
+	}
+	b.Runs = slices.Grow(b.Runs, runs)
 	index := map[string]int{}
 	for _, file := range files {
 		refused := file.Err != nil && !errors.Is(file.Err, ingest.ErrNoMeasurement)
@@ -159,7 +175,7 @@ func newBatch(files []ingest.File, named []string) *Batch {
 // misread. These go last, so a crash loses no measurement, and the same import finishes the work.
 func (b *Batch) Store(warehouse *store.Warehouse) error {
 	corrected := b.applyChoice()
-	var bundles []schema.Bundle
+	bundles := make([]schema.Bundle, 0, len(b.Runs))
 	var runs []*Run
 	for i := range b.Runs {
 		if run := &b.Runs[i]; !run.held {
@@ -285,8 +301,15 @@ func (b *Batch) Rows() []schema.Result {
 }
 
 // inFuture returns the runs that are dated after now.
-func (b *Batch) inFuture(now time.Time) []Run {
-	return slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool {
-		return !run.Results[0].StartedAt.After(now.Add(judge.ClockSkew))
-	})
+func (b *Batch) inFuture(now time.Time) []*Run {
+	return b.runsThat(func(run *Run) bool { return run.Results[0].StartedAt.After(now.Add(judge.ClockSkew)) })
+}
+
+func (b *Batch) runsThat(fit func(*Run) bool) (runs []*Run) {
+	for i := range b.Runs {
+		if fit(&b.Runs[i]) {
+			runs = append(runs, &b.Runs[i])
+		}
+	}
+	return runs
 }

@@ -69,7 +69,8 @@ func followReplacements(files []ingest.File, warehouse *store.Warehouse) {
 		for place, run := range file.Runs {
 			for file.Plain != nil && warehouse.StateOf(nextID(run.Results[0].RunID)) != store.Absent {
 				runID := nextID(run.Results[0].RunID)
-				setID(runID, run.Results, file.Plain.Runs[place], file.Plain.ByPath[place])
+				plain := misread.Load(&file.Plain.File, place)
+				setID(runID, run.Results, plain, file.Plain.ByPath[place])
 			}
 		}
 	}
@@ -194,7 +195,7 @@ func (b *Batch) applyChoice() map[string]time.Time {
 				continue
 			}
 			if next.takesID {
-				setID(nextID(old.Rows[0].RunID), run.Results, run.file.Runs[run.place], run.file.ByPath[run.place])
+				setID(nextID(old.Rows[0].RunID), run.Results, run.plain(), run.plainByPath())
 			}
 			if b.unspread != "" && !run.inherited {
 				run.withoutFlags()
@@ -215,7 +216,7 @@ func (r *Run) inherit(old Misread, place int) bool {
 	r.Results = slices.Clone(r.Results) // the file's plain reading may be these very rows
 	old.Carry(place, r.Results)
 	now := &r.Results[0]
-	_, left := setup.Gaps(now, &r.file.Runs[r.place][0], &given)
+	_, left := setup.Gaps(now, &r.plain()[0], &given)
 	r.gaps.add(now, gap{}, left)
 	return slices.ContainsFunc(setup.Changes(&given, now), func(change setup.Change) bool {
 		return change.Key.Column.Name != "started_at" || !now.DateIsGuessed()

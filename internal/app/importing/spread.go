@@ -75,6 +75,6 @@ func statedLaunch(row *schema.Result) string {
 // withoutFlags leaves a run only what its own file and path say.
 func (r *Run) withoutFlags() {
 	if r.file != nil {
-		r.Results = r.file.ByPath[r.place]
+		r.Results = r.plainByPath()
 	}
 }

@@ -107,7 +107,7 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 	if runs, ref := b.describe(store.Trashed); runs != "" {
 		notef("already stored, then removed: %s; `perfdb rm --undo %s` restores from the trash", runs, ref)
 	}
-	guessed := view.Filter(b.Runs, func(run Run) bool {
+	guessed := b.runsThat(func(run *Run) bool {
 		return run.Before == store.Absent && !run.held && run.Results[0].DateIsGuessed()
 	})
 	if len(guessed) > 1 {
@@ -122,7 +122,7 @@ func (b *Batch) Summary(dir string, dryRun bool) []string {
 
 // describe names the runs that were in a state, for a sentence and as a REF.
 func (b *Batch) describe(before store.State) (runs, ref string) {
-	those := slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool { return run.Before != before || run.held })
+	those := b.runsThat(func(run *Run) bool { return run.Before == before && !run.held })
 	switch len(those) {
 	case 0:
 		return "", ""
