@@ -11,7 +11,8 @@ import (
 // Paces holds the timing of some runs' requests, which shows how steady the
 // machine was. The zero value is ready.
 type Paces struct {
-	streams map[measurement][]stats.Stream
+	streams  map[measurement][]stats.Stream // since the last EndRun
+	scatters map[measurement]float64        // of the rows that can tell
 }
 
 // A measurement is one row of results.
@@ -38,19 +39,28 @@ func (p *Paces) Add(requests ...schema.Request) {
 	}
 }
 
-// Empty reports whether no request was of use.
-func (p *Paces) Empty() bool { return len(p.streams) == 0 }
+// EndRun says that the runs given so far are whole. It keeps a figure for each row, in place of its requests.
+func (p *Paces) EndRun() {
+	if p.scatters == nil {
+		p.scatters = map[measurement]float64{}
+	}
+	for key, streams := range p.streams {
+		if sd, ok := stats.Unsteadiness(streams); ok {
+			p.scatters[key] = sd
+		}
+		delete(p.streams, key)
+	}
+}
+
+// Empty reports whether no run that has ended was of use.
+func (p *Paces) Empty() bool { return len(p.scatters) == 0 }
 
 // unsteadiness pools the rows of both sides that can tell. It is 0 where none can.
 func (p *Paces) unsteadiness(both pair) float64 {
 	var variances []float64
 	for _, side := range []point{both.reference, both.candidate} {
 		for _, row := range side.rows {
-			streams := p.streams[measurement{row.RunID, row.Point, row.Repeat}]
-			if len(streams) == 0 {
-				continue
-			}
-			if sd, ok := stats.Unsteadiness(streams); ok {
+			if sd, ok := p.scatters[measurement{row.RunID, row.Point, row.Repeat}]; ok {
 				variances = append(variances, sd*sd)
 			}
 		}

@@ -87,6 +87,7 @@ func (b batcher) twoLaunches(l *lab) (with, without Row) {
 		requests, throughput := b.serve(l.random, side.Rows[0].RunID)
 		side.Rows[0].OutputTokS = &throughput
 		options.Paces.Add(requests...)
+		options.Paces.EndRun()
 	}
 	return l.compare(sides[0], sides[1], options).Rows[0], l.compare(sides[0], sides[1], CompareOptions{}).Rows[0]
 }

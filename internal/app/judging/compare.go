@@ -108,6 +108,7 @@ func compareSides(
 		if err != nil {
 			return nil, err
 		}
+		options.Paces.EndRun()
 	}
 	if options.Paces.Empty() && len(options.Probes.Missing()) == 0 {
 		return comparison, nil
