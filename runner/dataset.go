@@ -147,7 +147,8 @@ func (d *dataset) addRow(protocol api.Protocol, row prompt.Row, turns []talk.Tur
 }
 
 func (d *dataset) explain(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	// The temporary folder may be missing too.
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == d.name && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("--dataset %s: no such file; "+
 			"use random, text, or the path of a JSONL or ShareGPT file", d.name)
 	}

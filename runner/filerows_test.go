@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -49,5 +50,17 @@ func TestOnlyTheRowsThatAPlanReachesAreKeptInTheSeedsOrder(t *testing.T) {
 				t.Fatalf("%+v: conversation %d has %v; want row %d", c.point, i, row.turns, n)
 			}
 		}
+	}
+}
+
+func TestAMissingTemporaryFolderIsNotBlamedOnTheDataset(t *testing.T) {
+	d := dataset{datasetKey: datasetKey{name: filepath.Join(t.TempDir(), "prompts.jsonl")}}
+	_, noDataset := os.Open(d.name)
+	if got := d.explain(noDataset).Error(); !strings.Contains(got, "no such file; use random") {
+		t.Errorf("without the dataset: %s", got)
+	}
+	_, noFolder := os.CreateTemp(filepath.Join(t.TempDir(), "gone"), "")
+	if got := d.explain(noFolder); !errors.Is(got, noFolder) {
+		t.Errorf("without the folder: %s", got)
 	}
 }
