@@ -23,23 +23,29 @@ func TestARankingIsExactAndKeepsFewValues(t *testing.T) {
 				values[i] = draw()
 			}
 			for _, r := range []*ranking{newRanking(50), newRanking(everyPercentile...)} {
-				for _, x := range values {
-					r.add(x)
-				}
-				r.beginSecondPass()
-				slices.Sort(values)
-				for _, x := range values {
-					r.add(x)
-				}
-				for i, got := range r.values() {
-					if want := schema.Percentile(values, r.percentiles[i]); got != want {
-						t.Errorf("%s, %d values: p%v is %v, want %v", name, count, r.percentiles[i], got, want)
-					}
-				}
-				if count > 1000 && len(r.kept) > count/4 {
-					t.Errorf("%s: it kept %d of %d values", name, len(r.kept), count)
-				}
+				checkRanking(t, name, r, slices.Clone(values))
 			}
 		}
+	}
+}
+
+func checkRanking(t *testing.T, name string, r *ranking, values []float64) {
+	t.Helper()
+	for _, x := range values {
+		r.add(x)
+	}
+	r.beginSecondPass()
+	slices.Sort(values)
+	for _, x := range values {
+		r.add(x)
+	}
+	count := len(values)
+	for i, got := range r.values() {
+		if want := schema.Percentile(values, r.percentiles[i]); got != want {
+			t.Errorf("%s, %d values: p%v is %v, want %v", name, count, r.percentiles[i], got, want)
+		}
+	}
+	if count > 1000 && len(r.kept) > count/4 {
+		t.Errorf("%s: it kept %d of %d values", name, len(r.kept), count)
 	}
 }

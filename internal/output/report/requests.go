@@ -117,17 +117,7 @@ func chooseSamples(setups []*setup, point string) (samples []*sample) {
 // It goes through the requests twice, so that it need not hold them.
 func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples []*sample, line *timeline) error {
 	run := s.newest()
-	byPoint := map[int]*sample{}
-	for _, sample := range samples {
-		workloadID := "" // two workloads may have one label, and are never pooled
-		for _, row := range run {
-			matches := row.WorkloadID == workloadID || workloadID == "" && row.Label() == sample.workload
-			if sample.setup == s && matches {
-				byPoint[row.Point] = sample
-				workloadID = row.WorkloadID
-			}
-		}
-	}
+	byPoint := samplesByPoint(s, samples)
 	if len(byPoint) == 0 && line == nil {
 		return nil
 	}
@@ -167,6 +157,22 @@ func readDetails(ctx context.Context, reader warehouse.Reader, s *setup, samples
 		return errors.New("they changed while they were read")
 	}
 	return nil
+}
+
+// samplesByPoint finds the sample, if any, of each point of a setup's newest run.
+func samplesByPoint(s *setup, samples []*sample) map[int]*sample {
+	byPoint := map[int]*sample{}
+	for _, sample := range samples {
+		workloadID := "" // two workloads may have one label, and are never pooled
+		for _, row := range s.newest() {
+			matches := row.WorkloadID == workloadID || workloadID == "" && row.Label() == sample.workload
+			if sample.setup == s && matches {
+				byPoint[row.Point] = sample
+				workloadID = row.WorkloadID
+			}
+		}
+	}
+	return byPoint
 }
 
 func (s *sample) add(request *schema.Request) {
