@@ -98,9 +98,12 @@ type Answer struct {
 // An answer keeps this much, which is 256K tokens of 64 bytes.
 const longestAnswer = 16 << 20
 
-// Add takes a stream event.
-func (a *Answer) Add(event []byte) {
-	text := a.Protocol.Text(event)
+// Add takes a stream event, and its text if that has been found already.
+func (a *Answer) Add(event, said []byte) {
+	text := string(said)
+	if text == "" {
+		text = a.Protocol.Text(event)
+	}
 	if a.text.Len()+len(text) <= longestAnswer {
 		a.text.WriteString(text)
 	}

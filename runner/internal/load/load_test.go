@@ -38,7 +38,7 @@ func (r replica) Do(ctx context.Context, call wire.Call) wire.Reply {
 			}
 		}
 		if call.OnEvent != nil {
-			call.OnEvent([]byte(r.name))
+			call.OnEvent([]byte(r.name), nil)
 		}
 		if call.Meter.WindowOpen.Load() {
 			reply.InWindow++
@@ -91,7 +91,7 @@ func echoes(turns int, think time.Duration) Source {
 	}
 }
 
-func (e *echo) hear(event []byte) { e.heard = append(e.heard, event...) }
+func (e *echo) hear(event, _ []byte) { e.heard = append(e.heard, event...) }
 
 func (e *echo) Next(previous *wire.Reply) (Request, time.Duration, bool) {
 	e.turnsLeft--

@@ -28,7 +28,7 @@ type Request struct {
 
 	// The hooks are optional, and run on the goroutine that times the stream.
 	OnFirstToken func()
-	OnEvent      func(event []byte) // see wire.Call
+	OnEvent      func(event, said []byte) // see wire.Call
 }
 
 // A Source opens session n, counted from 0. It returns the session's first

@@ -35,7 +35,8 @@ type Call struct {
 	OnFirstToken func(ttft time.Duration) // optional
 	// OnEvent, if set, sees each event's JSON once it is timed, and must not keep it.
 	// A Reply holds no text, so that only a caller who wants it pays for it.
-	OnEvent func(event []byte)
+	// Where said is not empty, it is the event's text for the user.
+	OnEvent func(event, said []byte)
 }
 
 // A Meter is the live state that a point's streams share.

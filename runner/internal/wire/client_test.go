@@ -171,7 +171,7 @@ func TestACallMaySeeEachEvent(t *testing.T) {
 		return canned{Reader: bytes.NewReader([]byte(response))}, nil
 	})
 	var events []string
-	see := func(event []byte) { events = append(events, string(event)) }
+	see := func(event, _ []byte) { events = append(events, string(event)) }
 	reply := client.Do(t.Context(), Call{Asked: 1, Meter: &Meter{}, OnEvent: see})
 	if reply.Err != nil || len(events) != 2 || events[0] != `{"choices":[{"text":"a"}]}` {
 		t.Errorf("got %v and the events %q", reply.Err, events)

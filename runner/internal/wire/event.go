@@ -2,7 +2,7 @@ package wire
 
 import "bytes"
 
-// An event is what one stream event says. Its finish points into the input.
+// An event is what one stream event says. Its finish and said point into the input.
 type event struct {
 	choice bool   // choices is not empty
 	text   bool   // the first choice has text, reasoning or a tool call
@@ -12,6 +12,9 @@ type event struct {
 
 	role      bool // the first choice names its speaker, as the opening of a chat does
 	textBytes int  // about how long the text is
+
+	said    []byte // the text for the user, where that is one string without escapes
+	sayings int    // the fields that could hold it
 }
 
 // blank reports a choice that says nothing. It may be a token without text.
@@ -63,7 +66,7 @@ func (e *event) scanChoices(s *scanner) {
 	for key, more := s.firstKey(); more; key, more = s.nextKey() {
 		switch string(key) {
 		case "text":
-			e.scanHole(s, textHole)
+			e.scanHole(s, saidHole)
 		case "delta":
 			e.scanDelta(s)
 		case "finish_reason":
@@ -81,7 +84,9 @@ func (e *event) scanChoices(s *scanner) {
 func (e *event) scanDelta(s *scanner) {
 	for key, more := s.firstKey(); more; key, more = s.nextKey() {
 		switch string(key) {
-		case "content", "reasoning", "reasoning_content", "tool_calls":
+		case "content":
+			e.scanHole(s, saidHole)
+		case "reasoning", "reasoning_content", "tool_calls":
 			e.scanHole(s, textHole)
 		case "role":
 			e.role = s.filled()

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 const completionChunk = `{"id":"cmpl-0b5e6a1c9d7f4e2a8c3b5d7e9f1a2b3c","object":"text_completion","created":1790000000,"model":"some/model",` +
@@ -74,6 +76,11 @@ func FuzzScanEvent(f *testing.F) {
 				t.Fatalf("%s: got %+v", text, got)
 			}
 			got.textBytes = 0 // it counts escapes and spaces, which decoding drops
+			decoded := gjson.GetManyBytes(text, "choices.0.text", "choices.0.delta.content")
+			if said := string(got.said); said != "" && said != decoded[0].Str+decoded[1].Str {
+				t.Fatalf("%s says %q", text, said)
+			}
+			got.said, got.sayings = nil, 0
 			var finish string
 			_ = json.Unmarshal(fmt.Appendf(nil, `"%s"`, got.finish), &finish)
 			if got.finish = []byte(finish); !ok || fmt.Sprint(got) != fmt.Sprint(decodeEvent(fields)) {
@@ -137,4 +144,18 @@ func BenchmarkEvent(b *testing.B) {
 			_ = json.Unmarshal(data, &chunk)
 		}
 	})
+}
+
+func TestOnlyPlainTextForTheUserIsSaid(t *testing.T) {
+	var p pattern
+	for _, c := range [][2]string{
+		{`{"text":" a"}`, " a"}, {`{"text": "é"}`, "é"}, {`{"text":""}`, ""}, {`{"text":"\n"}`, ""}, {`{"text":null}`, ""},
+		{`{"delta":{"content":"b"}}`, "b"}, {`{"delta":{"content":["b"]}}`, ""},
+		{`{"delta":{"reasoning":"r"}}`, ""}, {`{"delta":{"content":"b","reasoning":"r"}}`, "b"},
+		{`{"text":"a","delta":{"content":"b"}}`, ""},
+	} {
+		if e, ok := p.read([]byte(`{"choices":[` + c[0] + `]}`)); !ok || string(e.said) != c[1] {
+			t.Errorf("%s says %q (%t), want %q", c[0], e.said, ok, c[1])
+		}
+	}
 }

@@ -21,6 +21,7 @@ type holeKind byte
 
 const (
 	textHole holeKind = iota
+	saidHole          // text that is for the user, unlike reasoning or a tool call
 	completionHole
 	ignoredHole
 )
@@ -48,6 +49,7 @@ func (p *pattern) match(data []byte) (event, bool) {
 	e, s, matched := p.event, scanner{data: data}, 0
 	e.text = false
 	e.textBytes = 0
+	e.said, e.sayings = nil, 0
 	for _, h := range p.holes {
 		same := p.text[matched:h.from]
 		if !bytes.HasPrefix(data[s.at:], same) {
@@ -61,17 +63,28 @@ func (p *pattern) match(data []byte) (event, bool) {
 
 func (e *event) readValue(s *scanner, kind holeKind) {
 	switch kind {
-	case textHole:
+	case textHole, saidHole:
 		s.peek() // past any space
 		from := s.at
 		if s.filled() {
 			e.text = true
 			e.textBytes += s.at - from - len(`""`)
 		}
+		if kind == saidHole && !s.broken {
+			e.noteSaid(s.data[from:s.at])
+		}
 	case completionHole:
 		e.usage.Completion = s.count()
 	case ignoredHole:
 		s.skip()
+	}
+}
+
+func (e *event) noteSaid(value []byte) {
+	e.said = nil
+	e.sayings++
+	if e.sayings == 1 && len(value) > len(`""`) && value[0] == '"' && bytes.IndexByte(value, '\\') < 0 {
+		e.said = value[1 : len(value)-1]
 	}
 }
 

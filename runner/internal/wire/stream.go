@@ -101,7 +101,7 @@ func (s *stream) handleData(data []byte) error {
 	s.spread = nil
 	s.record(&e)
 	if s.OnEvent != nil {
-		s.OnEvent(data)
+		s.OnEvent(data, e.said)
 	}
 	// A chunk holds a token or part of one; twice the limit leaves room for parsers.
 	if s.Chunks > 2*s.Asked+1024 {
