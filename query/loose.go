@@ -18,7 +18,9 @@ import (
 const (
 	// Fewer files than this are as quickly read one by one.
 	worthSplicing = 4
-	// Files in one spliced file, which one of DuckDB's threads reads.
+	// Fewer than this are not shared out among the cores.
+	worthACore = 24
+	// The most files in one spliced file, which one of DuckDB's threads reads.
 	splicedFiles = 256
 	// Files read by one statement. One bad file costs a search through its chunk.
 	looseChunk = 16 * splicedFiles
@@ -122,13 +124,15 @@ func (p splicedPart) close() {
 }
 
 func spliceAll(files []store.File) []splicedPart {
-	parts := make([]splicedPart, (len(files)+splicedFiles-1)/splicedFiles)
+	cores := runtime.GOMAXPROCS(0)
+	size := min(max(len(files)/cores+1, worthACore), splicedFiles)
+	parts := make([]splicedPart, (len(files)+size-1)/size)
 	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	workers.SetLimit(cores)
 	for i := range parts {
 		workers.Go(func() error {
-			first := i * splicedFiles
-			parts[i] = splicePart(files, first, min(first+splicedFiles, len(files)))
+			first := i * size
+			parts[i] = splicePart(files, first, min(first+size, len(files)))
 			return nil
 		})
 	}

@@ -33,6 +33,7 @@ type page struct {
 // file's rows, since one row more or less would shift that column of every later file.
 type parser struct {
 	footer           format.FileMetaData
+	schemaKey        string
 	pages            []page
 	unpacked         []byte
 	repeats, defined []byte // the levels of a list's page
@@ -41,7 +42,8 @@ type parser struct {
 // parse returns a source that is valid until the next call.
 func (p *parser) parse(content []byte) (source, bool) {
 	p.footer.Reset()
-	if len(content) > MaxSize || !readFooter(content, &p.footer) {
+	encoded := footerOf(content)
+	if len(content) > MaxSize || !readFooter(encoded, &p.footer) {
 		return source{}, false
 	}
 	p.pages = p.pages[:0]
@@ -53,22 +55,46 @@ func (p *parser) parse(content []byte) (source, bool) {
 		}
 		p.pages = append(p.pages, page)
 	}
-	key, err := thrift.Marshal(protocol, &format.FileMetaData{Schema: p.footer.Schema})
-	return source{schemaKey: string(key), rows: p.footer.NumRows, pages: p.pages}, err == nil
+	ok := p.findSchemaKey(encoded)
+	return source{schemaKey: p.schemaKey, rows: p.footer.NumRows, pages: p.pages}, ok
 }
 
-// readFooter reports whether a file has rows, and all of them in one row group.
-func readFooter(content []byte, footer *format.FileMetaData) bool {
+// footerStart is the fields with which a footer begins.
+type footerStart struct {
+	Version int32                  `thrift:"1,required"`
+	Schema  []format.SchemaElement `thrift:"2,required"`
+}
+
+// findSchemaKey encodes the schema again, unless the footer begins as the last one did.
+func (p *parser) findSchemaKey(footer []byte) bool {
+	if size := len(p.schemaKey); size > 0 && len(footer) >= size && string(footer[:size]) == p.schemaKey {
+		return true
+	}
+	key, err := thrift.Marshal(protocol, &footerStart{p.footer.Version, p.footer.Schema})
+	if err != nil {
+		return false
+	}
+	p.schemaKey = string(key[:len(key)-1]) // without the byte that ends a struct
+	return true
+}
+
+// footerOf is nil for content that is no Parquet file.
+func footerOf(content []byte) []byte {
 	body, isParquet := bytes.CutSuffix(content, []byte(magic))
 	if !isParquet || !bytes.HasPrefix(body, []byte(magic)) || len(body) < len(magic)+4 {
-		return false
+		return nil
 	}
 	end := int64(len(body) - 4)
 	start := end - int64(binary.LittleEndian.Uint32(body[end:]))
 	if start < 0 {
-		return false
+		return nil
 	}
-	if _, err := decode(body[start:end], footer); err != nil {
+	return body[start:end]
+}
+
+// readFooter reports whether a file has rows, and all of them in one row group.
+func readFooter(encoded []byte, footer *format.FileMetaData) bool {
+	if _, err := decode(encoded, footer); err != nil {
 		return false
 	}
 	groups := footer.RowGroups

@@ -86,7 +86,7 @@ type column struct {
 // newJoined takes the schema from a footer of its own, since the parser reuses its.
 func newJoined(content []byte) (*Joined, bool) {
 	var footer format.FileMetaData
-	if !readFooter(slices.Clone(content), &footer) {
+	if !readFooter(slices.Clone(footerOf(content)), &footer) {
 		return nil, false
 	}
 	joined := &Joined{schema: footer.Schema}
