@@ -85,7 +85,6 @@ func (b *Batch) runsByID() map[string]*Run {
 }
 
 func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) error {
-	byID := b.runsByID()
 	for i := range b.Runs {
 		run := &b.Runs[i]
 		if run.file == nil || run.file.OwnID[run.place] || warehouse.StateOf(run.ID()) != store.Stored {
@@ -97,17 +96,26 @@ func (b *Batch) findMisread(ctx context.Context, warehouse *store.Warehouse) err
 			b.Misread = append(b.Misread, Misread{match, run.file.Path, []successor{{run, run.place, true, true}}})
 		}
 	}
-	candidates, err := b.candidates(ctx, warehouse, Scan{WithPath: b.request.Replace})
+	others, err := b.otherReadings(ctx, warehouse, Scan{WithPath: b.request.Replace})
+	b.Misread = append(b.Misread, others...)
+	return err
+}
+
+// otherReadings returns the stored runs that hold measurements of the batch under other ids.
+func (b *Batch) otherReadings(ctx context.Context, warehouse *store.Warehouse, scan Scan) ([]Misread, error) {
+	byID := b.runsByID()
+	var readings []Misread
+	candidates, err := b.candidates(ctx, warehouse, scan)
 	for _, runID := range slices.Sorted(maps.Keys(candidates)) {
 		stored, err := readStored(warehouse, runID)
 		if err != nil || byID[runID] != nil { // verify names a damaged file
 			continue
 		}
 		if best, found := bestMatch(candidates[runID], stored, byID, warehouse); found {
-			b.Misread = append(b.Misread, best)
+			readings = append(readings, best)
 		}
 	}
-	return err
+	return readings, err
 }
 
 func bestMatch(files []*File, stored misread.Stored, byID map[string]*Run, warehouse *store.Warehouse) (Misread, bool) {

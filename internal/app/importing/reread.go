@@ -3,7 +3,6 @@ package importing
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"perfdb/internal/output/view"
@@ -19,22 +18,14 @@ func (b *Batch) findReread(ctx context.Context, warehouse *store.Warehouse) erro
 	if !changesReading || b.request.Replace {
 		return nil
 	}
-	candidates, err := b.candidates(ctx, warehouse, Scan{WithPath: true})
-	if err != nil {
-		return err
-	}
-	byID := b.runsByID()
-	for _, runID := range slices.Sorted(maps.Keys(candidates)) {
-		stored, err := readStored(warehouse, runID)
-		if err != nil || byID[runID] != nil || stored.Rows[0].SourcePath == "" { // the last is a misreading
-			continue
-		}
-		match, found := bestMatch(candidates[runID], stored, byID, warehouse)
-		if found && slices.ContainsFunc(match.successors, func(next successor) bool { return next.isNew }) {
-			b.reread = append(b.reread, match)
+	others, err := b.otherReadings(ctx, warehouse, Scan{WithPath: true})
+	for _, other := range others {
+		isMisreading := other.Rows[0].SourcePath == ""
+		if !isMisreading && slices.ContainsFunc(other.successors, func(next successor) bool { return next.isNew }) {
+			b.reread = append(b.reread, other)
 		}
 	}
-	return nil
+	return err
 }
 
 func (b *Batch) rereadWarnings() []string {
