@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"perfdb/schema"
+	"perfdb/internal/warehouse/store"
 )
 
 // The pack is a copy of all results files in one, since a small file costs
@@ -31,7 +31,7 @@ func worthRepacking(differing, files int) bool {
 
 // packName has the columns in it, so builds with other columns keep their own.
 func packName(checksum string) string {
-	return "results-" + schema.HashID(resultColumns) + "-" + checksum + ".pack"
+	return "results-" + store.PackColumns() + "-" + checksum + ".pack"
 }
 
 // cached returns the paths of the cache's files whose names match.
